@@ -1,0 +1,67 @@
+"""The one table of settings. It feeds the environment, `init` keywords, command-line flags and the docs."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pyshmem.base.chips import find_chip
+from pyshmem.base.text import parse_size
+from pyshmem.errors import SettingsError
+
+MAX_HEAP_BYTES = 40 << 30
+
+
+def _heap_size(text: str) -> int:
+    nbytes = parse_size(text)
+    if not 2 << 20 < nbytes <= MAX_HEAP_BYTES:
+        raise ValueError("it must be more than 2M and at most 40G")
+    return nbytes
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = 0
+    if not seconds > 0:
+        raise ValueError("it must be a number of seconds above 0, or inf")
+    return seconds
+
+
+class Setting(NamedTuple):
+    variable: str
+    parse: Callable[[str], Any]  # raises ValueError with the rule
+    default: str
+    meaning: str
+
+
+TABLE = {
+    "symmetric_size": Setting("SYMMETRIC_SIZE", _heap_size, "1G", "Bytes of symmetric heap on each PE."),
+    "chip": Setting("PYSHMEM_CHIP", lambda text: find_chip(text).name, "", "The chip to simulate; 910B if unset."),
+    "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
+}
+
+
+class Settings(NamedTuple):
+    symmetric_size: int
+    chip: str | None
+    timeout: float
+
+
+def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:
+    """Each setting comes from its keyword, else its variable, else its default. None and empty text are unset."""
+    keywords = keywords or {}
+    for name in keywords:
+        if name not in TABLE:
+            raise SettingsError(f"there is no setting {name!r}; the settings are {', '.join(TABLE)}", where="")
+    values: dict[str, Any] = {}
+    for name, setting in TABLE.items():
+        source, given = f"{name} ({setting.variable})", keywords.get(name)
+        if given is None or not str(given).strip():
+            source, given = setting.variable, os.environ.get(setting.variable, "")
+        text = str(given).strip() or setting.default
+        try:
+            values[name] = setting.parse(text) if text else None
+        except ValueError as rule:
+            raise SettingsError(f"{source} is {given!r}, but {rule}", where="") from None
+    return Settings(**values)

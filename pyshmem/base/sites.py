@@ -1,0 +1,44 @@
+"""Lines of the user's code, as reports name them."""
+
+import linecache
+import os
+import re
+import sys
+from types import FrameType
+from typing import NamedTuple
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder + os.sep for folder in ("examples", "ops"))
+
+
+class Site(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        try:
+            here = os.getcwd() + os.sep
+        except OSError:
+            here = ""
+        return f"{self.file.removeprefix(here)}:{self.line}"
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+    @property
+    def variable(self) -> str:
+        """The one name that the line assigns to, if there is one."""
+        found = re.match(r"([\w.]+)\s*(:[^=]+)?=[^=;][^;]*$", self.text)
+        return found[1] if found else ""
+
+
+def user_site(frame: FrameType | None = None) -> Site | None:
+    """The innermost line outside pyshmem, from this frame or the caller's."""
+    frame = frame or sys._getframe(1)
+    while frame is not None:
+        file = frame.f_code.co_filename
+        if not file.startswith(_PACKAGE) or file.startswith(_WRITTEN_AS_USERS_WOULD):
+            return Site(file, frame.f_lineno)
+        frame = frame.f_back
+    return None

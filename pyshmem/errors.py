@@ -1,0 +1,135 @@
+"""Every error and warning that pyshmem raises."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+__all__ = [
+    "Error",
+    "InvalidArgument",
+    "WrongType",
+    "InvalidState",
+    "OutOfBounds",
+    "NotSymmetric",
+    "UseAfterFree",
+    "Misaligned",
+    "OutOfMemory",
+    "KernelError",
+    "NotModelled",
+    "SettingsError",
+    "SetupError",
+    "CollectiveMismatch",
+    "Deadlock",
+    "Timeout",
+    "PeerFailed",
+    "KernelWarning",
+]
+
+
+class Error(Exception):
+    """A failed call. `code` is the status that C returns, `fix` the usual repair, `where` the PE, core and line."""
+
+    code: int = -4
+    _locate: ClassVar[Callable[[], str]] = str  # the fabric replaces this: only it knows the PE
+
+    def __init__(self, message: str, *, fix: str = "", code: int | None = None, where: str | None = None) -> None:
+        super().__init__(message)
+        self.fix = fix
+        self.where = Error._locate() if where is None else where
+        if code is not None:
+            self.code = code
+
+    def __str__(self) -> str:
+        return "\n".join(
+            filter(None, [self.args[0], self.where and f"  on {self.where}", self.fix and f"Fix: {self.fix}"])
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Exception.__new__, (type(self),), {"args": self.args, **self.__dict__}
+
+
+class InvalidArgument(Error, ValueError):
+    """An argument is outside what the call accepts."""
+
+    code = -1
+
+
+class WrongType(InvalidArgument, TypeError):
+    """An argument has the wrong Python type or dtype."""
+
+
+class InvalidState(Error, RuntimeError):
+    """The call came at the wrong time: before init, twice, or outside a kernel."""
+
+    code = -5
+
+
+class OutOfBounds(InvalidArgument):
+    """An access leaves its allocation."""
+
+
+class NotSymmetric(InvalidArgument):
+    """The remote side of a transfer is not in this PE's symmetric heap."""
+
+
+class UseAfterFree(InvalidArgument):
+    """The buffer was freed, or belongs to a world that was finalised."""
+
+
+class Misaligned(InvalidArgument):
+    """An address lacks the alignment that the hardware needs."""
+
+
+class OutOfMemory(Error, MemoryError):
+    """A heap or a core's local memory has no room for an allocation."""
+
+    code = -8
+
+
+class KernelError(Error):
+    """A kernel broke a rule of the hardware."""
+
+    code = 507015
+
+
+class NotModelled(Error, NotImplementedError):
+    """The hardware can do this, but pyshmem cannot."""
+
+    code = -100
+
+
+class SettingsError(Error, ValueError):
+    """A setting or a rank table is wrong, or the PEs disagree about one."""
+
+    code = -2
+
+
+class SetupError(Error):
+    """The installation, MPI or the operating system does not allow the job to start."""
+
+    code = -6
+
+
+class CollectiveMismatch(Error):
+    """The members of a team are in different collective calls, or gave different arguments."""
+
+    code = -1
+
+
+class Deadlock(Error):
+    """Every agent waits, and nothing can release any of them."""
+
+    code = -7
+
+
+class Timeout(Error):
+    """A test made no progress for PYSHMEM_TIMEOUT seconds."""
+
+    code = -7
+
+
+class PeerFailed(Error):
+    """Another PE failed, so this PE's wait was given up."""
+
+
+class KernelWarning(UserWarning):
+    """Something that the hardware accepts, but that is probably a mistake."""

@@ -1,0 +1,251 @@
+"""Element types, shared mappings, and the allocations that pointers are checked against."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.exc cimport PyErr_SetFromErrno
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.string cimport memset
+from posix.mman cimport MADV_REMOVE, MAP_ANONYMOUS, MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE, madvise, mmap, munmap
+
+from pyshmem.native.c cimport *
+
+from binascii import crc32
+from mmap import PAGESIZE
+
+import numpy as np
+
+from pyshmem.errors import WrongType
+
+cnp.import_array()
+
+cdef dict KINDS = {
+    np.dtype(np.longdouble).name: K_LONGDOUBLE, np.dtype(np.clongdouble).name: K_CLONGDOUBLE,
+    "int8": K_INT8, "int16": K_INT16, "int32": K_INT32, "int64": K_INT64,
+    "uint8": K_UINT8, "uint16": K_UINT16, "uint32": K_UINT32, "uint64": K_UINT64,
+    "float16": K_FLOAT16, "bfloat16": K_BFLOAT16, "float32": K_FLOAT32, "float64": K_FLOAT64,
+    "complex64": K_COMPLEX64, "complex128": K_COMPLEX128, "bool": K_BOOL,
+}
+cdef dict INTERNED = {}
+
+
+@cython.auto_pickle(False)
+cdef class DataType:
+    """An element type. It equals the NumPy dtype that it stands for, and NumPy accepts it as one."""
+
+    def __init__(self, spelling):
+        self.dtype = numpy_dtype(spelling)
+        self.name = self.dtype.name
+        self.itemsize = self.dtype.itemsize
+        self.kind = KINDS.get(self.name, K_OPAQUE) if self.dtype.isnative else K_OPAQUE
+        self.hash = hash(self.dtype)
+        self.signature = crc32(str(self.dtype).encode())
+
+    @staticmethod
+    def of(spelling):
+        """The one shared instance for a type, however it is spelled, so that `is` compares types."""
+        return data_type(spelling)
+
+    def sizeof(self):
+        return self.itemsize
+
+    def __eq__(self, other):
+        if self is other:
+            return True
+        try:
+            return data_type(other) is data_type(self.dtype)
+        except WrongType:
+            return NotImplemented
+
+    def __hash__(self):
+        return self.hash
+
+    def __repr__(self):
+        return self.name
+
+    def __reduce__(self):
+        return DataType.of, (self.dtype,)
+
+
+cdef cnp.dtype numpy_dtype(spelling):
+    if type(spelling).__module__ == "torch":
+        spelling = str(spelling).removeprefix("torch.")
+    if isinstance(spelling, str) and spelling.startswith(("bfloat", "float8", "float4")):
+        import ml_dtypes  # registers these names with NumPy
+    try:
+        dtype = None if spelling is None else np.dtype(spelling)
+    except (TypeError, ValueError, SyntaxError):
+        dtype = None
+    if dtype is None or dtype.hasobject or dtype.itemsize == 0:
+        raise WrongType(f"{spelling!r} is not a dtype that device memory can hold")
+    return dtype
+
+
+cdef DataType data_type(spelling):
+    if type(spelling) is DataType:
+        spelling = (<DataType>spelling).dtype
+    elif not isinstance(spelling, cnp.dtype):
+        spelling = numpy_dtype(spelling)
+    known = INTERNED.get(spelling)
+    if known is None:
+        known = INTERNED.setdefault(spelling, DataType(spelling))
+    return <DataType>known
+
+
+cdef class Mapping:
+    """A shared mapping of a file, or of fresh memory for descriptor -1. It needs no descriptor, and lasts while anything refers to it."""
+
+    def __cinit__(self, int descriptor, Py_ssize_t nbytes):
+        cdef int flags = MAP_SHARED | (MAP_ANONYMOUS if descriptor == -1 else 0)
+        cdef void *data = mmap(NULL, nbytes, PROT_READ | PROT_WRITE, flags, descriptor, 0)
+        if data == MAP_FAILED:
+            PyErr_SetFromErrno(OSError)
+        self.data, self.nbytes = <char *>data, nbytes
+
+    def __dealloc__(self):
+        if self.data:
+            munmap(self.data, self.nbytes)
+
+    def __getbuffer__(self, Py_buffer *view, int flags):
+        PyBuffer_FillInfo(view, self, self.data, self.nbytes, 0, flags)
+
+    @property
+    def address(self):
+        return <size_t>self.data
+
+    def clear(self, Py_ssize_t start, Py_ssize_t nbytes):
+        """Zero a range. A long one is given back to the system, so it costs nothing until it is touched."""
+        cdef Py_ssize_t page = PAGESIZE, stop = start + nbytes
+        cdef Py_ssize_t first = (start + page - 1) // page * page, last = stop // page * page
+        if start < 0 or nbytes < 0 or stop > self.nbytes:
+            raise ValueError("the range is outside the mapping")
+        if nbytes >= 1 << 20 and madvise(self.data + first, last - first, MADV_REMOVE) == 0:
+            memset(self.data + start, 0, first - start)
+            memset(self.data + last, 0, stop - last)
+        else:
+            memset(self.data + start, 0, nbytes)
+
+
+cdef class Window:
+    """One symmetric segment, as this PE sees it on every PE. PEs on other hosts have no mapping.
+
+    Each PE's doorbell is at the start of its entry in `controls`.
+    """
+
+    def __cinit__(self, int number, int me, list mappings, list controls, array_type):
+        self.number, self.me, self.n_pes = number, me, len(mappings)
+        self.mappings, self.controls, self.array_type = list(mappings), list(controls), array_type
+        self.nbytes = mappings[me].nbytes
+        self.bases = <char **>PyMem_Calloc(self.n_pes, sizeof(char *))
+        self.bells = <bell_t **>PyMem_Calloc(self.n_pes, sizeof(bell_t *))
+        if not self.bases or not self.bells:
+            raise MemoryError
+        for pe, mapping in enumerate(mappings):
+            if mapping is not None:
+                self.bases[<int>pe] = (<Mapping?>mapping).data
+                self.bells[<int>pe] = <bell_t *>(<Mapping?>controls[pe]).data
+
+    def __dealloc__(self):
+        PyMem_Free(self.bases)
+        PyMem_Free(self.bells)
+
+    def mapping(self, int pe):
+        return self.mappings[pe]
+
+    def close(self):
+        """Let go of every mapping. An array that outlives the window keeps its own."""
+        self.closed = True
+        self.mappings = self.controls = [None] * self.n_pes
+        memset(self.bases, 0, self.n_pes * sizeof(char *))
+        memset(self.bells, 0, self.n_pes * sizeof(bell_t *))
+
+
+cdef class Allocation:
+    """A range of bytes with a name. `offset` places it in its window or local memory; `freed` says who freed it."""
+
+    def __init__(self, cnp.ndarray owner, str space, name, site=None, Py_ssize_t start=0, nbytes=None):
+        """Cover a contiguous array, or `nbytes` of it from `start`."""
+        cdef Py_ssize_t size = cnp.PyArray_NBYTES(owner)
+        self.nbytes = size - start if nbytes is None else nbytes
+        if start < 0 or not 0 <= self.nbytes <= size - start or not cnp.PyArray_ISONESEGMENT(owner):
+            raise ValueError("an allocation must lie inside one contiguous array")
+        self.data, self.offset, self.owner = cnp.PyArray_BYTES(owner) + start, start, owner
+        self.writable = cnp.PyArray_ISWRITEABLE(owner)
+        self.space, self.name, self.site, self.pe = space, name, site, -1
+
+    @staticmethod
+    def symmetric(Window window not None, Py_ssize_t offset, Py_ssize_t nbytes, str space, name, site=None):
+        if window.closed or offset < 0 or not 0 <= nbytes <= window.nbytes - offset:
+            raise ValueError("a symmetric allocation must lie inside an open window")
+        return place(window, window.me, offset, nbytes, space, name, site)
+
+    cpdef Allocation on(self, int pe):
+        """The same symmetric allocation on another PE."""
+        if self.local is not None:
+            return self.local.on(pe)
+        if self.window is None or not 0 <= pe < self.window.n_pes:
+            raise ValueError("no such allocation on that PE")
+        if pe == self.pe:
+            return self
+        if self.twins is None:
+            self.twins = {}
+        cdef Allocation twin = self.twins.get(pe)
+        if twin is None:
+            twin = place(self.window, pe, self.offset, self.nbytes, self.space, self.name, self.site)
+            twin.local, twin.freed = self, self.freed
+            self.twins[pe] = twin
+        return twin
+
+    def release(self, str reason):
+        """Refuse every later access, here and on other PEs, with this reason."""
+        self.freed = reason
+        for twin in (self.twins or {}).values():
+            twin.freed = reason
+        self.twins = None
+
+    cdef bint usable(self) noexcept:
+        return self.freed is None and self.data != NULL and (self.window is None or not self.window.closed)
+
+    @property
+    def address(self):
+        """Where the bytes are in this process, or 0 if they are on another host."""
+        return <size_t>self.data
+
+    @property
+    def is_peers(self):
+        return self.local is not None
+
+    def __getbuffer__(self, Py_buffer *view, int flags):
+        if self.data == NULL:
+            raise BufferError("the memory is on another host")
+        PyBuffer_FillInfo(view, self, self.data, self.nbytes, not self.writable, flags)
+
+    def __str__(self):
+        owner = f" on PE {self.pe}" if self.is_peers else ""
+        made = f", allocated at {self.site}" if self.site else ""
+        variable = f" `{self.site.variable}`" if self.site and self.site.variable else ""
+        return f"{self.name}{variable}{owner} ({self.nbytes} bytes{made})"
+
+
+cdef Allocation place(Window window, int pe, Py_ssize_t offset, Py_ssize_t nbytes, str space, name, site):
+    cdef Allocation made = Allocation.__new__(Allocation)
+    made.window, made.pe, made.offset, made.nbytes = window, pe, offset, nbytes
+    made.space, made.name, made.site, made.writable = space, name, site, True
+    made.owner = window.mappings[pe]
+    made.data = window.bases[pe] + offset if window.bases[pe] else NULL
+    return made
+
+
+cdef Allocation allocation_behind(array):
+    """The allocation that an array or memoryview is a view of, or None."""
+    while True:
+        if type(array) is Allocation:
+            return <Allocation>array
+        if cnp.PyArray_Check(array):
+            if cnp.PyArray_BASE(<cnp.ndarray>array) == NULL:
+                return None
+            array = <object>cnp.PyArray_BASE(<cnp.ndarray>array)
+        elif type(array) is memoryview:
+            array = array.obj
+        else:
+            return None

@@ -1,0 +1,177 @@
+# cython: cdivision=True
+"""The common case of the hottest NumPy API calls, with no Python frame.
+
+A shortcut acts only when its arguments are plainly right. Anything else, every error included, goes to the
+general Python function that it stands in for.
+"""
+
+cimport numpy as cnp
+from cpython.long cimport PyLong_AsLongAndOverflow
+
+from pyshmem.native.c cimport OP_SUM, bell_ring
+from pyshmem.native.group cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, Group
+from pyshmem.native.memory cimport Allocation, DataType, allocation_behind, data_type, move
+
+from pyshmem.native.group import REDUCTIONS
+
+cnp.import_array()
+
+cdef dict GENERAL = {}
+cdef dict OPS = {name: code for code, name in enumerate(REDUCTIONS)}
+cdef Group world = None  # the only state of a PE that native code keeps; None sends every call the general way
+cdef DataType last_type = data_type("uint8")
+
+
+def enable(Group group):
+    """Take shortcuts on this world team, which must be on one host, or take none."""
+    global world
+    world = group
+
+
+def shortcut(general):
+    """Decorator: put the shortcut of the same name in front of a general function."""
+    GENERAL[general.__name__] = general
+    quick = globals()[general.__name__]
+    quick.__doc__, quick.__module__, quick.__wrapped__ = general.__doc__, "pyshmem", general
+    return quick
+
+
+cdef inline bint plain_pair(target, source) noexcept:
+    """Two C-contiguous arrays of one dtype, the first writable."""
+    return (
+        world is not None and cnp.PyArray_Check(target) and cnp.PyArray_Check(source)
+        and cnp.PyArray_DESCR(<cnp.ndarray>target) == cnp.PyArray_DESCR(<cnp.ndarray>source)
+        and cnp.PyArray_CHKFLAGS(<cnp.ndarray>target, cnp.NPY_ARRAY_C_CONTIGUOUS | cnp.NPY_ARRAY_WRITEABLE)
+        and cnp.PyArray_IS_C_CONTIGUOUS(<cnp.ndarray>source)
+    )
+
+
+cdef inline bint is_live(array) except -1:
+    cdef Allocation allocation = allocation_behind(array)
+    return allocation is None or allocation.usable()
+
+
+cdef inline long as_pe(number) except? -1:
+    cdef int overflow
+    cdef long pe = PyLong_AsLongAndOverflow(number, &overflow) if type(number) is int else -1
+    return pe if pe < world.size else -1
+
+
+cdef inline bint apart(char *a, size_t a_bytes, char *b, size_t b_bytes) noexcept:
+    return a + a_bytes <= b or b + b_bytes <= a
+
+
+cdef bint transferred(target, source, number, bint is_put) except -1:
+    if not plain_pair(target, source):
+        return False
+    cdef Allocation remote = allocation_behind(target if is_put else source)
+    cdef long pe = as_pe(number)
+    cdef size_t nbytes = cnp.PyArray_NBYTES(<cnp.ndarray>source)
+    cdef char *to = cnp.PyArray_BYTES(<cnp.ndarray>target)
+    cdef char *origin = cnp.PyArray_BYTES(<cnp.ndarray>source)
+    if (pe < 0 or remote is None or remote.window is not world.heap or remote.local is not None or not remote.usable()
+            or nbytes > <size_t>cnp.PyArray_NBYTES(<cnp.ndarray>target) or not is_live(source if is_put else target)):
+        return False
+    cdef Py_ssize_t distance = remote.window.bases[pe] - remote.window.bases[remote.pe]
+    if is_put:
+        to += distance
+    else:
+        origin += distance
+    if not apart(to, nbytes, origin, nbytes):
+        return False
+    move(to, origin, nbytes)
+    if is_put:
+        bell_ring(remote.window.bells[pe])
+    return True
+
+
+cdef bint collected(int collective, target, source, int op, long root) except -1:
+    global last_type
+    if not (plain_pair(target, source) and is_live(target) and is_live(source) and op >= 0 and root >= 0):
+        return False
+    cdef size_t written = cnp.PyArray_NBYTES(<cnp.ndarray>target), read = cnp.PyArray_NBYTES(<cnp.ndarray>source)
+    cdef char *to = cnp.PyArray_BYTES(<cnp.ndarray>target)
+    cdef char *origin = cnp.PyArray_BYTES(<cnp.ndarray>source)
+    if <void *>cnp.PyArray_DESCR(<cnp.ndarray>source) != <void *>last_type.dtype:
+        last_type = data_type(<object>cnp.PyArray_DESCR(<cnp.ndarray>source))
+    cdef size_t blocks_read = world.size if collective in (ALLTOALL, REDUCE_SCATTER) else 1
+    cdef size_t blocks_written = world.size if collective in (ALLGATHER, ALLTOALL) else 1
+    cdef size_t count = <size_t>cnp.PyArray_SIZE(<cnp.ndarray>source) // blocks_read, block = count * last_type.itemsize
+    if read != block * blocks_read or written != block * blocks_written:
+        return False
+    if not apart(to, written, origin, read) and not (to == origin and written == read):
+        return False
+    if collective >= ALLREDUCE and not world.reduces(last_type, op):
+        return False
+    cdef Group group = world
+    group.transfer(collective, to, origin, count, last_type, op, root)
+    return True
+
+
+cdef inline int op_code(op) except? -1:
+    return OPS.get(op, -1) if isinstance(op, str) else -1
+
+
+def barrier_all():
+    cdef Group group = world
+    if group is None:
+        return GENERAL["barrier_all"]()
+    group.synchronise(BARRIER)
+
+
+def sync_all():
+    cdef Group group = world
+    if group is None:
+        return GENERAL["sync_all"]()
+    group.synchronise(SYNC)
+
+
+def put(target, source, pe, size=None, ctx=None):
+    if not (size is None and ctx is None and transferred(target, source, pe, True)):
+        GENERAL["put"](target, source, pe, size, ctx)
+
+
+def get(target, source, pe, size=None, ctx=None):
+    if not (size is None and ctx is None and transferred(target, source, pe, False)):
+        GENERAL["get"](target, source, pe, size, ctx)
+
+
+def put_nbi(target, source, pe, size=None, ctx=None):
+    if not (size is None and ctx is None and transferred(target, source, pe, True)):
+        GENERAL["put_nbi"](target, source, pe, size, ctx)
+
+
+def get_nbi(target, source, pe, size=None, ctx=None):
+    if not (size is None and ctx is None and transferred(target, source, pe, False)):
+        GENERAL["get_nbi"](target, source, pe, size, ctx)
+
+
+def quiet(ctx=None):
+    if world is None or ctx is not None:  # otherwise every transfer ended with a fence
+        GENERAL["quiet"](ctx)
+
+
+def broadcast(target, source, root, size=None, team=None):
+    if not (size is None and team is None and world is not None
+            and collected(BROADCAST, target, source, OP_SUM, as_pe(root))):
+        GENERAL["broadcast"](target, source, root, size, team)
+
+
+def allgather(target, source, size=None, team=None):
+    if not (size is None and team is None and collected(ALLGATHER, target, source, OP_SUM, 0)):
+        GENERAL["allgather"](target, source, size, team)
+
+
+def alltoall(target, source, size=None, team=None):
+    if not (size is None and team is None and collected(ALLTOALL, target, source, OP_SUM, 0)):
+        GENERAL["alltoall"](target, source, size, team)
+
+
+def allreduce(target, source, op="sum", size=None, team=None):
+    if not (size is None and team is None and collected(ALLREDUCE, target, source, op_code(op), 0)):
+        GENERAL["allreduce"](target, source, op, size, team)
+
+
+def reduce_scatter(target, source, op="sum", size=None, team=None):
+    if not (size is None and team is None and collected(REDUCE_SCATTER, target, source, op_code(op), 0)):
+        GENERAL["reduce_scatter"](target, source, op, size, team)
