@@ -1,0 +1,1 @@
+"""PEs and their heaps: start-up, allocation, teams, transfers, waits and liveness."""

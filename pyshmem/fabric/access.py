@@ -1,0 +1,45 @@
+"""Accesses that plain views cannot serve: those with indexed regions, and those that must be refused."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from pyshmem.native.address import Pointer, Region, ring_owner
+
+Action = Callable[..., Any]
+Regions = tuple[Region, ...]
+
+
+def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) -> Any:
+    """Do what `run_access` declined to. Every region is checked before any byte moves."""
+    for region in reads:
+        region.check(call, False)
+    for region in writes:
+        region.check(call, True)
+    sources = [_load(region, False) for region in reads]
+    targets = [_load(region, True) for region in writes]
+    result = action(*sources, *targets)
+    for region, values in zip(writes, targets, strict=True):
+        if region.indices is not None and region.count:
+            elements, positions = _spanned(region, True)
+            elements[positions] = values
+        ring_owner(region.allocation)
+    return result
+
+
+def _load(region: Region, writing: bool) -> NDArray[Any]:
+    if region.indices is None:
+        return region.view(writing)
+    elements, positions = _spanned(region, False)
+    return elements.take(positions)
+
+
+def _spanned(region: Region, writing: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+    """All elements from an indexed region's first to its last, and its positions among them."""
+    assert region.indices is not None
+    itemsize = region.dtype.itemsize
+    first = Pointer(region.allocation, region.low, region.dtype)
+    skipped = (region.low - region.offset) // itemsize
+    positions = region.indices - skipped if skipped else region.indices
+    return first.region((region.high - region.low) // itemsize).view(writing), positions

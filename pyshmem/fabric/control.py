@@ -1,0 +1,105 @@
+"""The library's own symmetric segment: each PE's doorbell, inbox and bookkeeping words."""
+
+import pickle
+import time
+from binascii import crc32
+from typing import Any
+
+import numpy as np
+
+from pyshmem.base.dtypes import int64
+from pyshmem.fabric.teams import MAX_TEAMS
+from pyshmem.native.address import Pointer
+from pyshmem.native.memory import Allocation, Mapping, Window
+from pyshmem.native.words import Atomic, Bell
+
+# Byte offsets. The doorbell is at 0, where native code expects it.
+_INBOX_BELL, _INBOX_LOCK, _INBOX_LENGTH, _DEPARTURES = 128, 256, 264, 384
+_CLAIMS, _CLAIM_SLOTS = 4096, 4096
+_TEAM_WORDS, _TEAM_BYTES = _CLAIMS + 8 * _CLAIM_SLOTS, 256
+_INBOX = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS
+CONTROL_BYTES = _INBOX + (16 << 20)
+
+
+class Control:
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self.bell = Bell(self._mapping(window.me))
+        self.departures = self._words(_DEPARTURES, 8, "count of PEs that have left")
+        self.inbox = Inbox(self._mapping(window.me))
+        self.claims = Claims(next(filter(None, map(window.mapping, range(window.n_pes)))))
+
+    def team_words(self, handle: int) -> Pointer:
+        """Symmetric int64 words for a team's barriers on streams and in kernels. A new team finds them zero."""
+        return self._words(_TEAM_WORDS + _TEAM_BYTES * handle, _TEAM_BYTES, f"barrier words of team {handle}")
+
+    def post(self, pe: int, message: object) -> None:
+        Inbox(self._mapping(pe)).deliver(pickle.dumps(message))
+
+    def collect(self, seconds: float) -> list[Any]:
+        return self.inbox.collect(seconds)
+
+    def _mapping(self, pe: int) -> Mapping:
+        mapping = self.window.mapping(pe)
+        assert mapping is not None
+        return mapping
+
+    def _words(self, offset: int, nbytes: int, name: str) -> Pointer:
+        return Pointer(Allocation.symmetric(self.window, offset, nbytes, "control", name), 0, int64)
+
+
+class Inbox:
+    """A PE's queue of pickled messages, which any process on its host can add to."""
+
+    def __init__(self, mapping: Mapping) -> None:
+        self._bytes = np.frombuffer(memoryview(mapping), np.uint8)
+        self._lock, self._length = (self._bytes[at : at + 8].view(np.int64) for at in (_INBOX_LOCK, _INBOX_LENGTH))
+        self._bell = Bell(mapping, _INBOX_BELL)
+
+    def deliver(self, message: bytes) -> None:
+        record = np.frombuffer(len(message).to_bytes(8, "little") + message, np.uint8)
+        with self:
+            start = _INBOX + int(self._length[0])
+            if start + record.size <= CONTROL_BYTES:  # only a PE that has stopped reading lets its inbox fill
+                self._bytes[start : start + record.size] = record
+                self._length[0] += record.size
+        self._bell.ring()
+
+    def collect(self, seconds: float) -> list[Any]:
+        """The messages that have come, after waiting up to this long for the first."""
+        rings = self._bell.arm()
+        if not self._length[0]:
+            self._bell.sleep(rings, seconds)
+        with self:
+            records = memoryview(self._bytes[_INBOX : _INBOX + int(self._length[0])].tobytes())
+            self._length[0] = 0
+        messages = []
+        while records:
+            stop = 8 + int.from_bytes(records[:8], "little")
+            messages.append(pickle.loads(records[8:stop]))
+            records = records[stop:]
+        return messages
+
+    def __enter__(self) -> None:
+        while Atomic("swap", 1)(self._lock):
+            time.sleep(1e-4)
+
+    def __exit__(self, *_: object) -> None:
+        Atomic("swap", 0)(self._lock)
+
+
+class Claims:
+    """Lets one PE speak for all. It keeps its mapping, so it still works after finalize."""
+
+    def __init__(self, mapping: Mapping) -> None:
+        self._slots = np.frombuffer(memoryview(mapping), np.uint64, _CLAIM_SLOTS, _CLAIMS)
+
+    def claim(self, subject: str) -> bool:
+        """True for the first caller with this subject."""
+        key = crc32(subject.encode(errors="replace")) << 32 | len(subject) % 2**31 << 1 | 1
+        for probe in range(64):
+            at = ((key >> 32) + probe) % _CLAIM_SLOTS
+            held = Atomic("compare_swap", key, 0)(self._slots[at : at + 1])
+            if held in (0, key):
+                return not held
+        return True

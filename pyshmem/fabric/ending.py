@@ -1,0 +1,102 @@
+"""Ending the whole job when one PE fails, with one report. MPI by itself would hang."""
+
+import atexit
+import fcntl
+import os
+import signal
+import stat
+import sys
+import termios
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from types import TracebackType
+from typing import NoReturn
+
+from pyshmem.errors import Error, PeerFailed
+from pyshmem.fabric.exit_status import watch_exit_status
+from pyshmem.fabric.mpi import launcher, running_mpi
+
+_SPEAKER_SECONDS = 2.0  # how long a PE leaves to the one that reports
+
+
+class Ending:
+    """The process's hooks. They outlive any one world, as a failure after finalize must end the job too."""
+
+    def __init__(self, leave: Callable[[], None]) -> None:
+        started_by = launcher()
+        self.rank = started_by.rank if started_by else 0
+        self.has_peers = started_by is not None and started_by.size > 1
+        self.claim: Callable[[str], bool] = lambda subject: True
+        self._leave, self._pid = leave, os.getpid()
+        self._has_failed = False
+        self._show = sys.excepthook
+        sys.excepthook = self._on_exception
+        watch_exit_status(self._on_system_exit)
+        atexit.register(self._on_exit)
+
+    def abort(self, status: int) -> NoReturn:
+        """End every rank now."""
+        _drain_output()
+        mpi = running_mpi() if self.has_peers else None
+        if mpi is not None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # MPI's own banner would bury the report
+            mpi.COMM_WORLD.Abort(status)
+        os._exit(status)
+
+    def _on_exception(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if os.getpid() != self._pid or not self.has_peers:
+            self._has_failed = not hasattr(sys, "ps1")  # a prompt outlives its errors
+            self._show(kind, error, trace)
+            return
+
+        def report() -> None:
+            if not (isinstance(error, Error) and not error.where):  # such an error is the job's, not this PE's
+                sys.stderr.write(f"pyshmem: PE {self.rank} failed, which ends the job\n")
+            self._show(kind, error, trace)
+
+        if isinstance(error, PeerFailed):
+            time.sleep(_SPEAKER_SECONDS)
+        self._end_job(report, 130 if isinstance(error, KeyboardInterrupt) else 1)
+
+    def _on_system_exit(self, code: object) -> None:
+        if code is None or code == 0 or os.getpid() != self._pid:
+            return
+        self._has_failed = True
+        if self.has_peers and (mpi := running_mpi()) and mpi.COMM_WORLD.Get_size() > 1:
+            status = (code % 256 or 1) if isinstance(code, int) else 1
+            text = "" if isinstance(code, int) else f"{code}\n"
+            text += f"pyshmem: PE {self.rank} exited with status {status}, which ends the job\n"
+            self._end_job(lambda: sys.stderr.write(text), status)
+
+    def _on_exit(self) -> None:
+        if self._has_failed or os.getpid() != self._pid:
+            return
+        try:
+            self._leave()
+        except BaseException as error:
+            self._on_exception(type(error), error, error.__traceback__)
+            self.abort(1)
+
+    def _end_job(self, report: Callable[[], object], status: int) -> NoReturn:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            if self.claim("the failure that ends the job"):
+                report()
+            else:
+                _drain_output()
+                time.sleep(_SPEAKER_SECONDS)
+        finally:
+            self.abort(status)
+
+
+def _drain_output() -> None:
+    """Flush, and give the launcher a moment to read the pipes: an abort drops what is still in them."""
+    deadline = time.monotonic() + 0.3
+    for stream, descriptor in ((sys.stdout, 1), (sys.stderr, 2)):
+        with suppress(Exception):
+            stream.flush()
+            while stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                if not any(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4))) or time.monotonic() > deadline:
+                    break
+                time.sleep(0.002)

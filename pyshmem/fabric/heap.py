@@ -1,0 +1,99 @@
+"""A symmetric heap: collective allocation in a window that every PE has."""
+
+from bisect import bisect_right, insort
+from collections.abc import Callable
+
+from pyshmem.base.dtypes import uint8
+from pyshmem.base.sites import user_site
+from pyshmem.base.text import format_size
+from pyshmem.errors import InvalidArgument, NotSymmetric, OutOfMemory
+from pyshmem.fabric.allocator import GRAIN, Allocator
+from pyshmem.fabric.teams import Team
+from pyshmem.native.address import Pointer
+from pyshmem.native.memory import Allocation, Mapping, Window
+
+_RETURNED_BYTES = 1 << 20  # freeing this much gives the pages back to the system
+
+
+class Heap:
+    def __init__(self, window: Window, space: str, everyone: Team) -> None:
+        self.window, self.space, self._everyone = window, space, everyone
+        self._allocator = Allocator(window.nbytes)
+        self._live: list[Allocation] = []  # by offset
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._live
+
+    @property
+    def _mapping(self) -> Mapping:
+        mapping = self.window.mapping(self.window.me)
+        assert mapping is not None
+        return mapping
+
+    def allocate(
+        self, nbytes: int, alignment: int = GRAIN, clear: bool = False, fill: Callable[[Pointer], None] | None = None
+    ) -> Pointer:
+        """Collective. Every PE has cleared and filled its block before any returns."""
+        start = self._allocator.allocate(nbytes, alignment)
+        aligned = f", aligned to {alignment}" if alignment > 64 else ""
+        request = f"malloc of {format_size(nbytes)}{aligned} from the {self.space}"
+        if start is None:
+            self._everyone.meet(request)
+            raise self._no_room(nbytes)
+        allocation = Allocation.symmetric(self.window, start, nbytes, self.space, "symmetric buffer", user_site())
+        pointer = Pointer(allocation, 0, uint8)
+        try:
+            if clear:
+                self._mapping.clear(start, nbytes)
+            if fill is not None:
+                fill(pointer)
+            self._everyone.meet(request, agree_on=start)
+        except BaseException:
+            self._allocator.free(start)
+            raise
+        insort(self._live, allocation, key=_offset)
+        return pointer
+
+    def free(self, pointer: Pointer) -> None:
+        """Collective. No PE gives the block up before all have stopped using it."""
+        allocation = pointer.allocation
+        pointer.region(0).check("free", False)
+        if allocation.window is not self.window or allocation.is_peers:
+            raise NotSymmetric(f"free needs a block of this PE's {self.space}, not {allocation}")
+        at = bisect_right(self._live, allocation.offset, key=_offset) - 1
+        if pointer.offset or at < 0 or self._live[at] is not allocation:
+            raise InvalidArgument(f"free needs the start of a block, not byte {pointer.offset} of {allocation}")
+        self._everyone.meet(f"free of the {allocation.nbytes} bytes at offset {allocation.offset} of the {self.space}")
+        del self._live[at]
+        allocation.release(f"was freed at {user_site()}")
+        self._allocator.free(allocation.offset)
+        if allocation.nbytes >= _RETURNED_BYTES:
+            self._mapping.clear(allocation.offset, allocation.nbytes)
+
+    def find(self, address: int) -> Pointer | None:
+        """A pointer for a raw address, if that lies in a live block."""
+        offset = address - self._mapping.address
+        at = bisect_right(self._live, offset, key=_offset) - 1
+        if at < 0 or offset >= self._live[at].offset + self._live[at].nbytes:
+            return None
+        return Pointer(self._live[at], offset - self._live[at].offset, uint8)
+
+    def close(self) -> None:
+        for allocation in self._live:
+            allocation.release("went away with its heap at finalize")
+        self._live.clear()
+        self.window.close()
+
+    def _no_room(self, nbytes: int) -> OutOfMemory:
+        allocator = self._allocator
+        return OutOfMemory(
+            f"the {self.space} has no room for {format_size(nbytes)}: of its {format_size(allocator.capacity)}, "
+            f"{format_size(allocator.free_bytes)} are free, "
+            f"and the largest block is {format_size(allocator.largest_block)}",
+            fix="raise SYMMETRIC_SIZE (or local_mem_size), or free other buffers",
+        )
+
+
+def _offset(allocation: Allocation) -> int:
+    return allocation.offset

@@ -1,0 +1,199 @@
+"""Finding hangs. Each PE has a monitor thread that answers questions; the first PE's also asks them."""
+
+from __future__ import annotations
+
+import queue
+import sys
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from pyshmem.base.text import numbered
+from pyshmem.errors import Error, PeerFailed, Timeout
+from pyshmem.fabric.hang_report import Row, deadlock, format_table
+from pyshmem.fabric.status import ServiceThread, Status, soon, take_detailed_status, take_status
+
+if TYPE_CHECKING:
+    from pyshmem.fabric.pe import PE
+
+_TICK = 0.05
+_LONGEST_PAUSE = 0.4  # between surveys, while the first PE is stuck
+_ANSWER_SECONDS = 1.0  # a PE that holds the GIL for longer is taken to be busy
+
+
+class Mail(Protocol):
+    def post(self, pe: int, message: object) -> None: ...
+    def collect(self, seconds: float) -> list[Any]: ...
+
+
+class NotesToSelf:
+    """The mail of a process that runs kernels but has no world."""
+
+    def __init__(self) -> None:
+        self._queue: queue.SimpleQueue[object] = queue.SimpleQueue()
+
+    def post(self, pe: int, message: object) -> None:
+        self._queue.put(message)
+
+    def collect(self, seconds: float) -> list[Any]:
+        try:
+            return [self._queue.get(timeout=seconds)]
+        except queue.Empty:
+            return []
+
+
+class _Question(NamedTuple):
+    survey: int
+    detailed: bool = False
+    verdict: Error | None = None  # the waiters are to withdraw, and raise this once released
+
+
+class _Answer(NamedTuple):
+    survey: int
+    status: Status
+
+
+class Monitor(ServiceThread):
+    def __init__(self, pe: PE, mail: Mail, pes: Sequence[int]) -> None:
+        super().__init__(name="pyshmem-monitor", daemon=True)
+        self._pe, self._mail, self._pes = pe, mail, pes
+        self._stopped = False
+        self._survey = 0
+        self._answers: dict[int, Status] = {}
+        self._progress: dict[int, int] = {}  # each PE's, when last seen
+        self._quiet_since = self._next_survey = time.monotonic()
+        self._polls = 0
+        self._has_shown_table = False
+        self.start()
+
+    def fail_everyone(self, error: Error) -> None:
+        """End every wait of every PE with this error, from now until finalize."""
+        for pe in self._pes:
+            self._mail.post(pe, error)
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._mail.post(self._pe.number, None)
+        self.join()
+
+    def run(self) -> None:
+        leads = self._pe.number == self._pes[0]
+        while not self._stopped:
+            self._read_mail(_TICK if leads else 3600)
+            if leads and self._pe.waits.failure is None:
+                self._watch()
+        self._release()
+
+    # Every PE
+
+    def _read_mail(self, seconds: float) -> None:
+        for message in self._mail.collect(seconds):
+            if isinstance(message, _Question):
+                if message.verdict is not None:
+                    self._withdraw(message.verdict)
+                status = take_detailed_status(self._pe) if message.detailed else take_status(self._pe)
+                self._mail.post(self._pes[0], _Answer(message.survey, status))
+            elif isinstance(message, _Answer) and message.survey == self._survey:
+                self._answers[message.status.pe] = message.status
+            elif isinstance(message, Error):
+                self._pe.fail(message)
+            elif message == "release":
+                self._release()
+
+    def _withdraw(self, verdict: Error) -> None:
+        device = self._pe.device
+        cause = device.take_failure() if device is not None else None
+        sleepers = [sleeper for sleeper in tuple(self._pe.waits.sleepers.values()) if sleeper.wait.interruptible]
+        for sleeper in sleepers:
+            sleeper.verdict = cause or verdict
+        soon(self._pe, lambda: all(sleeper.withdrawn for sleeper in sleepers), seconds=10)
+
+    def _release(self) -> None:
+        for sleeper in tuple(self._pe.waits.sleepers.values()):
+            if sleeper.verdict is not None:
+                sleeper.released.set()
+
+    # The first PE
+
+    def _watch(self) -> None:
+        now, timeout = time.monotonic(), self._pe.settings.timeout
+        if self._note_progress({self._pe.number: self._pe.progress}) or now < self._next_survey:
+            return
+        # No PE can be deadlocked unless this one is stuck, so otherwise a rare look will do.
+        if not take_status(self._pe).stuck and now < self._next_survey + min(timeout / 4, 5):
+            return
+        first = self._ask()
+        polls = sum(status.polls for status in first.values())
+        someone_waits = polls != self._polls or any(status.waiting for status in first.values())
+        self._polls = polls
+        self._note_progress({pe: status.progress for pe, status in first.items()})
+        self._next_survey = time.monotonic() + min((now - self._quiet_since) / 4, _LONGEST_PAUSE)
+        if self._all_stuck(first):
+            second = self._ask(detailed=True)
+            if self._all_stuck(second) and all(first[pe].progress == second[pe].progress for pe in self._pes):
+                self._end_deadlock(second)
+        elif now - self._quiet_since > timeout and not self._has_shown_table and (someone_waits or self._pe.under_test):
+            self._show_table(timeout)
+
+    def _note_progress(self, progress: dict[int, int]) -> bool:
+        moved = any(self._progress.get(pe, count) != count for pe, count in progress.items())
+        self._progress |= progress
+        if moved:
+            self._quiet_since = self._next_survey = time.monotonic()
+            self._has_shown_table = False
+        return moved
+
+    def _ask(self, detailed: bool = False, verdict: Error | None = None) -> dict[int, Status]:
+        self._survey += 1
+        self._answers = {}
+        for pe in self._pes:
+            self._mail.post(pe, _Question(self._survey, detailed, verdict))
+        deadline = time.monotonic() + _ANSWER_SECONDS * (20 if verdict else 1) + 0.02 * len(self._pes)
+        while len(self._answers) < len(self._pes) and not self._stopped and time.monotonic() < deadline:
+            self._read_mail(_TICK)
+        return self._answers
+
+    def _all_stuck(self, statuses: dict[int, Status]) -> bool:
+        return (
+            len(statuses) == len(self._pes)
+            and all(status.stuck for status in statuses.values())
+            and not all(status.left for status in statuses.values())
+        )
+
+    def _end_deadlock(self, statuses: dict[int, Status]) -> None:
+        failed = [pe for pe in self._pes if statuses[pe].has_failed_stream]
+        verdict: Error
+        if failed:  # the hang only follows from that failure, so its PE raises the real error
+            verdict = PeerFailed(f"a stream failed on {numbered('PE', failed)}", where="")
+        else:
+            verdict = deadlock(
+                self._rows(statuses),
+                "every PE is waiting or has left, and nothing is in flight",
+                fix="give each wait an update that satisfies it and is not overwritten first, "
+                "and make every PE reach each collective call",
+            )
+        self._ask(verdict=verdict)
+        for pe in self._pes:
+            self._mail.post(pe, "release")
+
+    def _show_table(self, timeout: float) -> None:
+        statuses = self._ask(detailed=True)
+        if self._stopped or self._note_progress({pe: status.progress for pe, status in statuses.items()}):
+            return
+        table = f"no progress for {timeout:g} s (PYSHMEM_TIMEOUT). The waits:\n{format_table(self._rows(statuses))}"
+        if not self._pe.under_test:
+            self._has_shown_table = True
+            sys.stderr.write(f"pyshmem: {table}\nThe job goes on, as something is still running.\n")
+            sys.stderr.flush()
+        elif any(status.in_debugger for status in statuses.values()):
+            self._quiet_since = time.monotonic()
+        else:
+            self.fail_everyone(Timeout(table, fix="if the test is only slow, raise its timeout setting", where=""))
+
+    def _rows(self, statuses: dict[int, Status]) -> list[Row]:
+        busy = "is busy in a call that holds the GIL"
+        return [
+            row
+            for pe in self._pes
+            for row in (statuses[pe].rows if pe in statuses else [Row(pe, "host", None, None, busy)])
+        ]

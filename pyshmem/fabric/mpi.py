@@ -1,0 +1,141 @@
+"""Finding out how the process was launched, and starting MPI only if there are other ranks."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyshmem.errors import SetupError, WrongType
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
+
+_LAUNCHERS = [
+    ("Open MPI's mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("an MPICH-style mpirun", "PMI_RANK", "PMI_SIZE"),
+    ("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+]
+_OTHER_LAUNCHER_VARIABLES = ("PMIX_RANK", "PMI_ID", "PMI_PORT", "PMI_FD")
+INSTALL_MPI = "install one with `pip install mpich` (it brings mpirun), or put yours on LD_LIBRARY_PATH"
+
+
+class Launcher(NamedTuple):
+    name: str
+    rank: int
+    size: int
+
+
+def launcher() -> Launcher | None:
+    """The launcher that started this process, as far as the environment tells."""
+    for name, rank, size in _LAUNCHERS:
+        with suppress(KeyError, ValueError):
+            return Launcher(name, int(os.environ[rank]), int(os.environ[size]))
+    return None
+
+
+def running_mpi() -> Any:
+    """The `mpi4py.MPI` module if MPI is running, else None."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    return mpi if mpi and mpi.Is_initialized() and not mpi.Is_finalized() else None
+
+
+class Job:
+    """The ranks of a communicator, or this process alone. Making one starts MPI if a launcher asks for it."""
+
+    def __init__(self, comm: Intracomm | None = None) -> None:
+        self.comm = _world_communicator() if comm is None else _checked(comm)
+        self.rank = 0 if self.comm is None else self.comm.Get_rank()
+        self.size = 1 if self.comm is None else self.comm.Get_size()
+
+    def allgather(self, value: Any) -> list[Any]:
+        return [value] if self.comm is None else self.comm.allgather(value)
+
+    def is_congruent(self, other: Job) -> bool:
+        """Whether both have the same processes in the same order."""
+        if self.comm is None or other.comm is None:
+            return self.size == other.size
+        mpi = running_mpi()
+        return self.comm.Compare(other.comm) in (mpi.IDENT, mpi.CONGRUENT)
+
+    def assemble(self, patience: float) -> None:
+        """Wait for every rank, saying so if that takes long. Unlike a blocking MPI call, Ctrl-C ends it."""
+        if self.comm is None:
+            return
+        request, began = self.comm.Ibarrier(), time.monotonic()
+        while not request.Test():
+            waited = time.monotonic() - began
+            if waited > patience:
+                sys.stderr.write(
+                    f"pyshmem: PE {self.rank} has waited {patience:g} s for the others to initialise pyshmem. "
+                    "Initialisation is collective: every rank must call init, or use the NumPy API.\n"
+                )
+                patience = float("inf")
+            if waited < 0.01:
+                os.sched_yield()
+            else:
+                time.sleep(min(waited / 50, 0.01))
+        _unlink_mpich_segments()
+
+
+def _checked(comm: Any) -> Intracomm:
+    mpi = running_mpi()
+    if mpi is None or not isinstance(comm, mpi.Intracomm) or comm == mpi.COMM_NULL:
+        raise WrongType(f"comm must be an mpi4py intracommunicator that this rank belongs to, not {comm!r}")
+    return comm  # type: ignore[no-any-return]
+
+
+def _world_communicator() -> Intracomm | None:
+    started_by = launcher()
+    alone = started_by.size == 1 if started_by else not any(name in os.environ for name in _OTHER_LAUNCHER_VARIABLES)
+    if alone and running_mpi() is None:
+        return None
+    mpi = _start_mpi(started_by)
+    if started_by and started_by.size > 1 and mpi.COMM_WORLD.Get_size() == 1:
+        raise _mismatch(started_by, mpi)
+    return mpi.COMM_WORLD  # type: ignore[no-any-return]
+
+
+def _start_mpi(started_by: Launcher | None) -> Any:
+    try:
+        import mpi4py
+
+        if "mpi4py.MPI" not in sys.modules:
+            # Started below instead, as MPI itself crashes under the wrong launcher.
+            mpi4py.rc(initialize=False, finalize=True)
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        cause = str(error).splitlines()[0]
+        raise SetupError(f"mpi4py found no MPI library ({cause})", fix=INSTALL_MPI, where="") from None
+    if MPI.Is_finalized():
+        raise SetupError("MPI has been finalised", fix="call MPI.Finalize() after the last pyshmem call, or not at all")
+    if not MPI.Is_initialized():
+        is_open_mpi = MPI.get_vendor()[0] == "Open MPI"
+        if started_by and started_by[0] == _LAUNCHERS[1][0] and is_open_mpi and "PMIX_RANK" not in os.environ:
+            raise _mismatch(started_by, MPI)
+        if started_by and started_by[0] == _LAUNCHERS[0][0] and MPI.get_vendor()[0] == "MPICH":
+            raise _mismatch(started_by, MPI)
+        MPI.Init_thread(MPI.THREAD_MULTIPLE)
+    return MPI
+
+
+def _mismatch(started_by: Launcher, mpi: Any) -> SetupError:
+    beside = os.path.join(os.path.dirname(sys.executable), "mpirun")
+    matching = beside if os.path.exists(beside) else "the mpirun that came with that library"
+    return SetupError(
+        f"the launcher does not match the MPI library: {started_by.name} started {started_by.size} ranks, "
+        f"but mpi4py loaded {mpi.get_vendor()[0]}, so each rank would run alone",
+        fix=f"start the job with {matching}, or with `pyshmem run -n {started_by.size}`, which finds it",
+        where="",
+    )
+
+
+def _unlink_mpich_segments() -> None:
+    """MPICH removes its shared-memory file only at a clean exit. Once every rank has mapped it, it can go."""
+    with suppress(OSError), open("/proc/self/maps") as maps:
+        for path in set(re.findall(r"/dev/shm/mpich_\S+$", maps.read(), re.MULTILINE)):
+            with suppress(OSError):
+                os.unlink(path)

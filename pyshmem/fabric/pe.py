@@ -1,0 +1,247 @@
+"""All the state of a PE, and the one accessor that reaches it."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from collections.abc import Callable
+from types import FrameType
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pyshmem.base.events import RUNNING_AGENT, Access, Observer, Route, Sync
+from pyshmem.base.settings import Settings, read_settings
+from pyshmem.base.sites import Site, user_site
+from pyshmem.errors import Error, InvalidState, KernelWarning
+from pyshmem.fabric.access import Action, Regions, run_irregular
+from pyshmem.fabric.bootstrap import connect
+from pyshmem.fabric.ending import Ending
+from pyshmem.fabric.hang_report import Row
+from pyshmem.fabric.monitor import Monitor, NotesToSelf
+from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.waits import Waits
+from pyshmem.fabric.world import World
+from pyshmem.native import shortcuts
+from pyshmem.native.address import IRREGULAR, run_access
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
+
+
+class Device(Protocol):
+    """The PE's NPU, as far as the fabric knows it."""
+
+    def synchronise(self) -> None:
+        """Wait for every stream, and raise the first failure."""
+
+    def has_failure(self) -> bool: ...
+    def take_failure(self) -> BaseException | None: ...
+    def is_launching(self, thread: int) -> bool: ...
+    def rows(self, frames: dict[int, FrameType]) -> list[Row]: ...
+    def close(self) -> None:
+        """Cancel whatever still runs."""
+
+
+class PE:
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+        self.number = ending.rank
+        self.world: World | None = None
+        self.device: Device | None = None
+        self.waits = Waits(on_stall=self._watch_alone)
+        self.observers: list[Observer] = []
+        self.extras: dict[object, Any] = {}  # front ends' state that outlasts finalize
+        self.comm: Intracomm | None = None  # for an init that names none
+        self.keywords: dict[str, object] = {}  # settings for an init that does not give them
+        self.under_test = False  # a timeout fails, and every PE gives its own warnings
+        self.on_failure: Callable[[Error], None] | None = None  # called on the monitor thread
+        self.lock = threading.RLock()  # for making the parts that are made on first use
+        self._settings: Settings | None = None
+        self._monitor: Monitor | None = None
+        self._warned: set[str] = set()
+
+    @property
+    def settings(self) -> Settings:
+        if self._settings is None:
+            self._settings = read_settings(self.keywords)
+        return self._settings
+
+    @property
+    def progress(self) -> int:
+        teams = tuple(self.world.teams.values()) if self.world else ()
+        return self.waits.progress + sum(team.progress for team in teams)
+
+    # The life of a world
+
+    def init(self, comm: Intracomm | None = None, configure: Callable[[Job], Settings] | None = None) -> World:
+        """Collective. `configure` gives the settings, and may refuse the job; every PE then raises its error."""
+        with self.lock:
+            if self.world is not None:
+                raise InvalidState("pyshmem is initialised already", code=-4)
+            ending = self.ending
+            ending.claim = lambda subject: ending.rank == 0  # every PE meets the errors of start-up
+            job = Job(self.comm if comm is None else comm)
+            ending.has_peers |= job.size > 1
+            ending.rank = self.number = job.rank
+            self._stop_monitor()
+            try:
+                job.assemble(patience=_patience(self.keywords))
+                memories = connect(job, configure or (lambda job: read_settings(self.keywords)))
+            except Error:
+                raise
+            except BaseException:
+                ending.claim = lambda subject: True
+                raise
+            world = self.world = World(self, job, memories)
+            ending.claim = world.control.claims.claim
+            self._settings = memories.settings
+            self.waits.bell, self.waits.crowded = world.control.bell, memories.crowded
+            self._stop_monitor()
+            self._monitor = Monitor(self, world.control, range(job.size))
+            self._choose_shortcuts()
+            return world
+
+    def joined_world(self) -> World:
+        """The world, which is initialised now if it is not yet."""
+        if self.world is not None:
+            return self.world
+        with self.lock:
+            return self.world or self.init()
+
+    def require_world(self, call: str) -> World:
+        if self.world is None:
+            raise InvalidState(
+                f"{call} needs an initialised world, but init has not been called, or finalize has",
+                fix="call pyshmem.init() or aclshmem_init_attr(...) on every PE first",
+            )
+        return self.world
+
+    def finalize(self) -> None:
+        """Collective. Waits for this PE's streams, then for every PE to leave."""
+        if self.device is not None:
+            self.device.synchronise()
+        if self.world is not None:
+            self.world.leave("has called finalize", interruptible=True)
+            self._close_world()
+
+    def leave(self) -> None:
+        """The program has ended here: finalize, whatever becomes of the PEs that still wait."""
+        if self.device is not None:
+            self.device.synchronise()
+        self.discard()
+
+    def discard(self) -> None:
+        """Cancel this PE's kernels, wait for every PE to leave, and drop everything."""
+        if self.device is not None:
+            self.device.close()
+            self.device = None
+        if self.world is not None:
+            self.world.leave("has left: its program has ended", interruptible=False)
+            self._close_world()
+        self._stop_monitor()
+
+    def fail(self, error: Error) -> None:
+        """End this PE's waits, present and future, with an error."""
+        if self.waits.failure is None:
+            self.waits.failure = error
+            self.waits.bell.ring()
+            if self.on_failure is not None:
+                self.on_failure(error)
+
+    def fail_everyone(self, error: Error) -> None:
+        if self._monitor is not None:
+            self._monitor.fail_everyone(error)
+
+    # The host's door, and what observers see
+
+    def access(self, call: str, action: Action, reads: Regions, writes: Regions, route: Route | None = None) -> Any:
+        """Every host transfer reaches memory here: returns `action(*read_views, *write_views)`."""
+        result = run_access(action, reads, writes)
+        if result is IRREGULAR:
+            result = run_irregular(call, action, reads, writes)
+        if self.observers:
+            size = max((region.nbytes for region in reads + writes), default=0)
+            self.notify(Access(RUNNING_AGENT.get(), user_site(), call, None, action, reads, writes, size, route))
+        return result
+
+    def synchronised(self, kind: str, *subject: object) -> None:
+        """Tell the observers that a synchronisation primitive has taken effect for the running agent."""
+        if self.observers:
+            self.notify(Sync(RUNNING_AGENT.get(), user_site(), kind, subject))
+
+    def notify(self, event: Access | Sync) -> None:
+        for observer in self.observers:
+            observer(event)
+
+    def observe(self, observer: Observer) -> None:
+        self.observers.append(observer)
+        self._choose_shortcuts()
+
+    def warn(self, kind: str, message: str) -> None:
+        """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""
+        site = user_site() or Site("?", 0)
+        subject = f"{kind} {site.file}:{site.line}"
+        if subject not in self._warned:
+            self._warned.add(subject)
+            if self.under_test or self.world is None or self.world.control.claims.claim(subject):
+                warnings.warn_explicit(f"{message} ({self.whereabouts()})", KernelWarning, site.file, site.line)
+
+    def whereabouts(self) -> str:
+        return f"PE {self.number}, {RUNNING_AGENT.get() or 'host'}"
+
+    def _choose_shortcuts(self) -> None:
+        shortcuts.enable(self.world.everyone.group if self.world and not self.observers else None)
+
+    def _close_world(self) -> None:
+        self._stop_monitor()
+        world, self.world = self.world, None
+        assert world is not None
+        self._choose_shortcuts()
+        world.close()
+        self._settings = self.waits.failure = None
+
+    def _watch_alone(self) -> None:
+        if self._monitor is None:
+            with self.lock:
+                self._monitor = self._monitor or Monitor(self, NotesToSelf(), [self.number])
+
+    def _stop_monitor(self) -> None:
+        monitor, self._monitor = self._monitor, None
+        if monitor is not None:
+            monitor.stop()
+
+
+def _patience(keywords: dict[str, object]) -> float:
+    try:
+        return read_settings(keywords).timeout
+    except Error:
+        return 60  # `connect` raises this on every PE
+
+
+_current: PE | None = None
+_making = threading.Lock()
+
+
+def this_pe() -> PE:
+    """The state of this process's PE. Making it starts neither MPI nor a thread."""
+    global _current
+    if _current is None:
+        with _making:
+            _current = _current or PE(Ending(leave=lambda: this_pe().leave()))
+    return _current
+
+
+def renew_pe() -> PE:
+    """Collective if there is a world. Discard this PE and put a fresh one in its place."""
+    global _current
+    old = this_pe()
+    old.discard()
+    _current = PE(old.ending)
+    return _current
+
+
+def _locate() -> str:
+    site = user_site()
+    return ", ".join(filter(None, [_current.whereabouts() if _current else "", site and f"at {site}"]))
+
+
+Error._locate = _locate

@@ -1,0 +1,117 @@
+"""Turning whatever a program passes for a pointer into one, and checking it."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.dtypes import DataType, int32, uint8, uint32
+from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
+from pyshmem.fabric.pe import this_pe
+from pyshmem.native.address import Pointer, pointer_into
+from pyshmem.native.memory import Allocation
+
+ARRAY_SPACE = "array"  # the program's own memory, which a kernel can reach too
+
+
+def as_pointer(value: Any, role: str) -> Pointer:
+    """A pointer to the start of an array, a torch tensor, a buffer or a kernel's tensor. Nothing is copied.
+
+    `role` names the argument in errors, as in "aclrtMemcpy's dst".
+    """
+    if type(value) is Pointer:
+        return value
+    if isinstance(value, np.ndarray):
+        return _array_pointer(value, role)
+    if value is None:
+        raise InvalidArgument(f"{role} is NULL (None)", fix="check that its allocation succeeded")
+    if hasattr(value, "as_pointer"):
+        return value.as_pointer()  # type: ignore[no-any-return]
+    if is_torch_tensor(value):
+        return _array_pointer(_torch_bytes(value, role), role).view(value.dtype)
+    try:
+        buffer = memoryview(value)
+    except TypeError:
+        buffer = None
+    if buffer is None or isinstance(value, np.generic):
+        raise WrongType(f"{role} must be a pointer, an array or another buffer, not {type(value).__name__}")
+    if not buffer.c_contiguous:
+        raise _not_contiguous(role)
+    code = buffer.format.lstrip("@=<")
+    is_number = len(code) == 1 and code in "bBhHiIlLqQefd" and np.dtype(code).itemsize == buffer.itemsize
+    return _array_pointer(np.frombuffer(buffer, code if is_number else np.uint8), role)
+
+
+def is_torch_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def typed_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
+    """The pointer of a typed call, which takes its own type or raw bytes."""
+    pointer = value if type(value) is Pointer else as_pointer(value, role)
+    if pointer.dtype is dtype:
+        return pointer
+    if pointer.dtype is not uint8:
+        raise WrongType(
+            f"{role} points to {pointer.dtype}, but the call is for {dtype}",
+            fix=f"use the call for {pointer.dtype}, or cast with .view(np.{dtype})",
+        )
+    return pointer.view(dtype)
+
+
+def word_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
+    """As `typed_pointer`, but a signal word may be int32 or uint32: the two dialects differ on that."""
+    pointer = value if type(value) is Pointer else as_pointer(value, role)
+    if pointer.dtype in (int32, uint32) and dtype in (int32, uint32):
+        return pointer
+    return typed_pointer(pointer, dtype, role)
+
+
+def on_pe(pointer: Pointer, pe: Any, role: str) -> Pointer:
+    """Where a symmetric address of this PE lies on PE `pe`."""
+    allocation = pointer.allocation
+    window = allocation.window
+    if window is None:
+        raise NotSymmetric(
+            f"{role} must be symmetric, as it names memory on another PE, but it is {allocation}",
+            fix="allocate it on every PE with aclshmem_malloc, or with pyshmem.zeros and its kin",
+        )
+    if allocation.is_peers:
+        raise NotSymmetric(
+            f"{role} came from aclshmem_ptr, so it is on PE {allocation.pe} already and would be translated twice",
+            fix="pass this PE's own symmetric address",
+        )
+    if type(pe) is not int or not 0 <= pe < window.n_pes:
+        pe = whole_number(pe, f"the PE for {role}", 0, window.n_pes - 1)
+    return pointer.on(pe)
+
+
+def _array_pointer(array: NDArray[Any], role: str) -> Pointer:
+    if not array.flags.forc:
+        raise _not_contiguous(role)
+    pointer = pointer_into(array)
+    if pointer is not None:
+        if array.flags.writeable or pointer.allocation.window is not None:
+            return pointer
+    elif array.base is not None and not isinstance(array.base, np.ndarray):
+        world = this_pe().world  # symmetric memory may have come back through another library
+        found = world and world.find(array.__array_interface__["data"][0])
+        if found:
+            return found.view(array.dtype)
+    return Pointer(Allocation(array, ARRAY_SPACE, f"an ordinary array, {role}"), 0, array.dtype)
+
+
+def _torch_bytes(tensor: Any, role: str) -> NDArray[np.uint8]:
+    if tensor.device.type != "cpu":
+        raise InvalidArgument(f"{role} is a tensor on {tensor.device}", fix="pass a CPU tensor")
+    if not tensor.is_contiguous():
+        raise _not_contiguous(role)
+    flat = tensor.detach().as_strided((tensor.numel(),), (1,))
+    return flat.view(sys.modules["torch"].uint8).numpy()  # type: ignore[no-any-return]
+
+
+def _not_contiguous(role: str) -> InvalidArgument:
+    return InvalidArgument(f"{role} is not contiguous", fix="pass a contiguous copy, or use a strided call")

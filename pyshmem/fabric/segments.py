@@ -1,0 +1,41 @@
+"""Anonymous shared memory. It needs no room in /dev/shm, costs nothing until touched, and leaves no file."""
+
+import os
+from typing import NamedTuple
+
+from pyshmem.native.memory import Mapping
+
+
+class Ticket(NamedTuple):
+    """What another process on this host needs to map a segment."""
+
+    pid: int
+    descriptor: int
+    nbytes: int
+
+    def attach(self) -> Mapping:
+        descriptor = os.open(f"/proc/{self.pid}/fd/{self.descriptor}", os.O_RDWR | os.O_CLOEXEC)
+        try:
+            return Mapping(descriptor, self.nbytes)
+        finally:
+            os.close(descriptor)
+
+
+class Segment:
+    """Fresh shared memory. Peers can attach until it is closed; its mappings last beyond that."""
+
+    def __init__(self, name: str, nbytes: int) -> None:
+        self.ticket = Ticket(os.getpid(), os.memfd_create(f"pyshmem-{name}"), nbytes)
+        try:
+            os.ftruncate(self.ticket.descriptor, nbytes)
+            self.mapping = Mapping(self.ticket.descriptor, nbytes)
+        except BaseException:
+            self.close()
+            raise
+
+    def attach(self, ticket: Ticket) -> Mapping:
+        """This segment's own mapping, or that of a peer's segment."""
+        return self.mapping if ticket == self.ticket else ticket.attach()
+
+    def close(self) -> None:
+        os.close(self.ticket.descriptor)

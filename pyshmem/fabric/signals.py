@@ -1,0 +1,76 @@
+"""Signal updates and waits on words, as the host and kernels share them."""
+
+from typing import Any
+
+import numpy as np
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.dtypes import int32
+from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.pointers import on_pe, typed_pointer, word_pointer
+from pyshmem.fabric.waits import Wait
+from pyshmem.native.address import Pointer, Region
+from pyshmem.native.words import Atomic, Watch
+
+COMPARISONS = ("==", "!=", ">", ">=", "<", "<=")  # by their ACLSHMEM_CMP_ values
+_SIGNAL_OPERATIONS = {0: "swap", 1: "add"}  # by their ACLSHMEM_SIGNAL_ values
+_SHOWN_WORDS = 4
+
+
+def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any) -> tuple[Atomic, Region]:
+    """The action and the word of a signal, checked in full, so that a bad signal stops its payload too."""
+    role = f"{call}'s signal word"
+    word = on_pe(word_pointer(sig_addr, int32, role), pe, role).region(1)
+    if sig_op not in _SIGNAL_OPERATIONS:
+        raise InvalidArgument(f"{call}'s sig_op must be SIGNAL_SET (0) or SIGNAL_ADD (1), but it is {sig_op!r}")
+    update = Atomic(_SIGNAL_OPERATIONS[sig_op], signal)
+    word.check(call, True)
+    update.check(word)
+    return update, word
+
+
+def mask_region(call: str, status: Any, count: int) -> Region | None:
+    """Where a wait's mask lies. A non-zero entry leaves its word out, and None leaves none out."""
+    if status is None:
+        return None
+    if isinstance(status, list | tuple):
+        status = np.array(status, np.int32)
+    return typed_pointer(status, int32, f"{call}'s mask").region(count)
+
+
+class WordWait(Wait):
+    """Until all, or any, of some words compare as asked. `watch` tells afterwards which did."""
+
+    def __init__(
+        self,
+        call: str,
+        first: Pointer,
+        count: int,
+        cmp: Any,
+        values: list[Any],
+        excluded: list[Any] | None = None,
+        needs_all: bool = True,
+    ) -> None:
+        self.call, self.values, self.needs_all = call, values, needs_all
+        self.comparison = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISONS) - 1)
+        words = first.region(count)
+        words.check(call, False)
+        self.watch = Watch(words, self.comparison, values, excluded, needs_all)
+        self.ready = self.watch.ready  # type: ignore[method-assign]
+
+    @property
+    def doing(self) -> str:  # type: ignore[override]
+        return f"waits in {self.call}"
+
+    def detail(self) -> str:
+        words, pending = self.watch.words, list(self.watch.pending)
+        if words.allocation.freed:
+            return f"for {words.allocation}, which {words.allocation.freed}"
+        held, first = words.view(), words.offset // words.dtype.itemsize
+        unmet = [
+            f"[{first + at}] {COMPARISONS[self.comparison]} {self.values[at % len(self.values)]} (holds {held[at]})"
+            for at in pending[:_SHOWN_WORDS]
+        ]
+        if len(pending) > _SHOWN_WORDS:
+            unmet.append(f"{len(pending) - _SHOWN_WORDS} more")
+        return f"for {words.dtype} word {(' and ' if self.needs_all else ' or ').join(unmet)} of {words.allocation}"

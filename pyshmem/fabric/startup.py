@@ -1,0 +1,58 @@
+"""An init call of the program, which may come after the NumPy API has initialised the world by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from pyshmem.base.settings import Settings, read_settings
+from pyshmem.errors import InvalidState
+from pyshmem.fabric.bootstrap import together
+from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.pe import this_pe
+from pyshmem.fabric.world import World
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
+
+
+def initialise(
+    keywords: Mapping[str, object], comm: Intracomm | None = None, check: Callable[[Job], None] | None = None
+) -> World:
+    """Collective. Keep the present world if it is as asked; replace it if it is still unused; else refuse.
+
+    `check` may refuse the job on one PE. Every PE then raises its error.
+    """
+    pe = this_pe()
+    given = {name: value for name, value in keywords.items() if value is not None}
+    world = pe.world
+    inherited = pe.settings._asdict() if world is not None else pe.keywords
+
+    def configure(job: Job) -> Settings:
+        settings = read_settings({**inherited, **given})
+        if check is not None:
+            check(job)
+        return settings
+
+    if world is not None:
+        job = world.job
+        same_ranks = comm is None or Job(comm).is_congruent(job)
+        if same_ranks:
+            comm = job.comm
+            if world.explicit and check is None:  # a repeated init() is not collective
+                wanted = [configure(job)]
+            else:
+                wanted = together(lambda value: world.everyone.exchange("init", value), lambda: configure(job))
+            if all(settings == pe.settings for settings in wanted):
+                world.explicit = True
+                return world
+        if world.explicit or len(world.teams) > 1 or not all(heap.is_empty for heap in world.heaps):
+            raise InvalidState(
+                f"pyshmem is initialised already, with {'other settings' if same_ranks else 'another communicator'}",
+                fix="call init before any other pyshmem call, or call finalize first",
+                code=-4,
+            )
+        pe.finalize()
+    fresh = pe.init(comm, configure)
+    fresh.explicit = True
+    return fresh

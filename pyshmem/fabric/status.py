@@ -1,0 +1,116 @@
+"""One PE's account of itself, as its monitor thread takes it."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import TYPE_CHECKING, NamedTuple
+
+from pyshmem.base.sites import user_site
+from pyshmem.fabric.hang_report import Row
+
+if TYPE_CHECKING:
+    from pyshmem.fabric.pe import PE
+
+
+class ServiceThread(threading.Thread):
+    """A thread of the library that never runs the program's code, so it cannot release a wait by itself."""
+
+
+class DeviceThread(threading.Thread):
+    """The thread that runs streams. Reports show its cores and streams instead of it."""
+
+
+class Status(NamedTuple):
+    pe: int
+    progress: int
+    polls: int
+    stuck: bool  # every thread sleeps in a wait
+    waiting: bool  # some thread does
+    left: bool
+    has_failed_stream: bool
+    in_debugger: bool = False
+    rows: tuple[Row, ...] = ()
+
+
+def take_status(pe: PE) -> Status:
+    progress, sleepers = pe.progress, dict(pe.waits.sleepers)
+    return Status(
+        pe.number,
+        progress,
+        pe.waits.polls,
+        stuck=bool(sleepers) and _program_threads().keys() <= sleepers.keys(),
+        waiting=bool(sleepers),
+        left=bool(sleepers) and all(sleeper.wait.leaving for sleeper in sleepers.values()),
+        has_failed_stream=pe.device is not None and pe.device.has_failure(),
+    )
+
+
+def take_detailed_status(pe: PE) -> Status:
+    """Here `stuck` is certain: each waiter has itself found its condition false since this call began."""
+    before = take_status(pe)
+    misses = {sleeper: sleeper.misses for sleeper in tuple(pe.waits.sleepers.values())}
+    # The first new miss may come from a look that began earlier.
+    confirmed = before.stuck and soon(pe, lambda: all(each.misses >= seen + 2 for each, seen in misses.items()))
+    threads = _program_threads()
+    rows = tuple(_rows(pe, threads))
+    after = take_status(pe)
+    return after._replace(
+        stuck=confirmed and after.stuck and after.progress == before.progress,
+        in_debugger=any(map(is_in_debugger, threads.values())),
+        rows=rows,
+    )
+
+
+def soon(pe: PE, condition: Callable[[], bool], seconds: float = 0.5) -> bool:
+    """Wake the PE's sleepers until the condition holds, for a while."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        pe.waits.bell.ring()
+        time.sleep(0.001)
+    return True
+
+
+def is_in_debugger(frame: FrameType | None) -> bool:
+    while frame is not None:
+        if frame.f_code.co_name in ("interaction", "do_wait_suspend"):  # the prompt of pdb and its kin; pydevd
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _program_threads() -> dict[int, FrameType]:
+    frames = sys._current_frames()
+    for thread in threading.enumerate():
+        # A main thread that has run off the program's end only joins the other threads.
+        ended = thread is threading.main_thread() and _is_joining_at_exit(frames.get(thread.ident or 0))
+        if isinstance(thread, ServiceThread) or ended:
+            frames.pop(thread.ident or 0, None)
+    return frames
+
+
+def _is_joining_at_exit(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_code.co_name == "_shutdown" and frame.f_globals is vars(threading)
+
+
+def _rows(pe: PE, frames: dict[int, FrameType]) -> list[Row]:
+    rows = []
+    threads = {thread.ident: thread for thread in threading.enumerate()}
+    for ident, frame in frames.items():
+        thread, sleeper = threads.get(ident), pe.waits.sleepers.get(ident)
+        if isinstance(thread, DeviceThread) or (pe.device is not None and pe.device.is_launching(ident)):
+            continue
+        agent = "host" if thread is threading.main_thread() else f"host thread {thread.name if thread else ident!r}"
+        if sleeper is None:
+            doing = "sits in a debugger" if is_in_debugger(frame) else "is running"
+            rows.append(Row(pe.number, agent, None, user_site(frame), doing))
+        else:
+            wait = sleeper.wait
+            site = user_site(frame) if wait.interruptible else None
+            rows.append(Row(pe.number, agent, None, site, wait.doing, wait.detail()))
+    return rows + (pe.device.rows(frames) if pe.device is not None else [])

@@ -1,0 +1,125 @@
+"""Teams, and the meetings of their members."""
+
+from __future__ import annotations
+
+import pickle
+from binascii import crc32
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyshmem.base.sites import user_site
+from pyshmem.base.text import numbered
+from pyshmem.errors import CollectiveMismatch, InvalidState
+from pyshmem.fabric.waits import Wait
+from pyshmem.native.address import Region
+from pyshmem.native.group import Group
+
+if TYPE_CHECKING:
+    from pyshmem.fabric.pe import PE
+
+WORLD_HANDLE, MAX_TEAMS = 0, 2048
+
+
+class Team:
+    """An ordered set of PEs. Every method but `translate` is collective, and reports a mismatch on every member."""
+
+    def __init__(self, pe: PE, handle: int, members: Sequence[int], group: Group) -> None:
+        self.handle, self.members = handle, tuple(members)
+        self.rank, self.size = group.rank, len(members)
+        self._pe = pe
+        self._group: Group | None = group
+        group.stalled = lambda: pe.waits.sleep_through(_Meeting(self, group))
+        group.mismatched = self._report_mismatch
+
+    def __str__(self) -> str:
+        return "the world" if self.handle == WORLD_HANDLE else f"team {self.handle} ({numbered('PE', self.members)})"
+
+    @property
+    def group(self) -> Group:
+        if self._group is None:
+            raise InvalidState(f"{self} has been destroyed")
+        return self._group
+
+    @property
+    def progress(self) -> int:
+        group = self._group
+        return 0 if group is None else group.rounds
+
+    def translate(self, world_pe: int) -> int:
+        """A world PE's rank in this team, or -1."""
+        return self.members.index(world_pe) if world_pe in self.members else -1
+
+    def barrier(self, kind: str = "barrier") -> None:
+        """A "barrier" completes the members' transfers; a "sync" does not."""
+        self.group.barrier(kind)
+        self._pe.synchronised(kind, self)
+
+    def meet(self, call: str, agree_on: object = None) -> None:
+        """A barrier within a library call. The members must give the same `call` and `agree_on`."""
+        self.group.exchange(call, crc32(f"{call}{agree_on}".encode()), b"")
+        self._pe.synchronised("barrier", self)
+
+    def exchange(self, call: str, value: Any) -> list[Any]:
+        """Every member's value, for the library's own bookkeeping."""
+        return [
+            pickle.loads(message) for message in self.group.exchange(call, crc32(call.encode()), pickle.dumps(value))
+        ]
+
+    def collect(
+        self, collective: str, target: Region, source: Region, count: int, op: str = "sum", root: int = 0
+    ) -> None:
+        """Move data, for one of the native COLLECTIVES. `count` is the elements of one member's block."""
+        self.group.run(collective, target, source, count, op, root)
+        self._pe.synchronised(collective, self, target, source, root)
+
+    def close(self) -> None:
+        """Not collective: peers keep their own mapping of the board."""
+        if self._group is not None:
+            self._group.stalled = self._group.mismatched = None
+            self._group = None
+
+    def _report_mismatch(self) -> None:
+        site = user_site()
+        calls = self.exchange(
+            "explaining a mismatch", (describe_call(self.group.call), site and f"{site}\n      {site.text}")
+        )
+        callers = defaultdict(list)
+        for pe, call in zip(self.members, calls, strict=True):
+            callers[call].append(pe)
+        lines = [f"  {numbered('PE', pes)}: {call}, at {where}".rstrip() for (call, where), pes in callers.items()]
+        raise CollectiveMismatch(
+            "\n".join([f"the PEs of {self} are not in the same collective call:", *lines]),
+            fix="all members must make the same collective calls in the same order, with equal sizes, dtype and root",
+            where="",
+        )
+
+
+def describe_call(call: Any) -> str:
+    """Words for `Group.call`."""
+    if isinstance(call, str):
+        return call
+    collective, count, dtype, op, root = call
+    if count is None:
+        return str(collective)
+    return (
+        f"{collective} of {count} {dtype}"
+        + (f" with {op}" if op else "")
+        + ("" if root is None else f" from root {root}")
+    )
+
+
+class _Meeting(Wait):
+    def __init__(self, team: Team, group: Group) -> None:
+        self._team, self._group = team, group
+        self.doing = f"waits in {describe_call(group.call)}" + ("" if team.handle == WORLD_HANDLE else f", on {team}")
+        self.sleep = group.sleep
+
+    def ready(self) -> bool:
+        return self._group.arrived()
+
+    def detail(self) -> str:
+        return "not arrived: " + numbered("PE", [self._team.members[member] for member in self._group.absent()])
+
+    def withdraw(self) -> None:
+        self._group.withdraw()

@@ -1,0 +1,112 @@
+"""Blocking a thread so that the monitor can tell what it waits for, and can end the wait."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from pyshmem.native.memory import Mapping
+from pyshmem.native.words import Bell, poll_briefly
+
+_LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
+
+
+class Wait:
+    """Something to wait for. Once `ready()` has been true, it stays true."""
+
+    doing = ""  # the same for like waiters, which a report groups: "waits in barrier"
+    spins = True  # worth polling for a moment before sleeping
+    leaving = False  # the PE has left, and only waits for the others to
+    interruptible = True
+    sleep: Callable[[float], object] | None = None  # how to sleep, if not on the PE's doorbell
+
+    def ready(self) -> bool:
+        raise NotImplementedError
+
+    def detail(self) -> str:
+        """What is missing, as things stand now."""
+        return ""
+
+    def withdraw(self) -> None:
+        """Undo the arrival at a wait that is given up while no PE can move."""
+
+
+class Until(Wait):
+    """A wait for a plain condition."""
+
+    def __init__(self, doing: str, ready: Callable[[], bool], detail: Callable[[], str] = str) -> None:
+        self.doing = doing
+        self.ready = ready  # type: ignore[method-assign]
+        self.detail = detail  # type: ignore[method-assign]
+
+
+class Sleeper:
+    """A thread that has given up polling."""
+
+    def __init__(self, wait: Wait) -> None:
+        self.wait = wait
+        self.misses = 0  # times that the thread itself has found the condition false
+        self.verdict: BaseException | None = None  # set by the monitor, to be raised once `released`
+        self.withdrawn = False
+        self.released = threading.Event()
+
+
+class Waits:
+    """The blocked threads of one PE."""
+
+    def __init__(self, on_stall: Callable[[], None]) -> None:
+        self.bell = Bell(Mapping(-1, 64))
+        self.crowded = False  # PEs outnumber CPUs, so spinning would only delay them
+        self.progress = 0  # grows whenever a wait or a core ends
+        self.polls = 0
+        self.failure: BaseException | None = None  # once set, it ends every wait
+        self.sleepers: dict[int, Sleeper] = {}  # by thread
+        self._on_stall = on_stall
+
+    def block(self, wait: Wait) -> None:
+        """Block the calling thread until the wait is over."""
+        if wait.ready() or (wait.spins and poll_briefly(wait.ready, self.crowded)):
+            self.progress += 1
+        else:
+            self.sleep_through(wait)
+
+    def sleep_through(self, wait: Wait) -> None:
+        self._on_stall()
+        thread, began = threading.get_ident(), time.monotonic()
+        sleeper = self.sleepers[thread] = Sleeper(wait)
+        try:
+            while True:
+                bell = self.bell
+                rings = bell.arm() if wait.sleep is None else 0
+                is_ready = wait.ready()
+                if sleeper.verdict is not None:
+                    self._give_up(sleeper, sleeper.verdict)
+                if is_ready:
+                    return
+                if self.failure is not None and wait.interruptible:
+                    raise self.failure
+                sleeper.misses += 1
+                seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)
+                if wait.sleep is None:
+                    bell.sleep(rings, seconds)
+                else:
+                    wait.sleep(seconds)
+        finally:
+            self.progress += 1
+            del self.sleepers[thread]
+
+    def polled_in_vain(self) -> None:
+        """A poll found nothing: let other threads and PEs run, and stop if the job has failed."""
+        self.polls += 1
+        self._on_stall()
+        if self.failure is not None:
+            raise self.failure
+        os.sched_yield()
+
+    @staticmethod
+    def _give_up(sleeper: Sleeper, verdict: BaseException) -> None:
+        # No PE goes on until all have withdrawn, so a program that catches the error finds a consistent world.
+        sleeper.wait.withdraw()
+        sleeper.withdrawn = True
+        sleeper.released.wait()
+        raise verdict
