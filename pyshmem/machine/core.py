@@ -1,0 +1,113 @@
+"""A core as a kernel sees it, with the one door through which every instruction reaches memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pyshmem.base.events import RUNNING_AGENT, Access, Route
+from pyshmem.base.sites import user_site
+from pyshmem.errors import InvalidArgument, InvalidState, KernelError
+from pyshmem.fabric.access import Action, Regions, run_irregular
+from pyshmem.machine.flags import Flags
+from pyshmem.machine.local_memory import PhysicalCore
+from pyshmem.machine.pipes import ALL, PIPES_OF, VECTOR, PipeID, S
+from pyshmem.machine.scheduler import Agent, Scheduler
+from pyshmem.native.address import IRREGULAR, run_access
+
+if TYPE_CHECKING:
+    from pyshmem.machine.launch import Launch
+
+__tracebackhide__ = True
+_State = TypeVar("_State")
+
+
+class Core(Agent):
+    """One core's run of one kernel. `index` is what `get_block_idx()` gives."""
+
+    __slots__ = ("_pipes", "_states", "at_end", "block", "flags", "index", "kind", "launch", "physical", "sub_block")
+
+    def __init__(
+        self, scheduler: Scheduler, launch: Launch, physical: PhysicalCore, block: int, sub_block: int
+    ) -> None:
+        super().__init__(scheduler)
+        self.launch, self.physical, self.kind = launch, physical, physical.kind
+        self.block, self.sub_block = block, sub_block
+        self.index = block * launch.vectors_per_block + sub_block if self.kind == VECTOR else block
+        self.flags = Flags(self)
+        self.at_end: list[Callable[[], None]] = []  # destructors; the last runs first
+        self._pipes = PIPES_OF[self.kind]
+        self._states: dict[Any, Any] = {}
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.index}"
+
+    def issue(
+        self,
+        call: str,
+        pipe: PipeID,
+        action: Action,
+        reads: Regions,
+        writes: Regions,
+        size: int = 0,
+        route: Route | None = None,
+    ) -> Any:
+        """The door: run `action(*read_views, *write_views)` as an instruction of `pipe`, and return its result.
+
+        `size` is the work done, for the cost model; 0 stands for the bytes of the largest region.
+        """
+        if pipe not in self._pipes:
+            raise KernelError(
+                f"{call} runs on pipe {pipe.label}, which a {self.kind} does not have",
+                fix="branch on ascend_is_aic() or ascend_is_aiv(), or change the kernel's kernel_type",
+            )
+        result = run_access(action, reads, writes)
+        if result is IRREGULAR:
+            result = run_irregular(f"{call} (pipe {pipe.label})", action, reads, writes)
+        if self.pe.observers:
+            size = size or max((region.nbytes for region in reads + writes), default=0)
+            self.pe.notify(Access(self, user_site(), call, pipe, action, reads, writes, size, route))
+        return result
+
+    def pipe_barrier(self, pipe: PipeID) -> None:
+        if pipe is ALL:
+            self.flags.require_flowing()
+        elif pipe is S:
+            raise InvalidArgument("pipe_barrier(PIPE_S) is not allowed: the scalar pipe always runs in order")
+        self.pe.synchronised("pipe_barrier", pipe)
+
+    def state(self, kind: Callable[[], _State]) -> _State:
+        """A front end's state for this core and kernel, made by `kind()` on first use."""
+        state = self._states.get(kind)
+        if state is None:
+            state = self._states[kind] = kind()
+        return state
+
+    def main(self) -> None:
+        for memory in self.physical.memories.values():
+            memory.forget()
+        self.pe.synchronised("core_start", self.launch)
+        self.launch.body()
+        while self.at_end:
+            self.at_end.pop()()
+        self.flags.require_clear()
+        self.pe.synchronised("core_end", self.launch)
+
+    def ended(self, error: BaseException | None) -> None:
+        self._states.clear()
+        del self.flags  # it refers back to the core
+        self.launch.core_ended(self, error)
+
+    def stalled(self) -> bool:
+        return self.launch.break_stall(self)
+
+
+def running_core() -> Core:
+    """The core whose kernel is calling."""
+    core = RUNNING_AGENT.get()
+    if type(core) is not Core:
+        raise InvalidState(
+            "this is a device call, but no kernel is running",
+            fix="call it from an @asc.jit function, launched as kernel[blocks](...); host calls are in pyshmem.host",
+        )
+    return core

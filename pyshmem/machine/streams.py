@@ -1,0 +1,218 @@
+"""Streams and events. Their work runs on the device thread, so it goes on while the host sleeps or sits in MPI."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pyshmem.base.sites import Site, user_site
+from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.fabric.hang_report import Row
+from pyshmem.fabric.pe import PE
+from pyshmem.fabric.status import DeviceThread
+from pyshmem.fabric.waits import Until
+from pyshmem.machine.scheduler import Agent, Scheduler
+
+__tracebackhide__ = True
+Work = Callable[[Agent], object]  # it runs on the stream's agent, and may wait on it
+_IDLE_SECONDS = 0.1  # the device thread ends after this long without work
+
+
+class Task(NamedTuple):
+    work: Work | None  # None only marks a place in the stream
+    site: Site | None
+    done: threading.Event | None = None
+
+
+class Stream:
+    """Runs its tasks in order. After a failure it skips them until the host has seen the error."""
+
+    def __init__(self, streams: Streams, number: int) -> None:
+        self.number, self.streams = number, streams
+        self.tasks: deque[Task] = deque()  # the first is the one that runs
+        self.error: BaseException | None = None
+        self.is_destroyed = False
+
+    def __repr__(self) -> str:
+        return f"stream {self.number}"
+
+    def submit(self, work: Work | None, done: threading.Event | None = None) -> None:
+        task = Task(work, user_site(), done)
+        self.streams.pe.synchronised("stream_submit", self, task)
+        self.streams.enqueue(self, task)
+
+    def mark(self) -> Mark:
+        """A place behind all the work so far."""
+        mark = Mark(self)
+        self.submit(lambda agent: mark.reach(), mark.reached)
+        return mark
+
+    def synchronise(self) -> None:
+        """Wait for all the work so far, and raise its failure."""
+        if self.tasks:
+            reached = threading.Event()
+            self.submit(None, reached)
+            self.streams.block_until(reached, f"waits for {self}")
+        self.streams.pe.synchronised("stream_synchronise", self)
+        self.raise_failure()
+
+    def raise_failure(self) -> None:
+        error, self.error = self.error, None
+        if error is not None:
+            raise error
+
+
+class Mark:
+    """One recording of an event."""
+
+    def __init__(self, stream: Stream | None) -> None:
+        self.stream = stream
+        self.reached = threading.Event()
+        self.seconds = 0.0
+
+    def reach(self) -> None:
+        self.seconds = time.perf_counter()
+        if self.stream is not None:
+            self.stream.streams.pe.synchronised("event_record", self)
+        self.reached.set()
+
+
+class _Runner(Agent):
+    """Works through a stream's tasks until there are none."""
+
+    __slots__ = ("stream",)
+
+    def __init__(self, scheduler: Scheduler, stream: Stream) -> None:
+        super().__init__(scheduler)
+        self.stream = stream
+
+    def __str__(self) -> str:
+        return str(self.stream)
+
+    def main(self) -> None:
+        stream = self.stream
+        while True:
+            task = stream.tasks[0]
+            if task.work is not None and stream.error is None:
+                self.pe.synchronised("stream_task", stream, task)
+                try:
+                    task.work(self)
+                except BaseException as error:
+                    if self.worker is None:  # cancelled
+                        raise
+                    error.add_note(f"  on {stream}, from work submitted at {task.site}")
+                    stream.error = error
+            if not stream.streams.complete_task(stream):
+                return
+
+
+class Streams:
+    """A PE's streams, and the thread that runs them."""
+
+    def __init__(self, pe: PE, on_abandon: Callable[[int], None]) -> None:
+        self.pe = pe
+        self.all: list[Stream] = []
+        self.is_closed = False
+        self.thread: DeviceThread | None = None
+        self._on_abandon = on_abandon  # ends the launches of a thread
+        self._made = 0
+        self._lock = threading.Lock()
+        self._arrivals: deque[Stream] = deque()  # streams that have work but no runner yet
+        self._has_arrivals = threading.Event()
+        self._scheduler = Scheduler(pe)
+
+    def create(self) -> Stream:
+        self._made += 1
+        self.all.append(Stream(self, self._made))
+        return self.all[-1]
+
+    def destroy(self, stream: Stream) -> None:
+        stream.synchronise()
+        stream.is_destroyed = True
+        self.all.remove(stream)
+
+    def enqueue(self, stream: Stream, task: Task) -> None:
+        with self._lock:
+            stream.tasks.append(task)
+            if len(stream.tasks) == 1:
+                self._arrivals.append(stream)
+                self._has_arrivals.set()
+                self.pe.waits.bell.ring()
+            if self.thread is None:
+                self.thread = DeviceThread(target=self._serve, name="pyshmem-device", daemon=True)
+                self.thread.start()
+
+    def complete_task(self, stream: Stream) -> bool:
+        """Returns whether the stream has another."""
+        with self._lock:
+            task = stream.tasks.popleft()
+            if task.done is not None:
+                task.done.set()
+            return bool(stream.tasks)
+
+    def block_until(self, reached: threading.Event, doing: str) -> None:
+        wait = Until(doing, reached.is_set)
+        wait.spins, wait.sleep = False, reached.wait  # polling would only take the GIL from the device thread
+        self.pe.waits.block(wait)
+
+    def rows(self) -> list[Row]:
+        rows = []
+        for runner in tuple(self._scheduler.agents):
+            wait = runner.wait
+            if isinstance(runner, _Runner) and wait is not None and (tasks := tuple(runner.stream.tasks)):
+                rows.append(
+                    Row(self.pe.number, "stream", runner.stream.number, tasks[0].site, wait.doing, wait.detail())
+                )
+        return rows
+
+    def close(self) -> None:
+        self.is_closed = True
+        self._has_arrivals.set()
+        self.pe.waits.bell.ring()
+        thread = self.thread
+        if thread is not None:
+            thread.join()
+
+    def _serve(self) -> None:
+        scheduler = self._scheduler
+        while True:
+            self._has_arrivals.clear()
+            while self._arrivals:
+                scheduler.spawn(_Runner(scheduler, self._arrivals.popleft()))
+            try:
+                scheduler.run(interrupted=self._has_arrivals.is_set)
+            except BaseException:
+                # A deadlock, or the job's failure: the host's own wait raises it too.
+                self._abandon()
+            if self.is_closed:
+                self._abandon()
+            elif scheduler.agents or self._has_arrivals.wait(_IDLE_SECONDS):
+                continue
+            with self._lock:
+                if self.is_closed or not self._arrivals:
+                    scheduler.close()
+                    self.thread = None
+                    return
+
+    def _abandon(self) -> None:
+        self._on_abandon(threading.get_ident())
+        for runner in tuple(self._scheduler.agents):
+            self._scheduler.cancel(runner)
+            if isinstance(runner, _Runner):
+                runner.stream.error = runner.stream.error or self.pe.waits.failure
+                while self.complete_task(runner.stream):
+                    pass
+
+
+def checked_stream(stream: object, call: str) -> Stream | None:
+    """A stream argument. None, or 0 as in C, is the default stream."""
+    if stream is None or (type(stream) is int and stream == 0):
+        return None
+    if not isinstance(stream, Stream):
+        raise WrongType(f"{call} needs a stream from aclrtCreateStream, or None, not {stream!r}", code=107003)
+    if stream.is_destroyed or stream.streams.is_closed:
+        raise InvalidArgument(f"{call} is given {stream}, which has been destroyed", code=107003)
+    return stream
