@@ -1,0 +1,17 @@
+"""Multi-NPU Ascend programs on any Linux machine. This namespace is the NumPy API, spelled like shmem4py."""
+
+from typing import TYPE_CHECKING
+
+from pyshmem.base.lazy import lazy_exports
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from pyshmem.host._c_names import *
+    from pyshmem.host._numpy.arrays import *
+    from pyshmem.host._numpy.collectives import *
+    from pyshmem.host._numpy.world import *
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__, [".host._numpy.world", ".host._numpy.arrays", ".host._numpy.collectives", ".host._c_names"]
+    )

@@ -1,0 +1,44 @@
+"""Which core a kernel is running on."""
+
+from pyshmem.machine.core import running_core
+from pyshmem.machine.pipes import CUBE, VECTOR
+
+__all__ = [
+    "get_block_idx",
+    "get_block_num",
+    "get_sub_block_idx",
+    "get_sub_block_num",
+    "get_task_ratio",
+    "ascend_is_aic",
+    "ascend_is_aiv",
+]
+
+
+def get_block_idx() -> int:
+    """In a mix 1:2 kernel, the vector cores count to twice the number of blocks."""
+    return running_core().index
+
+
+def get_block_num() -> int:
+    return running_core().launch.blocks
+
+
+def get_sub_block_idx() -> int:
+    return running_core().sub_block
+
+
+def get_task_ratio() -> int:
+    """The cores of this one's kind in each block."""
+    core = running_core()
+    return core.launch.vectors_per_block if core.kind == VECTOR else 1
+
+
+get_sub_block_num = get_task_ratio
+
+
+def ascend_is_aic() -> bool:
+    return running_core().kind == CUBE
+
+
+def ascend_is_aiv() -> bool:
+    return running_core().kind == VECTOR

@@ -1,0 +1,45 @@
+"""Element types."""
+
+from pyshmem.base.dtypes import (
+    DataType,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+
+__all__ = [
+    "DataType",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float16",
+    "float32",
+    "float64",
+    "bfloat16",
+    "half",
+    "float_",
+    "double",
+    "int_",
+]
+
+half, float_, double, int_ = float16, float32, float64, int32
+bfloat16: DataType
+
+
+def __getattr__(name: str) -> DataType:
+    if name != "bfloat16":
+        raise AttributeError(name)
+    return DataType.of(name)  # loads ml_dtypes, which most programs never need

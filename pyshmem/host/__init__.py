@@ -1,0 +1,18 @@
+"""What a host program calls: the ACL runtime and ACLSHMEM, under their C names."""
+
+from typing import TYPE_CHECKING
+
+from pyshmem.base.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from pyshmem.base.constants import *
+    from pyshmem.host._acl_device import *
+    from pyshmem.host._acl_memory import *
+    from pyshmem.host._acl_streams import *
+    from pyshmem.host._heap import *
+    from pyshmem.host._init import *
+    from pyshmem.host._signals import *
+else:
+    __getattr__, __dir__ = lazy_exports(
+        __name__, ["..base.constants", "._acl_device", "._acl_memory", "._acl_streams", "._init", "._heap", "._signals"]
+    )

@@ -1,0 +1,1 @@
+"""The NumPy API, which `pyshmem` itself offers."""
