@@ -124,10 +124,12 @@ cdef class Group:
         self.rounds += 1
         self.awaited, self.differs = 0, False
         store_release(<uint64_t *>self.slot(self.rank, self.rounds), self.word | self.rounds)
-        bell_ring(<bell_t *>(self.board.data + <size_t>self.rank * MEMBER_BYTES))
-        for spins in range(0 if self.crowded else 2000):  # a few microseconds, not worth giving up the GIL
+        for spins in range(0 if self.crowded else 64):  # a few microseconds, not worth giving up the GIL
             if self.all_arrived():
                 break
+            cpu_relax()
+        # Only now: ringing waits for the store to land, which would delay the first look at the peers.
+        bell_ring(<bell_t *>(self.board.data + <size_t>self.rank * MEMBER_BYTES))
         if not self.all_arrived():
             with nogil:
                 since = now_ns()
