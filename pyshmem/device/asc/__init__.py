@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._enums import *
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._pipe import *
+    from pyshmem.device.asc._positions import *
+    from pyshmem.device.asc._shapes import *
     from pyshmem.device.asc._sync import *
     from pyshmem.device.asc._system import *
     from pyshmem.device.asc._tensors import *
@@ -19,13 +21,15 @@ else:
         __name__,
         [
             "._jit",
-            "._enums",
+            "._positions",
             "._system",
             "._tensors",
             "._pipe",
             "._types",
             "._sync",
             "._copies",
+            "._enums",
+            "._shapes",
             "._vector",
         ],
     )

@@ -1,5 +1,7 @@
 """Copies between global and local memory."""
 
+from typing import Any
+
 from pyshmem.device.asc._tensors import LocalTensor, Tensor
 from pyshmem.errors import WrongType
 from pyshmem.machine.core import running_core
@@ -10,8 +12,12 @@ from pyshmem.native.address import copy
 __all__ = ["data_copy"]
 
 
-def data_copy(dst: Tensor, src: Tensor, count: int) -> None:
-    """Copy `count` elements, rounded down to whole 32-byte blocks."""
+def data_copy(dst: Tensor, src: Tensor, count: Any = None, intri_params: Any = None) -> None:
+    """Copy `count` elements, rounded down to whole 32-byte blocks. Params with a `run_copy` method do their own."""
+    params = count if intri_params is None else intri_params
+    if hasattr(params, "run_copy"):
+        params.run_copy(dst, src)
+        return
     if dst.dtype is not src.dtype:
         raise WrongType(f"data_copy cannot convert {src.dtype} to {dst.dtype}")
     for tensor in (dst, src):

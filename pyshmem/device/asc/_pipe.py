@@ -4,8 +4,8 @@ from collections import deque
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.device.asc._enums import TPosition
-from pyshmem.device.asc._tensors import LocalTensor, memory_at
+from pyshmem.device.asc._positions import TPosition, memory_at
+from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import KernelError
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import ALIGNMENTS
@@ -23,7 +23,7 @@ class TBuf:
     def get(self, dtype: Any, len: int | None = None) -> LocalTensor:
         if not self.buffers:
             raise KernelError("this TBuf has no memory", fix="call pipe.init_buffer(buf, nbytes) first")
-        return LocalTensor.at(Pointer(self.buffers[0], 0, dtype), len)
+        return LocalTensor.at(Pointer(self.buffers[0], 0, dtype), len, self.position)
 
 
 class TQue:
@@ -38,7 +38,7 @@ class TQue:
         if buffer is None:
             raise KernelError("alloc_tensor finds no free buffer in its queue", fix="call free_tensor, or raise num")
         self._live.add(buffer)
-        return LocalTensor.at(Pointer(buffer, 0, dtype), None)
+        return LocalTensor.at(Pointer(buffer, 0, dtype), None, self.position)
 
     def enque(self, tensor: LocalTensor) -> None:
         if len(self._queued) >= self.depth:
@@ -48,7 +48,7 @@ class TQue:
     def deque(self, dtype: Any) -> LocalTensor:
         if not self._queued:
             raise KernelError("deque finds its queue empty")
-        return LocalTensor.at(Pointer(self._queued.popleft(), 0, dtype), None)
+        return LocalTensor.at(Pointer(self._queued.popleft(), 0, dtype), None, self.position)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         self._live.remove(tensor.pointer.allocation)

@@ -1,6 +1,6 @@
 """Synchronisation between pipes and between cores."""
 
-from pyshmem.device.asc._enums import PIPES_OF_EVENT, HardEvent
+from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import CUBE, VECTOR, PipeID
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.device.asc._enums import MEMORY_AT, TPosition
+from pyshmem.device.asc._positions import TPosition, memory_at
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
@@ -14,20 +14,25 @@ from pyshmem.machine.pipes import S
 from pyshmem.native.address import Pointer
 from pyshmem.native.memory import DataType
 
+if TYPE_CHECKING:
+    from pyshmem.device.asc._shapes import ShapeInfo
+
 __all__ = ["GlobalTensor", "LocalTensor"]
 
 _READS_PER_TURN = 32  # a core that reads global scalars may be spinning on one, so the others get a turn
 
 
 class Tensor:
-    __slots__ = ("pointer", "size")
+    __slots__ = ("pointer", "position", "shape_info", "size")
     pointer: Pointer
     size: int | None
+    position: TPosition
+    shape_info: ShapeInfo | None
 
     @classmethod
-    def at(cls, pointer: Pointer, size: int | None) -> Self:
+    def at(cls, pointer: Pointer, size: int | None, position: TPosition = TPosition.VECCALC) -> Self:
         tensor = cls.__new__(cls)
-        tensor.pointer, tensor.size = pointer, size
+        tensor.pointer, tensor.size, tensor.position, tensor.shape_info = pointer, size, position, None
         return tensor
 
     def as_pointer(self) -> Pointer:
@@ -42,10 +47,13 @@ class Tensor:
             if index.stop is not None or index.step is not None:
                 raise InvalidArgument("a tensor's slice has only a start, as in t[n:]")
             index = index.start or 0
-        return self.at(self.pointer + index, None if self.size is None else self.size - index)
+        return self.at(self.pointer + index, None if self.size is None else self.size - index, self.position)
 
     def get_size(self) -> int:
         return self.pointer.room if self.size is None else self.size
+
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        self.shape_info = shape_info
 
     def get_phy_addr(self, offset: int = 0) -> Pointer:
         return self.pointer + offset
@@ -71,6 +79,7 @@ class GlobalTensor(Tensor):
 
     def set_global_buffer(self, buffer: Any, buffer_size: int | None = None) -> None:
         self.pointer, self.size = as_pointer(buffer, "set_global_buffer's buffer"), buffer_size
+        self.position, self.shape_info = TPosition.GM, None
 
     def get_value(self, index: int) -> Any:
         core, value = running_core(), super().get_value(index)
@@ -94,9 +103,4 @@ class LocalTensor(Tensor):
         self.size = whole_number(tile_size, "a LocalTensor's tile_size")
         buffer = memory.claim(whole_number(addr, "a LocalTensor's addr"), self.size * element.itemsize, "LocalTensor")
         self.pointer = Pointer(buffer, 0, element)
-
-
-def memory_at(position: TPosition) -> str:
-    if position not in MEMORY_AT:
-        raise InvalidArgument(f"{position!r} is not a position in local memory")
-    return MEMORY_AT[position]
+        self.position, self.shape_info = pos, None
