@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._pipe import *
     from pyshmem.device.asc._positions import *
+    from pyshmem.device.asc._scalars import *
     from pyshmem.device.asc._shapes import *
+    from pyshmem.device.asc._struct import *
     from pyshmem.device.asc._sync import *
     from pyshmem.device.asc._system import *
     from pyshmem.device.asc._tensors import *
@@ -28,8 +30,10 @@ else:
             "._types",
             "._sync",
             "._copies",
+            "._scalars",
             "._enums",
             "._shapes",
             "._vector",
+            "._struct",
         ],
     )
