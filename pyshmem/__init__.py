@@ -10,8 +10,18 @@ if TYPE_CHECKING:
     from pyshmem.host._c_names import *
     from pyshmem.host._numpy.arrays import *
     from pyshmem.host._numpy.collectives import *
+    from pyshmem.host._numpy.teams import *
+    from pyshmem.host._numpy.transfers import *
     from pyshmem.host._numpy.world import *
 else:
     __getattr__, __dir__ = lazy_exports(
-        __name__, [".host._numpy.world", ".host._numpy.arrays", ".host._numpy.collectives", ".host._c_names"]
+        __name__,
+        [
+            ".host._numpy.world",
+            ".host._numpy.arrays",
+            ".host._numpy.teams",
+            ".host._numpy.transfers",
+            ".host._numpy.collectives",
+            ".host._c_names",
+        ],
     )

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.startup import initialise
+from pyshmem.native.shortcuts import shortcut
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
-__all__ = ["init", "finalize", "my_pe", "n_pes"]
+__all__ = ["init", "finalize", "my_pe", "n_pes", "barrier_all", "sync_all"]
 
 
 def init(comm: Intracomm | None = None, **settings: object) -> None:
@@ -34,3 +35,15 @@ def my_pe() -> int:
 def n_pes() -> int:
     """The number of PEs."""
     return this_pe().joined_world().n_pes
+
+
+@shortcut
+def barrier_all() -> None:
+    """Wait for every PE, and for the transfers that they have begun."""
+    this_pe().joined_world().everyone.barrier()
+
+
+@shortcut
+def sync_all() -> None:
+    """Wait for every PE, but not for their transfers."""
+    this_pe().joined_world().everyone.barrier("sync")
