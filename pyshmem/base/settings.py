@@ -28,6 +28,12 @@ def _seconds(text: str) -> float:
     return seconds
 
 
+def _host_count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
+        raise ValueError("it must be a whole number above 0")
+    return int(text)
+
+
 class Setting(NamedTuple):
     variable: str
     parse: Callable[[str], Any]  # raises ValueError with the rule
@@ -39,6 +45,7 @@ TABLE = {
     "symmetric_size": Setting("SYMMETRIC_SIZE", _heap_size, "1G", "Bytes of symmetric heap on each PE."),
     "chip": Setting("PYSHMEM_CHIP", lambda text: find_chip(text).name, "", "The chip to simulate; 910B if unset."),
     "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
+    "hosts": Setting("PYSHMEM_HOSTS", _host_count, "1", "Split the PEs into this many simulated hosts."),
 }
 
 
@@ -46,6 +53,7 @@ class Settings(NamedTuple):
     symmetric_size: int
     chip: str | None
     timeout: float
+    hosts: int
 
 
 def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:

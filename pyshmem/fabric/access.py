@@ -1,4 +1,4 @@
-"""Accesses that plain views cannot serve: those with indexed regions, and those that must be refused."""
+"""Accesses that plain views cannot serve: to indexed regions or other hosts, and those that must be refused."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,8 +17,12 @@ def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) ->
         region.check(call, False)
     for region in writes:
         region.check(call, True)
-    sources = [_load(region, False) for region in reads]
-    targets = [_load(region, True) for region in writes]
+    for region in reads + writes:
+        window = region.allocation.window
+        if window is not None and not region.allocation.address:
+            return window.remote.run(call, action, reads, writes)
+    sources = [load(region, False) for region in reads]
+    targets = [load(region, True) for region in writes]
     result = action(*sources, *targets)
     for region, values in zip(writes, targets, strict=True):
         if region.indices is not None and region.count:
@@ -28,7 +32,8 @@ def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) ->
     return result
 
 
-def _load(region: Region, writing: bool) -> NDArray[Any]:
+def load(region: Region, writing: bool) -> NDArray[Any]:
+    """A view of a region of mapped memory, or a copy if the region is indexed."""
     if region.indices is None:
         return region.view(writing)
     elements, positions = _spanned(region, False)

@@ -4,34 +4,37 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from pyshmem.base.settings import TABLE, Settings
 from pyshmem.base.text import format_size, numbered
-from pyshmem.errors import Error, NotModelled, SettingsError, SetupError
+from pyshmem.errors import Error, SettingsError, SetupError
 from pyshmem.fabric.control import CONTROL_BYTES
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.mpi import Job, running_mpi
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.native.group import board_bytes
 from pyshmem.native.memory import Mapping
 
 
 class Memories(NamedTuple):
-    """What a world starts with. The lists have an entry for each PE."""
+    """What a world starts with. `controls` and `heaps` have an entry for each PE, None if it is on another host."""
 
     settings: Settings
+    hosts: list[list[int]]  # the PEs of each
     controls: list[Mapping | None]
     heaps: list[Mapping | None]
-    board: Mapping
+    boards: list[Mapping]
     crowded: bool
 
 
 class _Offer(NamedTuple):
     settings: Settings
+    machine: str
     host: str
     cpus: set[int]
+    allows_threads: bool
     control: Ticket
     heap: Ticket
     board: Ticket
@@ -47,24 +50,68 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
             sizes = {"control": CONTROL_BYTES, "heap": settings.symmetric_size, "board": board_bytes(job.size)}
             with explained_mapping(settings.symmetric_size, job.size):
                 mine.extend(segments.enter_context(closing(Segment(*size))) for size in sizes.items())
-            return _Offer(settings, _host(), os.sched_getaffinity(0), *(segment.ticket for segment in mine))
+            host = f"{_host()} {job.rank * settings.hosts // job.size}"
+            tickets = (segment.ticket for segment in mine)
+            return _Offer(settings, _machine(), host, os.sched_getaffinity(0), _allows_threads(job), *tickets)
 
         offers: list[_Offer] = together(job.allgather, offer)
         settings = _agreed([offer.settings for offer in offers])
-        if len({offer.host for offer in offers}) > 1:
-            raise NotModelled("the PEs are on several hosts", where="")
-        control, heap, board = mine
+        strangers: list[set[int]] = [set() for _ in offers]
         attached: list[Memories] = []
 
-        def attach() -> None:
-            with explained_mapping(settings.symmetric_size, job.size):
-                controls: list[Mapping | None] = [control.attach(offer.control) for offer in offers]
-                heaps: list[Mapping | None] = [heap.attach(offer.heap) for offer in offers]
-                crowded = len(offers) > len(set().union(*(offer.cpus for offer in offers)))
-                attached.append(Memories(settings, controls, heaps, board.attach(offers[0].board), crowded))
+        def attach() -> set[int]:
+            """Returns the PEs of this host that turn out to be closed to this one."""
+            attached.clear()
+            hosts = _find_hosts([offer.host for offer in offers], strangers)
+            here = next(pes for pes in hosts if job.rank in pes)
+            closed = {pe for pe in here if pe != job.rank and not offers[pe].control.is_reachable()}
+            if not closed:
+                with explained_mapping(settings.symmetric_size, len(here)):
+                    attached.append(_attach(mine, offers, hosts, job.rank))
+            return closed
 
-        together(job.allgather, attach)
+        while any(found := together(job.allgather, attach)):
+            strangers = [known | new for known, new in zip(strangers, found, strict=True)]
+        if len(attached[0].hosts) > 1 and not all(offer.allows_threads for offer in offers):
+            raise SetupError(
+                "PEs on several hosts need MPI_THREAD_MULTIPLE, as a thread serves the other hosts, "
+                "but MPI runs with a lower thread level",
+                fix="leave mpi4py.rc.thread_level at 'multiple', and call MPI.Init_thread() rather than MPI.Init()",
+                where="",
+            )
         return attached[0]
+
+
+def board_owners(here: Sequence[int], spans_hosts: bool) -> list[int]:
+    """Of a team's members on one host, those whose boards it uses: one for all members, one for these alone."""
+    return [here[0], here[1]] if spans_hosts and len(here) > 1 else [here[0]]
+
+
+def _find_hosts(names: list[str], strangers: list[set[int]]) -> list[list[int]]:
+    """A host is a set of PEs that can all map each other's memory."""
+    hosts: list[list[int]] = []
+    for pe, name in enumerate(names):
+        for pes in hosts:
+            if names[pes[0]] == name and not any(other in strangers[pe] or pe in strangers[other] for other in pes):
+                pes.append(pe)
+                break
+        else:
+            hosts.append([pe])
+    return hosts
+
+
+def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> Memories:
+    control, heap, board = mine
+    here = next(pes for pes in hosts if me in pes)
+    cpus = [offer.cpus for offer in offers if offer.machine == offers[me].machine]
+    return Memories(
+        offers[me].settings,
+        hosts,
+        control.attach_all([offer.control for offer in offers], here),
+        heap.attach_all([offer.heap for offer in offers], here),
+        [board.attach(offers[pe].board) for pe in board_owners(here, len(hosts) > 1)],
+        crowded=len(cpus) > len(set().union(*cpus)),
+    )
 
 
 def together(allgather: Callable[[Any], list[Any]], step: Callable[[], Any]) -> list[Any]:
@@ -92,10 +139,19 @@ def explained_mapping(heap_bytes: int, n_pes: int) -> Iterator[None]:
         ) from None
 
 
-def _host() -> str:
-    """The same for processes that can open each other's entries in /proc."""
+def _machine() -> str:
+    """The same for processes that run on one kernel, and so compete for its CPUs."""
     with open("/proc/sys/kernel/random/boot_id") as boot:
-        return f"{os.uname().nodename} {boot.read()} {os.readlink('/proc/self/ns/pid')} {os.geteuid()}"
+        return boot.read()
+
+
+def _host() -> str:
+    """The same for processes that can expect to open each other's entries in /proc."""
+    return f"{os.uname().nodename} {_machine()} {os.readlink('/proc/self/ns/pid')} {os.geteuid()}"
+
+
+def _allows_threads(job: Job) -> bool:
+    return job.comm is None or bool(running_mpi().Query_thread() == running_mpi().THREAD_MULTIPLE)
 
 
 def _agreed(everyones: list[Settings]) -> Settings:

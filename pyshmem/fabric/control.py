@@ -1,17 +1,25 @@
 """The library's own symmetric segment: each PE's doorbell, inbox and bookkeeping words."""
 
+from __future__ import annotations
+
 import pickle
 import time
 from binascii import crc32
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pyshmem.base.dtypes import int64
+from pyshmem.errors import Error
 from pyshmem.fabric.teams import MAX_TEAMS
-from pyshmem.native.address import Pointer
+from pyshmem.native.address import Pointer, run_access
 from pyshmem.native.memory import Allocation, Mapping, Window
 from pyshmem.native.words import Atomic, Bell
+
+if TYPE_CHECKING:
+    from pyshmem.fabric.network.link import Link
+
+_CLAIM_SECONDS = 1.0  # less than a PE that has lost a claim leaves to the winner
 
 # Byte offsets. The doorbell is at 0, where native code expects it.
 _INBOX_BELL, _INBOX_LOCK, _INBOX_LENGTH, _DEPARTURES = 128, 256, 264, 384
@@ -22,22 +30,39 @@ CONTROL_BYTES = _INBOX + (16 << 20)
 
 
 class Control:
-    def __init__(self, window: Window) -> None:
-        self.window = window
+    def __init__(self, window: Window, link: Link | None) -> None:
+        self.window, self._link = window, link
         self.bell = Bell(self._mapping(window.me))
         self.departures = self._words(_DEPARTURES, 8, "count of PEs that have left")
         self.inbox = Inbox(self._mapping(window.me))
-        self.claims = Claims(next(filter(None, map(window.mapping, range(window.n_pes)))))
+        first = next(pe for pe in range(window.n_pes) if window.mapping(pe))
+        self.claims = Claims(self._mapping(first), link if first else None)
+        if link is not None:
+            link.handlers |= {"mail": self.inbox.deliver, "claim": self.claims.claim, "depart": self._count_departure}
+
+    def depart(self) -> None:
+        """Add this PE to every PE's `departures`."""
+        for pe in range(self.window.n_pes):
+            if self._link is None or self.window.mapping(pe):
+                self._count_departure(pe)
+            else:
+                self._link.tell(pe, "depart", pe)
 
     def team_words(self, handle: int) -> Pointer:
         """Symmetric int64 words for a team's barriers on streams and in kernels. A new team finds them zero."""
         return self._words(_TEAM_WORDS + _TEAM_BYTES * handle, _TEAM_BYTES, f"barrier words of team {handle}")
 
     def post(self, pe: int, message: object) -> None:
-        Inbox(self._mapping(pe)).deliver(pickle.dumps(message))
+        if self._link is None or self.window.mapping(pe):
+            Inbox(self._mapping(pe)).deliver(pickle.dumps(message))
+        else:
+            self._link.tell(pe, "mail", pickle.dumps(message))
 
     def collect(self, seconds: float) -> list[Any]:
         return self.inbox.collect(seconds)
+
+    def _count_departure(self, pe: int) -> None:
+        run_access(Atomic("add", 1), (), (self.departures.on(pe).region(1),))
 
     def _mapping(self, pe: int) -> Mapping:
         mapping = self.window.mapping(pe)
@@ -89,13 +114,30 @@ class Inbox:
 
 
 class Claims:
-    """Lets one PE speak for all. It keeps its mapping, so it still works after finalize."""
+    """Lets one PE speak for all. It keeps its mapping, so it still works after finalize.
 
-    def __init__(self, mapping: Mapping) -> None:
+    Each host chooses one PE. On a host without PE 0, that one then asks PE 0 through `link`.
+    """
+
+    def __init__(self, mapping: Mapping, link: Link | None) -> None:
+        self._link = link
         self._slots = np.frombuffer(memoryview(mapping), np.uint64, _CLAIM_SLOTS, _CLAIMS)
 
     def claim(self, subject: str) -> bool:
-        """True for the first caller with this subject."""
+        """True for the first caller with this subject. In doubt it is true: better twice than never."""
+        if not self._claim_on_host(subject):
+            return False
+        if self._link is None:
+            return True
+        if not self._link.is_open:
+            time.sleep(_CLAIM_SECONDS)  # if PE 0's host has failed too, it ends the job meanwhile
+            return True
+        try:
+            return bool(self._link.ask(0, "claim", subject, patience=_CLAIM_SECONDS))
+        except (TimeoutError, Error):
+            return True
+
+    def _claim_on_host(self, subject: str) -> bool:
         key = crc32(subject.encode(errors="replace")) << 32 | len(subject) % 2**31 << 1 | 1
         for probe in range(64):
             at = ((key >> 32) + probe) % _CLAIM_SLOTS

@@ -33,7 +33,7 @@ class Ending:
         self._show = sys.excepthook
         sys.excepthook = self._on_exception
         watch_exit_status(self._on_system_exit)
-        atexit.register(self._on_exit)
+        atexit.register(self.on_exit)
 
     def abort(self, status: int) -> NoReturn:
         """End every rank now."""
@@ -69,7 +69,7 @@ class Ending:
             text += f"pyshmem: PE {self.rank} exited with status {status}, which ends the job\n"
             self._end_job(lambda: sys.stderr.write(text), status)
 
-    def _on_exit(self) -> None:
+    def on_exit(self) -> None:
         if self._has_failed or os.getpid() != self._pid:
             return
         try:

@@ -189,7 +189,8 @@ class PE:
         return f"PE {self.number}, {RUNNING_AGENT.get() or 'host'}"
 
     def _choose_shortcuts(self) -> None:
-        shortcuts.enable(self.world.everyone.group if self.world and not self.observers else None)
+        world = self.world
+        shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
 
     def _close_world(self) -> None:
         self._stop_monitor()

@@ -28,7 +28,7 @@ class Status(NamedTuple):
     pe: int
     progress: int
     polls: int
-    stuck: bool  # every thread sleeps in a wait
+    stuck: bool  # every thread sleeps in a wait, and nothing that the PE sent is in flight
     waiting: bool  # some thread does
     left: bool
     has_failed_stream: bool
@@ -37,12 +37,13 @@ class Status(NamedTuple):
 
 
 def take_status(pe: PE) -> Status:
-    progress, sleepers = pe.progress, dict(pe.waits.sleepers)
+    progress, sleepers, world = pe.progress, dict(pe.waits.sleepers), pe.world
+    asleep = bool(sleepers) and _program_threads().keys() <= sleepers.keys()
     return Status(
         pe.number,
         progress,
         pe.waits.polls,
-        stuck=bool(sleepers) and _program_threads().keys() <= sleepers.keys(),
+        stuck=asleep and (world is None or world.is_settled()),
         waiting=bool(sleepers),
         left=bool(sleepers) and all(sleeper.wait.leaving for sleeper in sleepers.values()),
         has_failed_stream=pe.device is not None and pe.device.has_failure(),

@@ -29,7 +29,7 @@ class Team:
         self.rank, self.size = group.rank, len(members)
         self._pe = pe
         self._group: Group | None = group
-        group.stalled = lambda: pe.waits.sleep_through(_Meeting(self, group))
+        group.stalled = lambda: pe.waits.sleep_through(Meeting(self, group))
         group.mismatched = self._report_mismatch
 
     def __str__(self) -> str:
@@ -70,7 +70,7 @@ class Team:
         self, collective: str, target: Region, source: Region, count: int, op: str = "sum", root: int = 0
     ) -> None:
         """Move data, for one of the native COLLECTIVES. `count` is the elements of one member's block."""
-        self.group.run(collective, target, source, count, op, root)
+        self._move(collective, target, source, count, op, root)
         self._pe.synchronised(collective, self, target, source, root)
 
     def close(self) -> None:
@@ -78,6 +78,9 @@ class Team:
         if self._group is not None:
             self._group.stalled = self._group.mismatched = None
             self._group = None
+
+    def _move(self, collective: str, target: Region, source: Region, count: int, op: str, root: int) -> None:
+        self.group.run(collective, target, source, count, op, root)
 
     def _report_mismatch(self) -> None:
         site = user_site()
@@ -109,11 +112,15 @@ def describe_call(call: Any) -> str:
     )
 
 
-class _Meeting(Wait):
+class Meeting(Wait):
     def __init__(self, team: Team, group: Group) -> None:
         self._team, self._group = team, group
-        self.doing = f"waits in {describe_call(group.call)}" + ("" if team.handle == WORLD_HANDLE else f", on {team}")
         self.sleep = group.sleep
+
+    @property
+    def doing(self) -> str:  # type: ignore[override]
+        where = "" if self._team.handle == WORLD_HANDLE else f", on {self._team}"
+        return f"waits in {describe_call(self._group.call)}{where}"
 
     def ready(self) -> bool:
         return self._group.arrived()

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from pyshmem.native.memory import Mapping
 from pyshmem.native.words import Bell, poll_briefly
@@ -61,11 +62,13 @@ class Waits:
         self.polls = 0
         self.failure: BaseException | None = None  # once set, it ends every wait
         self.sleepers: dict[int, Sleeper] = {}  # by thread
+        self.drive: Callable[[], None] | None = None  # serves other hosts, which a thread may as well do as it waits
         self._on_stall = on_stall
 
     def block(self, wait: Wait) -> None:
         """Block the calling thread until the wait is over."""
-        if wait.ready() or (wait.spins and poll_briefly(wait.ready, self.crowded)):
+        ready = wait.ready if self.drive is None else partial(self._look, wait)
+        if wait.ready() or (wait.spins and poll_briefly(ready, self.crowded)):
             self.progress += 1
         else:
             self.sleep_through(wait)
@@ -78,7 +81,7 @@ class Waits:
             while True:
                 bell = self.bell
                 rings = bell.arm() if wait.sleep is None else 0
-                is_ready = wait.ready()
+                is_ready = self._look(wait)
                 if sleeper.verdict is not None:
                     self._give_up(sleeper, sleeper.verdict)
                 if is_ready:
@@ -101,7 +104,14 @@ class Waits:
         self._on_stall()
         if self.failure is not None:
             raise self.failure
+        if drive := self.drive:
+            drive()
         os.sched_yield()
+
+    def _look(self, wait: Wait) -> bool:
+        if drive := self.drive:
+            drive()
+        return wait.ready()
 
     @staticmethod
     def _give_up(sleeper: Sleeper, verdict: BaseException) -> None:

@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING
 
 from pyshmem.base.arrays import SymmetricArray
 from pyshmem.errors import OutOfMemory
-from pyshmem.fabric.bootstrap import Memories, explained_mapping, together
+from pyshmem.fabric.bootstrap import Memories, board_owners, explained_mapping, together
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.heap import Heap
 from pyshmem.fabric.mpi import Job
-from pyshmem.fabric.segments import Segment
+from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
-from pyshmem.native.address import Pointer, run_access
+from pyshmem.native.address import Pointer
 from pyshmem.native.group import Group, board_bytes
 from pyshmem.native.memory import Mapping, Window
-from pyshmem.native.words import Atomic, Watch
+from pyshmem.native.words import Watch
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
+_SETTLING_SECONDS = 0.5
 
 
 class World:
@@ -34,12 +35,21 @@ class World:
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
         self._pe, self._controls, self._crowded = pe, memories.controls, memories.crowded
         self._has_left = False
-        self.control = Control(self._window(_CONTROL_WINDOW, memories.controls))
+        self.hosts = memories.hosts  # the PEs of each
+        self.shared = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
+        self._network = None
+        if len(self.hosts) > 1:
+            from pyshmem.fabric.network import Network
+
+            self._network = Network(pe, job, self.shared)
+        self.control = Control(self._window(_CONTROL_WINDOW, memories.controls), self._network and self._network.link)
         self._heap_window = self._window(_HEAP_WINDOW, memories.heaps)
         self.teams: dict[int, Team] = {}
-        self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memories.board)
+        self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memories.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
         self.heaps = [self.heap]
+        if self._network is not None:
+            self._network.link.start()
 
     def host_heap(self) -> Heap:
         """The second heap, in host memory. Its first use is collective."""
@@ -55,12 +65,19 @@ class World:
         """Whether loads and stores reach that PE's memory."""
         return self._controls[pe] is not None
 
+    def is_settled(self) -> bool:
+        """Whether nothing that this PE sent is in flight, after a short wait for that."""
+        return self._network is None or self._network.link.settle(_SETTLING_SECONDS)
+
     def split(self, parent: Team, call: str, members: Sequence[int]) -> Team | None:
         """Collective over `parent`. Each PE names, as world PEs, the team that it joins, or one that it is not in."""
         with ExitStack() as stack:
             joins = self.me in members
-            leads = joins and members[0] == self.me
-            board = stack.enter_context(closing(Segment("board", board_bytes(len(members))))) if leads else None
+            here = [pe for pe in members if self.is_mapped(pe)]
+            owners = board_owners(here, len(here) < len(members)) if joins else []
+            board = None
+            if self.me in owners:
+                board = stack.enter_context(closing(Segment("board", board_bytes(len(members)))))
             offers = parent.exchange(call, (set(self.teams), board and board.ticket))
             taken = set().union(*(handles for handles, _ in offers))
             handle = next((handle for handle in range(MAX_TEAMS) if handle not in taken), None)
@@ -68,9 +85,9 @@ class World:
                 raise OutOfMemory(f"there are {MAX_TEAMS} teams already", fix="destroy the teams that are done with")
             team = None
             if joins:
-                ticket = offers[parent.translate(members[0])][1]
+                tickets = [offers[parent.translate(pe)][1] for pe in owners]
                 self.control.team_words(handle).numpy()[:] = 0
-                team = self._add_team(handle, members, board.mapping if board else ticket.attach())
+                team = self._add_team(handle, members, [(board.attach if board else Ticket.attach)(t) for t in tickets])
             parent.meet(call)
             return team
 
@@ -83,13 +100,14 @@ class World:
         departures = self.control.departures
         if not self._has_left:
             self._has_left = True
-            for pe in range(self.n_pes):
-                run_access(Atomic("add", 1), (), (departures.on(pe).region(1),))
+            self.control.depart()
         wait = Until(doing, Watch(departures.region(1), 0, [self.n_pes], None, True).ready)
         wait.leaving, wait.interruptible = True, interruptible
         self._pe.waits.block(wait)
 
     def close(self) -> None:
+        if self._network is not None:
+            self._network.close()
         for team in self.teams.values():
             team.close()
         for heap in self.heaps:
@@ -98,11 +116,23 @@ class World:
         vars(self).clear()  # the parts refer to each other; unmap now, not at the next garbage collection
 
     def _window(self, number: int, mappings: list[Mapping | None]) -> Window:
-        return Window(number, self.me, mappings, self._controls, SymmetricArray)
+        window = Window(number, self.me, mappings, self._controls, SymmetricArray)
+        if self._network is not None:
+            self._network.memory.expose(window)
+        return window
 
-    def _add_team(self, handle: int, members: Sequence[int], board: Mapping) -> Team:
-        group = Group(board, list(members), members.index(self.me), self._heap_window, self._crowded)
-        team = self.teams[handle] = Team(self._pe, handle, members, group)
+    def _add_team(self, handle: int, members: Sequence[int], boards: list[Mapping]) -> Team:
+        here = [pe for pe in members if self.is_mapped(pe)]
+        group, *local = (
+            Group(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
+            for board, pes in zip(boards, (members, here), strict=False)
+        )
+        if self._network is None or len(here) == len(members):
+            team = Team(self._pe, handle, members, group)
+        else:
+            neighbours = Team(self._pe, handle, here, local[0]) if local else None
+            team = self._network.team(handle, members, group, self.hosts, neighbours)
+        self.teams[handle] = team
         return team
 
     def _share_host_heap(self) -> Window:
@@ -121,7 +151,7 @@ class World:
 
             def attach() -> None:
                 with explained_mapping(nbytes, self.n_pes):
-                    mappings.extend(map(mine[0].attach, tickets))
+                    mappings.extend(mine[0].attach_all(tickets, self.shared))
 
             tickets = together(exchange, offer)
             together(exchange, attach)

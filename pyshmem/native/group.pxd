@@ -9,7 +9,7 @@ cdef enum:
 cdef class Group:
     cdef readonly int rank, size
     cdef readonly uint32_t rounds
-    cdef public object stalled, mismatched
+    cdef public object stalled, mismatched, relay
     cdef Mapping board
     cdef Window heap
     cdef int *pes
@@ -29,7 +29,7 @@ cdef class Group:
                       int root) except -1
     cdef bint reduces(self, DataType dtype, int op) noexcept
     cdef int begin(self, int collective, uint64_t signature) except -1
-    cdef int meet(self) except -1
+    cdef int meet(self, size_t filled=*) except -1
     cdef bint all_arrived(self) noexcept nogil
     cdef char *slot(self, int member, uint32_t round) noexcept nogil
     cdef bint find_buffers(self, char *target, char *source, size_t nbytes) except -1

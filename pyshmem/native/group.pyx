@@ -76,7 +76,10 @@ cdef inline size_t share_start(size_t nbytes, int member, int size) noexcept nog
 
 
 cdef class Group:
-    """`stalled()` must return once `arrived()` holds. `mismatched()` runs on every member, and must raise."""
+    """`stalled()` must return once `arrived()` holds. `mismatched()` runs on every member, and must raise.
+
+    If members are on other hosts, `relay(round, slot)` must bring this member's slot to `deliver` on each of those.
+    """
 
     def __cinit__(self, Mapping board not None, list pes not None, int rank, Window heap not None, bint crowded):
         self.board, self.heap, self.rank, self.size, self.crowded = board, heap, rank, len(pes), crowded
@@ -118,12 +121,14 @@ cdef class Group:
             self.awaited += 1
         return True
 
-    cdef int meet(self) except -1:
+    cdef int meet(self, size_t filled=8) except -1:
         cdef int64_t since
         cdef int spins
         self.rounds += 1
         self.awaited, self.differs = 0, False
         store_release(<uint64_t *>self.slot(self.rank, self.rounds), self.word | self.rounds)
+        if self.relay is not None:
+            self.relay(self.rounds, self.slot(self.rank, self.rounds)[:filled])
         for spins in range(0 if self.crowded else 64):  # a few microseconds, not worth giving up the GIL
             if self.all_arrived():
                 break
@@ -133,7 +138,7 @@ cdef class Group:
         if not self.all_arrived():
             with nogil:
                 since = now_ns()
-                while linger(since, self.crowded) and not self.all_arrived():
+                while self.relay is None and linger(since, self.crowded) and not self.all_arrived():
                     pass
             if not self.all_arrived():
                 self.stalled()
@@ -145,9 +150,22 @@ cdef class Group:
     def arrived(self):
         return self.all_arrived()
 
+    def deliver(self, int member, uint32_t round, bytes slot not None):
+        """Write the slot of a member on another host, as it has written it there."""
+        cdef char *source = slot
+        cdef uint64_t word
+        if not (0 <= member < self.size and 8 <= len(slot) <= SLOT_BYTES):
+            raise ValueError("that is not a slot of this group")
+        memcpy(&word, source, 8)
+        memcpy(self.slot(member, round) + 8, source + 8, len(slot) - 8)
+        store_release(<uint64_t *>self.slot(member, round), word)
+        bell_ring(<bell_t *>(self.board.data + <size_t>member * MEMBER_BYTES))
+
     def withdraw(self):
         """Take back the arrival at a call's first round. Safe only while no member can move, as in a deadlock."""
         store_release(<uint64_t *>self.slot(self.rank, self.rounds), <uint32_t>(self.rounds - 2))
+        if self.relay is not None:
+            self.relay(self.rounds, self.slot(self.rank, self.rounds)[:8])
         self.rounds -= 1
         self.busy = False
 
@@ -197,7 +215,7 @@ cdef class Group:
             (<Py_ssize_t *>slot)[1] = len(message)
             piece = message[sent:sent + room]
             memcpy(slot + LINE, <char *>piece, len(piece))
-            self.meet()
+            self.meet(LINE + len(piece))
             for member in range(self.size):
                 slot = self.slot(member, self.rounds)
                 length = (<Py_ssize_t *>slot)[1]
@@ -234,7 +252,8 @@ cdef class Group:
         if self.size == 1:
             self.rounds += 1
             move(target, source, nbytes)
-        elif staged > (STAGED_BYTES_CROWDED if self.crowded else STAGED_BYTES) and self.find_buffers(target, source, nbytes):
+        elif (staged > (STAGED_BYTES_CROWDED if self.crowded else STAGED_BYTES) and self.relay is None
+              and self.find_buffers(target, source, nbytes)):
             if nbytes < 65536:
                 self.move_directly(target, nbytes)
             else:
@@ -305,7 +324,7 @@ cdef class Group:
                 out = self.slot(self.rank, self.rounds + 1) + payload
                 for member in range(blocks):
                     memcpy(out + member * piece, source + member * nbytes + done, piece)
-            self.meet()
+            self.meet(payload + blocks * piece)
             for member in range(self.size):
                 self.sources[member] = self.slot(member, self.rounds) + payload + (self.rank * piece if personal else 0)
             out = target + done
@@ -316,7 +335,7 @@ cdef class Group:
                     memcpy(out + member * nbytes, self.sources[member], piece)
             elif self.collective == ALLREDUCE and self.size > 2 and piece > SHARED_REDUCTION_BYTES:
                 self.reduce_share(self.slot(self.rank, self.rounds + 1) + LINE, piece)
-                self.meet()
+                self.meet(LINE + piece)
                 for member in range(self.size):
                     memcpy(out + share_start(piece, member, self.size), self.slot(member, self.rounds) + LINE,
                            share_start(piece, member + 1, self.size) - share_start(piece, member, self.size))

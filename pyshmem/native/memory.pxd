@@ -23,6 +23,7 @@ cdef class Window:
     cdef readonly Py_ssize_t nbytes
     cdef readonly bint closed
     cdef readonly object array_type
+    cdef public object remote  # what reaches the PEs that have no mapping
     cdef list mappings, controls
     cdef char **bases
     cdef bell_t **bells

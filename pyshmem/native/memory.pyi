@@ -30,6 +30,7 @@ class Window:
     nbytes: int
     closed: bool
     array_type: type
+    remote: Any
     def __init__(
         self, number: int, me: int, mappings: list[Mapping | None], controls: list[Mapping | None], array_type: type
     ) -> None: ...

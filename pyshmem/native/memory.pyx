@@ -154,7 +154,7 @@ cdef class Window:
 
     def close(self):
         """Let go of every mapping. An array that outlives the window keeps its own."""
-        self.closed = True
+        self.closed, self.remote = True, None
         self.mappings = self.controls = [None] * self.n_pes
         memset(self.bases, 0, self.n_pes * sizeof(char *))
         memset(self.bells, 0, self.n_pes * sizeof(bell_t *))
