@@ -1,0 +1,131 @@
+"""One PE's part in one test: a fresh world, the three phases, and a way out when another PE fails."""
+
+from __future__ import annotations
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from pyshmem.errors import Error, PeerFailed
+from pyshmem.fabric.pe import renew_pe, this_pe
+from pyshmem.fabric.status import ServiceThread, is_in_debugger
+from pyshmem.testing._verdict import GRACE_SECONDS, Phase, phase_of
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
+
+_INTERRUPT = signal.SIGRTMIN + 5
+
+
+class Attempt:
+    """A pytest plugin for the length of one test."""
+
+    def __init__(
+        self, item: pytest.Item, rank: int, tmp_path: Path | None, tell: Callable[[Phase | Error], None]
+    ) -> None:
+        self.was_interrupted = False  # at an arbitrary point, so the process's state is in doubt
+        self._item, self._rank, self._tmp_path, self._tell = item, rank, tmp_path, tell
+        self._has_raised = False
+        self._is_exposed = False  # the user's code is running, and pytest will catch what it raises
+        self._body_is_over = threading.Event()
+        self._start: Callable[[], object] = tuple
+
+    def run(self, nextitem: Any, comm: Intracomm | None, settings: dict[str, object]) -> None:
+        """Collective. Each phase is told as soon as it ends, as this PE may never get through the next."""
+        pe = renew_pe()
+        pe.comm, pe.keywords, pe.under_test, pe.on_failure = comm, settings, True, self._on_failure
+        self._start = pe.joined_world
+        plugins = self._item.config.pluginmanager
+        plugins.register(self)
+        handler = signal.signal(_INTERRUPT, self._interrupt)
+        try:
+            runtestprotocol(self._item, log=False, nextitem=nextitem)
+        finally:
+            self._body_is_over.set()
+            plugins.unregister(self)
+            signal.signal(_INTERRUPT, handler if callable(handler) else signal.SIG_IGN)
+        renew_pe()
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_setup(self) -> Generator[None]:
+        __tracebackhide__ = True
+        self._start()
+        self._is_exposed = True
+        try:
+            yield
+        finally:
+            self._is_exposed = False
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        __tracebackhide__ = True
+        self._is_exposed = True
+        try:
+            yield
+            self._drain_streams()
+        finally:
+            self._is_exposed = False
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_teardown(self) -> Generator[None]:
+        __tracebackhide__ = True
+        self._body_is_over.set()
+        yield
+        if not self._has_raised:
+            this_pe().leave()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, pytest.TestReport, Any]:
+        moment = time.time()
+        report = yield
+        error = call.excinfo.value if call.excinfo else None  # only now does it show a unittest failure
+        if error is not None and not self._has_raised:
+            self._has_raised = True
+            self._release_peers(error, call.when)
+        self._tell(phase_of(self._item.config, report, self._rank, error, moment))
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> Path | None:
+        if self._tmp_path is None or (fixturedef.func.__module__, fixturedef.argname) != ("_pytest.tmpdir", "tmp_path"):
+            return None
+        fixturedef.cached_result = (self._tmp_path, fixturedef.cache_key(request), None)
+        return self._tmp_path
+
+    def _drain_streams(self) -> None:
+        """A kernel that fails on a stream fails the test, even if the test never waits for it."""
+        __tracebackhide__ = True
+        device = this_pe().device
+        if device is not None:
+            device.synchronise()
+
+    def _release_peers(self, error: BaseException, when: Literal["collect", "setup", "call", "teardown"]) -> None:
+        if not isinstance(error, PeerFailed):
+            this_pe().fail_everyone(PeerFailed(f"PE {self._rank} raised {type(error).__name__} in {when}", where=""))
+
+    def _on_failure(self, error: Error) -> None:
+        if not isinstance(error, PeerFailed):
+            self._tell(error)
+        ServiceThread(target=self._interrupt_soon, name="pyshmem-interrupt", daemon=True).start()
+
+    def _interrupt_soon(self) -> None:
+        """The library's waits end by themselves. A loop or a sleep in the test needs a signal."""
+        seconds = GRACE_SECONDS
+        while not self._body_is_over.wait(seconds):
+            seconds = GRACE_SECONDS / 4
+            with suppress(OSError):
+                signal.pthread_kill(threading.main_thread().ident or 0, _INTERRUPT)
+
+    def _interrupt(self, number: int, frame: Any) -> None:
+        __tracebackhide__ = True
+        failure = this_pe().waits.failure
+        if self._is_exposed and failure is not None and not is_in_debugger(frame):
+            self.was_interrupted = True
+            raise failure

@@ -1,0 +1,80 @@
+"""What the launcher starts for each rank. It forks the rank itself, and stays behind as its keeper.
+
+The keeper tells the owner exactly how the rank ended, which no launcher does. And it kills the rank when the owner
+hangs up or dies, whatever the rank is doing.
+"""
+
+import os
+import re
+import signal
+import socket
+import struct
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+
+from pyshmem.fabric.mpi import launcher
+
+NUMBER = struct.Struct("i")
+
+
+def is_same_user(connection: socket.socket) -> bool:
+    """The socket has no file, so that none can be left behind. This check stands in for a file's permissions."""
+    _, user, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    return bool(user == os.geteuid())
+
+
+def main(address: str, service: str) -> None:
+    """Run `serve(link)` of the module `service` in the rank."""
+    started_by = launcher()
+    rank = started_by.rank if started_by else 0
+    owner = socket.socket(socket.AF_UNIX)
+    owner.connect("\0" + address)
+    if not is_same_user(owner):
+        sys.exit("pyshmem: the socket for this job belongs to another user")
+    owner.sendall(NUMBER.pack(rank))
+    _, descriptors, _, _ = socket.recv_fds(owner, 1, 4)
+    channel, keyboard, stdout, stderr = descriptors
+    child = os.fork()
+    if child:
+        for descriptor in descriptors:
+            os.close(descriptor)
+        _keep(child, owner)
+    owner.close()
+    for target, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), stdout, stderr]):
+        os.dup2(descriptor, target)
+        os.close(descriptor)
+    from pyshmem.testing._link import Link
+
+    link = Link(rank, channel, keyboard)
+    import_module(service).serve(link)
+
+
+def _keep(child: int, owner: socket.socket) -> None:
+    def report_end() -> None:
+        end = os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)  # not reaped, so that its pid stays its own
+        assert end is not None
+        with suppress(OSError):
+            owner.sendall(NUMBER.pack(end.si_status if end.si_code == os.CLD_EXITED else -end.si_status))
+
+    reporter = threading.Thread(target=report_end, daemon=True)
+    reporter.start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(OSError, KeyboardInterrupt):
+        owner.recv(1)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.kill(child, signal.SIGSTOP)
+    _unlink_mpi_segments(child)
+    os.kill(child, signal.SIGKILL)
+    reporter.join()
+    os.waitpid(child, 0)
+    os._exit(0)
+
+
+def _unlink_mpi_segments(pid: int) -> None:
+    """A rank that is killed while MPI starts would leave these."""
+    with suppress(OSError), open(f"/proc/{pid}/maps") as maps:
+        for path in set(re.findall(r"/dev/shm/(?:mpich_|sm_segment\.)\S+$", maps.read(), re.MULTILINE)):
+            with suppress(OSError):
+                os.unlink(path)

@@ -1,0 +1,36 @@
+"""A rank's end of the channel to the process that started it."""
+
+import faulthandler
+import os
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+
+class Link:
+    def __init__(self, rank: int, channel: int, keyboard: int) -> None:
+        self.rank = rank
+        self.keyboard = keyboard  # the owner's standard input
+        self._channel = Connection(channel)
+        self._sending = threading.Lock()
+        for descriptor in (channel, keyboard):
+            os.set_inheritable(descriptor, False)
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # a crash must not lose what was printed
+        faulthandler.enable()
+
+    def send(self, message: object) -> None:
+        """The owner has all the output so far by the time it sees the message."""
+        for stream in (sys.__stdout__, sys.__stderr__):
+            with suppress(OSError, ValueError, AttributeError):
+                stream.flush()  # type: ignore[union-attr]
+        with self._sending:
+            self._channel.send(message)
+
+    def receive(self) -> Any:
+        """The next order, or None when there will be no more."""
+        try:
+            return self._channel.recv()
+        except (EOFError, OSError):
+            return None

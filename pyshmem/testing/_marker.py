@@ -1,0 +1,57 @@
+"""What `@pytest.mark.pes(...)` asks for."""
+
+from typing import NamedTuple
+
+import pytest
+
+from pyshmem.base.settings import read_settings
+from pyshmem.errors import InvalidArgument
+from pyshmem.testing._launcher import checked_count
+
+COUNT = "_pyshmem_pes"  # the hidden parameter that makes one test of each count
+_DEFAULT_COUNT = 2
+
+Key = tuple[str, ...]
+
+
+class Demand(NamedTuple):
+    n_pes: int
+    settings: dict[str, object]
+
+
+def counts_of(node: pytest.Item) -> list[int]:
+    """The counts of the closest marker that gives any."""
+    given = next((marker.args for marker in node.iter_markers("pes") if marker.args), [_DEFAULT_COUNT])
+    if len(given) == 1 and isinstance(given[0], list | tuple | range) and given[0]:
+        given = list(given[0])
+    return list(dict.fromkeys(map(checked_count, given)))
+
+
+def count_of(item: pytest.Item) -> int:
+    callspec = getattr(item, "callspec", None)
+    if callspec is not None and COUNT in callspec.params:
+        return int(callspec.params[COUNT])
+    first, *others = counts_of(item)
+    if others:
+        raise InvalidArgument(
+            "this pes marker can have only one count, as pytest cannot parametrize the place where it stands",
+            fix="put the marker on a plain test function, its class or its module",
+            where="",
+        )
+    return first
+
+
+def demand_of(item: pytest.Item) -> Demand:
+    """A setting on a closer marker wins."""
+    settings: dict[str, object] = {}
+    for marker in item.iter_markers("pes"):
+        settings = {**marker.kwargs, **settings}
+    read_settings(settings)
+    return Demand(count_of(item), settings)
+
+
+def key_of(item: pytest.Item) -> Key:
+    """The same in every process. A node id is not: it depends on the command line."""
+    chain = item.listchain()
+    file = max(index for index, node in enumerate(chain) if isinstance(node, pytest.File))
+    return (str(chain[file].path), *(node.name for node in chain[file + 1 :]))

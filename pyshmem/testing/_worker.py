@@ -1,0 +1,180 @@
+"""A rank that runs tests: a pytest session like the owner's, which collects only what it needs and takes orders."""
+
+from __future__ import annotations
+
+import os
+import queue
+import sys
+import threading
+import warnings
+from typing import Any
+
+import pytest
+
+from pyshmem.errors import Error, PeerFailed
+from pyshmem.testing._coverage import Meter
+from pyshmem.testing._link import Link
+from pyshmem.testing._marker import Key, key_of
+from pyshmem.testing._orders import Abandon, Begin, Caution, Done, Exit, Ping, Pulse, Ready, Run, Trouble
+from pyshmem.testing._verdict import Phase
+
+# Reports, files and prompts are the owner's business. Only the options that exist are set.
+_OPTIONS: dict[str, object] = {
+    **dict.fromkeys(["xmlpath", "htmlpath", "report_log", "pastebin", "basetemp", "numprocesses"]),
+    **dict.fromkeys(["usepdb", "trace", "cacheclear", "lf", "failedfirst", "newfirst", "stepwise"], False),
+    **dict.fromkeys(["stepwise_skip", "stepwise_reset", "json_report", "distload", "pyargs", "setupshow"], False),
+    **{"dist": "no", "tx": [], "maxfail": 0, "log_file": os.devnull},
+}
+
+
+def serve(link: Link) -> None:
+    begin: Begin | None = link.receive()
+    if begin is None:
+        return
+    os.chdir(begin.directory)
+    if not begin.is_capturing:
+        os.dup2(link.keyboard, 0)
+    meter = Meter(begin.coverage) if begin.coverage else None
+    try:
+        worker = Worker(link, begin.files, meter)
+    except Error as error:
+        link.send(Trouble(str(error)))
+        return
+    sys.argv = ["pytest", *begin.arguments]
+    pytest.main(begin.arguments, plugins=[*begin.plugins, worker])
+
+
+class Worker:
+    """The plugin that takes over the rank's session."""
+
+    __name__ = "pyshmem-pes"
+
+    def __init__(self, link: Link, files: list[str], meter: Meter | None) -> None:
+        from pyshmem.fabric.mpi import Job
+        from pyshmem.fabric.status import ServiceThread
+
+        self._link, self._files, self._meter = link, files, meter
+        job = Job()
+        job.assemble(patience=float("inf"))
+        self._comm = job.comm and job.comm.Dup()  # whatever a test leaves unfinished in MPI cannot reach it
+        self._items: dict[Key, pytest.Item] = {}
+        self._collection_errors: list[str] = []
+        self._orders: queue.SimpleQueue[Run | None] = queue.SimpleQueue()
+        self._cautions: list[Caution] = []
+        self._subtests: list[dict[str, Any]] = []
+        self._has_raised = self._was_interrupted = False
+        ServiceThread(target=self._listen, name="pyshmem-orders", daemon=True).start()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Any:
+        self._config = config
+        vars(config.option).update({name: value for name, value in _OPTIONS.items() if name in config.option})
+        return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> bool:
+        plugins = session.config.pluginmanager
+        for name in ("lfplugin", "nfplugin", "stepwiseplugin"):
+            if plugins.has_plugin(name):
+                plugins.unregister(name=name)
+        session.perform_collect(self._files)
+        return True
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._items[key_of(item)] = item
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._collection_errors.append(report.longreprtext)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        plugins = session.config.pluginmanager
+        if plugins.has_plugin("terminalreporter"):  # it stays registered, as assertion messages need its writer
+            plugins.getplugin("terminalreporter")._tw._file = open(os.devnull, "w")  # noqa: SIM115
+        self._link.send(Ready())
+        while (order := self._orders.get()) is not None:
+            try:
+                self._run(order)
+            except (pytest.exit.Exception, KeyboardInterrupt) as stop:
+                self._link.send(Exit(getattr(stop, "msg", repr(stop)), getattr(stop, "returncode", None)))
+        return True
+
+    def run_test(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        """The pyshmem plugin calls this from inside every plugin's `pytest_runtest_protocol` wrapper."""
+        from pyshmem.testing._attempt import Attempt
+
+        attempt = Attempt(item, self._link.rank, self._order.tmp_path, self._tell)
+        attempt.run(nextitem, self._comm, self._order.settings)
+        self._was_interrupted = attempt.was_interrupted
+
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, when: str) -> None:
+        if when == "runtest":
+            seen = warning_message
+            self._cautions.append(Caution(seen.category.__name__, str(seen.message), seen.filename, seen.lineno))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """The phases are not logged here, so this is a subtest."""
+        self._subtests.append(self._config.hook.pytest_report_to_serializable(config=self._config, report=report))
+
+    def _run(self, order: Run) -> None:
+        item = self._items.get(order.test)
+        if item is None:
+            cause = "\n".join(self._collection_errors) or "Its name and parameters must be the same in every process."
+            self._link.send(
+                Trouble(f"PE {self._link.rank} did not find this test when it collected the file.\n{cause}")
+            )
+            self._link.send(Done(False, [], [], {}))
+            return
+        self._order, self._cautions, self._subtests, self._has_raised = order, [], [], False
+        if order.tmp_path is not None:
+            own = order.tmp_path.with_name(f"pe{self._link.rank}-{os.getpid()}")
+            self._config._tmp_path_factory._given_basetemp = own  # type: ignore[attr-defined]
+        item.session._setupstate.teardown_exact(item)  # in case another test was expected
+        following = None if order.is_last else self._items.get(order.following or (), item.parent)
+        threads = set(threading.enumerate())
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        is_tainted = self._was_interrupted or (self._has_raised and (_uses_mpi(item) or _has_new_threads(threads)))
+        self._link.send(Done(not is_tainted, self._cautions, self._subtests, self._meter.take() if self._meter else {}))
+
+    def _tell(self, news: Phase | Error) -> None:
+        if isinstance(news, Phase):
+            self._has_raised |= bool(news.error)
+            self._link.send(news)
+        else:
+            self._link.send(Trouble(f"{type(news).__name__}: {news}"))
+
+    def _listen(self) -> None:
+        from pyshmem.fabric.pe import this_pe
+        from pyshmem.fabric.status import is_in_debugger
+
+        while (order := self._link.receive()) is not None:
+            if isinstance(order, Run):
+                self._orders.put(order)
+            elif isinstance(order, Abandon):
+                if (pe := this_pe()).under_test:
+                    pe.fail(PeerFailed(order.reason, where=""))
+            elif isinstance(order, Ping):
+                pe = this_pe()
+                timeout = pe.settings.timeout if pe.world else 0
+                self._link.send(Pulse(pe.progress, timeout, any(map(is_in_debugger, sys._current_frames().values()))))
+        self._orders.put(None)
+
+
+def _uses_mpi(item: pytest.Item) -> bool:
+    """Whether a test that was cut short may have left messages of its own for the next to receive."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    return mpi is not None and (
+        b"mpi4py" in item.path.read_bytes()
+        or any(
+            getattr(module, "__dict__", {}).get("MPI") is mpi
+            for name, module in tuple(sys.modules.items())
+            if not name.startswith(("mpi4py", "pyshmem."))
+        )
+    )
+
+
+def _has_new_threads(before: set[threading.Thread]) -> bool:
+    from pyshmem.fabric.status import ServiceThread
+
+    return any(not isinstance(thread, ServiceThread) for thread in set(threading.enumerate()) - before)

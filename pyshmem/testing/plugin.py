@@ -1,0 +1,47 @@
+"""The pytest plugin. Every pytest run loads it, so it imports the rest only when a test has the marker."""
+
+from typing import Any
+
+import pytest
+
+_RUNNER = "pyshmem-pes"  # the plugin that runs marked tests in this process
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "pes(*counts, **settings): run the test on that many real ranks, once for each count (pyshmem)."
+    )
+
+
+@pytest.fixture
+def _pyshmem_pes() -> None:
+    """Holds the count of a `pes` test."""
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if metafunc.definition.get_closest_marker("pes"):
+        from pyshmem.errors import Error
+        from pyshmem.testing._marker import COUNT, counts_of
+
+        try:
+            counts = counts_of(metafunc.definition)
+        except Error:
+            return  # it fails this test when it runs, rather than the whole collection now
+        metafunc.fixturenames.append(COUNT)
+        metafunc.parametrize(COUNT, counts, ids=[f"{count}pes" for count in counts])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+    if not item.get_closest_marker("pes") or item.config.getoption("setupplan", False):
+        return None
+    plugins = item.config.pluginmanager
+    runner: Any = plugins.getplugin(_RUNNER)
+    if runner is None:
+        from pyshmem.testing._owner import Owner
+
+        runner = Owner(item.session)
+        plugins.register(runner, _RUNNER)
+    runner.run_test(item, nextitem)
+    return True
