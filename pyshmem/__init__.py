@@ -1,10 +1,18 @@
 """Multi-NPU Ascend programs on any Linux machine. This namespace is the NumPy API, spelled like shmem4py."""
 
+import os
+import sys
 from typing import TYPE_CHECKING
 
 from pyshmem.base.lazy import lazy_exports
 
 __version__ = "0.1.0"
+
+# A rank that fails before its first call must end the job too. pytest imports this package in unrelated runs.
+if os.environ.get("PMI_SIZE", "1") != "1" and "pytest" not in sys.modules:
+    from pyshmem.fabric.ending import process_ending
+
+    process_ending()
 
 if TYPE_CHECKING:
     from pyshmem.host._c_names import *

@@ -33,12 +33,16 @@ class Site(NamedTuple):
         return found[1] if found else ""
 
 
+def is_users_file(file: str) -> bool:
+    return not file.startswith((_PACKAGE, "pyshmem/native/")) or file.startswith(_WRITTEN_AS_USERS_WOULD)
+
+
 def user_site(frame: FrameType | None = None) -> Site | None:
     """The innermost line outside pyshmem, from this frame or the caller's."""
     frame = frame or sys._getframe(1)
     while frame is not None:
         file = frame.f_code.co_filename
-        if not file.startswith(_PACKAGE) or file.startswith(_WRITTEN_AS_USERS_WOULD):
+        if is_users_file(file):
             return Site(file, frame.f_lineno)
         frame = frame.f_back
     return None

@@ -8,6 +8,7 @@ then waits for the peers' signals. Afterwards every PE holds every block.
 
 import argparse
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -177,7 +178,11 @@ def main() -> int:
     parser.add_argument("--size", type=positive, default=16, help="int32 elements that each PE contributes (16)")
     parser.add_argument("--rank-table", metavar="FILE", help="an HCCL rank table to check the job against")
     rank, n_ranks = shmem.my_pe(), shmem.n_pes()
-    options = parser.parse_args()
+    with redirect_stdout(sys.stdout if rank == 0 else None), redirect_stderr(sys.stderr if rank == 0 else None):
+        try:
+            options = parser.parse_args()
+        finally:
+            shmem.barrier_all()  # a PE that exits ends the job, so let PE 0 say why first
     return 0 if run(rank, n_ranks, options.size, options.rank_table) else 1
 
 

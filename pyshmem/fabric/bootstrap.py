@@ -123,7 +123,8 @@ def together(allgather: Callable[[Any], list[Any]], step: Callable[[], Any]) -> 
     results = allgather(mine)
     for result in results:
         if isinstance(result, Error):
-            raise mine if isinstance(mine, Error) else result
+            result.where = ""  # it is the whole job's error now
+            raise result
     return results
 
 

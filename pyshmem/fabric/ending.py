@@ -10,12 +10,15 @@ import termios
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from types import TracebackType
 from typing import NoReturn
 
+from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import Error, PeerFailed
+from pyshmem.fabric import hydra
 from pyshmem.fabric.exit_status import watch_exit_status
-from pyshmem.fabric.mpi import launcher, running_mpi
+from pyshmem.fabric.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, launcher, running_mpi
 
 _SPEAKER_SECONDS = 2.0  # how long a PE leaves to the one that reports
 
@@ -23,12 +26,13 @@ _SPEAKER_SECONDS = 2.0  # how long a PE leaves to the one that reports
 class Ending:
     """The process's hooks. They outlive any one world, as a failure after finalize must end the job too."""
 
-    def __init__(self, leave: Callable[[], None]) -> None:
-        started_by = launcher()
+    def __init__(self) -> None:
+        started_by = self._launcher = launcher()
         self.rank = started_by.rank if started_by else 0
         self.has_peers = started_by is not None and started_by.size > 1
-        self.claim: Callable[[str], bool] = lambda subject: True
-        self._leave, self._pid = leave, os.getpid()
+        self.claim: Callable[[str], bool] | None = None  # picks the PE that reports, once there is a world
+        self.leave: Callable[[], object] = bool  # what a clean exit does
+        self._pid = os.getpid()
         self._has_failed = False
         self._show = sys.excepthook
         sys.excepthook = self._on_exception
@@ -38,32 +42,41 @@ class Ending:
     def abort(self, status: int) -> NoReturn:
         """End every rank now."""
         _drain_output()
-        mpi = running_mpi() if self.has_peers else None
-        if mpi is not None:
+        mpi = running_mpi()
+        # Open MPI's launcher ends the job at a non-zero exit, and says less about it than about an abort.
+        if self.has_peers and not (self._launcher and self._launcher.name == OPEN_MPI_LAUNCHER):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # MPI's own banner would bury the report
-            mpi.COMM_WORLD.Abort(status)
+            hydra.unlink_shared_memory()
+            hydra.unlink_topology_file()
+            if mpi is not None:
+                mpi.COMM_WORLD.Abort(status)
+            hydra.abort_before_mpi(status)
         os._exit(status)
 
     def _on_exception(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        trace = error.__traceback__ = trimmed(error)
         if os.getpid() != self._pid or not self.has_peers:
             self._has_failed = not hasattr(sys, "ps1")  # a prompt outlives its errors
             self._show(kind, error, trace)
             return
 
+        is_the_jobs = isinstance(error, Error) and not error.where  # every PE has met it
+
         def report() -> None:
-            if not (isinstance(error, Error) and not error.where):  # such an error is the job's, not this PE's
+            if not is_the_jobs:
                 sys.stderr.write(f"pyshmem: PE {self.rank} failed, which ends the job\n")
             self._show(kind, error, trace)
 
         if isinstance(error, PeerFailed):
             time.sleep(_SPEAKER_SECONDS)
-        self._end_job(report, 130 if isinstance(error, KeyboardInterrupt) else 1)
+        interrupted = isinstance(error, KeyboardInterrupt)
+        self._end_job(report, 130 if interrupted else 1, is_shared=interrupted or is_the_jobs)
 
     def _on_system_exit(self, code: object) -> None:
         if code is None or code == 0 or os.getpid() != self._pid:
             return
         self._has_failed = True
-        if self.has_peers and (mpi := running_mpi()) and mpi.COMM_WORLD.Get_size() > 1:
+        if self.has_peers and not has_finalised_mpi():
             status = (code % 256 or 1) if isinstance(code, int) else 1
             text = "" if isinstance(code, int) else f"{code}\n"
             text += f"pyshmem: PE {self.rank} exited with status {status}, which ends the job\n"
@@ -73,21 +86,26 @@ class Ending:
         if self._has_failed or os.getpid() != self._pid:
             return
         try:
-            self._leave()
+            self.leave()
         except BaseException as error:
             self._on_exception(type(error), error, error.__traceback__)
             self.abort(1)
 
-    def _end_job(self, report: Callable[[], object], status: int) -> NoReturn:
+    def _end_job(self, report: Callable[[], object], status: int, is_shared: bool = False) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
-            if self.claim("the failure that ends the job"):
+            if self.claim("the failure that ends the job") if self.claim else self.rank == 0 or not is_shared:
                 report()
             else:
                 _drain_output()
                 time.sleep(_SPEAKER_SECONDS)
         finally:
             self.abort(status)
+
+
+@cache
+def process_ending() -> Ending:
+    return Ending()
 
 
 def _drain_output() -> None:

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.errors import SetupError, WrongType
+from pyshmem.fabric.hydra import unlink_shared_memory
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
+OPEN_MPI_LAUNCHER, MPICH_LAUNCHER = "Open MPI's mpirun", "an MPICH-style mpirun"
 _LAUNCHERS = [
-    ("Open MPI's mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-    ("an MPICH-style mpirun", "PMI_RANK", "PMI_SIZE"),
+    (OPEN_MPI_LAUNCHER, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    (MPICH_LAUNCHER, "PMI_RANK", "PMI_SIZE"),
     ("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ]
 _OTHER_LAUNCHER_VARIABLES = ("PMIX_RANK", "PMI_ID", "PMI_PORT", "PMI_FD")
@@ -41,6 +42,11 @@ def running_mpi() -> Any:
     """The `mpi4py.MPI` module if MPI is running, else None."""
     mpi = sys.modules.get("mpi4py.MPI")
     return mpi if mpi and mpi.Is_initialized() and not mpi.Is_finalized() else None
+
+
+def has_finalised_mpi() -> bool:
+    mpi = sys.modules.get("mpi4py.MPI")
+    return mpi is not None and mpi.Is_finalized()
 
 
 class Job:
@@ -78,7 +84,7 @@ class Job:
                 os.sched_yield()
             else:
                 time.sleep(min(waited / 50, 0.01))
-        _unlink_mpich_segments()
+        unlink_shared_memory()
 
 
 def _checked(comm: Any) -> Intracomm:
@@ -113,13 +119,18 @@ def _start_mpi(started_by: Launcher | None) -> Any:
     if MPI.Is_finalized():
         raise SetupError("MPI has been finalised", fix="call MPI.Finalize() after the last pyshmem call, or not at all")
     if not MPI.Is_initialized():
-        is_open_mpi = MPI.get_vendor()[0] == "Open MPI"
-        if started_by and started_by[0] == _LAUNCHERS[1][0] and is_open_mpi and "PMIX_RANK" not in os.environ:
-            raise _mismatch(started_by, MPI)
-        if started_by and started_by[0] == _LAUNCHERS[0][0] and MPI.get_vendor()[0] == "MPICH":
+        if started_by and not _can_talk(started_by, MPI):
             raise _mismatch(started_by, MPI)
         MPI.Init_thread(MPI.THREAD_MULTIPLE)
     return MPI
+
+
+def _can_talk(started_by: Launcher, mpi: Any) -> bool:
+    """Open MPI speaks only PMIx to its launcher, and MPICH does so only if it was built to."""
+    vendor = mpi.get_vendor()[0]
+    if (started_by.name, vendor) == (MPICH_LAUNCHER, "Open MPI"):
+        return "PMIX_RANK" in os.environ
+    return (started_by.name, vendor) != (OPEN_MPI_LAUNCHER, "MPICH") or "pmix" in mpi.Get_library_version()
 
 
 def _mismatch(started_by: Launcher, mpi: Any) -> SetupError:
@@ -131,11 +142,3 @@ def _mismatch(started_by: Launcher, mpi: Any) -> SetupError:
         fix=f"start the job with {matching}, or with `pyshmem run -n {started_by.size}`, which finds it",
         where="",
     )
-
-
-def _unlink_mpich_segments() -> None:
-    """MPICH removes its shared-memory file only at a clean exit. Once every rank has mapped it, it can go."""
-    with suppress(OSError), open("/proc/self/maps") as maps:
-        for path in set(re.findall(r"/dev/shm/mpich_\S+$", maps.read(), re.MULTILINE)):
-            with suppress(OSError):
-                os.unlink(path)

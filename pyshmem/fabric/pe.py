@@ -14,7 +14,7 @@ from pyshmem.base.sites import Site, user_site
 from pyshmem.errors import Error, InvalidState, KernelWarning
 from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.bootstrap import connect
-from pyshmem.fabric.ending import Ending
+from pyshmem.fabric.ending import Ending, process_ending
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.monitor import Monitor, NotesToSelf
 from pyshmem.fabric.mpi import Job
@@ -43,7 +43,7 @@ class Device(Protocol):
 
 class PE:
     def __init__(self, ending: Ending) -> None:
-        self.ending = ending
+        self.ending, ending.leave = ending, self.leave
         self.number = ending.rank
         self.world: World | None = None
         self.device: Device | None = None
@@ -78,19 +78,13 @@ class PE:
             if self.world is not None:
                 raise InvalidState("pyshmem is initialised already", code=-4)
             ending = self.ending
-            ending.claim = lambda subject: ending.rank == 0  # every PE meets the errors of start-up
+            ending.claim = None
             job = Job(self.comm if comm is None else comm)
             ending.has_peers |= job.size > 1
             ending.rank = self.number = job.rank
             self._stop_monitor()
-            try:
-                job.assemble(patience=_patience(self.keywords))
-                memories = connect(job, configure or (lambda job: read_settings(self.keywords)))
-            except Error:
-                raise
-            except BaseException:
-                ending.claim = lambda subject: True
-                raise
+            job.assemble(patience=_patience(self.keywords))
+            memories = connect(job, configure or (lambda job: read_settings(self.keywords)))
             world = self.world = World(self, job, memories)
             ending.claim = world.control.claims.claim
             self._settings = memories.settings
@@ -227,7 +221,7 @@ def this_pe() -> PE:
     global _current
     if _current is None:
         with _making:
-            _current = _current or PE(Ending(leave=lambda: this_pe().leave()))
+            _current = _current or PE(process_ending())
     return _current
 
 
