@@ -17,9 +17,14 @@ if os.environ.get("PMI_SIZE", "1") != "1" and "pytest" not in sys.modules:
 if TYPE_CHECKING:
     from pyshmem.host._c_names import *
     from pyshmem.host._numpy.arrays import *
+    from pyshmem.host._numpy.atomics import *
     from pyshmem.host._numpy.collectives import *
+    from pyshmem.host._numpy.library import *
+    from pyshmem.host._numpy.locks import *
+    from pyshmem.host._numpy.signals import *
     from pyshmem.host._numpy.teams import *
     from pyshmem.host._numpy.transfers import *
+    from pyshmem.host._numpy.waits import *
     from pyshmem.host._numpy.world import *
 else:
     __getattr__, __dir__ = lazy_exports(
@@ -30,6 +35,11 @@ else:
             ".host._numpy.teams",
             ".host._numpy.transfers",
             ".host._numpy.collectives",
+            ".host._numpy.waits",
+            ".host._numpy.signals",
+            ".host._numpy.atomics",
+            ".host._numpy.locks",
+            ".host._numpy.library",
             ".host._c_names",
         ],
     )
