@@ -1,0 +1,80 @@
+"""`mpirun -n 8 python -m pyshmem.bench COLLECTIVE`: what each rank runs."""
+
+import argparse
+import io
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+
+import pyshmem as shmem
+from pyshmem import bench
+from pyshmem.bench._options import check_outputs, plan
+from pyshmem.bench._report import Progress, Table, save
+from pyshmem.bench._sweep import Sweep
+from pyshmem.errors import Error, InvalidArgument, OutOfMemory
+from pyshmem.fabric.bootstrap import together
+from pyshmem.fabric.mpi import launcher
+from pyshmem.fabric.pe import this_pe
+
+_WRONG_RESULTS, _BAD_USAGE = 1, 2
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """The exit status. Only PE 0 speaks or fails, so that no launcher ends it before it has spoken."""
+    options = _parse(arguments)
+    world = this_pe().joined_world()
+    speaks = world.me == 0
+    try:
+        if options.pes not in (None, world.n_pes):
+            raise InvalidArgument(
+                f"-n asks for {options.pes} PEs, but this job has {world.n_pes}",
+                fix=f"let `pyshmem bench -n {options.pes}` start the PEs; the number of iterations is --iters",
+            )
+        steps = plan(options, world.n_pes)
+        together(lambda value: world.everyone.exchange("bench", value), lambda: speaks and check_outputs(options))
+        sweep = Sweep(options, steps)
+    except (InvalidArgument, OutOfMemory) as error:
+        shmem.finalize()
+        return _refuse(error) if speaks else 0
+    setting, rows = sweep.describe(), []
+    table, progress = Table(setting), Progress(len(steps), speaks)
+    progress.print(table.header())
+    for done, step in enumerate(steps):
+        progress.show(done, f"{options.collective} of {step.size} bytes")
+        rows.append(sweep.measure(step))
+        progress.print(table.lines(rows[-1]))
+    progress.print(table.footer(rows))
+    sweep.close()
+    shmem.finalize()
+    if not speaks:
+        return 0
+    try:
+        save(options, setting, rows)
+    except Error as error:
+        return _refuse(error)
+    return _WRONG_RESULTS if any(row.all_wrong for row in rows) else 0
+
+
+def _parse(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m pyshmem.bench", description=bench.__doc__)
+    bench.add_arguments(parser)
+    parser.add_argument(
+        "-n", dest="pes", type=int, metavar="PES", help="the number of PEs that mpirun must have started"
+    )
+    started_by = launcher()
+    if started_by is None or started_by.rank == 0:
+        return parser.parse_args(arguments)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        try:
+            return parser.parse_args(arguments)
+        except SystemExit:
+            raise SystemExit(0) from None
+
+
+def _refuse(error: Error) -> int:
+    error.where = ""
+    print(f"pyshmem bench: {error}", file=sys.stderr)
+    return _BAD_USAGE
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,157 @@
+"""The command line, and the measurements that it asks for. Nothing here starts MPI."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from pyshmem.base.text import format_size, parse_size
+from pyshmem.errors import InvalidArgument
+
+COLLECTIVES = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast", "barrier", "put", "get", "signal")
+REDUCING = ("allreduce", "reduce_scatter")
+BLOCKED = ("allgather", "reduce_scatter", "alltoall")  # the buffer has one block for each PE
+OPS = ("sum", "prod", "min", "max")
+ITEM_BYTES = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4, "int64": 8, "uint64": 8}
+ITEM_BYTES |= {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+_OTHER_SPELLINGS = {"half": "float16", "float": "float32", "double": "float64"}
+_OTHER_SPELLINGS |= dict.fromkeys(("pingpong", "signalpingpong"), "signal")
+_SMALLEST, _LARGEST = 8, 16 << 20
+_MOST_CALLS = 10**9
+
+
+class Step(NamedTuple):
+    """One row to measure. `count` is the elements of one block, and `size` the bytes of the whole buffer."""
+
+    size: int
+    count: int  # type: ignore[assignment]
+    dtype: str
+    op: str | None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add every argument but `-n`, which belongs to whatever starts the PEs."""
+    add = parser.add_argument
+    add(
+        "collective",
+        nargs="?",
+        default="allreduce",
+        type=_one_of(*COLLECTIVES),
+        metavar="COLLECTIVE",
+        help=f"{', '.join(COLLECTIVES)} (a ping-pong); default: allreduce",
+    )
+    add("-b", "--minbytes", type=_size, metavar="SIZE", help="the first size, as in 8, 4K or 1M (default: 8)")
+    add("-e", "--maxbytes", type=_size, metavar="SIZE", help="the last size (default: 16M)")
+    add("-f", "--stepfactor", type=_number(1), default=2, metavar="N", help="the factor between sizes (default: 2)")
+    add(
+        "-d",
+        "--datatype",
+        type=_one_of(*ITEM_BYTES, "all"),
+        default="float32",
+        metavar="TYPE",
+        help=f"{', '.join(ITEM_BYTES)}, half, float, double or all (default: float32)",
+    )
+    add("-o", "--op", type=_one_of(*OPS, "all"), default="sum", help=f"{', '.join(OPS)} or all (default: sum)")
+    add("-r", "--root", type=_number(0), default=0, metavar="PE", help="the root of a broadcast (default: 0)")
+    add("-w", "--warmup_iters", "--warmup", type=_number(0), default=5, metavar="N", help="untimed calls (default: 5)")
+    add("--iters", type=_number(1), metavar="N", help="calls in each timed run (default: as many as take 20 ms)")
+    add("--repeats", type=_number(1), default=5, metavar="N", help="timed runs; the median counts (default: 5)")
+    add("--compare", type=_one_of("mpi"), metavar="mpi", help="time mpi4py too, in the same run")
+    add("--json", type=Path, metavar="FILE", help="save the result as JSON")
+    add("--plot", type=Path, metavar="FILE", help="save a chart, as .png, .svg or .pdf")
+
+
+def check(options: argparse.Namespace, n_pes: int) -> None:
+    """Raise InvalidArgument for what the PEs would refuse, without starting them."""
+    plan(options, n_pes)
+    check_outputs(options)
+
+
+def plan(options: argparse.Namespace, n_pes: int) -> list[Step]:
+    """The rows. As in nccl-tests, a size is rounded down to whole elements for every PE."""
+    collective = options.collective
+    if options.root >= n_pes:
+        raise InvalidArgument(f"-r must be a PE, from 0 to {n_pes - 1}, but it is {options.root}")
+    if collective == "signal" and n_pes < 2:
+        raise InvalidArgument("a ping-pong needs two PEs", fix="run `pyshmem bench signal -n 2`")
+    if collective == "barrier":
+        return [Step(0, 0, "none", None)]
+    steps = []
+    ops = (None,) if collective not in REDUCING else OPS if options.op == "all" else (options.op,)
+    for op in ops:
+        for dtype in ITEM_BYTES if options.datatype == "all" else [options.datatype]:
+            unit = ITEM_BYTES[dtype] * (n_pes if collective in BLOCKED else 1)
+            steps += [Step(size // unit * unit, size // unit, dtype, op) for size in _sizes(options, unit)]
+    return steps
+
+
+def check_outputs(options: argparse.Namespace) -> None:
+    """Find out before a long sweep that its result could not be saved."""
+    for flag, path in (("--json", options.json), ("--plot", options.plot)):
+        if path is not None and (obstacle := _obstacle(Path(os.path.realpath(path)))):
+            raise InvalidArgument(f"{flag} cannot write {str(path)!r}: {obstacle}")
+    if options.plot is None:
+        return
+    if options.plot.suffix.lower() not in PLOT_FORMATS:
+        raise InvalidArgument(f"--plot needs a name that ends in {', '.join(PLOT_FORMATS)}, not {str(options.plot)!r}")
+    if options.json is not None and os.path.realpath(options.json) == os.path.realpath(options.plot):
+        raise InvalidArgument("--json and --plot name the same file")
+    if find_spec("matplotlib") is None:
+        raise InvalidArgument("--plot needs matplotlib, which is not installed", fix="pip install matplotlib")
+
+
+def _obstacle(path: Path) -> str:
+    if not os.path.isdir(path.parent):
+        return f"there is no folder {str(path.parent)!r}"
+    if os.path.exists(path) and not os.path.isfile(path):
+        return "it is not a regular file"
+    return "" if os.access(path.parent, os.W_OK | os.X_OK) else "its folder is not writable"
+
+
+def _sizes(options: argparse.Namespace, unit: int) -> Iterator[int]:
+    size, last = options.minbytes, options.maxbytes
+    if last is None:
+        last = max(_LARGEST, size or 0)
+    if size is None:
+        size = min(max(_SMALLEST, unit), last)
+    if size > last:
+        raise InvalidArgument(f"-b is {format_size(size)}, which is more than -e, {format_size(last)}")
+    if options.stepfactor == 1 and size < last:
+        raise InvalidArgument("-f must be at least 2, unless -b equals -e")
+    while size <= last:
+        yield size
+        size = max(size * options.stepfactor, size + 1) if size else unit
+
+
+def _size(text: str) -> int:
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size: {error}") from None
+
+
+def _number(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and len(text) <= 10 and least <= int(text) <= _MOST_CALLS):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} to {_MOST_CALLS}")
+        return int(text)
+
+    return parse
+
+
+def _one_of(*names: str) -> Callable[[str], str]:
+    """Case, hyphens and underscores do not matter, so nccl-tests' all_reduce is allreduce."""
+    spellings = {name.replace("_", ""): name for name in names}
+    spellings |= {other: name for other, name in _OTHER_SPELLINGS.items() if name in names}
+
+    def parse(text: str) -> str:
+        name = spellings.get(text.lower().replace("_", "").replace("-", ""))
+        if name is None:
+            raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(names)}")
+        return name
+
+    return parse

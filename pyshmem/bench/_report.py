@@ -1,0 +1,141 @@
+"""The table, the progress line and the saved files."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean, geometric_mean
+
+from pyshmem.bench._results import FORMAT_VERSION, Row, Setting
+from pyshmem.errors import SetupError
+from pyshmem.fabric.mpi import launcher
+
+_COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
+_COLUMNS += [("algbw", "(GB/s)", 10), ("busbw", "(GB/s)", 10), ("#wrong", "", 7)]
+_MPI_COLUMNS = [("mpi_time", "(us)", 12), ("mpi_busbw", "(GB/s)", 10), ("mpi_#wrong", "", 11), ("speedup", "", 8)]
+_MEANINGS = {
+    "put": "PE 0 puts to PE {last}, with a quiet after each put.",
+    "get": "PE 0 gets from PE {last}.",
+    "signal": "PE 0 and PE {last} take turns with put_signal; the time is half a round trip.",
+    "broadcast": "The root is PE {root}.",
+}
+_LAUNCHERS = ("mpirun", "mpiexec", "prterun", "orterun", "srun")
+_ERASE_LAST_LINE = "\x1b[1A\x1b[2K"
+_BAR_CELLS = 20
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+class Table:
+    """Every line but a measurement starts with `#`."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._columns = _COLUMNS + (_MPI_COLUMNS if setting.mpi else [])
+        self._op: str | None = None
+
+    def header(self) -> list[str]:
+        setting = self._setting
+        calls = "about 20 ms" if setting.iters is None else counted(setting.iters, "call")
+        notes = [
+            f"pyshmem {setting.pyshmem}: {setting.collective} on {counted(setting.n_pes, 'PE')}, "
+            f"{counted(setting.hosts, 'host')}, {counted(setting.cpus, 'CPU')}{' on the first' * (setting.hosts > 1)}",
+            "These are CPU times, of this machine's memory and network. They say nothing about NPUs.",
+            f"A time is the slowest PE's: the median of {counted(setting.repeats, 'run')} of {calls}, "
+            f"after {counted(setting.warmup_iters, 'warm-up call')}.",
+            _MEANINGS.get(setting.collective, "").format(last=setting.n_pes - 1, root=setting.root),
+            setting.mpi and f"MPI is {setting.mpi}, through mpi4py; speedup is its time over pyshmem's.",
+        ]
+        titles = ["#" + self._aligned([column[part] for column in self._columns])[1:] for part in (0, 1)]
+        return [*(f"# {note}" for note in notes if note), "#", *titles]
+
+    def lines(self, row: Row) -> list[str]:
+        cells = [row.size, row.count, row.type, f"{row.time_us:.3f}", f"{row.algbw:.4f}", f"{row.busbw:.4f}", row.wrong]
+        if row.mpi:
+            cells += [f"{row.mpi.time_us:.3f}", f"{row.mpi.busbw:.4f}", row.mpi.wrong, f"{row.speedup:.2f}"]
+        elif self._setting.mpi:
+            cells += ["-"] * len(_MPI_COLUMNS)
+        is_new_op, self._op = row.op != self._op, row.op
+        return [f"# op: {row.op}"] * is_new_op + [self._aligned(cells)]
+
+    def footer(self, rows: list[Row]) -> list[str]:
+        wrong, speedups = sum(row.all_wrong for row in rows), [row.speedup for row in rows if row.speedup]
+        lines = [f"# Wrong elements    : {wrong} {'FAILED' if wrong else 'OK'}"]
+        lines.append(f"# Avg bus bandwidth : {fmean(row.busbw for row in rows):.4f} GB/s")
+        if speedups:
+            lines.append(
+                f"# Speedup over MPI  : {geometric_mean(speedups):.2f} geometric mean, {min(speedups):.2f} least"
+            )
+        if self._setting.mpi and len(speedups) < len(rows):
+            lines.append("# Standard MPI cannot reduce float16 or bfloat16.")
+        return lines
+
+    def _aligned(self, cells: Sequence[object]) -> str:
+        return " ".join(f"{cell:>{width}}" for cell, (_, _, width) in zip(cells, self._columns, strict=True)).rstrip()
+
+
+class Progress:
+    """Prints the table with a progress line under it, if a terminal is watching. No thread disturbs the timing."""
+
+    def __init__(self, total: int, speaks: bool) -> None:
+        self._total, self._speaks, self._is_shown = total, speaks, False
+        # mpirun forwards the two streams separately, so on one terminal only a single stream stays in order.
+        watched = [stream for number, stream in ((1, sys.stdout), (2, sys.stderr)) if speaks and _is_terminal(number)]
+        self._terminal = watched[0] if watched and os.environ.get("TERM") != "dumb" else None
+
+    def show(self, done: int, doing: str) -> None:
+        if self._terminal is not None:
+            bar = "=" * (_BAR_CELLS * done // self._total)
+            # A whole line, as Open MPI holds back a partial one.
+            print(f"# [{bar:{_BAR_CELLS}}] {done + 1}/{self._total} {doing}", file=self._terminal, flush=True)
+            self._is_shown = True
+
+    def print(self, lines: list[str]) -> None:
+        if self._is_shown:
+            print(_ERASE_LAST_LINE, end="", file=self._terminal, flush=True)
+            self._is_shown = False
+        if self._speaks:
+            print("\n".join(lines), flush=True)
+
+
+def _is_terminal(descriptor: int) -> bool:
+    """A rank's own streams are pipes or pseudo-terminals, wherever they end up, so look at the launcher's."""
+    if launcher() is None:
+        return os.isatty(descriptor)
+    process = os.getppid()
+    with suppress(OSError):
+        while process > 1:
+            name, _, rest = Path(f"/proc/{process}/stat").read_text().partition("(")[2].rpartition(")")
+            if name.startswith(_LAUNCHERS):
+                return os.readlink(f"/proc/{process}/fd/{descriptor}").startswith(("/dev/pts/", "/dev/tty"))
+            process = int(rest.split()[1])
+    return False
+
+
+def save(options: argparse.Namespace, setting: Setting, rows: list[Row]) -> None:
+    if options.json is not None:
+        results = [asdict(row) | {"speedup": row.speedup} for row in rows]
+        document = {"version": FORMAT_VERSION, **asdict(setting), "results": results}
+        _write(options.json, json.dumps(document, indent=2).encode() + b"\n")
+    if options.plot is not None:
+        from pyshmem.bench._plot import chart
+
+        _write(options.plot, chart(setting, rows, options.plot.suffix[1:].lower()))
+
+
+def _write(path: Path, content: bytes) -> None:
+    final = Path(os.path.realpath(path))
+    draft = final.with_name(f".pyshmem-bench-{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(final)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise SetupError(f"cannot write {str(path)!r}: {error.strerror}") from None

@@ -1,0 +1,51 @@
+"""What a run found. The JSON file has these fields, under these names."""
+
+from dataclasses import dataclass
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Setting:
+    collective: str
+    n_pes: int
+    hosts: int
+    cpus: int  # that PE 0's host has for the job
+    root: int
+    warmup_iters: int
+    iters: int | None
+    repeats: int
+    pyshmem: str
+    mpi: str | None
+
+
+@dataclass(frozen=True)
+class Timing:
+    time_us: float
+    algbw: float  # GB/s
+    busbw: float
+    wrong: int
+    iters: int
+
+
+@dataclass(frozen=True)
+class Row(Timing):
+    size: int
+    count: int
+    type: str
+    op: str | None
+    mpi: Timing | None
+
+    @property
+    def speedup(self) -> float | None:
+        return self.mpi and self.mpi.time_us / self.time_us
+
+    @property
+    def all_wrong(self) -> int:
+        return self.wrong + (self.mpi.wrong if self.mpi else 0)
+
+
+def bus_factor(collective: str, n_pes: int) -> float:
+    """What turns algbw into busbw, which can be compared across PE counts."""
+    share = (n_pes - 1) / n_pes
+    return {"allreduce": 2 * share, "allgather": share, "reduce_scatter": share, "alltoall": share}.get(collective, 1)

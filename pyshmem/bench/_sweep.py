@@ -1,0 +1,145 @@
+"""Timing and verifying. Every PE runs all of this, and gets the same figures."""
+
+import argparse
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from math import ceil
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+import pyshmem as shmem
+from pyshmem.bench._data import Data, count_wrong, spoil
+from pyshmem.bench._libraries import Library, Loop, Mpi4py, Pyshmem
+from pyshmem.bench._options import Step
+from pyshmem.bench._results import Row, Setting, Timing, bus_factor
+from pyshmem.fabric.pe import this_pe
+
+_RUN_SECONDS = 0.02  # long beside a time slice's skew between PEs, and short enough for a sweep to take seconds
+_TRIAL_SECONDS = 0.002
+
+
+class Sweep:
+    def __init__(self, options: argparse.Namespace, steps: list[Step]) -> None:
+        self._options, self._collective = options, options.collective
+        self._me, self._n_pes = shmem.my_pe(), shmem.n_pes()
+        self._arrivals = shmem.zeros(1, np.int64)
+        needs = (options.collective, max(8, *(step.size for step in steps)), options.root)
+        self._ours = Pyshmem(*needs)
+        self._mpi = Mpi4py(*needs) if options.compare else None
+
+    def describe(self) -> Setting:
+        options, world = self._options, this_pe().joined_world()
+        places = world.everyone.exchange("bench", (os.uname().nodename, os.sched_getaffinity(0)))
+        cpus = set().union(*(allowed for host, allowed in places if host == places[0][0]))
+        return Setting(
+            self._collective,
+            self._n_pes,
+            len({host for host, _ in places}),
+            len(cpus),
+            options.root,
+            options.warmup_iters,
+            options.iters,
+            options.repeats,
+            shmem.__version__,
+            self._mpi and self._mpi.name,
+        )
+
+    def measure(self, step: Step) -> Row:
+        """The libraries take turns, so that a busy spell of the machine slows both."""
+        options = self._options
+        trials = [trial for library in filter(None, [self._ours, self._mpi]) if (trial := self._prepare(library, step))]
+        for trial in trials:
+            trial.time(options.warmup_iters)
+            trial.iters = options.iters or trial.calibrate()
+        for _ in range(options.repeats):
+            for trial in trials:
+                trial.runs.append(trial.time(trial.iters))
+        ours, *theirs = (self._summarise(trial, step) for trial in trials)
+        mpi = theirs[0] if theirs else None
+        return Row(**asdict(ours), size=step.size, count=step.count, type=step.dtype, op=step.op, mpi=mpi)
+
+    def close(self) -> None:
+        if self._mpi is not None:
+            self._mpi.close()
+
+    def _prepare(self, library: Library, step: Step) -> "_Trial | None":
+        if self._collective == "barrier":
+            barrier = library.loop(step, library.target, library.source)
+            return barrier and _Trial(library, barrier, lambda: self._verify_barrier(library, barrier))
+        collective, root, data = self._collective, self._options.root, Data(step, self._n_pes)
+        block = step.count * data.dtype.itemsize
+        source = library.source[: block if collective == "allgather" else step.size].view(data.dtype)
+        target = library.target[: block if collective == "reduce_scatter" else step.size].view(data.dtype)
+        loop = library.loop(step, target, source)
+        if loop is None:
+            return None
+        source[:] = data.source(self._me, source.size)
+        expected = data.expected(collective, step.count, self._me, root)
+
+        def reset() -> None:
+            spoil(target, expected)
+            if collective == "broadcast" and self._me == root:
+                target[:] = source
+            library.settle()
+
+        def verify() -> int:
+            """What the timed calls left, and then what one more call makes of a spoilt target."""
+            left = count_wrong(target, expected)
+            reset()
+            _Trial(library, loop, int).time(1)
+            return max(left, count_wrong(target, expected))
+
+        reset()
+        return _Trial(library, loop, verify)
+
+    def _verify_barrier(self, library: Library, barrier: Loop) -> int:
+        """1 if this PE gets through before every PE has arrived."""
+        self._arrivals[0] = 0
+        shmem.barrier_all()
+        shmem.atomic_fetch_inc(self._arrivals, 0)
+        barrier(1)
+        arrived = shmem.atomic_fetch(self._arrivals, 0)
+        library.settle()
+        return int(arrived != self._n_pes)
+
+    def _summarise(self, trial: "_Trial", step: Step) -> Timing:
+        seconds = median(trial.runs) / trial.iters / (2 if self._collective == "signal" else 1)
+        algbw, wrong = step.size / seconds / 1e9, _over_pes(trial.verify(), "sum")
+        return Timing(seconds * 1e6, algbw, algbw * bus_factor(self._collective, self._n_pes), wrong, trial.iters)
+
+
+class _Trial:
+    """One library's call at one size."""
+
+    def __init__(self, library: Library, loop: Loop, verify: Callable[[], int]) -> None:
+        self._library, self._loop, self.verify = library, loop, verify
+        self.iters = 1
+        self.runs: list[float] = []
+
+    def time(self, calls: int) -> float:
+        """The seconds that the slowest PE takes."""
+        shmem.barrier_all()
+        self._library.settle()
+        began = perf_counter()
+        self._loop(calls)
+        seconds = perf_counter() - began
+        self._library.settle()
+        shmem.barrier_all()
+        return float(_over_pes(seconds, "max"))
+
+    def calibrate(self) -> int:
+        """How many calls make a run. A trial that ran long is repeated, as one preemption can explain it."""
+        calls = 1
+        while (seconds := self.time(calls)) < _TRIAL_SECONDS or (seconds := self.time(calls)) < _TRIAL_SECONDS:
+            calls *= 8
+        return ceil(calls * _RUN_SECONDS / seconds)
+
+
+def _over_pes(value: float, op: str) -> Any:
+    array = np.array([value])
+    shmem.allreduce(array, array, op)
+    return array.item()
