@@ -6,7 +6,26 @@ from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from pyshmem.base.constants import *
+    from pyshmem.calls.instances import *
+    from pyshmem.calls.operands import *
+    from pyshmem.calls.teams import *
     from pyshmem.device._context import *
-    from pyshmem.device._signals import *
+    from pyshmem.device._engines import *
+    from pyshmem.device._families import *
+    from pyshmem.device._ordering import *
+    from pyshmem.device._profile import *
 else:
-    __getattr__, __dir__ = lazy_exports(__name__, ["..base.constants", "._context", "._signals"])
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        [
+            "..base.constants",
+            "._context",
+            "._families",
+            "..calls.operands",
+            "._ordering",
+            "..calls.teams",
+            "._engines",
+            "._profile",
+            "..calls.instances",
+        ],
+    )

@@ -7,11 +7,12 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.dtypes import uint8
+from pyshmem.calls import config
+from pyshmem.device._caller import core_caller
 from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.fabric.context import context_head
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
-from pyshmem.machine.flags import EVENT_IDS
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.pipes import S
 from pyshmem.native.address import Region
@@ -21,10 +22,22 @@ __all__ = ["aclshmem_context_init", "aclshmem_aicore_init", "aclshmem_my_pe", "a
 _LEAST_STAGING_BYTES = 64
 
 
-class ShmemState:
-    """A core's ACLSHMEM state."""
-
-    staging: Region | None = None  # set by aclshmem_aicore_init, which marks the older dialect
+def ub_buffer(call: str, buffer: Any, nbytes: Any = None, least: int = 1) -> Region:
+    """The UB that a call is given to work in. Without `nbytes`, it is all of the tensor."""
+    given = as_pointer(buffer, f"{call}'s buffer")
+    if given.allocation.space != "UB":
+        raise InvalidArgument(f"{call} needs a buffer in UB, not {given.allocation}", fix="pass a TBuf's tensor")
+    if nbytes is None:
+        nbytes = (
+            min(buffer.get_size() if hasattr(buffer, "get_size") else given.room, given.room) * given.dtype.itemsize
+        )
+    nbytes = whole_number(nbytes, f"the length of {call}'s buffer", 0, UINT32_MAX)
+    if nbytes < least:
+        raise InvalidArgument(f"{call} needs at least {least} bytes of UB, but is given {nbytes}")
+    require_aligned(call, given)
+    region = given.view(uint8).region(nbytes)
+    region.check(call, True)
+    return region
 
 
 def aclshmem_context_init(context: Any) -> None:
@@ -45,18 +58,11 @@ def aclshmem_context_init(context: Any) -> None:
 
 def aclshmem_aicore_init(ub: Any, length: int, event_id: int) -> None:
     """Give this core's transfers `length` bytes of UB to pass through, and an event id."""
-    call, core = "aclshmem_aicore_init", running_core()
-    start = as_pointer(ub, f"{call}'s buffer").view(uint8)
-    if start.allocation.space != "UB":
-        raise InvalidArgument(f"{call} needs a buffer in UB, not {start.allocation}", fix="pass a TBuf's tensor")
-    length = whole_number(length, f"{call}'s length", 0, UINT32_MAX)
-    if length < _LEAST_STAGING_BYTES:
-        raise InvalidArgument(f"{call} needs at least {_LEAST_STAGING_BYTES} bytes of UB, but is given {length}")
-    whole_number(event_id, f"{call}'s event id", 0, EVENT_IDS - 1)
-    require_aligned(call, start)
-    staging = start.region(length)
-    staging.check(call, True)
-    core.state(ShmemState).staging = staging
+    call, caller = "aclshmem_aicore_init", core_caller()
+    staging = ub_buffer(call, ub, length, _LEAST_STAGING_BYTES)
+    config.event_id(call, event_id)
+    caller.buffers["MTE"] = staging
+    caller.pe.synchronised("aicore_init", staging)  # it marks the older dialect, which packs its signal words
 
 
 def aclshmem_my_pe() -> int:

@@ -17,9 +17,9 @@ _SIGNAL_OPERATIONS = {0: "swap", 1: "add"}  # by their ACLSHMEM_SIGNAL_ values
 _SHOWN_WORDS = 4
 
 
-def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any) -> tuple[Atomic, Region]:
+def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any, role: str = "") -> tuple[Atomic, Region]:
     """The action and the word of a signal, checked in full, so that a bad signal stops its payload too."""
-    role = f"{call}'s signal word"
+    role = role or f"{call}'s signal word"
     word = on_pe(word_pointer(sig_addr, int32, role), pe, role).region(1)
     if sig_op not in _SIGNAL_OPERATIONS:
         raise InvalidArgument(f"{call}'s sig_op must be SIGNAL_SET (0) or SIGNAL_ADD (1), but it is {sig_op!r}")
@@ -29,17 +29,19 @@ def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any) -
     return update, word
 
 
-def mask_region(call: str, status: Any, count: int) -> Region | None:
+def mask_region(call: str, status: Any, count: int, role: str = "") -> Region | None:
     """Where a wait's mask lies. A non-zero entry leaves its word out, and None leaves none out."""
     if status is None:
         return None
     if isinstance(status, list | tuple):
         status = np.array(status, np.int32)
-    return typed_pointer(status, int32, f"{call}'s mask").region(count)
+    return typed_pointer(status, int32, role or f"{call}'s mask").region(count)
 
 
 class WordWait(Wait):
     """Until all, or any, of some words compare as asked. `watch` tells afterwards which did."""
+
+    returned: object = None  # what the call gave the program, for observers
 
     def __init__(
         self,
@@ -52,9 +54,13 @@ class WordWait(Wait):
         needs_all: bool = True,
     ) -> None:
         self.call, self.values, self.needs_all = call, values, needs_all
-        self.comparison = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISONS) - 1)
+        if not isinstance(cmp, int) or not 0 <= cmp < len(COMPARISONS):
+            cmp = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISONS) - 1)
+        self.comparison: int = cmp
         words = first.region(count)
         words.check(call, False)
+        if words.allocation.is_peers and not words.allocation.address:
+            raise InvalidArgument(f"{call} cannot watch {words.allocation}, which is on another host")
         self.watch = Watch(words, self.comparison, values, excluded, needs_all)
         self.ready = self.watch.ready  # type: ignore[method-assign]
 

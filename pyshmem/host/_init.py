@@ -1,14 +1,24 @@
 """Starting and ending ACLSHMEM on the host."""
 
-import os
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pyshmem.calls.config import config_of
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
 from pyshmem.fabric.mpi import Job
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.startup import initialise
+from pyshmem.fabric.world import World
+from pyshmem.host._caller import host_caller
+from pyshmem.host._log import Log, log
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
 
 __all__ = [
     "aclshmem_init_attr_t",
@@ -32,29 +42,40 @@ class aclshmem_init_attr_t:
     root_info: Any = None
 
 
+def start(check: Callable[[Job], None], heap_bytes: int | None = None, comm: Intracomm | None = None) -> World:
+    """What the inits of both dialects do. The caller marks the world as initialised."""
+    pe = this_pe()
+    if pe.world is not None and config_of(pe.world).is_initialised:
+        raise InvalidState("ACLSHMEM is initialised already", fix="call aclshmem_finalize first", code=-4)
+    log().level = Log.level
+    return initialise({"symmetric_size": heap_bytes}, comm, check)
+
+
+def require_place(job: Job, **fields: object) -> None:
+    """`fields` are the attributes that give this PE's number and the number of PEs."""
+    if tuple(fields.values()) != (job.rank, job.size):
+        given = " and ".join(f"{name} {value!r}" for name, value in fields.items())
+        raise InvalidArgument(
+            f"attr has {given}, but this process is rank {job.rank} of {job.size}",
+            fix="take both from pyshmem.my_pe() and pyshmem.n_pes(), or from MPI, and start the ranks with mpirun",
+        )
+
+
 def aclshmem_init_attr(flags: int, attr: aclshmem_init_attr_t) -> int:
     """Collective. The rank and size must be the launcher's. `flags` has no effect."""
-    pe = this_pe()
-    if pe.world is not None and aclshmem_init_attr in pe.world.extras:
-        raise InvalidState("ACLSHMEM is initialised already", fix="call aclshmem_finalize first", code=-4)
     servers: list[str] = []
 
     def check(job: Job) -> None:
         if not isinstance(attr, aclshmem_init_attr_t):
             raise WrongType(f"aclshmem_init_attr needs an aclshmem_init_attr_t, not {attr!r}")
-        if (attr.rank, attr.rank_size) != (job.rank, job.size):
-            raise InvalidArgument(
-                f"attr has rank {attr.rank!r} and rank_size {attr.rank_size!r}, "
-                f"but this process is rank {job.rank} of {job.size}",
-                fix="take both from pyshmem.my_pe() and pyshmem.n_pes(), or from MPI, and start the ranks with mpirun",
-            )
+        require_place(job, rank=attr.rank, rank_size=attr.rank_size)
         if attr.rank_table_path:
             from pyshmem.fabric.rank_table import read_servers
 
             servers.extend(read_servers(attr.rank_table_path, job.size))
 
-    world = initialise({}, check=check)
-    world.servers, world.extras[aclshmem_init_attr] = servers or None, attr
+    world = start(check)
+    world.servers, config_of(world).is_initialised = servers or None, True
     return 0
 
 
@@ -84,4 +105,4 @@ def aclshmem_n_pes() -> int:
 
 def aclshmem_barrier_all() -> None:
     """Wait for every PE's host. It covers no kernel that still runs on a stream."""
-    this_pe().require_world("aclshmem_barrier_all").everyone.barrier()
+    host_caller().pe.require_world("aclshmem_barrier_all").everyone.barrier()

@@ -1,0 +1,41 @@
+"""The barrier of kernels and streams. It counts in symmetric words, so the host is free for its own collectives."""
+
+from collections.abc import Callable
+
+from pyshmem.base.constants import ACLSHMEM_CMP_GE
+from pyshmem.base.text import numbered
+from pyshmem.fabric.pe import PE
+from pyshmem.fabric.signals import WordWait
+from pyshmem.fabric.teams import WORLD_HANDLE, Team
+from pyshmem.fabric.waits import Wait
+from pyshmem.native.address import Pointer
+from pyshmem.native.words import Atomic
+
+_ARRIVALS, _ROUNDS = 0, 8  # among the team's words: the members' arrivals heard of, and this PE's own
+_COUNT = Atomic("add", 1)
+
+
+def meet(pe: PE, call: str, team: Team, kind: str, block: Callable[[Wait], None]) -> None:
+    """Wait, with `block`, until every member has come as often as this PE. `kind` is "barrier" or "sync".
+
+    An early arrival for the next round may stand in for one still on its way, but only once all have come.
+    """
+    world = pe.require_world(call)
+    words = world.control.team_words(team.handle)
+    number = pe.access(call, _COUNT, (), ((words + _ROUNDS).region(1),)) + 1
+    pe.synchronised("team_barrier_arrive", team, number, kind)
+    for member in team.members:
+        pe.access(call, _COUNT, (), ((words + _ARRIVALS).on(member).region(1),))
+    block(_Round(call if team.handle == WORLD_HANDLE else f"{call}, on {team}", team, words, number))
+    pe.synchronised("team_barrier_leave", team, number, kind)
+
+
+class _Round(WordWait):
+    def __init__(self, call: str, team: Team, words: Pointer, number: int) -> None:
+        super().__init__(call, words + _ARRIVALS, 1, ACLSHMEM_CMP_GE, [number * team.size])
+        self._members, self._rounds, self._number = team.members, words + _ROUNDS, number
+
+    def detail(self) -> str:
+        rounds = {member: self._rounds.on(member) for member in self._members}
+        absent = [pe for pe, word in rounds.items() if word.allocation.address and word.numpy(1)[0] < self._number]
+        return "not arrived: " + (numbered("PE", absent) if absent else "PEs on other hosts")

@@ -1,0 +1,45 @@
+"""Who makes a call: the host, or a core. The two differ in their door, and in how they wait."""
+
+from pyshmem.fabric.access import Action, Regions
+from pyshmem.fabric.pe import PE
+from pyshmem.fabric.waits import Until, Wait
+from pyshmem.native.address import Region
+from pyshmem.native.words import Atomic
+
+_READS_PER_TURN = 32
+
+
+class Caller:
+    pe: PE
+    most_elements: int  # in one transfer: what the C type of its count holds
+    _reads = 0
+
+    def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:
+        raise NotImplementedError
+
+    def move_scalar(self, call: str, source: Region, target: Region) -> None:
+        """The one element of `p` or `g`."""
+        raise NotImplementedError
+
+    def signal(self, call: str, update: Atomic, word: Region) -> None:
+        raise NotImplementedError
+
+    def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
+        """Read or write an argument of the call, such as a wait's mask."""
+        raise NotImplementedError
+
+    def before_looking(self) -> None:
+        """A wait or a test begins."""
+
+    def wait(self, wait: Wait) -> None:
+        raise NotImplementedError
+
+    def poll(self, wait: Wait) -> None:
+        """Let the others run, as this caller looked for `wait` and will probably look again."""
+        raise NotImplementedError
+
+    def has_read(self, call: str, word: Region, value: object) -> None:
+        """A loop over `g` or a fetch may be a hand-made wait, so the others get a turn now and then."""
+        self._reads += 1
+        if self._reads % _READS_PER_TURN == 0:
+            self.poll(Until(f"waits in {call}", bool, lambda: f"{word} held {value}"))

@@ -1,0 +1,57 @@
+"""Families of calls: a row of a table gives a function for each type, which is made when it is first used."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from pyshmem.base.dtypes import C_TYPES, DataType
+from pyshmem.calls.caller import Caller
+
+Function = Callable[..., Any]
+
+# What stands for {} in a family's name, and the element type that it means.
+DEVICE_TYPES = C_TYPES
+HOST_TYPES = {name: dtype for name, dtype in C_TYPES.items() if name not in ("half", "bfloat16")}
+WAIT_TYPES = {name: dtype for name, dtype in HOST_TYPES.items() if name != "double"}
+SIZES = {"8": "uint8", "16": "uint16", "32": "uint32", "64": "uint64", "128": "complex128"}
+BYTES = {"": "uint8"}
+UNTYPED = {"": None}  # the pointers give the type
+
+
+class Call:
+    """One function of a family. The names of its arguments are worded now, so that a call formats no text."""
+
+    def __init__(self, name: str, caller: Callable[[], Any], dtype: str | None = None, is_void: bool = False) -> None:
+        self.name = name
+        self.caller: Callable[[], Caller] = caller
+        self.dtype = DataType.of(dtype) if dtype else None
+        self.is_void = is_void  # it takes pointers of any type, and `dtype` only gives a size
+        self.destination, self.source, self.count = f"{name}'s destination", f"{name}'s source", f"{name}'s count"
+        self.signal_word, self.words, self.mask = f"{name}'s signal word", f"{name}'s ivars", f"{name}'s mask"
+
+
+class Family(NamedTuple):
+    pattern: str
+    types: Mapping[str, str | None]
+    make: Callable[..., Function]  # from a Call and the options
+    options: tuple[object, ...] = ()
+
+
+def family_exports(
+    module: str, caller: Callable[[], Caller], families: Iterable[Family]
+) -> tuple[list[str], Callable[[str], Function]]:
+    """`__all__` and `__getattr__` for a module that offers these families."""
+    rows = {family.pattern.replace("{}", key): (family, key) for family in families for key in family.types}
+
+    def find(name: str) -> Function:
+        if name not in rows:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        family, key = rows[name]
+        is_void = family.types is SIZES or family.types is BYTES
+        function = family.make(Call(name, caller, family.types[key], is_void), *family.options)
+        function.__name__ = function.__qualname__ = name
+        function.__module__ = module
+        made: Function = vars(sys.modules[module]).setdefault(name, function)
+        return made
+
+    return list(rows), find

@@ -1,0 +1,132 @@
+"""The families of atomics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA
+from pyshmem.base.dtypes import C_TYPES, DataType
+from pyshmem.calls.config import config_of
+from pyshmem.calls.operands import element_pointer
+from pyshmem.calls.table import UNTYPED, Call, Family, Function
+from pyshmem.device._caller import CoreCaller, core_caller
+from pyshmem.errors import WrongType
+from pyshmem.fabric.pointers import on_pe
+from pyshmem.machine.pipes import MTE3, S
+from pyshmem.native.words import Atomic
+
+Update = Callable[..., Any]  # (pointer, pe, value=0, expected=0)
+
+
+def _types(names: str) -> dict[str, str]:
+    return {name: C_TYPES[name] for name in names.split()}
+
+
+_INTEGERS = _types("int32 uint32 int64 uint64")
+_SWAPPED = _INTEGERS | _types("float")
+_ADDED_ON_EVERY_CHIP = _types("int8 int16 int32 half bfloat16 float")
+_BITWISE = ("and", "or", "xor")
+
+
+def atomic_families() -> Iterator[Family]:
+    # The name, its parameters, its types, what it does, and whether it returns the old value.
+    table = [
+        ("add", _with_value, _ADDED_ON_EVERY_CHIP | _INTEGERS, "add", False),
+        ("fetch_add", _with_value, _INTEGERS, "add", True),
+        ("inc", _increment, _INTEGERS, "add", False),
+        ("fetch_inc", _increment, _INTEGERS, "add", True),
+        ("set", _with_value, _SWAPPED, "swap", False),
+        ("swap", _with_value, _SWAPPED, "swap", True),
+        ("compare_swap", _compare_swap, _INTEGERS, "compare_swap", True),
+        ("fetch", _fetch, _INTEGERS, "fetch", True),
+        *((operation, _with_value, _INTEGERS, operation, False) for operation in _BITWISE),
+        *((f"fetch_{operation}", _with_value, _INTEGERS, operation, True) for operation in _BITWISE),
+    ]
+    for row in table:
+        name, _, types, operation, _ = row
+        yield Family(f"aclshmem_{{}}_atomic_{name}", types, _atomic, ("MTE", *row))
+        for engine in ("ROCE", "UDMA") if operation in _BITWISE else ("MTE", "ROCE", "UDMA"):
+            yield Family(f"aclshmemx_{engine.lower()}_atomic_{name}", UNTYPED, _atomic, (engine, *row))
+
+
+def _atomic(
+    call: Call,
+    engine: str,
+    name: str,
+    parameters: Callable[[Update], Function],
+    types: dict[str, str],
+    operation: str,
+    fetches: bool,
+) -> Function:
+    pipe = MTE3 if engine == "MTE" and not fetches else S
+
+    def update(pointer: Any, pe: Any, value: Any = 0, expected: Any = 0) -> Any:
+        caller = core_caller()
+        word = on_pe(element_pointer(call, pointer, call.destination), pe, call.destination).region(1)
+        if word.dtype.name not in types.values():
+            raise WrongType(
+                f"{call.name} takes {', '.join(types.values())}, but its pointer is to {word.dtype}",
+                fix="cast it with .view(dtype)",
+            )
+        action = Atomic(operation, value, expected)
+        word.check(call.name, True)
+        action.check(word)
+        if lack := _lack(caller, engine, name, operation, word.dtype):
+            caller.pe.warn("atomic", f"{call.name} works here, but would do nothing on hardware: {lack}")
+        staged = word.nbytes if pipe is MTE3 or engine != "MTE" else 0
+        old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, staged))
+        if not fetches:
+            return None
+        caller.has_read(call.name, word, old)
+        return old
+
+    return parameters(update)
+
+
+def _lack(caller: CoreCaller, engine: str, name: str, operation: str, dtype: DataType) -> str:
+    """Why this chip, as initialised, cannot do the operation."""
+    chip = caller.core.launch.chip
+    if chip.generation != "A5":
+        if engine == "UDMA":
+            return f"the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)"
+        if name != "add" or dtype.name not in _ADDED_ON_EVERY_CHIP.values():
+            added = ", ".join(_ADDED_ON_EVERY_CHIP)
+            return f"the only atomic of the {chip.name} is add, for {added} (PYSHMEM_CHIP=950 has all)"
+    elif engine == "MTE" and operation in _BITWISE:
+        enabled = config_of(caller.pe.require_world(name)).engines
+        if not enabled & (ACLSHMEM_DATA_OP_ROCE | ACLSHMEM_DATA_OP_UDMA):
+            return "bitwise atomics need ROCE or UDMA in the init's data_op_engine_type"
+    return ""
+
+
+def _with_value(update: Update) -> Function:
+    def atomic(dst: Any, value: Any, pe: int) -> Any:
+        """Update a word on PE `pe`. Swap and fetch forms return the old value; the others complete at a quiet."""
+        return update(dst, pe, value)
+
+    return atomic
+
+
+def _increment(update: Update) -> Function:
+    def atomic(dst: Any, pe: int) -> Any:
+        """Add 1 to a word on PE `pe`. fetch_inc returns the old value; inc completes at a quiet."""
+        return update(dst, pe, 1)
+
+    return atomic
+
+
+def _fetch(update: Update) -> Function:
+    def atomic(src: Any, pe: int) -> Any:
+        """Read a word on PE `pe` atomically."""
+        return update(src, pe)
+
+    return atomic
+
+
+def _compare_swap(update: Update) -> Function:
+    def atomic(dst: Any, cond: Any, value: Any, pe: int) -> Any:
+        """Store `value` in a word on PE `pe` if it holds `cond`, and return the old value."""
+        return update(dst, pe, value, cond)
+
+    return atomic

@@ -1,0 +1,112 @@
+"""Signals, quiet and barriers in a kernel, and the addresses and numbers of other PEs."""
+
+from typing import Any
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
+from pyshmem.calls.barrier import meet
+from pyshmem.calls.teams import team_unless_invalid, world_pe
+from pyshmem.device._caller import core_caller
+from pyshmem.fabric.pointers import as_pointer, on_pe
+from pyshmem.fabric.signals import signal_update
+from pyshmem.machine.core import running_core
+from pyshmem.machine.pipes import CUBE, VECTOR
+from pyshmem.native.address import Pointer
+
+__all__ = [
+    "aclshmemx_signal_op",
+    "aclshmem_quiet",
+    "aclshmem_fence",
+    "aclshmem_barrier",
+    "aclshmem_barrier_all",
+    "aclshmemx_barrier_vec",
+    "aclshmemx_barrier_all_vec",
+    "aclshmem_sync",
+    "aclshmem_sync_all",
+    "util_set_ffts_config",
+    "aclshmem_ptr",
+    "aclshmem_roce_ptr",
+    "aclshmem_team_pe_mapping",
+]
+
+
+def aclshmemx_signal_op(sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
+    """Set or add to a signal word on PE `pe`. It does not complete earlier transfers."""
+    call = "aclshmemx_signal_op"
+    core_caller().signal(call, *signal_update(call, sig_addr, signal, sig_op, pe))
+
+
+def aclshmem_quiet() -> None:
+    """Complete this core's MTE transfers and scalar stores. It covers no other core, and no other engine."""
+    core_caller().quiet()
+
+
+def aclshmem_fence() -> None:
+    """The same as `aclshmem_quiet`."""
+    core_caller().quiet()
+
+
+def aclshmem_barrier(team: int) -> None:
+    """Quiet, then wait for every core of the kernel on every PE of the team."""
+    _join("aclshmem_barrier", team, (CUBE, VECTOR), "barrier")
+
+
+def aclshmem_barrier_all() -> None:
+    """Quiet, then wait for every core of the kernel on every PE."""
+    _join("aclshmem_barrier_all", ACLSHMEM_TEAM_WORLD, (CUBE, VECTOR), "barrier")
+
+
+def aclshmemx_barrier_vec(team: int) -> None:
+    """As `aclshmem_barrier`, for vector cores. A cube core passes."""
+    _join("aclshmemx_barrier_vec", team, (VECTOR,), "barrier")
+
+
+def aclshmemx_barrier_all_vec() -> None:
+    """As `aclshmem_barrier_all`, for vector cores. A cube core passes."""
+    _join("aclshmemx_barrier_all_vec", ACLSHMEM_TEAM_WORLD, (VECTOR,), "barrier")
+
+
+def aclshmem_sync(team: int) -> None:
+    """As `aclshmem_barrier`, but it completes no transfer."""
+    _join("aclshmem_sync", team, (CUBE, VECTOR), "sync")
+
+
+def aclshmem_sync_all() -> None:
+    """As `aclshmem_barrier_all`, but it completes no transfer."""
+    _join("aclshmem_sync_all", ACLSHMEM_TEAM_WORLD, (CUBE, VECTOR), "sync")
+
+
+def util_set_ffts_config(config: int) -> None:
+    """Hardware needs the host's `util_get_ffts_config()` before a barrier. Here it has no effect."""
+    running_core()
+    whole_number(config, "util_set_ffts_config's config")
+
+
+def aclshmem_ptr(ptr: Any, pe: int) -> Pointer | None:
+    """The address of the same symmetric data on PE `pe`, or None if that PE is on another host."""
+    remote = _translated("aclshmem_ptr's pointer", ptr, pe)
+    return remote if remote.allocation.address else None
+
+
+def aclshmem_roce_ptr(ptr: Any, pe: int) -> Pointer:
+    """The address of the same symmetric data on PE `pe`, wherever that PE is."""
+    return _translated("aclshmem_roce_ptr's pointer", ptr, pe)
+
+
+def aclshmem_team_pe_mapping(team: int, pe: int) -> int:
+    """The world number of the team's PE `pe`, or -1."""
+    return world_pe("aclshmem_team_pe_mapping", team, pe)
+
+
+def _translated(role: str, ptr: Any, pe: int) -> Pointer:
+    return on_pe(as_pointer(ptr, role), pe, role)
+
+
+def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
+    caller, team = core_caller(), team_unless_invalid(call, handle)
+    core = caller.core
+    if team is None or core.kind not in kinds:
+        return
+    if kind == "barrier":
+        caller.quiet()
+    core.launch.cross_core.barrier(core, call, kinds, lambda: meet(core.pe, call, team, kind, core.wait_for))

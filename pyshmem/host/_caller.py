@@ -1,0 +1,55 @@
+"""The host as the caller of ACLSHMEM. Its calls run in order, as on the library's own stream."""
+
+from pyshmem.base.arguments import UINT64_MAX
+from pyshmem.base.events import RUNNING_AGENT, Route
+from pyshmem.calls.caller import Caller
+from pyshmem.errors import InvalidState
+from pyshmem.fabric.access import Action, Regions
+from pyshmem.fabric.pe import PE, this_pe
+from pyshmem.fabric.waits import Wait
+from pyshmem.native.address import Region, copy
+from pyshmem.native.words import Atomic
+
+_BLOCKING, _NON_BLOCKING = Route("host", True), Route("host", False)
+
+
+class HostCaller(Caller):
+    most_elements = UINT64_MAX
+
+    def __init__(self, pe: PE) -> None:
+        self.pe = pe
+
+    def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:
+        self.pe.access(call, copy, (source,), (target,), _BLOCKING if blocking else _NON_BLOCKING)
+        if blocking:
+            self.quiet()
+
+    def quiet(self) -> None:
+        self.pe.synchronised("quiet", "host")
+
+    def before_looking(self) -> None:
+        self.quiet()
+
+    def move_scalar(self, call: str, source: Region, target: Region) -> None:
+        self.quiet()
+        self.transfer(call, source, target, True)
+
+    def signal(self, call: str, update: Atomic, word: Region) -> None:
+        self.pe.access(call, update, (), (word,), _BLOCKING)
+
+    def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
+        return self.pe.access(call, action, reads, writes)
+
+    def wait(self, wait: Wait) -> None:
+        self.pe.waits.block(wait)
+
+    def poll(self, wait: Wait) -> None:
+        self.pe.waits.polled_in_vain()
+
+
+def host_caller() -> HostCaller:
+    if RUNNING_AGENT.get() is not None:
+        raise InvalidState("this is a host call, but a kernel makes it", fix="take the call from pyshmem.device")
+    pe = this_pe()
+    caller: HostCaller = pe.extras.get(HostCaller) or pe.extras.setdefault(HostCaller, HostCaller(pe))
+    return caller

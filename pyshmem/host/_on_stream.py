@@ -1,0 +1,121 @@
+"""ACLSHMEM calls that run in stream order. Their arguments are checked at once; None is the default stream."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
+from pyshmem.calls.barrier import meet
+from pyshmem.calls.operands import GET, PUT, regions
+from pyshmem.calls.table import Call
+from pyshmem.calls.teams import team_unless_invalid
+from pyshmem.calls.waiting import signal_wait
+from pyshmem.fabric.signals import signal_update
+from pyshmem.fabric.waits import Wait
+from pyshmem.host._caller import host_caller
+from pyshmem.machine.streams import Stream, checked_stream
+
+__all__ = [
+    "aclshmem_handle_t",
+    "aclshmemx_putmem_on_stream",
+    "aclshmemx_getmem_on_stream",
+    "aclshmemx_quiet_on_stream",
+    "aclshmemx_signal_op_on_stream",
+    "aclshmemx_signal_wait_until_on_stream",
+    "aclshmemx_barrier_on_stream",
+    "aclshmemx_barrier_all_on_stream",
+    "aclshmemx_handle_wait",
+]
+
+_Block = Callable[[Wait], None]
+
+
+@dataclass(slots=True)
+class aclshmem_handle_t:
+    team_id: int = ACLSHMEM_TEAM_WORLD
+
+
+def aclshmemx_putmem_on_stream(dst: Any, src: Any, elem_size: int, pe: int, stream: Stream | None = None) -> None:
+    """Put `elem_size` bytes on PE `pe`."""
+    _transfer("aclshmemx_putmem_on_stream", PUT, dst, src, elem_size, pe, stream)
+
+
+def aclshmemx_getmem_on_stream(dst: Any, src: Any, elem_size: int, pe: int, stream: Stream | None = None) -> None:
+    """Get `elem_size` bytes from PE `pe`."""
+    _transfer("aclshmemx_getmem_on_stream", GET, dst, src, elem_size, pe, stream)
+
+
+def aclshmemx_quiet_on_stream(stream: Stream | None = None) -> None:
+    caller = host_caller()
+    _submit("aclshmemx_quiet_on_stream", stream, lambda block: caller.quiet())
+
+
+def aclshmemx_signal_op_on_stream(
+    sig_addr: Any, signal: int, sig_op: int, pe: int, stream: Stream | None = None
+) -> None:
+    """Set or add to a signal word on PE `pe`, after the stream's earlier work."""
+    call, caller = "aclshmemx_signal_op_on_stream", host_caller()
+    update, word = signal_update(call, sig_addr, signal, sig_op, pe)
+
+    def work(block: _Block) -> None:
+        caller.quiet()
+        caller.signal(call, update, word)
+
+    _submit(call, stream, work)
+
+
+def aclshmemx_signal_wait_until_on_stream(sig_addr: Any, cmp: int, value: int, stream: Stream | None = None) -> None:
+    """Hold the stream's later work until `word cmp value` holds."""
+    call, pe = "aclshmemx_signal_wait_until_on_stream", host_caller().pe
+    wait = signal_wait(call, sig_addr, cmp, value)
+
+    def work(block: _Block) -> None:
+        wait.watch.words.check(call, False)
+        block(wait)
+        pe.synchronised("wait", wait)
+
+    _submit(call, stream, work)
+
+
+def aclshmemx_barrier_on_stream(team: int, stream: Stream | None = None) -> None:
+    """Hold the stream until every member has reached a barrier of this team on a stream or in a kernel."""
+    _barrier("aclshmemx_barrier_on_stream", team, stream)
+
+
+def aclshmemx_barrier_all_on_stream(stream: Stream | None = None) -> None:
+    _barrier("aclshmemx_barrier_all_on_stream", ACLSHMEM_TEAM_WORLD, stream)
+
+
+def aclshmemx_handle_wait(handle: aclshmem_handle_t | int, stream: Stream | None = None) -> None:
+    """Complete the stream's transfers to the handle's team, then meet the team."""
+    _barrier("aclshmemx_handle_wait", handle.team_id if isinstance(handle, aclshmem_handle_t) else handle, stream)
+
+
+def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int, stream: Stream | None) -> None:
+    caller = host_caller()
+    source, target = regions(
+        Call(call, host_caller, "uint8", True), dst, src, nbytes, pe, putting, caller.most_elements
+    )
+    source.check(call, False)
+    target.check(call, True)
+    _submit(call, stream, lambda block: caller.transfer(call, source, target, True))
+
+
+def _barrier(call: str, handle: int, stream: Stream | None) -> None:
+    caller, team = host_caller(), team_unless_invalid(call, handle)
+
+    def work(block: _Block) -> None:
+        if team is not None:
+            caller.quiet()
+            meet(caller.pe, call, team, "barrier", block)
+
+    _submit(call, stream, work)
+
+
+def _submit(call: str, stream: Stream | None, work: Callable[[_Block], None]) -> None:
+    caller = host_caller()
+    caller.pe.require_world(call)
+    if created := checked_stream(stream, call):
+        created.submit(lambda runner: work(runner.wait_for))
+    else:
+        work(caller.wait)

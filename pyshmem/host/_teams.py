@@ -1,0 +1,94 @@
+"""Making and ending teams, and the host's barriers over them."""
+
+import ctypes
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD
+from pyshmem.calls.teams import required_team, team_unless_invalid
+from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.teams import Team
+from pyshmem.host._caller import host_caller
+
+__all__ = [
+    "aclshmem_team_config_t",
+    "aclshmem_team_split_strided",
+    "aclshmem_team_split_2d",
+    "aclshmem_team_destroy",
+    "aclshmem_team_get_config",
+    "aclshmem_barrier",
+    "aclshmem_sync",
+    "aclshmem_sync_all",
+]
+
+_INT_MAX = 2**31 - 1
+
+
+class aclshmem_team_config_t(ctypes.Structure):
+    _fields_ = (
+        ("version", ctypes.c_int32),
+        ("num_contexts", ctypes.c_int32),
+        ("uniqueid", ctypes.c_uint64),
+        ("padding", ctypes.c_char * 48),
+    )
+
+
+def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int, pe_size: int) -> int:
+    """Collective over the parent, whose PE numbers it uses. The PEs left out get ACLSHMEM_TEAM_INVALID."""
+    call = "aclshmem_team_split_strided"
+    parent = required_team(call, parent_team)
+    start = whole_number(pe_start, f"{call}'s start", 0, parent.size - 1)
+    stride = whole_number(pe_stride, f"{call}'s stride", 1, _INT_MAX)
+    size = whole_number(pe_size, f"{call}'s size", 1, parent.size)
+    last = start + stride * (size - 1)
+    if last >= parent.size:
+        raise InvalidArgument(f"{call}'s last member would be PE {last} of {parent}, which has {parent.size} PEs")
+    return _split(parent, f"{call}(start {start}, stride {stride}, size {size})", slice(start, last + 1, stride))
+
+
+def aclshmem_team_split_2d(parent_team: int, x_range: int) -> tuple[int, int]:
+    """Collective over the parent, laid out in rows of `x_range`. Returns this PE's row and its column."""
+    call = "aclshmem_team_split_2d"
+    parent = required_team(call, parent_team)
+    width = min(whole_number(x_range, f"{call}'s x_range", 1, _INT_MAX), parent.size)
+    row, column = divmod(parent.rank, width)
+    call += f"(x_range {width})"
+    return _split(parent, call, slice(row * width, (row + 1) * width)), _split(parent, call, slice(column, None, width))
+
+
+def aclshmem_team_destroy(team: int) -> None:
+    """Give up this PE's handle. It waits for no other PE."""
+    call, pe = "aclshmem_team_destroy", host_caller().pe
+    if found := team_unless_invalid(call, team):
+        if found.handle == ACLSHMEM_TEAM_WORLD:
+            raise InvalidArgument("ACLSHMEM_TEAM_WORLD cannot be destroyed")
+        pe.require_world(call).destroy(found)
+
+
+def aclshmem_team_get_config(team: int) -> aclshmem_team_config_t:
+    return aclshmem_team_config_t(version=1, uniqueid=required_team("aclshmem_team_get_config", team).handle)
+
+
+def aclshmem_barrier(team: int) -> None:
+    """Complete the host's transfers, and wait for every member's host. It covers no kernel that still runs."""
+    _barrier("aclshmem_barrier", team)
+
+
+def aclshmem_sync(team: int) -> None:
+    """On the host, the same as `aclshmem_barrier`."""
+    _barrier("aclshmem_sync", team)
+
+
+def aclshmem_sync_all() -> None:
+    """On the host, the same as `aclshmem_barrier_all`."""
+    _barrier("aclshmem_sync_all", ACLSHMEM_TEAM_WORLD)
+
+
+def _split(parent: Team, call: str, ranks: slice) -> int:
+    team = host_caller().pe.require_world(call).split(parent, call, parent.members[ranks])
+    return team.handle if team else ACLSHMEM_TEAM_INVALID
+
+
+def _barrier(call: str, handle: int) -> None:
+    host_caller()
+    if team := team_unless_invalid(call, handle):
+        team.barrier()
