@@ -25,7 +25,8 @@ class Memories(NamedTuple):
     hosts: list[list[int]]  # the PEs of each
     controls: list[Mapping | None]
     heaps: list[Mapping | None]
-    boards: list[Mapping]
+    boards: list[Mapping]  # of the world team
+    shared_board: Mapping  # for a team of this host's PEs
     crowded: bool
 
 
@@ -38,6 +39,7 @@ class _Offer(NamedTuple):
     control: Ticket
     heap: Ticket
     board: Ticket
+    shared_board: Ticket
 
 
 def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
@@ -47,7 +49,8 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
 
         def offer() -> _Offer:
             settings = configure(job)
-            sizes = {"control": CONTROL_BYTES, "heap": settings.symmetric_size, "board": board_bytes(job.size)}
+            board = board_bytes(job.size)
+            sizes = {"control": CONTROL_BYTES, "heap": settings.symmetric_size, "board": board, "shared-board": board}
             with explained_mapping(settings.symmetric_size, job.size):
                 mine.extend(segments.enter_context(closing(Segment(*size))) for size in sizes.items())
             host = f"{_host()} {job.rank * settings.hosts // job.size}"
@@ -101,7 +104,7 @@ def _find_hosts(names: list[str], strangers: list[set[int]]) -> list[list[int]]:
 
 
 def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> Memories:
-    control, heap, board = mine
+    control, heap, board, shared_board = mine
     here = next(pes for pes in hosts if me in pes)
     cpus = [offer.cpus for offer in offers if offer.machine == offers[me].machine]
     return Memories(
@@ -110,6 +113,7 @@ def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], m
         control.attach_all([offer.control for offer in offers], here),
         heap.attach_all([offer.heap for offer in offers], here),
         [board.attach(offers[pe].board) for pe in board_owners(here, len(hosts) > 1)],
+        shared_board.attach(offers[here[0]].shared_board),
         crowded=len(cpus) > len(set().union(*cpus)),
     )
 

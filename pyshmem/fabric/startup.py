@@ -46,7 +46,7 @@ def initialise(
             if all(settings == pe.settings for settings in wanted):
                 world.explicit = True
                 return world
-        if world.explicit or len(world.teams) > 1 or not all(heap.is_empty for heap in world.heaps):
+        if world.explicit or world.has_split_teams or not all(heap.is_empty for heap in world.heaps):
             raise InvalidState(
                 f"pyshmem is initialised already, with {'other settings' if same_ranks else 'another communicator'}",
                 fix="call init before any other pyshmem call, or call finalize first",

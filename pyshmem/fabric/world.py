@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
+_SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
 _SETTLING_SECONDS = 0.5
 
 
@@ -36,20 +37,26 @@ class World:
         self._pe, self._controls, self._crowded = pe, memories.controls, memories.crowded
         self._has_left = False
         self.hosts = memories.hosts  # the PEs of each
-        self.shared = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
+        self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
         self._network = None
         if len(self.hosts) > 1:
             from pyshmem.fabric.network import Network
 
-            self._network = Network(pe, job, self.shared)
+            self._network = Network(pe, job, self.neighbours)
         self.control = Control(self._window(_CONTROL_WINDOW, memories.controls), self._network and self._network.link)
         self._heap_window = self._window(_HEAP_WINDOW, memories.heaps)
         self.teams: dict[int, Team] = {}
         self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memories.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
         self.heaps = [self.heap]
+        self.shared = self.everyone  # the team of the neighbours
         if self._network is not None:
+            self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memories.shared_board])
             self._network.link.start()
+
+    @property
+    def has_split_teams(self) -> bool:
+        return any(team not in (self.everyone, self.shared) for team in self.teams.values())
 
     def host_heap(self) -> Heap:
         """The second heap, in host memory. Its first use is collective."""
@@ -151,7 +158,7 @@ class World:
 
             def attach() -> None:
                 with explained_mapping(nbytes, self.n_pes):
-                    mappings.extend(mine[0].attach_all(tickets, self.shared))
+                    mappings.extend(mine[0].attach_all(tickets, self.neighbours))
 
             tickets = together(exchange, offer)
             together(exchange, attach)

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 
 class Network:
-    """A world's way to the PEs that are not `shared`. Making and closing one are collective."""
+    """A world's way to the PEs that are not `neighbours`. Making and closing one are collective."""
 
-    def __init__(self, pe: PE, job: Job, shared: Sequence[int]) -> None:
+    def __init__(self, pe: PE, job: Job, neighbours: Sequence[int]) -> None:
         assert job.comm is not None
         self._pe = pe
-        self.link = Link(pe, job.comm, sorted(set(range(job.size)).difference(shared)))
+        self.link = Link(pe, job.comm, sorted(set(range(job.size)).difference(neighbours)))
         self.memory = RemoteMemory(self.link, job.rank)
         # The world cannot outlast MPI, so the program's own MPI.Finalize() ends it as the program's end would.
         self._forget_finalize = at_mpi_finalize(pe.ending.on_exit)

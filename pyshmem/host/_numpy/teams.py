@@ -199,8 +199,10 @@ CTX_INVALID = Ctx._of(None, is_constant=True)
 
 def members_of(team: Team | int | None, call: str) -> fabric.Team:
     """The team behind a `team` argument, which may be an ACLSHMEM handle too."""
-    if team is None or team in (TEAM_WORLD, TEAM_SHARED):
+    if team is None or team == TEAM_WORLD:
         return this_pe().joined_world().everyone
+    if team == TEAM_SHARED:
+        return this_pe().joined_world().shared
     if isinstance(team, Team):
         found = team._referent.team if team and team._referent.is_live else None
     elif isinstance(team, int):
