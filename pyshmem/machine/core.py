@@ -22,6 +22,10 @@ __tracebackhide__ = True
 _State = TypeVar("_State")
 
 
+class LeaveKernel(BaseException):
+    """Ends the running core's body as a return would."""
+
+
 class Core(Agent):
     """One core's run of one kernel. `index` is what `get_block_idx()` gives."""
 
@@ -87,7 +91,10 @@ class Core(Agent):
         for memory in self.physical.memories.values():
             memory.forget()
         self.pe.synchronised("core_start", self.launch)
-        self.launch.body()
+        try:  # noqa: SIM105 (suppress costs a microsecond on every core)
+            self.launch.body()
+        except LeaveKernel:
+            pass
         while self.at_end:
             self.at_end.pop()()
         self.flags.require_clear()

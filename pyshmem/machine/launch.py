@@ -27,6 +27,9 @@ MAX_BLOCKS = 65535
 class Launch:
     """Every core runs `body()`. With more blocks than the chip has cores, a block starts when another has ended."""
 
+    auto_sync = True  # whether the compiler orders V with V, and S with the other pipes, on a vector core
+    insert_sync = False  # whether it replaces all of the kernel's synchronisation within a core with its own
+
     def __init__(self, name: str, body: Callable[[], object], kernel_type: KernelType, blocks: int, chip: Chip) -> None:
         self.name, self.body, self.kernel_type, self.blocks, self.chip = name, body, kernel_type, blocks, chip
         self.site: Site | None = user_site()

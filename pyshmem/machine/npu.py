@@ -28,6 +28,7 @@ class Npu:
         self.pe = pe
         self.streams = Streams(pe, self._abandon_launches)
         self.preferred_chip: Chip | None = None  # the program's choice, which the chip setting overrides
+        self.device_id = 0  # what pyasc or torch calls it
         self._free: dict[str, tuple[list[PhysicalCore], list[PhysicalCore]]] = {}  # cube and vector cores, by chip
         self._running: dict[Launch, int] = {}  # with the thread that runs each
         self._last_kernel: str | None = None
@@ -47,6 +48,9 @@ class Npu:
         blocks: int,
         stream: Stream | None = None,
         implied_chip: Chip = DEFAULT_CHIP,
+        *,
+        auto_sync: bool = True,
+        insert_sync: bool = False,
     ) -> None:
         """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return."""
         if RUNNING_AGENT.get() is not None:
@@ -54,6 +58,7 @@ class Npu:
                 "a kernel cannot launch a kernel", fix="call a device function as f(...), without [blocks]"
             )
         launch = Launch(name, body, kernel_type, blocks, self.chip(implied_chip))
+        launch.auto_sync, launch.insert_sync = auto_sync, insert_sync
         if launch.cubes_per_block:
             self._limit_blas_threads()
         if stream is None:

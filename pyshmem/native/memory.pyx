@@ -49,6 +49,28 @@ cdef class DataType:
     def sizeof(self):
         return self.itemsize
 
+    @property
+    def bitwidth(self):
+        return 8 * self.itemsize
+
+    def is_signed(self):
+        return self.name.startswith("int")
+
+    def is_unsigned(self):
+        return self.name.startswith("uint")
+
+    def is_int(self):
+        return self.is_signed() or self.is_unsigned()
+
+    def is_float(self):
+        return "float" in self.name
+
+    def is_numeric(self):
+        return self.is_int() or self.is_float()
+
+    def is_void(self):
+        return self.name.startswith("void")
+
     def __eq__(self, other):
         if self is other:
             return True

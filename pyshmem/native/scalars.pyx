@@ -244,9 +244,9 @@ def reduce(self, protocol):
 cdef ScalarType define(DataType dtype):
     cdef ScalarType kind = ScalarType()
     kind.dtype, kind.name = dtype, f"pyshmem.device.asc.{dtype.name}".encode()
-    kind.is_float, kind.is_signed = "float" in dtype.name, dtype.name.startswith("int")
+    kind.is_float, kind.is_signed = dtype.is_float(), dtype.is_signed()
     kind.spare_bits = 64 - 8 * dtype.itemsize
-    if dtype.itemsize > 8 or not (kind.is_float or dtype.name.startswith(("int", "uint"))):
+    if dtype.itemsize > 8 or not dtype.is_numeric():
         raise WrongType(f"a core has no scalars of type {dtype}")
     cdef int[16] numbers = [
         Py_tp_richcompare, Py_tp_hash, Py_nb_add, Py_nb_subtract, Py_nb_multiply, Py_nb_true_divide,
@@ -303,16 +303,28 @@ def runtime_receiver(value):
     return INT8.convert(value) if type(value) is bool else runtime(value)
 
 
-def call_with_runtime(function, tuple arguments not None, tuple constants not None):
-    """Call a device function. Literals become runtime scalars, except at the positions in `constants`."""
-    if constants:
-        arguments = tuple([plain(value) if at in constants else runtime(value) for at, value in enumerate(arguments)])
-    else:
-        for value in arguments:
+cdef class DeviceFunction:
+    """The calling side of `asc.jit`, here so that a call is fast and leaves no frame for a debugger to step through.
+
+    Literals become runtime scalars, except at the positions and names in `constants`.
+    """
+
+    cdef public object device_code
+    cdef public frozenset constants
+
+    def __call__(self, /, *args, **keywords):
+        if get_value(running_agent) is None:
+            return self.call_on_host(args, keywords)
+        if self.device_code is None:
+            self.prepare()
+        for value in args:
             if type(value) is int or type(value) is float:
-                arguments = tuple([runtime(value) for value in arguments])
+                args = tuple([value if at in self.constants else runtime(value) for at, value in enumerate(args)])
                 break
-    return runtime(function(*arguments))
+        if not keywords:
+            return runtime(self.device_code(*args))
+        keywords = {name: value if name in self.constants else runtime(value) for name, value in keywords.items()}
+        return runtime(self.device_code(*args, **keywords))
 
 
 def float_first(function, left, right):

@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._copies import *
     from pyshmem.device.asc._enums import *
     from pyshmem.device.asc._jit import *
+    from pyshmem.device.asc._language import *
+    from pyshmem.device.asc._namespaces import *
+    from pyshmem.device.asc._option_groups import *
     from pyshmem.device.asc._pipe import *
     from pyshmem.device.asc._positions import *
     from pyshmem.device.asc._scalars import *
@@ -31,9 +34,12 @@ else:
             "._sync",
             "._copies",
             "._scalars",
+            "._language",
             "._enums",
             "._shapes",
             "._vector",
             "._struct",
+            "._option_groups",
+            "._namespaces",
         ],
     )

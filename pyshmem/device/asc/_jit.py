@@ -3,78 +3,153 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, update_wrapper
-from typing import Any, overload
-
-import numpy as np
+from functools import cached_property, partial
+from types import FunctionType, MethodType
+from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
-from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
+from pyshmem.device.asc._call_graph import Features, features_of
+from pyshmem.device.asc._options import OPTIONS, checked_options
+from pyshmem.device.asc._parameters import Parameters, PerCore
+from pyshmem.device.asc._rewrite import as_device_code, source_lines
+from pyshmem.errors import InvalidState, KernelError, WrongType
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import this_npu
 from pyshmem.machine.pipes import KernelType
 from pyshmem.machine.streams import Stream, checked_stream
 from pyshmem.native.address import Pointer
+from pyshmem.native.scalars import DeviceFunction
 
 __all__ = ["jit", "GlobalAddress"]
 __tracebackhide__ = True
 
 GlobalAddress = Pointer
-_OPTIONS = ("kernel_type",)
+_Class = TypeVar("_Class", bound=type)
 
 
-class Kernel:
+class Kernel(DeviceFunction):
     """`kernel[blocks](...)` launches it. Inside another kernel, `kernel(...)` calls it as a device function."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        for name in options.keys() - _OPTIONS:
-            raise InvalidArgument(f"asc.jit has no option {name!r}; the options are {', '.join(_OPTIONS)}")
-        self._function = function
-        self._kernel_type = KernelType(options.get("kernel_type", KernelType.AIV_ONLY))
-        self._parameters = function.__code__.co_varnames[: function.__code__.co_argcount]
-        update_wrapper(self, function)
+    def __init__(self, function: FunctionType, options: dict[str, Any], lines: list[str]) -> None:
+        self.fn = self.__wrapped__ = function
+        self.options, self._lines = options, lines
+        self.__name__, self.__qualname__ = function.__name__, function.__qualname__
+        self.__module__, self.__doc__ = function.__module__, function.__doc__
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        if RUNNING_AGENT.get() is None:
-            name = self._function.__name__
-            raise InvalidState(f"{name} is a kernel, so the host cannot call it", fix=f"launch it: {name}[blocks](...)")
-        return self._function(*args, **keywords)
+    def __repr__(self) -> str:
+        return f"<kernel {self.__qualname__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self.fn, self.options, self._lines)  # another process may have no such file
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        return HostMethod(self, instance) if RUNNING_AGENT.get() is None else MethodType(self, instance)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
-        blocks, *rest = shape if isinstance(shape, tuple) else (shape,)
-        if len(rest) > 2 or (len(rest) == 2 and rest[0] is not None):
-            raise WrongType(
-                "a launch is written kernel[blocks], kernel[blocks, stream] or kernel[blocks, None, stream]"
-            )
-        stream = checked_stream(rest[-1], "a launch") if rest else None
-        return partial(self._launch, whole_number(blocks, "a launch's number of blocks", 1, MAX_BLOCKS), stream)
+        return partial(self._launch, *_blocks_and_stream(shape), ())
 
-    def _launch(self, blocks: int, stream: Stream | None, /, *args: Any, **keywords: Any) -> None:
-        function = self._function
-        names = self._parameters + ("",) * (len(args) - len(self._parameters))
-        values = [_argument(value, name) for value, name in zip(args, names, strict=False)]
-        named = {name: _argument(value, name) for name, value in keywords.items()}
+    @cached_property
+    def _parameters(self) -> Parameters:
+        return Parameters(self.fn)
+
+    @cached_property
+    def _features(self) -> Features:
+        return features_of(self.fn)
+
+    def prepare(self) -> None:
+        parameters = self._parameters
+        self.constants = parameters.constant_keys
+        self.device_code = as_device_code(self.fn, self._lines, parameters.constants)
+
+    def call_on_host(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """The host may share a formula with its kernels. Anything else is a launch that lacks its brackets."""
+        if not any(
+            hasattr(value, "__array__") or isinstance(value, Pointer) for value in (*args, *keywords.values())
+        ) and ((result := self.fn(*args, **keywords)) is not None):
+            return result
+        name = self.__name__
+        raise InvalidState(f"{name} is a kernel, so the host cannot call it", fix=f"launch it: {name}[blocks](...)")
+
+    def _launch(
+        self, blocks: int, stream: Stream | None, bound: tuple[object, ...], /, *args: Any, **keywords: Any
+    ) -> None:
+        name, options, parameters = self.__name__, self.options, self._parameters
+        if keywords:
+            given = [key for key in keywords if key in OPTIONS and key not in parameters.names]
+            options = options | checked_options({key: keywords.pop(key) for key in given})
+        values, named, constants, per_core = parameters.bind(bound, args, keywords)
+        if self.device_code is None:
+            self.prepare()
+        function = self.device_code
 
         def body() -> None:
-            if function(*values, **named) is not None:
-                raise KernelError(f"kernel {function.__name__} returns a value", fix="write results to global memory")
+            mine = PerCore.copies(values, named) if per_core else (values, named)
+            if function(*mine[0], **mine[1]) is not None:
+                raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
 
-        this_npu().launch(function.__name__, body, self._kernel_type, blocks, stream)
+        features = self._features | features_of(*constants) if constants else self._features
+        kernel_type, insert_sync = options.get("kernel_type"), options.get("insert_sync")
+        if kernel_type is None:
+            with_matmul = KernelType.AIC_ONLY if options.get("matmul_cube_only") else KernelType.MIX_AIC_1_2
+            kernel_type = with_matmul if "register_matmul" in features else KernelType.AIV_ONLY
+        this_npu().launch(
+            name,
+            body,
+            kernel_type,
+            blocks,
+            stream,
+            auto_sync=options.get("auto_sync") is not False,
+            insert_sync="LocalTensorAuto" in features if insert_sync is None else insert_sync,
+        )
 
 
-def _argument(value: Any, name: str) -> Any:
-    if isinstance(value, np.ndarray) or is_torch_tensor(value):
-        return as_pointer(value, f"argument `{name}`")
-    return value
+class HostMethod:
+    """A marked method, as the host sees it on an object. All cores of a launch share that object."""
+
+    def __init__(self, kernel: Kernel, instance: object) -> None:
+        self._kernel, self._instance = kernel, instance
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self._kernel.fn(self._instance, *args, **keywords)
+
+    def __getitem__(self, shape: Any) -> Callable[..., None]:
+        return partial(self._kernel._launch, *_blocks_and_stream(shape), (self._instance,))
+
+
+def _blocks_and_stream(shape: Any) -> tuple[int, Stream | None]:
+    blocks, *rest = shape if isinstance(shape, tuple) and shape else (shape,)
+    if len(rest) > 2 or (len(rest) == 2 and rest[0] is not None):
+        raise WrongType("a launch is written kernel[blocks], kernel[blocks, stream] or kernel[blocks, None, stream]")
+    stream = checked_stream(getattr(rest[-1], "npu_stream", rest[-1]), "a launch") if rest else None
+    return whole_number(blocks, "a launch's number of blocks", 1, MAX_BLOCKS), stream
+
+
+def _mark(target: Any, options: dict[str, Any]) -> Any:
+    if isinstance(target, Kernel):
+        return _mark(target.fn, target.options | options)
+    if isinstance(target, staticmethod | classmethod):
+        return type(target)(_mark(target.__func__, options))
+    if isinstance(target, type):
+        for name, member in tuple(vars(target).items()):
+            if isinstance(member, FunctionType):
+                setattr(target, name, _mark(member, options))
+        return target
+    if not isinstance(target, FunctionType):
+        raise WrongType(f"asc.jit marks a function or a class, not {target!r}", fix="give options by keyword")
+    return Kernel(target, options, source_lines(target))
 
 
 @overload
-def jit(function: Callable[..., Any], /) -> Kernel: ...
+def jit(fn: _Class, **options: Any) -> _Class: ...  # type: ignore[overload-overlap]
+@overload
+def jit(fn: Callable[..., Any], **options: Any) -> Kernel: ...
 @overload
 def jit(**options: Any) -> Callable[[Callable[..., Any]], Kernel]: ...
-def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Mark a kernel or a device function, as `@jit` or `@jit(kernel_type=...)`."""
-    return partial(Kernel, options=options) if function is None else Kernel(function, options)
+def jit(fn: Any = None, **options: Any) -> Any:
+    """Mark a kernel, a device function or a class's methods, as `@jit` or `@jit(kernel_type=...)`."""
+    options = checked_options(options)
+    return partial(_mark, options=options) if fn is None else _mark(fn, options)

@@ -9,6 +9,7 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.device.asc._parameters import PerCore
 from pyshmem.device.asc._scalars import scalar_type
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer
@@ -71,7 +72,7 @@ class StructField(BaseField):
         return self.struct_cls()
 
 
-class Struct:
+class Struct(PerCore):
     """Subclass it with `name = Field(dtype, default)` lines, and construct it by keyword.
 
     As a kernel's argument, it is copied at the launch, and each core gets a copy of its own.

@@ -33,9 +33,11 @@ __all__ = [
     "float_",
     "double",
     "int_",
+    "void",
 ]
 
 half, float_, double, int_ = float16, float32, float64, int32
+void = DataType.of("V1")
 bfloat16: DataType
 
 

@@ -1,0 +1,127 @@
+"""A kernel's parameters, and what each argument of a launch becomes. The value sets the type, not the annotation."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from copy import copy
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any, get_args, get_origin
+
+import numpy as np
+
+from pyshmem.base.dtypes import float32, int8
+from pyshmem.device.asc._scalars import ConstExpr, runtime_int32
+from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
+from pyshmem.native.address import Pointer
+from pyshmem.native.scalars import is_runtime, number
+
+__tracebackhide__ = True
+
+_CONSTANT_TYPES: dict[str, Any] = {"int": Integral, "float": Real, "bool": (Integral, np.bool_), "str": str}
+
+
+class PerCore:
+    """An argument that is copied at the launch, and again for each core."""
+
+    @staticmethod
+    def copies(values: list[Any], named: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        return (
+            [copy(value) if isinstance(value, PerCore) else value for value in values],
+            {name: copy(value) if isinstance(value, PerCore) else value for name, value in named.items()},
+        )
+
+
+class Parameters:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        function = self._function = inspect.unwrap(function)
+        code = function.__code__
+        self._positional = code.co_varnames[: code.co_argcount]
+        self.names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        notes = {name: _constant_type(function.__annotations__.get(name)) for name in self.names}
+        self.constants = {name: note for name, note in notes.items() if note is not None}
+        positions = [at for at, name in enumerate(self._positional) if name in self.constants]
+        self.constant_keys = frozenset([*self.constants, *positions])
+
+    def bind(
+        self, bound: tuple[object, ...], args: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> tuple[list[Any], dict[str, Any], list[Any], bool]:
+        """The positional and named values, the constants that may hold device code, and whether any is PerCore."""
+        names = self._positional[len(bound) :]
+        if keywords or not len(bound) + len(args) == len(self._positional) == len(self.names):
+            self._check_signature((*bound, *args), keywords)
+            names += tuple(f"*{at}" for at in range(len(names), len(args)))
+        code_holders, per_core = list(bound), False
+
+        def convert(value: Any, name: str) -> Any:
+            nonlocal per_core
+            if name in self.constants:
+                if not isinstance(value, int | float | str):
+                    code_holders.append(value)
+                return self._constant(value, name)
+            if isinstance(value, PerCore):
+                per_core = True
+                return copy(value)
+            return value if type(value) is Pointer else _runtime_value(value, name)
+
+        values = [*bound, *map(convert, args, names)]
+        named = {name: convert(value, name) for name, value in keywords.items()}
+        return values, named, code_holders, per_core
+
+    def _check_signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        try:
+            inspect.signature(self._function).bind(*args, **keywords)
+        except TypeError as error:
+            kernel = f"{self._function.__name__}({', '.join(self.names)})"
+            raise WrongType(f"the launch does not fit kernel {kernel}: {error}") from None
+
+    def _constant(self, value: Any, name: str) -> Any:
+        wanted = self.constants[name]
+        if not isinstance(value, _CONSTANT_TYPES.get(wanted, object)):
+            raise WrongType(f"argument `{name}` is a ConstExpr[{wanted}], but it is given {value!r}")
+        return value
+
+
+def _constant_type(annotation: Any) -> str | None:
+    """The name of the type in `ConstExpr[type]`, "" for a bare `ConstExpr`, and None for any other annotation."""
+    if isinstance(annotation, str):
+        origin, _, rest = annotation.strip("'\"").partition("[")
+        return rest.removesuffix("]") if origin.rpartition(".")[2] == "ConstExpr" else None
+    if get_origin(annotation) is ConstExpr:
+        return getattr(get_args(annotation)[0], "__name__", "")
+    return "" if annotation is ConstExpr else None
+
+
+def _runtime_value(value: Any, name: str) -> Any:
+    if type(value) is int:
+        if not -(2**31) <= value < 2**31:
+            raise InvalidArgument(
+                f"argument `{name}` is {value}, but a Python int reaches a kernel as an int32",
+                fix="pass np.int64(...) or np.uint64(...), or annotate the parameter with asc.ConstExpr",
+            )
+        return runtime_int32(value)
+    if isinstance(value, np.ndarray) or is_torch_tensor(value):
+        return as_pointer(value, f"argument `{name}`")
+    if isinstance(value, bool | np.bool_):
+        return number(value, int8)
+    if isinstance(value, np.generic) and isinstance(value.item(), int | float):
+        return number(value, value.dtype)
+    if type(value) is float:
+        return number(value, float32)
+    if value is None or is_runtime(value) or isinstance(value, Enum | int):
+        return value
+    if _is_ours(type(value)):  # a team, a dtype, another front end's parameters
+        return value
+    try:
+        return as_pointer(value, f"argument `{name}`")
+    except WrongType:
+        raise WrongType(
+            f"argument `{name}` is a {type(value).__name__}, but a kernel takes numbers, arrays, pointers and Structs",
+            fix=f"pass one of those, or annotate the parameter: `{name}: asc.ConstExpr`",
+        ) from None
+
+
+def _is_ours(kind: type) -> bool:
+    return any(base.__module__.startswith("pyshmem.") for base in kind.__mro__)

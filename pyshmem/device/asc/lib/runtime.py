@@ -1,0 +1,107 @@
+"""The device and its streams, as pyasc programs ask for them. Memory is in `pyshmem.host`."""
+
+from enum import Enum
+from typing import Any
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.device.asc.runtime.config import Backend, Platform, set_platform
+from pyshmem.errors import NotModelled
+from pyshmem.fabric.pe import this_pe
+from pyshmem.machine.npu import this_npu
+from pyshmem.machine.streams import Stream, checked_stream
+
+__all__ = [
+    "Stream",
+    "DeviceModuleType",
+    "DeviceInfoType",
+    "is_available",
+    "is_model",
+    "default_device",
+    "current_device",
+    "set_device",
+    "reset_device",
+    "device_count",
+    "device_info",
+    "current_platform",
+    "get_soc_version",
+    "set_soc_version",
+    "current_stream",
+    "synchronize",
+    "synchronize_device",
+]
+
+
+class DeviceModuleType(Enum):
+    RT_MODULE_TYPE_AICORE = 4
+    RT_MODULE_TYPE_VECTOR_CORE = 7
+
+
+class DeviceInfoType(Enum):
+    INFO_TYPE_CORE_NUM = 3
+    INFO_TYPE_CUBE_NUM = 0x775A5A5A
+
+
+def is_available() -> bool:
+    return True
+
+
+def is_model() -> bool:
+    return True
+
+
+def default_device() -> int:
+    return 0
+
+
+def current_device() -> int:
+    return this_npu().device_id
+
+
+def set_device(device_id: int) -> None:
+    """Each PE has one NPU, whatever number it gives it."""
+    this_npu().device_id = whole_number(device_id, "a device id", 0, 2**31 - 1)
+
+
+def reset_device(device_id: int | None = None) -> None:
+    synchronize_device()
+    set_device(default_device())
+
+
+def device_count() -> int:
+    """One for each PE, once the PEs have met."""
+    world = this_pe().world
+    return 1 if world is None else world.n_pes
+
+
+def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device_id: int | None = None) -> int:
+    if not (isinstance(module_type, DeviceModuleType) and isinstance(info_type, DeviceInfoType)):
+        raise NotModelled(f"device_info gives only core counts, not {info_type!r} of {module_type!r}")
+    chip = this_npu().chip()
+    counts_vectors = module_type.name.endswith("VECTOR_CORE") and info_type is DeviceInfoType.INFO_TYPE_CORE_NUM
+    return chip.vector_cores if counts_vectors else chip.cube_cores
+
+
+def current_platform() -> str:
+    return f"Ascend{this_npu().chip().name}"
+
+
+def get_soc_version() -> Any:
+    return Platform(current_platform())
+
+
+def set_soc_version(soc_version: Any) -> None:
+    set_platform(Backend.Model, soc_version)
+
+
+def current_stream(device_id: int | None = None) -> None:
+    """The default stream, which is None. A launch on it has ended when it returns."""
+
+
+def synchronize(stream_handle: Stream | None = None, timeout: int = 0) -> None:
+    stream = checked_stream(stream_handle, "synchronize")
+    if stream is not None:
+        stream.synchronise()
+
+
+def synchronize_device() -> None:
+    this_npu().synchronise()
