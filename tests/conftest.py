@@ -44,7 +44,7 @@ class Mpirun:
 
     def finish(self, job):
         try:
-            stdout, stderr = job.communicate(timeout=180)
+            stdout, stderr = job.communicate(timeout=90)
         except BaseException:
             job.terminate()
             raise

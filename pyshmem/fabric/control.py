@@ -32,6 +32,7 @@ CONTROL_BYTES = _INBOX + (16 << 20)
 class Control:
     def __init__(self, window: Window, link: Link | None) -> None:
         self.window, self._link = window, link
+        self._allocations: dict[int, Allocation] = {}  # by offset
         self.bell = Bell(self._mapping(window.me))
         self.departures = self._words(_DEPARTURES, 8, "count of PEs that have left")
         self.inbox = Inbox(self._mapping(window.me))
@@ -61,6 +62,11 @@ class Control:
     def collect(self, seconds: float) -> list[Any]:
         return self.inbox.collect(seconds)
 
+    def close(self) -> None:
+        for allocation in self._allocations.values():
+            allocation.release("went away at finalize")
+        self.window.close()
+
     def _count_departure(self, pe: int) -> None:
         run_access(Atomic("add", 1), (), (self.departures.on(pe).region(1),))
 
@@ -70,7 +76,9 @@ class Control:
         return mapping
 
     def _words(self, offset: int, nbytes: int, name: str) -> Pointer:
-        return Pointer(Allocation.symmetric(self.window, offset, nbytes, "control", name), 0, int64)
+        if offset not in self._allocations:
+            self._allocations[offset] = Allocation.symmetric(self.window, offset, nbytes, "control", name)
+        return Pointer(self._allocations[offset], 0, int64)
 
 
 class Inbox:

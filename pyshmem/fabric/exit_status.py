@@ -9,6 +9,9 @@ import ctypes
 import gc
 import sys
 from collections.abc import Callable
+from functools import wraps
+from types import ModuleType
+from typing import NoReturn
 
 
 def watch_exit_status(on_exit: Callable[[object], None]) -> None:
@@ -24,3 +27,19 @@ def watch_exit_status(on_exit: Callable[[object], None]) -> None:
 
     attributes["code"] = property(read, member.__set__, member.__delete__, member.__doc__)
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(SystemExit))
+    if sys.version_info < (3, 12):
+        _make_exit_raise_an_instance()
+
+
+def _make_exit_raise_an_instance() -> None:
+    """Python 3.11's `sys.exit` makes no exception object unless a handler needs one, so no `code` would be read."""
+    original = sys.exit
+
+    @wraps(original)
+    def exit(status: object = None, /) -> NoReturn:
+        raise SystemExit(*(status if isinstance(status, tuple) else () if status is None else (status,)))
+
+    for module in list(sys.modules.values()):  # `sys` itself, and whoever has said `from sys import exit`
+        if type(module) is ModuleType:
+            names = vars(module)
+            names.update({name: exit for name, value in list(names.items()) if value is original})

@@ -119,7 +119,7 @@ class World:
             team.close()
         for heap in self.heaps:
             heap.close()
-        self.control.window.close()
+        self.control.close()
         vars(self).clear()  # the parts refer to each other; unmap now, not at the next garbage collection
 
     def _window(self, number: int, mappings: list[Mapping | None]) -> Window:

@@ -21,7 +21,9 @@ def test_blocks_are_placed_by_best_fit_and_merge_when_freed(steps):
     for step in steps:
         if isinstance(step, tuple):
             nbytes, alignment = step
-            fits = [start + -start % alignment for size, start in free_runs(taken) if -start % alignment + nbytes <= size]
+            fits = [
+                start + -start % alignment for size, start in free_runs(taken) if -start % alignment + nbytes <= size
+            ]
             start = allocator.allocate(nbytes, alignment)
             assert start == (fits[0] if fits else None)
             if fits:

@@ -159,10 +159,14 @@ def test_init_and_finalize_in_a_loop_leave_no_mapping_thread_or_descriptor():
         shmem.finalize()
 
     cycle()
-    before = held()
-    for _ in range(30):
-        cycle()
-    assert all(now <= then for now, then in zip(held(), before, strict=True))
+    gc.disable()  # a collection must not be what gives a gigabyte back
+    try:
+        before = held()
+        for _ in range(30):
+            cycle()
+    finally:
+        gc.enable()
+    assert np.less_equal(after := held(), before).all(), (before, after)
 
 
 @pytest.mark.pes(2)

@@ -12,7 +12,10 @@ from pyshmem.fabric.rank_table import MAX_BYTES, read_servers
 def table(*servers, spell=str, **extra):
     """A rank table. Each server is a list of ranks."""
     listed = [
-        {"server_id": f"节点{at}", "device": [{"device_id": spell(i), "rank_id": spell(r)} for i, r in enumerate(ranks)]}
+        {
+            "server_id": f"节点{at}",
+            "device": [{"device_id": spell(i), "rank_id": spell(r)} for i, r in enumerate(ranks)],
+        }
         for at, ranks in enumerate(servers)
     ]
     return {"version": "1.0", "server_list": listed, **extra}
@@ -77,15 +80,22 @@ def test_what_is_no_readable_file_of_a_sane_size_is_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(tmp_path / "huge", "wb") as file:
         file.truncate(MAX_BYTES + 1)
-    for name, cause in [("none", "No such file"), (".", "not a regular"), ("pipe", "not a regular"), ("huge", "16 MiB")]:
+    for name, cause in [
+        ("none", "No such file"),
+        (".", "not a regular"),
+        ("pipe", "not a regular"),
+        ("huge", "16 MiB"),
+    ]:
         with pytest.raises(SettingsError, match=cause):
             read_servers(tmp_path / name, 1)
 
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 2) | st.text(max_size=2),
-    lambda inner: st.lists(inner, max_size=2)
-    | st.dictionaries(st.sampled_from(["server_list", "server_id", "device", "device_id", "rank_id"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["server_list", "server_id", "device", "device_id", "rank_id"]), inner)
+    ),
 )
 
 

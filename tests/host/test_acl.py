@@ -19,7 +19,10 @@ def test_data_goes_to_the_device_and_back():
 
 
 @pytest.mark.parametrize("kind", [H2H, H2D, D2H, D2D, DEFAULT])
-@pytest.mark.parametrize(("true_kind", "name"), enumerate(["HOST_TO_HOST", "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE"]))
+@pytest.mark.parametrize(
+    ("true_kind", "name"),
+    [(H2H, "HOST_TO_HOST"), (H2D, "HOST_TO_DEVICE"), (D2H, "DEVICE_TO_HOST"), (D2D, "DEVICE_TO_DEVICE")],
+)
 def test_a_copy_must_state_its_true_direction(kind, true_kind, name):
     source, target = (host.aclrtMallocHost(4) if side == "HOST" else host.aclrtMalloc(4) for side in name.split("_TO_"))
     host.aclrtMemset(source, 4, 9, 4)

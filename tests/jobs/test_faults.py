@@ -10,6 +10,7 @@ import pytest
 # The PEs that do not fail would sleep far beyond the fixture's patience, so a test passes only if they are ended.
 PROGRAM = """
     import os, sys, time
+    from sys import exit as leave
     import pyshmem as shmem
     from pyshmem import host
     from pyshmem.device import asc
@@ -47,12 +48,13 @@ def assert_nothing_is_left(folder):
         (["raise ValueError('mine')"], 1, "ValueError: mine", 1),
         (["raise ValueError('mine')", "everyone"], 1, "ValueError: mine", 1),
         (["sys.exit(3)"], 3, "PE 1 exited with status 3", 0),
+        (["leave(4)"], 4, "PE 1 exited with status 4", 0),
         (["raise SystemExit('my reason')"], 1, "my reason", 0),
         (["divide[2]()"], 1, "in kernel divide, on PE 1, vector core 0", 1),
         (["divide[2, host.aclrtCreateStream()](); sys.exit(0)"], 1, "ZeroDivisionError", 1),
         (["os.kill(os.getpid(), 9)"], None, "", 0),
     ],
-    ids=["exception", "exception everywhere", "exit", "exit with text", "kernel", "unsynchronised kernel", "killed"],
+    ids=["error", "error everywhere", "exit", "imported exit", "exit with text", "kernel", "queued kernel", "killed"],
 )
 def test_a_failure_ends_the_whole_job(mpirun, tmp_path, fault, status, message, tracebacks):
     job = mpirun.program(3, PROGRAM, *fault)

@@ -33,7 +33,9 @@ def test_a_missing_mpi_library_says_how_to_get_one(mpirun):
 
 
 def test_the_other_mpis_launcher_is_noticed(mpirun):
-    vendor = mpirun(None, "-c", "import mpi4py; mpi4py.rc.initialize = False; import mpi4py.MPI as M; print(M.get_vendor())")
+    vendor = mpirun(
+        None, "-c", "import mpi4py; mpi4py.rc.initialize = False; import mpi4py.MPI as M; print(M.get_vendor())"
+    )
     prefix = "PMI" if "Open MPI" in vendor.stdout else "OMPI_COMM_WORLD"
     job = mpirun(None, "-c", INIT, env={f"{prefix}_RANK": "0", f"{prefix}_SIZE": "8"})
     assert job.returncode != 0 and "does not match the MPI library" in job.stderr and "pyshmem run -n 8" in job.stderr
