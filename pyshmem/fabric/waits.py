@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
+from typing import Protocol
 
 from pyshmem.native.memory import Mapping
 from pyshmem.native.words import Bell, poll_briefly
@@ -41,6 +41,16 @@ class Until(Wait):
         self.detail = detail  # type: ignore[method-assign]
 
 
+class Server(Protocol):
+    """What serves the PEs of other hosts. A thread that polls may as well help, which spares a hand-over."""
+
+    def drive(self) -> None:
+        """Serve what has come."""
+
+    def serve_briefly(self, ready: Callable[[], bool], crowded: bool) -> bool:
+        """As `poll_briefly`, serving meanwhile."""
+
+
 class Sleeper:
     """A thread that has given up polling."""
 
@@ -62,13 +72,13 @@ class Waits:
         self.polls = 0
         self.failure: BaseException | None = None  # once set, it ends every wait
         self.sleepers: dict[int, Sleeper] = {}  # by thread
-        self.drive: Callable[[], None] | None = None  # serves other hosts, which a thread may as well do as it waits
+        self.server: Server | None = None  # only if there are other hosts
         self._on_stall = on_stall
 
     def block(self, wait: Wait) -> None:
         """Block the calling thread until the wait is over."""
-        ready = wait.ready if self.drive is None else partial(self._look, wait)
-        if wait.ready() or (wait.spins and poll_briefly(ready, self.crowded)):
+        poll = poll_briefly if self.server is None else self.server.serve_briefly
+        if wait.ready() or (wait.spins and poll(wait.ready, self.crowded)):
             self.progress += 1
         else:
             self.sleep_through(wait)
@@ -81,7 +91,7 @@ class Waits:
             while True:
                 bell = self.bell
                 rings = bell.arm() if wait.sleep is None else 0
-                is_ready = self._look(wait)
+                is_ready = wait.ready()
                 if sleeper.verdict is not None:
                     self._give_up(sleeper, sleeper.verdict)
                 if is_ready:
@@ -104,14 +114,9 @@ class Waits:
         self._on_stall()
         if self.failure is not None:
             raise self.failure
-        if drive := self.drive:
-            drive()
+        if server := self.server:
+            server.drive()
         os.sched_yield()
-
-    def _look(self, wait: Wait) -> bool:
-        if drive := self.drive:
-            drive()
-        return wait.ready()
 
     @staticmethod
     def _give_up(sleeper: Sleeper, verdict: BaseException) -> None:

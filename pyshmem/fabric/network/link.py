@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +21,8 @@ from numpy.typing import NDArray
 
 from pyshmem.errors import Error, InvalidState, PeerFailed
 from pyshmem.fabric.status import ServiceThread
-from pyshmem.native.words import poll_briefly
+from pyshmem.native.memory import Mapping
+from pyshmem.native.words import Bell, poll_briefly
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -30,6 +33,8 @@ _PIECE_BYTES = 64 << 20  # MPI counts in 32 bits
 _TEAM_TAGS, _TAGS = 4096, 32768  # teams' bulk data has the tags below the first; every MPI has those below the second
 _GRACE_SECONDS = 1.0  # what is under way when the job fails gets this long to finish
 _DRIVEN_SECONDS = 2e-4  # a thread that polled this recently is taken to be polling still
+_SHORTEST_NAP = 5e-5
+_TURN_SECONDS = 1e-4
 _BUSY_SECONDS, _BUSY_NAP, _IDLE_NAP = 0.5, 0.002, 0.01  # the longest naps, soon after traffic and later
 
 
@@ -50,13 +55,13 @@ class Link:
         self._unconfirmed: set[int] = set()  # PEs that may not have handled all that they were told
         self._goodbyes: list[bool] = []
         self._has_abandoned = False
-        self._last_traffic = self._last_driven = 0.0
-        self._closing = threading.Event()
+        self._last_traffic = self._last_driven = self._last_needed = 0.0
+        self._bell = Bell(Mapping(-1, 64))
         self._thread = ServiceThread(target=self._run, name="pyshmem-progress", daemon=True)
 
     def start(self) -> None:
         """Begin to serve, once the handlers are in place."""
-        self._pe.waits.drive = self.drive
+        self._pe.waits.server = self
         self._thread.start()
 
     # Messages
@@ -134,8 +139,14 @@ class Link:
 
     def finish(self, requests: list[MPI.Request]) -> None:
         """Wait for transfers whose other ends are sure to be started."""
+
+        def finished() -> bool:
+            if time.monotonic() - self._last_driven > _DRIVEN_SECONDS / 2:
+                self.drive()
+            return MPI.Request.Testall(requests)
+
         try:
-            self._wait(lambda: MPI.Request.Testall(requests), math.inf, naps=False)
+            self._wait(finished, math.inf, naps=False)
         except BaseException:
             self._abandon(requests)
             raise
@@ -157,9 +168,15 @@ class Link:
     # Waiting and serving
 
     def drive(self) -> None:
-        """Serve what has come. A waiting thread calls this, which spares the hand-over from the progress thread."""
         self._last_driven = time.monotonic()
         self._serve()
+
+    def serve_briefly(self, ready: Callable[[], bool], crowded: bool) -> bool:
+        if poll_briefly(lambda: self.drive() or ready(), crowded):  # type: ignore[func-returns-value]
+            return True
+        self._last_driven, self._last_needed = 0.0, time.monotonic()  # the caller will sleep, so the thread takes over
+        self._bell.ring()
+        return False
 
     def _wait(self, done: Callable[[], bool], patience: float, naps: bool) -> None:
         """The monitor takes a thread in here to be running, as it is: no other thread of the program is needed."""
@@ -216,35 +233,38 @@ class Link:
         def is_driven() -> bool:
             return time.monotonic() - self._last_driven < _DRIVEN_SECONDS
 
-        last_served = 0.0
-        while not self._closing.is_set():
-            # Twice, as some MPIs look for a message first and read the network only then.
-            if not is_driven() and (self._serve() or self._serve()):
-                while poll_briefly(lambda: is_driven() or self._serve(), True) and not is_driven():
-                    pass
-                last_served = time.monotonic()
+        while self.is_open:
+            rings = self._bell.arm()
+            if not is_driven():
+                with _quick_turns():
+                    # Twice, as some MPIs look for a message first and read the network only then.
+                    if self._serve() or self._serve():
+                        while poll_briefly(lambda: is_driven() or self._serve(), True) and not is_driven():
+                            pass
+                        self._last_needed = time.monotonic()
             now = time.monotonic()
             longest = _BUSY_NAP if now - self._last_traffic < _BUSY_SECONDS else _IDLE_NAP
-            self._closing.wait(min(_DRIVEN_SECONDS + (now - last_served) / 8, longest))
+            if self.is_open:
+                self._bell.sleep(rings, min(_SHORTEST_NAP + (now - self._last_needed) / 8, longest))
 
     # The end
 
     def close(self) -> None:
         """Collective, once every PE has left. A goodbye is a PE's last message, so none stays unread."""
-        self._pe.waits.drive = None
-        self._closing.set()
-        self._thread.join()
+        self._pe.waits.server = None
         with self._sending:
             self.is_open = False
             goodbye = ("goodbye", (self._has_abandoned,), None)
             farewells = [self._messages.isend(goodbye, pe) for pe in self._remote]
+        self._bell.ring()
+        self._thread.join()
 
         def parted() -> bool:
             self._serve()
             return MPI.Request.Testall(farewells) and len(self._goodbyes) == len(self._remote)
 
         while not poll_briefly(parted, True):
-            time.sleep(_DRIVEN_SECONDS)
+            time.sleep(_SHORTEST_NAP)
         with self._serving:
             self._release_requests()
             self._messages.Free()
@@ -262,10 +282,23 @@ class Link:
                 request.Cancel()
         deadline = time.monotonic() + _GRACE_SECONDS
         while not MPI.Request.Testall(self._unfinished) and time.monotonic() < deadline:
-            time.sleep(_DRIVEN_SECONDS)
+            time.sleep(_SHORTEST_NAP)
         for request in filter(None, self._unfinished):
             request.Free()
         self._unfinished.clear()
+
+
+@contextmanager
+def _quick_turns() -> Iterator[None]:
+    """Each MPI call gives up the GIL. A program that computes would keep it for 5 ms every time."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_TURN_SECONDS)
+    quick = sys.getswitchinterval()
+    try:
+        yield
+    finally:
+        if sys.getswitchinterval() == quick:
+            sys.setswitchinterval(usual + 1e-7)  # it is rounded down to microseconds
 
 
 def at_mpi_finalize(callback: Callable[[], None]) -> Callable[[], None]:
