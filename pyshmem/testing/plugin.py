@@ -7,6 +7,23 @@ import pytest
 _RUNNER = "pyshmem-pes"  # the plugin that runs marked tests in this process
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("pyshmem").addoption(
+        "--pyshmem-compat",
+        action="store_true",
+        help="make asc, shmem and torch_npu importable, and map torch's npu device to the CPU",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest may import `asc` too. Ranks start with the same arguments, so they pass here as well."""
+    if early_config.known_args_namespace.pyshmem_compat:
+        from pyshmem import compat
+
+        compat.enable()
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "pes(*counts, **settings): run the test on that many real ranks, once for each count (pyshmem)."

@@ -1,0 +1,60 @@
+"""Import hooks: the vendor's package names lead to ours, and torch is adapted as soon as the program imports it."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+ALIASES = {"asc": "pyshmem.device.asc", "shmem": "pyshmem.compat.shmem", "torch_npu": "pyshmem.compat.torch_npu"}
+
+
+class CompatFinder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name == "torch":
+            spec = PathFinder.find_spec(name, path)
+            if spec is not None:
+                spec.loader = _TorchLoader(spec.loader)  # type: ignore[assignment]
+            return spec
+        package, dot, rest = name.partition(".")
+        if package not in ALIASES:
+            return None
+        ours = ALIASES[package] + dot + rest
+        try:
+            module = import_module(ours)
+        except ModuleNotFoundError as error:
+            if error.name != ours:
+                raise
+            return None
+        return ModuleSpec(name, _AliasLoader(module))  # type: ignore[arg-type]
+
+    @staticmethod
+    def adapt_torch() -> None:
+        import_module("pyshmem.compat._torch").adapt()
+
+
+class _AliasLoader:
+    """Gives the very same module a second name, so that there is only one of each class."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        sys.modules[placeholder.__name__] = self._module
+
+
+class _TorchLoader:
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, torch: ModuleType) -> None:
+        torch.__loader__ = torch.__spec__.loader = self._loader  # type: ignore[union-attr]
+        self._loader.exec_module(torch)
+        CompatFinder.adapt_torch()

@@ -1,0 +1,79 @@
+"""Compat patches a process for good, so each test starts its own."""
+
+from importlib.util import find_spec
+
+import pytest
+
+from pyshmem import compat
+
+KERNEL = """
+import asc
+import asc.lib.runtime as rt
+import asc.runtime.config as config
+from asc.language.core.dtype import KnownTypes
+from asc.language.core.struct import Field, Struct
+
+class Step(Struct):
+    size = Field(dtype=KnownTypes.int32, default=7)
+
+@asc.jit
+def bump(x: asc.GlobalAddress, step: Step):
+    tensor = asc.GlobalTensor()
+    tensor.set_global_buffer(x)
+    tensor.set_value(0, tensor.get_value(0) + step.size.ceildiv(2))
+"""
+
+
+def test_nothing_is_patched_without_the_flag():
+    assert not compat.is_enabled()
+    assert [find_spec(name) for name in ("asc", "torch_npu")] == [None, None]
+
+
+def test_the_pytest_flag_reaches_conftests_tests_and_ranks_and_loads_no_torch(mpirun):
+    mpirun.write("import asc", "conftest.py")
+    tests = """
+import sys, numpy as np, pytest, pyshmem
+
+def test_here():
+    from pyshmem.device import asc as ours
+    assert asc is ours and "torch" not in sys.modules
+    with pytest.raises(ModuleNotFoundError, match="asc.nowhere"):
+        __import__("asc.nowhere")
+
+@pytest.mark.pes(2)
+def test_on_ranks():
+    config.set_platform(config.Backend.NPU)
+    x = np.full(1, pyshmem.my_pe(), np.int32)
+    bump[1, rt.current_stream()](x, Step())
+    assert x[0] == pyshmem.my_pe() + 4
+"""
+    result = mpirun(None, "-m", "pytest", "-q", "--pyshmem-compat", mpirun.write(KERNEL + tests, "test_vendor.py"))
+    assert "2 passed" in result.stdout, result.stdout + result.stderr
+
+
+@pytest.mark.skipif(find_spec("torch") is None, reason="torch is optional")
+def test_torchs_npu_device_is_the_cpu_and_moves_copy(mpirun):
+    program = """
+import torch, torch_npu
+from pyshmem.errors import NotModelled
+
+torch.npu.set_device("npu:1")
+assert torch.npu.is_available() and torch.npu.current_device() == 1
+assert torch.npu.get_device_name() == "Ascend910B1"
+
+original = torch.zeros(1, dtype=torch.int32)
+device = torch.device("npu", 1)
+for moved in original.npu(), original.to("npu:1"), original.to(device=device), torch.zeros_like(original, device="npu"):
+    before = moved.cpu()
+    bump[1, torch.npu.current_stream()](moved.npu(), Step())
+    torch.npu.synchronize()
+    assert (original.item(), before.item(), moved.item()) == (0, 0, 4)
+    assert (moved + 1).is_npu and not before.is_npu
+torch.testing.assert_close(torch.nn.Identity().npu()(torch.ones(2, device=device)).cpu(), torch.ones(2))
+try:
+    torch_npu.npu_rms_norm
+except NotModelled as error:
+    print(error)
+"""
+    result = mpirun.program(None, "from pyshmem import compat; compat.enable()" + KERNEL + program)
+    assert "torch_npu.npu_rms_norm is not modelled" in result.stdout, result.stderr
