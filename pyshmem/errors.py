@@ -21,6 +21,7 @@ __all__ = [
     "Deadlock",
     "Timeout",
     "PeerFailed",
+    "Crashed",
     "KernelWarning",
 ]
 
@@ -129,6 +130,10 @@ class Timeout(Error):
 
 class PeerFailed(Error):
     """Another PE failed, so this PE's wait was given up."""
+
+
+class Crashed(Error):
+    """A rank that `pyshmem.launch` started has ended without a result or an exception."""
 
 
 class KernelWarning(UserWarning):

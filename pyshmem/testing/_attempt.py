@@ -5,14 +5,16 @@ from __future__ import annotations
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 from _pytest.runner import runtestprotocol
 
+from pyshmem.base.sites import is_users_file
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
@@ -25,23 +27,28 @@ _INTERRUPT = signal.SIGRTMIN + 5
 
 
 class Attempt:
-    """A pytest plugin for the length of one test."""
+    """A pytest plugin for the length of one test. It tells each phase at once, as it may never get through the next."""
 
     def __init__(
         self, item: pytest.Item, rank: int, tmp_path: Path | None, tell: Callable[[Phase | Error], None]
     ) -> None:
         self.was_interrupted = False  # at an arbitrary point, so the process's state is in doubt
+        self.post_mortem: Callable[[BaseException], None] | None = None
         self._item, self._rank, self._tmp_path, self._tell = item, rank, tmp_path, tell
-        self._has_raised = False
+        self._owns_world = self._has_raised = False
         self._is_exposed = False  # the user's code is running, and pytest will catch what it raises
         self._body_is_over = threading.Event()
-        self._start: Callable[[], object] = tuple
 
-    def run(self, nextitem: Any, comm: Intracomm | None, settings: dict[str, object]) -> None:
-        """Collective. Each phase is told as soon as it ends, as this PE may never get through the next."""
+    def run_in_fresh_world(self, nextitem: Any, comm: Intracomm | None, settings: dict[str, object]) -> None:
+        """Collective over `comm`."""
         pe = renew_pe()
-        pe.comm, pe.keywords, pe.under_test, pe.on_failure = comm, settings, True, self._on_failure
-        self._start = pe.joined_world
+        pe.comm, pe.keywords, self._owns_world = comm, settings, True
+        self.run(nextitem)
+        renew_pe()
+
+    def run(self, nextitem: Any) -> None:
+        pe = this_pe()
+        pe.under_test, pe.on_failure = True, self._on_failure
         plugins = self._item.config.pluginmanager
         plugins.register(self)
         handler = signal.signal(_INTERRUPT, self._interrupt)
@@ -51,12 +58,12 @@ class Attempt:
             self._body_is_over.set()
             plugins.unregister(self)
             signal.signal(_INTERRUPT, handler if callable(handler) else signal.SIG_IGN)
-        renew_pe()
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Generator[None]:
         __tracebackhide__ = True
-        self._start()
+        if self._owns_world:
+            this_pe().joined_world()
         self._is_exposed = True
         try:
             yield
@@ -78,15 +85,21 @@ class Attempt:
         __tracebackhide__ = True
         self._body_is_over.set()
         yield
-        if not self._has_raised:
+        if self._owns_world and not self._has_raised:
             this_pe().leave()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, pytest.TestReport, Any]:
         moment = time.time()
+        if call.excinfo and isinstance(call.excinfo.value, Error) and not self._item.config.getoption("fulltrace"):
+            _hide_library_frames(call.excinfo)
         report = yield
         error = call.excinfo.value if call.excinfo else None  # only now does it show a unittest failure
+        if isinstance(error, pytest.skip.Exception) and not self._owns_world:
+            error = None  # with pytest-mpi, each rank skips for itself
         if error is not None and not self._has_raised:
+            if self.post_mortem and report.failed and not isinstance(error, PeerFailed):
+                self.post_mortem(error)
             self._has_raised = True
             self._release_peers(error, call.when)
         self._tell(phase_of(self._item.config, report, self._rank, error, moment))
@@ -129,3 +142,19 @@ class Attempt:
         if self._is_exposed and failure is not None and not is_in_debugger(frame):
             self.was_interrupted = True
             raise failure
+
+
+def _hide_library_frames(info: pytest.ExceptionInfo[BaseException]) -> None:
+    """They say nothing about an error that the library raised on purpose."""
+    kept = None
+    for entry in reversed(list(_chain(info.tb))):
+        if is_users_file(entry.tb_frame.f_code.co_filename):
+            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    if kept is not None:
+        info.traceback = type(info.traceback)(kept)
+
+
+def _chain(trace: TracebackType | None) -> Iterator[TracebackType]:
+    while trace is not None:
+        yield trace
+        trace = trace.tb_next

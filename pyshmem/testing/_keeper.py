@@ -14,6 +14,7 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
+from pyshmem.fabric.hydra import unlink_topology_file
 from pyshmem.fabric.mpi import launcher
 
 NUMBER = struct.Struct("i")
@@ -69,6 +70,7 @@ def _keep(child: int, owner: socket.socket) -> None:
     os.kill(child, signal.SIGKILL)
     reporter.join()
     os.waitpid(child, 0)
+    unlink_topology_file()
     os._exit(0)
 
 

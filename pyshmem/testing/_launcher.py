@@ -15,6 +15,7 @@ from pyshmem.errors import InvalidArgument, SetupError, WrongType
 from pyshmem.fabric.mpi import INSTALL_MPI
 
 OPEN_MPI, HYDRA = "Open MPI", "Hydra"
+KEYBOARD = "PYSHMEM_KEYBOARD"  # where `pyshmem run` tells the ranks to find its standard input
 _NAMES = ["mpiexec", "mpirun"]
 _DISTRIBUTION_NAMES = ["mpiexec.hydra", "mpiexec.mpich", "mpiexec.openmpi", "mpirun.openmpi"]
 _OF_AN_OUTER_JOB = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_", "OMPI_MCA_ess", "OMPI_MCA_orte_", "HYDI_", "MPI_LOCAL")

@@ -17,8 +17,9 @@ class Link:
         self._sending = threading.Lock()
         for descriptor in (channel, keyboard):
             os.set_inheritable(descriptor, False)
-        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # a crash must not lose what was printed
-        faulthandler.enable()
+        for stream in (sys.stdout, sys.stderr):  # whole lines, so that PEs do not mix theirs and a crash loses none
+            stream.reconfigure(line_buffering=True, write_through=False)  # type: ignore[union-attr]
+        faulthandler.enable(all_threads=False)
 
     def send(self, message: object) -> None:
         """The owner has all the output so far by the time it sees the message."""

@@ -154,6 +154,9 @@ class Owner:
         if not trial.is_live:
             trial.is_live = True
             print(flush=True)
+            for (pe, stream), pieces in trial.output.items():
+                trial.take_output(pe, stream, "".join(pieces))
+            trial.output.clear()
 
     def _relay_extras(self, item: pytest.Item, trial: Trial) -> None:
         """Warnings, subtests and coverage."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -99,8 +100,11 @@ class Pool:
         elif isinstance(message, Exit):
             pytest.exit(message.reason, message.status)
         elif isinstance(message, Ended):
-            _, fatal, stack = trial.text(pe, "stderr").rpartition("Fatal Python error")
-            trial.crash = message.describe(pe) + ("\n\n" + _users_frames(stack) if fatal else "")
+            before, fatal, dump = trial.text(pe, "stderr").rpartition("Fatal Python error")
+            trial.crash = message.describe(pe)
+            if fatal:
+                trial.crash += "\n\n" + _users_frames(dump)
+                trial.output[pe, "stderr"] = [before, fatal, dump.partition("\n")[0]]
 
     def _await_start(self, start: Trial) -> None:
         waiting = set(range(start.n_pes))
@@ -159,6 +163,6 @@ class _Watch:
 
 def _users_frames(dump: str) -> str:
     """faulthandler's stack of the thread that crashed, down to where pytest called the test."""
-    lines = dump.partition("Current thread")[2].partition("\n\n")[0].splitlines()[1:]
+    lines = re.split(r"^(?:Current thread|Stack) ", dump, flags=re.MULTILINE)[-1].partition("\n\n")[0].splitlines()[1:]
     end = next((index for index, line in enumerate(lines) if "/_pytest/" in line), len(lines))
     return "\n".join(["Its stack, most recent call first:", *lines[:end]])

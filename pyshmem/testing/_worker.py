@@ -13,9 +13,10 @@ import pytest
 
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.testing._coverage import Meter
+from pyshmem.testing._debugger import Debuggers
 from pyshmem.testing._link import Link
 from pyshmem.testing._marker import Key, key_of
-from pyshmem.testing._orders import Abandon, Begin, Caution, Done, Exit, Ping, Pulse, Ready, Run, Trouble
+from pyshmem.testing._orders import Abandon, Begin, Caution, Debugging, Done, Exit, Ping, Pulse, Ready, Run, Trouble
 from pyshmem.testing._verdict import Phase
 
 # Reports, files and prompts are the owner's business. Only the options that exist are set.
@@ -23,7 +24,10 @@ _OPTIONS: dict[str, object] = {
     **dict.fromkeys(["xmlpath", "htmlpath", "report_log", "pastebin", "basetemp", "numprocesses"]),
     **dict.fromkeys(["usepdb", "trace", "cacheclear", "lf", "failedfirst", "newfirst", "stepwise"], False),
     **dict.fromkeys(["stepwise_skip", "stepwise_reset", "json_report", "distload", "pyargs", "setupshow"], False),
-    **{"dist": "no", "tx": [], "maxfail": 0, "log_file": os.devnull},
+    "dist": "no",
+    "tx": [],
+    "maxfail": 0,
+    "log_file": os.devnull,
 }
 
 
@@ -57,6 +61,7 @@ class Worker:
         job = Job()
         job.assemble(patience=float("inf"))
         self._comm = job.comm and job.comm.Dup()  # whatever a test leaves unfinished in MPI cannot reach it
+        self._debuggers = Debuggers(link.rank, link.keyboard, announce=lambda: link.send(Debugging()))
         self._items: dict[Key, pytest.Item] = {}
         self._collection_errors: list[str] = []
         self._orders: queue.SimpleQueue[Run | None] = queue.SimpleQueue()
@@ -67,7 +72,7 @@ class Worker:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Any:
-        self._config = config
+        self._config, self._wants_post_mortem = config, config.getoption("usepdb", False)
         vars(config.option).update({name: value for name, value in _OPTIONS.items() if name in config.option})
         return (yield)
 
@@ -92,6 +97,7 @@ class Worker:
         plugins = session.config.pluginmanager
         if plugins.has_plugin("terminalreporter"):  # it stays registered, as assertion messages need its writer
             plugins.getplugin("terminalreporter")._tw._file = open(os.devnull, "w")  # noqa: SIM115
+        self._debuggers.install()
         self._link.send(Ready())
         while (order := self._orders.get()) is not None:
             try:
@@ -105,7 +111,8 @@ class Worker:
         from pyshmem.testing._attempt import Attempt
 
         attempt = Attempt(item, self._link.rank, self._order.tmp_path, self._tell)
-        attempt.run(nextitem, self._comm, self._order.settings)
+        attempt.post_mortem = self._debuggers.post_mortem if self._wants_post_mortem else None
+        attempt.run_in_fresh_world(nextitem, self._comm, self._order.settings)
         self._was_interrupted = attempt.was_interrupted
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, when: str) -> None:

@@ -51,14 +51,36 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    if not item.get_closest_marker("pes") or item.config.getoption("setupplan", False):
+    if not (item.get_closest_marker("pes") or _is_our_mpi_test(item)) or item.config.getoption("setupplan", False):
         return None
     plugins = item.config.pluginmanager
     runner: Any = plugins.getplugin(_RUNNER)
     if runner is None:
-        from pyshmem.testing._owner import Owner
+        if _is_one_of_several_ranks():
+            from pyshmem.testing._outer import OuterJob
 
-        runner = Owner(item.session)
+            runner = OuterJob(item.config)
+        else:
+            from pyshmem.testing._owner import Owner
+
+            runner = Owner(item.session)
         plugins.register(runner, _RUNNER)
     runner.run_test(item, nextitem)
     return True
+
+
+def _is_our_mpi_test(item: pytest.Item) -> bool:
+    """A pytest-mpi test in a file that names pyshmem. Every rank must give the same answer, whatever it has run."""
+    return (
+        item.get_closest_marker("mpi") is not None
+        and (item.config.getoption("with_mpi", False) or item.config.getoption("only_mpi", False))
+        and _is_one_of_several_ranks()
+        and b"pyshmem" in item.path.read_bytes()
+    )
+
+
+def _is_one_of_several_ranks() -> bool:
+    from pyshmem.fabric.mpi import launcher
+
+    started_by = launcher()
+    return started_by is not None and started_by.size > 1

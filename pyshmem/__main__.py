@@ -1,0 +1,7 @@
+"""`python -m pyshmem`."""
+
+import sys
+
+from pyshmem.cli import main
+
+sys.exit(main())

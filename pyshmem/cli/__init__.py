@@ -1,0 +1,37 @@
+"""The `pyshmem` command. It imports no NumPy, MPI or native code, so that it works when those are broken."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pyshmem import __version__
+from pyshmem.errors import Error, InvalidArgument, SettingsError
+
+# Each has a module `_NAME` here, with `add_arguments(parser)` and `main(options) -> status`.
+COMMANDS = {
+    "run": "start a script or a module on several PEs",
+    "bench": "time a collective or a transfer over a range of sizes",
+    "info": "show the MPI, the settings, the chips, and anything wrong with the set-up",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser(prog="pyshmem", description="Multi-NPU Ascend programs on any Linux machine.")
+    parser.add_argument("--version", action="version", version=f"pyshmem {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        command.allow_abbrev = False
+        if name in arguments[:1]:
+            import_module(f"._{name}", __name__).add_arguments(command)
+    options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments[1:]))
+    try:
+        return int(import_module(f"._{options.command}", __name__).main(options))
+    except Error as error:
+        error.where = ""
+        print(f"pyshmem {options.command}: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InvalidArgument | SettingsError) else 1
+    except KeyboardInterrupt:
+        return 130

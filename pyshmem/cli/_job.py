@@ -1,0 +1,87 @@
+"""Running Python on several ranks in the foreground, for the commands that do."""
+
+import argparse
+import ctypes
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from pyshmem.base.settings import TABLE, read_settings
+from pyshmem.testing._launcher import KEYBOARD, checked_count, ranks_command
+
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
+_PR_SET_PDEATHSIG = 1
+# The launcher would swallow what is typed for a debugger on another PE, so PE 0 opens standard input by itself.
+_OPEN_STDIN = f'if [ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ]; then exec <"${KEYBOARD}"; else exec </dev/null; fi; '
+
+
+def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-n", "-np", "--n-pes", type=int, default=8, metavar="N", help="the number of PEs (default: 8)")
+    group = parser.add_argument_group("settings", "Each flag overrides its environment variable.")
+    for name, setting in TABLE.items():
+        default = f"; default {setting.default}" if setting.default else ""
+        meaning = f"{setting.meaning} ({setting.variable}{default})".replace("%", "%%")
+        group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
+
+
+def run_job(options: argparse.Namespace, python_arguments: Sequence[str], extra: Mapping[str, str] = {}) -> int:
+    """Returns the job's exit status. `extra` adds to the ranks' environment."""
+    flags = {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
+    read_settings(flags)
+    n_pes, keyboard = checked_count(options.n_pes), f"/proc/{os.getpid()}/fd/0"
+    is_shared = _can_reopen(keyboard)
+    # As one word, since a launcher takes a `:` among the arguments for the start of a second program.
+    script = _OPEN_STDIN * is_shared + shlex.join(["exec", sys.executable, *python_arguments])
+    command = ranks_command(n_pes, ["/bin/sh", "-c", script])
+    environment = {
+        "PYTHONBREAKPOINT": "pyshmem.testing._debugger.set_trace",
+        **command.environment,
+        KEYBOARD: keyboard if is_shared else "",
+        **{TABLE[name].variable: value for name, value in flags.items()},
+        **extra,
+    }
+    prctl = ctypes.CDLL(None).prctl
+    # In a session of its own, the ranks may read the terminal, and each signal reaches the launcher only once.
+    launcher = subprocess.Popen(
+        command.arguments,
+        env=environment,
+        stdin=subprocess.DEVNULL if is_shared else None,
+        start_new_session=True,
+        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+    )
+    return _wait(launcher)
+
+
+def _wait(launcher: subprocess.Popen[bytes]) -> int:
+    endings: list[int] = []
+
+    def pass_on(number: int, frame: object) -> None:
+        if number in _ENDING:
+            endings.append(number)
+        # Launchers clean up after these two, but die of the other endings.
+        launcher.send_signal(signal.SIGTERM if number in (signal.SIGHUP, signal.SIGQUIT) else number)
+
+    wanted = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
+    previous = {number: signal.signal(number, pass_on) for number in wanted}
+    try:
+        status = launcher.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    if endings:  # a launcher may call that a success
+        return 128 + endings[0]
+    return status if status >= 0 else 128 - status
+
+
+def _can_reopen(path: str) -> bool:
+    """A socket cannot be opened again, nor can another user's terminal; a named pipe might block."""
+    with suppress(OSError):
+        if os.isatty(0) or os.path.isfile(path) or os.readlink(path).startswith(("pipe:", os.devnull)):
+            os.close(os.open(path, os.O_RDONLY | os.O_NOCTTY))
+            return True
+    return False

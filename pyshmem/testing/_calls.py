@@ -1,0 +1,126 @@
+"""Both ends of `pyshmem.launch`: sending a call to fresh ranks, and making it there."""
+
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pyshmem.base.settings import read_settings
+from pyshmem.errors import Crashed, InvalidState, PeerFailed, WrongType
+from pyshmem.testing import _coverage
+from pyshmem.testing._launcher import checked_count
+from pyshmem.testing._link import Link
+from pyshmem.testing._parcels import Failure, Sources, pack
+from pyshmem.testing._ranks import Ended, Ranks, pass_on
+
+_CAUSE_SECONDS = 3.0  # how long an error that only echoes another PE's waits for that one
+_UNPACKING = "PYSHMEM_UNPACKING"  # set in a rank while it imports the modules of the call
+
+
+class _Call(NamedTuple):
+    parcel: bytes
+    sources: Sources
+    argv: list[str]
+    settings: dict[str, object]
+    coverage: bytes | None
+
+
+class _Reply(NamedTuple):
+    result: bytes | Failure
+    coverage: _coverage.Measured
+
+
+def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], settings: dict[str, object]) -> list[Any]:
+    __tracebackhide__ = True
+    if _UNPACKING in os.environ:
+        raise InvalidState(
+            "a module calls pyshmem.launch when it is imported, and the ranks need to import it",
+            fix='put that call under `if __name__ == "__main__":`',
+        )
+    if not callable(fn):
+        raise WrongType(f"launch needs a function, not {fn!r}")
+    if isinstance(args, str | bytes) or hasattr(args, "__array__") or not isinstance(args, Iterable):
+        raise WrongType(f"args must be a tuple of arguments, not a {type(args).__name__}", fix="write args=(value,)")
+    n_pes = checked_count(n_pes)
+    read_settings(settings)
+    parcel = pack((fn, tuple(args)), "the function or its arguments")
+    call = _Call(parcel, Sources.here(), sys.argv, settings, _coverage.running_configuration())
+    ranks = Ranks(n_pes, __name__, pass_on, _keyboard())
+    try:
+        ranks.send_to_all(call)
+        results = _collect(ranks)
+        ranks.close()
+    finally:
+        ranks.kill()
+        ranks.reap()
+    return [pickle.loads(results.pop(pe)) for pe in range(n_pes)]
+
+
+def _collect(ranks: Ranks) -> dict[int, bytes]:
+    __tracebackhide__ = True
+    results: dict[int, bytes] = {}
+    echo: BaseException | None = None
+    deadline = float("inf")
+    while len(results) < ranks.n_pes and (received := ranks.receive(deadline - time.monotonic())):
+        pe, message = received
+        if isinstance(message, Ended):
+            raise Crashed(message.describe(pe), where="")
+        _coverage.record(message.coverage)
+        if isinstance(message.result, Failure):
+            error = message.result.rebuild(pe, ranks.n_pes)
+            if not isinstance(error, PeerFailed):
+                raise error
+            echo, deadline = echo or error, min(deadline, time.monotonic() + _CAUSE_SECONDS)
+        else:
+            results[pe] = message.result
+    if echo is not None:
+        raise echo
+    return results
+
+
+def _keyboard() -> int | None:
+    with suppress(OSError):
+        os.fstat(0)
+        return 0
+    return None
+
+
+def serve(link: Link) -> None:
+    call: _Call | None = link.receive()
+    if call is None:
+        return
+    meter = _coverage.Meter(call.coverage) if call.coverage else None
+    result: bytes | Failure
+    try:
+        result = _make(call, link)
+    except SystemExit as stop:
+        error = Crashed(f"PE {link.rank} called sys.exit({stop.code!r}) and so has no result", where="")
+        result = Failure.of(error.with_traceback(stop.__traceback__))
+    except BaseException as error:
+        result = Failure.of(error)
+    link.send(_Reply(result, meter.take() if meter else {}))
+    link.receive()
+
+
+def _make(call: _Call, link: Link) -> bytes:
+    from pyshmem.fabric.pe import this_pe
+    from pyshmem.testing._debugger import Debuggers
+
+    sys.argv = call.argv
+    call.sources.install()
+    Debuggers(link.rank, link.keyboard).install()
+    pe = this_pe()
+    pe.keywords = call.settings
+    pe.joined_world()
+    os.environ[_UNPACKING] = "1"
+    fn, args = pickle.loads(call.parcel)
+    del os.environ[_UNPACKING]
+    result = fn(*args)
+    if pe.device is not None:
+        pe.device.synchronise()
+    parcel = pack(result, "the result")
+    pe.leave()
+    return parcel
