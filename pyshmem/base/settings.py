@@ -34,6 +34,12 @@ def _host_count(text: str) -> int:
     return int(text)
 
 
+def _overrun(text: str) -> str:
+    if text.lower() not in ("error", "warn"):
+        raise ValueError("it must be error or warn")
+    return text.lower()
+
+
 class Setting(NamedTuple):
     variable: str
     parse: Callable[[str], Any]  # raises ValueError with the rule
@@ -46,6 +52,7 @@ TABLE = {
     "chip": Setting("PYSHMEM_CHIP", lambda text: find_chip(text).name, "", "The chip to simulate; 910B if unset."),
     "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
     "hosts": Setting("PYSHMEM_HOSTS", _host_count, "1", "Split the PEs into this many simulated hosts."),
+    "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "If a kernel overruns an ordinary array: error or warn."),
 }
 
 
@@ -54,6 +61,7 @@ class Settings(NamedTuple):
     chip: str | None
     timeout: float
     hosts: int
+    overrun: str
 
 
 def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:

@@ -22,6 +22,7 @@ from pyshmem.fabric.waits import Waits
 from pyshmem.fabric.world import World
 from pyshmem.native import shortcuts
 from pyshmem.native.address import IRREGULAR, run_access
+from pyshmem.native.memory import Allocation
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -50,6 +51,7 @@ class PE:
         self.waits = Waits(on_stall=self._watch_alone)
         self.observers: list[Observer] = []
         self.extras: dict[object, Any] = {}  # front ends' state that outlasts finalize
+        self.device_allocations: set[Allocation] = set()  # the live ones of aclrtMalloc
         self.comm: Intracomm | None = None  # for an init that names none
         self.keywords: dict[str, object] = {}  # settings for an init that does not give them
         self.under_test = False  # a timeout fails, and every PE gives its own warnings

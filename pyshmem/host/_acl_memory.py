@@ -78,6 +78,7 @@ def aclrtMalloc(size: int, policy: int = ACL_MEM_MALLOC_HUGE_FIRST) -> Pointer:
         )
     pointer = _allocate(size, _DEVICE_SPACE, "device buffer")
     runtime().device_bytes += size
+    this_pe().device_allocations.add(pointer.allocation)
     return pointer
 
 
@@ -138,6 +139,7 @@ def _release(value: Any, call: str, space: str, source: str) -> int:
     if allocation.space != space or start.offset:
         message = f"{call} needs a pointer that {source} returned, not byte {start.offset} of {allocation}"
         raise InvalidArgument(message, code=ACL_ERROR_INVALID_PARAM)
+    this_pe().device_allocations.discard(allocation)
     allocation.release(f"was freed at {user_site()}")
     return allocation.nbytes
 

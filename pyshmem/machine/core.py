@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pyshmem.base.events import RUNNING_AGENT, Access, Route
 from pyshmem.base.sites import user_site
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError
-from pyshmem.fabric.access import Action, Regions, run_irregular
+from pyshmem.fabric.access import Action, Regions
 from pyshmem.machine.flags import Flags
 from pyshmem.machine.local_memory import PhysicalCore
-from pyshmem.machine.pipes import ALL, PIPES_OF, VECTOR, PipeID, S
+from pyshmem.machine.overrun import run_checked
+from pyshmem.machine.pipes import ALL, OWNER_OF, PIPES_OF, VECTOR, PipeID, S
 from pyshmem.machine.scheduler import Agent, Scheduler
-from pyshmem.native.address import IRREGULAR, run_access
+from pyshmem.native.address import IRREGULAR, Pointer, run_access
 
 if TYPE_CHECKING:
     from pyshmem.machine.launch import Launch
@@ -42,6 +43,7 @@ class Core(Agent):
         self.at_end: list[Callable[[], None]] = []  # destructors; the last runs first
         self._pipes = PIPES_OF[self.kind]
         self._states: dict[Any, Any] = {}
+        physical.forget()  # now, because a neighbour may write here before this core has its first turn
 
     def __str__(self) -> str:
         return f"{self.kind} {self.index}"
@@ -59,25 +61,60 @@ class Core(Agent):
         """The door: run `action(*read_views, *write_views)` as an instruction of `pipe`, and return its result.
 
         `size` is the work done, for the cost model; 0 stands for the bytes of the largest region.
+        An instruction that the core `skips` does nothing, and gives None.
         """
-        if pipe not in self._pipes:
-            raise KernelError(
-                f"{call} runs on pipe {pipe.label}, which a {self.kind} does not have",
-                fix="branch on ascend_is_aic() or ascend_is_aiv(), or change the kernel's kernel_type",
-            )
+        if (pipe not in self._pipes or self.physical.names_foreign_memory) and self.skips(call, pipe, reads + writes):
+            return None
         result = run_access(action, reads, writes)
         if result is IRREGULAR:
-            result = run_irregular(f"{call} (pipe {pipe.label})", action, reads, writes)
+            result = run_checked(self.pe, f"{call} (pipe {pipe.label})", action, reads, writes)
         if self.pe.observers:
             size = size or max((region.nbytes for region in reads + writes), default=0)
             self.pe.notify(Access(self, user_site(), call, pipe, action, reads, writes, size, route))
         return result
+
+    def skips(self, call: str, pipe: PipeID, regions: Regions = ()) -> bool:
+        """Whether an instruction is for the other kind of core, going by its pipe and its first local operand.
+
+        A mix kernel is compiled once for each kind, with the other's instructions left out, so it need not branch.
+        In any other kernel no core would run the instruction, which is an error.
+        """
+        if pipe in self._pipes:
+            memory = next((region.allocation.space for region in regions if region.allocation.space in OWNER_OF), None)
+            if pipe is S or memory is None or OWNER_OF[memory] == self.kind:
+                return False
+            need = f"uses {memory}"
+        else:
+            need = f"runs on pipe {pipe.label}"
+        if self.launch.is_mix:
+            return True
+        raise KernelError(
+            f"{call} {need}, which a {self.kind} does not have, and this {self.launch.kernel_type.name} kernel "
+            "starts no other kind of core",
+            fix="give asc.jit a kernel_type with the cores that it needs, such as KernelType.MIX_AIC_1_2",
+        )
+
+    def in_neighbour(self, pointer: Pointer, sub_block: int = 0) -> Pointer:
+        """The same address in the core of this block that has such a memory: the cube core, or a vector core."""
+        buffer = pointer.allocation
+        physical = self.launch.seat(self.block, OWNER_OF[buffer.space], sub_block)
+        if physical is None:
+            raise KernelError(
+                f"{buffer} is in another core's {buffer.space}, but a {self.launch.kernel_type.name} kernel "
+                "starts no such core",
+                fix="give asc.jit kernel_type=KernelType.MIX_AIC_1_2",
+            )
+        twin = physical.memory(buffer.space).claim(buffer.offset, buffer.nbytes, buffer.name)
+        twin.site = buffer.site
+        return Pointer(twin, pointer.offset, pointer.dtype)
 
     def pipe_barrier(self, pipe: PipeID) -> None:
         if pipe is ALL:
             self.flags.require_flowing()
         elif pipe is S:
             raise InvalidArgument("pipe_barrier(PIPE_S) is not allowed: the scalar pipe always runs in order")
+        elif pipe not in self._pipes:
+            return  # there is nothing to drain
         self.pe.synchronised("pipe_barrier", pipe)
 
     def state(self, kind: Callable[[], _State]) -> _State:
@@ -88,8 +125,6 @@ class Core(Agent):
         return state
 
     def main(self) -> None:
-        for memory in self.physical.memories.values():
-            memory.forget()
         self.pe.synchronised("core_start", self.launch)
         try:  # noqa: SIM105 (suppress costs a microsecond on every core)
             self.launch.body()

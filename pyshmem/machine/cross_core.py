@@ -41,33 +41,37 @@ class CrossCore:
         self._arrivals: dict[object, set[CoreId]] = {}  # by barrier
         self._sets: dict[tuple[int, tuple[CoreId, ...], tuple[CoreId, ...]], dict[CoreId, int]] = {}
         self._pending: dict[tuple[CoreId, int], int] = defaultdict(int)  # by receiver and flag
+        self._posted: set[object] = set()  # the mailboxes that are full
 
     def members(self, *kinds: str) -> list[CoreId]:
         per_block = {CUBE: self._launch.cubes_per_block, VECTOR: self._launch.vectors_per_block}
         return [(kind, index) for kind in kinds for index in range(self._launch.blocks * per_block[kind])]
 
-    def barrier(self, core: Core, call: str, kinds: tuple[str, ...], on_full: Callable[[], None] | None = None) -> None:
-        """Wait for every core of these kinds. The last to come runs `on_full` before any goes on."""
+    def barrier(
+        self, core: Core, call: str, kinds: tuple[str, ...], on_full: Callable[[], None] | None = None, first: int = 0
+    ) -> None:
+        """Wait for every core of these kinds, or the `first` few. The last runs `on_full` before any goes on."""
         core.flags.require_flowing()
         launch = self._launch
-        expected = launch.blocks * (
+        expected = first or launch.blocks * (
             (CUBE in kinds) * launch.cubes_per_block + (VECTOR in kinds) * launch.vectors_per_block
         )
-        arrived = self._arrivals.setdefault(kinds, set())
+        barrier = kinds, expected
+        arrived = self._arrivals.setdefault(barrier, set())
         arrived.add((core.kind, core.index))
-        core.pe.synchronised("core_barrier_arrive", launch, kinds)
+        core.pe.synchronised("core_barrier_arrive", launch, kinds, expected)
         if len(arrived) == expected:
             if on_full is not None:
                 on_full()
-            del self._arrivals[kinds]
+            del self._arrivals[barrier]
         else:
 
             def detail() -> str:
-                absent = [member for member in self.members(*kinds) if member not in arrived]
+                absent = [member for member in self.members(*kinds)[:expected] if member not in arrived]
                 return f"arrived: {_named(list(arrived))}; " + (self._absence(absent) or "it waits for the other PEs")
 
-            core.wait_for(LaunchWait(f"waits in {call}", lambda: self._arrivals.get(kinds) is not arrived, detail))
-        core.pe.synchronised("core_barrier_leave", launch, kinds)
+            core.wait_for(LaunchWait(f"waits in {call}", lambda: self._arrivals.get(barrier) is not arrived, detail))
+        core.pe.synchronised("core_barrier_leave", launch, kinds, expected)
 
     def set_flag(
         self, core: Core, flag: int, pipe: PipeID, senders: Sequence[CoreId], receivers: Sequence[CoreId]
@@ -111,6 +115,24 @@ class CrossCore:
         else:
             self._pending[me, flag] -= 1
             core.pe.synchronised("cross_core_wait", self._launch, flag, pipe)
+
+    def post(self, core: Core, call: str, mailbox: object) -> None:
+        """Fill a one-bit mailbox, once it is empty."""
+        core.flags.require_flowing()
+        while mailbox in self._posted:  # another core may fill it first
+            wait = LaunchWait(f"waits in {call}", lambda: mailbox not in self._posted, lambda: "no core took the last")
+            core.wait_for(wait)
+        self._posted.add(mailbox)
+        core.pe.synchronised("mailbox_post", self._launch, mailbox)
+
+    def take(self, core: Core, call: str, mailbox: object, sender: CoreId) -> None:
+        """Empty a mailbox, once it is full. `sender` is the core that is expected to fill it."""
+        core.flags.require_flowing()
+        while mailbox not in self._posted:
+            wait = LaunchWait(f"waits in {call}", lambda: mailbox in self._posted, lambda: self._absence([sender]))
+            core.wait_for(wait)
+        self._posted.remove(mailbox)
+        core.pe.synchronised("mailbox_take", self._launch, mailbox)
 
     def _absence(self, absent: list[CoreId]) -> str:
         launch = self._launch

@@ -12,12 +12,13 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.sites import Site, user_site
 from pyshmem.errors import Error, KernelError, NotModelled
 from pyshmem.fabric.hang_report import Row, deadlock
-from pyshmem.machine.pipes import PipeID, S
+from pyshmem.machine.pipes import PIPES_OF, PipeID, S
+from pyshmem.native.tensors import EVENT_IDS as EVENT_IDS
+from pyshmem.native.tensors import EventIds
 
 if TYPE_CHECKING:
     from pyshmem.machine.core import Core
 
-EVENT_IDS = 8
 Event = tuple[PipeID, PipeID]  # from, to
 
 
@@ -35,16 +36,29 @@ def event_name(event: Event) -> str:
 
 
 class Flags:
-    __slots__ = ("_core", "_raised", "_reserved", "stalls")
+    __slots__ = ("_core", "_ids", "_raised", "stalls")
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._raised: dict[tuple[Event, int], Site | None] = {}
-        self._reserved: dict[Event, int] = {}  # a bit for each id
+        self._ids: dict[Event, EventIds] = {}
         self.stalls: dict[PipeID, Stall] = {}
 
+    def ids(self, event: Event) -> EventIds:
+        """The pool of an event's ids, which queues and the kernel's own flags share."""
+        ids = self._ids.get(event)
+        if ids is None:
+            core = self._core
+            ids = self._ids[event] = EventIds(core.pe, event, event_name(event))
+            is_foreign = core.launch.is_mix and not PIPES_OF[core.kind].issuperset(event)
+            ids.is_ignored = is_foreign or core.launch.insert_sync
+        return ids
+
     def set(self, event: Event, event_id: int) -> None:
-        flag = event, whole_number(event_id, f"the event id of set_flag({event_name(event)})", 0, EVENT_IDS - 1)
+        ids = self.ids(event)
+        flag = event, whole_number(event_id, f"the event id of set_flag({ids.name})", 0, EVENT_IDS - 1)
+        if ids.is_ignored:
+            return
         if event[0] in self.stalls:
             return  # queued behind a wait that has not passed
         if event[1] in self.stalls and self.stalls[event[1]].subject == flag:
@@ -54,13 +68,20 @@ class Flags:
                 f"flag {_name(flag)} is set again, but nothing has waited for the set at {self._raised[flag]}",
                 fix="a flag holds one bit: wait for it before the next set, or use another event id",
             )
+        if ids.raised_by_queues >> flag[1] & 1:
+            ids.warn_of_clash(flag[1])
+        ids.raised_by_hand |= 1 << flag[1]
         self._raised[flag] = user_site()
         self._core.pe.synchronised("set_flag", *flag)
 
     def wait(self, event: Event, event_id: int) -> None:
-        flag = event, whole_number(event_id, f"the event id of wait_flag({event_name(event)})", 0, EVENT_IDS - 1)
+        ids = self.ids(event)
+        flag = event, whole_number(event_id, f"the event id of wait_flag({ids.name})", 0, EVENT_IDS - 1)
+        if ids.is_ignored:
+            return
         if flag in self._raised:
             del self._raised[flag]
+            ids.raised_by_hand &= ~(1 << flag[1])
             self._core.pe.synchronised("wait_flag", *flag)
             return
         self.stall(
@@ -69,22 +90,20 @@ class Flags:
 
     def free_id(self, event: Event) -> int:
         """The lowest id of this event that is not reserved."""
-        taken = self._reserved.get(event, 0)
-        event_id = (~taken & taken + 1).bit_length() - 1
-        if event_id >= EVENT_IDS:
-            raise KernelError(
-                f"all {EVENT_IDS} event ids of {event_name(event)} are in use",
-                fix="release ids that are done with, or keep fewer tensors in queues at once",
-            )
-        return event_id
+        return self.ids(event).lowest_free()
 
     def reserve(self, event: Event) -> int:
-        event_id = self.free_id(event)
-        self._reserved[event] = self._reserved.get(event, 0) | 1 << event_id
-        return event_id
+        return self.ids(event).reserve()
 
     def release(self, event: Event, event_id: int) -> None:
-        self._reserved[event] = self._reserved.get(event, 0) & ~(1 << event_id)
+        ids = self.ids(event)
+        bit = 1 << whole_number(event_id, f"the event id to release for {ids.name}", 0, EVENT_IDS - 1)
+        if bit & ids.raised_by_queues or not bit & ids.reserved:
+            raise KernelError(
+                f"event id {event_id} of {ids.name} is released, but alloc_event_id has not given it out",
+                fix="release each id once, with the event that it was allocated for; fetch_event_id needs no release",
+            )
+        ids.reserved &= ~bit
 
     def stall(self, pipe: PipeID, stall: Stall) -> None:
         """Go on past a wait that nothing has satisfied, to learn whether a later instruction would."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import FrameType
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from pyshmem.machine.cross_core import CrossCore, LaunchWait
 from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.pipes import CORES_PER_BLOCK, CUBE, VECTOR, KernelType, S
 from pyshmem.machine.scheduler import Scheduler
+from pyshmem.native.address import Pointer
 
 if TYPE_CHECKING:
     from pyshmem.machine.npu import Npu
@@ -29,16 +30,19 @@ class Launch:
 
     auto_sync = True  # whether the compiler orders V with V, and S with the other pipes, on a vector core
     insert_sync = False  # whether it replaces all of the kernel's synchronisation within a core with its own
+    arguments: Sequence[object] = ()
 
     def __init__(self, name: str, body: Callable[[], object], kernel_type: KernelType, blocks: int, chip: Chip) -> None:
         self.name, self.body, self.kernel_type, self.blocks, self.chip = name, body, kernel_type, blocks, chip
         self.site: Site | None = user_site()
         self.cubes_per_block, self.vectors_per_block = CORES_PER_BLOCK[kernel_type]
+        self.is_mix = bool(self.cubes_per_block and self.vectors_per_block)
         self.width = min(blocks, chip.cube_cores if self.cubes_per_block else chip.vector_cores)  # blocks at once
         self.started_blocks = 0
         self.cores: dict[Core, None] = {}  # those that run
         self.error: BaseException | None = None
         self.is_done = False
+        self.workspace: Pointer | None = None  # global memory that its cores share, made on first use
         self._taken: list[PhysicalCore] = []
         self._unfinished: dict[int, int] = {}  # cores, by block
         self._seats: dict[int, list[PhysicalCore]] = {}  # by block
@@ -61,6 +65,11 @@ class Launch:
         for block in range(self.width):
             at = first_vector + block * vectors
             self._start_block(self._taken[block * cubes : (block + 1) * cubes] + self._taken[at : at + vectors])
+
+    def seat(self, block: int, kind: str, sub_block: int = 0) -> PhysicalCore | None:
+        """The core of that kind on which a running block sits, if it has one."""
+        seats = [physical for physical in self._seats[block] if physical.kind == kind]
+        return seats[sub_block] if sub_block < len(seats) else None
 
     def core_ended(self, core: Core, error: BaseException | None) -> None:
         del self.cores[core]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import FrameType
 
@@ -51,6 +51,7 @@ class Npu:
         *,
         auto_sync: bool = True,
         insert_sync: bool = False,
+        arguments: Sequence[object] = (),
     ) -> None:
         """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return."""
         if RUNNING_AGENT.get() is not None:
@@ -58,7 +59,7 @@ class Npu:
                 "a kernel cannot launch a kernel", fix="call a device function as f(...), without [blocks]"
             )
         launch = Launch(name, body, kernel_type, blocks, self.chip(implied_chip))
-        launch.auto_sync, launch.insert_sync = auto_sync, insert_sync
+        launch.auto_sync, launch.insert_sync, launch.arguments = auto_sync, insert_sync, arguments
         if launch.cubes_per_block:
             self._limit_blas_threads()
         if stream is None:

@@ -5,19 +5,28 @@ from typing import TYPE_CHECKING
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from pyshmem.device.asc._allocators import *
+    from pyshmem.device.asc._atomics import *
     from pyshmem.device.asc._copies import *
+    from pyshmem.device.asc._copy_params import *
+    from pyshmem.device.asc._core_sync import *
     from pyshmem.device.asc._enums import *
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._language import *
     from pyshmem.device.asc._namespaces import *
     from pyshmem.device.asc._option_groups import *
+    from pyshmem.device.asc._padded_copies import *
     from pyshmem.device.asc._pipe import *
     from pyshmem.device.asc._positions import *
+    from pyshmem.device.asc._printing import *
+    from pyshmem.device.asc._queues import *
+    from pyshmem.device.asc._registers import *
     from pyshmem.device.asc._scalars import *
     from pyshmem.device.asc._shapes import *
     from pyshmem.device.asc._struct import *
     from pyshmem.device.asc._sync import *
     from pyshmem.device.asc._system import *
+    from pyshmem.device.asc._tensor_lists import *
     from pyshmem.device.asc._tensors import *
     from pyshmem.device.asc._types import *
     from pyshmem.device.asc._vector import *
@@ -29,16 +38,25 @@ else:
             "._positions",
             "._system",
             "._tensors",
+            "._queues",
             "._pipe",
             "._types",
             "._sync",
+            "._copy_params",
             "._copies",
+            "._padded_copies",
+            "._atomics",
+            "._core_sync",
             "._scalars",
             "._language",
             "._enums",
             "._shapes",
             "._vector",
             "._struct",
+            "._allocators",
+            "._registers",
+            "._printing",
+            "._tensor_lists",
             "._option_groups",
             "._namespaces",
         ],

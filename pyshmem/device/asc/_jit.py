@@ -104,6 +104,7 @@ class Kernel(DeviceFunction):
             stream,
             auto_sync=options.get("auto_sync") is not False,
             insert_sync="LocalTensorAuto" in features if insert_sync is None else insert_sync,
+            arguments=(*values, *named.values()),
         )
 
 

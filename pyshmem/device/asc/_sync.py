@@ -1,24 +1,52 @@
-"""Synchronisation between pipes and between cores."""
+"""Synchronisation between the pipes of a core, and the scalar unit's cache."""
 
-from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
+from typing import Any
+
+from pyshmem.base.dtypes import uint8
+from pyshmem.device.asc._pipe import pipes_of
+from pyshmem.device.asc._positions import HardEvent, member
+from pyshmem.device.asc._tensors import GlobalTensor, Tensor
+from pyshmem.errors import WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import CUBE, VECTOR, PipeID
+from pyshmem.machine.pipes import PipeID
 
-__all__ = ["set_flag", "wait_flag", "pipe_barrier", "sync_all"]
+__all__ = ["set_flag", "wait_flag", "pipe_barrier", "data_sync_barrier", "data_cache_clean_and_invalid"]
+__tracebackhide__ = True
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
-    running_core().flags.set(PIPES_OF_EVENT[event], event_id)
+    """For event `SRC_DST`, raise a one-bit flag once the earlier work of pipe SRC is complete."""
+    running_core().flags.set(pipes_of(event, "set_flag"), event_id)
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
-    running_core().flags.wait(PIPES_OF_EVENT[event], event_id)
+    """For event `SRC_DST`, hold pipe DST until the flag is up, and lower it."""
+    running_core().flags.wait(pipes_of(event, "wait_flag"), event_id)
 
 
 def pipe_barrier(pipe: PipeID) -> None:
-    running_core().pipe_barrier(PipeID(pipe))
+    """Complete a pipe's earlier instructions before its later ones start. `PIPE_ALL` drains the core."""
+    running_core().pipe_barrier(member(PipeID, pipe, "pipe_barrier's pipe"))
 
 
-def sync_all(is_aiv_only: bool = True) -> None:
+def data_sync_barrier(arg0: Any) -> None:
+    """Complete the scalar unit's earlier accesses to the memory that a `MemDsbT` names."""
+    from pyshmem.device.asc._enums import MemDsbT
+
+    running_core().pe.synchronised("data_sync_barrier", member(MemDsbT, arg0, "data_sync_barrier's argument").name)
+
+
+def data_cache_clean_and_invalid(entire_type: Any, dst: Any = None, dcci_dst: Any = None) -> None:
+    """Write back and drop the scalar cache's line that holds `dst`, or all its lines. Memory here stays coherent."""
+    from pyshmem.device.asc._enums import CacheLine, DcciDst
+
+    call = "data_cache_clean_and_invalid"
+    if isinstance(dcci_dst, Tensor):  # pyasc documents both orders
+        dst, dcci_dst = dcci_dst, dst
+    is_entire = member(CacheLine, entire_type, f"{call}'s entire_type") is CacheLine.ENTIRE_DATA_CACHE
+    scope = member(DcciDst, dcci_dst or 0, f"{call}'s dcci_dst")
+    if not isinstance(dst, Tensor):
+        raise WrongType(f"{call}'s dst must be a tensor, not {dst!r}")
     core = running_core()
-    core.launch.cross_core.barrier(core, "sync_all", (VECTOR,) if is_aiv_only else (CUBE, VECTOR))
+    if scope in (DcciDst.CACHELINE_ALL, DcciDst.CACHELINE_OUT) and isinstance(dst, GlobalTensor):
+        core.pe.synchronised("dcci", None if is_entire else dst.pointer.view(uint8).region(1))

@@ -1,5 +1,8 @@
 """Which core a kernel is running on."""
 
+from typing import Any
+
+from pyshmem.device.asc._scalars import runtime_int32
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import CUBE, VECTOR
 
@@ -14,23 +17,23 @@ __all__ = [
 ]
 
 
-def get_block_idx() -> int:
+def get_block_idx() -> Any:
     """In a mix 1:2 kernel, the vector cores count to twice the number of blocks."""
-    return running_core().index
+    return runtime_int32(running_core().index)
 
 
-def get_block_num() -> int:
-    return running_core().launch.blocks
+def get_block_num() -> Any:
+    return runtime_int32(running_core().launch.blocks)
 
 
-def get_sub_block_idx() -> int:
-    return running_core().sub_block
+def get_sub_block_idx() -> Any:
+    return runtime_int32(running_core().sub_block)
 
 
-def get_task_ratio() -> int:
+def get_task_ratio() -> Any:
     """The cores of this one's kind in each block."""
     core = running_core()
-    return core.launch.vectors_per_block if core.kind == VECTOR else 1
+    return runtime_int32(core.launch.vectors_per_block if core.kind == VECTOR else 1)
 
 
 get_sub_block_num = get_task_ratio

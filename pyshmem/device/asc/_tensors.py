@@ -4,103 +4,256 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
-from pyshmem.base.arguments import whole_number
-from pyshmem.device.asc._positions import TPosition, memory_at
-from pyshmem.errors import InvalidArgument, InvalidState
+import numpy as np
+
+from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.dtypes import uint64
+from pyshmem.device.asc._positions import TPosition, member, memory_at
+from pyshmem.device.asc._scalars import number, runtime_int32
+from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import S
+from pyshmem.machine.local_memory import require_aligned
+from pyshmem.machine.pipes import OWNER_OF, S
+from pyshmem.native import tensors
 from pyshmem.native.address import Pointer
-from pyshmem.native.memory import DataType
+from pyshmem.native.memory import Allocation, DataType
 
 if TYPE_CHECKING:
     from pyshmem.device.asc._shapes import ShapeInfo
 
 __all__ = ["GlobalTensor", "LocalTensor"]
+__tracebackhide__ = True
 
-_READS_PER_TURN = 32  # a core that reads global scalars may be spinning on one, so the others get a turn
+BLOCK = 32  # bytes
+_TURN = 256  # a core that reads scalars may be spinning on one, so after this much reading the others get a turn
 
 
-class Tensor:
-    __slots__ = ("pointer", "position", "shape_info", "size")
-    pointer: Pointer
-    size: int | None
-    position: TPosition
-    shape_info: ShapeInfo | None
+class _Scalars:
+    """What a core's scalar unit remembers about tensors."""
 
-    @classmethod
-    def at(cls, pointer: Pointer, size: int | None, position: TPosition = TPosition.VECCALC) -> Self:
-        tensor = cls.__new__(cls)
-        tensor.pointer, tensor.size, tensor.position, tensor.shape_info = pointer, size, position, None
-        return tensor
+    def __init__(self) -> None:
+        self.reading = 0
+        self.tags: dict[Allocation, int] = {}  # a tag stays with its buffer on the way through a queue
 
-    def as_pointer(self) -> Pointer:
-        return self.pointer
 
-    @property
-    def dtype(self) -> DataType:
-        return self.pointer.dtype
+class Tensor(tensors.Tensor):
+    __slots__ = ()
 
-    def __getitem__(self, index: Any) -> Self:
-        if type(index) is slice:
-            if index.stop is not None or index.step is not None:
-                raise InvalidArgument("a tensor's slice has only a start, as in t[n:]")
-            index = index.start or 0
-        return self.at(self.pointer + index, None if self.size is None else self.size - index, self.position)
+    def __call__(self, index: int) -> Self:
+        return self[index]
 
-    def get_size(self) -> int:
-        return self.pointer.room if self.size is None else self.size
+    def __repr__(self) -> str:
+        if self.position is None:
+            return f"<{type(self).__name__} with no memory>"
+        pointer = self.pointer
+        return f"<{pointer.dtype} {type(self).__name__} at byte {pointer.offset} of {pointer.allocation}>"
+
+    def get_shape_info(self) -> ShapeInfo:
+        from pyshmem.device.asc._shapes import ShapeInfo
+
+        return self.shape_info or ShapeInfo()
 
     def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        if not hasattr(shape_info, "dims"):
+            raise WrongType(f"set_shape_info takes a ShapeInfo, not {shape_info!r}")
         self.shape_info = shape_info
 
-    def get_phy_addr(self, offset: int = 0) -> Pointer:
-        return self.pointer + offset
+    def _get(self, index: int, share_of_turn: int) -> Any:
+        core, word = running_core(), self.pointer + index
+        value = core.issue("get_value", S, np.ndarray.item, (word.region(1),), ())
+        scalars = core.state(_Scalars)
+        scalars.reading += share_of_turn
+        if scalars.reading >= _TURN:
+            scalars.reading = 0
+            core.poll(
+                Until("waits in get_value", bool, lambda: f"byte {word.offset} of {word.allocation} holds {value}")
+            )
+        return number(value, word.dtype)
 
-    def get_value(self, index: int) -> Any:
-        return running_core().issue("get_value", S, lambda word: word.item(), ((self.pointer + index).region(1),), ())
-
-    def set_value(self, index: int, value: Any) -> None:
-        running_core().issue("set_value", S, lambda word: word.fill(value), (), ((self.pointer + index).region(1),))
-
-
-class _Reads:
-    count = 0
+    def _set(self, index: int, value: Any) -> None:
+        word = self.pointer + index
+        element = as_element(value, word.dtype, "set_value's value")
+        running_core().issue("set_value", S, lambda target: target.fill(element), (), (word.region(1),))
 
 
 class GlobalTensor(Tensor):
     __slots__ = ()
+    DEFAULT_POSITION = TPosition.GM
+    HOW_TO_BIND = "call set_global_buffer on it first"
 
-    def __getattr__(self, name: str) -> Any:
-        if name in Tensor.__slots__:
-            raise InvalidState("this GlobalTensor has no memory", fix="call set_global_buffer on it first")
-        raise AttributeError(name)
+    def set_global_buffer(self, buffer: Any = None, buffer_size: int | None = None) -> None:
+        """`buffer_size` is only what `get_size` reports: accesses are checked against the allocation."""
+        pointer = as_pointer(buffer, "set_global_buffer's buffer")
+        if pointer.allocation.space in OWNER_OF:
+            raise InvalidArgument(f"set_global_buffer needs global memory, but is given {pointer.allocation}")
+        self.size = None if buffer_size is None else whole_number(buffer_size, "set_global_buffer's buffer_size")
+        self.pointer, self.position = pointer, TPosition.GM
 
-    def set_global_buffer(self, buffer: Any, buffer_size: int | None = None) -> None:
-        self.pointer, self.size = as_pointer(buffer, "set_global_buffer's buffer"), buffer_size
-        self.position, self.shape_info = TPosition.GM, None
+    def get_size(self) -> Any:
+        """Elements; 0 if `set_global_buffer` was given no size."""
+        return number(max(self.size or 0, 0), uint64)
 
-    def get_value(self, index: int) -> Any:
-        core, value = running_core(), super().get_value(index)
-        reads = core.state(_Reads)
-        reads.count += 1
-        if reads.count % _READS_PER_TURN == 0:
-            word = self.pointer + index
-            core.poll(
-                Until("waits in get_value", bool, lambda: f"byte {word.offset} of {word.allocation} holds {value}")
-            )
-        return value
+    def get_phy_addr(self, offset: int = 0) -> Pointer:
+        return self.pointer + offset
+
+    def get_value(self, offset: int) -> Any:
+        return self._get(offset, 8)
+
+    def set_value(self, offset: int, value: Any) -> None:
+        self._set(offset, value)
+
+    def set_l2_cache_hint(self, mode: Any = 0, rw_mode: Any = 3) -> None:
+        """A hint, which changes no result."""
+        from pyshmem.device.asc._enums import CacheMode, CacheRwMode
+
+        member(CacheMode, mode, "set_l2_cache_hint's mode")
+        member(CacheRwMode, rw_mode, "set_l2_cache_hint's rw_mode")
+
+
+class LocalAddress(int):
+    """A byte address in a local memory. It is an integer, as in pyasc, that also goes wherever a pointer does."""
+
+    _pointer: Pointer
+
+    def __new__(cls, pointer: Pointer) -> Self:
+        address = super().__new__(cls, pointer.allocation.offset + pointer.offset)
+        address._pointer = pointer
+        return address
+
+    def as_pointer(self) -> Pointer:
+        return self._pointer
+
+    def view(self, dtype: Any) -> Pointer:
+        return self._pointer.view(dtype)
+
+    def cast(self, dtype: Any) -> Any:
+        return number(int(self), dtype)
+
+    def __add__(self, nbytes: int) -> LocalAddress:
+        pointer = self._pointer
+        return LocalAddress((pointer.view(np.uint8) + nbytes).view(pointer.dtype))
+
+    def __truediv__(self, divisor: Any) -> Any:
+        return self.cast(uint64) / divisor
 
 
 class LocalTensor(Tensor):
     __slots__ = ()
+    DEFAULT_POSITION = TPosition.VECCALC
+    HOW_TO_BIND = "give it a position, an address and a size, or pass it to a queue's alloc_tensor"
 
-    def __init__(self, dtype: Any, pos: TPosition, addr: int, tile_size: int) -> None:
-        """`tile_size` elements at byte `addr` of the position's memory, with no TPipe."""
+    def __init__(self, dtype: Any = None, pos: TPosition | None = None, addr: int = 0, tile_size: int = 0) -> None:
+        """`tile_size` elements at byte `addr` of the position's memory, with no TPipe. Size 0 leaves the end open.
+
+        With only a dtype the tensor has no memory, until a queue or `set_addr_with_offset` gives it some.
+        """
+        if pos is None and not addr and not tile_size:
+            self.declared_dtype = None if dtype is None else DataType.of(dtype)
+            return
         element = DataType.of(dtype)
-        memory = running_core().physical.memory(memory_at(pos))
-        self.size = whole_number(tile_size, "a LocalTensor's tile_size")
-        buffer = memory.claim(whole_number(addr, "a LocalTensor's addr"), self.size * element.itemsize, "LocalTensor")
-        self.pointer = Pointer(buffer, 0, element)
-        self.position, self.shape_info = pos, None
+        position = member(TPosition, TPosition.VECIN if pos is None else pos, "a LocalTensor's pos")
+        memory = running_core().physical.memory(memory_at(position))
+        start = whole_number(addr, "a LocalTensor's addr", 0, UINT32_MAX)
+        self.size = whole_number(tile_size, "a LocalTensor's tile_size", 0, UINT32_MAX)
+        nbytes = whole_blocks(self.size * element.itemsize) or max(memory.capacity - start, 0)
+        self.pointer = Pointer(memory.claim(start, nbytes, f"{position.name} LocalTensor"), 0, element)
+        self.position = position
+        require_aligned("a LocalTensor", self.pointer, BLOCK)
+
+    def get_size(self) -> Any:
+        """Elements."""
+        return runtime_int32(max(self.pointer.room if self.size is None else self.size, 0))
+
+    def get_length(self) -> Any:
+        """Bytes."""
+        return runtime_int32(self.get_size() * self.dtype.itemsize)
+
+    def set_size(self, size: int = 0) -> None:
+        self.size = whole_number(size, "set_size's size", 0, max(self.pointer.room, 0))
+
+    def set_buffer_len(self, data_len: int) -> None:
+        itemsize = self.dtype.itemsize
+        self.size = whole_number(data_len, "set_buffer_len's data_len", 0, self.pointer.room * itemsize) // itemsize
+
+    def get_position(self) -> TPosition:
+        self.as_pointer()
+        return TPosition(self.position)
+
+    def get_phy_addr(self, offset: int = 0) -> LocalAddress:
+        return LocalAddress(self.pointer + offset)
+
+    def get_value(self, index: int) -> Any:
+        return self._in_ub("get_value")._get(index, 1)
+
+    def set_value(self, index: int, value: Any) -> None:
+        self._in_ub("set_value")._set(index, value)
+
+    def reinterpret_cast(self, dtype: Any) -> Self:
+        """The same bytes as another type."""
+        pointer = self.pointer.view(dtype)
+        size = None if self.size is None else self.size * self.dtype.itemsize // pointer.dtype.itemsize
+        return self.at(pointer, size, self.position)
+
+    def set_addr_with_offset(self, src: LocalTensor, offset: int) -> None:
+        """Point at element `offset` of `src`, keeping this tensor's own dtype."""
+        view = local_tensor(src, "set_addr_with_offset's src")[offset]
+        view = view.reinterpret_cast(view.dtype if self.position is None and not self.declared_dtype else self.dtype)
+        self.pointer, self.size, self.position = view.pointer, view.size, view.position
+
+    def get_user_tag(self) -> Any:
+        return runtime_int32(running_core().state(_Scalars).tags.get(self.pointer.allocation, 0))
+
+    def set_user_tag(self, tag: int = 0) -> None:
+        tag = whole_number(tag, "set_user_tag's tag", -(2**31), 2**31 - 1)
+        running_core().state(_Scalars).tags[self.pointer.allocation] = tag
+
+    def print(self, data_len: int | None = None) -> None:
+        """Print `data_len` elements, a 32-byte block to a line."""
+        from pyshmem.device.asc._printing import print_blocks
+
+        print_blocks(self, self.get_size() if data_len is None else data_len)
+
+    def to_file(self, file_name: str) -> None:
+        """Write the tensor's raw bytes to a file."""
+        from pyshmem.device.asc._printing import write_file
+
+        write_file(self, file_name)
+
+    def _in_ub(self, call: str) -> Self:
+        if self.pointer.allocation.space != "UB":
+            raise InvalidArgument(
+                f"{call} reaches only UB and global memory, but is given {self.pointer.allocation}",
+                fix="copy the data to global memory first, or look at it with dump_tensor",
+            )
+        return self
+
+
+def local_tensor(value: Any, what: str) -> LocalTensor:
+    if not isinstance(value, LocalTensor):
+        raise WrongType(f"{what} must be a LocalTensor, not {value!r}")
+    return value
+
+
+def global_tensor(value: Any, what: str) -> GlobalTensor:
+    if not isinstance(value, GlobalTensor):
+        raise WrongType(f"{what} must be a GlobalTensor, not {value!r}")
+    return value
+
+
+def whole_blocks(nbytes: int) -> int:
+    """`nbytes`, rounded up to whole 32-byte blocks."""
+    return nbytes + -nbytes % BLOCK
+
+
+def as_element(value: Any, dtype: DataType, what: str) -> Any:
+    """A number as one element of `dtype`, converted as C does: integers wrap, and fractions are cut."""
+    if isinstance(value, int):
+        source: Any = np.uint64(int(value) % 2**64) if value >= 2**63 or value < -(2**63) else np.int64(value)
+    elif isinstance(value, float | np.generic) and not isinstance(value, np.flexible):
+        source = np.float64(value) if isinstance(value, float) else value
+    else:
+        fix = "t[i] is a view that starts at element i; t.get_value(i) is the element"
+        raise WrongType(f"{what} must be a number, not {value!r}", fix=fix if isinstance(value, Tensor) else "")
+    return source.astype(dtype.dtype)

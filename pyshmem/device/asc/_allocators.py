@@ -1,0 +1,79 @@
+"""Local tensors that need no queue or TBuf."""
+
+import sys
+from math import prod
+from types import FrameType
+from typing import Any
+
+from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.device.asc._pipe import Arena, CoreMemory
+from pyshmem.device.asc._positions import MEMORY_AT, Hardware, TPosition, member
+from pyshmem.device.asc._scalars import runtime_int32
+from pyshmem.device.asc._shapes import dims_of
+from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.errors import InvalidArgument
+from pyshmem.machine.core import running_core
+from pyshmem.native.address import Pointer
+from pyshmem.native.memory import Allocation, DataType
+
+__all__ = ["LocalMemAllocator", "LocalTensorAuto", "pop_stack_buffer"]
+__tracebackhide__ = True
+
+
+class LocalMemAllocator:
+    """Hands out one memory from address 0, for kernels with no TPipe."""
+
+    def __init__(self, hard: Hardware = Hardware.UB) -> None:
+        self._name = member(Hardware, hard, "a LocalMemAllocator's hard").name
+        if self._name not in MEMORY_AT.values():
+            raise InvalidArgument(f"a LocalMemAllocator needs a local memory, and {self._name} is not one")
+        self._arena = Arena(self._name)
+
+    def get_cur_addr(self) -> Any:
+        return runtime_int32(self._arena.top)
+
+    def alloc(self, pos: TPosition, data_type: Any, tile_size: int) -> LocalTensor:
+        position, dtype = member(TPosition, pos, "alloc's pos"), DataType.of(data_type)
+        if MEMORY_AT.get(position) != self._name:
+            raise InvalidArgument(f"this LocalMemAllocator hands out {self._name}, and {position.name} is not there")
+        size = whole_number(tile_size, "alloc's tile_size", 0, UINT32_MAX)
+        buffer = self._arena.allocate(size * dtype.itemsize, f"{position.name} LocalTensor")
+        return LocalTensor.at(Pointer(buffer, 0, dtype), size, position)
+
+
+class _AutoBuffers(dict[tuple[object, ...], Allocation]):
+    """By the chain of calls that asked for each, as the compiler inlines device functions."""
+
+
+class LocalTensorAuto(LocalTensor):
+    """A tensor in UB that is allocated once for its place in the source, even in a loop.
+
+    Naming it turns on `insert_sync`: the compiler then orders each core's pipes itself, and drops the kernel's flags.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, dtype: Any, shape: Any) -> None:
+        core, element = running_core(), DataType.of(dtype)
+        self.size = prod(dims_of(shape, "a LocalTensorAuto's shape"))
+        buffers, place = core.state(_AutoBuffers), _chain(sys._getframe(1))
+        nbytes = self.size * element.itemsize
+        if place not in buffers or buffers[place].nbytes < nbytes:
+            buffers[place] = core.state(CoreMemory).arena(TPosition.VECCALC).allocate(nbytes, "LocalTensorAuto")
+        self.pointer, self.position = Pointer(buffers[place], 0, element), TPosition.VECCALC
+
+
+def pop_stack_buffer(dtype: Any, position: TPosition = TPosition.VECCALC) -> LocalTensor:
+    """All of a memory that TPipe has not handed out."""
+    position = member(TPosition, position, "pop_stack_buffer's position")
+    arena = running_core().state(CoreMemory).arena(position)
+    buffer = arena.memory.claim(arena.top, arena.memory.capacity - arena.top, "stack buffer")
+    return LocalTensor.at(Pointer(buffer, 0, dtype), None, position)
+
+
+def _chain(frame: FrameType | None) -> tuple[object, ...]:
+    calls = []
+    while frame is not None:
+        calls.append((id(frame.f_code), frame.f_lasti))
+        frame = frame.f_back
+    return tuple(calls)

@@ -1,0 +1,63 @@
+"""The atomic mode of a core, in which its copies to global memory accumulate."""
+
+from typing import Any
+
+from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.access import Action
+from pyshmem.machine.core import running_core
+from pyshmem.native.address import copy
+from pyshmem.native.memory import DataType
+from pyshmem.native.words import Accumulate
+
+__all__ = ["set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none", "set_atomic_type"]
+__tracebackhide__ = True
+
+_TYPES = ("int8", "int16", "int32", "float16", "bfloat16", "float32")
+
+
+class AtomicMode:
+    action: Action = staticmethod(copy)
+    dtype: DataType | None = None
+
+    def store_action(self, call: str, dtype: DataType) -> Action:
+        """What a copy of `dtype` elements to global memory does now: `copy`, or an `Accumulate`."""
+        if self.action is not copy and dtype is not (self.dtype or _checked(call, dtype)):
+            raise InvalidArgument(
+                f"{call} stores {dtype}, but the core's atomic mode is for {self.dtype}, so the bits would be misread",
+                fix=f"call set_atomic_none() before this copy, or set the mode for {dtype}",
+            )
+        return self.action
+
+
+def set_atomic_add(dtype: Any = None) -> None:
+    _begin("set_atomic_add", "add", dtype)
+
+
+def set_atomic_max(dtype: Any = None) -> None:
+    _begin("set_atomic_max", "max", dtype)
+
+
+def set_atomic_min(dtype: Any = None) -> None:
+    _begin("set_atomic_min", "min", dtype)
+
+
+def set_atomic_none() -> None:
+    mode = running_core().state(AtomicMode)
+    mode.action, mode.dtype = copy, None
+
+
+def set_atomic_type(dtype: Any) -> None:
+    running_core().state(AtomicMode).dtype = _checked("set_atomic_type", DataType.of(dtype))
+
+
+def _begin(call: str, operation: str, dtype: Any) -> None:
+    mode = running_core().state(AtomicMode)
+    if dtype is not None:
+        mode.dtype = _checked(call, DataType.of(dtype))
+    mode.action = Accumulate(operation)
+
+
+def _checked(call: str, dtype: DataType) -> DataType:
+    if dtype.name not in _TYPES:
+        raise InvalidArgument(f"{call} cannot accumulate {dtype}; the atomic types are {', '.join(_TYPES)}")
+    return dtype

@@ -1,0 +1,229 @@
+"""A core's other registers and hints, and its arithmetic on the bits of a scalar."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyshmem.base.arguments import UINT32_MAX, UINT64_MAX, whole_number
+from pyshmem.base.dtypes import float16, float32, int16, int32, int64, uint8, uint32
+from pyshmem.base.sites import user_site
+from pyshmem.device.asc._atomics import set_atomic_none
+from pyshmem.device.asc._enums import AtomicDtype, AtomicOp, RoundMode
+from pyshmem.device.asc._positions import member
+from pyshmem.device.asc._scalars import number
+from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, as_element, global_tensor
+from pyshmem.errors import InvalidArgument, KernelError, NotModelled
+from pyshmem.fabric.pointers import as_pointer
+from pyshmem.machine.core import running_core
+from pyshmem.native.address import Pointer
+from pyshmem.native.memory import Allocation, DataType
+
+__all__ = [
+    "get_arch_version",
+    "get_data_block_size_in_bytes",
+    "get_program_counter",
+    "get_system_cycle",
+    "get_sys_workspace",
+    "set_sys_workspace",
+    "get_hccl_context",
+    "set_hccl_context",
+    "get_store_atomic_config",
+    "set_store_atomic_config",
+    "init_soc_state",
+    "trap",
+    "data_cache_preload",
+    "icache_preload",
+    "get_icache_preload_status",
+    "metrics_prof_start",
+    "metrics_prof_stop",
+    "CheckLocalMemoryIAParam",
+    "check_local_memory_ia",
+    "scalar_cast",
+    "scalar_count_leading_zero",
+    "scalar_get_count_of_value",
+    "scalar_get_sff_value",
+    "count_bits_cnt_same_as_sign_bit",
+]
+__tracebackhide__ = True
+
+_NANOSECONDS_PER_CYCLE = 20
+_WORKSPACE_BYTES = 16 << 20
+
+
+class _Registers:
+    def __init__(self) -> None:
+        self.workspace: Pointer | None = None
+        self.hccl_contexts: list[Pointer | None] = [None, None]
+        self.store_atomic = AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM
+
+
+def get_arch_version(core_version: Any = None) -> Any:
+    """220 on a 910, and 351 on a 950. C's out-parameter is the result here."""
+    return number(running_core().launch.chip.arch // 10, uint32)
+
+
+def get_data_block_size_in_bytes() -> Any:
+    return number(BLOCK, int16)
+
+
+def get_program_counter() -> Any:
+    """There is no machine code, so this is the number of the calling line."""
+    site = user_site()
+    return number(site.line if site else 0, int64)
+
+
+def get_system_cycle() -> Any:
+    """The host's clock, counted at the hardware's 50 MHz."""
+    return number(time.perf_counter_ns() // _NANOSECONDS_PER_CYCLE, int64)
+
+
+def get_sys_workspace() -> Pointer:
+    """What `set_sys_workspace` was given, or else 16 MiB that the launch's cores share."""
+    core = running_core()
+    given, launch = core.state(_Registers).workspace, core.launch
+    if given is None and launch.workspace is None:
+        memory = np.zeros(_WORKSPACE_BYTES, np.uint8)
+        launch.workspace = Pointer(Allocation(memory, "device", "the system workspace"), 0, uint8)
+    return given or launch.workspace  # type: ignore[return-value]
+
+
+def set_sys_workspace(workspace: Any) -> None:
+    running_core().state(_Registers).workspace = as_pointer(workspace, "set_sys_workspace's workspace")
+
+
+def get_hccl_context(index: int) -> Pointer | None:
+    """What `set_hccl_context` was given, or None (NULL)."""
+    return running_core().state(_Registers).hccl_contexts[whole_number(index, "get_hccl_context's index", 0, 1)]
+
+
+def set_hccl_context(index: int, context: Any) -> None:
+    at = whole_number(index, "set_hccl_context's index", 0, 1)
+    running_core().state(_Registers).hccl_contexts[at] = as_pointer(context, "set_hccl_context's context")
+
+
+def get_store_atomic_config() -> tuple[AtomicDtype, AtomicOp]:
+    return running_core().state(_Registers).store_atomic
+
+
+def set_store_atomic_config(atomic_type: AtomicDtype, atomic_op: AtomicOp) -> None:
+    """It governs the scalar unit's atomic store, for which pyasc has no call. Copies follow `set_atomic_add`."""
+    running_core().state(_Registers).store_atomic = (
+        member(AtomicDtype, atomic_type, "set_store_atomic_config's atomic_type"),
+        member(AtomicOp, atomic_op, "set_store_atomic_config's atomic_op"),
+    )
+
+
+def init_soc_state() -> None:
+    """Put the atomic mode and the vector mask back as a kernel finds them."""
+    from pyshmem.device import asc
+
+    set_atomic_none()
+    asc.set_mask_norm()
+    asc.reset_mask()
+
+
+def trap() -> None:
+    raise KernelError("the kernel called trap()")
+
+
+def data_cache_preload(src: GlobalTensor, cache_offset: int) -> None:
+    """A hint, which changes no result."""
+    global_tensor(src, "data_cache_preload's src").as_pointer()
+    whole_number(cache_offset, "data_cache_preload's cache_offset", -(2**63), 2**63 - 1)
+
+
+def icache_preload(pre_fetch_len: int) -> None:
+    """A hint, which changes no result."""
+    whole_number(pre_fetch_len, "icache_preload's pre_fetch_len", 0, UINT32_MAX)
+
+
+def get_icache_preload_status() -> Any:
+    """0, for idle: a preload takes no time here."""
+    return number(0, int64)
+
+
+def metrics_prof_start() -> None:
+    """Mark the start of a stretch to profile."""
+    running_core().pe.synchronised("mark", "metrics_prof_start")
+
+
+def metrics_prof_stop() -> None:
+    running_core().pe.synchronised("mark", "metrics_prof_stop")
+
+
+@dataclass(slots=True)
+class CheckLocalMemoryIAParam:
+    enable_bit: int = 0
+    start_addr: int = 0
+    end_addr: int = 0
+    is_scalar_read: bool = False
+    is_scalar_write: bool = False
+    is_vector_read: bool = False
+    is_vector_write: bool = False
+    is_mte_read: bool = False
+    is_mte_write: bool = False
+    is_enable: bool = False
+
+
+def check_local_memory_ia(check_params: CheckLocalMemoryIAParam) -> None:
+    """Only switching a watch off is modelled."""
+    if check_params.is_enable:
+        raise NotModelled(
+            "check_local_memory_ia cannot watch a range of UB",
+            fix="leave it out: every access is checked against its own buffer already",
+        )
+
+
+_TO_INTEGER = {
+    RoundMode.CAST_RINT: np.rint,
+    RoundMode.CAST_FLOOR: np.floor,
+    RoundMode.CAST_CEIL: np.ceil,
+    RoundMode.CAST_ROUND: lambda value: np.trunc(value + np.copysign(0.5, value)),
+}
+
+
+def scalar_cast(value_in: float, dtype: Any, round_mode: RoundMode) -> Any:
+    """A float32 as an int32, by RINT, FLOOR, CEIL or ROUND, or as a float16, by ODD. Overflow saturates."""
+    value = float(as_element(value_in, float32, "scalar_cast's value_in"))
+    target, mode = DataType.of(dtype), member(RoundMode, round_mode, "scalar_cast's round_mode")
+    if target is int32 and mode in _TO_INTEGER:
+        return number(int(np.clip(np.nan_to_num(_TO_INTEGER[mode](value)), -(2**31), 2**31 - 1)), int32)
+    if target is not float16 or mode is not RoundMode.CAST_ODD:
+        raise InvalidArgument(
+            f"scalar_cast cannot give {target} by {mode.name}",
+            fix="cast to int32 by CAST_RINT, CAST_FLOOR, CAST_CEIL or CAST_ROUND, or to float16 by CAST_ODD",
+        )
+    nearest = np.float16(value)
+    if np.isfinite(value) and float(nearest) != value and not nearest.view(np.uint16) & 1:
+        nearest = np.nextafter(nearest, np.float16(np.inf if value > float(nearest) else -np.inf))
+    return number(float(nearest), float16)
+
+
+def scalar_count_leading_zero(value_in: int) -> Any:
+    return number(64 - _bits("scalar_count_leading_zero", value_in, 1).bit_length(), int64)
+
+
+def scalar_get_count_of_value(value_in: int, count_value: int) -> Any:
+    """How many of the 64 bits equal `count_value`."""
+    return number(_bits("scalar_get_count_of_value", value_in, count_value).bit_count(), int64)
+
+
+def scalar_get_sff_value(value_in: int, count_value: int) -> Any:
+    """The position of the lowest bit that equals `count_value`, or -1."""
+    bits = _bits("scalar_get_sff_value", value_in, count_value)
+    return number((bits & -bits).bit_length() - 1, int64)
+
+
+def count_bits_cnt_same_as_sign_bit(value_in: int) -> Any:
+    """How many bits below the sign of an int64 repeat it; -1 if all do."""
+    bits = _bits("count_bits_cnt_same_as_sign_bit", value_in, 1)
+    differing = bits ^ UINT64_MAX if bits >> 63 else bits
+    return number(63 - differing.bit_length() if differing else -1, int64)
+
+
+def _bits(call: str, value: int, wanted: int) -> int:
+    """A 1 wherever the value's 64 bits equal `wanted`."""
+    bits = whole_number(value, f"{call}'s value_in", -(2**63)) & UINT64_MAX
+    return bits if whole_number(wanted, f"{call}'s count_value", 0, 1) else bits ^ UINT64_MAX

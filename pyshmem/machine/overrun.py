@@ -1,0 +1,66 @@
+"""Kernels that pass the end of an ordinary array. Hardware forgives that, as it allocates more than is asked for."""
+
+from typing import Any
+
+import numpy as np
+
+from pyshmem.base.dtypes import uint8
+from pyshmem.errors import OutOfBounds
+from pyshmem.fabric.access import Action, Regions, run_irregular
+from pyshmem.fabric.pe import PE
+from pyshmem.fabric.pointers import ARRAY_SPACE
+from pyshmem.machine.local_memory import POISON
+from pyshmem.native.address import Pointer, Region
+from pyshmem.native.memory import Allocation
+
+__tracebackhide__ = True
+_LARGEST_FORGIVEN = 2 << 20  # bytes in one access; no local memory is as large
+
+
+def run_checked(pe: PE, call: str, action: Action, reads: Regions, writes: Regions) -> Any:
+    """As `run_irregular`, but with PYSHMEM_OVERRUN=warn an overrun reads poison, and its excess is not written."""
+    overruns = [region for region in reads + writes if _is_forgivable(region)]
+    if not overruns:
+        return run_irregular(call, action, reads, writes)
+    for regions, writing in ((reads, False), (writes, True)):
+        for region in regions:
+            try:
+                region.check(call, writing)
+            except OutOfBounds as error:
+                if region not in overruns:
+                    raise
+                if pe.settings.overrun != "warn":
+                    error.fix += "; if the kernel relies on hardware forgiving this, set PYSHMEM_OVERRUN=warn"
+                    raise
+                pe.warn("overrun", f"{error.args[0]}; the excess {'is dropped' if writing else 'reads as poison'}")
+    stand_ins = {region: _StandIn(region) for region in overruns}
+    padded = [stand_ins[region].region if region in stand_ins else region for region in reads + writes]
+    result = run_irregular(call, action, tuple(padded[: len(reads)]), tuple(padded[len(reads) :]))
+    for region in writes:
+        if region in stand_ins:
+            stand_ins[region].write_back()
+    return result
+
+
+def _is_forgivable(region: Region) -> bool:
+    array = region.allocation
+    is_overrun = region.low >= 0 and region.high > array.nbytes
+    return is_overrun and array.space == ARRAY_SPACE and region.nbytes <= _LARGEST_FORGIVEN
+
+
+class _StandIn:
+    """A copy of a region's elements, with poison for the bytes that its array lacks."""
+
+    def __init__(self, region: Region) -> None:
+        array, itemsize = region.allocation, region.dtype.itemsize
+        offsets = region.offsets()[..., None] + np.arange(itemsize)
+        self._array = Pointer(array, 0, uint8).region(array.nbytes)
+        self._inside = offsets < array.nbytes
+        self._offsets = offsets[self._inside]
+        self._bytes = np.full(offsets.shape, POISON, np.uint8)
+        self._bytes[self._inside] = self._array.view()[self._offsets]
+        start = Pointer(Allocation(self._bytes, ARRAY_SPACE, array.name), 0, region.dtype)
+        self.region = start.strided(region.shape, self._bytes.strides[:-1])
+
+    def write_back(self) -> None:
+        self._array.view(True)[self._offsets] = self._bytes[self._inside]
