@@ -51,7 +51,7 @@ def test_memory_is_freed_once_from_its_start_by_its_own_call():
             free(wrong)
     host.aclrtFree(pointer)
     for use in (host.aclrtFree, lambda pointer: pointer.numpy(1), lambda pointer: host.aclrtMemset(pointer, 1, 0, 1)):
-        with pytest.raises(UseAfterFree, match="test_acl.py"):
+        with pytest.raises(UseAfterFree, match=r"test_acl\.py"):
             use(pointer)
 
 

@@ -41,7 +41,7 @@ def test_the_kernel_really_reads_the_context_that_the_host_copied():
 
 @pytest.mark.pes(2)
 def test_a_second_init_and_a_wrong_rank_fail_on_every_pe():
-    with pytest.raises(InvalidArgument, match="rank 0 .* is rank 1 of 2"):
+    with pytest.raises(InvalidArgument, match=r"rank 0 .* is rank 1 of 2"):
         host.aclshmem_init_attr(1, attributes(rank=0))
     host.aclshmem_init_attr(1, attributes())
     with pytest.raises(Error) as caught:
