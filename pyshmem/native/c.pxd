@@ -14,6 +14,11 @@ cdef extern from "sync.h" nogil:
     uint64_t load_acquire(const uint64_t *word)
     void store_release(uint64_t *word, uint64_t value)
 
+cdef extern from "spread.h" nogil:
+    void spread(char **targets, int m, const char *source, size_t nbytes, bint streaming)
+    void move_long(char *target, const char *source, size_t nbytes)
+    bint outgrows_cache(size_t nbytes)
+
 cdef extern from "kinds.h" nogil:
     enum:
         K_INT8, K_INT16, K_INT32, K_INT64, K_UINT8, K_UINT16, K_UINT32, K_UINT64

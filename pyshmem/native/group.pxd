@@ -15,7 +15,7 @@ cdef class Group:
     cdef int *pes
     cdef char **sources
     cdef char **targets
-    cdef bint crowded, busy, differs
+    cdef bint crowded, busy, differs, has_targets
     cdef int awaited
     cdef uint64_t word
     # The call in progress.

@@ -20,10 +20,6 @@ cdef extern from "reduce.h" nogil:
     bint can_reduce(int kind, int op)
     void reduce_into(char **targets, int m, char **sources, int n, size_t nbytes, int kind, size_t itemsize, int op)
 
-cdef extern from "spread.h" nogil:
-    void spread(char **targets, int m, const char *source, size_t nbytes, bint streaming)
-    bint outgrows_cache(size_t nbytes)
-
 cdef enum:
     LINE = 128  # CPUs fetch cache lines in pairs
     INLINE_BYTES = 48  # what fits beside the word, in its cache line
@@ -33,6 +29,7 @@ cdef enum:
     # Up to here, a second copy costs less than a second rendezvous. A rendezvous is dear when PEs share CPUs.
     STAGED_BYTES = 1024
     STAGED_BYTES_CROWDED = 16 * 1024
+    PUSHED_BYTES = 128 * 1024  # from here on, an allgather reads each block once and writes it everywhere
     SHARED_REDUCTION_BYTES = 8 * 1024  # from here on, each member reduces only its share
 
 COLLECTIVES = ("barrier", "sync", "broadcast", "allgather", "alltoall", "allreduce", "reduce_scatter")
@@ -270,29 +267,29 @@ cdef class Group:
         cdef char *base = self.heap.bases[self.heap.me]
         cdef size_t *offsets = <size_t *>self.slot(self.rank, self.rounds + 1) + 1
         cdef size_t limit = self.heap.nbytes
-        cdef bint found = True
+        cdef bint has_sources = True
         offsets[0], offsets[1] = source - base, target - base
         if self.collective in (ALLTOALL, REDUCE_SCATTER) and source <= target < source + nbytes * self.size:
             offsets[0] = limit  # in place: peers would read what this member overwrites
         self.meet()
+        self.has_targets = True
         for member in range(self.size):
             offsets = <size_t *>self.slot(member, self.rounds) + 1
             base = self.heap.bases[self.pes[member]]
             self.sources[member] = base + offsets[0] if offsets[0] < limit else NULL
             self.targets[member] = base + offsets[1] if offsets[1] < limit else NULL
             if self.collective != BROADCAST or member == self.root:
-                found &= self.sources[member] != NULL
-            if self.collective == ALLREDUCE:
-                found &= self.targets[member] != NULL
-        return found
+                has_sources &= self.sources[member] != NULL
+            self.has_targets &= self.targets[member] != NULL
+        return has_sources and (self.has_targets or self.collective != ALLREDUCE)
 
     cdef void move_directly(self, char *target, size_t nbytes) noexcept nogil:
         cdef int step, member
         cdef size_t start, skipped = nbytes * self.rank if self.collective in (ALLTOALL, REDUCE_SCATTER) else 0
         cdef char *block
-        cdef bint streaming
+        cdef bint streaming = outgrows_cache(nbytes * self.size * (1 if self.collective == BROADCAST else self.size))
         if self.collective == BROADCAST:
-            spread(&target, 1, self.sources[self.root], nbytes, outgrows_cache(nbytes * self.size))
+            spread(&target, 1, self.sources[self.root], nbytes, streaming)
         elif self.collective == ALLREDUCE:
             start = share_start(nbytes, self.rank, self.size)
             for member in range(self.size):
@@ -305,8 +302,11 @@ cdef class Group:
             for member in range(self.size):
                 self.sources[member] += skipped
             reduce_into(&target, 1, self.sources, self.size, nbytes, self.dtype.kind, self.dtype.itemsize, self.op)
+        elif self.collective == ALLGATHER and self.has_targets and nbytes >= PUSHED_BYTES:
+            for member in range(self.size):
+                self.targets[member] += nbytes * self.rank
+            spread(self.targets, self.size, self.sources[self.rank], nbytes, streaming)
         else:
-            streaming = outgrows_cache(nbytes * self.size * self.size)
             for step in range(self.size):
                 member = (self.rank + step) % self.size
                 block = target + nbytes * member

@@ -1,7 +1,7 @@
 cimport numpy as cnp
 from libc.string cimport memmove
 
-from pyshmem.native.c cimport bell_t
+from pyshmem.native.c cimport bell_t, move_long
 
 
 cdef class DataType:
@@ -53,4 +53,4 @@ cdef inline void move(char *target, const char *source, size_t nbytes) noexcept:
         memmove(target, source, nbytes)
     else:
         with nogil:
-            memmove(target, source, nbytes)
+            move_long(target, source, nbytes)

@@ -2,6 +2,7 @@
 #pragma once
 #include "half.h"
 #include "kinds.h"
+#include "spread.h"
 
 #define BLOCK_BYTES 4096 /* the running result stays in the first-level cache */
 
@@ -67,6 +68,7 @@ VECTORISED static void reduce_narrow(void *out, char **sources, int n, size_t at
 static void reduce_into(char **targets, int m, char **sources, int n, size_t nbytes, int kind, size_t itemsize, int op) {
     _Alignas(64) char total[BLOCK_BYTES];
     combine_t combine = COMBINERS[kind][op];
+    int streaming = m > 1 && outgrows_cache(nbytes * m * m);
     for (size_t at = 0; at < nbytes; at += BLOCK_BYTES) {
         size_t bytes = nbytes - at < BLOCK_BYTES ? nbytes - at : BLOCK_BYTES, count = bytes / itemsize;
         char *first = targets[0] + at;
@@ -74,6 +76,9 @@ static void reduce_into(char **targets, int m, char **sources, int n, size_t nby
         else
             for (int source = 1; source < n; source++)
                 combine(source == n - 1 ? first : total, source == 1 ? sources[0] + at : total, sources[source] + at, count);
-        for (int target = 1; target < m; target++) memcpy(targets[target] + at, first, bytes);
+        for (int target = 1; target < m; target++)
+            if (streaming) stream_copy(targets[target] + at, first, bytes);
+            else memcpy(targets[target] + at, first, bytes);
     }
+    if (streaming) end_streaming();
 }

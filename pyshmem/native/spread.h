@@ -6,10 +6,10 @@
 #include <emmintrin.h>
 #endif
 
-#define CACHED_BYTES ((size_t)24 << 20)
+#define CACHED_BYTES ((size_t)8 << 20) /* written by one call, on all PEs together */
 #define SPREAD_BLOCK 16384 /* read once, then written to every target from the cache */
 
-static inline int outgrows_cache(size_t nbytes) { return nbytes > CACHED_BYTES; }
+static inline int outgrows_cache(size_t nbytes) { return nbytes >= CACHED_BYTES; }
 
 /* An ordinary store first reads its cache line from memory; a streaming store does not. */
 static inline void stream_copy(char *target, const char *source, size_t nbytes) {
@@ -20,9 +20,15 @@ static inline void stream_copy(char *target, const char *source, size_t nbytes) 
         for (int part = 0; part < 64; part += 16)
             _mm_stream_si128((void *)(target + at + part), _mm_loadu_si128((const void *)(source + at + part)));
     memcpy(target + at, source + at, nbytes - at);
-    _mm_sfence();
 #else
     memcpy(target, source, nbytes);
+#endif
+}
+
+/* Streaming stores are not ordered with the flag that follows them. */
+static inline void end_streaming(void) {
+#if defined(__x86_64__)
+    _mm_sfence();
 #endif
 }
 
@@ -35,4 +41,12 @@ static inline void spread(char **targets, int m, const char *source, size_t nbyt
             if (streaming) stream_copy(targets[target] + at, source + at, bytes);
             else memcpy(targets[target] + at, source + at, bytes);
         }
+    if (streaming) end_streaming();
+}
+
+/* As memmove. */
+static inline void move_long(char *target, const char *source, size_t nbytes) {
+    int apart = target + nbytes <= source || source + nbytes <= target;
+    if (apart && outgrows_cache(nbytes)) spread(&target, 1, source, nbytes, 1);
+    else memmove(target, source, nbytes);
 }

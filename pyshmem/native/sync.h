@@ -12,7 +12,7 @@
 #error "pyshmem needs a little-endian CPU, as the NPU is"
 #endif
 
-#define SPIN_NS 20000    /* how long to spin, when every PE has a CPU */
+#define SPIN_NS 2000     /* how long to spin, when every PE has a CPU; short, as two may still share one */
 #define YIELD_NS 1000000 /* how long to yield before sleeping */
 
 static inline int64_t now_ns(void) {
