@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from pyshmem.base.chips import Chip
 from pyshmem.base.dtypes import DataType, float32, int32
 from pyshmem.errors import WrongType
-from pyshmem.machine.layouts import Layout
+from pyshmem.machine.layouts import LINES, Layout, c0
+from pyshmem.native.halves import narrow, widen
 from pyshmem.native.words import Accumulate
 
 _SUMS = {"float16": float32, "bfloat16": float32, "float32": float32, "int8": int32}
@@ -48,7 +49,9 @@ class Hf32(NamedTuple):
 
 
 def widened(values: NDArray[Any]) -> NDArray[np.float32]:
-    return values.astype(np.float32, copy=False)
+    if values.itemsize != 2:
+        return values.astype(np.float32, copy=False)
+    return widen(values.T).T if values.strides[0] < values.strides[-1] else widen(values)  # in memory's order
 
 
 def product(left: NDArray[Any], right: NDArray[Any], hf32: Hf32 | None = None) -> NDArray[Any]:
@@ -71,14 +74,19 @@ def converted(sums: NDArray[Any], dtype: DataType, factors: NDArray[np.uint64] |
     A word holds a float32 scale, of which 19 bits count, and from bit 37 a signed 9-bit offset for 8-bit results.
     """
     if factors is None:
-        return sums.astype(dtype.dtype, copy=False)
+        return sums if dtype.itemsize == 4 else narrow(sums, np.empty(sums.shape, dtype.dtype))
     scaled = widened(sums) * (factors & 0xFFFFE000).astype(np.uint32).view(np.float32)
     if dtype.itemsize > 1:
-        return scaled.clip(-_HALF_MAX, _HALF_MAX).astype(dtype.dtype)
+        return narrow(scaled.clip(-_HALF_MAX, _HALF_MAX), np.empty(sums.shape, dtype.dtype))
     offsets = ((factors >> 37 & 0x1FF).astype(np.int16) ^ 0x100) - 0x100
     limits = np.iinfo(dtype.dtype)
     whole = np.nan_to_num(np.rint(scaled)).clip(-256, 255) + offsets
     return whole.clip(limits.min, limits.max).astype(dtype.dtype)  # type: ignore[no-any-return]
+
+
+def result_line(dtype: DataType, channel_split: bool = False) -> int:
+    """The width of the strips of a result in NZ. Bytes merge two of L0C's strips, and a split halves one."""
+    return c0(dtype) if dtype.itemsize == 1 or channel_split else LINES
 
 
 def store(layout: Layout, matrix: NDArray[Any], views: Any, atomic: str | None = None) -> None:

@@ -1,0 +1,386 @@
+"""The high-level Matmul: C = A x B + bias, for one core's part of the matrices."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, NoReturn
+
+from numpy.typing import NDArray
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.device.asc._cube.operands import GM, operand
+from pyshmem.device.asc._enums import CubeFormat, LayoutMode, ScheduleType
+from pyshmem.device.asc._pipe import TPipe
+from pyshmem.device.asc._positions import TPosition
+from pyshmem.device.asc._scalars import scalar_type
+from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor, Tensor
+from pyshmem.device.asc.adv._matmul_operands import Matrix, read, stored, write
+from pyshmem.device.asc.adv._matmul_plan import Tile
+from pyshmem.device.asc.adv._matmul_setup import Batch, MatmulSetup
+from pyshmem.device.asc.adv._matmul_types import TCubeTiling
+from pyshmem.base.dtypes import int32
+from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
+from pyshmem.machine.core import LeaveKernel, running_core
+from pyshmem.machine.cube import result_line
+from pyshmem.machine.layouts import LINES, nd, nz, round_up
+from pyshmem.machine.pipes import CUBE
+from pyshmem.native.address import Pointer
+
+__all__ = ["Matmul", "register_matmul"]
+__tracebackhide__ = True
+
+_ATOMICS = (None, "add", "max", "min")
+_MOST_MATMULS = 4
+_Int32 = scalar_type(int32)
+
+
+class MatrixOffset(NamedTuple):
+    """Where a tile lies in a core's part of C. `row` and `col` count tiles, and the rest elements."""
+
+    offset: int
+    row: int
+    col: int
+    height: int
+    width: int
+
+
+class Iteration:
+    """What `iterate` returns: true if it computed a tile. Looping over it counts that tile and computes the rest."""
+
+    def __init__(self, advance: Callable[[], bool]) -> None:
+        self._advance, self._computed = advance, advance()
+
+    def __bool__(self) -> bool:
+        return self._computed
+
+    def __iter__(self) -> Iterator[int]:
+        count = 0
+        while self._computed:
+            yield _Int32(count)
+            count, self._computed = count + 1, self._advance()
+
+    def __enter__(self) -> NoReturn:
+        raise InvalidState(
+            "`with matmul.iterate()` is a loop only in an @asc.jit function whose source can be read",
+            fix="write `for count in matmul.iterate():`",
+        )
+
+    def __exit__(self, *error: object) -> None: ...
+
+
+class Matmul(MatmulSetup):
+    """Register it, set its tensors, then call `iterate_all`, or `iterate` and `get_tensor_c` for each tile.
+
+    Every call has finished when it returns, so `sync=False` changes only which calls are allowed.
+    """
+
+    _tile: Tile | None = None
+    _tile_sums: NDArray[Any] | None = None  # what L0C holds
+    _fetched = False
+    _batches_fetched = 0
+
+    def _restart(self) -> None:
+        self._tiles: Iterator[Tile] | None = None
+
+    def iterate(
+        self, en_partial_sum: bool = False, sync: bool = True, local_c_matrix: LocalTensor | None = None
+    ) -> Iteration:
+        """Compute the next base_m x base_n tile. `with mm.iterate() as count:` runs its body for every tile."""
+        if self._config.schedule_type == ScheduleType.OUTER_PRODUCT:
+            raise NotModelled("iterate with ScheduleType.OUTER_PRODUCT is not modelled", fix="use iterate_all")
+        own = None if local_c_matrix is None else self._output("iterate", local_c_matrix, "L0C")
+        return Iteration(lambda: self._advance(bool(en_partial_sum), own))
+
+    def get_tensor_c(self, *args: Any, **keywords: Any) -> GlobalTensor | None:
+        """`get_tensor_c(tensor, en_atomic=0, en_sequential_write=False, sync=True, optional_tensor=None)`.
+
+        The tile goes to its place in C, or densely to the tensor's start if sequential. With no tensor and
+        `sync=False`, it goes to the workspace, and the call returns that.
+        """
+        if "tensor" in keywords or (args and not isinstance(args[0], int)):
+            self._fetch(*args, **keywords)
+            return None
+        return self._fetch_to_workspace(*args, **keywords)
+
+    def async_get_tensor_c(self, c: LocalTensor) -> None:
+        self._fetch(c, 0, True, False)
+
+    def get_offset_c(self) -> MatrixOffset:
+        plan, (row, column, rows, columns) = self._plan, self._last_tile("get_offset_c")[0]
+        offset = row * (plan.org_kc or plan.org_n) + column
+        return MatrixOffset(*map(_Int32, (offset, row // plan.base[0], column // plan.base[1], rows, columns)))
+
+    def iterate_all(
+        self,
+        tensor: Tensor,
+        en_atomic: int = 0,
+        sync: bool = True,
+        en_sequential_write: bool | None = None,
+        wait_iterate_all: bool | None = None,
+        fake_msg: bool | None = None,
+    ) -> None:
+        """Compute this core's whole part. `en_atomic` is 1 to add to C, 2 to keep the maximum, 3 the minimum."""
+        call, plan = "iterate_all", self._plan
+        target = self._output(call, tensor)
+        atomic = self._atomic(call, en_atomic, tensor)
+        if wait_iterate_all and sync:
+            raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
+        if fake_msg:  # a core with no work keeps step with its neighbour
+            return
+        part = Tile(0, 0, plan.m, plan.n)
+        result = self._result(call, self._multiply(call, part, Batch()), part)
+        if not en_sequential_write:
+            write(self._core, call, self._placed(target).window(*part), result, atomic)
+        for row, column, rows, columns in plan.tiles() if en_sequential_write else ():
+            tile = result[row : row + rows, column : column + columns]
+            write(self._core, call, self._packed(target, rows, columns), tile, atomic)
+            target += self._packed_size(rows, columns)
+        self._restart()
+
+    def iterate_batch(self, tensor: Tensor, *args: Any, **keywords: Any) -> None:
+        """`iterate_batch(tensor, batch_a, batch_b, en_sequential_write, matrix_stride_a=0, matrix_stride_b=0, ...)`.
+
+        The smaller batch is broadcast. In `iterate_batch(tensor, en_partial_sum, en_atomic, en_sequential_write, ...)`
+        the counts come from the tiling or from `set_batch_num`.
+        """
+        if "batch_a" in keywords or (args and args[0] and not isinstance(args[0], bool)):
+            self._counted_batch(tensor, *args, **keywords)
+        else:
+            self._tiled_batch(tensor, *args, **keywords)
+
+    def iterate_n_batch(
+        self,
+        batch_loop: int,
+        batch_a: int,
+        batch_b: int,
+        en_sequential_write: bool,
+        matrix_stride_a: int = 0,
+        matrix_stride_b: int = 0,
+        matrix_stride_c: int = 0,
+        sync: bool = True,
+        wait_iterate_batch: bool = False,
+    ) -> None:
+        """`batch_loop` batches, one after another, into the workspace."""
+        call, strides = "iterate_n_batch", (matrix_stride_a, matrix_stride_b)
+        if not self._config.is_n_batch:
+            raise InvalidState("iterate_n_batch needs a MatmulConfig with is_n_batch=True")
+        target, loops = self._workspace_for(call), whole_number(batch_loop, "iterate_n_batch's batch_loop")
+        self._batches(call, target, loops, (batch_a, batch_b), strides, bool(en_sequential_write), None)
+        self._batches_fetched = 0
+
+    def get_batch_tensor_c(self, *args: Any, **keywords: Any) -> GlobalTensor | None:
+        """`get_batch_tensor_c([tensor, ]batch_a, batch_b, en_sequential_write=False, sync=False)`.
+
+        The next batch of `iterate_n_batch`: copied to a local tensor, or returned as a part of the workspace.
+        """
+        call = "get_batch_tensor_c"
+        if "tensor" not in keywords and not (args and isinstance(args[0], Tensor)):
+            return self._next_batch(*args, **keywords)
+        target = self._output(call, keywords.pop("tensor") if "tensor" in keywords else args[0], "UB")
+        batch = self._next_batch(*args[1:], **keywords)
+        row = nd(1, int(batch.size or 0))
+        write(self._core, call, Matrix(target, row), read(self._core, call, Matrix(batch.pointer, row)))
+        return None
+
+    def wait_iterate_all(self) -> None:
+        """Nothing is left to wait for."""
+
+    wait_iterate_batch = wait_get_tensor_c = wait_iterate_all
+
+    def end(self) -> None:
+        self._tile = self._tile_sums = None
+        self._restart()
+
+    def _advance(self, partial: bool, own: Pointer | None) -> bool:
+        self._tiles = self._tiles or self._plan.tiles()
+        tile = next(self._tiles, None)
+        if tile is None:
+            self._restart()
+            return False
+        in_l0c = None if own is None else Matrix(own, nz(tile.rows, tile.columns, LINES))
+        earlier = None
+        if partial:
+            earlier = self._tile_sums if in_l0c is None else read(self._core, "iterate", in_l0c)
+            if earlier is None or earlier.shape != (tile.rows, tile.columns):
+                raise InvalidState("iterate with en_partial_sum finds no earlier tile of the same size to add to")
+        self._tile, self._tile_sums, self._fetched = tile, self._multiply("iterate", tile, Batch(), earlier), False
+        if in_l0c is not None:
+            write(self._core, "iterate", in_l0c, self._tile_sums)
+        return True
+
+    def _last_tile(self, call: str) -> tuple[Tile, NDArray[Any]]:
+        if self._tile is None or self._tile_sums is None:
+            raise InvalidState(f"{call} finds no tile", fix="call iterate first")
+        return self._tile, self._tile_sums
+
+    def _next_result(self, sync: bool) -> tuple[Tile, NDArray[Any]]:
+        """One asynchronous `iterate` asks for all tiles, so each asynchronous fetch takes another."""
+        if not sync and self._fetched and not (self._tiles and self._advance(False, None)):
+            raise InvalidState("get_tensor_c has fetched every tile already, so hardware would wait for ever")
+        tile, sums = self._last_tile("get_tensor_c")
+        self._fetched = True
+        return tile, self._result("get_tensor_c", sums, tile)
+
+    def _fetch(
+        self,
+        tensor: Tensor,
+        en_atomic: int = 0,
+        en_sequential_write: bool = False,
+        sync: bool = True,
+        optional_tensor: LocalTensor | None = None,
+    ) -> None:
+        call = "get_tensor_c"
+        targets = [(self._output(call, tensor), self._atomic(call, en_atomic, tensor))]
+        if optional_tensor is not None:
+            targets.append((self._output(call, optional_tensor, "UB"), None))
+        tile, result = self._next_result(sync)
+        for target, atomic in targets:
+            matrix = self._packed(target, *result.shape) if en_sequential_write else self._placed(target).window(*tile)
+            write(self._core, call, matrix, result, atomic)
+
+    def _fetch_to_workspace(
+        self, en_atomic: int = 0, en_sequential_write: bool = False, sync: bool = True
+    ) -> GlobalTensor:
+        if sync:
+            raise InvalidArgument("get_tensor_c without a tensor needs sync=False")
+        call, (high, wide, _) = "get_tensor_c", self._plan.base
+        target = self._workspace_for(call)
+        tile, result = self._next_result(False)
+        target += tile.row * round_up(self._plan.n, wide) + tile.column * high
+        write(self._core, call, self._packed(target, *result.shape), result)
+        return GlobalTensor.at(target, self._packed_size(*result.shape), TPosition.GM)
+
+    def _counted_batch(
+        self,
+        tensor: Tensor,
+        batch_a: int,
+        batch_b: int,
+        en_sequential_write: bool,
+        matrix_stride_a: int = 0,
+        matrix_stride_b: int = 0,
+        matrix_stride_c: int = 0,
+        en_partial_sum: bool | None = False,
+        en_atomic: int | None = 0,
+        sync: bool = True,
+        wait_iterate_batch: bool | None = None,
+    ) -> None:
+        call, strides = "iterate_batch", (matrix_stride_a, matrix_stride_b)
+        if en_partial_sum:
+            raise NotModelled("iterate_batch with en_partial_sum is not modelled", fix="add up with en_atomic=1")
+        if wait_iterate_batch and sync:
+            raise InvalidArgument("iterate_batch takes wait_iterate_batch=True only with sync=False")
+        target, atomic = self._output(call, tensor), self._atomic(call, en_atomic or 0, tensor)
+        self._batches(call, target, 1, (batch_a, batch_b), strides, bool(en_sequential_write), atomic)
+
+    def _tiled_batch(
+        self,
+        tensor: Tensor,
+        en_partial_sum: bool,
+        en_atomic: int,
+        en_sequential_write: bool,
+        matrix_stride_a: int = 0,
+        matrix_stride_b: int = 0,
+        matrix_stride_c: int = 0,
+        sync: bool = True,
+    ) -> None:
+        strides = matrix_stride_a, matrix_stride_b, matrix_stride_c
+        self._counted_batch(tensor, *self._plan.batches, en_sequential_write, *strides, en_partial_sum, en_atomic)
+
+    def _batches(
+        self,
+        call: str,
+        target: Pointer,
+        loops: int,
+        counts: tuple[int, int],
+        strides: tuple[int, int],
+        sequential: bool,
+        atomic: str | None,
+    ) -> None:
+        batch_a, batch_b = (whole_number(count, f"a batch count of {call}", 1) for count in counts)
+        stride_a, stride_b = (whole_number(stride, f"a matrix stride of {call}") for stride in strides)
+        most, part = max(batch_a, batch_b), Tile(0, 0, self._plan.m, self._plan.n)
+        if most % min(batch_a, batch_b):
+            raise InvalidArgument(f"{call} cannot broadcast between {batch_a} matrices of A and {batch_b} of B")
+        if LayoutMode.NONE in (self._types["a"].layout, self._types["b"].layout):
+            self._core.pe.warn("matmul layout", f"on hardware {call} needs MatmulTypes with a layout, such as NORMAL")
+        for index in range(loops * most):
+            bias = index if self._config.is_bias_batch else 0
+            batch = Batch(index * batch_a // most, index * batch_b // most, bias, stride_a, stride_b)
+            result = self._result(call, self._multiply(call, part, batch), part)
+            if sequential:
+                matrix = self._packed(target + index * self._packed_size(*result.shape), *result.shape)
+            else:
+                matrix = self._placed(target, index).window(*part)
+            write(self._core, call, matrix, result, atomic)
+
+    def _next_batch(
+        self, batch_a: int, batch_b: int, en_sequential_write: bool = False, sync: bool = False
+    ) -> GlobalTensor:
+        count = whole_number(max(batch_a, batch_b), "a batch count of get_batch_tensor_c", 1)
+        size = self._packed_size(self._plan.m, self._plan.n)
+        first = self._workspace_for("get_batch_tensor_c") + self._batches_fetched * size
+        self._batches_fetched += count
+        return GlobalTensor.at(first, count * size, TPosition.GM)
+
+    def _output(self, call: str, tensor: Tensor, *memories: str) -> Pointer:
+        pointer, _ = operand(call, "tensor", tensor, *(memories or (GM, "L1" if self._core.kind == CUBE else "UB")))
+        if pointer.dtype is not self._types["c"].dtype:
+            raise WrongType(f"{call} is given a {pointer.dtype} tensor, but C's type is {self._types['c'].dtype}")
+        return pointer
+
+    def _atomic(self, call: str, en_atomic: int, tensor: Tensor) -> str | None:
+        atomic = _ATOMICS[whole_number(en_atomic, f"{call}'s en_atomic", 0, 3)]
+        if atomic and isinstance(tensor, LocalTensor):
+            raise InvalidArgument(f"{call} is atomic only into global memory")
+        return atomic
+
+    def _workspace_for(self, call: str) -> Pointer:
+        if self._workspace is None:
+            raise InvalidState(f"{call} needs a workspace for its results", fix="call set_workspace first")
+        return self._workspace
+
+    @property
+    def _line(self) -> int:
+        return result_line(self._types["c"].dtype, self._config.is_enable_channel_split)
+
+    def _placed(self, target: Pointer, index: int = 0) -> Matrix:
+        """C, from this core's part on. Local memory holds only that part."""
+        plan, is_local = self._plan, target.allocation.space in ("UB", "L1")
+        shape = (plan.m, plan.n) if is_local else (plan.org_m, plan.org_kc or plan.org_n)
+        return stored(target, self._types["c"], shape, self._line, index, 0, plan.heads["c"])
+
+    def _packed(self, target: Pointer, rows: int, columns: int) -> Matrix:
+        is_nz = self._types["c"].format is CubeFormat.NZ
+        return Matrix(target, nz(rows, columns, self._line) if is_nz else nd(rows, columns))
+
+    def _packed_size(self, rows: int, columns: int) -> int:
+        is_nz = self._types["c"].format is CubeFormat.NZ
+        return round_up(rows, LINES) * round_up(columns, self._line) if is_nz else rows * columns
+
+
+def register_matmul(pipe: TPipe, workspace: Any = None, matmul: Any = None, tiling: TCubeTiling | None = None) -> None:
+    """Make a Matmul usable. In a mix kernel the cube core stays here to serve the vector cores, and then ends.
+
+    Older pyasc has no `workspace` argument, and that form works too.
+    """
+    if isinstance(workspace, Matmul):
+        matmul, tiling = workspace, tiling if matmul is None else matmul
+    if not isinstance(pipe, TPipe) or not isinstance(matmul, Matmul):
+        raise WrongType("register_matmul is called as register_matmul(pipe, workspace, matmul[, tiling])")
+    core = running_core()
+    if not core.launch.cubes_per_block:
+        raise KernelError(
+            f"register_matmul needs a cube core, but the kernel's type is {core.launch.kernel_type.name}",
+            fix="leave kernel_type out, or use matmul_cube_only=True",
+        )
+    registered: set[Matmul] = core.state(_Registered)
+    registered.add(matmul)
+    if len(registered) > _MOST_MATMULS:
+        raise KernelError(f"a kernel may register at most {_MOST_MATMULS} Matmul objects")
+    if core.kind == CUBE and core.launch.vectors_per_block and not core.launch.matmul_cube_only:
+        raise LeaveKernel
+    matmul._registered = True
+    if tiling is not None:
+        matmul.init(tiling)
+
+
+class _Registered(set[Matmul]):
+    """The Matmul objects of one core."""

@@ -1,0 +1,97 @@
+"""Where a Matmul's matrices lie, and moving them through the door."""
+
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from pyshmem.device.asc._cube.operands import GM, operand
+from pyshmem.device.asc._enums import CubeFormat, LayoutMode
+from pyshmem.device.asc._positions import MEMORY_AT
+from pyshmem.device.asc.adv._matmul_types import MatmulType
+from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.machine.core import Core
+from pyshmem.machine.cube import AtomicAction, store
+from pyshmem.machine.layouts import LINES, Layout, nd, nz, round_up
+from pyshmem.machine.pipes import ALL, CUBE, FIX, MTE2, MTE3
+from pyshmem.native.address import Pointer
+
+__tracebackhide__ = True
+
+
+class Matrix(NamedTuple):
+    pointer: Pointer
+    layout: Layout
+
+    def window(self, row: int, column: int, rows: int, columns: int) -> "Matrix":
+        return Matrix(self.pointer, self.layout.window(row, column, rows, columns))
+
+
+class Heads(NamedTuple):
+    """A tensor of `batches` x `heads` matrices, each `rows` x `columns`."""
+
+    batches: int
+    rows: int
+    heads: int
+    columns: int
+
+
+def memory_of(kind: MatmulType) -> str:
+    return MEMORY_AT.get(kind.position, GM)
+
+
+def typed_operand(call: str, tensor: Any, kind: MatmulType) -> Pointer:
+    """A tensor's address, if it agrees with the MatmulType that was declared for it."""
+    pointer, _ = operand(call, "tensor", tensor, memory_of(kind))
+    if pointer.dtype is not kind.dtype:
+        raise WrongType(f"{call} is given a {pointer.dtype} tensor, but its MatmulType says {kind.dtype}")
+    return pointer
+
+
+def stored(
+    pointer: Pointer, kind: MatmulType, shape: tuple[int, int], line: int, index: int, stride: int, heads: Heads
+) -> Matrix:
+    """Matrix number `index` of a tensor. `stride`, if not 0, overrides the distance that the layout gives."""
+    rows, columns = shape
+    if kind.layout in (LayoutMode.BSNGD, LayoutMode.SBNGD):
+        if kind.format is not CubeFormat.ND or min(heads) < 1:
+            raise InvalidArgument(
+                f"a Matmul operand in layout {kind.layout.name} must be ND, and the tiling must give its axes",
+                fix="call set_a_layout, set_b_layout and set_c_layout before get_tiling",
+            )
+        pitch = heads.heads * heads.columns
+        if kind.layout is LayoutMode.SBNGD:
+            offset, pitch = index * heads.columns, heads.batches * pitch
+        else:
+            offset = index // heads.heads * heads.rows * pitch + index % heads.heads * heads.columns
+        layout = nd(rows, columns, pitch)
+    elif kind.format is CubeFormat.NZ:
+        layout, offset = nz(rows, columns, line), index * round_up(rows, LINES) * round_up(columns, line)
+    else:
+        layout, offset = nd(rows, columns), index * rows * columns
+    return Matrix(pointer + (index * stride if stride else offset), layout)
+
+
+# On hardware a Matmul is a library that orders its own transfers, and for a vector core it runs on the block's cube
+# core. Here the caller makes the transfers, between barriers that stand for that ordering.
+
+
+def read(core: Core, call: str, source: Matrix) -> NDArray[Any]:
+    def gather(*views: NDArray[Any]) -> NDArray[Any]:
+        return source.layout.gather(views, source.pointer.dtype.dtype).copy()
+
+    reads = source.layout.regions(source.pointer)
+    core.pipe_barrier(ALL)
+    values: NDArray[Any] = core.issue(call, MTE2, gather, reads, (), sum(region.nbytes for region in reads))
+    core.pipe_barrier(ALL)
+    return values
+
+
+def write(core: Core, call: str, target: Matrix, values: NDArray[Any], atomic: str | None = None) -> None:
+    def scatter(*views: NDArray[Any]) -> None:
+        store(target.layout, values, views, atomic)
+
+    pipe = FIX if core.kind == CUBE else MTE2 if target.pointer.allocation.space == "UB" else MTE3
+    core.pipe_barrier(ALL)
+    writes = target.layout.regions(target.pointer)
+    core.issue(call, pipe, AtomicAction(atomic, scatter) if atomic else scatter, (), writes, values.nbytes)
+    core.pipe_barrier(ALL)
