@@ -5,15 +5,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pyshmem.device.asc._atomics import atomic_operation
+from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._cube.operands import GM, U12, U16, fields, operand, require_one_type
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, LINES, c0, ceil_div
 from pyshmem.machine.pipes import MTE2, MTE3
-from pyshmem.native.address import copy
-from pyshmem.native.words import Accumulate
 
 __all__ = ["Nd2NzParams", "Nz2NdParamsFull"]
 __tracebackhide__ = True
@@ -112,5 +110,4 @@ class Nz2NdParamsFull:
             line = LINES * size
             reads = source.strided(shape, (src_step * LINES * line, line, strip_step * line, size))
             writes = target.strided(shape, (dst_step * size, pitch * size, line, size))
-            atomic = atomic_operation(core, call, target.dtype)
-            core.issue("data_copy", MTE3, Accumulate(atomic) if atomic else copy, (reads,), (writes,))
+            core.issue("data_copy", MTE3, core.state(AtomicMode).store_action(call, target.dtype), (reads,), (writes,))

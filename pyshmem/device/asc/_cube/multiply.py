@@ -74,6 +74,8 @@ def mmad(
     if not isinstance(params, MmadParams):
         raise wrong_params("mmad", params, MmadParams)
     core = running_core()
+    if core.skips("mmad", M):
+        return
     chip = core.launch.chip
     target, _ = operand("mmad", "dst", dst, "L0C")
     left, _ = operand("mmad", "fm", fm, "L0A")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT64_MAX, whole_number
 from pyshmem.base.dtypes import float32, uint64
-from pyshmem.device.asc._atomics import atomic_operation
+from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._cube.operands import GM, U12, U16, U32, fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._enums import CO2Layout, QuantModes
 from pyshmem.device.asc._positions import member
@@ -19,6 +19,7 @@ from pyshmem.machine.cube import AtomicAction, converted, result_line, store
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz
 from pyshmem.machine.pipes import FIX
 from pyshmem.native.address import Pointer, Region
+from pyshmem.native.words import Accumulate
 
 __all__ = ["FixpipeConfig", "FixpipeParamsV220", "DataCopyCO12DstParams", "fixpipe", "set_fix_pipe_pre_quant_flag"]
 __tracebackhide__ = True
@@ -144,6 +145,8 @@ def fixpipe(dst: Tensor, src: LocalTensor, *args: Any, **keywords: Any) -> None:
 
 def _carry_out(call: str, dst: Tensor, src: Tensor, words: Any, params: FixpipeParamsV220, row_major: bool) -> None:
     core = running_core()
+    if core.skips(call, FIX):
+        return
     source, _ = operand(call, "src", src, "L0C")
     target, memory = operand(call, "dst", dst, GM, "L1", *(("UB",) if core.launch.chip.generation == "A5" else ()))
     if memory == "UB":
@@ -165,7 +168,8 @@ def _carry_out(call: str, dst: Tensor, src: Tensor, words: Any, params: FixpipeP
         return
     read = nz(m, n, LINES, src_stride * LINES)
     written = _output_layout(call, target, m, n, dst_stride, row_major, bool(params.is_channel_split))
-    atomic = atomic_operation(core, call, target.dtype) if memory == GM else None
+    storing = core.state(AtomicMode).store_action(call, target.dtype) if memory == GM else None
+    atomic = storing.operation if isinstance(storing, Accumulate) else None
 
     def move(*views: NDArray[Any]) -> None:
         sums = read.gather(views[len(vector) : len(vector) + len(reads)], source.dtype.dtype)

@@ -123,7 +123,7 @@ class Matmul(MatmulSetup):
         atomic = self._atomic(call, en_atomic, tensor)
         if wait_iterate_all and sync:
             raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
-        if fake_msg:  # a core with no work keeps step with its neighbour
+        if self._is_idle or fake_msg:  # with fake_msg, a core with no work keeps step with its neighbour
             return
         part = Tile(0, 0, plan.m, plan.n)
         result = self._result(call, self._multiply(call, part, Batch()), part)
@@ -192,7 +192,7 @@ class Matmul(MatmulSetup):
     def _advance(self, partial: bool, own: Pointer | None) -> bool:
         self._tiles = self._tiles or self._plan.tiles()
         tile = next(self._tiles, None)
-        if tile is None:
+        if tile is None or self._is_idle:
             self._restart()
             return False
         in_l0c = None if own is None else Matrix(own, nz(tile.rows, tile.columns, LINES))
@@ -301,7 +301,7 @@ class Matmul(MatmulSetup):
             raise InvalidArgument(f"{call} cannot broadcast between {batch_a} matrices of A and {batch_b} of B")
         if LayoutMode.NONE in (self._types["a"].layout, self._types["b"].layout):
             self._core.pe.warn("matmul layout", f"on hardware {call} needs MatmulTypes with a layout, such as NORMAL")
-        for index in range(loops * most):
+        for index in range(0 if self._is_idle else loops * most):
             bias = index if self._config.is_bias_batch else 0
             batch = Batch(index * batch_a // most, index * batch_b // most, bias, stride_a, stride_b)
             result = self._result(call, self._multiply(call, part, batch), part)

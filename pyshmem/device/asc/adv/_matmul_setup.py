@@ -71,6 +71,7 @@ class MatmulSetup:
         if c.dtype.name not in _RESULTS[self._sums]:
             raise WrongType(f"a Matmul of {a.dtype} gives {', '.join(_RESULTS[self._sums])}, but its c is {c.dtype}")
         self._registered = False
+        self._is_idle = self._core.kind != CUBE and self._core.launch.matmul_cube_only  # its calls are left out
         self._current_plan: Plan | None = None
         self._inputs: dict[str, _Input] = {}
         self._bias: Pointer | None = None
