@@ -3,7 +3,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from asc.cube.support import AT, after, numbers, tensor, up
+from cube_support import AT, after, numbers, tensor, up
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16

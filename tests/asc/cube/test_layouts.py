@@ -1,5 +1,5 @@
 import numpy as np
-from asc.cube.support import laid_out, nz_index, zn_index, zz_index
+from cube_support import laid_out, nz_index, zn_index, zz_index
 from hypothesis import given
 from hypothesis import strategies as st
 

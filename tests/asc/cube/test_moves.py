@@ -2,7 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from asc.cube.support import AT, after, contents, numbers, on_core, tensor, up
+from cube_support import AT, after, contents, numbers, on_core, tensor, up
 from hypothesis import given
 from hypothesis import strategies as st
 

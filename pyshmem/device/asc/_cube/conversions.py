@@ -34,7 +34,7 @@ class Nd2NzParams:
     dst_nz_n_stride: int
     dst_nz_matrix_stride: int
 
-    def copy(self, dst: Tensor, src: Tensor) -> None:
+    def run_copy(self, dst: Tensor, src: Tensor) -> None:
         call = "data_copy with Nd2NzParams"
         source, origin = operand(call, "src", src, GM, "UB")
         if origin != GM:
@@ -88,7 +88,7 @@ class Nz2NdParamsFull:
     dst_d_stride: int
     dst_nd_matrix_stride: int
 
-    def copy(self, dst: Tensor, src: Tensor) -> None:
+    def run_copy(self, dst: Tensor, src: Tensor) -> None:
         call, core = "data_copy with Nz2NdParamsFull", running_core()
         source, _ = operand(call, "src", src, "UB")
         target, _ = operand(call, "dst", dst, GM)

@@ -95,7 +95,7 @@ class DataCopyCO12DstParams:
     channel_split: bool = False
     nz2nd_en: bool = False
 
-    def copy(self, dst: Tensor, src: Tensor) -> None:
+    def run_copy(self, dst: Tensor, src: Tensor) -> None:
         n, m, dst_stride, src_stride, relu = fields(
             self, n_size=U12, m_size=U16, dst_stride=U32, src_stride=U16, relu_pre=1
         )
