@@ -176,7 +176,9 @@ def main(arguments: list[str] | None = None) -> int:
     failures = 0
     for name, multiply in (("instructions", with_instructions), ("adv.Matmul", with_library)):
         agrees = np.allclose(multiply(a, b), expected, rtol=1e-3, atol=1e-3)
-        print(f"{sizes.m} x {sizes.k} by {sizes.k} x {sizes.n}, {name}: {'matches' if agrees else 'DIFFERS FROM'} NumPy")
+        print(
+            f"{sizes.m} x {sizes.k} by {sizes.k} x {sizes.n}, {name}: {'matches' if agrees else 'DIFFERS FROM'} NumPy"
+        )
         failures += not agrees
     return failures
 

@@ -28,6 +28,7 @@ MAX_BLOCKS = 65535
 class Launch:
     """Every core runs `body()`. With more blocks than the chip has cores, a block starts when another has ended."""
 
+    matmul_cube_only = False  # whether cube cores run a Matmul for themselves, even in a mix kernel
     auto_sync = True  # whether the compiler orders V with V, and S with the other pipes, on a vector core
     insert_sync = False  # whether it replaces all of the kernel's synchronisation within a core with its own
     arguments: Sequence[object] = ()

@@ -51,6 +51,7 @@ class Npu:
         *,
         auto_sync: bool = True,
         insert_sync: bool = False,
+        matmul_cube_only: bool = False,
         arguments: Sequence[object] = (),
     ) -> None:
         """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return."""
@@ -60,6 +61,7 @@ class Npu:
             )
         launch = Launch(name, body, kernel_type, blocks, self.chip(implied_chip))
         launch.auto_sync, launch.insert_sync, launch.arguments = auto_sync, insert_sync, arguments
+        launch.matmul_cube_only = matmul_cube_only
         if launch.cubes_per_block:
             self._limit_blas_threads()
         if stream is None:

@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._copies import *
     from pyshmem.device.asc._copy_params import *
     from pyshmem.device.asc._core_sync import *
+    from pyshmem.device.asc._cube.conversions import *
+    from pyshmem.device.asc._cube.loads import *
+    from pyshmem.device.asc._cube.multiply import *
+    from pyshmem.device.asc._cube.results import *
+    from pyshmem.device.asc._cube.unmodelled import *
     from pyshmem.device.asc._enums import *
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._language import *
@@ -58,6 +63,11 @@ else:
             "._printing",
             "._tensor_lists",
             "._option_groups",
+            "._cube.conversions",
+            "._cube.loads",
+            "._cube.multiply",
+            "._cube.results",
+            "._cube.unmodelled",
             "._namespaces",
         ],
     )

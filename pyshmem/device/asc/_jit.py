@@ -102,6 +102,7 @@ class Kernel(DeviceFunction):
             kernel_type,
             blocks,
             stream,
+            matmul_cube_only=bool(options.get("matmul_cube_only")),
             auto_sync=options.get("auto_sync") is not False,
             insert_sync="LocalTensorAuto" in features if insert_sync is None else insert_sync,
             arguments=(*values, *named.values()),

@@ -53,7 +53,9 @@ def test_fixpipe_converts_each_element_and_leaves_the_gaps(kinds, m, n, slack, r
     expected = old.copy()
     for i, r, c in product(range(count), range(m), range(n)):
         value = source[i * 6 * 256 + (c // 16 * (m + slack) + r) * 16 + c % 16].item()
-        place = i * 1000 + r * dst_stride + c if row_major else c // line * dst_stride * 32 // size + r * line + c % line
+        place = (
+            i * 1000 + r * dst_stride + c if row_major else c // line * dst_stride * 32 // size + r * line + c % line
+        )
         expected[place] = quantised(max(value, 0) if relu else value, mode, dtype, *factors[c])
 
     as_copy = count == 1 and not is_vector and data.draw(st.booleans())
@@ -109,5 +111,9 @@ def test_a_fixpipe_that_hardware_cannot_do_is_refused_before_any_byte_moves(dtyp
     params = asc.FixpipeParamsV220(**{"n_size": 16, "m_size": 16, "src_stride": 16, "dst_stride": 16} | fields)
     config, out = asc.FixpipeConfig.cfg_nz() if nz else asc.FixpipeConfig.cfg_row_major(), np.zeros(256, dtype)
     with pytest.raises(error, match=words):
-        after(lambda _, src: asc.fixpipe(tensor(AT.GM, out), src, params, config), (AT.GM, out), (AT.CO1, np.ones(256, "f4")))
+        after(
+            lambda _, src: asc.fixpipe(tensor(AT.GM, out), src, params, config),
+            (AT.GM, out),
+            (AT.CO1, np.ones(256, "f4")),
+        )
     assert not out.any()

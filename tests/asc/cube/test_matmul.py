@@ -10,7 +10,15 @@ from ml_dtypes import bfloat16
 from pyshmem.base.events import Access
 from pyshmem.device import asc
 from pyshmem.device.asc import adv
-from pyshmem.errors import InvalidArgument, InvalidState, KernelError, KernelWarning, NotModelled, OutOfMemory, WrongType
+from pyshmem.errors import (
+    InvalidArgument,
+    InvalidState,
+    KernelError,
+    KernelWarning,
+    NotModelled,
+    OutOfMemory,
+    WrongType,
+)
 from pyshmem.examples import matmul as example
 from pyshmem.machine.pipes import KernelType
 
@@ -183,7 +191,7 @@ def test_after_one_asynchronous_iterate_each_fetch_takes_the_next_tile():
     np.testing.assert_array_equal(on_core(body), exact(a, b).ravel())
 
 
-@pytest.mark.parametrize(("dtype", "per_column"), product(["f2", "i1"], [False, True]))
+@pytest.mark.parametrize(("dtype", "per_column"), list(product(["f2", "i1"], [False, True])))
 def test_quantisation_words_scale_the_result(dtype, per_column):
     a, b, c = numbers((20, 32), "i1", 1), numbers((32, 24), "i1", 2), np.zeros((20, 24), dtype)
     scales = np.arange(1, 25, dtype="f4") / 16 if per_column else np.float32([0.75])

@@ -81,5 +81,5 @@ def test_misuse_is_named():
     made = host.MatmulApiTiling(host.get_ascendc_platform())
     with pytest.raises(InvalidState, match="set_shape"):
         made.get_tiling(asc.adv.TCubeTiling())
-    with pytest.raises(WrongType, match="needs a host.DataType"):
+    with pytest.raises(WrongType, match=r"needs a host\.DataType"):
         made.set_a_type(host.TPosition.GM, host.CubeFormat.ND, asc.float16, False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.dtypes import int32
 from pyshmem.device.asc._cube.operands import GM, operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device.asc._pipe import TPipe
@@ -16,7 +17,6 @@ from pyshmem.device.asc.adv._matmul_operands import Matrix, read, stored, write
 from pyshmem.device.asc.adv._matmul_plan import Tile
 from pyshmem.device.asc.adv._matmul_setup import Batch, MatmulSetup
 from pyshmem.device.asc.adv._matmul_types import TCubeTiling
-from pyshmem.base.dtypes import int32
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line

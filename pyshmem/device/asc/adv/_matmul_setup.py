@@ -173,7 +173,9 @@ class MatmulSetup:
 
     def _resize(self, call: str, *sizes: int) -> None:
         plan = self._plan
-        given = [whole_number(size, f"{call}'s {axis}", -1, _INT32_MAX) for axis, size in zip("mnk", sizes, strict=True)]
+        given = [
+            whole_number(size, f"{call}'s {axis}", -1, _INT32_MAX) for axis, size in zip("mnk", sizes, strict=True)
+        ]
         plan.m, plan.n, plan.k = (
             old if new < 0 else new for old, new in zip((plan.m, plan.n, plan.k), given, strict=True)
         )
