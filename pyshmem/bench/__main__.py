@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 
 import pyshmem as shmem
 from pyshmem import bench
@@ -30,7 +31,7 @@ def main(arguments: list[str] | None = None) -> int:
                 fix=f"let `pyshmem bench -n {options.pes}` start the PEs; the number of iterations is --iters",
             )
         steps = plan(options, world.n_pes)
-        together(lambda value: world.everyone.exchange("bench", value), lambda: speaks and check_outputs(options))
+        together(partial(world.everyone.exchange, "bench"), lambda: check_outputs(options) if speaks else None)
         sweep = Sweep(options, steps)
     except (InvalidArgument, OutOfMemory) as error:
         shmem.finalize()

@@ -38,7 +38,7 @@ class Row(Timing):
 
     @property
     def speedup(self) -> float | None:
-        return self.mpi and self.mpi.time_us / self.time_us
+        return self.mpi.time_us / self.time_us if self.mpi else None
 
     @property
     def all_wrong(self) -> int:

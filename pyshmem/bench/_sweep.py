@@ -33,19 +33,19 @@ class Sweep:
 
     def describe(self) -> Setting:
         options, world = self._options, this_pe().joined_world()
-        places = world.everyone.exchange("bench", (os.uname().nodename, os.sched_getaffinity(0)))
-        cpus = set().union(*(allowed for host, allowed in places if host == places[0][0]))
+        allowed = world.everyone.exchange("bench", os.sched_getaffinity(0))
+        cpus = set().union(*(allowed[pe] for pe in world.hosts[0]))
         return Setting(
             self._collective,
             self._n_pes,
-            len({host for host, _ in places}),
+            len(world.hosts),
             len(cpus),
             options.root,
             options.warmup_iters,
             options.iters,
             options.repeats,
             shmem.__version__,
-            self._mpi and self._mpi.name,
+            self._mpi.name if self._mpi else None,
         )
 
     def measure(self, step: Step) -> Row:

@@ -96,12 +96,20 @@ def _array_pointer(array: NDArray[Any], role: str) -> Pointer:
     if pointer is not None:
         if array.flags.writeable or pointer.allocation.window is not None:
             return pointer
-    elif array.base is not None and not isinstance(array.base, np.ndarray):
+    elif _is_borrowed(array):
         world = this_pe().world  # symmetric memory may have come back through another library
         found = world and world.find(array.__array_interface__["data"][0])
         if found:
             return found.view(array.dtype)
     return Pointer(Allocation(array, ARRAY_SPACE, f"an ordinary array, {role}"), 0, array.dtype)
+
+
+def _is_borrowed(array: NDArray[Any]) -> bool:
+    """Whether the memory belongs to something other than a NumPy array, however many views lie between."""
+    owner = array.base
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return owner is not None
 
 
 def _torch_bytes(tensor: Any, role: str) -> NDArray[np.uint8]:

@@ -18,6 +18,8 @@ class Operand:
 
     def __init__(self, value: Any, call: str, name: str, writing: bool = False) -> None:
         self.role = role = f"{call}'s {name}"
+        if isinstance(value, np.generic):
+            raise WrongType(f"{role} must be an array, not a copy of one element", fix="pass a[i:i + 1], not a[i]")
         self.pointer = pointer = as_pointer(value, role)
         pointer.region(0).check(call, writing)
         if isinstance(value, np.ndarray):
