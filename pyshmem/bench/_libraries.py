@@ -76,11 +76,11 @@ class Mpi4py:
         self._mpi, self._collective, self._root = MPI, collective, root
         self._me, last = shmem.my_pe(), shmem.n_pes() - 1
         self._takes_part = collective not in PAIRED or self._me in (0, last)
-        self._comm: Any = MPI.COMM_WORLD.Split(self._takes_part) if collective in PAIRED else MPI.COMM_WORLD
+        self._comm = MPI.COMM_WORLD.Split(self._takes_part) if collective in PAIRED else MPI.COMM_WORLD
         self.source, self.target = np.empty(nbytes, np.uint8), np.empty(nbytes, np.uint8)
         self._window: Any = None
         if collective in ("put", "get") and self._takes_part:
-            self._window = MPI.Win.Allocate(nbytes, comm=self._comm)
+            self._window = MPI.Win.Allocate(nbytes, comm=MPI.Intracomm(self._comm))
             self._window.Lock_all(MPI.MODE_NOCHECK)
             exposed = np.frombuffer(self._window.tomemory(), np.uint8)
             self.source, self.target = (self.source, exposed) if collective == "put" else (exposed, self.target)

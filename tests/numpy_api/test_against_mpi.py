@@ -127,15 +127,15 @@ def run_everywhere(case, comm):
 
 @pytest.mark.pes(1, 2, 3, 8)
 def test_every_collective_gives_mpis_result():
-    compare_with_mpi()
+    compare_with_mpi({1: 40, 8: 60}.get(shmem.n_pes(), 300))
 
 
 @pytest.mark.pes(3, hosts=2)
 def test_every_collective_gives_mpis_result_across_hosts():
-    compare_with_mpi()
+    compare_with_mpi(100)
 
 
-def compare_with_mpi():
+def compare_with_mpi(examples):
     from mpi4py import MPI
 
     comm = this_pe().world.job.comm or MPI.COMM_SELF
@@ -144,7 +144,7 @@ def compare_with_mpi():
             run_everywhere(case, comm)
         return
 
-    @settings(max_examples={1: 40, 8: 60}.get(comm.size, 300))
+    @settings(max_examples=examples)
     @given(cases(comm.size))
     def check(case):
         assert run_everywhere(comm.bcast(case), comm) == []

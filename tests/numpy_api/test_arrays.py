@@ -30,7 +30,7 @@ def test_arrays_are_made_as_numpy_makes_them():
         assert not shmem.addr_accessible(ours, 1)
 
 
-@on_two_pes
+@pytest.mark.pes(2, hosts=1)
 def test_an_array_is_filled_on_every_pe_before_any_returns():
     other = 1 - shmem.my_pe()
     data = shmem.full((500, 1000), shmem.my_pe() + 1, order="F")

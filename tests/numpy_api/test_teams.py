@@ -35,6 +35,7 @@ def test_a_teams_context_numbers_pes_as_the_team_does():
     assert inbox.tolist() == [2 - me, 3 if me == 2 else 0]
 
 
+@pytest.mark.pes(hosts=1)
 def test_the_predefined_handles_outlive_destroy():
     for handle in (shmem.TEAM_WORLD, shmem.TEAM_SHARED, shmem.CTX_DEFAULT):
         alias = type(handle)(handle)

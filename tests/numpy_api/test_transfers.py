@@ -62,6 +62,7 @@ def test_a_window_that_is_too_small_is_named_with_its_line_and_the_sender():
     assert not window.any()
 
 
+@pytest.mark.pes(hosts=1)
 def test_bad_transfers_are_refused_before_any_byte_moves():
     _, me, right = neighbours()
     inbox, freed, data, signal = shmem.zeros(4), shmem.zeros(4), np.ones(4), shmem.new_signal()

@@ -51,6 +51,7 @@ def test_repeated_any_calls_starve_no_word():
     assert [shmem.wait_until_any(words, "==", 1) for _ in range(4)] == [0, 2, 3, 0]
 
 
+@pytest.mark.pes(hosts=1)
 def test_a_wait_on_a_peers_word_is_legal():
     word = shmem.zeros(1, int)
     shmem.atomic_set(word, 1 + shmem.my_pe(), shmem.my_pe())

@@ -204,7 +204,7 @@ def members_of(team: Team | int | None, call: str) -> fabric.Team:
     if team == TEAM_SHARED:
         return this_pe().joined_world().shared
     if isinstance(team, Team):
-        found = team._referent.team if team and team._referent.is_live else None
+        found: fabric.Team | None = team._referent.team if team and team._referent.is_live else None
     elif isinstance(team, int):
         found = this_pe().joined_world().teams.get(team)
     else:
