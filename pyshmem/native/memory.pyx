@@ -92,7 +92,7 @@ cdef class DataType:
 cdef cnp.dtype numpy_dtype(spelling):
     if type(spelling).__module__ == "torch":
         spelling = str(spelling).removeprefix("torch.")
-    if isinstance(spelling, str) and spelling.startswith(("bfloat", "float8", "float4")):
+    if isinstance(spelling, str) and spelling.startswith(("bfloat", "float8", "float4", "int4")):
         import ml_dtypes  # registers these names with NumPy
     try:
         dtype = None if spelling is None else np.dtype(spelling)

@@ -34,7 +34,15 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._tensor_lists import *
     from pyshmem.device.asc._tensors import *
     from pyshmem.device.asc._types import *
-    from pyshmem.device.asc._vector import *
+    from pyshmem.device.asc._vector.arithmetic import *
+    from pyshmem.device.asc._vector.casts import *
+    from pyshmem.device.asc._vector.lanes import *
+    from pyshmem.device.asc._vector.moves import *
+    from pyshmem.device.asc._vector.params import *
+    from pyshmem.device.asc._vector.reductions import *
+    from pyshmem.device.asc._vector.selection import *
+    from pyshmem.device.asc._vector.sorting import *
+    from pyshmem.device.asc._vector.transposes import *
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
@@ -56,7 +64,15 @@ else:
             "._language",
             "._enums",
             "._shapes",
-            "._vector",
+            "._vector.arithmetic",
+            "._vector.params",
+            "._vector.casts",
+            "._vector.moves",
+            "._vector.reductions",
+            "._vector.selection",
+            "._vector.lanes",
+            "._vector.transposes",
+            "._vector.sorting",
             "._struct",
             "._allocators",
             "._registers",

@@ -112,6 +112,10 @@ class GlobalTensor(Tensor):
         member(CacheRwMode, rw_mode, "set_l2_cache_hint's rw_mode")
 
 
+class AddressedTypes(dict[Allocation, DataType]):
+    """The dtype that each buffer had when its address was last taken: an address stored in a tensor has none."""
+
+
 class LocalAddress(int):
     """A byte address in a local memory. It is an integer, as in pyasc, that also goes wherever a pointer does."""
 
@@ -182,6 +186,7 @@ class LocalTensor(Tensor):
         return TPosition(self.position)
 
     def get_phy_addr(self, offset: int = 0) -> LocalAddress:
+        running_core().state(AddressedTypes)[self.pointer.allocation] = self.pointer.dtype
         return LocalAddress(self.pointer + offset)
 
     def get_value(self, index: int) -> Any:

@@ -29,6 +29,7 @@ __all__ = [
     "float32",
     "float64",
     "bfloat16",
+    "int4",
     "half",
     "float_",
     "double",
@@ -39,9 +40,10 @@ __all__ = [
 half, float_, double, int_ = float16, float32, float64, int32
 void = DataType.of("V1")
 bfloat16: DataType
+int4: DataType  # packed two to a byte; a tensor's indices and size count those bytes
 
 
 def __getattr__(name: str) -> DataType:
-    if name != "bfloat16":
+    if name not in ("bfloat16", "int4"):
         raise AttributeError(name)
     return DataType.of(name)  # loads ml_dtypes, which most programs never need

@@ -1,0 +1,196 @@
+"""What all lane-by-lane instructions share, so that each is declared by its types and its formula."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from pyshmem.base.dtypes import DataType, float16
+from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._vector.forms import Arguments, Forms
+from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, UINT8_MAX, UINT16_MAX, MaskRegister, lanes_of
+from pyshmem.device.asc._vector.operands import (
+    Array,
+    Formula,
+    Operand,
+    Strides,
+    Types,
+    in_ub,
+    meet,
+    run,
+    scalar_of,
+    strides_of,
+    wide,
+)
+from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
+from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
+from pyshmem.machine.core import running_core
+from pyshmem.machine.pipes import V
+from pyshmem.native.address import Pointer, Region
+from pyshmem.native.halves import narrow
+from pyshmem.native.lanes import HALF_OPERATIONS, HalfArithmetic, plain_regions
+
+MASK_FORM = "mask repeat_times repeat_params is_set_mask=True"
+USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask")
+
+
+class Unary(Protocol):
+    def __call__(self, dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None: ...
+
+
+class Binary(Protocol):
+    def __call__(self, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None: ...
+
+
+class WithScalar(Protocol):
+    def __call__(self, dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None: ...
+
+
+def repeat_strides(call: str, form: Arguments, roles: Sequence[str]) -> list[Strides | None]:
+    """The strides of the operands in `roles`, each of which is dst, src, src0 or src1. A count form has none."""
+    if "repeat_params" not in form:
+        return [None] * len(roles)
+    kind, most_block = (UnaryRepeatParams, UINT16_MAX) if "src" in roles else (BinaryRepeatParams, UINT8_MAX)
+    params = params_of(call, form["repeat_params"], kind)
+    return [
+        strides_of(call, params, f"{role}_blk_stride", f"{role}_rep_stride", most_block, UINT8_MAX) for role in roles
+    ]
+
+
+def operands_of(call: str, form: Arguments, **pointers: Pointer) -> list[Operand]:
+    """Lay the lanes of a call over its operands, named by role. The widest type sets the lanes of a repeat."""
+    strides = repeat_strides(call, form, list(pointers))
+    lanes = lanes_of(call, form, REPEAT // max(pointer.dtype.itemsize for pointer in pointers.values()))
+    return [Operand.of(pointer, lanes, steps) for pointer, steps in zip(pointers.values(), strides, strict=True)]
+
+
+def apply(
+    call: str,
+    formula: Formula,
+    dst: Operand,
+    *sources: Operand,
+    extra: Sequence[Region] = (),
+    accumulates: bool = False,
+) -> None:
+    """Store `formula(*sources, *extra)` in the lanes of `dst`, if their overlaps are allowed."""
+    if not dst.layout.total:
+        return
+    target, reads = dst.region(writing=True), [source.region() for source in sources]
+    for place, (source, region) in enumerate(zip(sources, reads, strict=True)):
+        if meet(target, region) and target.in_bounds and region.in_bounds:  # noqa: SIM102
+            if feeds_back(call, dst, source, accumulates and place == 1):
+                formula = accumulating(formula, dst, source)
+    run(call, formula, [*reads, *extra], target)
+
+
+class Instruction:
+    """`formula` takes the sources, then any scalar, then the old `dst` if `reads_dst`. Halves come as float32."""
+
+    def __init__(
+        self, name: str, types: Types, formula: Formula, *, reads_dst: bool = False, accumulates: bool = False
+    ) -> None:
+        self.name, self._types, self._formula = name, types, formula
+        self._reads_dst, self._accumulates = reads_dst, accumulates
+        self._direct: dict[DataType, Callable[..., Any] | None] = {}
+
+    def in_any_form(self, form: Arguments, dst: Any, *scalar: Any, **sources: Any) -> None:
+        name, formula = self.name, self._formula
+        pointers = {role: in_ub(name, role, tensor) for role, tensor in {"dst": dst, **sources}.items()}
+        dtypes = [pointer.dtype for pointer in pointers.values()]
+        self._types.check(name, *dtypes)
+        scalars = [wide(scalar_of(name, value, dtypes[1])) for value in scalar]
+        target, *operands = operands_of(name, form, **pointers)
+        count = len(operands)
+
+        def compute(*values: Array) -> Array:
+            widened = [wide(array) for array in values]
+            return formula(*widened[:count], *scalars, *widened[count:])
+
+        apply(name, compute, target, *operands, *[target] * self._reads_dst, accumulates=self._accumulates)
+
+    def directly(self, form: tuple[Any, ...], named: Arguments, scalar: Any, *tensors: Any) -> bool:
+        """Run a plain count form with the least work. Anything else, mistakes too, is left for `in_any_form`."""
+        if len(form) + len(named) != 1:
+            return False
+        try:
+            dst, *sources = [tensor.pointer for tensor in tensors]
+        except AttributeError:
+            return False
+        regions = plain_regions(form[0] if form else named.get("count"), dst, *sources)
+        if regions is None:
+            return False
+        dtype = dst.dtype
+        action = self._direct[dtype] if dtype in self._direct else self._direct.setdefault(dtype, self._action(dtype))
+        if action is None:
+            return False
+        core = running_core()
+        if scalar is None:
+            core.issue(self.name, V, action, *regions)
+        else:
+            value = scalar_of(self.name, scalar, dtype)
+            core.issue(self.name, V, lambda source, out: action(source, value, out), *regions)
+        register = core.state(MaskRegister)
+        register.counting, register.value = False, ALL_LANES
+        return True
+
+    def _action(self, dtype: DataType) -> Callable[..., Any] | None:
+        formula = self._formula
+        if self._reads_dst or not self._types.are_everywhere(dtype):
+            return None
+        if isinstance(formula, np.ufunc):
+            if dtype is float16 and formula.__name__ in HALF_OPERATIONS:
+                return HalfArithmetic(formula.__name__)
+            if formula in (np.maximum, np.minimum):  # these take `out` only by name
+                return lambda left, right, out: formula(left, right, out=out)
+            if dtype is not float16:
+                return formula
+        return lambda *views: narrow(formula(*map(wide, views[:-1])), views[-1])
+
+
+def published(call: Any, name: str, doc: str) -> Any:
+    call.__name__ = call.__qualname__ = name
+    call.__doc__ = doc
+    return call
+
+
+def _declared(call: Any, name: str, doc: str) -> Any:
+    forms = "The call ends in (count) or in (mask, repeat_times, repeat_params, is_set_mask=True)."
+    return published(call, name, f"{doc}\n\n{forms}")
+
+
+def unary(name: str, types: Types, formula: Formula, doc: str) -> Unary:
+    instruction = Instruction(name, types, formula)
+
+    def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
+        if not instruction.directly(form, named, None, dst, src):
+            instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, src=src)
+
+    declared: Unary = _declared(call, name, doc)
+    return declared
+
+
+def binary(name: str, types: Types, formula: Formula, doc: str, **traits: bool) -> Binary:
+    instruction = Instruction(name, types, formula, **traits)
+
+    def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
+        if not instruction.directly(form, named, None, dst, src0, src1):
+            arguments = USUAL_FORMS.bind(name, form, named)
+            if "count" in arguments:
+                arguments["is_set_mask"] = True  # pyasc accepts it here, but the instruction has no such switch
+            instruction.in_any_form(arguments, dst, src0=src0, src1=src1)
+
+    declared: Binary = _declared(call, name, doc)
+    return declared
+
+
+def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: bool) -> WithScalar:
+    instruction = Instruction(name, types, formula, **traits)
+
+    def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
+        if scalar is None or not instruction.directly(form, named, scalar, dst, src):
+            instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, scalar, src=src)
+
+    declared: WithScalar = _declared(call, name, doc)
+    return declared

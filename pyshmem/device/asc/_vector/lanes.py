@@ -1,0 +1,173 @@
+"""Which lanes an instruction works on, and the mask register that chooses them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyshmem.base.arguments import UINT32_MAX, UINT64_MAX, whole_number
+from pyshmem.base.dtypes import DataType
+from pyshmem.device.asc._enums import MaskMode
+from pyshmem.device.asc._vector.forms import Arguments, Forms
+from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds
+from pyshmem.machine.core import running_core
+
+__all__ = ["set_vector_mask", "set_mask_count", "set_mask_norm", "reset_mask", "MASK_PLACEHOLDER"]
+
+BLOCK, REPEAT = 32, 256  # bytes
+UINT8_MAX, UINT16_MAX = 255, 65535
+MASK_PLACEHOLDER = 0
+ALL_LANES = (1 << 128) - 1
+_MOST_LANES = 1 << 23  # far more than UB holds; refusing them early keeps index tables small
+
+
+class Lanes(NamedTuple):
+    """`repeats` rows of `width` lanes. Each row has the lanes of `bits`, but the last has those of `last_bits`."""
+
+    width: int
+    repeats: int
+    bits: int
+    last_bits: int
+
+    @staticmethod
+    def first(count: int, width: int) -> Lanes:
+        _require_few(count)
+        repeats = -(-count // width)
+        return Lanes(width, repeats, (1 << width) - 1, (1 << count - (repeats - 1) * width) - 1)
+
+    @staticmethod
+    def full(width: int, repeats: int) -> Lanes:
+        _require_few(width * max(repeats, 1))
+        return Lanes(width, repeats, (1 << width) - 1, (1 << width) - 1)
+
+    @property
+    def total(self) -> int:
+        return self.repeats and (self.repeats - 1) * self.bits.bit_count() + self.last_bits.bit_count()
+
+    @property
+    def active(self) -> NDArray[np.bool_]:
+        return _active(self)
+
+    def spread(self, values: NDArray[Any], filler: Any) -> NDArray[Any]:
+        """The active lanes' values in their rows, with `filler` in the other lanes."""
+        if values.size == self.repeats * self.width:
+            return values.reshape(self.repeats, self.width)
+        rows = np.full((self.repeats, self.width), filler, values.dtype)
+        rows[self.active] = values.ravel()
+        return rows
+
+    def grouped(self, size: int) -> Lanes:
+        """One lane for every `size` of these, active if any of them is."""
+
+        def merged(bits: int) -> int:
+            return sum(1 << group for group in range(self.width // size) if bits >> group * size & (1 << size) - 1)
+
+        return Lanes(self.width // size, self.repeats, merged(self.bits), merged(self.last_bits))
+
+
+def _require_few(count: int) -> None:
+    if count > _MOST_LANES:
+        raise OutOfBounds(f"a vector instruction on {count} elements is far beyond UB", fix="work in tiles")
+
+
+@lru_cache(maxsize=256)
+def _active(lanes: Lanes) -> NDArray[np.bool_]:
+    def row(bits: int) -> NDArray[np.uint8]:
+        packed = np.frombuffer(bits.to_bytes(-(-lanes.width // 8), "little"), np.uint8)
+        return np.unpackbits(packed, count=lanes.width, bitorder="little")
+
+    active = np.empty((lanes.repeats, lanes.width), np.bool_)
+    active[:-1], active[-1:] = row(lanes.bits), row(lanes.last_bits)
+    return active
+
+
+class MaskRegister:
+    """A core's mask: a bit for each lane of a repeat or, in counter mode, the number of lanes in all."""
+
+    __slots__ = ("counting", "value")
+
+    def __init__(self) -> None:
+        self.counting, self.value = False, ALL_LANES
+
+    def load(self, call: str, mask: Any, width: int) -> None:
+        if isinstance(mask, list | tuple):
+            if len(mask) not in (1, 2):
+                raise InvalidArgument(f"{call}'s bit mask is [low 64 bits, high 64 bits], but it has {len(mask)} words")
+            words = [whole_number(word, f"a word of {call}'s mask", -(1 << 63)) & UINT64_MAX for word in mask]
+            self.value = sum(word << 64 * place for place, word in enumerate(words))
+        elif self.counting:
+            self.value = whole_number(mask, f"{call}'s mask, a count of elements,", 0, UINT32_MAX)
+        else:
+            self.value = (1 << whole_number(mask, f"{call}'s mask (a repeat has {width} lanes here)", 0, width)) - 1
+
+    def count(self, call: str) -> int:
+        if self.value == ALL_LANES:
+            raise InvalidState(
+                f"{call} runs in counter mode, but no count was set",
+                fix="call set_vector_mask with the count, or go back with set_mask_norm()",
+            )
+        return self.value & UINT64_MAX
+
+
+def counted_lanes(call: str, count: Any, width: int) -> Lanes:
+    """The lanes of a count form, which leaves the mask as it is at a kernel's start."""
+    lanes = Lanes.first(whole_number(count, f"{call}'s count"), width)
+    register = running_core().state(MaskRegister)
+    register.counting, register.value = False, ALL_LANES
+    return lanes
+
+
+def masked_lanes(
+    call: str, mask: Any, repeats: Any, width: int, is_set_mask: bool = True, most_repeats: int = UINT8_MAX
+) -> Lanes:
+    """The lanes of a mask form."""
+    register = running_core().state(MaskRegister)
+    repeats = whole_number(repeats, f"{call}'s number of repeats", 0, most_repeats)
+    if is_set_mask:
+        register.load(call, mask, width)
+    if register.counting:
+        return Lanes.first(register.count(call), width)
+    bits = register.value & (1 << width) - 1
+    return Lanes(width, repeats, bits, bits)
+
+
+def lanes_of(call: str, form: Arguments, width: int, most_repeats: int = UINT8_MAX) -> Lanes:
+    """The lanes of whichever form a call took."""
+    is_set_mask = form.get("is_set_mask", True)
+    if "count" in form and is_set_mask:
+        return counted_lanes(call, form["count"], width)
+    return masked_lanes(call, form.get("mask"), form.get("repeat_times", 1), width, is_set_mask, most_repeats)
+
+
+_MASK_FORMS = Forms("length", "mask_high mask_low")
+
+
+def set_vector_mask(*mask: Any, dtype: Any = None, mode: MaskMode = MaskMode.NORMAL, **named: Any) -> None:
+    """Set the mask, from `(length)` or `(mask_high, mask_low)`, for calls with `is_set_mask=False`."""
+    form = _MASK_FORMS.bind("set_vector_mask", mask, named)
+    register = running_core().state(MaskRegister)
+    if "mask_low" in form:
+        register.load("set_vector_mask", [form["mask_low"], form["mask_high"]], 128)
+    elif mode == MaskMode.COUNTER:
+        register.value = whole_number(form["length"], "set_vector_mask's length", 0, UINT32_MAX)
+    else:
+        width = 128 if dtype is None else min(REPEAT // DataType.of(dtype).itemsize, 128)
+        register.value = (1 << whole_number(form["length"], "set_vector_mask's length", 0, width)) - 1
+
+
+def set_mask_count() -> None:
+    """Enter counter mode: the mask is the number of elements, and the number of repeats follows from it."""
+    running_core().state(MaskRegister).counting = True
+
+
+def set_mask_norm() -> None:
+    """Leave counter mode."""
+    running_core().state(MaskRegister).counting = False
+
+
+def reset_mask() -> None:
+    """Turn every lane on."""
+    running_core().state(MaskRegister).value = ALL_LANES

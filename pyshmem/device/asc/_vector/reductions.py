@@ -1,0 +1,220 @@
+"""Sums and extremes of pairs, blocks, repeats and whole tensors. Sums are taken as a binary tree."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, Protocol
+
+import numpy as np
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.device.asc._enums import ReduceOrder
+from pyshmem.device.asc._positions import member
+from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._vector.elementwise import Unary, published
+from pyshmem.device.asc._vector.forms import Arguments, Forms
+from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, UINT16_MAX, Lanes, lanes_of
+from pyshmem.device.asc._vector.operands import FLOATS, Array, Operand, in_ub, layout, run, strides_of, wide
+from pyshmem.device.asc._vector.rounding import saturate
+from pyshmem.errors import InvalidArgument
+from pyshmem.native.address import Pointer, Region
+from pyshmem.native.halves import narrow
+
+__all__ = [
+    *["reduce_sum", "reduce_max", "reduce_min", "whole_reduce_sum", "whole_reduce_max", "whole_reduce_min"],
+    *["block_reduce_sum", "block_reduce_max", "block_reduce_min", "pair_reduce_sum", "repeat_reduce_sum"],
+]
+
+_LARGEST_HALF = 65504
+_STRIDES = "dst_rep_stride src_blk_stride src_rep_stride"
+
+
+def _add(left: Array, right: Array) -> Array:
+    if left.dtype == np.float32:
+        return left + right  # type: ignore[no-any-return]
+    return narrow(saturate(wide(left) + wide(right), _LARGEST_HALF), np.empty(left.shape, np.float16))
+
+
+def _tree_sum(rows: Array) -> Array:
+    while rows.shape[1] > 1:
+        if rows.shape[1] % 2:
+            rows = np.pad(rows, ((0, 0), (0, 1)))
+        rows = _add(rows[:, ::2], rows[:, 1::2])
+    return rows[:, 0]
+
+
+class _Reduction(Protocol):
+    def of_groups(self, values: Array, lanes: Lanes, size: int) -> Array:
+        """The result for each `size` neighbouring lanes."""
+
+
+class _Sum:
+    def of_groups(self, values: Array, lanes: Lanes, size: int) -> Array:
+        return _tree_sum(lanes.spread(values, 0).reshape(-1, size))
+
+
+class _Extreme:
+    def __init__(self, first_best: Callable[..., Any], worst: float) -> None:
+        self.first_best, self._worst = first_best, worst
+
+    def places(self, values: Array, lanes: Lanes, size: int) -> Array:
+        """Each group's first best lane. A NaN is best."""
+        rows = lanes.spread(wide(values), self._worst).reshape(-1, size)
+        places = self.first_best(rows, axis=1)
+        first_active = lanes.active.reshape(-1, size).argmax(axis=1)  # a masked lane wins only a tie of infinities
+        return np.maximum(places, first_active)  # type: ignore[no-any-return]
+
+    def of_groups(self, values: Array, lanes: Lanes, size: int) -> Array:
+        rows = lanes.spread(values, self._worst).reshape(-1, size)
+        return rows[np.arange(len(rows)), self.places(values, lanes, size)]
+
+
+_SUM, _MAX, _MIN = _Sum(), _Extreme(np.argmax, -np.inf), _Extreme(np.argmin, np.inf)
+
+
+def _operands(call: str, dst: Any, src: Any, aligned_elements: int) -> tuple[Pointer, Pointer]:
+    source = in_ub(call, "src", src)
+    target = in_ub(call, "dst", dst, min(aligned_elements * source.dtype.itemsize, BLOCK))
+    FLOATS.check(call, target.dtype, source.dtype)
+    return target, source
+
+
+def _repeats(call: str, form: Arguments, source: Pointer) -> tuple[Lanes, Region, int]:
+    """The lanes, the source's region and dst_rep_stride."""
+    strides = strides_of(call, form, "src_blk_stride", "src_rep_stride", UINT16_MAX, UINT16_MAX)
+    stride = whole_number(form["dst_rep_stride"], f"{call}'s dst_rep_stride", 0, UINT16_MAX)
+    lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize)
+    return lanes, Operand.of(source, lanes, strides).region(), stride
+
+
+def _by_groups(name: str, reduction: _Reduction, group_size: Callable[[int], int], parameters: str, doc: str) -> Unary:
+    """`group_size` says how many of a repeat's lanes give one result."""
+    forms = Forms(f"{parameters} is_set_mask=True")
+
+    def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
+        arguments = forms.bind(name, form, named)
+        width = REPEAT // in_ub(name, "src", src).dtype.itemsize
+        size = group_size(width)
+        target, source = _operands(name, dst, src, width // size)
+        lanes, region, stride = _repeats(name, arguments, source)
+        results = lanes.grouped(size)
+        written = layout(results, results.width, results.width, stride * results.width).region(target, writing=True)
+        run(name, lambda values: reduction.of_groups(values, lanes, size)[results.active.ravel()], [region], written)
+
+    declared: Unary = published(call, name, f"{doc}\n\nThe call ends in ({', '.join(parameters.split())}).")
+    return declared
+
+
+def _by_blocks(name: str, reduction: _Reduction, doc: str) -> Unary:
+    return _by_groups(name, reduction, lambda width: width // 8, f"repeat_times mask {_STRIDES}", doc)
+
+
+block_reduce_sum = _by_blocks("block_reduce_sum", _SUM, "The sum of each block.")
+block_reduce_max = _by_blocks("block_reduce_max", _MAX, "The largest value of each block.")
+block_reduce_min = _by_blocks("block_reduce_min", _MIN, "The smallest value of each block.")
+pair_reduce_sum = _by_groups(
+    "pair_reduce_sum", _SUM, lambda width: 2, f"repeat_times mask {_STRIDES}", "The sum of each two neighbours."
+)
+whole_reduce_sum = _by_groups(
+    "whole_reduce_sum", _SUM, lambda width: width, f"mask repeat_times {_STRIDES}", "The sum of each repeat."
+)
+repeat_reduce_sum = _by_groups(
+    "repeat_reduce_sum",
+    _SUM,
+    lambda width: width,
+    "repeat_times mask dst_blk_stride src_blk_stride dst_rep_stride src_rep_stride",
+    "The sum of each repeat. dst_blk_stride has no effect, as on the hardware.",
+)
+
+
+def _as_bits(indices: Array, like: Array) -> Array:
+    return indices.astype(f"u{like.itemsize}").view(like.dtype)
+
+
+_WHOLE_FORMS = Forms(f"mask repeat_times {_STRIDES} order=None is_set_mask=True")
+
+
+def _whole_extreme(name: str, extreme: _Extreme, doc: str) -> Unary:
+    def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
+        arguments = _WHOLE_FORMS.bind(name, form, named)
+        order = member(ReduceOrder, arguments["order"] or 0, f"{name}'s order")
+        target, source = _operands(name, dst, src, 1 if order is ReduceOrder.ORDER_ONLY_VALUE else 2)
+        lanes, region, stride = _repeats(name, arguments, source)
+        size = {ReduceOrder.ORDER_ONLY_VALUE: 1, ReduceOrder.ORDER_ONLY_INDEX: 4 // source.dtype.itemsize}.get(order, 2)
+
+        def results(values: Array) -> Array:
+            best, places = extreme.of_groups(values, lanes, lanes.width), extreme.places(values, lanes, lanes.width)
+            if order is ReduceOrder.ORDER_ONLY_VALUE:
+                return best
+            if order is ReduceOrder.ORDER_ONLY_INDEX:
+                return places.astype(np.uint32).view(values.dtype)
+            pair = [best, _as_bits(places, values)]
+            return np.stack(pair if order is ReduceOrder.ORDER_VALUE_INDEX else pair[::-1], axis=1)
+
+        if lanes.total:
+            written = layout(Lanes.full(size, lanes.repeats), size, size, stride * size)
+            run(name, results, [region], written.region(target, writing=True))
+
+    ending = f"The call ends in (mask, repeat_times, {', '.join(_STRIDES.split())}, order=ORDER_VALUE_INDEX)."
+    declared: Unary = published(call, name, f"{doc}\n\n{ending}")
+    return declared
+
+
+whole_reduce_max = _whole_extreme("whole_reduce_max", _MAX, "Each repeat's largest value, and its lane as raw bits.")
+whole_reduce_min = _whole_extreme("whole_reduce_min", _MIN, "Each repeat's smallest value, and its lane as raw bits.")
+
+_SUM_FORMS = Forms("count", "mask repeat_times src_rep_stride")
+_EXTREME_FORMS = Forms("count cal_index=False", "mask repeat_times src_rep_stride cal_index=False")
+
+
+def _everything(call: str, form: Arguments, source: Pointer, scratch: Any) -> Operand:
+    in_ub(call, "shared_tmp_buffer", scratch)
+    lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize, most_repeats=UINT16_MAX)
+    stride = whole_number(form.get("src_rep_stride", 8), f"{call}'s src_rep_stride", 0, UINT16_MAX)
+    return Operand.of(source, lanes, (1, stride))
+
+
+def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:
+    """dst[0] = the sum. The call ends in (count) or (mask, repeat_time, src_rep_stride)."""
+    arguments = _SUM_FORMS.bind("reduce_sum", form, named)
+    target, source = _operands("reduce_sum", dst, src, 1)
+    operand = _everything("reduce_sum", arguments, source, shared_tmp_buffer)
+    lanes = operand.layout.lanes
+
+    def total(values: Array) -> Array:
+        sums = _SUM.of_groups(values, lanes, lanes.width)
+        if "count" not in arguments:
+            return _tree_sum(sums[None])
+        quick = np.add.accumulate(sums)[-1:]
+        return quick if np.isfinite(quick[0]) else reduce(_add, sums[:, None])
+
+    run("reduce_sum", total, [operand.region()], target.region(min(lanes.total, 1)))
+
+
+def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src: Any, scratch: Any) -> None:
+    size = 2 if form["cal_index"] else 1
+    target, source = _operands(call, dst, src, size)
+    operand = _everything(call, form, source, scratch)
+
+    def best(values: Array) -> Array:
+        place = extreme.first_best(wide(values), keepdims=True)
+        if size == 1:
+            return values[place]  # type: ignore[no-any-return]
+        index = operand.layout.indices[place]
+        if index[0] >> 8 * values.itemsize:
+            raise InvalidArgument(f"{call} finds index {index[0]}, which does not fit the 16 bits of a float16")
+        return np.concatenate([values[place], _as_bits(index, values)])
+
+    run(call, best, [operand.region()], target.region(size if operand.layout.total else 0))
+
+
+def reduce_max(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:
+    """dst[0] = the largest value and, with `cal_index`, dst[1] = the raw bits of its first index in src.
+
+    The call ends in (count, cal_index=False) or (mask, repeat_time, src_rep_stride, cal_index=False).
+    """
+    _reduce_extreme("reduce_max", _MAX, _EXTREME_FORMS.bind("reduce_max", form, named), dst, src, shared_tmp_buffer)
+
+
+def reduce_min(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:
+    """As `reduce_max`, for the smallest value."""
+    _reduce_extreme("reduce_min", _MIN, _EXTREME_FORMS.bind("reduce_min", form, named), dst, src, shared_tmp_buffer)

@@ -1,0 +1,46 @@
+/* float16 arithmetic in one pass: each lane is widened, computed in float32 and rounded once. */
+#pragma once
+#include "half.h"
+
+typedef enum { LANE_ADD, LANE_SUBTRACT, LANE_MULTIPLY, LANE_DIVIDE, LANE_MAXIMUM, LANE_MINIMUM } lane_op_t;
+
+static inline float lane(int op, float a, float b) {
+    switch (op) {
+    case LANE_ADD: return a + b;
+    case LANE_SUBTRACT: return a - b;
+    case LANE_MULTIPLY: return a * b;
+    case LANE_DIVIDE: return a / b;
+    case LANE_MAXIMUM: return a > b || a != a ? a : b; /* a NaN wins */
+    default: return a < b || a != a ? a : b;
+    }
+}
+
+#if defined(__x86_64__)
+#define EIGHT_AT(halves) _mm256_cvtph_ps(_mm_loadu_si128((const void *)((halves) + i)))
+#define KEEPING_NAN(result) _mm256_blendv_ps(result, a, _mm256_cmp_ps(a, a, _CMP_UNORD_Q))
+#define EIGHTS(op, formula)                                                                 \
+    case op:                                                                                \
+        for (; i + 8 <= count; i += 8) {                                                    \
+            __m256 a = EIGHT_AT(left), b = right ? EIGHT_AT(right) : _mm256_set1_ps(scalar); \
+            _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(formula, 0));               \
+        }                                                                                   \
+        break;
+
+__attribute__((target("avx2,f16c"))) static size_t
+lanes_f16c(int op, uint16_t *out, const uint16_t *left, const uint16_t *right, float scalar, size_t count) {
+    size_t i = 0;
+    switch (op) {
+        EIGHTS(LANE_ADD, a + b) EIGHTS(LANE_SUBTRACT, a - b) EIGHTS(LANE_MULTIPLY, a * b) EIGHTS(LANE_DIVIDE, a / b)
+        EIGHTS(LANE_MAXIMUM, KEEPING_NAN(_mm256_max_ps(a, b))) EIGHTS(LANE_MINIMUM, KEEPING_NAN(_mm256_min_ps(a, b)))
+    }
+    return i;
+}
+#else
+#define lanes_f16c(op, out, left, right, scalar, count) 0
+#endif
+
+/* With no `right`, every lane takes `scalar`. `out` may be `left` or `right` itself. */
+static void half_lanes(int op, uint16_t *out, const uint16_t *left, const uint16_t *right, float scalar, size_t count) {
+    for (size_t i = HAS_F16C ? lanes_f16c(op, out, left, right, scalar, count) : 0; i < count; i++)
+        out[i] = float_to_half(lane(op, half_to_float(left[i]), right ? half_to_float(right[i]) : scalar));
+}
