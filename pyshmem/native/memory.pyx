@@ -6,7 +6,8 @@ from cpython.buffer cimport PyBuffer_FillInfo
 from cpython.exc cimport PyErr_SetFromErrno
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.string cimport memset
-from posix.mman cimport MADV_REMOVE, MAP_ANONYMOUS, MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE, madvise, mmap, munmap
+from posix.mman cimport MADV_REMOVE, MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, MAP_SHARED
+from posix.mman cimport PROT_NONE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
 
 from pyshmem.native.c cimport *
 
@@ -114,12 +115,32 @@ cdef DataType data_type(spelling):
     return <DataType>known
 
 
+cdef void *map_aligned(int descriptor, size_t nbytes, int flags):
+    """A heap starts on one of the NPU's 2 MiB pages, so that an aligned offset is an aligned address."""
+    cdef size_t page = PAGESIZE, alignment = 2 << 20
+    cdef size_t length = (nbytes + page - 1) // page * page
+    if nbytes < alignment:
+        return mmap(NULL, nbytes, PROT_READ | PROT_WRITE, flags, descriptor, 0)
+    cdef void *room = mmap(NULL, length + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+    if room == MAP_FAILED:
+        return room
+    cdef size_t skipped = (alignment - <size_t>room % alignment) % alignment
+    cdef char *start = <char *>room + skipped
+    if skipped:
+        munmap(room, skipped)
+    munmap(start + length, alignment - skipped)
+    cdef void *data = mmap(start, nbytes, PROT_READ | PROT_WRITE, flags | MAP_FIXED, descriptor, 0)
+    if data == MAP_FAILED:
+        munmap(start, length)
+    return data
+
+
 cdef class Mapping:
     """A shared mapping of a file, or of fresh memory for descriptor -1. It needs no descriptor, and lasts while anything refers to it."""
 
     def __cinit__(self, int descriptor, Py_ssize_t nbytes):
         cdef int flags = MAP_SHARED | (MAP_ANONYMOUS if descriptor == -1 else 0)
-        cdef void *data = mmap(NULL, nbytes, PROT_READ | PROT_WRITE, flags, descriptor, 0)
+        cdef void *data = map_aligned(descriptor, nbytes, flags)
         if data == MAP_FAILED:
             PyErr_SetFromErrno(OSError)
         self.data, self.nbytes = <char *>data, nbytes
