@@ -1,0 +1,64 @@
+"""From the ints of the `shmem` package to pointers and streams."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.errors import InvalidArgument, UseAfterFree
+from pyshmem.fabric.pe import this_pe
+from pyshmem.fabric.pointers import ARRAY_SPACE
+from pyshmem.fabric.world import World
+from pyshmem.machine.npu import this_npu
+from pyshmem.native.address import Pointer
+from pyshmem.native.memory import Allocation
+
+
+def pointer(address: Any) -> Any:
+    """What an int points to. Anything else is left for the call to judge."""
+    if not isinstance(address, int | np.integer):
+        return address
+    address, world = whole_number(address, "an address"), this_pe().world
+    if not address:
+        return None
+    return (world and _symmetric(world, address)) or _ordinary(address)
+
+
+def address_of(found: Pointer | None) -> int:
+    return 0 if found is None else int(found)
+
+
+def stream(handle: Any) -> Any:
+    """The stream behind an int, or behind an object that has one as torch_npu's streams do."""
+    handle = getattr(handle, "npu_stream", handle)
+    if type(handle) is not int:
+        return handle
+    return next((known for known in this_npu().streams.all if known.number == handle), handle)
+
+
+def _symmetric(world: World, address: int) -> Pointer | None:
+    for heap in world.heaps:
+        starts = {pe: mapping.address for pe in range(world.n_pes) if (mapping := heap.window.mapping(pe))}
+        for pe, start in starts.items():
+            if 0 <= address - start < heap.window.nbytes:
+                found = heap.find(address - start + starts[world.me])
+                if found is None:
+                    raise UseAfterFree(f"address {address:#x} is in the {heap.space}, but in no block that is live")
+                return found.on(pe)
+    return None
+
+
+def _ordinary(address: int) -> Pointer:
+    """Memory such as a tensor's `data_ptr()`. Its size is unknown, so its bounds are those of its mapping."""
+    stop, is_writable = address, True
+    with open("/proc/self/maps", "rb") as maps:
+        for span, access, *_ in map(bytes.split, maps):
+            low, high = (int(bound, 16) for bound in span.split(b"-"))
+            if low <= stop < high and access.startswith(b"rw" if stop > address else b"r"):
+                stop, is_writable = high, is_writable and access.startswith(b"rw")
+    if stop == address:
+        raise InvalidArgument(f"address {address:#x} is not in this process's memory")
+    memory = np.frombuffer((ctypes.c_uint8 * (stop - address)).from_address(address), np.uint8)
+    memory.flags.writeable = is_writable
+    return Pointer(Allocation(memory, ARRAY_SPACE, f"ordinary memory at {address:#x}"), 0, np.uint8)
