@@ -21,13 +21,10 @@ class CompatFinder:
         if package not in ALIASES:
             return None
         ours = ALIASES[package] + dot + rest
-        try:
-            module = import_module(ours)
-        except ModuleNotFoundError as error:
-            if error.name != ours:
-                raise
+        # Importing it here could hang: a finder holds the global import lock, which other threads may wait for.
+        if rest and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
             return None
-        return ModuleSpec(name, _AliasLoader(module))  # type: ignore[arg-type]
+        return ModuleSpec(name, _AliasLoader(ours))  # type: ignore[arg-type]
 
     @staticmethod
     def adapt_torch() -> None:
@@ -37,14 +34,14 @@ class CompatFinder:
 class _AliasLoader:
     """Gives the very same module a second name, so that there is only one of each class."""
 
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
+    def __init__(self, ours: str) -> None:
+        self._ours = ours
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, placeholder: ModuleType) -> None:
-        sys.modules[placeholder.__name__] = self._module
+        sys.modules[placeholder.__name__] = import_module(self._ours)
 
 
 class _TorchLoader:

@@ -1,9 +1,9 @@
 """The device and its streams, as pyasc programs ask for them. Memory is in `pyshmem.host`."""
 
-from enum import Enum
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.device.asc.lib.runtime.support import DeviceInfoType, DeviceModuleType
 from pyshmem.device.asc.runtime.config import Backend, Platform, set_platform
 from pyshmem.errors import NotModelled
 from pyshmem.fabric.pe import this_pe
@@ -29,16 +29,6 @@ __all__ = [
     "synchronize",
     "synchronize_device",
 ]
-
-
-class DeviceModuleType(Enum):
-    RT_MODULE_TYPE_AICORE = 4
-    RT_MODULE_TYPE_VECTOR_CORE = 7
-
-
-class DeviceInfoType(Enum):
-    INFO_TYPE_CORE_NUM = 3
-    INFO_TYPE_CUBE_NUM = 0x775A5A5A
 
 
 def is_available() -> bool:
