@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pyshmem.base.constants import ACLSHMEM_CMP_GE
 from pyshmem.base.text import numbered
+from pyshmem.fabric.access import peek
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
@@ -36,6 +37,6 @@ class _Round(WordWait):
         self._members, self._rounds, self._number = team.members, words + _ROUNDS, number
 
     def detail(self) -> str:
-        rounds = {member: self._rounds.on(member) for member in self._members}
-        absent = [pe for pe, word in rounds.items() if word.allocation.address and word.numpy(1)[0] < self._number]
-        return "not arrived: " + (numbered("PE", absent) if absent else "PEs on other hosts")
+        rounds = {member: peek(self._rounds.on(member).region(1)) for member in self._members}
+        absent = [pe for pe, count in rounds.items() if count is not None and count < self._number]
+        return "not arrived: " + (numbered("PE", absent) if absent else "PEs that do not answer")

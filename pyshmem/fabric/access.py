@@ -32,6 +32,12 @@ def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) ->
     return result
 
 
+def peek(word: Region) -> Any:
+    """What a symmetric word holds, for a report. None if it is on a host that does not answer soon."""
+    window = word.allocation.window
+    return word.view()[0] if window is None or word.allocation.address else window.remote.peek(word)
+
+
 def load(region: Region, writing: bool) -> NDArray[Any]:
     """A view of a region of mapped memory, or a copy if the region is indexed."""
     if region.indices is None:

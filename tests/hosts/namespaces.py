@@ -36,7 +36,7 @@ class TwoHosts:
         slots = ",".join(f"{name}:{per_host}" for name in self.names)
         if "Open MPI" in subprocess.run([mpirun, "--version"], capture_output=True, text=True).stdout:
             options = ["--host", slots, "--prtemca", "plm_ssh_agent", self.enter, "--bind-to", "none"]
-            options += ["--mca", "pml", "ob1", "--mca", "btl", "self,sm,tcp"]
+            options += ["--mca", "pml", "ob1", "--mca", "btl", "self,sm,tcp", "--allow-run-as-root"]
         else:
             options = ["-launcher", "ssh", "-launcher-exec", self.enter, "-hosts", slots, "-iface", INTERFACE]
             options += ["-genv", "UCX_TLS", "tcp,self"]

@@ -88,10 +88,10 @@ def test_a_deadlock_names_the_absent_pe_and_leaves_the_team_usable(count):
 
 
 def test_one_pes_failure_ends_every_wait():
-    word = shmem.zeros(1, np.int32)
-    if shmem.my_pe() == 3:
-        this_pe().fail_everyone(PeerFailed("PE 3 gives up"))
     with pytest.raises(PeerFailed, match="PE 3 gives up"):
+        word = shmem.zeros(1, np.int32)
+        if shmem.my_pe() == 3:
+            this_pe().fail_everyone(PeerFailed("PE 3 gives up"))
         shmem.wait_until(word, shmem.CMP_EQ, 1)
 
 

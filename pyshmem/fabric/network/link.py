@@ -163,6 +163,8 @@ class Link:
 
     def _pieces(self, data: Bytes) -> list[Bytes]:
         self._require_open()
+        if data.size <= _PIECE_BYTES:
+            return [data]
         return [data[at : at + _PIECE_BYTES] for at in range(0, data.size, _PIECE_BYTES)]
 
     # Waiting and serving

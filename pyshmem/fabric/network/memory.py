@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.errors import Error
 from pyshmem.fabric.access import Action, Regions, load, run_irregular
 from pyshmem.fabric.network.link import Bytes, Link
 from pyshmem.native.address import IRREGULAR, Pointer, Region, copy, ring_owner, run_access
@@ -14,6 +15,7 @@ from pyshmem.native.memory import Allocation, Window
 from pyshmem.native.words import Accumulate, Atomic
 
 _INLINE_BYTES = 4096  # up to here, data travels inside a message
+_PEEK_SECONDS = 0.2
 _CALL = "a transfer from another host"
 
 # A region, as any PE can find it: window, offset in it, dtype, shape, and strides or indices unless it is dense.
@@ -61,6 +63,13 @@ class RemoteMemory:
             if stand_in is not region:
                 self._store(region, _bytes(stand_in.view()), None)
         return result
+
+    def peek(self, word: Region) -> Any:
+        place = _place(word, typed=True)
+        try:
+            return self._link.ask(word.allocation.pe, "atomic", place, "fetch", 0, 0, patience=_PEEK_SECONDS)
+        except (TimeoutError, Error):
+            return None
 
     def _values(self, source: Region, target: Region, is_plain: bool) -> Bytes:
         """The bytes that copying the source would put in the target's elements."""

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from binascii import crc32
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.dtypes import DataType, uint8
 from pyshmem.fabric.network.link import Bytes, Link
 from pyshmem.fabric.teams import Meeting, Team
 from pyshmem.native.address import Pointer, Region
@@ -21,6 +22,8 @@ from pyshmem.native.group import Group, reduce_regions
 from pyshmem.native.memory import Allocation
 
 if TYPE_CHECKING:
+    from mpi4py.MPI import Request
+
     from pyshmem.fabric.pe import PE
 
 _SLOT_BYTES = 4096  # up to here, a member's data travels with its arrival
@@ -47,6 +50,7 @@ class SpanningTeam(Team):
         # For each member, the place on this host of the PE that has its data first: itself, or its proxy.
         self._holders = {rank: at % len(self._here) for ranks in hosts for at, rank in enumerate(ranks)}
         self._remote = [rank for rank in range(self.size) if rank not in self._here]
+        self._represented = [rank for rank in self._remote if self._holders[rank] == self._place]
         self._address = f"team {handle} {crc32(repr(self.members).encode())}"
         link.handlers[self._address] = group.deliver
         group.relay = self._relay
@@ -70,83 +74,86 @@ class SpanningTeam(Team):
             return super()._move(collective, target, source, count, op, root)
         reduces = collective in ("allreduce", "reduce_scatter")
         call = collective, count, source.dtype, op if reduces else None, root if collective == "broadcast" else None
-        self.group.exchange(call, crc32(f"{call}{source.dtype.dtype.str}".encode()), b"")
-        to, origin = (Pointer(region.allocation, region.offset, uint8) for region in (target, source))
+        self.group.exchange(call, _signature(call), b"")
+        to, origin = target.view(True).view(np.uint8), source.view().view(np.uint8)
         if collective == "broadcast":
-            self._spread({root: to.region(nbytes)}, origin.region(nbytes))
+            self._broadcast(to[:nbytes], origin[:nbytes], root)
         elif collective == "allgather":
-            self._spread(dict(enumerate(self._blocks(to, nbytes))), origin.region(nbytes))
+            self._allgather(self._rows(to, nbytes), origin[:nbytes])
         elif collective == "alltoall":
-            self._alltoall(to, origin, nbytes)
+            self._alltoall(self._rows(to, nbytes), self._rows(origin, nbytes))
         elif collective == "reduce_scatter":
-            self._reduce_scatter(to.view(source.dtype), origin, count, op)
+            self._reduce_scatter(to[:nbytes], self._rows(origin, nbytes), source.dtype, op)
         else:
-            self._allreduce(to.view(source.dtype), origin.view(source.dtype), count, op)
+            self._allreduce(to[:nbytes], origin[:nbytes], source.dtype, op)
 
-    def _spread(self, blocks: dict[int, Region], mine: Region) -> None:
-        """Fill each of these members' blocks, on every member, with that member's data."""
-        link, requests = self._link, []
-        own = blocks.get(self.rank)
-        data = mine.view()
-        if own is not None and any(_overlap(mine, block) for block in blocks.values()):
-            own.view(True)[:] = data
-            own, data = None, own.view()
-        for rank in self._remote:
-            if rank in blocks and self._holders[rank] == self._place:
-                requests += link.start_receive(blocks[rank].view(True), self.members[rank], self.handle)
-        if self.rank in blocks:
-            for proxy in self._proxies:
-                requests += link.start_send(data, proxy, self.handle)
-        if own is not None:
-            own.view(True)[:] = data
-        link.finish(requests)
+    def _rows(self, data: Bytes, nbytes: int) -> Bytes:
+        return data[: self.size * nbytes].reshape(self.size, nbytes)
+
+    def _broadcast(self, target: Bytes, source: Bytes, root: int) -> None:
+        if root == self.rank:
+            self._link.finish(self._send_to_proxies(source))
+            target[:] = source
+        elif root in self._represented:
+            self._link.finish(self._link.start_receive(target, self.members[root], self.handle))
+        self._on_host("broadcast", target, target, target.size, self._holders[root])
+
+    def _allgather(self, target: Bytes, source: Bytes) -> None:
+        own = target[self.rank]
+        if np.may_share_memory(target, source):
+            own[:] = source
+            source = own
+        requests = self._send_to_proxies(source)
+        for rank in self._represented:
+            requests += self._link.start_receive(target[rank], self.members[rank], self.handle)
+        if source is not own:
+            own[:] = source
+        self._link.finish(requests)
         if self._local is not None:
-            for rank, block in blocks.items():
-                self._local.group.run("broadcast", block, block, block.count, "sum", self._holders[rank])
+            for rank, block in enumerate(target):
+                self._on_host("broadcast", block, block, block.size, self._holders[rank])
 
-    def _alltoall(self, target: Pointer, source: Pointer, nbytes: int) -> None:
-        link, requests = self._link, []
-        whole = nbytes * self.size
-        if _overlap(target.region(whole), source.region(whole)):
-            source = _pointer(source.region(whole).view().copy())
-        received = target.region(whole).view(True).reshape(self.size, nbytes)
-        sent = source.region(whole).view().reshape(self.size, nbytes)
+    def _alltoall(self, target: Bytes, source: Bytes) -> None:
+        requests, here, nbytes = [], self._here, source.shape[1]
+        if np.may_share_memory(target, source):
+            source = source.copy()
         for rank in self._remote:
-            requests += link.start_receive(received[rank], self.members[rank], self.handle)
+            requests += self._link.start_receive(target[rank], self.members[rank], self.handle)
         for rank in self._remote:
-            requests += link.start_send(sent[rank], self.members[rank], self.handle)
-        link.finish(requests)
-        here, first = self._here, self._here[0] * nbytes
+            requests += self._link.start_send(source[rank], self.members[rank], self.handle)
+        self._link.finish(requests)
         if self._local is None:
-            received[self.rank] = sent[self.rank]
+            target[self.rank] = source[self.rank]
         elif here[-1] - here[0] == len(here) - 1:
-            to, origin = ((pointer + first).region(len(here) * nbytes) for pointer in (target, source))
-            self._local.group.run("alltoall", to, origin, nbytes, "sum", 0)
+            rows = slice(here[0], here[-1] + 1)
+            self._on_host("alltoall", target[rows], source[rows], nbytes)
         else:
-            packed = sent[here]
-            region = _pointer(packed).region(packed.size)
-            self._local.group.run("alltoall", region, region, nbytes, "sum", 0)
-            received[here] = packed
+            packed = source[here]
+            self._on_host("alltoall", packed, packed, nbytes)
+            target[here] = packed
 
-    def _reduce_scatter(self, target: Pointer, source: Pointer, count: int, op: str) -> None:
+    def _reduce_scatter(self, target: Bytes, source: Bytes, dtype: DataType, op: str) -> None:
         """Partial sums would save traffic, but would round differently from the same team on one host."""
-        nbytes = count * target.dtype.itemsize
-        parts = _pointer(np.empty(nbytes * self.size, np.uint8))
-        self._alltoall(parts, source, nbytes)
-        reduce_regions(target.region(count), self._blocks(parts.view(target.dtype), count), op)
+        parts = np.empty_like(source)
+        self._alltoall(parts, source)
+        reduce_regions(_region(target, dtype), [_region(part, dtype) for part in parts], op)
 
-    def _allreduce(self, target: Pointer, source: Pointer, count: int, op: str) -> None:
-        share, rest = divmod(count, self.size)
+    def _allreduce(self, target: Bytes, source: Bytes, dtype: DataType, op: str) -> None:
+        share = target.size // dtype.itemsize // self.size * dtype.itemsize
         if share:
-            mine, nbytes = target + share * self.rank, share * target.dtype.itemsize
-            self._reduce_scatter(mine, source.view(uint8), share, op)
-            self._spread(dict(enumerate(self._blocks(target.view(uint8), nbytes))), mine.view(uint8).region(nbytes))
-        if rest:
-            to, origin = ((pointer + count - rest).region(rest) for pointer in (target, source))
-            self.group.run("allreduce", to, origin, rest, op, 0)
+            shares = self._rows(target, share)
+            self._reduce_scatter(shares[self.rank], self._rows(source, share), dtype, op)
+            self._allgather(shares, shares[self.rank])
+        if share * self.size < target.size:
+            to, origin = (_region(data[share * self.size :], dtype) for data in (target, source))
+            self.group.run("allreduce", to, origin, to.count, op, 0)
 
-    def _blocks(self, first: Pointer, count: int) -> list[Region]:
-        return [(first + count * rank).region(count) for rank in range(self.size)]
+    def _send_to_proxies(self, data: Bytes) -> list[Request]:
+        return [request for proxy in self._proxies for request in self._link.start_send(data, proxy, self.handle)]
+
+    def _on_host(self, collective: str, target: Bytes, source: Bytes, nbytes: int, root: int = 0) -> None:
+        if self._local is not None:
+            self._local.group.run(collective, _region(target), _region(source), nbytes, "sum", root)
 
 
 class _Meeting(Meeting):
@@ -159,10 +166,10 @@ class _Meeting(Meeting):
         self._link.settle()
 
 
-def _pointer(data: Bytes) -> Pointer:
-    return Pointer(Allocation(data, "array", "a collective's working space"), 0, uint8)
+@lru_cache
+def _signature(call: tuple[str, int, DataType, str | None, int | None]) -> int:
+    return crc32(f"{call}{call[2].dtype}".encode())
 
 
-def _overlap(first: Region, second: Region) -> bool:
-    distance = first.allocation.address - second.allocation.address
-    return first.low + distance < second.high and second.low < first.high + distance
+def _region(data: Bytes, dtype: DataType = uint8) -> Region:
+    return Pointer(Allocation(data, "array", "a collective's data"), 0, dtype).region(data.size // dtype.itemsize)
