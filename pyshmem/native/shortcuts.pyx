@@ -7,14 +7,21 @@ general Python function that it stands in for.
 
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongAndOverflow
+from libc.limits cimport LONG_MAX
+from libc.stdint cimport int64_t, uint64_t
 
-from pyshmem.native.c cimport OP_SUM, bell_ring
+from pyshmem.native.c cimport K_UINT64, OP_SUM, OP_SWAP, bell_ring, linger, now_ns
 from pyshmem.native.group cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, Group
 from pyshmem.native.memory cimport Allocation, DataType, allocation_behind, data_type, move
 
 from pyshmem.native.group import REDUCTIONS
 
 cnp.import_array()
+
+cdef extern from "words.h" nogil:
+    uint64_t word_load(const void *word, int size)
+    uint64_t word_update(void *word, int op, uint64_t operand, uint64_t expected, int kind, int size)
+    bint word_compares(uint64_t a, int cmp, uint64_t b, int kind, int size)
 
 cdef dict GENERAL = {}
 cdef dict OPS = {name: code for code, name in enumerate(REDUCTIONS)}
@@ -175,3 +182,67 @@ def allreduce(target, source, op="sum", size=None, team=None):
 def reduce_scatter(target, source, op="sum", size=None, team=None):
     if not (size is None and team is None and collected(REDUCE_SCATTER, target, source, op_code(op), 0)):
         GENERAL["reduce_scatter"](target, source, op, size, team)
+
+
+# Signals
+
+
+cdef inline long small_number(number, long limit) except? -1:
+    """The value of an int from 0 to `limit`, or -1."""
+    cdef int overflow
+    cdef long value = PyLong_AsLongAndOverflow(number, &overflow) if isinstance(number, int) else -1
+    return value if 0 <= value <= limit else -1
+
+
+cdef char *signal_word(signal) except? NULL:
+    """The address of one live, aligned uint64 in this PE's heap, or NULL."""
+    if not (world is not None and cnp.PyArray_Check(signal) and cnp.PyArray_ISCARRAY(<cnp.ndarray>signal)
+            and cnp.PyArray_TYPE(<cnp.ndarray>signal) == cnp.NPY_UINT64 and cnp.PyArray_SIZE(<cnp.ndarray>signal) == 1):
+        return NULL
+    cdef Allocation home = allocation_behind(signal)
+    if home is None or home.window is not world.heap or home.local is not None or not home.usable():
+        return NULL
+    return cnp.PyArray_BYTES(<cnp.ndarray>signal)
+
+
+cdef bint signalled(target, source, number, signal, value, sigop) except -1:
+    cdef char *word = signal_word(signal)
+    cdef long operand = small_number(value, LONG_MAX), adds = small_number(sigop, 1)
+    if not (word and operand >= 0 and adds >= 0 and cnp.PyArray_Check(target)
+            and apart(word, 8, cnp.PyArray_BYTES(<cnp.ndarray>target), cnp.PyArray_NBYTES(<cnp.ndarray>target))):
+        return False
+    cdef Group group = world
+    if not transferred(target, source, number, True):
+        return False
+    cdef long pe = number
+    word_update(word + (group.heap.bases[pe] - group.heap.bases[group.heap.me]),
+                OP_SUM if adds else OP_SWAP, operand, 0, K_UINT64, 8)
+    bell_ring(group.heap.bells[pe])
+    return True
+
+
+def put_signal(target, source, pe, signal, value, sigop, size=None, ctx=None):
+    if not (size is None and ctx is None and signalled(target, source, pe, signal, value, sigop)):
+        GENERAL["put_signal"](target, source, pe, signal, value, sigop, size, ctx)
+
+
+def put_signal_nbi(target, source, pe, signal, value, sigop, size=None, ctx=None):
+    if not (size is None and ctx is None and signalled(target, source, pe, signal, value, sigop)):
+        GENERAL["put_signal_nbi"](target, source, pe, signal, value, sigop, size, ctx)
+
+
+def prompt_signal(signal, cmp, value):
+    """What a signal holds, if it compares as asked before it is time to sleep. None leaves it to the general wait."""
+    cdef char *word = signal_word(signal)
+    cdef long comparison = small_number(cmp, 5), operand = small_number(value, LONG_MAX)
+    if not (word and comparison >= 0 and operand >= 0):
+        return None
+    cdef bint crowded = world.crowded
+    cdef uint64_t seen = word_load(word, 8)
+    cdef int64_t since
+    if not word_compares(seen, comparison, operand, K_UINT64, 8):
+        with nogil:
+            since = now_ns()
+            while not word_compares(seen, comparison, operand, K_UINT64, 8) and linger(since, crowded):
+                seen = word_load(word, 8)
+    return seen if word_compares(seen, comparison, operand, K_UINT64, 8) else None

@@ -107,16 +107,18 @@ def test_bad_transfers_are_refused_before_any_byte_moves():
 
 
 @pytest.mark.parametrize("call", ["put_signal", "put_signal_nbi"])
-def test_a_signal_announces_its_payload_even_an_empty_one(call):
+@pytest.mark.parametrize("value", [7, 2**63])
+def test_a_signal_announces_its_payload_even_an_empty_one(call, value):
     left, me, right = neighbours()
     inbox, signal, data = shmem.zeros(3), shmem.new_signal(), np.full(3, me + 0.5)
-    getattr(shmem, call)(inbox, data, right, signal, 2**63, shmem.SIGNAL_SET)
-    assert shmem.signal_wait_until(signal, shmem.CMP_NE, 0) == 2**63
+    getattr(shmem, call)(inbox, data, right, signal, value, shmem.SIGNAL_SET)
+    assert shmem.signal_wait_until(signal, shmem.CMP_NE, 0) == value
     assert inbox.tolist() == [left + 0.5] * 3
     shmem.barrier_all()
     getattr(shmem, call)(inbox, data, right, signal, 5, shmem.SIGNAL_ADD, size=0)
+    getattr(shmem, call)(inbox, data[:0], right, signal, 3, shmem.SIGNAL_ADD)
     shmem.barrier_all()
-    assert shmem.signal_fetch(signal) == 2**63 + 5
+    assert shmem.signal_fetch(signal) == value + 8
     shmem.del_signal(signal)
 
 

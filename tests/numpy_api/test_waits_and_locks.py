@@ -24,6 +24,13 @@ def test_a_wait_returns_once_the_other_pes_have_written():
     shmem.wait_until_all_vector(flags, "==", [0, 10, 20])
 
 
+@pytest.mark.pes(2)
+def test_a_signal_that_never_comes_is_reported():
+    signal = shmem.new_signal()
+    with pytest.raises(Deadlock, match=r"signal_wait_until(?s:.*)>= 1 \(holds 0\).*`signal`"):
+        shmem.signal_wait_until(signal, shmem.CMP_GE, 1)
+
+
 def test_a_comparison_has_three_spellings():
     word = shmem.array(-1)
     for name, symbol in {"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<="}.items():

@@ -16,6 +16,7 @@ from pyshmem.host._numpy.teams import Ctx
 from pyshmem.host._numpy.transfers import remote, route_of, transfer_regions
 from pyshmem.host._numpy.waits import CMP, watch_word
 from pyshmem.native.address import copy
+from pyshmem.native.shortcuts import prompt_signal, shortcut
 from pyshmem.native.words import Atomic
 
 __all__ = [
@@ -54,17 +55,21 @@ def del_signal(signal: Any) -> None:
 def signal_fetch(signal: Any) -> int:
     """Atomically read this PE's signal."""
     call, me = "signal_fetch", this_pe()
-    word = Operand(signal, call, "signal").word().region(1)
+    word = _signal(signal, call).pointer.region(1)
     value: int = me.access(call, Atomic("fetch"), (word,), (), route_of(call, None))
     return value
 
 
 def signal_wait_until(signal: Any, cmp: CMP | str, value: int) -> int:
     """Wait until this PE's signal compares with `value` as asked, and return what it held then."""
-    seen: int = watch_word("signal_wait_until", signal, cmp, value, "signal").watch.seen
+    call, seen = "signal_wait_until", prompt_signal(signal, cmp, value)
+    if seen is None:
+        return watch_word(call, _signal(signal, call), cmp, value, lambda wait: int(wait.watch.seen))
+    this_pe().waits.progress += 1
     return seen
 
 
+@shortcut
 def put_signal(
     target: Any,
     source: Any,
@@ -79,6 +84,7 @@ def put_signal(
     _put_signal("put_signal", target, source, pe, signal, value, sigop, size, ctx)
 
 
+@shortcut
 def put_signal_nbi(
     target: Any,
     source: Any,
@@ -93,14 +99,19 @@ def put_signal_nbi(
     _put_signal("put_signal_nbi", target, source, pe, signal, value, sigop, size, ctx)
 
 
+def _signal(signal: Any, call: str, writing: bool = False) -> Operand:
+    flag = Operand(signal, call, "signal", writing)
+    if flag.word().dtype.dtype.kind not in "iu":
+        raise WrongType(f"{flag.role} must be an integer, not {flag.pointer.dtype}", fix="make it with new_signal()")
+    return flag
+
+
 def _put_signal(
     call: str, target: Any, source: Any, pe: Any, signal: Any, value: Any, sigop: Any, size: Any, ctx: Ctx | None
 ) -> None:
     me, route = this_pe(), route_of(call, ctx)
     read, written = transfer_regions(call, target, source, pe, size, route)
-    flag = Operand(signal, call, "signal", True)
-    if flag.word().dtype.dtype.kind not in "iu":
-        raise WrongType(f"{flag.role} must be an integer, not {flag.pointer.dtype}", fix="make it with new_signal()")
+    flag = _signal(signal, call, True)
     word = remote(flag, pe, route).region(1)
     update = Atomic("add" if whole_number(sigop, f"{call}'s sigop", 0, 1) == SIGNAL_ADD else "swap", value)
     update.check(word)

@@ -57,25 +57,26 @@ Status = Sequence[int] | np.ndarray[Any, Any] | None
 
 def wait_until(ivar: Any, cmp: CMP | str, value: Any) -> None:
     """Wait until the one element of `ivar` compares with `value` as asked."""
-    watch_word("wait_until", ivar, cmp, value)
+    watch_word("wait_until", Operand(ivar, "wait_until", "ivar"), cmp, value, _nothing)
 
 
 def test(ivar: Any, cmp: CMP | str, value: Any) -> bool:
     """Whether the one element of `ivar` compares with `value` as asked."""
-    return not watch_word("test", ivar, cmp, value).watch.pending
+    return watch_word("test", Operand(ivar, "test", "ivar"), cmp, value, _all_matched)
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from a file that imports it
 
 
-def watch_word(call: str, word: Any, cmp: Any, value: Any, name: str = "ivar") -> WordWait:
+def watch_word(call: str, word: Operand, cmp: Any, value: Any, result: Callable[[WordWait], _Result]) -> _Result:
     """Wait for one word, or look at it once if `call` is a test."""
-    operand = Operand(word, call, name)
-    operand.word()
-    return _watch(call, operand, cmp, [value], None, True)
+    word.word()
+    return _watch(call, word, cmp, [value], None, result)
 
 
-def _watch(call: str, words: Operand, cmp: Any, values: list[Any], status: Status, needs_all: bool) -> WordWait:
+def _watch(
+    call: str, words: Operand, cmp: Any, values: list[Any], status: Status, result: Callable[[WordWait], _Result]
+) -> _Result:
     me, allocation = this_pe(), words.pointer.allocation
     if allocation.window is None:
         raise NotSymmetric(
@@ -83,14 +84,16 @@ def _watch(call: str, words: Operand, cmp: Any, values: list[Any], status: Statu
             fix="allocate it on every PE with pyshmem.zeros, and pass a slice rather than a copy",
         )
     excluded = None if status is None else _one_for_each(words, status, f"{call}'s status")
+    needs_all = "_any" not in call and "_some" not in call
     wait = WordWait(call, words.pointer, words.count, _comparison(call, cmp), values, excluded, needs_all)
     if not call.startswith("test"):
         me.waits.block(wait)
     elif not wait.ready():
         me.waits.polled_in_vain()
-        return wait
+        return result(wait)
+    wait.returned = returned = result(wait)
     me.synchronised("wait", wait)
-    return wait
+    return returned
 
 
 def _comparison(call: str, cmp: Any) -> Any:
@@ -109,9 +112,21 @@ def _one_for_each(words: Operand, entries: Any, role: str) -> list[Any]:
     return found[: words.count]
 
 
+def _nothing(wait: WordWait) -> None:
+    return None
+
+
+def _all_matched(wait: WordWait) -> bool:
+    return not wait.watch.pending
+
+
+def _matches(wait: WordWait) -> list[int]:
+    return sorted(wait.watch.matched)
+
+
 def _next_in_turn(wait: WordWait) -> int | None:
     """One matching index. Calls on the same words take the matches in turn, so that none starves."""
-    matched, words = sorted(wait.watch.matched), wait.watch.words
+    matched, words = _matches(wait), wait.watch.words
     if not matched:
         return None
     turns = this_pe().joined_world().extras.setdefault(_next_in_turn, {})
@@ -133,15 +148,15 @@ class _WithValues(Protocol, Generic[_Result]):
 def _family(
     call: str, result: Callable[[WordWait], _Result], summary: str
 ) -> tuple[_WithValue[_Result], _WithValues[_Result]]:
-    vector_call, needs_all = f"{call}_vector", call.endswith("_all")
+    vector_call = f"{call}_vector"
 
     def with_value(ivars: Any, cmp: CMP | str, value: Any, status: Status = None) -> _Result:
-        return result(_watch(call, Operand(ivars, call, "ivars"), cmp, [value], status, needs_all))
+        return _watch(call, Operand(ivars, call, "ivars"), cmp, [value], status, result)
 
     def with_values(ivars: Any, cmp: CMP | str, values: Any, status: Status = None) -> _Result:
         words = Operand(ivars, vector_call, "ivars")
         each = _one_for_each(words, values, f"{vector_call}'s values")
-        return result(_watch(vector_call, words, cmp, each, status, needs_all))
+        return _watch(vector_call, words, cmp, each, status, result)
 
     for function, name, other in ((with_value, call, "`value`"), (with_values, vector_call, "its entry in `values`")):
         function.__name__ = function.__qualname__ = name
@@ -151,20 +166,16 @@ def _family(
 
 
 wait_until_all, wait_until_all_vector = _family(
-    "wait_until_all", lambda wait: None, "Wait until every element of `ivars` has compared as asked."
+    "wait_until_all", _nothing, "Wait until every element of `ivars` has compared as asked."
 )
 wait_until_any, wait_until_any_vector = _family(
     "wait_until_any", _next_in_turn, "Wait for an element to compare as asked. Its index, or None if all are left out."
 )
 wait_until_some, wait_until_some_vector = _family(
-    "wait_until_some", lambda wait: sorted(wait.watch.matched), "Wait for elements to compare as asked; their indices."
+    "wait_until_some", _matches, "Wait for elements to compare as asked; their indices."
 )
-test_all, test_all_vector = _family(
-    "test_all", lambda wait: not wait.watch.pending, "Whether every element of `ivars` compares as asked."
-)
+test_all, test_all_vector = _family("test_all", _all_matched, "Whether every element of `ivars` compares as asked.")
 test_any, test_any_vector = _family(
     "test_any", _next_in_turn, "The index of an element of `ivars` that compares as asked, or None."
 )
-test_some, test_some_vector = _family(
-    "test_some", lambda wait: sorted(wait.watch.matched), "The indices of the elements that compare as asked."
-)
+test_some, test_some_vector = _family("test_some", _matches, "The indices of the elements that compare as asked.")
