@@ -1,5 +1,6 @@
 """The arithmetic of the cube unit, and of the fixpipe that carries its results away."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pyshmem.native.words import Accumulate
 _SUMS = {"float16": float32, "bfloat16": float32, "float32": float32, "int8": int32}
 _FLOAT8 = ("float8_e4m3fn", "float8_e5m2")  # the 950 multiplies these too, in any pairing
 _EXACT_INT8_TERMS = 1024  # so many int8 products sum to at most 2**24, which float32 holds exactly
+_MOST_FOR_ONE_THREAD = 1 << 27  # multiplications, which take a few milliseconds
 _HALF_MAX = 65504
 
 
@@ -61,11 +63,31 @@ def product(left: NDArray[Any], right: NDArray[Any], hf32: Hf32 | None = None) -
         total = np.zeros((a.shape[0], b.shape[1]), np.int32)
         for first in range(0, a.shape[1], _EXACT_INT8_TERMS):
             terms = slice(first, first + _EXACT_INT8_TERMS)
-            total += (a[:, terms] @ b[terms]).astype(np.int32)
+            total += _blas_product(a[:, terms], b[terms]).astype(np.int32)
         return total
     if hf32 is not None and left.dtype == np.float32:
         a, b = hf32.round(a), hf32.round(b)
-    return a @ b
+    return _blas_product(a, b)
+
+
+def _blas_product(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """A tile is multiplied on one thread: on a busy machine, waking BLAS's others costs a time slice for each."""
+    is_tile = a.size * b.shape[1] <= _MOST_FOR_ONE_THREAD
+    threaded = [(library, threads) for library in _blas() if is_tile and (threads := library.num_threads) > 1]
+    try:
+        for library, _ in threaded:
+            library.set_num_threads(1)
+        return a @ b  # type: ignore[no-any-return]
+    finally:
+        for library, threads in threaded:
+            library.set_num_threads(threads)
+
+
+@cache
+def _blas() -> list[Any]:
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 def converted(sums: NDArray[Any], dtype: DataType, factors: NDArray[np.uint64] | None = None) -> NDArray[Any]:

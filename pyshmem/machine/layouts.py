@@ -24,6 +24,11 @@ def c0(dtype: DataType) -> int:
     return LINE_BYTES // dtype.itemsize
 
 
+def as_lines(array: NDArray[Any]) -> NDArray[Any]:
+    """A view whose items are the array's last axis. NumPy copies those several times faster than short rows."""
+    return array.view(f"V{array.shape[-1] * array.itemsize}")
+
+
 def ceil_div(number: int, divisor: int) -> int:
     return -(-number // divisor)
 

@@ -271,13 +271,12 @@ def test_a_configuration_fixes_sizes_that_the_tiling_leaves_open():
     assert (config.do_multi_data_load, config.do_norm) == (True, False)
     assert (static.single_core_m, static.base_m, static.m) == (32, 16, -1)
 
-    def body():
-        mm = registered(static)
+    def tiles(mm):
         mm.set_tensor_a(1)
         mm.set_tensor_b(scalar=1)
         return len(list(mm.iterate()))
 
-    assert on_core(body) == 2
+    assert on_core(lambda: (tiles(registered(static)), tiles(registered(None, matmul_config=config)))) == (2, 2)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pyshmem.device.asc._cube.operands import GM, U12, U16, fields, operand, req
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
-from pyshmem.machine.layouts import LINE_BYTES, LINES, c0, ceil_div
+from pyshmem.machine.layouts import LINE_BYTES, LINES, as_lines, c0, ceil_div
 from pyshmem.machine.pipes import MTE2, MTE3
 
 __all__ = ["Nd2NzParams", "Nz2NdParamsFull"]
@@ -67,7 +67,7 @@ class Nd2NzParams:
 def _cut_into_lines(matrices: NDArray[Any], lines: NDArray[Any]) -> None:
     count, rows, _, line = lines.shape
     whole, rest = divmod(matrices.shape[2], line)
-    lines[:, :, :whole] = matrices[:, :, : whole * line].reshape(count, rows, whole, line)
+    as_lines(lines[:, :, :whole])[...] = as_lines(matrices[:, :, : whole * line].reshape(count, rows, whole, line))
     if rest:
         lines[:, :, whole, :rest] = matrices[:, :, whole * line :]
         lines[:, :, whole, rest:] = 0

@@ -1,6 +1,7 @@
 """Moving fractals towards the cube: from global memory or L1, into L1, L0A or L0B."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -97,10 +98,10 @@ def load_data(dst: LocalTensor, src: Tensor, params: LoadData2DParams | LoadData
         raise not_modelled(f"load_data with {type(params).__name__}", "3-D load")
     core = running_core()
     source, origin = operand("load_data", "src", src, "L1", GM)
-    direct = ("L1",) if core.launch.chip.generation == "A5" else ("L1", "L0A", "L0B")
-    target, _ = operand("load_data", "dst", dst, *(direct if origin == GM else ("L0A", "L0B")))
+    reach = ("L0A", "L0B") if origin != GM else ("L1",) if core.launch.chip.generation == "A5" else ("L1", "L0A", "L0B")
+    target, _ = operand("load_data", "dst", dst, *reach)
     _require_loadable("load_data", target, source)
-    if not isinstance(params, LoadData2DParams | LoadData2DParamsV2):
+    if not isinstance(params, (LoadData2DParams, LoadData2DParamsV2)):
         raise wrong_params("load_data", params, LoadData2DParams, LoadData2DParamsV2)
     if params.if_transpose and origin == GM:
         raise InvalidArgument("load_data cannot transpose on the way from global memory", fix="load into L1 first")
@@ -109,16 +110,28 @@ def load_data(dst: LocalTensor, src: Tensor, params: LoadData2DParams | LoadData
 
 
 def _load_fractals(core: Core, pipe: PipeID, target: Pointer, source: Pointer, params: Any) -> None:
-    start, repeats, stride, gap = fields(params, start_index=U16, repeat_times=U8, src_stride=U16, dst_gap=U16)
+    start, shape, src_strides, dst_strides = _fractal_plan(
+        source.dtype.itemsize, params.start_index, params.repeat_times, params.src_stride, params.dst_gap
+    )
     _require_ascending(params)
     if params.if_transpose and source.dtype.itemsize != 2:
         raise WrongType(
             f"load_data transposes only 16-bit fractals, which are square, not {source.dtype} ones",
             fix="use load_data_with_transpose",
         )
-    if repeats:
-        reads, writes = _fractals(source, start, (repeats,), (stride,)), _fractals(target, 0, (repeats,), (1 + gap,))
+    if shape[0]:
+        reads, writes = (source + start).strided(shape, src_strides), target.strided(shape, dst_strides)
         core.issue("load_data", pipe, _transpose_each if params.if_transpose else copy, (reads,), (writes,))
+
+
+@lru_cache(maxsize=1024, typed=True)  # a matrix product repeats a few loads thousands of times
+def _fractal_plan(itemsize: int, *given: int) -> tuple[int, tuple[int, ...], tuple[int, ...], tuple[int, ...]]:
+    """The first element of the source, the shape that moves, and the strides of both sides."""
+    params = LoadData2DParams(given[0], given[1], given[2], dst_gap=given[3])
+    start, repeats, stride, gap = fields(params, start_index=U16, repeat_times=U8, src_stride=U16, dst_gap=U16)
+    shape, inside = (repeats, LINES, LINE_BYTES // itemsize), (LINE_BYTES, itemsize)
+    first = start * FRACTAL_BYTES // itemsize
+    return first, shape, (stride * FRACTAL_BYTES, *inside), ((1 + gap) * FRACTAL_BYTES, *inside)
 
 
 def _load_rectangle(core: Core, pipe: PipeID, target: Pointer, source: Pointer, params: Any) -> None:

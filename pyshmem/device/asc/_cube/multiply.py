@@ -11,7 +11,7 @@ from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import Hf32, product, sum_type
-from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, round_up, zn, zz
+from pyshmem.machine.layouts import LINES, Layout, as_lines, c0, nd, nz, round_up, zn, zz
 from pyshmem.machine.pipes import M
 from pyshmem.native.address import Pointer
 
@@ -96,14 +96,15 @@ def mmad(
     hf32 = Hf32.of(chip, modes.ties_away) if modes.hf32 else None
 
     def multiply(a_view: NDArray[Any], b_view: NDArray[Any], *others: NDArray[Any]) -> None:
-        result = product(a_view.reshape(a.shape)[:, :k], b_view.reshape(b.shape).T[:k], hf32)
+        result = product(_rows(a_view, a)[:, :k], _rows(b_view, b).T[:k], hf32)
         if start is not None:
             result[:, :n] += others[0]
-        c_view = others[-1]
+        strips = others[-1].transpose(2, 0, 1, 3)  # as they lie in L0C
+        lines = as_lines(result.reshape(others[-1].shape).transpose(2, 0, 1, 3))
         if accumulates:
-            c_view += result.reshape(c_view.shape)
+            strips += lines.copy().view(result.dtype)
         else:
-            c_view[...] = result.reshape(c_view.shape)
+            as_lines(strips)[...] = lines
 
     writes = c.regions(target)
     reads = a.regions(left) + b.regions(right) + (writes if accumulates else ())
@@ -114,6 +115,10 @@ def mmad(
     core.issue("mmad", M, multiply, reads, writes, m * n * k)
     if unit_flag == 3:
         core.pe.synchronised("unit_flag_set", M, unit_flag, *writes)
+
+
+def _rows(fractals: NDArray[Any], layout: Layout) -> NDArray[Any]:
+    return as_lines(fractals).copy().view(fractals.dtype).reshape(layout.shape)
 
 
 def _starting_value(core: Core, target: Pointer, bias: Any, params: MmadParams, n: int) -> tuple[Pointer | None, bool]:

@@ -16,7 +16,7 @@ from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor, Tensor
 from pyshmem.device.asc.adv._matmul_operands import Matrix, read, stored, write
 from pyshmem.device.asc.adv._matmul_plan import Tile
 from pyshmem.device.asc.adv._matmul_setup import Batch, MatmulSetup
-from pyshmem.device.asc.adv._matmul_types import TCubeTiling
+from pyshmem.device.asc.adv._matmul_types import MatmulApiStaticTiling, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line
@@ -378,8 +378,11 @@ def register_matmul(pipe: TPipe, workspace: Any = None, matmul: Any = None, tili
     if core.kind == CUBE and core.launch.vectors_per_block and not core.launch.matmul_cube_only:
         raise LeaveKernel
     matmul._registered = True
+    config = matmul._config
     if tiling is not None:
         matmul.init(tiling)
+    elif config.single_core_m and config.single_core_n and config.single_core_k:  # it needs no other tiling
+        matmul.init(MatmulApiStaticTiling())
 
 
 class _Registered(set[Matmul]):
