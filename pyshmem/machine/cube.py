@@ -127,5 +127,5 @@ class AtomicAction(Accumulate):
         super().__init__(operation)
         self._action = action
 
-    def __call__(self, *views: NDArray[Any]) -> None:  # type: ignore[override]
+    def __call__(self, *views: NDArray[Any]) -> None:
         self._action(*views)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from pyshmem.device.asc import adv as adv
     from pyshmem.device.asc._allocators import *
     from pyshmem.device.asc._atomics import *
     from pyshmem.device.asc._copies import *

@@ -276,7 +276,8 @@ def test_a_configuration_fixes_sizes_that_the_tiling_leaves_open():
         mm.set_tensor_b(scalar=1)
         return len(list(mm.iterate()))
 
-    assert on_core(lambda: (tiles(registered(static)), tiles(registered(None, matmul_config=config)))) == (2, 2)
+    assert on_core(lambda: tiles(registered(static))) == 2
+    assert on_core(lambda: tiles(registered(None, matmul_config=config))) == 2
 
 
 @pytest.mark.parametrize(

@@ -227,8 +227,8 @@ def _transpose_squares(source: NDArray[Any], target: NDArray[Any]) -> None:
 
 
 def _require_loadable(call: str, target: Pointer, source: Pointer) -> None:
-    require_one_type(call, target, source)
-    if source.dtype.itemsize > 4:
+    if target.dtype is not source.dtype or source.dtype.itemsize > 4:
+        require_one_type(call, target, source)
         raise WrongType(f"{call} moves elements of 8, 16 or 32 bits, not {source.dtype}")
 
 

@@ -5,9 +5,9 @@ from operator import index
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.device.asc._tensors import LocalTensor, Tensor
+from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.machine.local_memory import require_aligned
+from pyshmem.machine.local_memory import ALIGNMENTS, require_aligned
 from pyshmem.native.address import Pointer
 
 U8, U12, U15, U16, U32 = (2**bits - 1 for bits in (8, 12, 15, 16, 32))
@@ -21,11 +21,12 @@ def operand(call: str, role: str, tensor: Any, *memories: str) -> tuple[Pointer,
     if not isinstance(tensor, Tensor):
         raise WrongType(f"{call}'s {role} must be a tensor, not {type(tensor).__name__}")
     pointer = tensor.pointer
-    memory = pointer.allocation.space if isinstance(tensor, LocalTensor) else GM
+    buffer = pointer.allocation
+    memory = buffer.space if buffer.space in ALIGNMENTS else GM
     if memory not in memories:
         wanted = " or ".join(f"{name} ({_POSITIONS[name]})" for name in memories)
         raise InvalidArgument(f"{call}'s {role} must be in {wanted}, but it is in {memory}")
-    if memory != GM:
+    if memory != GM and (buffer.offset + pointer.offset) % ALIGNMENTS[memory]:
         require_aligned(call, pointer)
     return pointer, memory
 

@@ -11,7 +11,7 @@ from pyshmem.device.asc._cube.operands import GM, operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device.asc._pipe import TPipe
 from pyshmem.device.asc._positions import TPosition
-from pyshmem.device.asc._scalars import scalar_type
+from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor, Tensor
 from pyshmem.device.asc.adv._matmul_operands import Matrix, read, stored, write
 from pyshmem.device.asc.adv._matmul_plan import Tile
@@ -29,7 +29,6 @@ __tracebackhide__ = True
 
 _ATOMICS = (None, "add", "max", "min")
 _MOST_MATMULS = 4
-_Int32 = scalar_type(int32)
 
 
 class MatrixOffset(NamedTuple):
@@ -54,7 +53,7 @@ class Iteration:
     def __iter__(self) -> Iterator[int]:
         count = 0
         while self._computed:
-            yield _Int32(count)
+            yield number(count, int32)
             count, self._computed = count + 1, self._advance()
 
     def __enter__(self) -> NoReturn:
@@ -106,7 +105,8 @@ class Matmul(MatmulSetup):
     def get_offset_c(self) -> MatrixOffset:
         plan, (row, column, rows, columns) = self._plan, self._last_tile("get_offset_c")[0]
         offset = row * (plan.org_kc or plan.org_n) + column
-        return MatrixOffset(*map(_Int32, (offset, row // plan.base[0], column // plan.base[1], rows, columns)))
+        values = offset, row // plan.base[0], column // plan.base[1], rows, columns
+        return MatrixOffset(*[number(value, int32) for value in values])
 
     def iterate_all(
         self,

@@ -194,7 +194,8 @@ _TEMPLATES = {
 
 def _config(template: str, options: dict[str, Any]) -> MatmulConfig:
     chosen = {_FIELD_FOR.get(name, name): value for name, value in options.items() if value is not None}
-    return replace(MatmulConfig(do_norm=False), **chosen | {template: True})
+    chosen[template] = True
+    return replace(MatmulConfig(do_norm=False), **chosen)
 
 
 def get_normal_config(
@@ -278,7 +279,8 @@ def get_ib_share_norm_config(
 
 def get_mm_config(*args: Any, **keywords: Any) -> MatmulConfig:
     """A configuration from a MatmulConfigMode and any of the four Matmul*Params, in any order."""
-    template, options = "do_norm", {}
+    template = "do_norm"
+    options: dict[str, Any] = {}
     for part in (*args, *keywords.values()):
         if isinstance(part, MatmulShapeParams | MatmulQuantParams | MatmulBatchParams | MatmulFuncParams):
             options |= {field.name: getattr(part, field.name) for field in fields(part)}
