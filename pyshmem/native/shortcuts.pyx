@@ -14,7 +14,7 @@ from pyshmem.native.c cimport K_UINT64, OP_SUM, OP_SWAP, bell_ring, linger, now_
 from pyshmem.native.group cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, Group
 from pyshmem.native.memory cimport Allocation, DataType, allocation_behind, data_type, move
 
-from pyshmem.native.group import REDUCTIONS
+from pyshmem.native.group import COLLECTIVES, REDUCTIONS
 
 cnp.import_array()
 
@@ -92,7 +92,7 @@ cdef bint transferred(target, source, number, bint is_put) except -1:
     return True
 
 
-cdef bint collected(int collective, target, source, int op, long root) except -1:
+cdef bint collected(Group group, int collective, target, source, int op, long root) except -1:
     global last_type
     if not (plain_pair(target, source) and is_live(target) and is_live(source) and op >= 0 and root >= 0):
         return False
@@ -101,16 +101,15 @@ cdef bint collected(int collective, target, source, int op, long root) except -1
     cdef char *origin = cnp.PyArray_BYTES(<cnp.ndarray>source)
     if <void *>cnp.PyArray_DESCR(<cnp.ndarray>source) != <void *>last_type.dtype:
         last_type = data_type(<object>cnp.PyArray_DESCR(<cnp.ndarray>source))
-    cdef size_t blocks_read = world.size if collective in (ALLTOALL, REDUCE_SCATTER) else 1
-    cdef size_t blocks_written = world.size if collective in (ALLGATHER, ALLTOALL) else 1
+    cdef size_t blocks_read = group.size if collective in (ALLTOALL, REDUCE_SCATTER) else 1
+    cdef size_t blocks_written = group.size if collective in (ALLGATHER, ALLTOALL) else 1
     cdef size_t count = <size_t>cnp.PyArray_SIZE(<cnp.ndarray>source) // blocks_read, block = count * last_type.itemsize
     if read != block * blocks_read or written != block * blocks_written:
         return False
-    if not apart(to, written, origin, read) and not (to == origin and written == read):
+    if not apart(to, written, origin, read) and origin != to + (group.rank * block if collective == ALLGATHER else 0):
         return False
-    if collective >= ALLREDUCE and not world.reduces(last_type, op):
+    if collective >= ALLREDUCE and not group.reduces(last_type, op):
         return False
-    cdef Group group = world
     group.transfer(collective, to, origin, count, last_type, op, root)
     return True
 
@@ -160,28 +159,33 @@ def quiet(ctx=None):
 
 def broadcast(target, source, root, size=None, team=None):
     if not (size is None and team is None and world is not None
-            and collected(BROADCAST, target, source, OP_SUM, as_pe(root))):
+            and collected(world, BROADCAST, target, source, OP_SUM, as_pe(root))):
         GENERAL["broadcast"](target, source, root, size, team)
 
 
 def allgather(target, source, size=None, team=None):
-    if not (size is None and team is None and collected(ALLGATHER, target, source, OP_SUM, 0)):
+    if not (size is None and team is None and collected(world, ALLGATHER, target, source, OP_SUM, 0)):
         GENERAL["allgather"](target, source, size, team)
 
 
 def alltoall(target, source, size=None, team=None):
-    if not (size is None and team is None and collected(ALLTOALL, target, source, OP_SUM, 0)):
+    if not (size is None and team is None and collected(world, ALLTOALL, target, source, OP_SUM, 0)):
         GENERAL["alltoall"](target, source, size, team)
 
 
 def allreduce(target, source, op="sum", size=None, team=None):
-    if not (size is None and team is None and collected(ALLREDUCE, target, source, op_code(op), 0)):
+    if not (size is None and team is None and collected(world, ALLREDUCE, target, source, op_code(op), 0)):
         GENERAL["allreduce"](target, source, op, size, team)
 
 
 def reduce_scatter(target, source, op="sum", size=None, team=None):
-    if not (size is None and team is None and collected(REDUCE_SCATTER, target, source, op_code(op), 0)):
+    if not (size is None and team is None and collected(world, REDUCE_SCATTER, target, source, op_code(op), 0)):
         GENERAL["reduce_scatter"](target, source, op, size, team)
+
+
+def collected_on(Group group not None, str collective, target, source, op, root):
+    """The shortcut of a collective on another team. False, having done nothing, leaves it to the general function."""
+    return collected(group, COLLECTIVES.index(collective), target, source, op_code(op), small_number(root, group.size - 1))
 
 
 # Signals

@@ -21,6 +21,8 @@ def test_a_split_numbers_its_members_and_leaves_the_others_out():
             total = np.array([me + 1])
             shmem.allreduce(total, total, team=int(evens))
             assert total[0] == 4
+            with pytest.raises(InvalidArgument, match="root must be from 0 to 1"):
+                shmem.broadcast(total, total, 2, team=evens)
     assert evens == shmem.TEAM_INVALID
 
 

@@ -23,7 +23,7 @@ from pyshmem.host._numpy.operands import (
 from pyshmem.host._numpy.teams import Team, members_of
 from pyshmem.native.address import copy
 from pyshmem.native.group import REDUCTIONS, is_reducible
-from pyshmem.native.shortcuts import shortcut
+from pyshmem.native.shortcuts import collected_on, shortcut
 
 __all__ = [
     "sync",
@@ -168,6 +168,8 @@ def alltoalls(
 
 
 def _run(call: str, target: Any, source: Any, size: Any, team: Team | None, op: Any = "sum", root: Any = 0) -> None:
+    if team is not None and size is None and collected_on(members_of(team, call).group, call, target, source, op, root):
+        return
     into, origin = operands(call, target, source)
     members = members_of(team, call)
     root = whole_number(root, f"{call}'s root", 0, members.size - 1)

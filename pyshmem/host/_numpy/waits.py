@@ -86,13 +86,13 @@ def _watch(
     excluded = None if status is None else _one_for_each(words, status, f"{call}'s status")
     needs_all = "_any" not in call and "_some" not in call
     wait = WordWait(call, words.pointer, words.count, _comparison(call, cmp), values, excluded, needs_all)
-    if not call.startswith("test"):
+    kind = "test" if call.startswith("test") else "wait"
+    if kind == "wait":
         me.waits.block(wait)
     elif not wait.ready():
         me.waits.polled_in_vain()
-        return result(wait)
     wait.returned = returned = result(wait)
-    me.synchronised("wait", wait)
+    me.synchronised(kind, wait)
     return returned
 
 
