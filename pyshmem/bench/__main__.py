@@ -73,6 +73,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
 
 def _refuse(error: Error) -> int:
     error.where = ""
+    if isinstance(error, OutOfMemory):
+        error.fix = "lower -e, or set SYMMETRIC_SIZE to more than twice it: there is a source and a target"
     print(f"pyshmem bench: {error}", file=sys.stderr)
     return _BAD_USAGE
 

@@ -41,7 +41,7 @@ def _draw_lines(figure: Figure, setting: Setting, rows: list[Row]) -> None:
         axes.grid(alpha=0.3)
     times.set_yscale("log")
     bandwidths.set_ylim(bottom=0)
-    columns = min(len(times.lines), 6)
+    columns = min(len(times.lines), 4)
     figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize="small")
     figure.set_figheight(4.2 + 0.2 * len(times.lines) / columns)
 
