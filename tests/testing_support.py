@@ -8,7 +8,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 # Starting pytest without the plugins that these tests do not need halves its cost on every rank.
-LEAN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pyshmem.testing.plugin", "COLUMNS": "200"}
+LEAN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pyshmem.testing.plugin"}
+LEAN |= {"COLUMNS": "200", "PY_COLORS": "0"}
 
 
 class Result(NamedTuple):

@@ -24,7 +24,8 @@ def test_run_passes_on_arguments_settings_and_input(mpirun):
     source = """
         import os, sys
         import pyshmem as shmem
-        os.write(1, f"{shmem.my_pe()} {shmem.n_pes()} {sys.argv[1:]} {os.environ['PYSHMEM_CHIP']} {sys.stdin.read()!r}\\n".encode())
+        seen = f"{sys.argv[1:]} {os.environ['PYSHMEM_CHIP']} {sys.stdin.read()!r}"
+        os.write(1, f"{shmem.my_pe()} {shmem.n_pes()} {seen}\\n".encode())
     """
     mpirun.write(source, "echo.py")
     words = ["-n", "5", ":", "--", "$HOME 'x"]

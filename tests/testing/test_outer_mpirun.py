@@ -27,7 +27,9 @@ def test_one_ranks_failure_is_one_failed_test_on_every_rank_and_the_next_runs(mp
             assert MPI.COMM_WORLD.rank != 1, "early"
             shmem.barrier_all()
 
-        @pytest.mark.parametrize("way", [pytest.param(0, marks=pytest.mark.mpi), pytest.param(1, marks=pytest.mark.pes(2))])
+        WAYS = [pytest.param(0, marks=pytest.mark.mpi), pytest.param(1, marks=pytest.mark.pes(2))]
+
+        @pytest.mark.parametrize("way", WAYS)
         class TestBothWays:
             def test_raises(self, way):
                 if shmem.my_pe() == 0:
