@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from cpython.number cimport PyIndex_Check, PyNumber_AsSsize_t
+from cpython.number cimport PyIndex_Check
 from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
@@ -19,6 +19,9 @@ cnp.import_array()
 cdef extern from "numpy/arrayobject.h":
     object PyArray_NewFromDescr(PyTypeObject *, cnp.dtype, int, cnp.npy_intp *, cnp.npy_intp *, void *, int, void *)
 
+cdef extern from "Python.h":
+    Py_ssize_t PyNumber_AsSsize_t(object, void *) except? -1  # given NULL, it clips what does not fit
+
 cdef Py_ssize_t FARTHEST = 1LL << 52  # keeps every sum and product of offsets inside 64 bits
 cdef object NDARRAY = np.ndarray
 
@@ -26,8 +29,8 @@ cdef object NDARRAY = np.ndarray
 cdef Py_ssize_t scaled(number, Py_ssize_t scale, str what) except? -1:
     if type(number) is not int and not PyIndex_Check(number):
         raise WrongType(f"{what} must be an integer, not {number!r}")
-    cdef Py_ssize_t value = PyNumber_AsSsize_t(number, OverflowError) if -FARTHEST < number < FARTHEST else FARTHEST
-    if value == FARTHEST or <double>abs(value) * scale > FARTHEST:
+    cdef Py_ssize_t value = PyNumber_AsSsize_t(number, NULL)
+    if not -FARTHEST < value < FARTHEST or <double>abs(value) * scale > FARTHEST:
         raise OutOfBounds(f"{what} of {number} is beyond any memory")
     return value * scale
 
