@@ -2,11 +2,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pyshmem.native.address import Region
+from pyshmem.native.address import Pointer, Region
+from pyshmem.native.memory import DataType
 
 HALF_OPERATIONS: tuple[str, ...]
 
-def plain_regions(count: object, dst: object, *sources: object) -> tuple[tuple[Region, ...], tuple[Region]] | None: ...
+def aligned_in_ub(tensor: object) -> Pointer | None: ...
+def plain_regions(
+    form: tuple[Any, ...], named: dict[str, Any], dst: object, *sources: object
+) -> tuple[DataType, tuple[Region, ...], tuple[Region]] | None: ...
 
 class HalfArithmetic:
     def __init__(self, name: str) -> None: ...

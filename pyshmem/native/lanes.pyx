@@ -1,7 +1,7 @@
 """The short way through a vector instruction's count form."""
 
 cimport numpy as cnp
-from cpython.number cimport PyIndex_Check
+from cpython.number cimport PyIndex_Check, PyNumber_Index
 from libc.stdint cimport uint16_t
 
 from pyshmem.native.address cimport Pointer, Region
@@ -14,30 +14,39 @@ cdef extern from "lanes.h" nogil:
 HALF_OPERATIONS = ("add", "subtract", "multiply", "divide", "maximum", "minimum")  # in the order of lane_op_t
 
 
-cdef inline Py_ssize_t plain_address(pointer) except -2:
-    """The address in UB of an aligned operand; -1 for anything else."""
-    if type(pointer) is not Pointer or (<Pointer>pointer).allocation.space != "UB":
-        return -1
-    cdef Py_ssize_t address = (<Pointer>pointer).allocation.offset + (<Pointer>pointer).offset
-    return -1 if address < 0 or address % 32 else address
+cdef inline Py_ssize_t address_of(Pointer pointer) noexcept:
+    return pointer.allocation.offset + pointer.offset
 
 
-def plain_regions(count, dst, *sources):
-    """The reads and writes of `count` lanes, or None unless the operands need no further checks.
-
-    They need none if they are aligned pointers of one dtype into UB, and each source is the destination or clear of it.
-    """
-    cdef Py_ssize_t start = plain_address(dst), other
-    if start < 0 or not PyIndex_Check(count) or count.__index__() <= 0:
+cpdef Pointer aligned_in_ub(tensor):
+    """The pointer of a tensor that starts at a block of UB; None for anything else."""
+    pointer = getattr(tensor, "pointer", None)
+    if type(pointer) is not Pointer or (<Pointer>pointer).allocation.space != "UB" or address_of(pointer) % 32:
         return None
-    cdef Region target = (<Pointer>dst).region(count)
+    return pointer
+
+
+def plain_regions(tuple form not None, dict named not None, dst, *sources):
+    """The dtype, reads and writes of a call that ends in just a count, or None if it needs further checks.
+
+    It needs none if the tensors are aligned in UB, have one dtype, and each source is the destination or clear of it.
+    """
+    if len(form) + len(named) != 1:
+        return None
+    count = form[0] if form else named.get("count")
+    cdef Pointer source, target = aligned_in_ub(dst)
+    if target is None or not PyIndex_Check(count) or PyNumber_Index(count) <= 0:
+        return None
+    cdef Region written = target.region(count)
     cdef list reads = []
-    for source in sources:
-        other = plain_address(source)
-        if other < 0 or (<Pointer>source).dtype is not target.dtype or 0 < abs(other - start) < target.high - target.low:
+    for tensor in sources:
+        source = aligned_in_ub(tensor)
+        if source is None or source.dtype is not target.dtype:
             return None
-        reads.append((<Pointer>source).region(count))
-    return tuple(reads), (target,)
+        if 0 < abs(address_of(source) - address_of(target)) < written.high - written.low:
+            return None
+        reads.append(source.region(count))
+    return target.dtype, tuple(reads), (written,)
 
 
 cdef uint16_t *halves_of(cnp.ndarray array, Py_ssize_t count) except NULL:

@@ -23,7 +23,7 @@ _PRODUCTS = Types("float16 float32 float16>float32")
 
 
 def _relu(x: Array) -> Array:
-    return np.maximum(x, 0)  # type: ignore[no-any-return]
+    return np.maximum(x, 0)
 
 
 def _distance(call: str, x: Array, scalar: Any) -> int:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,6 +28,7 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
 from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
+from pyshmem.fabric.access import Action, Regions
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer, Region
@@ -33,7 +36,8 @@ from pyshmem.native.halves import narrow
 from pyshmem.native.lanes import HALF_OPERATIONS, HalfArithmetic, plain_regions
 
 MASK_FORM = "mask repeat_times repeat_params is_set_mask=True"
-USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask")
+USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask:flag")
+_FIELDS = {kind: attrgetter(*kind.__match_args__) for kind in (UnaryRepeatParams, BinaryRepeatParams)}
 
 
 class Unary(Protocol):
@@ -48,15 +52,19 @@ class WithScalar(Protocol):
     def __call__(self, dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None: ...
 
 
-def repeat_strides(call: str, form: Arguments, roles: Sequence[str]) -> list[Strides | None]:
+def repeat_strides(call: str, form: Arguments, roles: Sequence[str]) -> Sequence[Strides | None]:
     """The strides of the operands in `roles`, each of which is dst, src, src0 or src1. A count form has none."""
     if "repeat_params" not in form:
         return [None] * len(roles)
-    kind, most_block = (UnaryRepeatParams, UINT16_MAX) if "src" in roles else (BinaryRepeatParams, UINT8_MAX)
+    kind = UnaryRepeatParams if "src" in roles else BinaryRepeatParams
     params = params_of(call, form["repeat_params"], kind)
-    return [
-        strides_of(call, params, f"{role}_blk_stride", f"{role}_rep_stride", most_block, UINT8_MAX) for role in roles
-    ]
+    return _checked_strides(call, kind, tuple(roles), *_FIELDS[kind](params))
+
+
+@lru_cache(maxsize=256, typed=True)
+def _checked_strides(call: str, kind: type, roles: tuple[str, ...], *fields: Any) -> list[Strides]:
+    params, most = kind(*fields), UINT16_MAX if kind is UnaryRepeatParams else UINT8_MAX
+    return [strides_of(call, params, f"{role}_blk_stride", f"{role}_rep_stride", most, UINT8_MAX) for role in roles]
 
 
 def operands_of(call: str, form: Arguments, **pointers: Pointer) -> list[Operand]:
@@ -93,7 +101,7 @@ class Instruction:
     ) -> None:
         self.name, self._types, self._formula = name, types, formula
         self._reads_dst, self._accumulates = reads_dst, accumulates
-        self._direct: dict[DataType, Callable[..., Any] | None] = {}
+        self._direct: dict[DataType, Action | None] = {}
 
     def in_any_form(self, form: Arguments, dst: Any, *scalar: Any, **sources: Any) -> None:
         name, formula = self.name, self._formula
@@ -110,32 +118,24 @@ class Instruction:
 
         apply(name, compute, target, *operands, *[target] * self._reads_dst, accumulates=self._accumulates)
 
-    def directly(self, form: tuple[Any, ...], named: Arguments, scalar: Any, *tensors: Any) -> bool:
-        """Run a plain count form with the least work. Anything else, mistakes too, is left for `in_any_form`."""
-        if len(form) + len(named) != 1:
-            return False
+    def directly(self, plain: tuple[DataType, Regions, Regions], *scalar: Any) -> bool:
+        """Run a count form that `plain_regions` passed, with the least work, unless its dtype needs `in_any_form`."""
+        dtype, reads, writes = plain
         try:
-            dst, *sources = [tensor.pointer for tensor in tensors]
-        except AttributeError:
-            return False
-        regions = plain_regions(form[0] if form else named.get("count"), dst, *sources)
-        if regions is None:
-            return False
-        dtype = dst.dtype
-        action = self._direct[dtype] if dtype in self._direct else self._direct.setdefault(dtype, self._action(dtype))
+            action = self._direct[dtype]
+        except KeyError:
+            action = self._direct[dtype] = self._action(dtype)
         if action is None:
             return False
+        if scalar:
+            action = _holding(action, scalar_of(self.name, scalar[0], dtype))
         core = running_core()
-        if scalar is None:
-            core.issue(self.name, V, action, *regions)
-        else:
-            value = scalar_of(self.name, scalar, dtype)
-            core.issue(self.name, V, lambda source, out: action(source, value, out), *regions)
+        core.issue(self.name, V, action, reads, writes)
         register = core.state(MaskRegister)
         register.counting, register.value = False, ALL_LANES
         return True
 
-    def _action(self, dtype: DataType) -> Callable[..., Any] | None:
+    def _action(self, dtype: DataType) -> Action | None:
         formula = self._formula
         if self._reads_dst or not self._types.are_everywhere(dtype):
             return None
@@ -147,6 +147,10 @@ class Instruction:
             if dtype is not float16:
                 return formula
         return lambda *views: narrow(formula(*map(wide, views[:-1])), views[-1])
+
+
+def _holding(action: Action, scalar: Any) -> Action:
+    return lambda source, out: action(source, scalar, out)
 
 
 def published(call: Any, name: str, doc: str) -> Any:
@@ -164,7 +168,8 @@ def unary(name: str, types: Types, formula: Formula, doc: str) -> Unary:
     instruction = Instruction(name, types, formula)
 
     def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
-        if not instruction.directly(form, named, None, dst, src):
+        plain = plain_regions(form, named, dst, src)
+        if not (plain and instruction.directly(plain)):
             instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, src=src)
 
     declared: Unary = _declared(call, name, doc)
@@ -175,7 +180,8 @@ def binary(name: str, types: Types, formula: Formula, doc: str, **traits: bool) 
     instruction = Instruction(name, types, formula, **traits)
 
     def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
-        if not instruction.directly(form, named, None, dst, src0, src1):
+        plain = plain_regions(form, named, dst, src0, src1)
+        if not (plain and instruction.directly(plain)):
             arguments = USUAL_FORMS.bind(name, form, named)
             if "count" in arguments:
                 arguments["is_set_mask"] = True  # pyasc accepts it here, but the instruction has no such switch
@@ -189,7 +195,8 @@ def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: b
     instruction = Instruction(name, types, formula, **traits)
 
     def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
-        if scalar is None or not instruction.directly(form, named, scalar, dst, src):
+        plain = plain_regions(form, named, dst, src)
+        if not (plain and instruction.directly(plain, scalar)):
             instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, scalar, src=src)
 
     declared: WithScalar = _declared(call, name, doc)

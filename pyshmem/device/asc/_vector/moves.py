@@ -118,7 +118,7 @@ def _element_offsets(call: str, role: str, tensor: Any, lanes: Lanes, base: Any,
             f"gives {units[place] * unit + rest[place]}",
             fix=f"multiply indices by {unit}",
         )
-    return units  # type: ignore[no-any-return]
+    return units
 
 
 def _contiguous(call: str, pointer: Pointer, form: Arguments, stride: str) -> Operand:
@@ -157,7 +157,8 @@ def scatter(
 def _block_indices(call: str, role: str, offsets: Any, repeats: int, per_block: int) -> Array:
     """The indices of whole blocks, eight to a row, from a tensor of their byte offsets."""
     blocks = _element_offsets(call, role, offsets, Lanes.full(8, repeats), 0, BLOCK)
-    return (blocks[:, None] * per_block + np.arange(per_block)).reshape(repeats, 8 * per_block)
+    indices: Array = blocks[:, None] * per_block + np.arange(per_block)
+    return indices.reshape(repeats, 8 * per_block)
 
 
 def gatherb(dst: LocalTensor, src0: LocalTensor, offset: LocalTensor, *form: Any, **named: Any) -> None:

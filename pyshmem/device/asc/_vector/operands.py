@@ -19,6 +19,7 @@ from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer, Region
 from pyshmem.native.halves import narrow, widen
+from pyshmem.native.lanes import aligned_in_ub
 
 Array = NDArray[Any]
 Formula = Callable[..., Array]
@@ -60,9 +61,12 @@ MOVABLE = Types("float16 bfloat16 float32 int16 uint16 int32 uint32", a5=INTEGER
 
 def in_ub(call: str, role: str, tensor: Any, alignment: int = BLOCK) -> Pointer:
     """The address of an operand, which must be an aligned tensor in UB."""
+    pointer = aligned_in_ub(tensor)
+    if pointer is not None:
+        return pointer
     if not isinstance(tensor, Tensor):
         raise WrongType(f"{call}'s {role} must be a LocalTensor, not {type(tensor).__name__}")
-    pointer: Pointer = tensor.pointer
+    pointer = tensor.pointer
     if pointer.allocation.space != "UB":
         raise InvalidArgument(
             f"{call}'s {role} must be in UB (VECIN, VECOUT or VECCALC), but it is {pointer.allocation}",
@@ -211,5 +215,5 @@ def run(call: str, formula: Formula, reads: Sequence[Region], target: Region) ->
 
 def fetch(call: str, *regions: Region) -> list[Array]:
     """Read operands that decide which other bytes the instruction touches."""
-    values: list[Array] = running_core().issue(call, V, lambda *views: [view.flatten() for view in views], regions, ())
-    return values
+    values = running_core().issue(call, V, lambda *views: [view.flatten() for view in views], regions, ())
+    return values or [np.zeros(region.count, region.dtype.dtype) for region in regions]  # a cube core skips it

@@ -30,7 +30,7 @@ _STRIDES = "dst_rep_stride src_blk_stride src_rep_stride"
 
 def _add(left: Array, right: Array) -> Array:
     if left.dtype == np.float32:
-        return left + right  # type: ignore[no-any-return]
+        return left + right
     return narrow(saturate(wide(left) + wide(right), _LARGEST_HALF), np.empty(left.shape, np.float16))
 
 

@@ -70,7 +70,7 @@ def _format(dtype: DataType) -> tuple[int, int, float]:
     """A float type's bits of precision, least exponent as frexp counts it, and largest value."""
     finfo: Any = np.finfo
     if dtype.name not in ("float16", "float32"):
-        from ml_dtypes import finfo  # type: ignore[no-redef]
+        from ml_dtypes import finfo
     limits = finfo(dtype.dtype)
     return limits.nmant + 1, limits.minexp + 1, float(limits.max)
 

@@ -8,7 +8,6 @@ from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.dtypes import int32, uint8, uint64
 from pyshmem.device.asc._enums import CMPMODE, GatherMaskMode, SelMode
 from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._scalars import scalar_type
 from pyshmem.device.asc._tensors import LocalTensor, Tensor
 from pyshmem.device.asc._vector.elementwise import MASK_FORM, apply, operands_of, repeat_strides
 from pyshmem.device.asc._vector.forms import Arguments, Forms
@@ -34,6 +33,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer, Region
+from pyshmem.native.scalars import scalar_type
 
 __all__ = [
     *["compare", "compare_scalar", "get_cmp_mask", "set_cmp_mask", "select"],
@@ -128,8 +128,9 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
         target = typed(call, "dst", form["dst"], INTEGERS).view(uint8).region(size if lanes.total else 0)
         run(call, lambda *values: bits(*values)[:size], reads, target)
     else:
-        result = running_core().issue(call, V, bits, tuple(reads), ())
-        running_core().state(_Registers).comparison = np.pad(result, (0, 2 * _REGISTER_BYTES))[:_REGISTER_BYTES]
+        register = running_core().state(_Registers).comparison = np.zeros(_REGISTER_BYTES, np.uint8)
+        used = register[: lanes.repeats * lanes.width // 8]
+        running_core().issue(call, V, lambda *values: np.copyto(used, bits(*values)[: used.size]), tuple(reads), ())
 
 
 def _whole_repeats(call: str, form: Arguments, lanes: Lanes) -> Lanes:
@@ -191,7 +192,7 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
 def _selection_bits(form: Arguments, mode: SelMode, nbytes: int) -> list[Region]:
     if "sel_mask" in form:
         return [typed("select", "sel_mask", form["sel_mask"], INTEGERS).view(uint8).region(nbytes)]
-    if mode is SelMode.VSEL_CMPMASK_SPR:
+    if mode is SelMode.VSEL_CMPMASK_SPR or running_core().skips("select", V):
         return []
     return [at_address("select", int(_comparison("select").view(np.uint32)[0])).view(uint8).region(nbytes)]
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.dtypes import DataType, float32, uint16, uint32
-from pyshmem.device.asc._scalars import scalar_type
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
 from pyshmem.device.asc._vector.lanes import UINT8_MAX, UINT16_MAX
@@ -20,6 +19,7 @@ from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, para
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core
 from pyshmem.native.address import Pointer, Region
+from pyshmem.native.scalars import scalar_type
 
 __all__ = [
     *["sort32", "sort", "mrg_sort", "get_mrg_sort_result", "get_sort_len", "get_sort_offset"],
@@ -45,7 +45,7 @@ def _descending(scores: Array, together: int) -> Array:
     """The order that sorts each run of `together` scores. A NaN comes first."""
     rows = wide(scores).reshape(-1, together)
     order = together - 1 - np.argsort(rows[:, ::-1], axis=1, kind="stable")[:, ::-1]
-    return (order + np.arange(0, rows.size, together)[:, None]).ravel()  # type: ignore[no-any-return]
+    return (order + np.arange(0, rows.size, together)[:, None]).ravel()
 
 
 def _sort_records(call: str, dst: Any, scores: Any, indices: Any, repeat_time: Any, is_full_sort: bool) -> None:

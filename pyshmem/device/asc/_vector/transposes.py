@@ -64,6 +64,8 @@ def trans_data_to_5hd(*form: Any, **named: Any) -> None:
     call = "trans_data_to_5hd"
     arguments = {name.partition("_")[0]: value for name, value in _5HD_FORMS.bind(call, form, named).items()}
     params = params_of(call, arguments["params"], TransDataTo5HDParams)
+    if running_core().skips(call, V):
+        return
     targets, sources = _blocks("dst", arguments["dst"]), _blocks("src", arguments["src"])
     dtype = targets[0].dtype
     if any(pointer.dtype is not dtype for pointer in targets + sources):

@@ -112,7 +112,7 @@ def exp(
     def expanded(x: Array) -> Array:
         fraction = np.nan_to_num(x % 1)
         series = np.polyval([1 / math.factorial(power) for power in range(degree, -1, -1)], fraction)
-        return np.exp(np.floor(x)) * series  # type: ignore[no-any-return]
+        return np.exp(np.floor(x)) * series
 
     _run(Instruction("adv.exp", FLOATS, _precisely(expanded if degree else np.exp)), count, temp_buffer, dst, src=src)
 
