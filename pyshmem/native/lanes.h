@@ -18,12 +18,15 @@ static inline float lane(int op, float a, float b) {
 #if defined(__x86_64__)
 #define EIGHT_AT(halves) _mm256_cvtph_ps(_mm_loadu_si128((const void *)((halves) + i)))
 #define KEEPING_NAN(result) _mm256_blendv_ps(result, a, _mm256_cmp_ps(a, a, _CMP_UNORD_Q))
-#define EIGHTS(op, formula)                                                                 \
-    case op:                                                                                \
-        for (; i + 8 <= count; i += 8) {                                                    \
-            __m256 a = EIGHT_AT(left), b = right ? EIGHT_AT(right) : _mm256_set1_ps(scalar); \
-            _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(formula, 0));               \
-        }                                                                                   \
+#define LOOP(second, formula)                                              \
+    _Pragma("GCC unroll 4") for (; i < count / 8 * 8; i += 8) {            \
+        __m256 a = EIGHT_AT(left), b = second;                             \
+        _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(formula, 0));  \
+    }
+#define EIGHTS(op, formula)                             \
+    case op:                                            \
+        if (right) { LOOP(EIGHT_AT(right), formula) }   \
+        else { LOOP(_mm256_set1_ps(scalar), formula) }  \
         break;
 
 __attribute__((target("avx2,f16c"))) static size_t

@@ -1,30 +1,24 @@
-"""Lane-by-lane instructions and casts, against models in plain Python."""
+"""Lane-by-lane instructions and casts, modelled in plain Python."""
 
 import math
 import operator
 from fractions import Fraction
-from random import Random
 
 import numpy as np
-import pytest
 from ml_dtypes import finfo
-from vector_model import (
+
+from pyshmem.device import asc
+from vector_models.trials import (
     FLOAT,
     HALF,
-    MODELS,
     Deferred,
     Form,
-    Trial,
-    check_model,
     dtype_of,
     instruction,
     model_of,
     stored,
 )
 
-from pyshmem.device import asc
-
-BEFORE = set(MODELS)
 FLOATS = [HALF, FLOAT]
 NUMBERS, BITS = [*FLOATS, "int16", "int32"], ["int16", "uint16"]
 PRODUCTS = [*FLOATS, (HALF, FLOAT)]
@@ -343,8 +337,13 @@ FUNCTIONS = {
         for name in ["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"]
     },
     **{name: total(getattr(math, name)) for name in ["asinh", "acosh", "atanh", "log", "erf", "erfc", "lgamma"]},
-    "ceil": math.ceil, "floor": math.floor, "trunc": math.trunc, "round": round, "digamma": digamma,
-    "frac": lambda x: math.modf(x)[0], "sign": lambda x: (x > 0) - (x < 0),
+    "ceil": math.ceil,
+    "floor": math.floor,
+    "trunc": math.trunc,
+    "round": round,
+    "digamma": digamma,
+    "frac": lambda x: math.modf(x)[0],
+    "sign": lambda x: (x > 0) - (x < 0),
 }
 
 
@@ -370,22 +369,3 @@ def advanced(trial, name):
     for index in range(count):
         dst[index] = formula(index)
     trial.check(instruction(name), dst, x, *arguments, tolerance=1e-3 if dtype == HALF else 1e-6)
-
-
-@pytest.mark.parametrize("name", sorted(set(MODELS) - BEFORE))
-def test_the_instruction_matches_its_model(name):
-    check_model(name, examples=6 if name.removeprefix("adv.") in FUNCTIONS else 16)
-
-
-@pytest.mark.parametrize("pair", CASTS, ids=">".join)
-def test_every_cast_rounds_and_saturates_in_every_mode(pair):
-    for seed, mode in enumerate(2 * list(CASTS[pair])):
-        with np.errstate(all="ignore"):
-            check_cast(Trial(Random(seed)), *pair, mode)
-
-
-@pytest.mark.parametrize("pair", A5_CASTS, ids=">".join)
-def test_the_950_has_more_casts(pair, on_950):
-    for seed, mode in enumerate(2 * list(A5_CASTS[pair])):
-        with np.errstate(all="ignore"):
-            check_cast(Trial(Random(seed)), *pair, mode)

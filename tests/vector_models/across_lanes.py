@@ -1,15 +1,13 @@
-"""Reductions, gathers, transposes, sorts and layers, against models in plain Python."""
+"""Reductions, gathers, transposes, sorts and layers, modelled in plain Python."""
 
 import itertools
 import math
 
 import numpy as np
-import pytest
-from vector_model import FLOAT, HALF, MODELS, Deferred, check_model, instruction, model_of, stored
 
 from pyshmem.device import asc
+from vector_models.trials import FLOAT, HALF, Deferred, instruction, model_of, stored
 
-BEFORE = set(MODELS)
 FLOATS, MOVABLE = [HALF, FLOAT], [HALF, FLOAT, "int16", "uint32", "bfloat16"]
 MASKS = ("mask", "bits")
 
@@ -325,9 +323,3 @@ def rowwise(trial, name):
             asc.adv.RmsNormTiling(b_length=1, s_length=rows, h_length=pitch, original_h_length=length),
         )
     trial.check(instruction(name), dst, *arguments, tolerance=1e-3 if dtype == HALF else 1e-5, prepare=prepare)
-
-
-@pytest.mark.filterwarnings("ignore:.*older chips")
-@pytest.mark.parametrize("name", sorted(set(MODELS) - BEFORE))
-def test_the_instruction_matches_its_model(name):
-    check_model(name, examples=25)
