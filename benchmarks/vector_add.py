@@ -102,7 +102,9 @@ def main() -> None:
     triton = peer_microseconds("triton_add.py", *map(str, (CORES, TILES_PER_CORE, SMALL_TILE)))
     once, tenfold, halves = best(small.kernel, longer.kernel, small_half.kernel, rounds=30)
     ours = once / small.tiles * 1e6
-    board.at_least("Triton's time over ours, 128-float tiles", triton / ours, 50, f"{triton:.0f} / {ours:.2f} us a tile")
+    board.at_least(
+        "Triton's time over ours, 128-float tiles", triton / ours, 50, f"{triton:.0f} / {ours:.2f} us a tile"
+    )
     board.at_most("time for ten times the tiles, over the time for one", tenfold / once, 11)
     few, many = small.peak_bytes(), longer.peak_bytes()
     board.at_most("peak memory for ten times the tiles, over that for one", many / few, 1.1, f"{many} / {few} bytes")

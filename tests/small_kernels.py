@@ -1,0 +1,26 @@
+"""Shorthand for tests that run a few lines on a simulated core."""
+
+import numpy as np
+
+from pyshmem.device import asc
+
+UB = asc.TPosition.VECCALC
+
+
+def run(body, *arguments, blocks=1, **options):
+    asc.jit(body, **options)[blocks](*arguments)
+
+
+def gm(address):
+    tensor = asc.GlobalTensor()
+    tensor.set_global_buffer(address)
+    return tensor
+
+
+def ub(dtype, size, addr=0):
+    return asc.LocalTensor(dtype, UB, addr, size)
+
+
+def noise(dtype, size, seed):
+    """Small whole numbers, so that every dtype holds them exactly."""
+    return np.random.default_rng(seed).integers(1, 100, size).astype(asc.DataType.of(dtype))
