@@ -17,10 +17,12 @@ def time_launches() -> None:
     from pyshmem.examples.allgather import allgather_kernel
 
     me, n_pes = shmem.my_pe(), shmem.n_pes()
-    blocks, signals = shmem.zeros((n_pes, BLOCK_BYTES // 4), np.int32), shmem.zeros(n_pes, np.uint32)
-    mask = (np.arange(n_pes) == me).astype(np.int32)
-    context = np.frombuffer(host.aclshmem_get_context(), np.uint8)
-    as_bytes = blocks.view(np.uint8)
+    gva, mask, words = (host.aclshmem_malloc(n_pes * nbytes) for nbytes in (BLOCK_BYTES, 4, 4))
+    blocks, signals = gva.view(np.int32).numpy().reshape(n_pes, -1), words.numpy()
+    mask.view(np.int32).numpy()[:] = np.arange(n_pes) == me
+    nbytes = host.sizeof(host.aclshmem_host_aicore_context_t)
+    context = host.aclrtMalloc(nbytes)
+    host.aclrtMemcpy(context, nbytes, host.aclshmem_get_context(), nbytes, host.ACL_MEMCPY_HOST_TO_DEVICE)
     best = float("inf")
     for repeat in range(REPEATS):
         blocks[me] = me + repeat
@@ -29,7 +31,7 @@ def time_launches() -> None:
         for _ in range(LAUNCHES):
             signals.fill(0)
             shmem.barrier_all()
-            allgather_kernel[1](as_bytes, BLOCK_BYTES, context, mask, signals)
+            allgather_kernel[1](gva, BLOCK_BYTES, context, mask, words)
         shmem.barrier_all()
         best = min(best, (time.perf_counter() - began) / LAUNCHES)
         assert (blocks == np.arange(n_pes)[:, None] + repeat).all()

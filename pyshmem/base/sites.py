@@ -4,6 +4,7 @@ import linecache
 import os
 import re
 import sys
+from functools import cache
 from types import FrameType
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Site(NamedTuple):
         return found[1] if found else ""
 
 
+@cache
 def is_users_file(file: str) -> bool:
     return not file.startswith((_PACKAGE, "pyshmem/native/")) or file.startswith(_WRITTEN_AS_USERS_WOULD)
 
@@ -43,6 +45,6 @@ def user_site(frame: FrameType | None = None) -> Site | None:
     while frame is not None:
         file = frame.f_code.co_filename
         if is_users_file(file):
-            return Site(file, frame.f_lineno)
+            return tuple.__new__(Site, (file, frame.f_lineno))  # a third of the cost of Site(...)
         frame = frame.f_back
     return None

@@ -12,6 +12,7 @@ _READS_PER_TURN = 32
 class Caller:
     pe: PE
     most_elements: int  # in one transfer: what the C type of its count holds
+    is_plain = False  # a transfer is only its bytes: nothing observes it, and nothing is to be warned of
     _reads = 0
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:

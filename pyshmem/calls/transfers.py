@@ -11,6 +11,7 @@ from pyshmem.calls.operands import GET, PUT, element_pointer, non_contiguous_cop
 from pyshmem.calls.table import BYTES, SIZES, UNTYPED, Call, Family, Function
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.fabric.signals import signal_update
+from pyshmem.native.plain import plain_put_signal
 from pyshmem.native.words import Atomic
 
 Count = int | non_contiguous_copy_param
@@ -65,11 +66,13 @@ def _strided(call: Call, putting: bool) -> Function:
 
 
 def _put_signal(call: Call) -> Function:
-    name = call.name
+    name, dtype = call.name, call.dtype
 
     def put_signal(dst: Any, src: Any, nelems: Count, sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
         """Put `nelems` elements on PE `pe`, complete them, then set or add to the signal word there."""
         caller = call.caller()
+        if caller.is_plain and plain_put_signal(dtype, dst, src, nelems, sig_addr, signal, sig_op, pe):
+            return
         source, target = regions(call, dst, src, nelems, pe, PUT, caller.most_elements)
         update, word = signal_update(name, sig_addr, signal, sig_op, pe, call.signal_word)
         caller.transfer(name, source, target, True)

@@ -1,7 +1,5 @@
 """A core as the caller of ACLSHMEM: which pipe, engine and piece of UB each operation uses."""
 
-from functools import cached_property
-
 from pyshmem.base.arguments import UINT32_MAX
 from pyshmem.base.constants import UB_ALIGN_SIZE
 from pyshmem.base.events import Route
@@ -24,13 +22,10 @@ class CoreCaller(Caller):
     most_elements = UINT32_MAX
 
     def __init__(self) -> None:
-        self.core = running_core()
-        self.pe = self.core.pe
-
-    @cached_property
-    def buffers(self) -> dict[str, Region]:
-        """The UB that each engine works in, as far as this core has chosen or used one."""
-        return {}
+        self.core = core = running_core()
+        self.pe = core.pe
+        self.is_plain = core.kind != CUBE and not core.pe.observers
+        self.buffers: dict[str, Region] = {}  # the UB that each engine works in, once this core has chosen or used it
 
     def claim(self, engine: str, chosen: UbRange) -> Region:
         allocation = self.core.physical.memory("UB").claim(*chosen, f"ACLSHMEM's {engine} buffer")

@@ -14,6 +14,7 @@ from pyshmem.native.address import Pointer, pointer_into
 from pyshmem.native.memory import Allocation
 
 ARRAY_SPACE = "array"  # the program's own memory, which a kernel can reach too
+_SIGNAL_TYPES = {int32, uint32}
 
 
 def as_pointer(value: Any, role: str) -> Pointer:
@@ -65,7 +66,7 @@ def typed_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
 def word_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
     """As `typed_pointer`, but a signal word may be int32 or uint32: the two dialects differ on that."""
     pointer = value if type(value) is Pointer else as_pointer(value, role)
-    if pointer.dtype in (int32, uint32) and dtype in (int32, uint32):
+    if pointer.dtype is dtype or {pointer.dtype, dtype} == _SIGNAL_TYPES:
         return pointer
     return typed_pointer(pointer, dtype, role)
 

@@ -39,6 +39,8 @@ class KernelType(Enum):
     MIX_AIC_1_1 = 6
     MIX_AIC_1_2 = 7
 
+    __hash__ = object.__hash__  # every launch looks its type up, and Enum's own hash runs in Python
+
 
 # The cube and vector cores of one block.
 CORES_PER_BLOCK = {

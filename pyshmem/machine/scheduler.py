@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ class Scheduler:
             if polled:
                 waits.polled_in_vain()
             elif not ran and not any(agent.stalled() for agent in tuple(self.agents)):
-                waits.block(Until("", lambda: self._can_run() or interrupted()))
+                waits.block(Until("", self._any_ready(interrupted)))
 
     def cancel(self, agent: Agent) -> None:
         """Unwind an agent without telling it that it has ended."""
@@ -91,8 +92,12 @@ class Scheduler:
             worker.parent = getcurrent()
             worker.throw(GreenletExit)
 
-    def _can_run(self) -> bool:
-        return any(agent.wait is None or agent.wait.ready() for agent in self.agents)
+    def _any_ready(self, interrupted: Callable[[], bool]) -> Callable[[], bool]:
+        """Every agent waits. PEs that share a CPU poll this often, so a lone waiter's check is used as it is."""
+        checks = [agent.wait.ready for agent in self.agents if agent.wait is not None]
+        if interrupted is not bool:
+            checks.append(interrupted)
+        return checks[0] if len(checks) == 1 else lambda: any(map(call, checks))
 
     def _resume(self, agent: Agent) -> None:
         worker = agent.worker

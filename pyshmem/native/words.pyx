@@ -46,6 +46,8 @@ cdef uint64_t encode(value, DataType dtype) except? 0:
         whole = int(value) if isinstance(value, float) and value.is_integer() else index(value)
     except TypeError:
         raise WrongType(f"{value!r} is not a value for a word of {dtype}") from None
+    if 0 <= whole < 128:
+        return whole
     span = <object>1 << 8 * dtype.itemsize
     if not -span // 2 <= whole < span:
         raise InvalidArgument(f"{value} does not fit a word of {dtype}")
