@@ -23,7 +23,7 @@ def against_mpi(n: int, collective: str, *flags: object) -> list[tuple[float, fl
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder, "result.json")
             mpi.run(n, "-m", "pyshmem.bench", collective, "--compare", "mpi", "--json", result, *flags)
-            rows = json.loads(result.read_text())["rows"]
+            rows = json.loads(result.read_text())["results"]
         sweeps.append([(row["mpi"]["time_us"] / row["time_us"], row["time_us"]) for row in rows])
     return [min(size) for size in zip(*sweeps, strict=True)]
 
