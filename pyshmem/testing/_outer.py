@@ -44,6 +44,7 @@ class OuterJob:
         self._phases: list[Phase] = []
         self._trouble = ""
         self._failed_at: float | None = None
+        self._has_called_out = False  # it has sent every other rank a message about its failure
         self._is_in_step = True
         this_pe().comm = self._comm.Dup()
 
@@ -67,7 +68,7 @@ class OuterJob:
         """On the first ranks, in a world of its own."""
         asked = pytest.CallInfo.from_call(lambda: self._demand(item), "setup")
         if asked.excinfo is not None:
-            reports = [local_phase(item, "setup", asked), passing_report(item, "teardown")]  # type: ignore[arg-type]
+            reports = [local_phase(item, asked), passing_report(item, "teardown")]
             leave_scopes(item, nextitem, reports)
             return reports
         n_pes, settings = asked.result

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import pytest
-from _pytest.skipping import evaluate_xfail_marks, xfailed_key
+from _pytest.skipping import evaluate_xfail_marks
 
 from pyshmem.base.text import numbered
 from pyshmem.errors import CollectiveMismatch, Deadlock, Error, PeerFailed, Timeout
@@ -45,22 +45,22 @@ def phase_of(
     return Phase(pe, report.when, report.outcome, data, moment, line, is_echo, isinstance(error, follows))
 
 
-def local_phase(item: pytest.Item, when: When, call: pytest.CallInfo[None]) -> pytest.TestReport:
-    """A report of something that happened in this process. An xfail marker applies to it."""
-    if call.excinfo is not None and when != "teardown":
-        item.stash[xfailed_key] = evaluate_xfail_marks(item)
-    call.when = when
-    report: pytest.TestReport = item.ihook.pytest_runtest_makereport(item=item, call=call)
-    return report
+def local_phase(item: pytest.Item, call: pytest.CallInfo[Any]) -> pytest.TestReport:
+    """A report of something that happened in this process. Other plugins are not asked: they saw no setup here."""
+    return pytest.TestReport.from_item_and_call(item, call)
 
 
 def failure_report(item: pytest.Item, when: When, text: str) -> pytest.TestReport:
-    """A failure that has no traceback to show."""
-    return local_phase(item, when, pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), when))
+    """A failure that has no traceback to show. An xfail marker covers it, unless that expects a certain exception."""
+    report = local_phase(item, pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), when))
+    expected = evaluate_xfail_marks(item)
+    if expected and expected.raises is None and when == "call" and not item.config.getoption("runxfail"):
+        report.outcome, report.wasxfail = "skipped", expected.reason
+    return report
 
 
 def passing_report(item: pytest.Item, when: When) -> pytest.TestReport:
-    return local_phase(item, when, pytest.CallInfo.from_call(lambda: None, when))
+    return local_phase(item, pytest.CallInfo.from_call(lambda: None, when))
 
 
 def has_cause(phases: Iterable[Phase]) -> bool:
@@ -122,7 +122,7 @@ def leave_scopes(item: pytest.Item, nextitem: pytest.Item | None, reports: list[
         reraise=(pytest.exit.Exception, KeyboardInterrupt),
     )
     if call.excinfo is not None:
-        reports[-1] = local_phase(item, "teardown", call)
+        reports[-1] = local_phase(item, call)
 
 
 def _restored(item: pytest.Item, phase: Phase) -> pytest.TestReport:
