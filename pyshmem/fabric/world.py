@@ -43,7 +43,8 @@ class World:
             from pyshmem.fabric.network import Network
 
             self._network = Network(pe, job, self.neighbours)
-        self.control = Control(self._window(_CONTROL_WINDOW, memories.controls), self._network and self._network.link)
+        link = None if self._network is None else self._network.link
+        self.control = Control(self._window(_CONTROL_WINDOW, memories.controls), link)
         self._heap_window = self._window(_HEAP_WINDOW, memories.heaps)
         self.teams: dict[int, Team] = {}
         self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memories.boards)

@@ -37,6 +37,8 @@ class TwoHosts:
         if "Open MPI" in subprocess.run([mpirun, "--version"], capture_output=True, text=True).stdout:
             options = ["--host", slots, "--prtemca", "plm_ssh_agent", self.enter, "--bind-to", "none"]
             options += ["--mca", "pml", "ob1", "--mca", "btl", "self,sm,tcp", "--allow-run-as-root"]
+            if 2 * per_host > len(os.sched_getaffinity(0)):  # it cannot see that the hosts share their CPUs
+                options += ["--mca", "mpi_yield_when_idle", "1"]
         else:
             options = ["-launcher", "ssh", "-launcher-exec", self.enter, "-hosts", slots, "-iface", INTERFACE]
             options += ["-genv", "UCX_TLS", "tcp,self"]

@@ -31,7 +31,7 @@ def across_hosts(hosts, mpirun):
 
 
 def test_the_contract_suite_passes(across_hosts):
-    job = across_hosts(2, "-m", "pytest", "-q", "-k", "as_launched", *HERE.glob("test_contract_*.py"))
+    job = across_hosts(2, "-m", "pytest", "-q", "--color=no", "-k", "as_launched", *HERE.glob("test_contract_*.py"))
     assert job.returncode == 0, job.stdout + job.stderr
     assert re.search(r"\d+ passed, \d+ deselected", job.stdout)
 

@@ -166,3 +166,28 @@ def test_a_pe_that_others_cannot_map_is_reached_through_mpi(mpirun):
     """
     job = mpirun.program(3, program)
     assert (job.returncode, job.stdout) == (0, "3 [True, False, True]\n"), job.stderr
+
+
+def test_a_collective_that_fails_midway_leaves_nothing_for_the_next_world(mpirun):
+    program = """
+        from contextlib import suppress
+        import numpy as np
+        import pyshmem as shmem
+        from pyshmem.errors import PeerFailed
+        from pyshmem.fabric.pe import this_pe
+
+        def give_up(*_):
+            this_pe().fail_everyone(PeerFailed("given up"))
+            raise PeerFailed("given up")
+
+        target = np.zeros((2, 100_000), np.int32)
+        if shmem.my_pe() == 1:
+            this_pe().joined_world().everyone._allgather = give_up
+        with suppress(PeerFailed):
+            shmem.allgather(target, np.full(100_000, -1, np.int32))
+        this_pe().discard()
+        shmem.allgather(target, np.full(100_000, shmem.my_pe(), np.int32))
+        assert (target == [[0], [1]]).all()
+    """
+    job = mpirun.program(2, program, env=SPLIT)
+    assert job.returncode == 0, job.stderr

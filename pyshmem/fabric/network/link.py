@@ -34,7 +34,7 @@ _TEAM_TAGS, _TAGS = 4096, 32768  # teams' bulk data has the tags below the first
 _GRACE_SECONDS = 1.0  # what is under way when the job fails gets this long to finish
 _DRIVEN_SECONDS = 2e-4  # a thread that polled this recently is taken to be polling still
 _SHORTEST_NAP = 5e-5
-_TURN_SECONDS = 1e-4
+_TURN_SECONDS, _ROUNDING = 1e-4, 1e-7  # Python rounds its switch interval down to microseconds
 _BUSY_SECONDS, _BUSY_NAP, _IDLE_NAP = 0.5, 0.002, 0.01  # the longest naps, soon after traffic and later
 
 
@@ -42,8 +42,11 @@ class Link:
     """Making one is collective. Messages from one PE to another are handled in order, and handlers never ask."""
 
     def __init__(self, pe: PE, comm: MPI.Intracomm, remote: Sequence[int]) -> None:
-        self.handlers: dict[str, Callable[..., Any]] = {"reply": self._take_reply, "goodbye": self._take_goodbye}
-        self.handlers["ping"] = lambda: None
+        self.handlers: dict[str, Callable[..., Any]] = {
+            "reply": self._take_reply,
+            "goodbye": self._take_goodbye,
+            "ping": lambda: None,
+        }
         self.is_open = True
         self._pe, self._remote = pe, remote
         self._messages, self._bulk = comm.Dup(), comm.Dup()
@@ -174,7 +177,11 @@ class Link:
         self._serve()
 
     def serve_briefly(self, ready: Callable[[], bool], crowded: bool) -> bool:
-        if poll_briefly(lambda: self.drive() or ready(), crowded):  # type: ignore[func-returns-value]
+        def look() -> bool:
+            self.drive()
+            return ready()
+
+        if poll_briefly(look, crowded):
             return True
         self._last_driven, self._last_needed = 0.0, time.monotonic()  # the caller will sleep, so the thread takes over
         self._bell.ring()
@@ -185,16 +192,16 @@ class Link:
         waits, began = self._pe.waits, time.monotonic()
         while not (done() or poll_briefly(done, waits.crowded)):
             waited = time.monotonic() - began
-            self._require_open()
-            if waited > patience:
-                raise TimeoutError
             if waits.failure is not None and waited > _GRACE_SECONDS:
                 raise waits.failure
+            self._require_open(is_overdue=waited > _GRACE_SECONDS)
+            if waited > patience:
+                raise TimeoutError
             if naps:
                 time.sleep(min(waited / 8, _IDLE_NAP))
 
-    def _require_open(self) -> None:
-        if not self.is_open:
+    def _require_open(self, is_overdue: bool = False) -> None:
+        if not self.is_open or (is_overdue and self._goodbyes):
             raise InvalidState("a PE on another host is out of reach, as pyshmem has been finalised")
 
     def _serve(self) -> bool:
@@ -254,7 +261,7 @@ class Link:
     def close(self) -> None:
         """Collective, once every PE has left. A goodbye is a PE's last message, so none stays unread."""
         self._pe.waits.server = None
-        with self._sending:
+        with self._serving, self._sending:
             self.is_open = False
             goodbye = ("goodbye", (self._has_abandoned,), None)
             farewells = [self._messages.isend(goodbye, pe) for pe in self._remote]
@@ -294,13 +301,13 @@ class Link:
 def _quick_turns() -> Iterator[None]:
     """Each MPI call gives up the GIL. A program that computes would keep it for 5 ms every time."""
     usual = sys.getswitchinterval()
-    sys.setswitchinterval(_TURN_SECONDS)
+    sys.setswitchinterval(min(_TURN_SECONDS, usual + _ROUNDING))
     quick = sys.getswitchinterval()
     try:
         yield
     finally:
         if sys.getswitchinterval() == quick:
-            sys.setswitchinterval(usual + 1e-7)  # it is rounded down to microseconds
+            sys.setswitchinterval(usual + _ROUNDING)
 
 
 def at_mpi_finalize(callback: Callable[[], None]) -> Callable[[], None]:
