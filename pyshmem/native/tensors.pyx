@@ -1,7 +1,9 @@
+# cython: binding=False
 """What a kernel does for every tile: taking views of tensors, passing buffers through queues, and plain copies."""
 
 cimport cython
 from cpython.number cimport PyIndex_Check
+from cpython.object cimport PyObject, PyTypeObject
 
 from pyshmem.native.address cimport Pointer
 from pyshmem.native.memory cimport Allocation, DataType, data_type
@@ -20,6 +22,7 @@ cdef enum State:
     FREE, HELD, QUEUED
 
 cdef Py_ssize_t FARTHEST = 1LL << 48
+cdef tuple NO_ARGUMENTS = ()
 EVENT_IDS = IDS
 
 
@@ -30,7 +33,7 @@ cdef inline Pointer point(Allocation allocation, Py_ssize_t offset, DataType dty
 
 
 cdef inline Tensor make(cls, Pointer pointer, position):
-    cdef Tensor tensor = Tensor.__new__(cls)
+    cdef Tensor tensor = <Tensor>(<PyTypeObject *>Tensor).tp_new(<type>cls, <PyObject *>NO_ARGUMENTS, NULL)
     tensor.start, tensor.position = pointer, position
     return tensor
 
@@ -203,7 +206,7 @@ cdef class Queue:
     cdef Py_ssize_t turn
     cdef DataType last_dtype
 
-    def __init__(self, pe, tensor_type, position, int depth, EventIds forward not None, EventIds backward not None):
+    def __init__(self, pe, type tensor_type not None, position, int depth, EventIds forward not None, EventIds backward not None):
         self.pe, self.observers, self.tensor_type = pe, pe.observers, tensor_type
         self.position, self.depth, self.forward, self.backward = position, depth, forward, backward
         self.slots, self.queued = [], []
