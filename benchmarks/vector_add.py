@@ -108,7 +108,7 @@ def main() -> None:
     board.at_most("time for ten times the tiles, over the time for one", tenfold / once, 11)
     few, many = small.peak_bytes(), longer.peak_bytes()
     board.at_most("peak memory for ten times the tiles, over that for one", many / few, 1.1, f"{many} / {few} bytes")
-    board.at_most("float16's time over float32's, 128-element tiles", halves / once, 1.05)
+    board.at_most("float16's time over float32's, 128-element tiles", halves / once, 1)
 
     tiles_per_core = LARGE_ARRAY_BYTES // LARGE_TILE_BYTES // CORES
     large, large_half = (Workload(dtype, tiles_per_core, LARGE_TILE_BYTES // 4) for dtype in (np.float32, np.float16))

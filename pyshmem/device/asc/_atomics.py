@@ -16,8 +16,9 @@ _TYPES = ("int8", "int16", "int32", "float16", "bfloat16", "float32")
 
 
 class AtomicMode:
-    action: Action = staticmethod(copy)
-    dtype: DataType | None = None
+    def __init__(self) -> None:
+        self.action: Action = copy
+        self.dtype: DataType | None = None
 
     def store_action(self, call: str, dtype: DataType) -> Action:
         """What a copy of `dtype` elements to global memory does now: `copy`, or an `Accumulate`."""

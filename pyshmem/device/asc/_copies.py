@@ -37,7 +37,9 @@ def data_copy(dst: Tensor, src: Tensor, count: Any = None, *more: Any, **named: 
     is_store, reads, writes = plain
     core = running_core()
     if is_store:
-        core.issue("data_copy", MTE3, core.state(AtomicMode).store_action("data_copy", dst.dtype), reads, writes)
+        mode = core.state(AtomicMode)
+        action = copy if mode.action is copy else mode.store_action("data_copy", dst.dtype)
+        core.issue("data_copy", MTE3, action, reads, writes)
     else:
         core.issue("data_copy", MTE2, copy, reads, writes)
 

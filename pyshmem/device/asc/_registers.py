@@ -1,6 +1,7 @@
 """A core's other registers and hints, and its arithmetic on the bits of a scalar."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -176,7 +177,7 @@ def check_local_memory_ia(check_params: CheckLocalMemoryIAParam) -> None:
         )
 
 
-_TO_INTEGER = {
+_TO_INTEGER: dict[RoundMode, Callable[[float], Any]] = {
     RoundMode.CAST_RINT: np.rint,
     RoundMode.CAST_FLOOR: np.floor,
     RoundMode.CAST_CEIL: np.ceil,
