@@ -8,8 +8,13 @@ from pyshmem.errors import InvalidArgument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-n N] [settings] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
+    parser.usage = "%(prog)s [-n N] [--compat] [settings] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
     add_job_arguments(parser)
+    parser.add_argument(
+        "--compat",
+        action="store_true",
+        help="make asc, shmem and torch_npu importable, and map torch's npu device to the CPU",
+    )
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("-c", dest="code", nargs=argparse.REMAINDER, help="run a string, as `python -c` does")
     parser.add_argument(
@@ -18,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    return run_job(options, _python_arguments(options))
+    return run_job(options, ["-m", "pyshmem.compat"] * options.compat + _python_arguments(options))
 
 
 def _python_arguments(options: argparse.Namespace) -> list[str]:

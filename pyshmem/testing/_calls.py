@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from pyshmem import compat
 from pyshmem.base.settings import read_settings
 from pyshmem.errors import Crashed, InvalidState, PeerFailed, WrongType
 from pyshmem.testing import _coverage
@@ -26,6 +27,7 @@ class _Call(NamedTuple):
     argv: list[str]
     settings: dict[str, object]
     coverage: bytes | None
+    has_compat: bool
 
 
 class _Reply(NamedTuple):
@@ -47,7 +49,7 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
     n_pes = checked_count(n_pes)
     read_settings(settings)
     parcel = pack((fn, tuple(args)), "the function or its arguments")
-    call = _Call(parcel, Sources.here(), sys.argv, settings, _coverage.running_configuration())
+    call = _Call(parcel, Sources.here(), sys.argv, settings, _coverage.running_configuration(), compat.is_enabled())
     ranks = Ranks(n_pes, __name__, pass_on, _keyboard())
     try:
         ranks.send_to_all(call)
@@ -110,6 +112,8 @@ def _make(call: _Call, link: Link) -> bytes:
     from pyshmem.testing._debugger import Debuggers
 
     sys.argv = call.argv
+    if call.has_compat:
+        compat.enable()
     call.sources.install()
     Debuggers(link.rank, link.keyboard).install()
     pe = this_pe()

@@ -51,6 +51,38 @@ def test_on_ranks():
     assert "2 passed" in result.stdout, result.stdout + result.stderr
 
 
+def test_run_with_compat_starts_an_unchanged_file_as_python_would(mpirun):
+    (mpirun.folder / "deep").mkdir()
+    mpirun.write(KERNEL, "deep/kernels.py")
+    program = """
+    import sys, numpy as np, shmem
+    from kernels import Step, bump
+    x = np.zeros(1, np.int32)
+    bump[1](x, Step())
+    print(__name__, sys.argv, x, callable(shmem.aclshmem_malloc))
+    """
+    result = mpirun(None, "-m", "pyshmem", "run", "-n", 1, "--compat", mpirun.write(program, "deep/main.py"), "-r", "NPU")
+    assert result.stdout == "__main__ ['deep/main.py', '-r', 'NPU'] [4] True\n", result.stderr
+
+
+def test_launch_carries_compat_and_a_mended_kernel_to_its_ranks(mpirun):
+    program = """
+import asc, numpy as np, pyshmem
+class Tiles:
+    def iterate(self): return 1, 2
+@asc.jit
+def kernel(seen: asc.ConstExpr, n):
+    with Tiles().iterate() as count:
+        seen.append(n // 2 * count)
+def on_rank():
+    import asc.lib.runtime as rt
+    kernel[1, rt.current_stream()](seen := [], -7 - 2 * pyshmem.my_pe())
+    return seen
+print(pyshmem.launch(on_rank, 2))"""
+    result = mpirun(None, "-m", "pyshmem.compat", "-c", program)
+    assert result.stdout == "[[-3, -6], [-4, -8]]\n", result.stderr
+
+
 @pytest.mark.skipif(find_spec("torch") is None, reason="torch is optional")
 def test_torchs_npu_device_is_the_cpu_and_moves_copy(mpirun):
     program = """
@@ -75,5 +107,5 @@ try:
 except NotModelled as error:
     print(error)
 """
-    result = mpirun.program(None, "from pyshmem import compat; compat.enable()" + KERNEL + program)
+    result = mpirun(None, "-m", "pyshmem.compat", mpirun.write(KERNEL + program))
     assert "torch_npu.npu_rms_norm is not modelled" in result.stdout, result.stderr

@@ -61,6 +61,10 @@ class TBuf:
         require_aligned("get_with_offset", tensor.pointer, BLOCK)
         return tensor
 
+    def alloc_tensor(self, dtype: Any) -> LocalTensor:
+        """As `get`. In pyasc a TBuf is a kind of queue, and some kernels use it as one."""
+        return self.get(dtype)
+
     def free_tensor(self, tensor: LocalTensor) -> None:
         """A TBuf's tensors need no freeing, but the hardware allows the call."""
         if tensor.pointer.allocation is not self._buffer:

@@ -178,8 +178,8 @@ class LocalTensor(Tensor):
         self.size = whole_number(size, "set_size's size", 0, max(self.pointer.room, 0))
 
     def set_buffer_len(self, data_len: int) -> None:
-        itemsize = self.dtype.itemsize
-        self.size = whole_number(data_len, "set_buffer_len's data_len", 0, self.pointer.room * itemsize) // itemsize
+        """It only sets what `get_length` reports, and may claim too much: accesses are checked against the buffer."""
+        self.size = whole_number(data_len, "set_buffer_len's data_len", 0, 2**31 - 1) // self.dtype.itemsize
 
     def get_position(self) -> TPosition:
         self.as_pointer()
