@@ -41,6 +41,8 @@ class _AliasLoader:
         return None
 
     def exec_module(self, placeholder: ModuleType) -> None:
+        if placeholder.__name__ == "torch_npu":
+            import_module("torch")  # as the vendor's does, so that a missing torch is an ImportError
         sys.modules[placeholder.__name__] = import_module(self._ours)
 
 

@@ -61,7 +61,9 @@ def test_run_with_compat_starts_an_unchanged_file_as_python_would(mpirun):
     bump[1](x, Step())
     print(__name__, sys.argv, x, callable(shmem.aclshmem_malloc))
     """
-    result = mpirun(None, "-m", "pyshmem", "run", "-n", 1, "--compat", mpirun.write(program, "deep/main.py"), "-r", "NPU")
+    result = mpirun(
+        None, "-m", "pyshmem", "run", "-n", 1, "--compat", mpirun.write(program, "deep/main.py"), "-r", "NPU"
+    )
     assert result.stdout == "__main__ ['deep/main.py', '-r', 'NPU'] [4] True\n", result.stderr
 
 

@@ -49,6 +49,7 @@ else:
         __name__,
         [
             "._jit",
+            "._scalars",
             "._positions",
             "._system",
             "._tensors",
@@ -61,7 +62,6 @@ else:
             "._padded_copies",
             "._atomics",
             "._core_sync",
-            "._scalars",
             "._language",
             "._enums",
             "._shapes",

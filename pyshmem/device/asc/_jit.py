@@ -60,6 +60,10 @@ class Kernel(DeviceFunction):
     def _features(self) -> Features:
         return features_of(self.fn)
 
+    @cached_property
+    def _usual_plan(self) -> tuple[KernelType, bool, bool]:
+        return _plan(self.options, self._features)
+
     def prepare(self) -> None:
         parameters = self._parameters
         self.constants = parameters.constant_keys
@@ -67,9 +71,9 @@ class Kernel(DeviceFunction):
 
     def call_on_host(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """The host may share a formula with its kernels. Anything else is a launch that lacks its brackets."""
-        if not any(
-            hasattr(value, "__array__") or isinstance(value, Pointer) for value in (*args, *keywords.values())
-        ) and ((result := self.fn(*args, **keywords)) is not None):
+        values = (*args, *keywords.values())
+        takes_memory = any(isinstance(value, Pointer) or getattr(value, "ndim", 0) for value in values)
+        if not takes_memory and (result := self.fn(*args, **keywords)) is not None:
             return result
         name = self.__name__
         raise InvalidState(f"{name} is a kernel, so the host cannot call it", fix=f"launch it: {name}[blocks](...)")
@@ -77,11 +81,10 @@ class Kernel(DeviceFunction):
     def _launch(
         self, blocks: int, stream: Stream | None, bound: tuple[object, ...], /, *args: Any, **keywords: Any
     ) -> None:
-        name, options, parameters = self.__name__, self.options, self._parameters
-        if keywords:
-            given = [key for key in keywords if key in OPTIONS and key not in parameters.names]
-            options = options | checked_options({key: keywords.pop(key) for key in given})
-        values, named, constants, per_core = parameters.bind(bound, args, keywords)
+        name, parameters = self.__name__, self._parameters
+        overrides = [key for key in keywords if key in OPTIONS and key not in parameters.names] if keywords else ()
+        options = self.options | checked_options({key: keywords.pop(key) for key in overrides}) if overrides else None
+        values, named, code_holders, per_core = parameters.bind(bound, args, keywords)
         if self.device_code is None:
             self.prepare()
         function = self.device_code
@@ -91,22 +94,23 @@ class Kernel(DeviceFunction):
             if function(*mine[0], **mine[1]) is not None:
                 raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
 
-        features = self._features | features_of(*constants) if constants else self._features
-        kernel_type, insert_sync = options.get("kernel_type"), options.get("insert_sync")
-        if kernel_type is None:
-            with_matmul = KernelType.AIC_ONLY if options.get("matmul_cube_only") else KernelType.MIX_AIC_1_2
-            kernel_type = with_matmul if "register_matmul" in features else KernelType.AIV_ONLY
-        this_npu().launch(
-            name,
-            body,
-            kernel_type,
-            blocks,
-            stream,
-            matmul_cube_only=bool(options.get("matmul_cube_only")),
-            auto_sync=options.get("auto_sync") is not False,
-            insert_sync="LocalTensorAuto" in features if insert_sync is None else insert_sync,
-            arguments=(*values, *named.values()),
+        kernel_type, auto_sync, insert_sync = (
+            _plan(options or self.options, self._features | features_of(*code_holders))
+            if options or code_holders
+            else self._usual_plan
         )
+        this_npu().launch(name, body, kernel_type, blocks, stream, auto_sync=auto_sync, insert_sync=insert_sync)
+
+
+def _plan(options: dict[str, Any], features: Features) -> tuple[KernelType, bool, bool]:
+    """The kernel's type, auto_sync and insert_sync. What the options leave open follows from the kernel's calls."""
+    kernel_type, insert_sync = options.get("kernel_type"), options.get("insert_sync")
+    if kernel_type is None:
+        with_matmul = KernelType.AIC_ONLY if options.get("matmul_cube_only") else KernelType.MIX_AIC_1_2
+        kernel_type = with_matmul if "register_matmul" in features else KernelType.AIV_ONLY
+    if insert_sync is None:
+        insert_sync = "LocalTensorAuto" in features
+    return kernel_type, options.get("auto_sync") is not False, insert_sync
 
 
 class HostMethod:
@@ -123,6 +127,8 @@ class HostMethod:
 
 
 def _blocks_and_stream(shape: Any) -> tuple[int, Stream | None]:
+    if type(shape) is int and 0 < shape <= MAX_BLOCKS:
+        return shape, None
     blocks, *rest = shape if isinstance(shape, tuple) and shape else (shape,)
     if len(rest) > 2 or (len(rest) == 2 and rest[0] is not None):
         raise WrongType("a launch is written kernel[blocks], kernel[blocks, stream] or kernel[blocks, None, stream]")
@@ -146,7 +152,7 @@ def _mark(target: Any, options: dict[str, Any]) -> Any:
 
 
 @overload
-def jit(fn: _Class, **options: Any) -> _Class: ...  # type: ignore[overload-overlap]
+def jit(fn: _Class, **options: Any) -> _Class: ...
 @overload
 def jit(fn: Callable[..., Any], **options: Any) -> Kernel: ...
 @overload

@@ -6,12 +6,12 @@ import inspect
 from collections.abc import Callable
 from copy import copy
 from enum import Enum
-from numbers import Integral, Real
+from functools import cached_property
 from typing import Any, get_args, get_origin
 
 import numpy as np
 
-from pyshmem.base.dtypes import float32, int8
+from pyshmem.base.dtypes import DataType, float32, int8
 from pyshmem.device.asc._scalars import ConstExpr, runtime_int32
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
@@ -20,7 +20,9 @@ from pyshmem.native.scalars import is_runtime, number
 
 __tracebackhide__ = True
 
-_CONSTANT_TYPES: dict[str, Any] = {"int": Integral, "float": Real, "bool": (Integral, np.bool_), "str": str}
+_WHOLE = (int, np.integer, np.bool_)
+_CONSTANT_TYPES = {"int": _WHOLE, "bool": _WHOLE, "float": (*_WHOLE, float, np.floating), "str": (str,)}
+_CANNOT_HOLD_CODE = (int, float, str, DataType)
 
 
 class PerCore:
@@ -49,39 +51,42 @@ class Parameters:
         self, bound: tuple[object, ...], args: tuple[Any, ...], keywords: dict[str, Any]
     ) -> tuple[list[Any], dict[str, Any], list[Any], bool]:
         """The positional and named values, the constants that may hold device code, and whether any is PerCore."""
-        names = self._positional[len(bound) :]
-        if keywords or not len(bound) + len(args) == len(self._positional) == len(self.names):
-            self._check_signature((*bound, *args), keywords)
-            names += tuple(f"*{at}" for at in range(len(names), len(args)))
+        names, values = self._positional, [*bound, *args]
+        if keywords or not len(values) == len(names) == len(self.names):
+            self._check_signature(values, keywords)
+            names = (*names[: len(values)], *(f"*{at}" for at in range(len(names), len(values))), *keywords)
+            values += keywords.values()
         code_holders, per_core = list(bound), False
-
-        def convert(value: Any, name: str) -> Any:
-            nonlocal per_core
+        for at in range(len(bound), len(values)):
+            name, value = names[at], values[at]
             if name in self.constants:
-                if not isinstance(value, int | float | str):
+                self._check_constant(value, name)
+                if not isinstance(value, _CANNOT_HOLD_CODE):
                     code_holders.append(value)
-                return self._constant(value, name)
-            if isinstance(value, PerCore):
-                per_core = True
-                return copy(value)
-            return value if type(value) is Pointer else _runtime_value(value, name)
+            elif isinstance(value, PerCore):
+                values[at], per_core = copy(value), True
+            elif type(value) is not Pointer:
+                values[at] = _runtime_value(value, name)
+        if not keywords:
+            return values, keywords, code_holders, per_core
+        split = len(values) - len(keywords)
+        return values[:split], dict(zip(keywords, values[split:], strict=True)), code_holders, per_core
 
-        values = [*bound, *map(convert, args, names)]
-        named = {name: convert(value, name) for name, value in keywords.items()}
-        return values, named, code_holders, per_core
+    @cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self._function)
 
-    def _check_signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+    def _check_signature(self, args: list[Any], keywords: dict[str, Any]) -> None:
         try:
-            inspect.signature(self._function).bind(*args, **keywords)
+            self._signature.bind(*args, **keywords)
         except TypeError as error:
             kernel = f"{self._function.__name__}({', '.join(self.names)})"
             raise WrongType(f"the launch does not fit kernel {kernel}: {error}") from None
 
-    def _constant(self, value: Any, name: str) -> Any:
+    def _check_constant(self, value: Any, name: str) -> None:
         wanted = self.constants[name]
         if not isinstance(value, _CONSTANT_TYPES.get(wanted, object)):
             raise WrongType(f"argument `{name}` is a ConstExpr[{wanted}], but it is given {value!r}")
-        return value
 
 
 def _constant_type(annotation: Any) -> str | None:

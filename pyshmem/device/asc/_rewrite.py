@@ -180,7 +180,7 @@ def _seen(node: ast.expr) -> ast.expr:
 
 
 def _may_have_effect(call: ast.Call) -> bool:
-    name: str = getattr(call.func, "attr", None) or getattr(call.func, "id", "")  # type: ignore[assignment]
+    name: str = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
     return not name.startswith(_WITHOUT_EFFECT)
 
 

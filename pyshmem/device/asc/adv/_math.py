@@ -14,7 +14,7 @@ from pyshmem.device.asc._vector.operands import FLOATS, Array, Formula, Types, i
 __all__ = [
     *["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"],
     *["ceil", "floor", "round", "trunc", "frac", "sign", "log", "erf", "erfc", "lgamma", "digamma"],
-    *["exp", "power", "xor", "axpy"],
+    *["exp", "power", "xor", "axpy", "swiglu"],
 ]
 
 
@@ -162,3 +162,17 @@ def axpy(
 ) -> None:
     """dst += src * scalar"""
     _run(_AXPY, count, temp_buffer, dst, scalar, src=src)
+
+
+def swiglu(
+    dst_tensor: LocalTensor,
+    src_tensor0: LocalTensor,
+    src_tensor1: LocalTensor,
+    scalar_value: float = 1.0,
+    shared_tmp_buffer: LocalTensor | None = None,
+    cal_count: int | None = None,
+) -> None:
+    """dst = src0 * src1 / (1 + e ** (-scalar_value * src1))."""
+    gated = _precisely(lambda value, gate: value * gate / (1 + np.exp(-scalar_value * gate)))
+    instruction = Instruction("adv.swiglu", FLOATS, gated)
+    _run(instruction, cal_count, shared_tmp_buffer, dst_tensor, src0=src_tensor0, src1=src_tensor1)

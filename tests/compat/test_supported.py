@@ -1,0 +1,27 @@
+import re
+from operator import attrgetter
+
+import pytest
+from supported_page import PAGE, heading_of, render
+
+from pyshmem.device import asc
+from pyshmem.errors import NotModelled
+
+REFUSED = [name for name in asc.__all__ if heading_of(getattr(asc, name)) == "Not modelled" and name.islower()]
+
+
+def test_the_page_of_supported_names_is_current():
+    assert PAGE.read_text() == render(), "run `python tests/supported_page.py`"
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_call_that_the_page_lists_as_not_modelled_says_so(name):
+    with pytest.raises(NotModelled, match=name):
+        asc.jit(lambda: getattr(asc, name)(""))[1]()
+
+
+def test_every_asc_name_on_the_porting_page_exists():
+    names = set(re.findall(r"\basc\.(\w+(?:\.\w+)*)", PAGE.with_name("porting.md").read_text()))
+    assert len(names) > 40
+    for name in names:
+        attrgetter(name)(asc)
