@@ -63,6 +63,7 @@ class Exit(NamedTuple):
 
 
 class Caution(NamedTuple):
+    module: str
     category: str
     message: str
     file: str

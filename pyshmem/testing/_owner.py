@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import warnings
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
@@ -17,7 +18,7 @@ from _pytest.skipping import evaluate_skip_marks
 from pyshmem.errors import Error
 from pyshmem.testing import _coverage
 from pyshmem.testing._marker import count_of, demand_of, key_of
-from pyshmem.testing._orders import Begin, Run
+from pyshmem.testing._orders import Begin, Caution, Done, Run
 from pyshmem.testing._pool import Pool, Trial
 from pyshmem.testing._ranks import Ranks
 from pyshmem.testing._verdict import leave_scopes, log, merge, shared_tmp_path
@@ -161,16 +162,14 @@ class Owner:
     def _relay_extras(self, item: pytest.Item, trial: Trial) -> None:
         """Warnings, subtests and coverage."""
         config, everyone = self._config, [trial.done[pe] for pe in sorted(trial.done)]
-        for category, message, file, line in dict.fromkeys(caution for done in everyone for caution in done.cautions):
-            kind = type(category, (Warning,), {})
-            seen = warnings.WarningMessage(kind(message), kind, file, line)
+        for caution in dict.fromkeys(caution for done in everyone for caution in done.cautions):
+            seen = _warning(caution)
             item.ihook.pytest_warning_recorded.call_historic(
                 kwargs={"warning_message": seen, "nodeid": item.nodeid, "when": "runtest", "location": None}
             )
         for done in everyone:
             _coverage.record(done.coverage)
-        failures = lambda done: sum(data["outcome"] == "failed" for data in done.subtests)  # noqa: E731
-        for data in max(everyone, key=failures).subtests if everyone else []:
+        for data in max(everyone, key=_failed_subtests).subtests if everyone else []:
             report = config.hook.pytest_report_from_serializable(config=config, data=data)
             report.nodeid = item.nodeid
             log(item, [report])
@@ -182,3 +181,15 @@ def _is_skipped(item: pytest.Item) -> bool:
         return evaluate_skip_marks(item) is not None
     except (Exception, pytest.fail.Exception):
         return True
+
+
+def _warning(caution: Caution) -> warnings.WarningMessage:
+    """Of its own class if this process has that. Importing it might load NumPy or start MPI."""
+    kind, text = getattr(sys.modules.get(caution.module), caution.category, None), caution.message
+    if not (isinstance(kind, type) and issubclass(kind, Warning)):
+        kind, text = Warning, f"{caution.category}: {text}"
+    return warnings.WarningMessage(text, kind, caution.file, caution.line)
+
+
+def _failed_subtests(done: Done) -> int:
+    return sum(data["outcome"] == "failed" for data in done.subtests)

@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from pyshmem.errors import Error, PeerFailed
+from pyshmem.fabric.mpi import Job, has_finalised_mpi
 from pyshmem.testing._coverage import Meter
 from pyshmem.testing._debugger import Debuggers
 from pyshmem.testing._link import Link
@@ -54,7 +55,6 @@ class Worker:
     __name__ = "pyshmem-pes"
 
     def __init__(self, link: Link, files: list[str], meter: Meter | None) -> None:
-        from pyshmem.fabric.mpi import Job
         from pyshmem.fabric.status import ServiceThread
 
         self._link, self._files, self._meter = link, files, meter
@@ -117,8 +117,10 @@ class Worker:
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, when: str) -> None:
         if when == "runtest":
-            seen = warning_message
-            self._cautions.append(Caution(seen.category.__name__, str(seen.message), seen.filename, seen.lineno))
+            seen, kind = warning_message, warning_message.category
+            self._cautions.append(
+                Caution(kind.__module__, kind.__name__, str(seen.message), seen.filename, seen.lineno)
+            )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """The phases are not logged here, so this is a subtest."""
@@ -141,7 +143,8 @@ class Worker:
         following = None if order.is_last else self._items.get(order.following or (), item.parent)
         threads = set(threading.enumerate())
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-        is_tainted = self._was_interrupted or (self._has_raised and (_uses_mpi(item) or _has_new_threads(threads)))
+        has_left_things = self._has_raised and (_uses_mpi(item) or _has_new_threads(threads))
+        is_tainted = has_left_things or self._was_interrupted or has_finalised_mpi()
         self._link.send(Done(not is_tainted, self._cautions, self._subtests, self._meter.take() if self._meter else {}))
 
     def _tell(self, news: Phase | Error) -> None:

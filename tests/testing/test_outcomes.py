@@ -57,11 +57,15 @@ SUITE = """
             pass
         shmem.barrier_all()
 
-    def test_peer_in_mpi():
+    def test_peer_in_mpi():  # if this file named the package, every failure in it would replace the ranks
         MPI = __import__("mpi" + "4py.MPI").MPI
         if shmem.my_pe() == 1:
             raise KeyError("left PE 0 in MPI")
         MPI.COMM_WORLD.Barrier()
+
+    def test_finalises_mpi():
+        shmem.finalize()
+        sys.modules["mpi" + "4py.MPI"].Finalize()
 
     def test_first(lasting):
         note("ran")
@@ -155,6 +159,8 @@ def session(tmp_path_factory):
         ("xfails", "xfailed", []),
         ("xpasses", "failure", ["XPASS(strict)"]),
         ("bad_setting", "failure", ["there is no setting 'heap'"]),
+        ("finalises_mpi", "passed", []),
+        ("first", "passed", []),
         ("last", "passed", []),
     ],
 )
