@@ -301,3 +301,17 @@ def test_only_the_end_of_an_ordinary_array_is_forgiven(monkeypatch, copy):
     monkeypatch.setenv("PYSHMEM_OVERRUN", "warn")
     with pytest.raises(OutOfBounds):
         run(lambda address: copy(gm(address), ub(asc.float32, 8)), np.zeros(16, np.float32))
+
+
+def test_tiles_that_lie_wholly_past_the_end_are_forgiven_too(monkeypatch):
+    def kernel(source, total):
+        local, first = ub(asc.float32, 8), asc.get_block_idx() * 8
+        asc.data_copy(local, gm(source + first), 8)
+        asc.set_atomic_add(asc.float32)
+        asc.data_copy(gm(total + first), local, 8)
+
+    monkeypatch.setenv("PYSHMEM_OVERRUN", "warn")
+    around = np.ones(32, np.float32)
+    with pytest.warns(KernelWarning):
+        run(kernel, np.full(1, 2, np.float32), around[:1], blocks=4)
+    assert around.tolist() == [3] + [1] * 31
