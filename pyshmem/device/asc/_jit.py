@@ -99,7 +99,10 @@ class Kernel(DeviceFunction):
             if options or code_holders
             else self._usual_plan
         )
-        this_npu().launch(name, body, kernel_type, blocks, stream, auto_sync=auto_sync, insert_sync=insert_sync)
+        arguments = (*values, *named.values())
+        this_npu().launch(
+            name, body, kernel_type, blocks, stream, auto_sync=auto_sync, insert_sync=insert_sync, arguments=arguments
+        )
 
 
 def _plan(options: dict[str, Any], features: Features) -> tuple[KernelType, bool, bool]:
