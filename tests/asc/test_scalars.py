@@ -119,6 +119,13 @@ def test_loop_variables_are_runtime_scalars_except_in_static_range():
     assert on_core(loops) == [-1, asc.int32, -1, -2, 2**40, 5, [2, 1, 0], True]
 
 
+def test_a_comprehension_counts_in_pythons_numbers():
+    def halves(n):
+        return [i / 2 for i in range(n)]
+
+    assert on_core(halves, 3) == [0, 0.5, 1]
+
+
 def test_a_device_function_makes_literals_runtime_scalars_unless_they_are_constexprs():
     @asc.jit
     def halves(a, b: asc.ConstExpr[int]):

@@ -113,6 +113,15 @@ class _Mender(ast.NodeTransformer):
                 return ast.copy_location(loop, node)
         return node
 
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        """pyasc has no comprehensions, so theirs stay Python's numbers. A slice of our `range` is a plain one."""
+        self.generic_visit(node)
+        match node.iter:
+            case ast.Call(ast.Name("range")):
+                self.has_mended = True
+                node.iter = ast.copy_location(ast.Subscript(node.iter, ast.Slice(), ast.Load()), node.iter)
+        return node
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         """In `0.5 * i`, the runtime `i` sets the type."""
         is_float_first = self._may_be_float(node.left) and not isinstance(node.right, ast.Constant)
