@@ -27,9 +27,9 @@ cpdef Pointer aligned_in_ub(tensor):
 
 
 def plain_regions(tuple form not None, dict named not None, dst, *sources):
-    """The dtype, reads and writes of a call that ends in just a count, or None if it needs further checks.
+    """The dtypes, reads and writes of a call that ends in just a count, or None if its operands need a closer look.
 
-    It needs none if the tensors are aligned in UB, have one dtype, and each source is the destination or clear of it.
+    They need none if they are aligned in UB, and each source is the destination or clear of it. dst's dtype is first.
     """
     if len(form) + len(named) != 1:
         return None
@@ -37,16 +37,19 @@ def plain_regions(tuple form not None, dict named not None, dst, *sources):
     cdef Pointer source, target = aligned_in_ub(dst)
     if target is None or not PyIndex_Check(count) or PyNumber_Index(count) <= 0:
         return None
-    cdef Region written = target.region(count)
-    cdef list reads = []
+    cdef Region read, written = target.region(count)
+    cdef list reads = [], dtypes = [target.dtype]
+    cdef Py_ssize_t ahead
     for tensor in sources:
         source = aligned_in_ub(tensor)
-        if source is None or source.dtype is not target.dtype:
+        if source is None:
             return None
-        if 0 < abs(address_of(source) - address_of(target)) < written.high - written.low:
+        read, ahead = source.region(count), address_of(source) - address_of(target)
+        if read.low - read.high < ahead < written.high - written.low and (ahead or source.dtype is not target.dtype):
             return None
-        reads.append(source.region(count))
-    return target.dtype, tuple(reads), (written,)
+        reads.append(read)
+        dtypes.append(source.dtype)
+    return tuple(dtypes), tuple(reads), (written,)
 
 
 cdef uint16_t *halves_of(cnp.ndarray array, Py_ssize_t count) except NULL:

@@ -177,7 +177,7 @@ MISTAKES = [
     (Misaligned, "32-byte aligned", lambda d, x, y: asc.add(d, x[1], y, 8)),
     (OutOfBounds, "4 more", lambda d, x, y: asc.add(d, x, y, 257)),
     (OutOfBounds, "more", lambda d, x, y: asc.add(d, x, y, 64, 5, BINARY())),
-    (OutOfBounds, "beyond UB", lambda d, x, y: asc.cast(ints(d), x, asc.RoundMode.CAST_RINT, 2**40)),
+    (OutOfBounds, "beyond UB", lambda d, x, y: asc.reduce_sum(d, x, y, 2**40)),
     (InvalidArgument, "count must not be negative", lambda d, x, y: asc.exp(d, x, -1)),
     (WrongType, "count must be an integer", lambda d, x, y: asc.exp(d, x, 8.0)),
     (InvalidArgument, "from 0 to 64", lambda d, x, y: asc.add(d, x, y, 65, 1, BINARY())),

@@ -1,11 +1,12 @@
 """Instructions whose destination has another type than their sources."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import float16, float32, int8, int32, uint8, uint64
+from pyshmem.base.dtypes import DataType, float16, float32, int8, int32, uint8, uint64
 from pyshmem.device.asc._enums import RoundMode
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import LocalTensor
@@ -14,6 +15,7 @@ from pyshmem.device.asc._vector.elementwise import (
     Binary,
     apply,
     binary,
+    issue_counted,
     operands_of,
     published,
     repeat_strides,
@@ -38,6 +40,8 @@ from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import S
 from pyshmem.native.address import Pointer
+from pyshmem.native.halves import narrow, widen
+from pyshmem.native.lanes import plain_regions
 
 __all__ = ["cast", "cast_deq", "set_deq_scale", "add_deq_relu", "add_relu_cast", "sub_relu_cast", "mul_cast"]
 
@@ -67,30 +71,40 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *form: Any, 
 
     The call ends in (count) or in (mask, repeat_times, repeat_params, is_set_mask=True).
     """
-    arguments = USUAL_FORMS.bind("cast", form, named)
     target, source = in_ub("cast", "dst", dst), in_ub("cast", "src", src)
     mode = member(RoundMode, round_mode, "cast's round_mode")
-    _check_cast(source.dtype.name, target.dtype.name, mode)
+    converted = _conversion(source.dtype, target.dtype, mode, generation())
+    plain = plain_regions(form, named, dst, src)
+    if plain and "int4" not in (source.dtype.name, target.dtype.name):
+        issue_counted("cast", lambda values, out: narrow(converted(values), out), *plain[1:])
+        return
+    arguments = USUAL_FORMS.bind("cast", form, named)
     dst_strides, src_strides = repeat_strides("cast", arguments, ("dst", "src"))
     lanes = lanes_of("cast", arguments, REPEAT // max(target.dtype.itemsize, source.dtype.itemsize))
-
-    def converted(values: Array) -> Array:
-        if source.dtype is target.dtype:
-            return TO_WHOLE[mode](values.astype(np.float64))
-        if source.dtype is int32 and target.dtype is float16:
-            return _dequantised("cast", values)
-        return convert(unpack_int4(values) if source.dtype.name == "int4" else values, target.dtype, mode)
-
     apply("cast", converted, _packed(target, lanes, dst_strides), _packed(source, lanes, src_strides))
 
 
-def _check_cast(source: str, target: str, mode: RoundMode) -> None:
-    table = _MODES_OF_A5 if generation() == "A5" else _MODES
+@cache
+def _conversion(source: DataType, target: DataType, mode: RoundMode, chip: str) -> Formula:
+    _check_cast(source.name, target.name, mode, chip)
+    if source is target:
+        return lambda values: TO_WHOLE[mode](values.astype(np.float64))
+    if source is int32 and target is float16:
+        return lambda values: _dequantised("cast", values)
+    if source.name == "int4":
+        return lambda values: convert(unpack_int4(values), target, mode)
+    if source.name in ("float16", "bfloat16") and target is float32:
+        return widen
+    return lambda values: convert(values, target, mode)
+
+
+def _check_cast(source: str, target: str, mode: RoundMode, chip: str) -> None:
+    table = _MODES_OF_A5 if chip == "A5" else _MODES
     modes = table.get(f"{source}>{target}")
     if modes is None:
         reached = [pair.split(">")[1] for pair in table if pair.startswith(f"{source}>")]
         raise WrongType(
-            f"cast on {generation()} cannot turn {source} into {target}",
+            f"cast on {chip} cannot turn {source} into {target}",
             fix=f"go by way of another type: {source} casts to {', '.join(reached)}" if reached else "",
         )
     if mode not in modes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, Protocol
 
@@ -101,7 +101,7 @@ class Instruction:
     ) -> None:
         self.name, self._types, self._formula = name, types, formula
         self._reads_dst, self._accumulates = reads_dst, accumulates
-        self._direct: dict[DataType, Action | None] = {}
+        self._direct = cache(self._action)
 
     def in_any_form(self, form: Arguments, dst: Any, *scalar: Any, **sources: Any) -> None:
         name, formula = self.name, self._formula
@@ -118,39 +118,41 @@ class Instruction:
 
         apply(name, compute, target, *operands, *[target] * self._reads_dst, accumulates=self._accumulates)
 
-    def directly(self, plain: tuple[DataType, Regions, Regions], *scalar: Any) -> bool:
-        """Run a count form that `plain_regions` passed, with the least work, unless its dtype needs `in_any_form`."""
-        dtype, reads, writes = plain
-        try:
-            action = self._direct[dtype]
-        except KeyError:
-            action = self._direct[dtype] = self._action(dtype)
+    def directly(self, plain: tuple[tuple[DataType, ...], Regions, Regions], *scalar: Any) -> bool:
+        """Run a count form that `plain_regions` passed, with the least work, unless its dtypes need `in_any_form`."""
+        dtypes, reads, writes = plain
+        action = self._direct(dtypes)
         if action is None:
             return False
         if scalar:
-            action = _holding(action, scalar_of(self.name, scalar[0], dtype))
-        core = running_core()
-        core.issue(self.name, V, action, reads, writes)
-        register = core.state(MaskRegister)
-        register.counting, register.value = False, ALL_LANES
+            action = _holding(action, scalar_of(self.name, scalar[0], dtypes[1]))
+        issue_counted(self.name, action, reads + writes if self._reads_dst else reads, writes)
         return True
 
-    def _action(self, dtype: DataType) -> Action | None:
+    def _action(self, dtypes: tuple[DataType, ...]) -> Action | None:
         formula = self._formula
-        if self._reads_dst or not self._types.are_everywhere(dtype):
+        if not self._types.are_everywhere(*dtypes):
             return None
         if isinstance(formula, np.ufunc):
-            if dtype is float16 and formula.__name__ in HALF_OPERATIONS:
+            if dtypes[0] is float16 and formula.__name__ in HALF_OPERATIONS:
                 return HalfArithmetic(formula.__name__)
             if formula in (np.maximum, np.minimum):  # these take `out` only by name
                 return lambda left, right, out: formula(left, right, out=out)
-            if dtype is not float16:
+            if dtypes[0] is not float16:
                 return formula
         return lambda *views: narrow(formula(*map(wide, views[:-1])), views[-1])
 
 
+def issue_counted(call: str, action: Action, reads: Regions, writes: Regions) -> None:
+    """Issue a count form, which leaves the mask as it is at a kernel's start."""
+    core = running_core()
+    core.issue(call, V, action, reads, writes)
+    register = core.state(MaskRegister)
+    register.counting, register.value = False, ALL_LANES
+
+
 def _holding(action: Action, scalar: Any) -> Action:
-    return lambda source, out: action(source, scalar, out)
+    return lambda source, *rest: action(source, scalar, *rest)
 
 
 def published(call: Any, name: str, doc: str) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.device.asc._tensors import LocalTensor
-from pyshmem.device.asc._vector.elementwise import apply
+from pyshmem.device.asc._vector.elementwise import apply, issue_counted
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import (
     BLOCK,
@@ -39,6 +39,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer
 from pyshmem.native.halves import narrow
+from pyshmem.native.lanes import plain_regions
 
 __all__ = ["duplicate", "copy", "brcb", "gather", "gatherb", "scatter", "bilinear_interpolation"]
 
@@ -64,9 +65,13 @@ def _pair(call: str, dst: Any, src: Any) -> tuple[Pointer, Pointer, int]:
 
 def duplicate(dst: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
     """dst = scalar. The call ends in (count) or (mask, repeat_times, dst_block_stride, dst_repeat_stride)."""
-    arguments, target = _DUPLICATE_FORMS.bind("duplicate", form, named), in_ub("duplicate", "dst", dst)
+    target = in_ub("duplicate", "dst", dst)
     MOVABLE.check("duplicate", target.dtype)
-    value, strides = scalar_of("duplicate", scalar, target.dtype), None
+    value, plain = scalar_of("duplicate", scalar, target.dtype), plain_regions(form, named, dst)
+    if plain:
+        issue_counted("duplicate", lambda out: out.fill(value), *plain[1:])
+        return
+    arguments, strides = _DUPLICATE_FORMS.bind("duplicate", form, named), None
     if "mask" in arguments:
         strides = strides_of("duplicate", arguments, "dst_block_stride", "dst_repeat_stride", UINT16_MAX, UINT8_MAX)
     lanes = lanes_of("duplicate", arguments, REPEAT // target.dtype.itemsize)

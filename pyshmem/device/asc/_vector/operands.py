@@ -32,20 +32,23 @@ def generation() -> str:
     return running_core().launch.chip.generation
 
 
+def _signature(dst: DataType, source: DataType | None = None) -> str:
+    return dst.name if source is None or source is dst else f"{source.name}>{dst.name}"
+
+
 class Types:
     """The dtypes of an instruction: "a" has sources and destination of type a, and "a>b" turns a into b."""
 
     def __init__(self, everywhere: str, a5: str = "") -> None:
         self._everywhere, self._a5 = everywhere.split(), a5.split()
 
-    def are_everywhere(self, dtype: DataType) -> bool:
-        return dtype.name in self._everywhere
+    def are_everywhere(self, dst: DataType, *sources: DataType) -> bool:
+        return len(set(sources)) < 2 and _signature(dst, *sources[:1]) in self._everywhere
 
     def check(self, call: str, dst: DataType, *sources: DataType) -> None:
-        source = sources[0] if sources else dst
-        if any(other is not source for other in sources):
+        if len(set(sources)) > 1:
             raise WrongType(f"{call}'s sources must have one dtype, but they are {' and '.join(map(str, sources))}")
-        wanted = dst.name if source is dst else f"{source}>{dst}"
+        wanted = _signature(dst, *sources[:1])
         if wanted in self._everywhere or (wanted in self._a5 and generation() == "A5"):
             return
         offered = dict.fromkeys(self._everywhere + (self._a5 if generation() == "A5" else []))
