@@ -76,7 +76,7 @@ def test_reductions_and_copy_follow_counter_mode():
 def test_a_count_form_turns_every_lane_back_on(counted):
     def body(dst, x, y):
         asc.set_mask_count()
-        asc.set_vector_mask(3, dtype=asc.float32, mode=asc.MaskMode.COUNTER)
+        asc.set_vector_mask(3, asc.float32, asc.MaskMode.COUNTER)
         counted(x)
         asc.adds(dst, y, 1, 0, 1, UNARY(), False)
 
@@ -230,6 +230,29 @@ def test_a_mistake_is_named_before_any_byte_moves(error, words, mistake):
             mistake(*tensors)
 
     assert not run(body).any()
+
+
+def test_runtime_scalars_go_wherever_numbers_do():
+    @asc.jit
+    def kernel(data: asc.GlobalAddress, rows: int, width: int, factor: float):
+        matrix = asc.GlobalTensor()
+        matrix.set_global_buffer(data)
+        x, sums, maxima = (asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 1024 * n, 256) for n in range(3))
+        asc.data_copy(x, matrix, rows * width)
+        asc.set_flag(asc.HardEvent.MTE2_V)
+        asc.wait_flag(asc.HardEvent.MTE2_V)
+        asc.muls(x, x, factor, width, rows, UNARY(1, 1, width / 8, width / 8))
+        asc.adds(x, x, -rows, rows * width)
+        x.set_shape_info(asc.ShapeInfo(asc.array(asc.int32, (rows, width))))
+        asc.adv.softmax(x, sums, maxima, x, asc.adv.SoftmaxTiling())
+        asc.set_flag(asc.HardEvent.V_MTE3)
+        asc.wait_flag(asc.HardEvent.V_MTE3)
+        asc.data_copy(matrix, x, rows * width)
+
+    data = np.sin(RAMP).reshape(4, 64)
+    powers = np.exp(data * 0.5)
+    kernel[1](data, 4, 64, 0.5)
+    np.testing.assert_allclose(data, powers / powers.sum(axis=1, keepdims=True), rtol=1e-5)
 
 
 def test_the_cube_core_of_a_mix_kernel_passes_over_vector_instructions():

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import UINT32_MAX, UINT64_MAX, whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._enums import MaskMode
+from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds
 from pyshmem.machine.core import running_core
@@ -147,7 +148,9 @@ _MASK_FORMS = Forms("length", "mask_high mask_low")
 
 def set_vector_mask(*mask: Any, dtype: Any = None, mode: MaskMode = MaskMode.NORMAL, **named: Any) -> None:
     """Set the mask, from `(length)` or `(mask_high, mask_low)`, for calls with `is_set_mask=False`."""
-    form = _MASK_FORMS.bind("set_vector_mask", mask, named)
+    if len(mask) > 2 and isinstance(mask[-2], DataType):  # dtype and mode may follow by position
+        mask, dtype, mode = mask[:-2], mask[-2], mask[-1]
+    form, mode = _MASK_FORMS.bind("set_vector_mask", mask, named), member(MaskMode, mode, "set_vector_mask's mode")
     register = running_core().state(MaskRegister)
     if "mask_low" in form:
         register.load("set_vector_mask", [form["mask_low"], form["mask_high"]], 128)
