@@ -45,6 +45,10 @@ class LocalMemory:
         buffer = self._buffers[start, stop] = Allocation(self._bytes, self.name, name, user_site(), start, nbytes)
         return buffer
 
+    def buffers_in_top(self, nbytes: int) -> list[Allocation]:
+        """The running kernel's buffers that reach into the last `nbytes`."""
+        return [buffer for (_, stop), buffer in self._buffers.items() if stop > self.capacity - nbytes]
+
     def pointer_at(self, address: int, dtype: DataType) -> Pointer:
         """What an integer from a local tensor's `get_phy_addr()` points to, in the latest buffer that holds it."""
         for (start, stop), buffer in reversed(self._buffers.items()):

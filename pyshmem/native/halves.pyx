@@ -53,7 +53,9 @@ def narrow(cnp.ndarray values not None, cnp.ndarray out not None, *, bint portab
         out[...] = values
         return out
     cdef cnp.ndarray source = cnp.PyArray_FROM_OF(values, cnp.NPY_ARRAY_IN_ARRAY)
-    cdef bint direct = cnp.PyArray_ISCARRAY(out) and cnp.PyArray_SAMESHAPE(source, out)
+    cdef Py_ssize_t ahead = cnp.PyArray_BYTES(out) - cnp.PyArray_BYTES(source)
+    cdef bint overlaps = -<Py_ssize_t>cnp.PyArray_NBYTES(out) < ahead < <Py_ssize_t>cnp.PyArray_NBYTES(source)
+    cdef bint direct = cnp.PyArray_ISCARRAY(out) and cnp.PyArray_SAMESHAPE(source, out) and not overlaps
     cdef cnp.ndarray result = out if direct else np.empty_like(source, out.dtype)
     cdef const float *floats = <float *>cnp.PyArray_DATA(source)
     cdef uint16_t *halves = <uint16_t *>cnp.PyArray_DATA(result)

@@ -39,3 +39,8 @@ def test_strided_arrays_keep_their_shape_and_their_gaps(dtype, portable):
     narrow(values.T, out[:, ::2], portable=portable)
     assert widen(out[:, ::2].T, portable=portable).tolist() == values.tolist()
     assert not out[:, 1::2].any()
+
+
+def test_the_result_may_lie_on_its_source(dtype, portable):
+    values = np.arange(64, dtype=np.float32)
+    assert narrow(values, values.view(dtype)[32:96], portable=portable).tolist() == list(range(64))

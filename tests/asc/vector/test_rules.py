@@ -119,6 +119,15 @@ def test_compare_ignores_its_mask_on_the_910_and_says_so():
     assert result.view(np.uint64)[0] == 2**64 - 2
 
 
+def test_select_warns_when_a_buffer_is_in_its_scratch():
+    def body(dst, x, y):
+        bits = tensor(np.full(32, 0xFF, np.uint8), 184 * 1024)
+        asc.select(dst, bits, x, y, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, 256)
+
+    with pytest.warns(KernelWarning, match="top 8 KiB"):
+        assert run(body).tolist() == RAMP.tolist()
+
+
 def test_the_950_compares_any_count_and_adds_bfloat16(on_950):
     result = run(lambda dst, x, y: asc.compare(dst.reinterpret_cast(asc.uint8), x, y, asc.CMPMODE.GE, 10), np.int32)
     assert result[0] == 0b1111111110

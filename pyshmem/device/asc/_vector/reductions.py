@@ -20,8 +20,17 @@ from pyshmem.native.address import Pointer, Region
 from pyshmem.native.halves import narrow
 
 __all__ = [
-    *["reduce_sum", "reduce_max", "reduce_min", "whole_reduce_sum", "whole_reduce_max", "whole_reduce_min"],
-    *["block_reduce_sum", "block_reduce_max", "block_reduce_min", "pair_reduce_sum", "repeat_reduce_sum"],
+    "reduce_sum",
+    "reduce_max",
+    "reduce_min",
+    "whole_reduce_sum",
+    "whole_reduce_max",
+    "whole_reduce_min",
+    "block_reduce_sum",
+    "block_reduce_max",
+    "block_reduce_min",
+    "pair_reduce_sum",
+    "repeat_reduce_sum",
 ]
 
 _LARGEST_HALF = 65504

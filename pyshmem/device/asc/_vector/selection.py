@@ -36,11 +36,16 @@ from pyshmem.native.address import Pointer, Region
 from pyshmem.native.scalars import scalar_type
 
 __all__ = [
-    *["compare", "compare_scalar", "get_cmp_mask", "set_cmp_mask", "select"],
-    *["gather_mask", "get_gather_mask_remain_count"],
+    "compare",
+    "compare_scalar",
+    "get_cmp_mask",
+    "set_cmp_mask",
+    "select",
+    "gather_mask",
+    "get_gather_mask_remain_count",
 ]
 
-_REGISTER_BYTES = 16
+_REGISTER_BYTES, _SCRATCH_BYTES = 16, 8192
 _RELATIONS = {
     CMPMODE.LT: np.less,
     CMPMODE.GT: np.greater,
@@ -180,6 +185,7 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     repeat, places = np.nonzero(target.layout.lanes.active)
     if mode is not SelMode.VSEL_CMPMASK_SPR:
         places = places + repeat * target.layout.lanes.width
+        _warn_unless_scratch_is_free(mode)
     bit_regions = _selection_bits(arguments, mode, int(places.max(initial=0)) // 8 + 1)
 
     def chosen(*values: Array) -> Array:
@@ -187,6 +193,13 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
         return np.where(np.unpackbits(packed, bitorder="little")[places], *values[: len(sources)], *scalars)
 
     apply("select", chosen, target, *sources, extra=bit_regions)
+
+
+def _warn_unless_scratch_is_free(mode: SelMode) -> None:
+    core = running_core()
+    for buffer in core.physical.memory("UB").buffers_in_top(_SCRATCH_BYTES):
+        if generation() != "A5" and buffer.name != "stack buffer":  # that one is scratch itself
+            core.pe.warn("select scratch", f"select in {mode.name} overwrites the top 8 KiB of UB, part of {buffer}")
 
 
 def _selection_bits(form: Arguments, mode: SelMode, nbytes: int) -> list[Region]:

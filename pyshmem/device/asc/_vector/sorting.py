@@ -22,8 +22,16 @@ from pyshmem.native.address import Pointer, Region
 from pyshmem.native.scalars import scalar_type
 
 __all__ = [
-    *["sort32", "sort", "mrg_sort", "get_mrg_sort_result", "get_sort_len", "get_sort_offset"],
-    *["proposal_concat", "proposal_extract", "rp_sort16", "mrg_sort4"],
+    "sort32",
+    "sort",
+    "mrg_sort",
+    "get_mrg_sort_result",
+    "get_sort_len",
+    "get_sort_offset",
+    "proposal_concat",
+    "proposal_extract",
+    "rp_sort16",
+    "mrg_sort4",
 ]
 
 RECORD_BYTES, SORTED_TOGETHER = 8, 32

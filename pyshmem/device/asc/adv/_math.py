@@ -12,9 +12,34 @@ from pyshmem.device.asc._vector.elementwise import Instruction, published
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Formula, Types, in_ub
 
 __all__ = [
-    *["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"],
-    *["ceil", "floor", "round", "trunc", "frac", "sign", "log", "erf", "erfc", "lgamma", "digamma"],
-    *["exp", "power", "xor", "axpy", "swiglu"],
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asinh",
+    "acosh",
+    "atanh",
+    "ceil",
+    "floor",
+    "round",
+    "trunc",
+    "frac",
+    "sign",
+    "log",
+    "erf",
+    "erfc",
+    "lgamma",
+    "digamma",
+    "exp",
+    "power",
+    "xor",
+    "axpy",
+    "swiglu",
 ]
 
 
