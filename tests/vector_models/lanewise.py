@@ -347,7 +347,7 @@ FUNCTIONS = {
 }
 
 
-@model_of(*[f"adv.{name}" for name in [*FUNCTIONS, "exp", "power", "xor", "axpy", "quant"]])
+@model_of(*[f"adv.{name}" for name in [*FUNCTIONS, "exp", "power", "xor", "axpy", "quant", "swiglu"]])
 def advanced(trial, name):
     short = name.removeprefix("adv.")
     dtype = trial.choice({"xor": BITS, "power": [*FLOATS, "int32"]}.get(short, FLOATS))
@@ -364,6 +364,7 @@ def advanced(trial, name):
         "power": ([y, count], lambda i: x[i] ** y[i]),
         "xor": ([y, count], lambda i: x[i] ^ y[i]),
         "axpy": ([1.5, count], lambda i: product(x[i], 1.5) + dst[i]),
+        "swiglu": ([y, 1.5, None, count], lambda i: x[i] * y[i] / (1 + math.exp(-1.5 * y[i]))),
         "quant": ([30, 0.5, count], lambda i: converted(stored(stored(x[i] * 30, dtype) + 0.5, dtype), "int8")),
     }.get(short, ([count], lambda i: FUNCTIONS[short](x[i])))
     for index in range(count):
