@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import HERE, Scoreboard, mpis, output_of, seconds
 
 BLOCK_BYTES = 1 << 20
-ROUNDS = 9
+ROUNDS = 15
 
 
 def measure() -> None:

@@ -103,9 +103,10 @@ class SpanningTeam(Team):
         if np.may_share_memory(target, source):
             own[:] = source
             source = own
-        requests = self._send_to_proxies(source)
+        requests = []
         for rank in self._represented:
             requests += self._link.start_receive(target[rank], self.members[rank], self.handle)
+        requests += self._send_to_proxies(source)
         if source is not own:
             own[:] = source
         self._link.finish(requests)
