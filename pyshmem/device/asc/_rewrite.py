@@ -53,7 +53,7 @@ def as_device_code(function: FunctionType, lines: list[str], constants: Mapping[
             cells[_SUPPORT] = CellType(_HELPERS)
     # A function takes its builtins from its globals when it is made. That gives it our `range`, even with no source.
     usual = names.get("__builtins__", builtins)
-    names["__builtins__"] = {**function.__builtins__, "range": Range}
+    names["__builtins__"] = {**function.__builtins__, "range": Range}  # type: ignore[attr-defined,unused-ignore]
     try:
         twin = FunctionType(code, names, None, function.__defaults__, tuple(cells[name] for name in code.co_freevars))
     finally:
