@@ -1,6 +1,7 @@
 """The chips that can be simulated."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 KIB, GIB = 1 << 10, 1 << 30
@@ -47,6 +48,7 @@ FAMILIES |= dict.fromkeys(["950", "950PR", "950DT", "A5"], "950PR_958x")
 DEFAULT_CHIP = CHIPS["910B1"]
 
 
+@cache
 def find_chip(name: str) -> Chip:
     """The chip for a model or a family, with or without `Ascend` in front."""
     wanted = name.strip().upper().removeprefix("ASCEND").strip()

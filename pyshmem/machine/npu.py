@@ -33,7 +33,7 @@ class Npu:
         self._running: dict[Launch, int] = {}  # with the thread that runs each
         self._last_kernel: str | None = None
         self._lock = threading.Lock()
-        self._main_scheduler = Scheduler(pe)
+        self._main_thread, self._main_scheduler = threading.main_thread().ident, Scheduler(pe)
         self._has_limited_blas = False
 
     def chip(self, implied: Chip = DEFAULT_CHIP) -> Chip:
@@ -127,11 +127,11 @@ class Npu:
 
     def close(self) -> None:
         self.streams.close()
-        if threading.current_thread() is threading.main_thread():
+        if threading.get_ident() == self._main_thread:
             self._main_scheduler.close()
 
     def _run_here(self, launch: Launch) -> None:
-        is_main = threading.current_thread() is threading.main_thread()
+        is_main = threading.get_ident() == self._main_thread
         scheduler = self._main_scheduler if is_main else Scheduler(self.pe)  # a greenlet cannot change threads
         try:
             if not launch.reserve(self):
