@@ -75,7 +75,7 @@ def test_bad_attributes_raise_with_the_c_status():
     assert host.aclshmemx_init_status() == host.ACLSHMEM_STATUS_NOT_INITIALIZED
 
 
-@pytest.mark.pes(2)
+@pytest.mark.pes(2, hosts=1)
 def test_both_heaps_allocate_clear_align_and_reach_the_peer():
     me, _, other = ring()
     for prefix, side in [("aclshmem", ()), ("aclshmemx", ()), ("aclshmemx", (host.HOST_SIDE,))]:
@@ -98,7 +98,7 @@ def test_both_heaps_allocate_clear_align_and_reach_the_peer():
         host.aclshmem_free(host.aclshmemx_malloc(8, host.HOST_SIDE))
 
 
-@pytest.mark.pes(2)
+@pytest.mark.pes(2, hosts=1)
 def test_pointers_to_peers_exist_only_for_symmetric_memory():
     block, (_, _, other) = host.aclshmem_malloc(8), ring()
     assert [host.aclshmem_ptr(*given) for given in [(block, 2), (block, -1), (np.ones(1), 0), (None, 0)]] == [None] * 4

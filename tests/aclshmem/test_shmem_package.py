@@ -8,7 +8,7 @@ from pyshmem.compat import shmem
 from pyshmem.compat.shmem import _pyshmem, core
 
 
-@pytest.mark.pes(2)
+@pytest.mark.pes(2, hosts=1)
 def test_the_package_works_with_addresses():
     me, _, other = ring()
     pyshmem.finalize()

@@ -152,3 +152,19 @@ def test_the_host_goes_on_while_its_stream_waits_in_a_barrier_that_a_kernel_meet
         in_kernel(device.aclshmem_barrier_all, 2)
     host.aclrtSynchronizeStream(stream)
     assert window.tolist() == [9] * 4
+
+
+@pytest.mark.pes(2, hosts=2)
+def test_a_kernels_barrier_crosses_hosts_but_its_loads_do_not():
+    me, _, other = ring()
+    inbox = shmem.zeros(12, np.int32)
+
+    def exchange():
+        assert device.aclshmem_ptr(inbox, other) is None
+        with pytest.raises(errors.InvalidArgument, match="on another host"):
+            device.aclshmem_signal_wait_until(device.aclshmem_roce_ptr(inbox, other), ACLSHMEM_CMP_EQ, 1)
+        device.aclshmem_int32_put_nbi(inbox, pattern(me, np.int32), 12, other)
+        device.aclshmem_barrier_all()
+
+    in_kernel(exchange)
+    assert inbox.tolist() == pattern(other, np.int32).tolist()

@@ -133,7 +133,7 @@ def test_the_untyped_calls_take_the_type_from_their_pointers_and_an_empty_put_st
 
 
 @both_sides
-@pytest.mark.pes(2)
+@pytest.mark.pes(2, hosts=1)
 def test_bad_transfers_are_refused_before_any_byte_moves(side):
     api, (me, _, other) = API[side], ring()
     window, flag, freed = shmem.zeros(8, np.int32), shmem.zeros(2, np.int32), host.aclshmem_malloc(64)

@@ -66,7 +66,7 @@ def test_wait_until_all_of_every_type_waits_for_the_peer(side):
 
 
 @both_sides
-@pytest.mark.pes(2)
+@pytest.mark.pes(2, hosts=1)
 def test_a_signal_wait_returns_the_word_and_may_watch_a_peers(side):
     me, _, other = ring()
     flag, seen = shmem.zeros(1, np.int32), []

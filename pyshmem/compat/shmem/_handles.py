@@ -59,6 +59,6 @@ def _ordinary(address: int) -> Pointer:
                 stop, is_writable = high, is_writable and access.startswith(b"rw")
     if stop == address:
         raise InvalidArgument(f"address {address:#x} is not in this process's memory")
-    memory = np.frombuffer((ctypes.c_uint8 * (stop - address)).from_address(address), np.uint8)
+    memory = np.frombuffer(memoryview((ctypes.c_uint8 * (stop - address)).from_address(address)), np.uint8)
     memory.flags.writeable = is_writable
     return Pointer(Allocation(memory, ARRAY_SPACE, f"ordinary memory at {address:#x}"), 0, np.uint8)
