@@ -1,9 +1,12 @@
-"""Arrays over symmetric memory."""
+"""Arrays over symmetric and device memory."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pyshmem.native.address import ARRAY_TYPES
 
 __all__ = ["SymmetricArray"]
 
@@ -11,8 +14,8 @@ _DLPACK_BFLOAT = 4
 _TYPE_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}  # in the struct that a DLPack capsule points to
 
 
-class SymmetricArray(np.ndarray[Any, np.dtype[Any]]):
-    """An array in the symmetric heap. Its slices and views are symmetric too; results computed from it are not."""
+class WatchableArray(np.ndarray[Any, np.dtype[Any]]):
+    """An array whose use can be shown to observers. It has NumPy's own methods until `set_hooks` gives it others."""
 
     def __array_wrap__(self, array: NDArray[Any], context: Any = None, return_scalar: bool = False, /) -> Any:
         return array[()] if return_scalar else array
@@ -21,6 +24,28 @@ class SymmetricArray(np.ndarray[Any, np.dtype[Any]]):
         if self.dtype.name != "bfloat16":
             return super().__dlpack__(**options)
         return _as_bfloat(self.view(np.uint16).__dlpack__(**options))  # NumPy exports only its own types
+
+
+class SymmetricArray(WatchableArray):
+    """An array in the symmetric heap. Its slices and views are symmetric too; results computed from it are not."""
+
+
+class DeviceArray(WatchableArray):
+    """Stands in for a plain array over memory from `aclrtMalloc` or `aclrtMallocHost`, while there are hooks."""
+
+
+def set_hooks(hooks: Mapping[str, Callable[..., Any]]) -> None:
+    """Put these methods in the place of NumPy's, on arrays old and new. With none, the arrays run at full speed."""
+    for name in vars(WatchableArray).keys() - _OWN_NAMES - hooks.keys():
+        delattr(WatchableArray, name)
+    for name, hook in hooks.items():
+        setattr(WatchableArray, name, hook)
+    ARRAY_TYPES.clear()
+    if hooks:
+        ARRAY_TYPES.update(device=DeviceArray, host=DeviceArray)
+
+
+_OWN_NAMES = frozenset(vars(WatchableArray))
 
 
 def _as_bfloat(capsule: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder + os.sep for folder in ("examples", "ops"))
+_GO_BETWEENS = frozenset(["numpy", "copy", "pickle", "pprint"])
 
 
 class Site(NamedTuple):
@@ -37,6 +38,15 @@ class Site(NamedTuple):
 @cache
 def is_users_file(file: str) -> bool:
     return not file.startswith((_PACKAGE, "pyshmem/native/")) or file.startswith(_WRITTEN_AS_USERS_WOULD)
+
+
+def calling_site(frame: FrameType | None) -> Site | None:
+    """The user's line that made a call, itself or through NumPy. None if pyshmem made it."""
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] in _GO_BETWEENS:
+        frame = frame.f_back
+    if frame is None or not is_users_file(frame.f_code.co_filename):
+        return None
+    return tuple.__new__(Site, (frame.f_code.co_filename, frame.f_lineno))
 
 
 def user_site(frame: FrameType | None = None) -> Site | None:

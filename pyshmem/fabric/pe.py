@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Protocol
 
+from pyshmem.base.arrays import set_hooks
 from pyshmem.base.events import RUNNING_AGENT, Access, Observer, Route, Sync
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.base.sites import Site, user_site
@@ -187,6 +188,12 @@ class PE:
     def _choose_shortcuts(self) -> None:
         world = self.world
         shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
+        if self.observers:
+            from pyshmem.fabric.array_hooks import HOOKS
+
+            set_hooks(HOOKS)
+        else:
+            set_hooks({})
 
     def _close_world(self) -> None:
         self._stop_monitor()
@@ -232,6 +239,7 @@ def renew_pe() -> PE:
     global _current
     old = this_pe()
     old.discard()
+    set_hooks({})
     _current = PE(old.ending)
     return _current
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from pyshmem.native.memory import Allocation, DataType
 
+ARRAY_TYPES: dict[str, type]
 IRREGULAR: object
 
 class Pointer:

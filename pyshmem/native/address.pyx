@@ -24,6 +24,7 @@ cdef extern from "Python.h":
 
 cdef Py_ssize_t FARTHEST = 1LL << 52  # keeps every sum and product of offsets inside 64 bits
 cdef object NDARRAY = np.ndarray
+ARRAY_TYPES = {}  # what `Pointer.numpy` gives outside the symmetric heaps, by space, if not a plain array
 
 
 cdef Py_ssize_t scaled(number, Py_ssize_t scale, str what) except? -1:
@@ -71,7 +72,8 @@ cdef class Pointer:
         cdef Region region = self.region(max(self.room, 0) if count is None else count)
         region.check("numpy()", False)
         window = self.allocation.window
-        return region.make_view(NDARRAY if window is None else window.array_type, self.allocation.writable)
+        array_type = ARRAY_TYPES.get(self.allocation.space, NDARRAY) if window is None else window.array_type
+        return region.make_view(array_type, self.allocation.writable)
 
     @property
     def room(self):
