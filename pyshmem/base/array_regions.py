@@ -9,7 +9,7 @@ from pyshmem.base.dtypes import uint8
 from pyshmem.errors import Error
 from pyshmem.native.address import Pointer, Region, pointer_into
 
-_MOST_AXES = 4  # of a strided region
+_MOST_AXES = 6  # of a strided region
 
 
 def plain(array: NDArray[Any]) -> NDArray[Any]:

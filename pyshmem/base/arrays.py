@@ -10,6 +10,7 @@ from pyshmem.native.address import ARRAY_TYPES
 
 __all__ = ["SymmetricArray"]
 
+DEVICE_SPACE, HOST_SPACE = "device memory", "host memory"  # of aclrtMalloc and aclrtMallocHost
 _DLPACK_BFLOAT = 4
 _TYPE_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}  # in the struct that a DLPack capsule points to
 
@@ -42,7 +43,7 @@ def set_hooks(hooks: Mapping[str, Callable[..., Any]]) -> None:
         setattr(WatchableArray, name, hook)
     ARRAY_TYPES.clear()
     if hooks:
-        ARRAY_TYPES.update(device=DeviceArray, host=DeviceArray)
+        ARRAY_TYPES.update(dict.fromkeys([DEVICE_SPACE, HOST_SPACE], DeviceArray))
 
 
 _OWN_NAMES = frozenset(vars(WatchableArray))

@@ -186,7 +186,8 @@ def _touched(function: Any, args: Arguments, named: Keywords, result: Any) -> tu
     if _works_in_place(function, args, result):
         return _all_of(args), [whole(args[0])]
     # An `out` passed by position is known by being the result.
-    out = "out" if named.get("out") is not None else next((at for at in range(1, len(args)) if args[at] is result), None)
+    outs = [at for at in range(1, len(args)) if args[at] is result and isinstance(result, np.ndarray)]
+    out = "out" if named.get("out") is not None else next(iter(outs), None)
     if out is None and _is_view(result):
         return [], []
     read, written = [], _all_of(given[out]) if out else []

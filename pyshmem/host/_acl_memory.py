@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.arrays import DEVICE_SPACE, HOST_SPACE
 from pyshmem.base.dtypes import DataType, uint8
 from pyshmem.base.sites import user_site
 from pyshmem.base.text import format_size
@@ -48,7 +49,6 @@ ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY 
 ACL_MEM_MALLOC_HUGE_FIRST_P2P, ACL_MEM_MALLOC_HUGE_ONLY_P2P, ACL_MEM_MALLOC_NORMAL_ONLY_P2P = range(3, 6)
 
 _DIRECTIONS = [("host", "host"), ("host", "device"), ("device", "host"), ("device", "device")]  # by kind: from, to
-_DEVICE_SPACE, _HOST_SPACE = "device memory", "host memory"
 _ALIGNMENT = 512
 
 
@@ -76,24 +76,24 @@ def aclrtMalloc(size: int, policy: int = ACL_MEM_MALLOC_HUGE_FIRST) -> Pointer:
             f"and {format_size(used)} are in use",
             code=ACL_ERROR_RT_MEMORY_ALLOCATION,
         )
-    pointer = _allocate(size, _DEVICE_SPACE, "device buffer")
+    pointer = _allocate(size, DEVICE_SPACE, "device buffer")
     runtime().device_bytes += size
     this_pe().device_allocations.add(pointer.allocation)
     return pointer
 
 
 def aclrtFree(pointer: Pointer) -> int:
-    runtime().device_bytes -= _release(pointer, "aclrtFree", _DEVICE_SPACE, "aclrtMalloc")
+    runtime().device_bytes -= _release(pointer, "aclrtFree", DEVICE_SPACE, "aclrtMalloc")
     return ACL_SUCCESS
 
 
 def aclrtMallocHost(size: int) -> Pointer:
     """Host memory, as a uint8 pointer."""
-    return _allocate(_number(size, "aclrtMallocHost's size", 1), _HOST_SPACE, "host buffer")
+    return _allocate(_number(size, "aclrtMallocHost's size", 1), HOST_SPACE, "host buffer")
 
 
 def aclrtFreeHost(pointer: Pointer) -> int:
-    _release(pointer, "aclrtFreeHost", _HOST_SPACE, "aclrtMallocHost")
+    _release(pointer, "aclrtFreeHost", HOST_SPACE, "aclrtMallocHost")
     return ACL_SUCCESS
 
 
@@ -184,7 +184,7 @@ def _prepare_copy(call: str, dst: Any, destMax: int, src: Any, count: int, kind:
 def _side(allocation: Allocation) -> str:
     if allocation.space.startswith("host-side"):
         return "either"  # the host-side symmetric heap is mapped on both
-    return "host" if allocation.space in (ARRAY_SPACE, _HOST_SPACE) else "device"
+    return "host" if allocation.space in (ARRAY_SPACE, HOST_SPACE) else "device"
 
 
 def _kind_name(sides: tuple[str, str]) -> str:

@@ -39,10 +39,7 @@ def touched(events):
 
 @pytest.fixture(params=["symmetric", "device"])
 def a(request, events):
-    if request.param == "symmetric":
-        array = pyshmem.zeros(12, np.int32)
-    else:
-        array = host.aclrtMalloc(48).view(np.int32).numpy()
+    array = pyshmem.zeros(12, np.int32) if request.param == "symmetric" else host.aclrtMalloc(48).view(np.int32).numpy()
     array[:] = ALL
     events.clear()
     return array
@@ -145,19 +142,16 @@ def test_the_librarys_own_use_of_arrays_is_silent(events):
     assert [event.call for event in events] == ["put"]
 
 
-def test_an_array_older_than_the_observer_is_watched_and_with_none_no_python_runs(events):
-    observers = list(this_pe().observers)
+def test_with_no_observer_no_python_runs_and_an_older_array_is_watched_once_there_is_one(events):
+    (observer,) = this_pe().observers
     renew_pe()
     array, calls = pyshmem.zeros(4), []
-    this_pe().observers.clear()
-    this_pe()._choose_shortcuts()
     sys.setprofile(lambda frame, event, arg: calls.append(event))
     array[0] = array[1]
     sys.setprofile(None)
     assert "call" not in calls
     assert type(host.aclrtMalloc(8).numpy()) is np.ndarray
-    for observer in observers:
-        this_pe().observe(observer)
+    this_pe().observe(observer)
     events.clear()
     array[0] = 1
     assert [event.call for event in events] == ["assignment"]
