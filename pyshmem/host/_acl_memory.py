@@ -99,8 +99,7 @@ def aclrtFreeHost(pointer: Pointer) -> int:
 
 def aclrtMemcpy(dst: Any, destMax: int, src: Any, count: int, kind: int) -> int:
     """Copy `count` bytes now. It waits for no stream. Ordinary arrays are host memory."""
-    _prepare_copy("aclrtMemcpy", dst, destMax, src, count, kind)()
-    return ACL_SUCCESS
+    return _on_stream("aclrtMemcpy", None, _prepare_copy("aclrtMemcpy", dst, destMax, src, count, kind))
 
 
 def aclrtMemcpyAsync(dst: Any, destMax: int, src: Any, count: int, kind: int, stream: Stream | None = None) -> int:
@@ -110,8 +109,7 @@ def aclrtMemcpyAsync(dst: Any, destMax: int, src: Any, count: int, kind: int, st
 
 def aclrtMemset(pointer: Any, maxCount: int, value: int, count: int) -> int:
     """Set `count` bytes to the low byte of `value`."""
-    _prepare_fill("aclrtMemset", pointer, maxCount, value, count)()
-    return ACL_SUCCESS
+    return _on_stream("aclrtMemset", None, _prepare_fill("aclrtMemset", pointer, maxCount, value, count))
 
 
 def aclrtMemsetAsync(pointer: Any, maxCount: int, value: int, count: int, stream: Stream | None = None) -> int:
@@ -201,5 +199,5 @@ def _on_stream(call: str, stream: Stream | None, work: Callable[[], object]) -> 
     if created := checked_stream(stream, call):
         created.submit(lambda runner: work())
     else:
-        work()
+        this_npu().streams.run_on_default(work)
     return ACL_SUCCESS

@@ -54,6 +54,8 @@ def aclrtSynchronizeStream(stream: Stream | None = None) -> int:
     """Wait for the stream's work. A kernel's failure is raised here, with its traceback."""
     if created := checked_stream(stream, "aclrtSynchronizeStream"):
         created.synchronise()
+    else:
+        this_npu().streams.interrupt(None)
     return ACL_SUCCESS
 
 
@@ -72,7 +74,7 @@ def aclrtRecordEvent(event: Event, stream: Stream | None = None) -> int:
         event.mark = created.mark()
     else:
         event.mark = Mark(None)
-        event.mark.reach()
+        this_npu().streams.run_on_default(event.mark.reach)
     return ACL_SUCCESS
 
 

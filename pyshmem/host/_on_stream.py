@@ -13,6 +13,7 @@ from pyshmem.calls.waiting import signal_wait
 from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Wait
 from pyshmem.host._caller import host_caller
+from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
 
 __all__ = [
@@ -118,4 +119,4 @@ def _submit(call: str, stream: Stream | None, work: Callable[[_Block], None]) ->
     if created := checked_stream(stream, call):
         created.submit(lambda runner: work(runner.wait_for))
     else:
-        work(caller.wait)
+        this_npu().streams.run_on_default(lambda: work(caller.wait))

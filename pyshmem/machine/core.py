@@ -124,6 +124,12 @@ class Core(Agent):
             state = self._states[kind] = kind()
         return state
 
+    def renew(self) -> None:
+        """Forget one kernel, to run the next of a SuperKernel."""
+        self._states.clear()
+        self.flags = Flags(self)
+        self.physical.forget()
+
     def main(self) -> None:
         self.pe.synchronised("core_start", self.launch)
         try:  # noqa: SIM105 (suppress costs a microsecond on every core)

@@ -52,6 +52,10 @@ class Launch:
     def cross_core(self) -> CrossCore:
         return CrossCore(self)
 
+    def block_num(self) -> int:
+        """What the kernel is told when it asks."""
+        return self.blocks
+
     def reserve(self, npu: Npu) -> bool:
         """Take the cores for one round of blocks, if they are free."""
         if not self._taken:

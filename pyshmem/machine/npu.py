@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from types import FrameType
 
@@ -53,8 +53,14 @@ class Npu:
         insert_sync: bool = False,
         matmul_cube_only: bool = False,
         arguments: Sequence[object] = (),
+        kernel: object = None,
+        keywords: Collection[str] = (),
     ) -> None:
-        """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return."""
+        """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return.
+
+        `kernel` is the object that the user launched, and would bind for a SuperKernel.
+        `keywords` names the last of the `arguments`.
+        """
         if RUNNING_AGENT.get() is not None:
             raise InvalidState(
                 "a kernel cannot launch a kernel", fix="call a device function as f(...), without [blocks]"
@@ -64,6 +70,12 @@ class Npu:
         launch.matmul_cube_only = matmul_cube_only
         if launch.cubes_per_block:
             self._limit_blas_threads()
+        if stream in self.streams.captures:
+            self.streams.captures[stream].add_launch(launch, kernel, tuple(keywords))
+        else:
+            self.submit(launch, stream)
+
+    def submit(self, launch: Launch, stream: Stream | None) -> None:
         if stream is None:
             self._run_here(launch)
         else:
@@ -98,6 +110,7 @@ class Npu:
     # What the fabric asks of a device
 
     def synchronise(self) -> None:
+        self.streams.interrupt(None)
         for stream in tuple(self.streams.all):
             stream.synchronise()
 

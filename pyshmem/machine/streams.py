@@ -6,7 +6,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pyshmem.base.sites import Site, user_site
 from pyshmem.errors import InvalidArgument, WrongType
@@ -15,6 +16,9 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.status import DeviceThread
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.scheduler import Agent, Scheduler
+
+if TYPE_CHECKING:
+    from pyshmem.machine.launch import Launch
 
 __tracebackhide__ = True
 Work = Callable[[Agent], object]  # it runs on the stream's agent, and may wait on it
@@ -25,6 +29,15 @@ class Task(NamedTuple):
     work: Work | None  # None only marks a place in the stream
     site: Site | None
     done: threading.Event | None = None
+
+
+class Capture(Protocol):
+    """Holds a stream's launches back, to fuse them."""
+
+    def add_launch(self, launch: Launch, kernel: object, keywords: tuple[str, ...]) -> None: ...
+
+    def interrupt(self, again: Callable[[], object] | None) -> None:
+        """Let them go, as other work comes next. `again` would repeat that work; None stands for the host's wait."""
 
 
 class Stream:
@@ -40,6 +53,7 @@ class Stream:
         return f"stream {self.number}"
 
     def submit(self, work: Work | None, done: threading.Event | None = None) -> None:
+        self.streams.interrupt(self, work and partial(self.submit, work))
         task = Task(work, user_site(), done)
         self.streams.pe.synchronised("stream_submit", self, task)
         self.streams.enqueue(self, task)
@@ -52,6 +66,7 @@ class Stream:
 
     def synchronise(self) -> None:
         """Wait for all the work so far, and raise its failure."""
+        self.streams.interrupt(self)
         if self.tasks:
             reached = threading.Event()
             self.submit(None, reached)
@@ -115,6 +130,7 @@ class Streams:
     def __init__(self, pe: PE, on_abandon: Callable[[int], None]) -> None:
         self.pe = pe
         self.all: list[Stream] = []
+        self.captures: dict[Stream | None, Capture] = {}  # None is the default stream
         self.is_closed = False
         self.thread: DeviceThread | None = None
         self._on_abandon = on_abandon  # ends the launches of a thread
@@ -133,6 +149,16 @@ class Streams:
         stream.synchronise()
         stream.is_destroyed = True
         self.all.remove(stream)
+
+    def interrupt(self, stream: Stream | None, again: Callable[[], object] | None = None) -> None:
+        """Something must follow the stream's launches so far, so a capture cannot hold them any longer."""
+        if stream in self.captures:
+            self.captures[stream].interrupt(again)
+
+    def run_on_default(self, work: Callable[[], object]) -> None:
+        """Work of the default stream, which is done on return."""
+        self.interrupt(None, work)
+        work()
 
     def enqueue(self, stream: Stream, task: Task) -> None:
         with self._lock:

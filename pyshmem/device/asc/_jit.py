@@ -101,7 +101,16 @@ class Kernel(DeviceFunction):
         )
         arguments = (*values, *named.values())
         this_npu().launch(
-            name, body, kernel_type, blocks, stream, auto_sync=auto_sync, insert_sync=insert_sync, arguments=arguments
+            name,
+            body,
+            kernel_type,
+            blocks,
+            stream,
+            auto_sync=auto_sync,
+            insert_sync=insert_sync,
+            arguments=arguments,
+            kernel=self,
+            keywords=named,
         )
 
 

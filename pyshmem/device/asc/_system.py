@@ -23,7 +23,7 @@ def get_block_idx() -> Any:
 
 
 def get_block_num() -> Any:
-    return runtime_int32(running_core().launch.blocks)
+    return runtime_int32(running_core().launch.block_num())
 
 
 def get_sub_block_idx() -> Any:
