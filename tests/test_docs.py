@@ -1,0 +1,61 @@
+"""Every Python block of the manual runs, and every link leads somewhere.
+
+A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file, `fragment` not at all.
+`fails` after any of those means that the block shows an error.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from pyshmem.base.settings import TABLE
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n+)?```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def blocks():
+    for page in PAGES:
+        text = page.read_text()
+        for found in BLOCK.finditer(text):
+            line = text.count("\n", 0, found.start(2))
+            yield pytest.param(found[1] or "", found[2], id=f"{page.name}:{line}")
+
+
+@pytest.mark.parametrize(("note", "source"), list(blocks()))
+def test_a_code_block_runs(mpirun, note, source):
+    compile(source, "block", "exec")
+    if note.startswith("fragment"):
+        return
+    if re.search(r"^import .*\btorch", source, re.MULTILINE):
+        pytest.importorskip("torch")
+    if note.startswith("pytest"):
+        job = mpirun(None, "-m", "pytest", "-q", *note.split()[1:], mpirun.write(source, "test_block.py"))
+    else:
+        ranks = re.match(r"pes: (\d+)", note)
+        job = mpirun.program(ranks and int(ranks[1]), source)
+    assert (job.returncode != 0) == note.endswith("fails"), job.stdout + job.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_settings_page_has_every_setting():
+    page = (ROOT / "docs" / "settings.md").read_text()
+    assert [name for name, setting in TABLE.items() if f"`{setting.variable}` | `{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("n", [None, 3])
+def test_the_starter_program_runs(mpirun, n):
+    assert mpirun(n, ROOT / "examples" / "allgather" / "allgather.py").stdout.endswith("[SUCCESS] Result Correct!\n")
