@@ -108,6 +108,7 @@ class Kernel(DeviceFunction):
             stream,
             auto_sync=auto_sync,
             insert_sync=insert_sync,
+            matmul_cube_only=bool((options or self.options).get("matmul_cube_only")),
             arguments=arguments,
             kernel=self,
             keywords=named,
