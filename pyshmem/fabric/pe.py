@@ -173,6 +173,10 @@ class PE:
         self.observers.append(observer)
         self._choose_shortcuts()
 
+    def stop_observing(self, observer: Observer) -> None:
+        self.observers.remove(observer)
+        self._choose_shortcuts()
+
     def warn(self, kind: str, message: str) -> None:
         """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""
         site = user_site() or Site("?", 0)

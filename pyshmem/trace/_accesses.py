@@ -1,0 +1,170 @@
+"""The steps of an instruction or a host transfer."""
+
+from typing import Any
+
+import numpy as np
+
+from pyshmem.base.constants import ACLSHMEM_CMP_EQ
+from pyshmem.base.events import Access
+from pyshmem.machine.pipes import MTE2, MTE3, OWNER_OF, M, S, V
+from pyshmem.native.address import Region, copy
+from pyshmem.native.words import Accumulate, Atomic
+from pyshmem.trace._agents import AgentRecord
+from pyshmem.trace._steps import ENGINE_LANES, Place, Transfer, Update, WordsWait
+from pyshmem.trace._tape import FOLLOW, RUN
+
+SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
+_WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
+
+
+def record_access(agent: AgentRecord, me: int, event: Access, label: int) -> None:
+    if _takes_no_time(event):
+        return
+    source = _global(event.reads)
+    target = _global(event.writes)
+    route, action = event.route, event.action
+    is_atomic = isinstance(action, Atomic)
+    if is_atomic and action.operation == "fetch":  # type: ignore[attr-defined]
+        source, target = source or target, None
+    elif route is not None and source and target and event.size <= 8 and _is_fetch(source, target):
+        target = None
+    engine = route.engine if route else "MTE"
+    lane = ENGINE_LANES.get(engine if event.pipe is not None else "host", event.pipe or 0)
+
+    if source is not None and target is None and source.nbytes <= SMALL and lane in (S, MTE2, ENGINE_LANES["host"]):
+        _record_read(agent, me, event, source, lane, label)
+    elif is_atomic and target is not None and action.operation == "compare_swap":  # type: ignore[attr-defined]
+        agent.polled((label, place_of(agent, me, target)))
+    elif not (lane == S and source is None and not event.writes and agent.syncs_scalars and _polls_by_copy(agent)):
+        agent.polls.clear()
+    _record_implied_order(agent, event, lane, label)
+
+    origin, destination = (me if region is None else _owner(region, me) for region in (source, target))
+    lanes, duration = _occupation(agent, event, lane, source, target, origin != me)
+    update = _update(agent, me, event, target, destination != me) if target is not None else None
+    if origin == destination and update is None and lanes == 1 << lane:
+        agent.tape.add(RUN, lane, duration, label, event.size)
+    else:
+        agent.tape.share(Transfer(origin, destination, event.size, duration, lanes, update), lane, label)
+    if lane > MTE3 and lane in ENGINE_LANES.values() and (route is None or route.blocking):
+        agent.tape.add(FOLLOW, S, 1 << lane, -1)
+
+
+def place_of(agent: AgentRecord, me: int, region: Region) -> Place:
+    """Only the cores of one launch can wait for each other in memory that is not symmetric."""
+    allocation = region.allocation
+    if allocation.window is None:
+        return me, -agent.launch.number if agent.launch else 0, allocation.address + region.low
+    return allocation.pe, allocation.window.number, allocation.offset + region.low
+
+
+def multiplying(agent: AgentRecord, macs: int, itemsize: float) -> int:
+    return agent.costs.of("instruction", "cube", macs * itemsize / 2)
+
+
+def _takes_no_time(event: Access) -> bool:
+    """The host's own arithmetic, the words of the library's barriers, and the masks that every poll reads."""
+    if getattr(event.action, "__name__", "") == "host_access":
+        return True
+    if event.route is not None:
+        return False
+    regions = event.reads + event.writes
+    return (bool(regions) and regions[0].allocation.space == "control") or (
+        not event.pipe and ("wait_until" in event.call or "test_" in event.call)
+    )
+
+
+def _global(regions: tuple[Region, ...]) -> Region | None:
+    for region in regions:
+        if region.allocation.space not in OWNER_OF and region.count:
+            return region
+    return None
+
+
+def _owner(region: Region, me: int) -> int:
+    return me if region.allocation.window is None else region.allocation.pe
+
+
+def _is_fetch(source: Region, target: Region) -> bool:
+    """`g` and its kin load into a scratch element."""
+    return source.allocation.window is not None and target.allocation.window is None
+
+
+def _polls_by_copy(agent: AgentRecord) -> bool:
+    return any(key[2:] == (MTE2,) for key in agent.polls)  # type: ignore[index]
+
+
+def _record_read(agent: AgentRecord, me: int, event: Access, source: Region, lane: int, label: int) -> None:
+    pe, window, address = place = place_of(agent, me, source)
+    agent.polled((label, place, lane))
+    seen = event.writes[0] if event.action is copy else source
+    held, width = _bytes_of(seen), source.dtype.itemsize if source.count == 1 else 4
+    if source.dense and held is not None and len(held) % width == 0 and width in _WORD_TYPES:
+        values = np.frombuffer(held, _WORD_TYPES[width]).tolist()
+        words = tuple(((pe, window, address + at * width), value) for at, value in enumerate(values))
+        agent.tape.share(WordsWait(words, _WORD_TYPES[width], ACLSHMEM_CMP_EQ, True, True), lane, label)
+
+
+def _bytes_of(region: Region) -> bytes | None:
+    is_plain = region.dense and region.nbytes <= SMALL and region.in_bounds and region.allocation.address
+    return region.view().tobytes() if is_plain else None
+
+
+def _update(agent: AgentRecord, me: int, event: Access, target: Region, is_remote: bool) -> Update | None:
+    action: Any = event.action
+    if isinstance(action, Atomic):
+        return Update(place_of(agent, me, target), target.nbytes, action.operation, action.value, action.expected)
+    if target.nbytes > SMALL and not is_remote:
+        return None
+    held = None
+    if target.dense and not isinstance(action, Accumulate):
+        held = _bytes_of(event.reads[0] if action is copy else target)
+    return Update(place_of(agent, me, target), target.high - target.low, "store", held)
+
+
+def _record_implied_order(agent: AgentRecord, event: Access, lane: int, label: int) -> None:
+    """The flags that the compiler adds."""
+    if agent.syncs_all:
+        for region in event.reads + event.writes:
+            if region.allocation.space in OWNER_OF:
+                buffer = region.allocation.space, region.allocation.offset
+                before = agent.last_lanes.get(buffer, 0)
+                agent.last_lanes[buffer] = 1 << lane
+                if before & ~(1 << lane):
+                    agent.tape.add(FOLLOW, lane, before, label)
+    elif (
+        lane == S and agent.syncs_scalars and any(each.allocation.space == "UB" for each in event.reads + event.writes)
+    ):
+        agent.tape.add(FOLLOW, S, 1 << V | 1 << (MTE3 if event.writes else MTE2), label)
+
+
+def _occupation(
+    agent: AgentRecord, event: Access, lane: int, source: Region | None, target: Region | None, reads_remote: bool
+) -> tuple[int, int]:
+    """The lanes that it holds, and for how long."""
+    costs, size, route = agent.costs, event.size, event.route
+    reading = "remote read" if reads_remote else "local read"
+    if lane == M:
+        return 1 << lane, multiplying(agent, size, event.reads[0].dtype.bitwidth / 8 if event.reads else 2)
+    if isinstance(event.action, Atomic) and lane == S and target is not None:
+        is_signal = event.action.operation == "swap" and "atomic" not in event.call
+        return 1, costs.of("write" if is_signal else "remote read" if target.allocation.is_peers else "local read")
+    if lane in ENGINE_LANES.values():
+        latency = reading if target is None or reads_remote else "write"
+        return 1 << lane, costs.of(latency, "host copy" if route is None else "link", size)
+    if source is None and target is None:
+        if lane == S:
+            return 1, round(1e6 / costs.chip.clock_mhz)
+        to_l0a = bool(event.writes) and event.writes[0].allocation.space == "L0A"
+        return 1 << lane, costs.of(
+            "instruction", "vector" if lane == V else "L1 to L0A" if to_l0a else "within a core", size
+        )
+    if lane == S:
+        return 1, costs.of(reading if reads_remote else "write" if target is not None else "scalar read")
+    if source is not None and target is not None and route is not None:  # read into UB and written out, in pieces
+        pieces = -(-size // route.staging.nbytes) if route.staging is not None else 1
+        duration = pieces * (costs.of(reading) + costs.of("write")) + round(size * costs.ps["staged"])
+        return 1 << MTE2 | 1 << MTE3, duration
+    if target is not None:
+        return 1 << lane, costs.of("write", "core to GM", size)
+    return 1 << lane, costs.of(reading, "GM to cube core" if agent.is_cube else "GM to vector core", size)

@@ -1,0 +1,64 @@
+"""The modelled time of a part of a program."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.errors import InvalidState
+from pyshmem.fabric.pe import this_pe
+from pyshmem.machine.npu import this_npu
+from pyshmem.trace._model import play
+from pyshmem.trace._recorder import MOST_EVENTS, Recorder
+from pyshmem.trace._timeline import Span, Timeline
+
+__tracebackhide__ = True
+
+
+class Region:
+    """What `region()` gives. It can be read once its block has ended."""
+
+    def __init__(self) -> None:
+        self._timeline: Timeline | None = None
+
+    @property
+    def microseconds(self) -> float:
+        """From the start of the block until the last PE has finished its work."""
+        return self._ended().microseconds
+
+    @property
+    def spans(self) -> list[Span]:
+        """Everything that took time, on every PE, in the order of their starts."""
+        return self._ended().spans
+
+    def _ended(self) -> Timeline:
+        if self._timeline is None:
+            raise InvalidState("a region has no time until its block has ended", fix="read it after the `with` block")
+        return self._timeline
+
+
+@contextmanager
+def region(*, collective: bool = True) -> Iterator[Region]:
+    """Model the work of a `with` block, from time 0 on every PE. Both of its ends wait for this PE's streams.
+
+    Every PE of the world must run the block, and gets the same figures. Without `collective`, it models this PE
+    alone, as if the others never kept it waiting.
+    """
+    if RUNNING_AGENT.get() is not None:
+        raise InvalidState(
+            "a region is a part of the host program, but a kernel opens one", fix="put it round the launch"
+        )
+    pe, result = this_pe(), Region()
+    this_npu().synchronise()
+    recorder = Recorder(pe)
+    pe.observe(recorder)
+    try:
+        yield result
+        this_npu().synchronise()
+    finally:
+        pe.stop_observing(recorder)
+    logs = [recorder.log()]
+    if collective and pe.world is not None and pe.world.n_pes > 1:
+        logs = pe.world.everyone.exchange("the end of a trace.region", logs[0])
+    if any(log.is_cut for log in logs):
+        raise InvalidState(f"a region holds at most {MOST_EVENTS} steps on each PE", fix="model a smaller part")
+    result._timeline = play(logs)
