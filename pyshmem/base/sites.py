@@ -3,10 +3,11 @@
 import linecache
 import os
 import re
-import sys
 from functools import cache
 from types import FrameType
 from typing import NamedTuple
+
+from pyshmem.native.helpers import Sites
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder + os.sep for folder in ("examples", "ops"))
@@ -49,12 +50,4 @@ def calling_site(frame: FrameType | None) -> Site | None:
     return tuple.__new__(Site, (frame.f_code.co_filename, frame.f_lineno))
 
 
-def user_site(frame: FrameType | None = None) -> Site | None:
-    """The innermost line outside pyshmem, from this frame or the caller's."""
-    frame = frame or sys._getframe(1)
-    while frame is not None:
-        file = frame.f_code.co_filename
-        if is_users_file(file):
-            return tuple.__new__(Site, (file, frame.f_lineno))  # a third of the cost of Site(...)
-        frame = frame.f_back
-    return None
+user_site = Sites(Site, is_users_file).innermost

@@ -16,6 +16,7 @@ from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pointers import as_pointer, typed_pointer, word_pointer
 from pyshmem.fabric.signals import WordWait, mask_region
 from pyshmem.native.address import Pointer
+from pyshmem.native.words import plain_watch
 
 WAIT, TEST = "wait", "test"  # also the kinds of event that observers receive
 
@@ -78,9 +79,13 @@ def _test(call: Call) -> Function:
 
 
 def _all(call: Call, kind: str, is_vector: bool) -> Function:
+    may_be_plain = kind == WAIT and not is_vector
+
     def every(ivars: Any, nelems: int, status: Any, cmp: int, value: Any) -> Any:
         """For every word whose `status` entry is 0. A test gives 1 or 0. A _vector form takes a value for each."""
         caller = call.caller()
+        if may_be_plain and caller.is_plain and (watch := plain_watch(call.dtype, ivars, nelems, status, cmp, value)):
+            return caller.wait(WordWait.watching(call.name, watch, cmp, value))
         wait = _set_wait(call, caller, ivars, nelems, status, cmp, value, is_vector, True)
         passed = _look(caller, wait, kind)
         return _report(caller, wait, kind, int(passed) if kind == TEST else None)

@@ -1,6 +1,6 @@
 """Signal updates and waits on words, as the host and kernels share them."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -63,6 +63,14 @@ class WordWait(Wait):
             raise InvalidArgument(f"{call} cannot watch {words.allocation}, which is on another host")
         self.watch = Watch(words, self.comparison, values, excluded, needs_all)
         self.ready = self.watch.ready  # type: ignore[method-assign]
+
+    @classmethod
+    def watching(cls, call: str, watch: Watch, cmp: int, value: int) -> Self:
+        """The wait for a watch that `plain_watch` has made."""
+        wait = cls.__new__(cls)
+        wait.call, wait.values, wait.needs_all, wait.comparison, wait.watch = call, [value], True, cmp, watch
+        wait.ready = watch.ready  # type: ignore[method-assign]
+        return wait
 
     @property
     def doing(self) -> str:  # type: ignore[override]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from pyshmem.base.events import RUNNING_AGENT, Access, Route
 from pyshmem.base.sites import user_site
@@ -15,6 +15,7 @@ from pyshmem.machine.overrun import run_checked
 from pyshmem.machine.pipes import ALL, OWNER_OF, PIPES_OF, VECTOR, PipeID, S
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.native.address import IRREGULAR, Pointer, run_access
+from pyshmem.native.helpers import Agents
 
 if TYPE_CHECKING:
     from pyshmem.machine.launch import Launch
@@ -150,12 +151,11 @@ class Core(Agent):
         return self.launch.break_stall(self)
 
 
-def running_core() -> Core:
-    """The core whose kernel is calling."""
-    core = RUNNING_AGENT.get()
-    if type(core) is not Core:
-        raise InvalidState(
-            "this is a device call, but no kernel is running",
-            fix="call it from an @asc.jit function, launched as kernel[blocks](...); host calls are in pyshmem.host",
-        )
-    return core
+def _refuse_the_host() -> NoReturn:
+    raise InvalidState(
+        "this is a device call, but no kernel is running",
+        fix="call it from an @asc.jit function, launched as kernel[blocks](...); host calls are in pyshmem.host",
+    )
+
+
+running_core = Agents(RUNNING_AGENT, Core, _refuse_the_host).running  # gives the core whose kernel is calling

@@ -4,7 +4,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pyshmem.native.address import Region
-from pyshmem.native.memory import Mapping
+from pyshmem.native.memory import DataType, Mapping
 
 class Atomic:
     operation: str
@@ -28,6 +28,10 @@ class Watch:
         self, words: Region, comparison: int, values: list[Any], excluded: list[Any] | None, needs_all: bool
     ) -> None: ...
     def ready(self) -> bool: ...
+
+def plain_watch(
+    dtype: DataType | None, ivars: object, count: object, status: object, comparison: object, value: object
+) -> Watch | None: ...
 
 class Bell:
     def __init__(self, mapping: Mapping, offset: int = 0) -> None: ...

@@ -4,7 +4,7 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from pyshmem.native.address cimport Region
+from pyshmem.native.address cimport Pointer, Region
 from pyshmem.native.c cimport *
 from pyshmem.native.memory cimport DataType, Mapping, data_type
 
@@ -165,6 +165,35 @@ cdef class Watch:
                 kept += 1
         del self.pending[kept:]
         return kept == 0 or (not self.needs_all and len(self.matched) > 0)
+
+
+def plain_watch(DataType dtype, ivars, count, status, comparison, value):
+    """The Watch of a faultless wait for all of some words in global memory, with one small value. Otherwise None."""
+    if not (type(ivars) is Pointer and isinstance(count, int) and isinstance(comparison, int) and isinstance(value, int)
+            and 0 < count < 65536 and 0 <= comparison <= 5 and 0 <= value < 128):
+        return None
+    cdef Region mask = None, words = (<Pointer>ivars).region(count)
+    if not ((dtype is None or dtype is words.dtype) and words.dtype.kind <= K_UINT64 and words.reachable(False)
+            and words.allocation.window is not None and (words.allocation.offset + words.offset) % words.dtype.itemsize == 0):
+        return None
+    if status is not None:
+        if not (type(status) is Pointer and (<Pointer>status).dtype.kind == K_INT32):
+            return None
+        mask = (<Pointer>status).region(count)
+        if not mask.reachable(False):
+            return None
+    cdef Watch watch = Watch.__new__(Watch)
+    cdef uint64_t bits = value
+    cdef uint32_t excluded = 0
+    cdef Py_ssize_t i
+    watch.words, watch.comparison, watch.needs_all, watch.one_value = words, comparison, True, True
+    watch.values, watch.pending, watch.matched = (<char *>&bits)[:8], [], []
+    for i in range(words.count):
+        if mask is not None:
+            memcpy(&excluded, mask.allocation.data + mask.offset + 4 * i, 4)
+        if not excluded:
+            watch.pending.append(i)
+    return watch
 
 
 cdef class Bell:

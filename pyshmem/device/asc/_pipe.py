@@ -177,7 +177,8 @@ class TPipe(_Provider):
         core = running_core()
         memory = core.state(CoreMemory)
         if memory.pipe is self:
-            self.reset()
+            self._drain()
+            memory.arenas.clear()
             memory.pipe = None
             if core.kind == CUBE:
                 core.flags.ids((M, MTE1)).reserved &= ~_HELD_ON_CUBE

@@ -1,0 +1,16 @@
+from collections.abc import Callable
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any, Generic, NoReturn, TypeVar
+
+_Found = TypeVar("_Found")
+
+def whole_number(value: Any, what: str, low: int = 0, high: int = ..., code: int | None = None) -> int: ...
+
+class Sites(Generic[_Found]):
+    def __init__(self, site_type: type[_Found], is_users_file: Callable[[str], bool]) -> None: ...
+    def innermost(self, frame: FrameType | None = None) -> _Found | None: ...
+
+class Agents(Generic[_Found]):
+    def __init__(self, variable: ContextVar[Any], kind: type[_Found], refuse: Callable[[], NoReturn]) -> None: ...
+    def running(self) -> _Found: ...
