@@ -40,6 +40,13 @@ def _overrun(text: str) -> str:
     return text.lower()
 
 
+def _seed(text: str) -> int:
+    digits = text.removeprefix("-")
+    if not (digits.isascii() and digits.isdigit() and len(digits) <= 40):
+        raise ValueError("it must be an integer of at most 40 digits")
+    return int(text)
+
+
 class Setting(NamedTuple):
     variable: str
     parse: Callable[[str], Any]  # raises ValueError with the rule
@@ -52,6 +59,7 @@ TABLE = {
     "chip": Setting("PYSHMEM_CHIP", lambda text: find_chip(text).name, "", "The chip to simulate; 910B if unset."),
     "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
     "hosts": Setting("PYSHMEM_HOSTS", _host_count, "1", "Split the PEs into this many simulated hosts."),
+    "seed": Setting("PYSHMEM_SEED", _seed, "", "Seeds a hostile schedule: shuffled cores, late transfers, slow PEs."),
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "If a kernel overruns an ordinary array: error or warn."),
 }
 
@@ -61,6 +69,7 @@ class Settings(NamedTuple):
     chip: str | None
     timeout: float
     hosts: int
+    seed: int | None
     overrun: str
 
 

@@ -28,6 +28,8 @@ from pyshmem.native.memory import Allocation
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
+    from pyshmem.fabric.hostile.schedule import HostileSchedule
+
 
 class Device(Protocol):
     """The PE's NPU, as far as the fabric knows it."""
@@ -51,6 +53,7 @@ class PE:
         self.device: Device | None = None
         self.waits = Waits(on_stall=self._watch_alone)
         self.observers: list[Observer] = []
+        self.hostile: HostileSchedule | None = None  # only with a seed; it is one of the observers too
         self.extras: dict[object, Any] = {}  # front ends' state that outlasts finalize
         self.device_allocations: set[Allocation] = set()  # the live ones of aclrtMalloc
         self.comm: Intracomm | None = None  # for an init that names none
@@ -66,6 +69,7 @@ class PE:
     def settings(self) -> Settings:
         if self._settings is None:
             self._settings = read_settings(self.keywords)
+            self.use_seed(self._settings.seed)
         return self._settings
 
     @property
@@ -94,7 +98,7 @@ class PE:
             self.waits.bell, self.waits.crowded = world.control.bell, memories.crowded
             self._stop_monitor()
             self._monitor = Monitor(self, world.control, range(job.size))
-            self._choose_shortcuts()
+            self.use_seed(memories.settings.seed)
             return world
 
     def joined_world(self) -> World:
@@ -116,6 +120,7 @@ class PE:
         """Collective. Waits for this PE's streams, then for every PE to leave."""
         if self.device is not None:
             self.device.synchronise()
+        self.complete_transfers()
         if self.world is not None:
             self.world.leave("has called finalize", interruptible=True)
             self._close_world()
@@ -124,6 +129,7 @@ class PE:
         """The program has ended here: finalize, whatever becomes of the PEs that still wait."""
         if self.device is not None:
             self.device.synchronise()
+        self.complete_transfers()
         self.discard()
 
     def discard(self) -> None:
@@ -131,6 +137,7 @@ class PE:
         if self.device is not None:
             self.device.close()
             self.device = None
+        self.use_seed(None)
         if self.world is not None:
             self.world.leave("has left: its program has ended", interruptible=False)
             self._close_world()
@@ -152,7 +159,8 @@ class PE:
 
     def access(self, call: str, action: Action, reads: Regions, writes: Regions, route: Route | None = None) -> Any:
         """Every host transfer reaches memory here: returns `action(*read_views, *write_views)`."""
-        result = run_access(action, reads, writes)
+        is_held = self.hostile is not None and self.hostile.holds_on_host(call, action, reads, writes, route)
+        result = None if is_held else run_access(action, reads, writes)
         if result is IRREGULAR:
             result = run_irregular(call, action, reads, writes)
         if self.observers:
@@ -177,6 +185,27 @@ class PE:
         self.observers.remove(observer)
         self._choose_shortcuts()
 
+    def use_seed(self, seed: int | None) -> None:
+        """Start a hostile schedule afresh, or with None the usual one. Whatever is held back is dropped."""
+        if self.hostile is not None:
+            self.hostile.abandon()
+            self.observers.remove(self.hostile)
+            self.hostile = self.waits.deliver = None
+        if seed is not None:
+            from pyshmem.fabric.hostile.schedule import HostileSchedule
+
+            self.hostile = HostileSchedule(self, seed)
+            self.waits.deliver = self.hostile.stalled
+            self.observers.insert(0, self.hostile)
+        if self._settings is not None:
+            self._settings = self._settings._replace(seed=seed)
+        self._choose_shortcuts()
+
+    def complete_transfers(self) -> None:
+        """Land what a hostile schedule has held back of the host's transfers."""
+        if self.hostile is not None:
+            self.hostile.complete_host()
+
     def warn(self, kind: str, message: str) -> None:
         """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""
         site = user_site() or Site("?", 0)
@@ -192,7 +221,7 @@ class PE:
     def _choose_shortcuts(self) -> None:
         world = self.world
         shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
-        if self.observers:
+        if any(observer is not self.hostile for observer in self.observers):
             from pyshmem.fabric.array_hooks import HOOKS
 
             set_hooks(HOOKS)
@@ -203,7 +232,7 @@ class PE:
         self._stop_monitor()
         world, self.world = self.world, None
         assert world is not None
-        self._choose_shortcuts()
+        self.use_seed(None)
         world.close()
         self._settings = self.waits.failure = None
 

@@ -52,11 +52,14 @@ class Team:
 
     def barrier(self, kind: str = "barrier") -> None:
         """A "barrier" completes the members' transfers; a "sync" does not."""
+        if self._pe.hostile is not None and kind == "barrier":
+            self._pe.complete_transfers()
         self.group.barrier(kind)
         self._pe.synchronised(kind, self)
 
     def meet(self, call: str, agree_on: object = None) -> None:
         """A barrier within a library call. The members must give the same `call` and `agree_on`."""
+        self._pe.complete_transfers()
         self.group.exchange(call, crc32(f"{call}{agree_on}".encode()), b"")
         self._pe.synchronised("barrier", self)
 

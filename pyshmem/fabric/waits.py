@@ -73,6 +73,7 @@ class Waits:
         self.failure: BaseException | None = None  # once set, it ends every wait
         self.sleepers: dict[int, Sleeper] = {}  # by thread
         self.server: Server | None = None  # only if there are other hosts
+        self.deliver: Callable[[bool], None] | None = None  # lands held transfers; True if the thread is to sleep
         self._on_stall = on_stall
 
     def block(self, wait: Wait) -> None:
@@ -85,6 +86,8 @@ class Waits:
 
     def sleep_through(self, wait: Wait) -> None:
         self._on_stall()
+        if self.deliver is not None:
+            self.deliver(True)
         thread, began = threading.get_ident(), time.monotonic()
         sleeper = self.sleepers[thread] = Sleeper(wait)
         try:
@@ -114,6 +117,8 @@ class Waits:
         self._on_stall()
         if self.failure is not None:
             raise self.failure
+        if self.deliver is not None:
+            self.deliver(False)
         if server := self.server:
             server.drive()
         os.sched_yield()

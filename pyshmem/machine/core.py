@@ -66,7 +66,11 @@ class Core(Agent):
         """
         if (pipe not in self._pipes or self.physical.names_foreign_memory) and self.skips(call, pipe, reads + writes):
             return None
-        result = run_access(action, reads, writes)
+        hostile = self.pe.hostile
+        if hostile is not None and hostile.holds_in_kernel(self, call, pipe, action, reads, writes, route):
+            result = None
+        else:
+            result = run_access(action, reads, writes)
         if result is IRREGULAR:
             result = run_checked(self.pe, f"{call} (pipe {pipe.label})", action, reads, writes)
         if self.pe.observers:

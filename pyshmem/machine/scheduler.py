@@ -1,4 +1,4 @@
-"""Running agents as greenlets. They switch only where one waits or polls, and only the scheduler sleeps."""
+"""Running agents as greenlets. Unless seeded, they switch only where one waits or polls. Only the scheduler sleeps."""
 
 from __future__ import annotations
 
@@ -49,6 +49,11 @@ class Agent:
         self.polling = wait
         _switch(self.scheduler.hub)
 
+    def give_way(self) -> None:
+        """Let the others run for no reason, as a hostile schedule likes to."""
+        if getcurrent() is self.worker:
+            _switch(self.scheduler.hub)
+
 
 class Scheduler:
     """The agents of one thread. Greenlets are kept for the next agent, as fresh ones cost ten times more."""
@@ -67,7 +72,8 @@ class Scheduler:
         self.hub, waits = getcurrent(), self.pe.waits
         while self.agents and not interrupted():
             ran = polled = False
-            for agent in tuple(self.agents):
+            agents, hostile = tuple(self.agents), self.pe.hostile
+            for agent in agents if hostile is None else hostile.shuffled(agents):
                 if agent in self.agents and (agent.wait is None or agent.wait.ready()):
                     self._resume(agent)
                     ran, polled = True, polled or agent.polling is not None

@@ -1,5 +1,6 @@
 """The pytest plugin. Every pytest run loads it, so it imports the rest only when a test has the marker."""
 
+from argparse import ArgumentTypeError
 from typing import Any
 
 import pytest
@@ -13,6 +14,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="make asc, shmem and torch_npu importable, and map torch's npu device to the CPU",
     )
+    parser.getgroup("pyshmem").addoption(
+        "--pyshmem-seeds",
+        type=_seed_count,
+        metavar="N",
+        help="repeat each test under the hostile schedules of seeds 1 to N, and say how to replay those that fail",
+    )
+
+
+def _seed_count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 6 and int(text)):
+        raise ArgumentTypeError(f"it must be a number from 1 to 99999, not {text!r}")
+    return int(text)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -28,6 +41,10 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "pes(*counts, **settings): run the test on that many real ranks, once for each count (pyshmem)."
     )
+    if count := config.getoption("pyshmem_seeds", None):
+        from pyshmem.testing._seeds import Seeds
+
+        config.pluginmanager.register(Seeds(count), "pyshmem-seeds")
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""The hostile schedule that a seed turns on: shuffled cores, late transfers and slow PEs."""
