@@ -68,7 +68,8 @@ def masked(array: NDArray[Any], mask: Any) -> Region | None:
 def offsets_of(array: NDArray[Any], key: Any = ...) -> NDArray[np.intp]:
     """For each element of `array[key]`, its distance in bytes from the array's start."""
     offsets = np.broadcast_to(np.intp(0), array.shape)[key]
-    for positions, stride in zip(np.indices(array.shape, np.intp, sparse=True), array.strides, strict=True):
+    axes: tuple[NDArray[np.intp], ...] = np.indices(array.shape, np.intp, sparse=True)
+    for positions, stride in zip(axes, array.strides, strict=True):
         offsets = offsets + np.broadcast_to(positions, array.shape)[key] * stride
     return np.asarray(offsets)
 

@@ -161,12 +161,12 @@ def _repr(self: Any) -> str:
 
 def _touched(function: Any, args: Arguments, named: Keywords, result: Any) -> tuple[Touched, Touched]:
     """What a function or a method has read and written."""
-    given: dict[int | str, Any] = {**dict(enumerate(args)), **named}
+    given: dict[Any, Any] = {**dict(enumerate(args)), **named}
 
     def key_of(position: int, name: str) -> int | str:
         return position if position in given else name
 
-    def again(changes: dict[int | str, Any]) -> Any:
+    def again(changes: dict[Any, Any]) -> Any:
         changed = given | changes
         return function(*[changed.pop(at) for at in range(len(args))], **changed)
 
@@ -209,4 +209,5 @@ HOOKS: dict[str, Callable[..., Any]] = {
     "__array_ufunc__": _array_ufunc,
     "__array_function__": _array_function,
     "__repr__": _repr,
-} | {name: _method(name) for name in _METHODS.split()}
+    **{name: _method(name) for name in _METHODS.split()},
+}

@@ -18,7 +18,7 @@ from pyshmem.fabric.bootstrap import connect
 from pyshmem.fabric.ending import Ending, process_ending
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.monitor import Monitor, NotesToSelf
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.mpi import Job, running_mpi
 from pyshmem.fabric.waits import Waits
 from pyshmem.fabric.world import World
 from pyshmem.native import shortcuts
@@ -63,6 +63,7 @@ class PE:
         self.lock = threading.RLock()  # for making the parts that are made on first use
         self._settings: Settings | None = None
         self._monitor: Monitor | None = None
+        self._unwatch_mpi: Callable[[], None] | None = None
         self._warned: set[str] = set()
 
     @property
@@ -221,7 +222,18 @@ class PE:
     def _choose_shortcuts(self) -> None:
         world = self.world
         shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
-        if any(observer is not self.hostile for observer in self.observers):
+        self._watch_host(any(observer is not self.hostile for observer in self.observers))
+
+    def _watch_host(self, is_wanted: bool) -> None:
+        """Hook what the program does through NumPy and mpi4py, or stop."""
+        if self._unwatch_mpi is not None:
+            self._unwatch_mpi()
+            self._unwatch_mpi = None
+        if is_wanted and self.world is not None and self.world.n_pes > 1 and running_mpi():
+            from pyshmem.fabric.mpi_barriers import watch_mpi
+
+            self._unwatch_mpi = watch_mpi(self)
+        if is_wanted:
             from pyshmem.fabric.array_hooks import HOOKS
 
             set_hooks(HOOKS)

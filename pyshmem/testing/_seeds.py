@@ -40,7 +40,7 @@ class Seeds:
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
         failed: dict[str, dict[str, None]] = {}  # seeds, by test
         for report in terminalreporter.getreports("failed") + terminalreporter.getreports("error"):
-            if found := _SEEDED_ID.fullmatch(config.cwd_relative_nodeid(report.nodeid)):
+            if found := _SEEDED_ID.fullmatch(str(config.cwd_relative_nodeid(report.nodeid))):
                 failed.setdefault(found[1] + "]" * (found[2] == "-"), {})[found[3]] = None
         if failed:
             terminalreporter.section("pyshmem seeds")

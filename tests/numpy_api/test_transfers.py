@@ -40,6 +40,7 @@ def test_strided_calls_move_as_many_elements_as_both_arrays_have():
 def test_a_pe_may_put_an_array_onto_itself_or_between_its_own_elements():
     data = shmem.array([1, 0, 2, 0])
     shmem.put(data, data, shmem.my_pe())
+    shmem.quiet()
     shmem.iput(data[1:], data, shmem.my_pe(), 2, 2)
     shmem.quiet()
     assert data.tolist() == [1, 1, 2, 2]

@@ -28,6 +28,8 @@ _SWITCH_CHANCES = (0.03, 0.3, 0.9)  # that a core gives way before it touches gl
 _MOST_TURNS_GIVEN = 8
 _LOCAL_SPACES = frozenset(["UB", "L1", "L0A", "L0B", "L0C", "BIAS"])
 _IN_ORDER = "host"  # the channel of ACLSHMEM's host calls, which run as if on one stream
+_DEFAULT_CHANNELS = (_IN_ORDER, None)  # a quiet of either API completes both
+_ENGINES = ("MTE", "SDMA", "ROCE", "UDMA")
 _DRAIN_EVERY_PIPE = frozenset(["core_barrier_arrive", "mailbox_post", "data_sync_barrier", "cube_request"])
 _SLOW_AFTER = frozenset(["barrier", "sync", "wait", "team_barrier_leave", "allreduce", "allgather"])
 
@@ -180,10 +182,8 @@ class HostileSchedule:
             self._pauses.dawdle()
 
     def _quiet(self, core: object, channel: object, peer: object = None) -> None:
-        if channel in ("MTE", "SDMA", "ROCE", "UDMA"):
-            held, channels = self._in_flight.of(core), [channel]
-        else:
-            held, channels = self._in_flight.of(None), [None, _IN_ORDER] if channel in (None, _IN_ORDER) else [channel]
+        held = self._in_flight.of(core if channel in _ENGINES else None)
+        channels = _DEFAULT_CHANNELS if channel in _DEFAULT_CHANNELS else (channel,)
         self._complete([each for each in held if each.channel in channels and peer in (None, each.peer)])
 
     def _drain(self, core: object, pipe: str) -> None:

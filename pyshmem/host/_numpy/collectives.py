@@ -27,6 +27,7 @@ from pyshmem.native.shortcuts import collected_on, shortcut
 
 __all__ = [
     "sync",
+    "declare_barrier",
     "broadcast",
     "allgather",
     "fcollect",
@@ -75,6 +76,14 @@ _IN_PLACE = {"allgather": _OWN_BLOCK, "reduce_scatter": "pass the source's first
 def sync(team: Team | None = None) -> None:
     """Wait for every member of the team, but not for their transfers."""
     members_of(team, "sync").barrier("sync")
+
+
+def declare_barrier(team: Team | None = None) -> None:
+    """Tell the checker that the team has just met in a way that it cannot see, such as MPI sends and receives.
+
+    Every member must call it. Like `sync`, it completes no transfer.
+    """
+    this_pe().synchronised("sync", members_of(team, "declare_barrier"))
 
 
 @shortcut

@@ -1,0 +1,53 @@
+"""What observers hear of a program's own mpi4py calls."""
+
+import numpy as np
+import pytest
+
+import pyshmem
+from pyshmem.fabric.pe import this_pe
+
+
+def meetings_during(action):
+    events = []
+    this_pe().observe(events.append)
+    result = action()
+    this_pe().stop_observing(events.append)
+    return result, [(event.kind, event.subject[0].members, event.site.file) for event in events]
+
+
+@pytest.mark.pes(3)
+def test_collectives_that_hold_every_rank_are_a_sync_of_the_world():
+    from mpi4py import MPI
+
+    world, sync = MPI.COMM_WORLD, [("sync", (0, 1, 2), __file__)]
+    duplicate, total = world.Dup(), np.zeros(1)
+    assert meetings_during(lambda: world.Barrier()) == (None, sync)
+    assert meetings_during(lambda: duplicate.barrier()) == (None, sync)
+    assert meetings_during(lambda: world.allgather(world.rank)) == ([0, 1, 2], sync)
+    assert meetings_during(lambda: world.Allreduce(np.ones(1), recvbuf=total)) == (None, sync)
+    assert total[0] == 3
+    assert meetings_during(lambda: world.bcast(7)) == (7, [])
+    assert meetings_during(pyshmem.declare_barrier) == (None, sync)
+
+
+@pytest.mark.pes(3)
+def test_a_smaller_communicator_counts_for_the_team_with_its_members():
+    from mpi4py import MPI
+
+    me = pyshmem.my_pe()
+    part = MPI.COMM_WORLD.Split(me // 2)
+    assert meetings_during(lambda: part.Barrier())[1] == []
+    pyshmem.TEAM_WORLD.split_strided(0, 1, 2)
+    assert meetings_during(lambda: part.Barrier())[1] == ([("sync", (0, 1), __file__)] if me < 2 else [])
+
+
+@pytest.mark.pes(2)
+def test_mpi4py_is_itself_again_when_nobody_observes():
+    from mpi4py import MPI
+
+    for observer in tuple(this_pe().observers):
+        this_pe().stop_observing(observer)
+    original = vars(MPI.Comm)["Barrier"]
+    meetings_during(lambda: MPI.COMM_WORLD.Barrier())
+    assert vars(MPI.Comm)["Barrier"] is original
+    assert not hasattr(original, "__wrapped__")
