@@ -62,6 +62,7 @@ class Scheduler:
         self.pe = pe
         self.agents: dict[Agent, None] = {}
         self.hub: Any = None
+        self.on_withdraw: Callable[[], object] = bool  # `run` is about to raise the monitor's verdict
         self._spare: list[Any] = []
 
     def spawn(self, agent: Agent) -> None:
@@ -80,7 +81,9 @@ class Scheduler:
             if polled:
                 waits.polled_in_vain()
             elif not ran and not any(agent.stalled() for agent in tuple(self.agents)):
-                waits.block(Until("", self._any_ready(interrupted)))
+                idle = Until("", self._any_ready(interrupted))
+                idle.withdraw = self.on_withdraw  # type: ignore[method-assign,assignment]
+                waits.block(idle)
 
     def cancel(self, agent: Agent) -> None:
         """Unwind an agent without telling it that it has ended."""

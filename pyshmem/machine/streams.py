@@ -139,6 +139,9 @@ class Streams:
         self._arrivals: deque[Stream] = deque()  # streams that have work but no runner yet
         self._has_arrivals = threading.Event()
         self._scheduler = Scheduler(pe)
+        self._takes_work = threading.Event()  # not from a verdict until the stuck work is gone, or it would go too
+        self._takes_work.set()
+        self._scheduler.on_withdraw = self._takes_work.clear
 
     def create(self) -> Stream:
         self._made += 1
@@ -161,6 +164,8 @@ class Streams:
         work()
 
     def enqueue(self, stream: Stream, task: Task) -> None:
+        if not self._takes_work.is_set():
+            self._takes_work.wait()
         with self._lock:
             stream.tasks.append(task)
             if len(stream.tasks) == 1:
@@ -209,10 +214,12 @@ class Streams:
             while self._arrivals:
                 scheduler.spawn(_Runner(scheduler, self._arrivals.popleft()))
             try:
-                scheduler.run(interrupted=self._has_arrivals.is_set)
+                if not self.is_closed:  # clearing may have wiped out the call from `close`
+                    scheduler.run(interrupted=self._has_arrivals.is_set)
             except BaseException:
                 # A deadlock, or the job's failure: the host's own wait raises it too.
                 self._abandon()
+                self._takes_work.set()
             if self.is_closed:
                 self._abandon()
             elif scheduler.agents or self._has_arrivals.wait(_IDLE_SECONDS):

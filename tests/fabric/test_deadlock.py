@@ -208,3 +208,16 @@ def test_a_mismatch_in_one_team_leaves_the_other_alone():
     else:
         with pytest.raises(CollectiveMismatch, match=r"(?s)PEs 2-3.*PE 2: allreduce of 2.*PE 3: allreduce of 3"):
             shmem.allreduce(data, data, size=me, team=teams[1])
+
+
+@pytest.mark.pes(1)
+def test_work_submitted_just_after_a_caught_deadlock_runs():
+    flag, stream = shmem.zeros(1, np.int32), host.aclrtCreateStream()
+    for value in range(2, 7):
+        wait_for_own_word[1, stream](flag)
+        fresh = np.array([value], np.int32)
+        with pytest.raises(Deadlock):
+            host.aclrtSynchronizeStream(stream)
+        host.aclrtMemcpyAsync(flag, 4, fresh, 4, host.ACL_MEMCPY_HOST_TO_DEVICE, stream)
+        host.aclrtSynchronizeStream(stream)
+        assert flag[0] == value
