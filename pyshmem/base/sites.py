@@ -3,6 +3,7 @@
 import linecache
 import os
 import re
+import threading
 from functools import cache
 from types import FrameType
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from pyshmem.native.helpers import Sites
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_OURS = (_PACKAGE, "pyshmem/native/", threading.__file__)  # a host that waits for a stream sleeps in `threading`
 _WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder + os.sep for folder in ("examples", "ops"))
 _GO_BETWEENS = frozenset(["numpy", "copy", "pickle", "pprint"])
 
@@ -38,7 +40,7 @@ class Site(NamedTuple):
 
 @cache
 def is_users_file(file: str) -> bool:
-    return not file.startswith((_PACKAGE, "pyshmem/native/")) or file.startswith(_WRITTEN_AS_USERS_WOULD)
+    return not file.startswith(_OURS) or file.startswith(_WRITTEN_AS_USERS_WOULD)
 
 
 def calling_site(frame: FrameType | None) -> Site | None:

@@ -37,6 +37,7 @@ def _make_exit_raise_an_instance() -> None:
 
     @wraps(original)
     def exit(status: object = None, /) -> NoReturn:
+        __tracebackhide__ = True
         raise SystemExit(*(status if isinstance(status, tuple) else () if status is None else (status,)))
 
     for module in list(sys.modules.values()):  # `sys` itself, and whoever has said `from sys import exit`

@@ -16,7 +16,7 @@ class Row(NamedTuple):
 
     pe: int
     agent: str  # "host", "vector core", "stream", ...
-    number: int | None
+    number: int | range | None  # a range stands for a row for each
     site: Site | None
     doing: str
     detail: str = ""
@@ -56,13 +56,13 @@ def _most_telling(groups: list[list[Row]]) -> list[list[Row]]:
 def _who(rows: list[Row]) -> str:
     numbers: dict[int, set[int]] = defaultdict(set)
     for row in rows:
-        numbers[row.pe].update(() if row.number is None else (row.number,))
+        numbers[row.pe].update((row.number,) if isinstance(row.number, int) else row.number or ())
     pes_with = defaultdict(list)
     for pe, agents in numbers.items():
         pes_with[frozenset(agents)].append(pe)
     kind = rows[0].agent
     if len(pes_with) > _MOST_DETAILS:
-        return f"{numbered('PE', numbers)}, {len(rows)} {kind}s in all"
+        return f"{numbered('PE', numbers)}, {sum(map(len, numbers.values()))} {kind}s in all"
     return "; ".join(
         f"{numbered('PE', pes)}, {numbered(kind, agents) if agents else kind}" for agents, pes in pes_with.items()
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from pyshmem.base.sites import Site, user_site
 from pyshmem.errors import Error
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.fabric.status import is_in_debugger
+from pyshmem.fabric.waits import Wait
 from pyshmem.machine.core import Core
 from pyshmem.machine.cross_core import CrossCore, LaunchWait
 from pyshmem.machine.local_memory import PhysicalCore
@@ -122,14 +124,16 @@ class Launch:
         )
         return True
 
-    def rows(self, pe: int, running: FrameType | None) -> list[Row]:
-        """What each core is doing. `running` is the current frame of the thread that runs them."""
+    def rows(self, pe: int, running: FrameType | None, blocked: Wait | None = None) -> list[Row]:
+        """What each core is doing. The thread that runs them is at frame `running`, and perhaps `blocked`."""
         rows = []
         cores = tuple(self.cores)
         for core in cores:
             worker, wait, polling = core.worker, core.wait, core.polling
             frame = worker and (worker.gr_frame or running)
             site = user_site(frame) if frame else None
+            if frame and frame is running:  # a host call blocks the thread, not just its core
+                wait = wait or blocked
             if wait is not None:
                 rows.append(Row(pe, core.kind, core.index, site, wait.doing, wait.detail()))
             elif polling is not None:
@@ -138,10 +142,10 @@ class Launch:
             else:
                 doing = "sits in a debugger" if frame and is_in_debugger(frame) else "is running"
                 rows.append(Row(pe, core.kind, core.index, site, doing if worker else "has not had its turn"))
-        live = {(core.kind, core.index) for core in cores}
         for kind, per_block in ((CUBE, self.cubes_per_block), (VECTOR, self.vectors_per_block)):
-            returned = (index for index in range(self.started_blocks * per_block) if (kind, index) not in live)
-            rows.extend(Row(pe, kind, index, None, f"has returned from kernel {self.name}") for index in returned)
+            live = sorted(core.index for core in cores if core.kind == kind)
+            gaps = (range(low + 1, high) for low, high in pairwise([-1, *live, self.started_blocks * per_block]))
+            rows.extend(Row(pe, kind, gap, None, f"has returned from kernel {self.name}") for gap in gaps if gap)
         return rows
 
     def _start_block(self, seats: list[PhysicalCore]) -> None:

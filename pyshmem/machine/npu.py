@@ -133,7 +133,8 @@ class Npu:
         for launch, thread in running:
             if self.streams.thread is None or thread != self.streams.thread.ident:
                 rows.append(Row(number, "host", None, launch.site, f"waits for kernel {launch.name}"))
-            rows.extend(launch.rows(number, frames.get(thread)))
+            sleeper = self.pe.waits.sleepers.get(thread)
+            rows.extend(launch.rows(number, frames.get(thread), sleeper.wait if sleeper else None))
         if not running and self._last_kernel:
             rows.append(Row(number, "device", None, None, f"is idle: kernel {self._last_kernel} has returned"))
         return rows

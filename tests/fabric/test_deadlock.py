@@ -90,6 +90,7 @@ def test_hundreds_of_like_waiters_fit_on_a_screen():
     with pytest.raises(Deadlock, match="PEs 0-7, vector cores 0-47") as caught:
         host.aclrtSynchronizeStream(stream)
     assert len(str(caught.value).splitlines()) <= 15
+    assert "      host.aclrtSynchronizeStream(stream)\n" in str(caught.value)
 
 
 @pytest.mark.pes(3)
@@ -221,3 +222,16 @@ def test_work_submitted_just_after_a_caught_deadlock_runs():
         host.aclrtMemcpyAsync(flag, 4, fresh, 4, host.ACL_MEMCPY_HOST_TO_DEVICE, stream)
         host.aclrtSynchronizeStream(stream)
         assert flag[0] == value
+
+
+@pytest.mark.pes(1)
+def test_a_core_in_a_host_call_is_shown_waiting_among_those_that_have_returned():
+    @asc.jit
+    def kernel():
+        if asc.get_block_idx() == 2:
+            shmem.wait_until(flag, shmem.CMP.EQ, 1)
+
+    flag = shmem.zeros(1, np.int32)
+    with pytest.raises(Deadlock, match="vector core 2: waits in wait_until") as caught:
+        kernel[3]()
+    assert "vector cores 0-1: has returned" in str(caught.value)
