@@ -55,6 +55,8 @@ class Worker:
     __name__ = "pyshmem-pes"
 
     def __init__(self, link: Link, files: list[str], meter: Meter | None) -> None:
+        # Loaded here for `_listen`: a thread that imports while pytest does can fail, and no order would arrive.
+        import pyshmem.fabric.pe  # noqa: F401
         from pyshmem.fabric.status import ServiceThread
 
         self._link, self._files, self._meter = link, files, meter
