@@ -143,3 +143,12 @@ def test_observers_learn_each_transfers_context_and_what_orders_it():
         ("get", True, None),
         ("quiet", None),
     ]
+
+
+def test_a_transpose_is_refused_rather_than_silently_undone():
+    square, values = shmem.zeros((2, 2)), np.arange(4.0).reshape(2, 2)
+    with pytest.raises(InvalidArgument, match="not contiguous in the same order"):
+        shmem.put(square, values.T, shmem.my_pe())
+    assert not square.any()
+    shmem.put(square.T, values.T, shmem.my_pe())
+    assert square.tolist() == values.tolist()

@@ -68,6 +68,13 @@ def operands(call: str, target: Any, source: Any) -> tuple[Operand, Operand]:
     """A target that can be written, and a source of the same dtype."""
     into, origin = Operand(target, call, "target", True), Operand(source, call, "source")
     require_same_dtype(into, origin)
+    if isinstance(target, np.ndarray) and isinstance(source, np.ndarray):
+        ours, theirs = target.flags, source.flags
+        if not ((ours.c_contiguous and theirs.c_contiguous) or (ours.f_contiguous and theirs.f_contiguous)):
+            raise InvalidArgument(
+                f"{call}'s target and source are not contiguous in the same order, so elements would change places",
+                fix="pass np.ascontiguousarray of a transposed array, or give both order='F'",
+            )
     return into, origin
 
 
