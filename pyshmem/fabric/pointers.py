@@ -58,7 +58,8 @@ def typed_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
     if pointer.dtype is not uint8:
         raise WrongType(
             f"{role} points to {pointer.dtype}, but the call is for {dtype}",
-            fix=f"use the call for {pointer.dtype}, or cast with .view(np.{dtype})",
+            fix=f"give it dtype {dtype} (.view(np.{dtype}) casts, but converts no value), "
+            "or, if it is the data, use the call for its type",
         )
     return pointer.view(dtype)
 

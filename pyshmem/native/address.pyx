@@ -42,6 +42,12 @@ cdef inline Pointer point(Allocation allocation, Py_ssize_t offset, DataType dty
     return pointer
 
 
+cdef object not_indexed():
+    return WrongType("a pointer cannot be indexed",
+                     fix="on the host, index p.numpy(count); in a kernel, use an asc.GlobalTensor's get_value and "
+                         "set_value; for the address of an element, write p + i")
+
+
 @cython.freelist(32)
 @cython.auto_pickle(False)
 cdef class Pointer:
@@ -62,6 +68,12 @@ cdef class Pointer:
         if not isinstance(other, Pointer):
             return point(self.allocation, self.offset - scaled(other, self.dtype.itemsize, "an offset"), self.dtype)
         return (int(self) - int(other)) // self.dtype.itemsize
+
+    def __getitem__(self, index):
+        raise not_indexed()
+
+    def __setitem__(self, index, value):
+        raise not_indexed()
 
     def view(self, dtype):
         """The same address with another element type, as a C cast gives."""

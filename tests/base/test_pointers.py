@@ -106,3 +106,11 @@ def test_an_error_keeps_its_text_and_code_between_processes(name):
     twin = pickle.loads(pickle.dumps(error))
     assert (type(twin), str(twin), twin.code) == (type(error), str(error), -42)
     assert "test_pointers.py:" in str(error)
+
+
+def test_indexing_a_pointer_as_in_c_says_what_to_write_instead():
+    first = pointer(np.zeros(2))
+    with pytest.raises(errors.WrongType, match=r"p\.numpy\(count\)"):
+        first[0]
+    with pytest.raises(errors.WrongType, match="set_value"):
+        first[0] = 1
