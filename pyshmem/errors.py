@@ -120,6 +120,7 @@ class Deadlock(Error):
     """Every agent waits, and nothing can release any of them."""
 
     code = -7
+    waits: tuple[Any, ...] = ()  # the rows of its table
 
 
 class Timeout(Error):

@@ -9,6 +9,7 @@ from pyshmem.base.text import parse_size
 from pyshmem.errors import SettingsError
 
 MAX_HEAP_BYTES = 40 << 30
+MAX_TRACE_BYTES = 1 << 30
 
 
 def _heap_size(text: str) -> int:
@@ -47,6 +48,23 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def _trace_file(text: str) -> str:
+    from pyshmem.base.files import obstacle
+
+    if text in ("0", "1") or text.endswith(".py") or "\0" in text:
+        raise ValueError("it must name the file to write, such as run.json")
+    if cause := obstacle(text):
+        raise ValueError(f"it cannot be written: {cause}")
+    return text
+
+
+def _trace_limit(text: str) -> int:
+    nbytes = parse_size(text)
+    if not 64 << 10 <= nbytes <= MAX_TRACE_BYTES:
+        raise ValueError("it must be from 64K to 1G")
+    return nbytes
+
+
 class Setting(NamedTuple):
     variable: str
     parse: Callable[[str], Any]  # raises ValueError with the rule
@@ -60,6 +78,8 @@ TABLE = {
     "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
     "hosts": Setting("PYSHMEM_HOSTS", _host_count, "1", "Split the PEs into this many simulated hosts."),
     "seed": Setting("PYSHMEM_SEED", _seed, "", "Seeds a hostile schedule: shuffled cores, late transfers, slow PEs."),
+    "trace": Setting("PYSHMEM_TRACE", _trace_file, "", "Write the job's modelled timeline to this file."),
+    "trace_limit": Setting("PYSHMEM_TRACE_LIMIT", _trace_limit, "32M", "The largest size of that file."),
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "If a kernel overruns an ordinary array: error or warn."),
 }
 
@@ -70,6 +90,8 @@ class Settings(NamedTuple):
     timeout: float
     hosts: int
     seed: int | None
+    trace: str | None
+    trace_limit: int
     overrun: str
 
 

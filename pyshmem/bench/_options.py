@@ -3,10 +3,10 @@
 import argparse
 import os
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from pyshmem.base.files import obstacle, plot_format
 from pyshmem.base.text import format_size, parse_size
 from pyshmem.errors import InvalidArgument
 
@@ -16,7 +16,6 @@ BLOCKED = ("allgather", "reduce_scatter", "alltoall")  # the buffer has one bloc
 OPS = ("sum", "prod", "min", "max")
 ITEM_BYTES = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4, "int64": 8, "uint64": 8}
 ITEM_BYTES |= {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}
-PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 _OTHER_SPELLINGS = {"half": "float16", "float": "float32", "double": "float64"}
 _OTHER_SPELLINGS |= dict.fromkeys(("pingpong", "signalpingpong"), "signal")
@@ -91,25 +90,12 @@ def plan(options: argparse.Namespace, n_pes: int) -> list[Step]:
 
 def check_outputs(options: argparse.Namespace) -> None:
     """Find out before a long sweep that its result could not be saved."""
-    for flag, path in (("--json", options.json), ("--plot", options.plot)):
-        if path is not None and (obstacle := _obstacle(Path(os.path.realpath(path)))):
-            raise InvalidArgument(f"{flag} cannot write {str(path)!r}: {obstacle}")
-    if options.plot is None:
-        return
-    if options.plot.suffix.lower() not in PLOT_FORMATS:
-        raise InvalidArgument(f"--plot needs a name that ends in {', '.join(PLOT_FORMATS)}, not {str(options.plot)!r}")
-    if options.json is not None and os.path.realpath(options.json) == os.path.realpath(options.plot):
-        raise InvalidArgument("--json and --plot name the same file")
-    if find_spec("matplotlib") is None:
-        raise InvalidArgument("--plot needs matplotlib, which is not installed", fix="pip install matplotlib")
-
-
-def _obstacle(path: Path) -> str:
-    if not os.path.isdir(path.parent):
-        return f"there is no folder {str(path.parent)!r}"
-    if os.path.exists(path) and not os.path.isfile(path):
-        return "it is not a regular file"
-    return "" if os.access(path.parent, os.W_OK | os.X_OK) else "its folder is not writable"
+    if options.json is not None and (cause := obstacle(options.json)):
+        raise InvalidArgument(f"--json cannot write {str(options.json)!r}: {cause}")
+    if options.plot is not None:
+        plot_format(options.plot)
+        if options.json is not None and os.path.realpath(options.json) == os.path.realpath(options.plot):
+            raise InvalidArgument("--json and --plot name the same file")
 
 
 def _sizes(options: argparse.Namespace, unit: int) -> Iterator[int]:

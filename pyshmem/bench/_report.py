@@ -10,8 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
+from pyshmem.base.files import write_atomically
 from pyshmem.bench._results import FORMAT_VERSION, Row, Setting
-from pyshmem.errors import SetupError
 from pyshmem.fabric.mpi import launcher
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
@@ -122,20 +122,8 @@ def save(options: argparse.Namespace, setting: Setting, rows: list[Row]) -> None
     if options.json is not None:
         results = [asdict(row) | {"speedup": row.speedup} for row in rows]
         document = {"version": FORMAT_VERSION, **asdict(setting), "results": results}
-        _write(options.json, json.dumps(document, indent=2).encode() + b"\n")
+        write_atomically(options.json, [json.dumps(document, indent=2).encode(), b"\n"])
     if options.plot is not None:
         from pyshmem.bench._plot import chart
 
-        _write(options.plot, chart(setting, rows, options.plot.suffix[1:].lower()))
-
-
-def _write(path: Path, content: bytes) -> None:
-    final = Path(os.path.realpath(path))
-    draft = final.with_name(f".pyshmem-bench-{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(final)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise SetupError(f"cannot write {str(path)!r}: {error.strerror}") from None
+        write_atomically(options.plot, [chart(setting, rows, options.plot.suffix[1:].lower())])

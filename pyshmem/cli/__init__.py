@@ -12,6 +12,7 @@ from pyshmem.errors import Error, InvalidArgument, SettingsError
 COMMANDS = {
     "run": "start a script or a module on several PEs",
     "bench": "time a collective or a transfer over a range of sizes",
+    "trace": "sum up or draw a timeline that `run --trace` wrote",
     "info": "show the MPI, the settings, the chips, and anything wrong with the set-up",
 }
 

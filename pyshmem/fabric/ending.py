@@ -21,6 +21,7 @@ from pyshmem.fabric.exit_status import watch_exit_status
 from pyshmem.fabric.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, launcher, running_mpi
 
 _SPEAKER_SECONDS = 2.0  # how long a PE leaves to the one that reports
+_LAST_WORDS_SECONDS = 300.0  # and how much longer, if that one has a file to write
 
 
 class Ending:
@@ -32,6 +33,7 @@ class Ending:
         self.has_peers = started_by is not None and started_by.size > 1
         self.claim: Callable[[str], bool] | None = None  # picks the PE that reports, once there is a world
         self.leave: Callable[[], object] = bool  # what a clean exit does
+        self.last_words: Callable[[BaseException | None], None] | None = None  # for the PE that reports a failure
         self._pid = os.getpid()
         self._has_failed = False
         self._show = sys.excepthook
@@ -58,6 +60,8 @@ class Ending:
         if os.getpid() != self._pid or not self.has_peers:
             self._has_failed = not hasattr(sys, "ps1")  # a prompt outlives its errors
             self._show(kind, error, trace)
+            if self._has_failed:
+                self._say_last_words(error)
             return
 
         is_the_jobs = isinstance(error, Error) and not error.where  # every PE has met it
@@ -70,7 +74,7 @@ class Ending:
         if isinstance(error, PeerFailed):
             time.sleep(_SPEAKER_SECONDS)
         interrupted = isinstance(error, KeyboardInterrupt)
-        self._end_job(report, 130 if interrupted else 1, is_shared=interrupted or is_the_jobs)
+        self._end_job(report, error, 130 if interrupted else 1, is_shared=interrupted or is_the_jobs)
 
     def _on_system_exit(self, code: object) -> None:
         if code is None or code == 0 or os.getpid() != self._pid:
@@ -80,7 +84,8 @@ class Ending:
             status = (code % 256 or 1) if isinstance(code, int) else 1
             text = "" if isinstance(code, int) else f"{code}\n"
             text += f"pyshmem: PE {self.rank} exited with status {status}, which ends the job\n"
-            self._end_job(lambda: sys.stderr.write(text), status)
+            self._end_job(lambda: sys.stderr.write(text), None, status)
+        self._say_last_words(None)
 
     def on_exit(self) -> None:
         if self._has_failed or os.getpid() != self._pid:
@@ -91,16 +96,23 @@ class Ending:
             self._on_exception(type(error), error, error.__traceback__)
             self.abort(1)
 
-    def _end_job(self, report: Callable[[], object], status: int, is_shared: bool = False) -> NoReturn:
+    def _end_job(
+        self, report: Callable[[], object], error: BaseException | None, status: int, is_shared: bool = False
+    ) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             if self.claim("the failure that ends the job") if self.claim else self.rank == 0 or not is_shared:
                 report()
+                self._say_last_words(error)
             else:
                 _drain_output()
-                time.sleep(_SPEAKER_SECONDS)
+                time.sleep(_SPEAKER_SECONDS + (_LAST_WORDS_SECONDS if self.last_words else 0))
         finally:
             self.abort(status)
+
+    def _say_last_words(self, error: BaseException | None) -> None:
+        if self.last_words is not None and os.getpid() == self._pid:
+            self.last_words(error)
 
 
 @cache

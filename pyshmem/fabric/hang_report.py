@@ -23,7 +23,10 @@ class Row(NamedTuple):
 
 
 def deadlock(rows: Iterable[Row], summary: str, fix: str) -> Deadlock:
-    return Deadlock(f"deadlock: {summary}\n{format_table(rows)}", fix=fix, where="")
+    waits = tuple(rows)
+    error = Deadlock(f"deadlock: {summary}\n{format_table(waits)}", fix=fix, where="")
+    error.waits = waits
+    return error
 
 
 def format_table(rows: Iterable[Row]) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pyshmem.base.text import numbered
 from pyshmem.errors import Error, PeerFailed, Timeout
+from pyshmem.fabric.gathering import Gathering
 from pyshmem.fabric.hang_report import Row, deadlock, format_table
 from pyshmem.fabric.status import ServiceThread, Status, soon, take_detailed_status, take_status
 
@@ -57,6 +58,7 @@ class Monitor(ServiceThread):
     def __init__(self, pe: PE, mail: Mail, pes: Sequence[int]) -> None:
         super().__init__(name="pyshmem-monitor", daemon=True)
         self._pe, self._mail, self._pes = pe, mail, pes
+        self.gathering = Gathering(pe.number, mail, pe.logs)
         self._stopped = False
         self._survey = 0
         self._answers: dict[int, Status] = {}
@@ -99,6 +101,8 @@ class Monitor(ServiceThread):
                 self._pe.fail(message)
             elif message == "release":
                 self._release()
+            else:
+                self.gathering.receive(message)
 
     def _withdraw(self, verdict: Error) -> None:
         device = self._pe.device

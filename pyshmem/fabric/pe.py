@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,6 +17,7 @@ from pyshmem.errors import Error, InvalidState, KernelWarning
 from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.bootstrap import connect
 from pyshmem.fabric.ending import Ending, process_ending
+from pyshmem.fabric.gathering import Gathering
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.monitor import Monitor, NotesToSelf
 from pyshmem.fabric.mpi import Job, running_mpi
@@ -45,6 +47,16 @@ class Device(Protocol):
         """Cancel whatever still runs."""
 
 
+class Tracer(Protocol):
+    """What writes the timeline, as far as the fabric knows it."""
+
+    setting: str
+
+    def world_ends(self) -> None: ...
+    def job_fails(self, error: BaseException | None) -> None: ...
+    def close(self) -> None: ...
+
+
 class PE:
     def __init__(self, ending: Ending) -> None:
         self.ending, ending.leave = ending, self.leave
@@ -54,6 +66,8 @@ class PE:
         self.waits = Waits(on_stall=self._watch_alone)
         self.observers: list[Observer] = []
         self.hostile: HostileSchedule | None = None  # only with a seed; it is one of the observers too
+        self.tracer: Tracer | None = None  # only with the trace setting
+        self.logs: dict[str, Callable[[], bytes]] = {}  # what other PEs may fetch, by name
         self.extras: dict[object, Any] = {}  # front ends' state that outlasts finalize
         self.device_allocations: set[Allocation] = set()  # the live ones of aclrtMalloc
         self.comm: Intracomm | None = None  # for an init that names none
@@ -71,6 +85,7 @@ class PE:
         if self._settings is None:
             self._settings = read_settings(self.keywords)
             self.use_seed(self._settings.seed)
+            self._use_trace(self._settings)
         return self._settings
 
     @property
@@ -100,6 +115,7 @@ class PE:
             self._stop_monitor()
             self._monitor = Monitor(self, world.control, range(job.size))
             self.use_seed(memories.settings.seed)
+            self._use_trace(memories.settings)
             return world
 
     def joined_world(self) -> World:
@@ -143,6 +159,7 @@ class PE:
             self.world.leave("has left: its program has ended", interruptible=False)
             self._close_world()
         self._stop_monitor()
+        self._use_trace(None)
 
     def fail(self, error: Error) -> None:
         """End this PE's waits, present and future, with an error."""
@@ -155,6 +172,11 @@ class PE:
     def fail_everyone(self, error: Error) -> None:
         if self._monitor is not None:
             self._monitor.fail_everyone(error)
+
+    def gathering(self) -> Gathering:
+        """The way to other PEs' `logs`, while there is a world."""
+        assert self._monitor is not None
+        return self._monitor.gathering
 
     # The host's door, and what observers see
 
@@ -240,7 +262,17 @@ class PE:
         else:
             set_hooks({})
 
+    def _use_trace(self, settings: Settings | None) -> None:
+        if self.tracer is not None and self.tracer.setting != (settings and settings.trace):
+            tracer, self.tracer, self.ending.last_words = self.tracer, None, None
+            tracer.close()
+        if self.tracer is None and settings is not None and settings.trace:
+            tracer = self.tracer = import_module("pyshmem.trace._tracer").Tracer(self, settings)  # a higher layer's
+            self.ending.last_words = tracer.job_fails
+
     def _close_world(self) -> None:
+        if self.tracer is not None:
+            self.tracer.world_ends()
         self._stop_monitor()
         world, self.world = self.world, None
         assert world is not None

@@ -1,6 +1,11 @@
 """A timeline of what a program would do on the hardware. Its times are estimates, not calibrated on hardware."""
 
-from pyshmem.trace._regions import Region, region
-from pyshmem.trace._timeline import Span
+from typing import TYPE_CHECKING
 
-__all__ = ["region", "Region", "Span"]
+from pyshmem.base.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from pyshmem.trace._format import *
+    from pyshmem.trace._regions import *
+else:
+    __getattr__, __dir__ = lazy_exports(__name__, ["._regions", "._format"])

@@ -8,10 +8,10 @@ from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.base.events import Access
 from pyshmem.machine.pipes import MTE2, MTE3, OWNER_OF, M, S, V
 from pyshmem.native.address import Region, copy
+from pyshmem.native.tape import FOLLOW, RUN
 from pyshmem.native.words import Accumulate, Atomic
 from pyshmem.trace._agents import AgentRecord
 from pyshmem.trace._steps import ENGINE_LANES, Place, Transfer, Update, WordsWait
-from pyshmem.trace._tape import FOLLOW, RUN
 
 SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
 _WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
@@ -97,7 +97,7 @@ def _polls_by_copy(agent: AgentRecord) -> bool:
 def _record_read(agent: AgentRecord, me: int, event: Access, source: Region, lane: int, label: int) -> None:
     pe, window, address = place = place_of(agent, me, source)
     agent.polled((label, place, lane))
-    seen = event.writes[0] if event.action is copy else source
+    seen = event.writes[0] if event.action is copy and (event.route is None or event.route.blocking) else source
     held, width = _bytes_of(seen), source.dtype.itemsize if source.count == 1 else 4
     if source.dense and held is not None and len(held) % width == 0 and width in _WORD_TYPES:
         values = np.frombuffer(held, _WORD_TYPES[width]).tolist()

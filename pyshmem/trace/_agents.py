@@ -1,8 +1,8 @@
 """One agent's tape while it is recorded, kept free of the polls whose number depends on the schedule."""
 
+from pyshmem.native.tape import Tape
 from pyshmem.trace._costs import Costs
 from pyshmem.trace._steps import CoreBarrier, Kernel
-from pyshmem.trace._tape import Tape
 
 _MOST_POLLED = 256  # words that one loop may poll
 

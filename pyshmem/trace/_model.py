@@ -6,7 +6,9 @@ from functools import partial
 from heapq import heapify, heappop, heappush
 from typing import Any
 
+from pyshmem.fabric.hang_report import Row
 from pyshmem.machine.pipes import ALL, CUBE, VECTOR
+from pyshmem.native.tape import WAITING, WORK, Clocks, Tape
 from pyshmem.trace._costs import Costs, costs_of
 from pyshmem.trace._simulation import Gate, Process, Simulation
 from pyshmem.trace._steps import (
@@ -22,15 +24,15 @@ from pyshmem.trace._steps import (
     Transfer,
     WordsWait,
 )
-from pyshmem.trace._tape import Clocks, Tape
-from pyshmem.trace._timeline import KERNEL, LAUNCH, WAITING, WORK, Arrow, Timeline
+from pyshmem.trace._timeline import KERNEL, LAUNCH, Arrow, Timeline
 from pyshmem.trace._words import Landing, Words
 
 _EVERY_LANE = 0xFFFF
 
 
-def play(logs: Sequence[Log]) -> Timeline:
-    return _Model(logs).run()
+def play(logs: Sequence[Log], stuck: Sequence[Row] = ()) -> Timeline:
+    """`stuck` are the waits that never ended, as a hang's report lists them."""
+    return _Model(logs).run(stuck)
 
 
 class _Gathering:
@@ -77,7 +79,7 @@ class _Model:
         self._links: dict[tuple[int, int], int] = {}  # when each is free
         self._seats: dict[tuple[int, str, str], list[int]] = {}  # the free cores, by PE, chip and kind
         self._returns: dict[int, Gate] = defaultdict(Gate)  # of cores, next, by PE
-        self._agents: dict[_Agent, None] = {}  # those that have not ended
+        self._latest: dict[tuple[int, str], Clocks] = {}  # by PE and by the name that reports give the agent
         self._players: dict[type, Any] = {
             Post: self._post,
             Await: self._await,
@@ -90,12 +92,21 @@ class _Model:
             WordsWait: self._wait_for_words,
         }
 
-    def run(self) -> Timeline:
+    def run(self, stuck: Sequence[Row]) -> Timeline:
         for pe, log in sorted(self._logs.items()):
             for name, tape in sorted(log.tapes.items()):
                 clocks = Clocks(tape, 0, self._timeline.track(pe, name), self._timeline.rows)
+                self._latest[pe, name] = clocks
                 self._loop.start(self._play(_Agent(pe, costs_of(log.chip), clocks)), 0)
         self._loop.run()
+        hung = []
+        for row in stuck:
+            name = row.agent if row.number is None else f"{row.agent} {row.number}"
+            if row.site is not None:
+                last = self._latest.get((row.pe, name))
+                track = last.track if last else self._timeline.track(row.pe, name)
+                hung.append((row.pe, track, last.ready(0) if last else 0, (row.doing, *row.site)))
+        self._timeline.finish(hung)
         return self._timeline
 
     def _play(self, agent: _Agent) -> Process:
@@ -108,8 +119,8 @@ class _Model:
         clocks = agent.clocks
         lane = clocks.lane if lane is None else lane
         clocks.hold(1 << lane, end)
-        if end > start and clocks.label >= 0:
-            self._timeline.rows.append((clocks.track, lane, start, end, clocks.label, size, kind))
+        if end > start:
+            self._timeline.rows.add(clocks.track, lane, start, end, clocks.label, size, kind)
 
     def _wait_at(self, agent: _Agent, gate: Gate, start: int) -> Process:
         yield gate
@@ -175,9 +186,10 @@ class _Model:
             cores += [(VECTOR, block * kernel.vectors_per_block + sub) for sub in range(kernel.vectors_per_block)]
             ends = []
             for core, (kind, number) in zip(cores, seat, strict=True):
-                if len(kernel.tapes.get(core, ())):
+                if core in kernel.tapes:
                     track = self._timeline.track(pe, kind, number)
                     clocks = Clocks(kernel.tapes[core], time, track, self._timeline.rows)
+                    self._latest[pe, f"{kind} {core[1]}"] = clocks
                     ends.append(Gate())
                     self._loop.start(
                         self._run_core(_Agent(pe, costs_of(kernel.chip), clocks, run, core), ends[-1]), time

@@ -3,20 +3,23 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from pyshmem.base.chips import DEFAULT_CHIP
 from pyshmem.base.events import Access, Sync
+from pyshmem.base.settings import Settings
 from pyshmem.base.sites import Site
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import Team
 from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
-from pyshmem.machine.npu import this_npu
 from pyshmem.machine.pipes import ALL, CUBE, FIX, M, PipeID, S
 from pyshmem.machine.streams import Mark, Stream, Task
 from pyshmem.native.address import Region
 from pyshmem.native.memory import DataType
+from pyshmem.native.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT
 from pyshmem.trace._accesses import multiplying, place_of, record_access
 from pyshmem.trace._agents import AgentRecord, KernelRecord
 from pyshmem.trace._costs import costs_of
@@ -34,10 +37,10 @@ from pyshmem.trace._steps import (
     Post,
     Raise,
     WordsWait,
+    packed,
 )
-from pyshmem.trace._tape import FOLLOW, RUN, SET, WAIT
 
-MOST_EVENTS = 4_000_000
+_BYTES_PER_EVENT = 8  # of the limit on the file, which is full long before the recording is
 _PIPES = (1 << len(PipeID)) - 1
 _NAMED_FLAGS = len(PipeID) ** 2 * 8  # their slots follow those of the flags with ids
 _COLLECTIVES = ("allgather", "allreduce", "alltoall", "broadcast", "reduce_scatter")
@@ -46,9 +49,9 @@ _COLLECTIVES = ("allgather", "allreduce", "alltoall", "broadcast", "reduce_scatt
 class Recorder:
     """A synchronisation of kind K is recorded by the method `on_K`. Kinds that have none take no time."""
 
-    def __init__(self, pe: PE) -> None:
+    def __init__(self, pe: PE, settings: Settings) -> None:
         self._pe = pe
-        self._room = MOST_EVENTS
+        self._room = self._capacity = settings.trace_limit // _BYTES_PER_EVENT
         self._labels: dict[Label, int] = {}
         self._hosts: dict[str, AgentRecord] = {}  # threads and streams, by name
         self._cores: dict[Core, AgentRecord] = {}
@@ -56,7 +59,7 @@ class Recorder:
         self._keys: dict[int, tuple[int, object]] = {}  # of tasks and marks, by their ids, which holding them reserves
         self._counts: Counter[object] = Counter()
         self._server = ""
-        self._chip = this_npu().chip().name
+        self._chip = settings.chip or DEFAULT_CHIP.name
 
     def __call__(self, event: Access | Sync) -> None:
         self._room -= 1
@@ -77,6 +80,15 @@ class Recorder:
             self._server = world.servers[me] if world.servers else f"host {host}"
         tapes = {name: agent.tape for name, agent in tuple(self._hosts.items())}
         return Log(me, self._chip, self._server, tapes, list(self._labels), self._room < 0)
+
+    def packed(self) -> bytes:
+        while True:
+            with suppress(RuntimeError):  # a core has started meanwhile
+                return packed(self.log())
+
+    @property
+    def position(self) -> int:
+        return self._capacity - self._room
 
     def _label(self, call: str, site: Site | None) -> int:
         return self._labels.setdefault((call, *(site or ("", 0))), len(self._labels))
@@ -282,7 +294,7 @@ def _slot(event: tuple[PipeID, PipeID], number: int) -> int:
 
 def _unit_slot(agent: AgentRecord, setter: PipeID, used: Sequence[Region]) -> int:
     name = setter, used[0].allocation.offset if used else 0
-    return _NAMED_FLAGS + agent.slots.setdefault(name, len(agent.slots))
+    return _NAMED_FLAGS + agent.slots.setdefault(name, len(agent.slots) % (FLAG_SLOTS - _NAMED_FLAGS))
 
 
 def _plain(value: Any) -> Any:

@@ -4,13 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.base.files import Path, write_atomically
 from pyshmem.errors import InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.machine.npu import this_npu
+from pyshmem.trace._format import Span
 from pyshmem.trace._model import play
-from pyshmem.trace._recorder import MOST_EVENTS, Recorder
-from pyshmem.trace._timeline import Span, Timeline
+from pyshmem.trace._reading import parse
+from pyshmem.trace._recorder import Recorder
+from pyshmem.trace._steps import unpacked
+from pyshmem.trace._summary import summary
+from pyshmem.trace._timeline import Timeline
+from pyshmem.trace._writing import encode
 
+__all__ = ["region", "Region"]
 __tracebackhide__ = True
 
 
@@ -29,6 +36,16 @@ class Region:
     def spans(self) -> list[Span]:
         """Everything that took time, on every PE, in the order of their starts."""
         return self._ended().spans
+
+    def save(self, path: Path) -> None:
+        """Write the region as a Chrome trace. One PE is enough, as all hold the same."""
+        write_atomically(path, encode(self._ended(), this_pe().settings.trace_limit)[0])
+
+    def __str__(self) -> str:
+        """What `pyshmem trace` would print."""
+        if self._timeline is None:
+            return "a region that has not ended"
+        return summary(parse(b"".join(encode(self._timeline, this_pe().settings.trace_limit)[0])))
 
     def _ended(self) -> Timeline:
         if self._timeline is None:
@@ -49,7 +66,7 @@ def region(*, collective: bool = True) -> Iterator[Region]:
         )
     pe, result = this_pe(), Region()
     this_npu().synchronise()
-    recorder = Recorder(pe)
+    recorder = Recorder(pe, pe.settings)
     pe.observe(recorder)
     try:
         yield result
@@ -58,7 +75,10 @@ def region(*, collective: bool = True) -> Iterator[Region]:
         pe.stop_observing(recorder)
     logs = [recorder.log()]
     if collective and pe.world is not None and pe.world.n_pes > 1:
-        logs = pe.world.everyone.exchange("the end of a trace.region", logs[0])
+        everyones = pe.world.everyone.exchange("the end of a trace.region", recorder.packed())
+        logs = list(map(unpacked, everyones))
     if any(log.is_cut for log in logs):
-        raise InvalidState(f"a region holds at most {MOST_EVENTS} steps on each PE", fix="model a smaller part")
+        raise InvalidState(
+            "this region has too many steps to record", fix="model a smaller part, or raise PYSHMEM_TRACE_LIMIT"
+        )
     result._timeline = play(logs)

@@ -3,10 +3,12 @@
 A tape holds the steps that concern one agent alone as numbers. Those below involve other agents or a link.
 """
 
+import pickle
+import zlib
 from typing import Any, NamedTuple
 
 from pyshmem.machine.pipes import PipeID
-from pyshmem.trace._tape import Tape
+from pyshmem.native.tape import Tape
 
 # An agent's lanes are its pipes, by their numbers, and then these.
 ENGINE_LANES = {"SDMA": 11, "ROCE": 12, "UDMA": 13, "host": 14}
@@ -103,3 +105,12 @@ class Log(NamedTuple):
     tapes: dict[str, Tape]  # of the host's threads and the streams; those of cores hang from their kernels
     labels: list[Label]
     is_cut: bool  # recording stopped at its limit
+
+
+def packed(log: Log) -> bytes:
+    return zlib.compress(pickle.dumps(log), 1)
+
+
+def unpacked(content: bytes) -> Log:
+    log: Log = pickle.loads(zlib.decompress(content))
+    return log

@@ -3,27 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pyshmem.trace._steps import LANE_NAMES, Log
+from pyshmem.base.sites import Site
+from pyshmem.native.tape import Spans
+from pyshmem.trace._format import KINDS, Span
+from pyshmem.trace._steps import LANE_NAMES, Label, Log
 
-KINDS = ("work", "wait", "launch", "kernel")
-WORK, WAITING, LAUNCH, KERNEL = range(len(KINDS))
+LAUNCH, KERNEL, STUCK = map(KINDS.index, ("launch", "kernel", "stuck"))
+TRACK, LANE, START, END, LABEL, SIZE, KIND = range(7)  # the columns of `rows`
+PICOSECONDS = 10**6  # in a microsecond
 
 
-class Span(NamedTuple):
-    """A stretch of one pipe's time. Times are in microseconds."""
-
+class Track(NamedTuple):
     pe: int
-    agent: str  # "host", "stream 1", "vector core 3" and so on
-    pipe: str
-    kind: str  # "work", "wait", "launch" or "kernel"
     name: str
-    start: float
-    end: float
-    file: str
-    line: int
-    size: int  # bytes, or multiply-adds
+    number: int  # of a core; otherwise -1
+
+    @property
+    def agent(self) -> str:
+        return self.name if self.number < 0 else f"{self.name} {self.number}"
 
 
 class Arrow(NamedTuple):
@@ -39,28 +38,40 @@ class Arrow(NamedTuple):
 
 class Timeline:
     def __init__(self, logs: Sequence[Log]) -> None:
-        self.labels = {log.pe: log.labels for log in logs}
-        self.tracks: dict[tuple[int, str, int], int] = {}
-        self.rows: list[Any] = []
+        self.labels = {log.pe: list(log.labels) for log in logs}
+        self.chips = sorted({log.chip for log in logs})
+        self.cut_pes = [log.pe for log in logs if log.is_cut]
+        self.tracks: dict[Track, int] = {}
+        self.rows = Spans()
         self.arrows: list[Arrow] = []
-        self.links: Counter[tuple[int, int, bool]] = Counter()
+        self.links: Counter[tuple[int, int, bool]] = (
+            Counter()
+        )  # bytes, by source, target and whether it leaves a server
+        self.microseconds = 0.0
 
     def track(self, pe: int, name: str, number: int = -1) -> int:
-        return self.tracks.setdefault((pe, name, number), len(self.tracks))
+        return self.tracks.setdefault(Track(pe, name, number), len(self.tracks))
 
-    @cached_property
-    def microseconds(self) -> float:
-        return max((row[3] for row in self.rows), default=0) / 1e6
+    def finish(self, hung: Sequence[tuple[int, int, int, Label]]) -> None:
+        """Waits that never ended, each with its PE, track and start, are drawn to a little past all else."""
+        end = int(self.rows.array()[:, END].max(initial=0))
+        self.microseconds = end / PICOSECONDS
+        for pe, track, start, label in hung:
+            labels = self.labels.setdefault(pe, [])
+            labels.append(label)
+            self.rows.add(track, 0, start, end + max(end // 10, PICOSECONDS), len(labels) - 1, 0, STUCK)
 
     @cached_property
     def spans(self) -> list[Span]:
         tracks, spans = list(self.tracks), []
-        for track, lane, start, end, label, size, kind in self.rows:
-            if label >= 0:
-                pe, name, number = tracks[track]
-                call, file, line = self.labels[pe][label]
-                agent = name if number < 0 else f"{name} {number}"
-                spans.append(
-                    Span(pe, agent, LANE_NAMES[lane], KINDS[kind], call, start / 1e6, end / 1e6, file, line, size)
-                )
+        names = {pe: [(label[0], source_of(label)) for label in labels] for pe, labels in self.labels.items()}
+        for track, lane, start, end, label, size, kind in self.rows.array().tolist():
+            pe, agent = tracks[track].pe, tracks[track].agent
+            call, source = names[pe][label]
+            times = start / PICOSECONDS, end / PICOSECONDS
+            spans.append(Span(pe, agent, LANE_NAMES[lane], KINDS[kind], call, *times, source, size))
         return sorted(spans, key=lambda span: (span.start, span))
+
+
+def source_of(label: Label) -> str:
+    return str(Site(*label[1:])) if label[1] else ""

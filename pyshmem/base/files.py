@@ -1,0 +1,52 @@
+"""Files that the user asks for."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from pyshmem.errors import InvalidArgument, SetupError
+
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+Path = str | os.PathLike[str]
+
+
+def obstacle(path: Path) -> str:
+    """Why a file could not be written there, or nothing."""
+    final = os.path.realpath(path)
+    folder = os.path.dirname(final)
+    if not os.path.isdir(folder):
+        return f"there is no folder {folder!r}"
+    if os.path.exists(final) and not os.path.isfile(final):
+        return "it is not a regular file"
+    return "" if os.access(folder, os.W_OK | os.X_OK) else "its folder is not writable"
+
+
+def write_atomically(path: Path, parts: Iterable[bytes | bytearray]) -> None:
+    """Readers find the old file or the whole new one."""
+    if cause := obstacle(path):
+        raise SetupError(f"cannot write {os.fspath(path)!r}: {cause}")
+    final = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(final), f".pyshmem-{os.urandom(6).hex()}")
+    try:
+        with open(draft, "xb") as file:
+            file.writelines(parts)
+        os.replace(draft, final)
+    except OSError as error:
+        raise SetupError(f"cannot write {os.fspath(path)!r}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+def plot_format(path: Path) -> str:
+    """The format that `--plot` asks for, if it can be drawn."""
+    from importlib.util import find_spec
+
+    suffix = os.path.splitext(path)[1].lower()
+    if cause := obstacle(path):
+        raise InvalidArgument(f"--plot cannot write {os.fspath(path)!r}: {cause}")
+    if suffix not in PLOT_FORMATS:
+        raise InvalidArgument(f"--plot needs a name that ends in {', '.join(PLOT_FORMATS)}, not {os.fspath(path)!r}")
+    if find_spec("matplotlib") is None:
+        raise InvalidArgument("--plot needs matplotlib, which is not installed", fix="pip install matplotlib")
+    return suffix[1:]

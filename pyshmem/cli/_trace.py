@@ -1,0 +1,30 @@
+"""`pyshmem trace`."""
+
+import argparse
+import os
+
+from pyshmem.base.files import plot_format, write_atomically
+from pyshmem.errors import InvalidArgument
+from pyshmem.trace._reading import read
+from pyshmem.trace._summary import summary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the timeline")
+    parser.add_argument("--plot", metavar="PICTURE", help="also draw it, as .png, .svg or .pdf")
+    parser.add_argument("--top", type=int, default=12, metavar="N", help="the most rows in a table (default: 12)")
+
+
+def main(options: argparse.Namespace) -> int:
+    if options.top < 1:
+        raise InvalidArgument(f"--top must be at least 1, not {options.top}")
+    file_format = None if options.plot is None else plot_format(options.plot)
+    if file_format and os.path.realpath(options.plot) == os.path.realpath(options.file):
+        raise InvalidArgument("--plot names the timeline itself")
+    trace = read(options.file)
+    print(summary(trace, options.top))
+    if file_format:
+        from pyshmem.trace._plot import picture
+
+        write_atomically(options.plot, [picture(trace, file_format)])
+    return 0
