@@ -54,9 +54,9 @@ class Flags:
             ids.is_ignored = is_foreign or core.launch.insert_sync
         return ids
 
-    def set(self, event: Event, event_id: int) -> None:
+    def set(self, event: Event, event_id: int, id_count: int = EVENT_IDS) -> None:
         ids = self.ids(event)
-        flag = event, whole_number(event_id, f"the event id of set_flag({ids.name})", 0, EVENT_IDS - 1)
+        flag = event, whole_number(event_id, f"the event id of set_flag({ids.name})", 0, id_count - 1)
         if ids.is_ignored:
             return
         if event[0] in self.stalls:
@@ -74,9 +74,9 @@ class Flags:
         self._raised[flag] = user_site()
         self._core.pe.synchronised("set_flag", *flag)
 
-    def wait(self, event: Event, event_id: int) -> None:
+    def wait(self, event: Event, event_id: int, id_count: int = EVENT_IDS) -> None:
         ids = self.ids(event)
-        flag = event, whole_number(event_id, f"the event id of wait_flag({ids.name})", 0, EVENT_IDS - 1)
+        flag = event, whole_number(event_id, f"the event id of wait_flag({ids.name})", 0, id_count - 1)
         if ids.is_ignored:
             return
         if flag in self._raised:

@@ -9,10 +9,11 @@ from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.device.asc._call_graph import Features, features_of
+from pyshmem.device._call_graph import Features, features_of
+from pyshmem.device._source import source_lines
 from pyshmem.device.asc._options import OPTIONS, checked_options
 from pyshmem.device.asc._parameters import Parameters, PerCore
-from pyshmem.device.asc._rewrite import as_device_code, source_lines
+from pyshmem.device.asc._rewrite import as_device_code
 from pyshmem.errors import InvalidState, KernelError, WrongType
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import this_npu

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import ast
 import builtins
-import linecache
 import operator
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from types import CellType, CodeType, FunctionType, SimpleNamespace
+from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
 
+from pyshmem.device._source import compiled, definition_of
 from pyshmem.errors import OutOfBounds
 from pyshmem.native.scalars import Range, float_first, is_runtime, runtime_receiver
 
@@ -26,20 +25,11 @@ _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv
 _WITHOUT_EFFECT = ("get_", "has_", "ascend_is_", "len", "isinstance", "cast", "ceildiv")  # beginnings of names
 
 
-def source_lines(function: FunctionType) -> list[str]:
-    """The lines of the function's file, notebook cell or `python -c` command; none for code from `exec`."""
-    file = function.__code__.co_filename
-    if file == "<string>" and sys.argv[:1] == ["-c"]:
-        return sys.orig_argv[-len(sys.argv)].splitlines(keepends=True)
-    linecache.checkcache(file)
-    return linecache.getlines(file, function.__globals__)
-
-
 def as_device_code(function: FunctionType, lines: list[str], constants: Mapping[str, str]) -> FunctionType:
     """The function as a core runs it. `constants` gives the type named by each ConstExpr parameter."""
     code, names = function.__code__, function.__globals__
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-    definition = _definition(code, lines)
+    definition = definition_of(code, lines)
     if definition is not None:
         floats = {name for name, wanted in constants.items() if wanted in ("", "float")}
         floats.update(name for name in code.co_names if type(names.get(name)) is float)
@@ -49,7 +39,7 @@ def as_device_code(function: FunctionType, lines: list[str], constants: Mapping[
         mender = _Mender(floats, {*code.co_varnames, *code.co_cellvars})
         definition.body = [mender.visit(statement) for statement in definition.body]
         if mender.has_mended:
-            code = _compiled(definition, code)
+            code = compiled(definition, code, _SUPPORT)
             cells[_SUPPORT] = CellType(_HELPERS)
     # A function takes its builtins from its globals when it is made. That gives it our `range`, even with no source.
     usual = names.get("__builtins__", builtins)
@@ -60,34 +50,6 @@ def as_device_code(function: FunctionType, lines: list[str], constants: Mapping[
         names["__builtins__"] = usual
     twin.__kwdefaults__ = function.__kwdefaults__
     return twin
-
-
-def _definition(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:
-    first = code.co_firstlineno
-    if len(lines) < first:
-        return None
-    last = max(end or first for _, end, _, _ in code.co_positions())
-    opening = "\n" * (first - 2) + "if 1:\n" if lines[first - 1][0] in " \t" else "\n" * (first - 1)
-    for text in (opening + "".join(lines[first - 1 : last]), "".join(lines)):  # a whole file is slow to parse
-        with suppress(SyntaxError):
-            for node in ast.walk(ast.parse(text)):
-                if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                    start = node.decorator_list[0] if node.decorator_list else node
-                    if start.lineno == first:
-                        return node
-    return None
-
-
-def _compiled(definition: ast.FunctionDef, original: CodeType) -> CodeType:
-    """Compile it inside a function that holds its free variables, and a class that mangles its private names."""
-    owner = ["_", *original.co_qualname.split(".")][-2]
-    variables = ", ".join([_SUPPORT, *original.co_freevars])
-    module: Any = ast.parse(f"def scope({variables}):\n class {owner if owner.isidentifier() else '_'}: pass")
-    module.body[0].body[0].body = [definition]
-    code: CodeType = compile(ast.fix_missing_locations(module), original.co_filename, "exec")
-    while code.co_name != original.co_name or code.co_firstlineno != original.co_firstlineno:
-        code = [constant for constant in code.co_consts if isinstance(constant, CodeType)][-1]
-    return code.replace(co_qualname=original.co_qualname)
 
 
 class _Mender(ast.NodeTransformer):

@@ -9,12 +9,22 @@ from typing import Any
 from pyshmem.native.scalars import DeviceFunction, is_users
 
 Features = frozenset[str]
-_TELLING = frozenset(["register_matmul", "LocalTensorAuto"])
+_TELLING = frozenset(["register_matmul", "LocalTensorAuto", "section_vector", "section_cube"])
+
+
+class Marked:
+    """A front end's wrapper of a user's function, where it is no DeviceFunction."""
+
+    fn: Any
 
 
 def features_of(*roots: Any) -> Features:
     """The telling names that are reached from these functions, classes or objects."""
-    found: set[str] = set()
+    return frozenset(name for _, names in reached_from(*roots) for name in _TELLING & names)
+
+
+def reached_from(*roots: Any) -> Iterator[tuple[Any, set[str]]]:
+    """Each function that these may call, with the names in its code. One of pyshmem's own has only its name."""
     seen: dict[int, Any] = {}
     pending = list(roots)
     while pending:
@@ -22,7 +32,7 @@ def features_of(*roots: Any) -> Features:
         if id(value) in seen:
             continue
         seen[id(value)] = value
-        if isinstance(value, DeviceFunction):
+        if isinstance(value, DeviceFunction | Marked):
             pending.append(value.fn)
         elif isinstance(value, MethodType | staticmethod | classmethod):
             pending.append(value.__func__)
@@ -32,14 +42,13 @@ def features_of(*roots: Any) -> Features:
             if is_users(type(value).__module__):
                 pending.append(type(value))
         elif not is_users(value.__module__) and not any(value is root for root in roots):
-            found |= _TELLING & {value.__name__}  # imported under another name
+            yield value, {value.__name__}  # it may be imported under another name
         elif isinstance(value, type):
             pending += [*vars(value).values(), *value.__bases__]
         else:
             names = set(_names_in(value.__code__))
-            found |= _TELLING & names
+            yield value, names
             pending += _values_named(value, names)
-    return frozenset(found)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
