@@ -197,6 +197,10 @@ class Streams:
                 rows.append(
                     Row(self.pe.number, "stream", runner.stream.number, tasks[0].site, wait.doing, wait.detail())
                 )
+        for stream in tuple(self.all):
+            if (error := stream.error) is not None:
+                doing = f"has failed with {type(error).__name__}, which its next synchronisation raises"
+                rows.append(Row(self.pe.number, "stream", stream.number, None, doing, str(error).partition("\n")[0]))
         return rows
 
     def close(self) -> None:
