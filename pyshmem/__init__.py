@@ -9,7 +9,7 @@ from pyshmem.base.lazy import lazy_exports
 __version__ = "0.1.0"
 
 # A rank that fails before its first call must end the job too. pytest imports this package in unrelated runs.
-if os.environ.get("PMI_SIZE", "1") != "1" and "pytest" not in sys.modules:
+if os.environ.get("PMI_SIZE", os.environ.get("OMPI_COMM_WORLD_SIZE", "1")) != "1" and "pytest" not in sys.modules:
     from pyshmem.fabric.ending import process_ending
 
     process_ending()

@@ -18,6 +18,7 @@ from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.fabric import hydra
 from pyshmem.fabric.exit_status import watch_exit_status
+from pyshmem.fabric.leavers import announce_leaving
 from pyshmem.fabric.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, launcher, running_mpi
 
 _SPEAKER_SECONDS = 2.0  # how long a PE leaves to the one that reports
@@ -92,6 +93,8 @@ class Ending:
             return
         try:
             self.leave()
+            if self.has_peers and (mpi := running_mpi()) is not None:
+                announce_leaving(mpi.COMM_WORLD.Get_rank())
         except BaseException as error:
             self._on_exception(type(error), error, error.__traceback__)
             self.abort(1)

@@ -8,8 +8,10 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyshmem.errors import SetupError, WrongType
+from pyshmem.base.text import numbered
+from pyshmem.errors import Deadlock, SetupError, WrongType
 from pyshmem.fabric.hydra import unlink_shared_memory
+from pyshmem.fabric.leavers import find_leavers
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -21,6 +23,7 @@ _LAUNCHERS = [
     ("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ]
 _OTHER_LAUNCHER_VARIABLES = ("PMIX_RANK", "PMI_ID", "PMI_PORT", "PMI_FD")
+_LOOK_SECONDS = 0.5  # between looks for ranks that will never come to init
 INSTALL_MPI = "install one with `pip install mpich` (it brings mpirun), or put yours on LD_LIBRARY_PATH"
 
 
@@ -72,8 +75,20 @@ class Job:
         if self.comm is None:
             return
         request, began = self.comm.Ibarrier(), time.monotonic()
+        next_look, has_seen_leavers = _LOOK_SECONDS, False
         while not request.Test():
             waited = time.monotonic() - began
+            if waited > next_look:
+                gone = self._leavers()
+                # The first of the remaining ranks speaks for all, unless it is not here to.
+                if gone and (has_seen_leavers or gone >= set(range(self.rank))):
+                    raise Deadlock(
+                        f"deadlock: this call initialises pyshmem, which is collective, but {numbered('PE', gone)} "
+                        f"{'have' if len(gone) > 1 else 'has'} left",
+                        fix="make a first call on every rank, and none after finalize; or give init a smaller comm",
+                    )
+                has_seen_leavers = bool(gone)
+                next_look = waited + max(_LOOK_SECONDS * (1 + has_seen_leavers), waited / 4)
             if waited > patience:
                 sys.stderr.write(
                     f"pyshmem: PE {self.rank} has waited {patience:g} s for the others to initialise pyshmem. "
@@ -85,6 +100,12 @@ class Job:
             else:
                 time.sleep(min(waited / 50, 0.01))
         unlink_shared_memory()
+
+    def _leavers(self) -> set[int]:
+        mpi, world_ranks = running_mpi(), list(find_leavers())
+        if self.comm is None or not world_ranks:
+            return set()
+        return set(mpi.COMM_WORLD.Get_group().Translate_ranks(world_ranks, self.comm.Get_group())) - {mpi.UNDEFINED}
 
 
 def _checked(comm: Any) -> Intracomm:

@@ -140,3 +140,43 @@ def test_a_script_without_progress_shows_its_waits_and_goes_on(mpirun):
     assert mpirun.finish(started).returncode == 0
     assert "PYSHMEM_TIMEOUT" in table and "deadlock" not in table
     assert "PE 0, host: is running, at program.py:16" in table and "program.py:11" in table
+
+
+def test_a_call_after_finalize_on_some_pes_is_reported_once_and_does_not_hang(mpirun):
+    program = """
+        import pyshmem as shmem
+
+        me = shmem.my_pe()
+        shmem.finalize()
+        if me > 0:
+            shmem.n_pes()
+    """
+    job = mpirun.program(3, program)
+    assert job.returncode and job.stderr.count("Traceback") == 1
+    assert "PE 0 has left" in job.stderr and "program.py:6" in job.stderr
+
+
+def test_the_table_of_waits_shows_a_stream_whose_failure_nobody_has_seen(mpirun):
+    program = """
+        import pyshmem as shmem
+        from pyshmem import host
+        from pyshmem.device import asc
+
+        @asc.jit
+        def fail():
+            raise ValueError("too soon")
+
+        flag = shmem.zeros(1, "int32")
+        fail[1, host.aclrtCreateStream()]()
+        while not shmem.test(flag, shmem.CMP.EQ, 1):
+            pass
+    """
+    started = mpirun.start(None, mpirun.write(program), env={"PYSHMEM_TIMEOUT": "0.3"})
+    table = ""
+    try:
+        while not table.endswith("still running.\n"):
+            table += started.stderr.readline() or pytest.fail(table)
+    finally:
+        started.kill()
+        mpirun.finish(started)
+    assert "stream 1: has failed with ValueError" in table and "too soon" in table

@@ -1,0 +1,36 @@
+"""Ranks that have ended while others wait for them in init, when there is no world to say so in.
+
+Such a rank sits in MPI_Finalize. It holds a named descriptor, which the launcher's other children can see in /proc.
+"""
+
+import os
+import re
+from contextlib import suppress
+
+
+def announce_leaving(world_rank: int) -> None:
+    with suppress(OSError):
+        os.memfd_create(f"{_prefix()}{world_rank}")  # open until the process is gone
+
+
+def find_leavers() -> set[int]:
+    """The world ranks on this host that have announced it."""
+    names = []
+    with suppress(OSError):
+        for task in os.listdir(f"/proc/{os.getppid()}/task"):
+            with open(f"/proc/{os.getppid()}/task/{task}/children") as children:
+                names += [name for sibling in children.read().split() for name in _open_files(sibling)]
+    return set(map(int, re.findall(rf"^/memfd:{re.escape(_prefix())}(\d+)", "\n".join(names), re.MULTILINE)))
+
+
+def _open_files(pid: str) -> list[str]:
+    names = []
+    with suppress(OSError):
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):
+                names.append(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
+    return names
+
+
+def _prefix() -> str:
+    return f"left-pyshmem {os.environ.get('PMIX_NAMESPACE', '')} "  # one daemon may start several jobs
