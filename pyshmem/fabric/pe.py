@@ -229,9 +229,9 @@ class PE:
         if self.hostile is not None:
             self.hostile.complete_host()
 
-    def warn(self, kind: str, message: str) -> None:
+    def warn(self, kind: str, message: str, site: Site | None = None) -> None:
         """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""
-        site = user_site() or Site("?", 0)
+        site = site or user_site() or Site("?", 0)
         subject = f"{kind} {site.file}:{site.line}"
         if subject not in self._warned:
             self._warned.add(subject)

@@ -97,7 +97,7 @@ class CrossCore:
                         fix="have the receiver acknowledge, and wait for that before setting the flag again",
                     )
 
-    def wait_flag(self, core: Core, flag: int, pipe: PipeID) -> None:
+    def wait_flag(self, core: Core, flag: int, pipe: PipeID, doing: str = "") -> None:
         """`pipe` is the one that hardware would hold: the scalar pipe on chips where the wait stops all issue."""
         me = core.kind, core.index
 
@@ -107,7 +107,9 @@ class CrossCore:
                     return self._absence([sender for sender, count in counts.items() if not count])
             return "no core has set it"
 
-        wait = LaunchWait(f"waits in cross_core_wait_flag({flag})", lambda: self._pending[me, flag] > 0, detail)
+        wait = LaunchWait(
+            doing or f"waits in cross_core_wait_flag({flag})", lambda: self._pending[me, flag] > 0, detail
+        )
         wait.pipe = pipe
         core.wait_for(wait)
         if wait.is_skipped:

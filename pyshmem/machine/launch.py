@@ -58,6 +58,10 @@ class Launch:
         """What the kernel is told when it asks."""
         return self.blocks
 
+    def drains_at_end(self, made: Site | None) -> bool:
+        """Whether the destructor of a TPipe, which was made on that line, drains every pipe."""
+        return True
+
     def reserve(self, npu: Npu) -> bool:
         """Take the cores for one round of blocks, if they are free."""
         if not self._taken:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._cube.multiply import *
     from pyshmem.device.asc._cube.results import *
     from pyshmem.device.asc._cube.unmodelled import *
+    from pyshmem.device.asc._early_start import *
     from pyshmem.device.asc._enums import *
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._language import *
@@ -86,5 +87,6 @@ else:
             "._cube.results",
             "._cube.unmodelled",
             "._namespaces",
+            "._early_start",
         ],
     )

@@ -42,7 +42,11 @@ class Kernel(DeviceFunction):
         return f"<kernel {self.__qualname__}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kernel, (self.fn, self.options, self._lines)  # another process may have no such file
+        fusion = {name: value for name, value in vars(self).items() if name.startswith("sk_")}
+        return Kernel, (self.fn, self.options, self._lines), fusion  # another process may have no such file
+
+    def __setstate__(self, fusion: dict[str, Any]) -> None:
+        vars(self).update(fusion)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         if instance is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
@@ -151,7 +152,7 @@ class TPipe(_Provider):
         super().__init__(MOST_BUFFERS)
         self._site: Site | None = user_site()
         self.init()
-        running_core().at_end.append(self.destroy)
+        running_core().at_end.append(self._destruct)
 
     def init(self) -> None:
         """Start again after `destroy`."""
@@ -174,15 +175,11 @@ class TPipe(_Provider):
 
     def destroy(self) -> None:
         """As `reset`, and then drain every pipe."""
-        core = running_core()
-        memory = core.state(CoreMemory)
-        if memory.pipe is self:
-            self._drain()
-            memory.arenas.clear()
-            memory.pipe = None
-            if core.kind == CUBE:
-                core.flags.ids((M, MTE1)).reserved &= ~_HELD_ON_CUBE
-            core.pipe_barrier(ALL)
+        self._end(lambda site: True)
+
+    def destroy_without_pipe_all(self) -> None:
+        """As `destroy`, but work still under way stays so. A SuperKernel's sub-function ends with this."""
+        self._end(lambda site: False)
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Any:
         """The lowest free id, which is reserved until `release_event_id`."""
@@ -199,6 +196,21 @@ class TPipe(_Provider):
         """Every local memory starts at address 0."""
         memory_at(member(TPosition, logic_pos, "get_base_addr's logic_pos"))
         return runtime_int32(0)
+
+    def _destruct(self) -> None:
+        self._end(running_core().launch.drains_at_end)
+
+    def _end(self, drains: Callable[[Site | None], bool]) -> None:
+        core = running_core()
+        memory = core.state(CoreMemory)
+        if memory.pipe is self:
+            self._drain()
+            memory.arenas.clear()
+            memory.pipe = None
+            if core.kind == CUBE:
+                core.flags.ids((M, MTE1)).reserved &= ~_HELD_ON_CUBE
+            if drains(self._site):
+                core.pipe_barrier(ALL)
 
     def _memory(self) -> CoreMemory:
         memory = running_core().state(CoreMemory)

@@ -1,0 +1,104 @@
+"""SuperKernel rule 6: a fused run must leave the same bytes as the kernels' own launches do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyshmem.base.dtypes import uint8
+from pyshmem.errors import KernelError
+from pyshmem.fabric.pe import PE
+from pyshmem.machine.fusion.members import renewed
+from pyshmem.machine.fusion.plan import Group
+from pyshmem.machine.fusion.walk import SuperLaunch
+from pyshmem.machine.npu import Npu
+from pyshmem.machine.streams import Stream
+from pyshmem.native.address import Pointer, Region, copy
+
+__tracebackhide__ = True
+_CALL = "a SuperKernel's verify"
+_DEEPEST = 6  # levels of parameter objects that are searched for pointers
+
+
+class _Buffer(NamedTuple):
+    """All of the allocation that an argument points into."""
+
+    pointer: Pointer
+    kernel: str
+
+    @property
+    def region(self) -> Region:
+        allocation = self.pointer.allocation
+        return Pointer(allocation, 0, uint8).region(allocation.nbytes)
+
+    def read(self, pe: PE) -> NDArray[np.uint8]:
+        return pe.access(_CALL, np.ndarray.copy, (self.region,), ())  # type: ignore[no-any-return]
+
+    def write(self, pe: PE, contents: NDArray[np.uint8]) -> None:
+        pe.access(_CALL, lambda target: copy(contents, target), (), (self.region,))
+
+
+def verify_group(npu: Npu, group: Group, stream: Stream | None) -> None:
+    """Run it unfused, put the memory back, and run it fused. It is collective if an argument is symmetric."""
+    pe, buffers = npu.pe, _buffers_of(group)
+    world = pe.world if any(buffer.pointer.allocation.window is not None for buffer in buffers) else None
+
+    def meet() -> None:
+        if world is not None:
+            world.everyone.barrier()
+
+    def contents() -> list[NDArray[np.uint8]]:
+        if stream is not None:
+            stream.synchronise()
+        meet()  # the other PEs' kernels write here too
+        found = [buffer.read(pe) for buffer in buffers]
+        meet()
+        return found
+
+    start = contents()
+    for member in group.members:
+        npu.submit(renewed(member.launch), stream)
+    unfused = contents()
+    for buffer, before, after in zip(buffers, start, unfused, strict=True):
+        if not np.array_equal(before, after):
+            buffer.write(pe, before)
+    meet()
+    npu.submit(SuperLaunch(group), stream)
+    for buffer, expected, found in zip(buffers, unfused, contents(), strict=True):
+        if not np.array_equal(expected, found):
+            raise _difference(group, buffer, expected, found)
+
+
+def _buffers_of(group: Group) -> list[_Buffer]:
+    """In the order of their first use."""
+    buffers: dict[tuple[int, int], _Buffer] = {}
+    for member in group.members:
+        for pointer in _pointers_in(member.launch.arguments, _DEEPEST):
+            allocation = pointer.allocation
+            if allocation.writable and allocation.nbytes and not allocation.is_peers:
+                buffers.setdefault((allocation.address, allocation.nbytes), _Buffer(pointer, member.launch.name))
+    return list(buffers.values())
+
+
+def _pointers_in(value: Any, depth: int) -> Iterator[Pointer]:
+    if isinstance(value, Pointer):
+        yield value
+    elif depth and not callable(value):
+        parts = value if isinstance(value, list | tuple) else getattr(value, "__dict__", {}).values()
+        for part in parts:
+            yield from _pointers_in(part, depth - 1)
+
+
+def _difference(group: Group, buffer: _Buffer, expected: NDArray[np.uint8], found: NDArray[np.uint8]) -> KernelError:
+    dtype = buffer.pointer.dtype if expected.size % buffer.pointer.dtype.itemsize == 0 else uint8
+    wrong = np.flatnonzero((expected != found).reshape(-1, dtype.itemsize).any(axis=1))
+    fused, unfused = (contents.view(dtype.dtype)[wrong[0]] for contents in (found, expected))
+    return KernelError(
+        f"SuperKernel rule 6: {group.name} gives other results fused than unfused. The first buffer that differs is "
+        f"{buffer.pointer.allocation}, first passed to {buffer.kernel}: its {dtype} element {wrong[0]} is {fused} "
+        f"fused and {unfused} unfused, and {wrong.size} of {expected.size // dtype.itemsize} differ",
+        fix="give each sub-function the same logic as its kernel, or derive it with sk.bind(kernel)",
+    )

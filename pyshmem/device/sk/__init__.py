@@ -1,0 +1,29 @@
+"""SuperKernel: fusing launches into one, whose cores call each kernel as a function."""
+
+from pyshmem.calls.scopes import Scope, aclskOptimize, aclskScopeBegin, aclskScopeEnd
+from pyshmem.device.sk._bindings import SK_BIND, bind, schedmode
+from pyshmem.device.sk._functions import SkSystemArgs, cube, mix, sub_function, vector
+from pyshmem.device.sk._structs import GM_ADDR, Struct, alignas
+from pyshmem.machine.fusion.members import Mask
+
+__all__ = [
+    "scope",
+    "Scope",
+    "bind",
+    "SK_BIND",
+    "Mask",
+    "schedmode",
+    "Struct",
+    "GM_ADDR",
+    "alignas",
+    "sub_function",
+    "vector",
+    "cube",
+    "mix",
+    "SkSystemArgs",
+    "aclskScopeBegin",
+    "aclskScopeEnd",
+    "aclskOptimize",
+]
+
+scope = Scope
