@@ -166,6 +166,7 @@ class HostileSchedule:
         elif kind == "payload" and core in self._thread.latest:
             self._thread.payloads[core] = self._thread.latest[core]
         elif kind == "launch":
+            self._forget_ended_cores()  # a kernel that was interrupted reports no end
             self._thread.random.seed(f"{self._seed} {next(self._launches)}")  # whatever an earlier one has used up
             self._pauses.dawdle()
         elif kind == "core_start":
@@ -173,7 +174,7 @@ class HostileSchedule:
         elif kind == "core_end":
             self._complete(self._in_flight.of(core))
         elif kind == "launch_end":
-            self._forget_cores(subject[0])
+            self._forget_ended_cores()
         elif kind == "team_barrier_arrive" and subject[2] == "barrier" and core in self._switch_chances:
             self._complete([each for other in core.launch.cores for each in self._in_flight.of(other)])
         elif pipe := _drained_pipe(kind, subject):
@@ -194,14 +195,14 @@ class HostileSchedule:
             self._pauses.before_landing()
         self._in_flight.land(transfers)
 
-    def _forget_cores(self, launch: object) -> None:
+    def _forget_ended_cores(self) -> None:
         """What a kernel that failed has left in flight never lands."""
         core: Any
         for core in tuple(self._switch_chances):
-            if core.launch is launch:
+            if core.launch.is_done:
                 self._in_flight.drop(self._in_flight.of(core))
                 self._thread.latest.pop(core, None)
-                del self._switch_chances[core]
+                self._switch_chances.pop(core, None)
 
 
 def _drained_pipe(kind: str, subject: tuple[Any, ...]) -> str | None:
