@@ -9,7 +9,8 @@ from typing import Any
 from pyshmem.native.scalars import DeviceFunction, is_users
 
 Features = frozenset[str]
-_TELLING = frozenset(["register_matmul", "LocalTensorAuto", "section_vector", "section_cube"])
+_TELLING = frozenset(["register_matmul", "LocalTensorAuto", "section_vector", "section_cube", "blaze"])
+_BLAZE = "pyshmem.device.blaze"  # any use of that package counts as the name "blaze"
 
 
 class Marked:
@@ -38,6 +39,8 @@ def reached_from(*roots: Any) -> Iterator[tuple[Any, set[str]]]:
             pending.append(value.__func__)
         elif isinstance(value, partial):
             pending.append(value.func)
+        elif _home(value).startswith(_BLAZE):
+            yield value, {"blaze"}
         elif not isinstance(value, FunctionType | type):
             if is_users(type(value).__module__):
                 pending.append(type(value))
@@ -49,6 +52,12 @@ def reached_from(*roots: Any) -> Iterator[tuple[Any, set[str]]]:
             names = set(_names_in(value.__code__))
             yield value, names
             pending += _values_named(value, names)
+
+
+def _home(value: Any) -> str:
+    if isinstance(value, ModuleType):
+        return value.__name__
+    return str((value if isinstance(value, FunctionType | type) else type(value)).__module__)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

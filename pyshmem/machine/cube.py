@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.chips import Chip
-from pyshmem.base.dtypes import DataType, float32, int32
+from pyshmem.base.dtypes import DataType, float16, float32, int32
 from pyshmem.errors import WrongType
-from pyshmem.machine.layouts import LINES, Layout, c0
+from pyshmem.machine.layouts import LINES, Layout, assign, c0
 from pyshmem.native.halves import narrow, widen
 from pyshmem.native.words import Accumulate
 
@@ -99,7 +99,9 @@ def converted(sums: NDArray[Any], dtype: DataType, factors: NDArray[np.uint64] |
         return sums if dtype.itemsize == 4 else narrow(sums, np.empty(sums.shape, dtype.dtype))
     scaled = widened(sums) * (factors & 0xFFFFE000).astype(np.uint32).view(np.float32)
     if dtype.itemsize > 1:
-        return narrow(scaled.clip(-_HALF_MAX, _HALF_MAX), np.empty(sums.shape, dtype.dtype))
+        return narrow(
+            scaled.clip(-_HALF_MAX, _HALF_MAX) if dtype is float16 else scaled, np.empty(sums.shape, dtype.dtype)
+        )
     offsets = ((factors >> 37 & 0x1FF).astype(np.int16) ^ 0x100) - 0x100
     limits = np.iinfo(dtype.dtype)
     whole = np.nan_to_num(np.rint(scaled)).clip(-256, 255) + offsets
@@ -117,7 +119,7 @@ def store(layout: Layout, matrix: NDArray[Any], views: Any, atomic: str | None =
         if atomic:
             Accumulate(atomic)(part, view)
         else:
-            view[...] = part
+            assign(view, part)
 
 
 class AtomicAction(Accumulate):

@@ -29,6 +29,17 @@ def as_lines(array: NDArray[Any]) -> NDArray[Any]:
     return array.view(f"V{array.shape[-1] * array.itemsize}")
 
 
+def assign(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """`target[...] = source` for two pieces of matrices, a line at a time where their lines run the same way."""
+    if target.dtype == source.dtype:
+        size = target.itemsize
+        if target.strides[3] == source.strides[3] == size:
+            target, source = as_lines(target), as_lines(source)
+        elif target.strides[1] == source.strides[1] == size:
+            target, source = as_lines(target.transpose(2, 3, 0, 1)), as_lines(source.transpose(2, 3, 0, 1))
+    target[...] = source
+
+
 def ceil_div(number: int, divisor: int) -> int:
     return -(-number // divisor)
 
@@ -103,11 +114,11 @@ class Layout(NamedTuple):
 
     def gather(self, views: Sequence[NDArray[Any]], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The matrix that the views of `regions` hold. It may share their memory."""
-        if len(views) == 1:
-            return views[0].reshape(self.shape)
+        if len(views) == 1 and views[0].shape[0] == views[0].shape[2] == 1:
+            return views[0][0, :, 0]
         matrix = np.empty(self.shape, dtype)
         for part, view in zip(self.split(matrix), views, strict=True):
-            part[...] = view
+            assign(part, view)
         return matrix
 
     def split(self, matrix: NDArray[Any]) -> list[NDArray[Any]]:

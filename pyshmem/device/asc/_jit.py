@@ -8,6 +8,7 @@ from types import FunctionType, MethodType
 from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.device._call_graph import Features, features_of
 from pyshmem.device._source import source_lines
@@ -66,7 +67,7 @@ class Kernel(DeviceFunction):
         return features_of(self.fn)
 
     @cached_property
-    def _usual_plan(self) -> tuple[KernelType, bool, bool]:
+    def _usual_plan(self) -> tuple[KernelType, Chip, bool, bool]:
         return _plan(self.options, self._features)
 
     def prepare(self) -> None:
@@ -99,7 +100,7 @@ class Kernel(DeviceFunction):
             if function(*mine[0], **mine[1]) is not None:
                 raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
 
-        kernel_type, auto_sync, insert_sync = (
+        kernel_type, chip, auto_sync, insert_sync = (
             _plan(options or self.options, self._features | features_of(*code_holders))
             if options or code_holders
             else self._usual_plan
@@ -111,6 +112,7 @@ class Kernel(DeviceFunction):
             kernel_type,
             blocks,
             stream,
+            chip,
             auto_sync=auto_sync,
             insert_sync=insert_sync,
             matmul_cube_only=bool((options or self.options).get("matmul_cube_only")),
@@ -120,15 +122,16 @@ class Kernel(DeviceFunction):
         )
 
 
-def _plan(options: dict[str, Any], features: Features) -> tuple[KernelType, bool, bool]:
-    """The kernel's type, auto_sync and insert_sync. What the options leave open follows from the kernel's calls."""
+def _plan(options: dict[str, Any], features: Features) -> tuple[KernelType, Chip, bool, bool]:
+    """The kernel's type, implied chip, auto_sync and insert_sync. What the options leave open follows from calls."""
     kernel_type, insert_sync = options.get("kernel_type"), options.get("insert_sync")
     if kernel_type is None:
         with_matmul = KernelType.AIC_ONLY if options.get("matmul_cube_only") else KernelType.MIX_AIC_1_2
-        kernel_type = with_matmul if "register_matmul" in features else KernelType.AIV_ONLY
+        kernel_type = with_matmul if features & {"register_matmul", "blaze"} else KernelType.AIV_ONLY
     if insert_sync is None:
         insert_sync = "LocalTensorAuto" in features
-    return kernel_type, options.get("auto_sync") is not False, insert_sync
+    chip = find_chip("950") if "blaze" in features else DEFAULT_CHIP
+    return kernel_type, chip, options.get("auto_sync") is not False, insert_sync
 
 
 class HostMethod:

@@ -88,12 +88,24 @@ def mmad(
     if params.fm_offset or params.en_ssparse or params.en_winograd_a or params.en_winograd_b:
         raise NotModelled("MmadParams' reserved fields (fm_offset, en_ssparse, en_winograd_*) are not modelled")
     start, accumulates = _starting_value(core, target, bias, params, n)
-    if not (m and n and k):
-        return
+    if m and n and k:
+        layouts = _layouts(m, n, k, c0(left.dtype), chip.generation == "A5")
+        issue_mmad(core, (left, right, target), layouts, (m, n, k), start, accumulates, unit_flag)
 
-    a, b, c = _layouts(m, n, k, c0(left.dtype), chip.generation == "A5")
+
+def issue_mmad(
+    core: Core,
+    operands: tuple[Pointer, Pointer, Pointer],
+    layouts: tuple[Layout, Layout, Layout],
+    sizes: tuple[int, int, int],
+    start: Pointer | None,
+    accumulates: bool,
+    unit_flag: int,
+) -> None:
+    """The instruction itself, on checked operands. `layouts` holds whole fractals of A, of B's transpose and of C."""
+    (left, right, target), (a, b, c), (m, n, k) = operands, layouts, sizes
     modes = core.state(_Modes)
-    hf32 = Hf32.of(chip, modes.ties_away) if modes.hf32 else None
+    hf32 = Hf32.of(core.launch.chip, modes.ties_away) if modes.hf32 else None
 
     def multiply(a_view: NDArray[Any], b_view: NDArray[Any], *others: NDArray[Any]) -> None:
         result = product(_rows(a_view, a)[:, :k], _rows(b_view, b).T[:k], hf32)
