@@ -112,6 +112,10 @@ class Layout(NamedTuple):
         pieces = _pieces(self, pointer.dtype.itemsize)
         return tuple([(pointer + piece.offset).strided(piece.shape, piece.strides) for piece in pieces])
 
+    def pieces(self) -> list[tuple[int, int, int, int]]:
+        """The shape of each of `regions`."""
+        return [piece.shape for piece in _pieces(self, 1)]
+
     def gather(self, views: Sequence[NDArray[Any]], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The matrix that the views of `regions` hold. It may share their memory."""
         if len(views) == 1 and views[0].shape[0] == views[0].shape[2] == 1:
