@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pyshmem.base.chips import Chip
 from pyshmem.base.dtypes import DataType, float16, float32, int32
 from pyshmem.errors import WrongType
-from pyshmem.machine.layouts import LINES, Layout, assign, c0
+from pyshmem.machine.layouts import LINES, Layout, c0
+from pyshmem.native.fractals import assign
 from pyshmem.native.halves import narrow, widen
 from pyshmem.native.words import Accumulate
 

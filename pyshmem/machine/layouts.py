@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.native.address import Pointer, Region
+from pyshmem.native.fractals import assign
 from pyshmem.native.memory import DataType
 
 LINES, LINE_BYTES, FRACTAL_BYTES = 16, 32, 512
@@ -27,17 +28,6 @@ def c0(dtype: DataType) -> int:
 def as_lines(array: NDArray[Any]) -> NDArray[Any]:
     """A view whose items are the array's last axis. NumPy copies those several times faster than short rows."""
     return array.view(f"V{array.shape[-1] * array.itemsize}")
-
-
-def assign(target: NDArray[Any], source: NDArray[Any]) -> None:
-    """`target[...] = source` for two pieces of matrices, a line at a time where their lines run the same way."""
-    if target.dtype == source.dtype:
-        size = target.itemsize
-        if target.strides[3] == source.strides[3] == size:
-            target, source = as_lines(target), as_lines(source)
-        elif target.strides[1] == source.strides[1] == size:
-            target, source = as_lines(target.transpose(2, 3, 0, 1)), as_lines(source.transpose(2, 3, 0, 1))
-    target[...] = source
 
 
 def ceil_div(number: int, divisor: int) -> int:
@@ -110,6 +100,9 @@ class Layout(NamedTuple):
     def regions(self, pointer: Pointer) -> tuple[Region, ...]:
         """Exactly the matrix's elements. `gather` and `split` convert between their views and a 2-D array."""
         pieces = _pieces(self, pointer.dtype.itemsize)
+        if len(pieces) == 1:  # the usual case, at half the cost
+            _, offset, shape, strides = pieces[0]
+            return ((pointer + offset).strided(shape, strides),)
         return tuple([(pointer + piece.offset).strided(piece.shape, piece.strides) for piece in pieces])
 
     def pieces(self) -> list[tuple[int, int, int, int]]:

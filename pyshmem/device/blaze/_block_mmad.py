@@ -10,8 +10,7 @@ from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.device.asc._atomics import AtomicMode, set_atomic_add
 from pyshmem.device.asc._cube.multiply import set_hf32_mode
 from pyshmem.device.asc._cube.operands import U12
-from pyshmem.device.asc._positions import HardEvent
-from pyshmem.device.asc._sync import set_flag, wait_flag
+from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
 from pyshmem.device.blaze import _copies as copies
 from pyshmem.device.blaze._buffers import Buffers
 from pyshmem.device.blaze._copies import FixpipeParams, copy
@@ -179,7 +178,7 @@ class BlockMmad(Template):
         if current.owner is not None:  # C++ would have left its scope
             current.owner.destroy()
         current.owner, self._sizes, self._offsets = self, sizes, sizes.offsets()
-        self.l1_params, self._is_hf32 = l1_params, is_hf32
+        self.l1_params, self._is_hf32, self._flags = l1_params, is_hf32, core.flags
         self._tensors: dict[tuple[object, ...], Tensor] = {}
         self._in_l1: object = None  # which part of the fully loaded operand
         self._l1_turn = self._l0_turn = self._l0c_turn = 0
@@ -254,10 +253,10 @@ class BlockMmad(Template):
 
     def set_flag(self, event: HardEvent, event_id: int) -> None:
         """Every flag goes through this and `wait_flag`, with the buffer's number as its id."""
-        set_flag(event, event_id)
+        self._flags.set(PIPES_OF_EVENT[event], event_id)
 
     def wait_flag(self, event: HardEvent, event_id: int) -> None:
-        wait_flag(event, event_id)
+        self._flags.wait(PIPES_OF_EVENT[event], event_id)
 
     def _tile(
         self, sizes: Buffers, a: Tensor, b: Tensor, c: Tensor, shape: BlockShape, bias: Any, scale: Any, add: bool

@@ -17,9 +17,10 @@ from pyshmem.errors import InvalidArgument, KernelError, Misaligned, WrongType
 from pyshmem.fabric.access import Action
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import AtomicAction, converted, store
-from pyshmem.machine.layouts import LINE_BYTES, Layout, assign, c0, ceil_div, round_up
+from pyshmem.machine.layouts import LINE_BYTES, Layout, c0, ceil_div, round_up
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, PipeID
 from pyshmem.native.address import Region
+from pyshmem.native.fractals import assign
 from pyshmem.native.words import Accumulate
 
 __all__ = [

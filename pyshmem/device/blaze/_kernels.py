@@ -64,10 +64,10 @@ class Kernel(Template):
         raise WrongType(f"{type(self).__name__} must define __call__(params)")
 
     def __getitem__(self, shape: Any) -> Callable[[Any], None]:
-        """`[blocks]` or `[blocks, stream]`. Each core works on its own copy of the kernel and of the Params."""
+        """`[blocks]` or `[blocks, stream]`. The Params are copied at the launch, and the kernel for each core."""
 
         def entry(kernel: ConstExpr[Any], params: ConstExpr[Any]) -> None:
-            copy(kernel)(_snapshot(params))
+            copy(kernel)(params)
 
         entry.__name__ = entry.__qualname__ = type(self).__name__.partition("[")[0]
         launch = jit(entry)[shape]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.device.asc._cube.operands import U12, fields, operand, unit_flag_of, wrong_params
@@ -11,9 +12,10 @@ from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import Hf32, product, sum_type
-from pyshmem.machine.layouts import LINES, Layout, as_lines, c0, nd, nz, round_up, zn, zz
+from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, round_up, zn, zz
 from pyshmem.machine.pipes import M
 from pyshmem.native.address import Pointer
+from pyshmem.native.fractals import add, assign
 
 __all__ = ["MmadParams", "mmad", "set_hf32_mode", "set_hf32_trans_mode", "set_mm_layout_transform"]
 __tracebackhide__ = True
@@ -105,18 +107,13 @@ def issue_mmad(
     """The instruction itself, on checked operands. `layouts` holds whole fractals of A, of B's transpose and of C."""
     (left, right, target), (a, b, c), (m, n, k) = operands, layouts, sizes
     modes = core.state(_Modes)
-    hf32 = Hf32.of(core.launch.chip, modes.ties_away) if modes.hf32 else None
+    hf32 = Hf32.of(core.launch.chip, modes.ties_away) if modes.hf32 and left.dtype.itemsize == 4 else None
 
     def multiply(a_view: NDArray[Any], b_view: NDArray[Any], *others: NDArray[Any]) -> None:
         result = product(_rows(a_view, a)[:, :k], _rows(b_view, b).T[:k], hf32)
         if start is not None:
             result[:, :n] += others[0]
-        strips = others[-1].transpose(2, 0, 1, 3)  # as they lie in L0C
-        lines = as_lines(result.reshape(others[-1].shape).transpose(2, 0, 1, 3))
-        if accumulates:
-            strips += lines.copy().view(result.dtype)
-        else:
-            as_lines(strips)[...] = lines
+        (add if accumulates else assign)(others[-1], result.reshape(others[-1].shape))
 
     writes = c.regions(target)
     reads = a.regions(left) + b.regions(right) + (writes if accumulates else ())
@@ -130,7 +127,10 @@ def issue_mmad(
 
 
 def _rows(fractals: NDArray[Any], layout: Layout) -> NDArray[Any]:
-    return as_lines(fractals).copy().view(fractals.dtype).reshape(layout.shape)
+    """The matrix, with 16-bit floats widened on the way."""
+    matrix = np.empty(fractals.shape, np.float32 if fractals.itemsize == 2 else fractals.dtype)
+    assign(matrix, fractals)
+    return matrix.reshape(layout.shape)
 
 
 def _starting_value(core: Core, target: Pointer, bias: Any, params: MmadParams, n: int) -> tuple[Pointer | None, bool]:

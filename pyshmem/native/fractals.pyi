@@ -1,0 +1,6 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def assign(target: NDArray[Any], source: NDArray[Any]) -> None: ...
+def add(target: NDArray[Any], source: NDArray[Any]) -> None: ...
