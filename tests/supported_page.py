@@ -21,6 +21,7 @@ SPELLED_LIKE = {
     "pyshmem.device.asc.lib.runtime": "`asc.lib.runtime`",
     "pyshmem.device.asc.runtime.config": "`asc.runtime.config`",
     "pyshmem.device.sk": "SuperKernel's C++ names",
+    "pyshmem.device.blaze": "Blaze's C++ types",
     "pyshmem.compat.shmem": "ACLSHMEM's Python package, `shmem`",
     "pyshmem.compat.shmem.core": "`shmem.core`",
     "pyshmem.compat.torch_npu.npu": "`torch.npu`",

@@ -1,5 +1,7 @@
 """Copies between memories, which change a matrix's layout on the way. None of them synchronises."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real

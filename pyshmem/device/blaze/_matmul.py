@@ -72,7 +72,7 @@ def matmul(
     epilogue: Any = BlockEpilogueEmpty
     epilogue_params = None
     if policy.ScheduleType is policies.KernelMmadWithScaleMix:
-        epilogue = BlockEpilogueDequant[sums, result_type]  # type: ignore[misc]
+        epilogue = BlockEpilogueDequant.of(sums, result_type)
         scales = _factors(scale, "scale", (n,)), _factors(per_token_scale, "per_token_scale", (*batch, m))
         epilogue_params = epilogue.Params(*(as_pointer(array, "matmul's scales and result") for array in (c, *scales)))
     elif scale is not None and not np.ndim(scale):
@@ -93,8 +93,8 @@ def matmul(
     shared = {field.name for field in fields(scheduler.Params)} & vars(tiling).keys()
     sch_params = scheduler.Params(**{name: getattr(tiling, name) for name in shared})
 
-    types = policy, dtype, layout_a, dtype, layout_b, result_type, NDExtLayoutPtn, bias_type
-    kernel = GemmUniversal.__class_getitem__((ProblemShape, BlockMmad.__class_getitem__(types), epilogue, scheduler))()
+    block_mmad = BlockMmad.of(policy, dtype, layout_a, dtype, layout_b, result_type, NDExtLayoutPtn, bias_type)
+    kernel = GemmUniversal.of(ProblemShape, block_mmad, epilogue, scheduler)()
     kernel[tiling.used_core_num](kernel.Params(problem, operands, epilogue_params, sch_params))
     return _like(a, c)
 

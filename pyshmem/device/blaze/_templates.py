@@ -22,6 +22,11 @@ class Template:
         return type(f"{base.__name__}[{shown}]", (base,), {"__module__": base.__module__, **values})
 
     @classmethod
+    def of(cls, *arguments: Any) -> Any:
+        """`Class[arguments]`, in a form that type checkers accept."""
+        return cls.__class_getitem__(arguments)
+
+    @classmethod
     def _specialise(cls, values: dict[str, Any]) -> type:
         """Check and complete the attributes, and choose the class that implements them."""
         return cls

@@ -1,5 +1,7 @@
 """mmad, and the modes that govern it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
