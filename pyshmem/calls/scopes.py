@@ -11,7 +11,7 @@ from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.base.sites import Site, user_site
 from pyshmem.calls.verify import verify_group
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
-from pyshmem.machine.fusion.members import Member, as_member, renewed
+from pyshmem.machine.fusion.members import OBSTACLE, Member, as_member, renewed
 from pyshmem.machine.fusion.plan import Cut, Group, Options, Shape, counted, shape_for
 from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
@@ -125,6 +125,8 @@ class Scope:
     def add_launch(self, launch: Launch, kernel: object, keywords: tuple[str, ...]) -> None:
         if self.name is None:
             cut = Cut("IN_UNFUSIBLE_SCOPE", f"{launch.name} is in a scope named None")
+        elif obstacle := getattr(kernel, OBSTACLE, ""):
+            cut = Cut("OP_UNSUPPORT", f"{launch.name} {obstacle}")
         elif (member := as_member(launch, kernel, keywords)) is None:
             cut = Cut("OP_UNSUPPORT", f"{launch.name} is not bound with SK_BIND or sk.bind")
         elif isinstance(alone := shape_for([member]), Cut):

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.dtypes import uint8
+from pyshmem.base.events import Access, Sync
 from pyshmem.errors import KernelError
 from pyshmem.fabric.pe import PE
+from pyshmem.machine.core import Core
 from pyshmem.machine.fusion.members import renewed
 from pyshmem.machine.fusion.plan import Group
 from pyshmem.machine.fusion.walk import SuperLaunch
+from pyshmem.machine.launch import Launch
 from pyshmem.machine.npu import Npu
+from pyshmem.machine.pipes import OWNER_OF
 from pyshmem.machine.streams import Stream
 from pyshmem.native.address import Pointer, Region, copy
+from pyshmem.native.memory import Allocation
 
 __tracebackhide__ = True
 _CALL = "a SuperKernel's verify"
@@ -33,6 +39,13 @@ class _Buffer(NamedTuple):
     def region(self) -> Region:
         allocation = self.pointer.allocation
         return Pointer(allocation, 0, uint8).region(allocation.nbytes)
+
+    def holds(self, other: Allocation) -> bool:
+        """A symmetric buffer stands for its twins, which the other PEs look after."""
+        own = self.pointer.allocation
+        if other.window is not None:
+            return other.window is own.window and other.offset == own.offset
+        return own.address <= other.address <= own.address + own.nbytes - other.nbytes
 
     def read(self, pe: PE) -> NDArray[np.uint8]:
         return pe.access(_CALL, np.ndarray.copy, (self.region,), ())  # type: ignore[no-any-return]
@@ -59,9 +72,14 @@ def verify_group(npu: Npu, group: Group, stream: Stream | None) -> None:
         return found
 
     start = contents()
-    for member in group.members:
-        npu.submit(renewed(member.launch), stream)
-    unfused = contents()
+    launches = [renewed(member.launch) for member in group.members]
+    pe.observe(watch := partial(_warn_of_other_writes, launches, buffers))
+    try:
+        for launch in launches:
+            npu.submit(launch, stream)
+        unfused = contents()
+    finally:
+        pe.stop_observing(watch)
     for buffer, before, after in zip(buffers, start, unfused, strict=True):
         if not np.array_equal(before, after):
             buffer.write(pe, before)
@@ -70,6 +88,20 @@ def verify_group(npu: Npu, group: Group, stream: Stream | None) -> None:
     for buffer, expected, found in zip(buffers, unfused, contents(), strict=True):
         if not np.array_equal(expected, found):
             raise _difference(group, buffer, expected, found)
+
+
+def _warn_of_other_writes(launches: list[Launch], buffers: list[_Buffer], event: Access | Sync) -> None:
+    core = event.agent
+    if isinstance(event, Access) and event.pipe is not None and isinstance(core, Core) and core.launch in launches:
+        workspace = core.launch.workspace  # each launch has a new one
+        for written in (region.allocation for region in event.writes):
+            is_private = written.space in OWNER_OF or (workspace is not None and written is workspace.allocation)
+            if not is_private and not any(buffer.holds(written) for buffer in buffers):
+                core.pe.warn(
+                    "verify",
+                    f"{core.launch.name} writes {written}, which no argument points into, so verify neither compares "
+                    "it nor puts it back between the two runs; pass it to the kernel",
+                )
 
 
 def _buffers_of(group: Group) -> list[_Buffer]:

@@ -33,6 +33,7 @@ class Launch:
     matmul_cube_only = False  # whether cube cores run a Matmul for themselves, even in a mix kernel
     auto_sync = True  # whether the compiler orders V with V, and S with the other pipes, on a vector core
     insert_sync = False  # whether it replaces all of the kernel's synchronisation within a core with its own
+    is_widened = False  # whether a SuperKernel runs this mix 1:1 kernel as 1:2
     arguments: Sequence[object] = ()
 
     def __init__(self, name: str, body: Callable[[], object], kernel_type: KernelType, blocks: int, chip: Chip) -> None:

@@ -111,8 +111,8 @@ class Recorder:
         if launch is None:  # it began before the recording
             return None
         agent = self._cores[core] = AgentRecord(costs_of(core.launch.chip.name), launch)
-        agent.is_cube, agent.syncs_all = core.kind == CUBE, core.launch.insert_sync
-        agent.syncs_scalars = core.launch.auto_sync and not agent.is_cube
+        agent.is_cube = core.kind == CUBE
+        self.on_sub_kernel_start(agent, None, core.launch)
         launch.kernel.tapes[core.kind, core.index] = agent.tape
         return agent
 
@@ -158,6 +158,10 @@ class Recorder:
         agent.tape.add(FOLLOW, S, 1 << MATMUL_LANE, label)
 
     # Between the cores of a launch
+
+    def on_sub_kernel_start(self, agent: AgentRecord, site: Site | None, launch: Launch) -> None:
+        """Each kernel of a SuperKernel is compiled with its own options."""
+        agent.syncs_all, agent.syncs_scalars = launch.insert_sync, launch.auto_sync and not agent.is_cube
 
     def on_core_end(self, agent: AgentRecord, site: Site | None, launch: Launch) -> None:
         agent.polls.clear()

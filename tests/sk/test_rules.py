@@ -299,3 +299,17 @@ def test_a_binding_travels_with_its_kernel_to_another_process():
     with sk.scope("test") as fused:
         cloudpickle.loads(cloudpickle.dumps(sk.bind(kernel, 4)))[1](None)
     assert "mask 4" in str(fused)
+
+
+def test_verify_warns_of_memory_that_it_cannot_put_back():
+    hidden = host.aclrtMalloc(1024).view(np.int32)
+
+    @sk.bind
+    @asc.jit
+    def sly(out):
+        put(out, 1)
+        put(hidden, 1)
+
+    with pytest.warns(errors.KernelWarning, match="`hidden`") as caught, sk.scope("test", verify=True):
+        sly[2](board())
+    assert len(caught) == 1

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.pipes import CUBE, VECTOR
 
-# The attributes of a kernel that hold its Binding and its scheduling mode. A kernel may be any front end's.
-BINDING, SCHEDMODE = "sk_binding", "sk_schedmode"
+# Attributes of any front end's kernel: its Binding, its scheduling mode, and why it can never be fused.
+BINDING, SCHEDMODE, OBSTACLE = "sk_binding", "sk_schedmode", "sk_obstacle"
 
 Split = Callable[[], object]
 

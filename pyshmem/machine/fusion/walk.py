@@ -98,6 +98,7 @@ class SubLaunch(Launch):
         self.shape, launch = whole.group.shape_of(self.member), self.member.launch
         super().__init__(launch.name, launch.body, self.shape.kernel_type, self.shape.blocks, whole.chip)
         take_options(self, launch)
+        self.is_widened = self.kernel_type is not launch.kernel_type
         self.before = whole.fences[at - 1] if at else None
         self.after = whole.fences[at] if at < len(whole.fences) else None
         self.cores, self.started_blocks = whole.cores, self.blocks
@@ -113,9 +114,9 @@ class SubLaunch(Launch):
             self._call(core, member.splits[core.physical.number % len(member.splits)])
             if Mask.DISABLE_DCCI not in member.mask:
                 core.pe.synchronised("dcci", None)
-            core.pe.synchronised("sub_kernel_end", self)
         except Exception as error:
-            error.add_note(f"  in sub-kernel {self.name} of {self.whole.name}")
+            widened = ", which runs this mix 1:1 kernel on both vector cores of each block" * self.is_widened
+            error.add_note(f"  in sub-kernel {self.name} of {self.whole.name}{widened}")
             raise
         finally:
             core.launch, (core.block, core.sub_block) = self.whole, place
@@ -124,6 +125,7 @@ class SubLaunch(Launch):
     def start_next(self, core: Core, pipe: PipeID) -> None:
         if self._takes_effect(core, SET_CALL, Mask.EARLY_START_SET) and self.after and self.after.boundary.sets_early:
             self.after.signal(core, pipe)
+            core.pe.synchronised("early_start", SET_CALL)
 
     def wait_for_previous(self, core: Core) -> None:
         if (
@@ -132,6 +134,7 @@ class SubLaunch(Launch):
             and self.before.boundary.waits_late
         ):
             self.before.wait(core)
+            core.pe.synchronised("early_start", WAIT_CALL)
 
     def advice(self) -> str:
         """Why the cores that wait in this sub-kernel might not have, had it been launched alone."""
@@ -143,7 +146,7 @@ class SubLaunch(Launch):
                     f"{self.name} is narrower, and runs on {own}. Mark it with sk.schedmode(1) and leave bit 8 out of "
                     "its mask, so that the scope is cut there; or set bit 16, so that it runs on them all"
                 )
-        if self.kernel_type is not self.member.launch.kernel_type:
+        if self.is_widened:
             return (
                 f"sub-kernel {self.name} is mix 1:1, but {self.whole.name} is mix 1:2, so it runs on both vector "
                 "cores of each block. Let both take part in its cross-core flags"

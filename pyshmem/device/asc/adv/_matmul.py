@@ -378,6 +378,9 @@ def register_matmul(pipe: TPipe, workspace: Any = None, matmul: Any = None, tili
     if core.kind == CUBE and core.launch.vectors_per_block and not core.launch.matmul_cube_only:
         raise LeaveKernel
     matmul._registered = True
+    if core.launch.is_widened and core.sub_block:
+        matmul._is_barred = True
+        return
     config = matmul._config
     if tiling is not None:
         matmul.init(tiling)

@@ -15,7 +15,7 @@ from pyshmem.device.asc._tensors import Tensor
 from pyshmem.device.asc.adv._matmul_operands import Matrix, memory_of, read, stored, typed_operand
 from pyshmem.device.asc.adv._matmul_plan import Plan, Tile, plan_for
 from pyshmem.device.asc.adv._matmul_types import MatmulConfig, MatmulType, TCubeTiling
-from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
+from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
@@ -70,7 +70,7 @@ class MatmulSetup:
         self._sums = sum_type("Matmul", self._core.launch.chip, a.dtype, b.dtype)
         if c.dtype.name not in _RESULTS[self._sums]:
             raise WrongType(f"a Matmul of {a.dtype} gives {', '.join(_RESULTS[self._sums])}, but its c is {c.dtype}")
-        self._registered = False
+        self._registered = self._is_barred = False
         self._is_idle = self._core.kind != CUBE and self._core.launch.matmul_cube_only  # its calls are left out
         self._current_plan: Plan | None = None
         self._inputs: dict[str, _Input] = {}
@@ -167,6 +167,11 @@ class MatmulSetup:
     def _plan(self) -> Plan:
         if not self._registered:
             raise InvalidState("this Matmul is not registered", fix="call register_matmul(pipe, workspace, it, tiling)")
+        if self._is_barred:
+            raise KernelError(
+                "a SuperKernel runs this mix 1:1 kernel as 1:2, where only a block's first vector core may use Matmul",
+                fix="guard its calls with get_sub_block_idx() == 0, and divide get_block_idx() by get_task_ratio()",
+            )
         if self._current_plan is None:
             raise InvalidState("this Matmul has no tiling", fix="pass one to register_matmul, or call init(tiling)")
         return self._current_plan
