@@ -8,7 +8,7 @@ __all__ = ["enable", "is_enabled"]
 
 
 def enable() -> None:
-    """Make `asc`, `shmem` and `torch_npu` importable, and map torch's npu device to the CPU, for good."""
+    """Make `asc`, `pypto_pro`, `shmem` and `torch_npu` importable, and map torch's npu to the CPU, for good."""
     if not is_enabled():
         sys.meta_path.insert(0, CompatFinder())
         if "torch" in sys.modules:

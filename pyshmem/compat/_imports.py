@@ -8,6 +8,8 @@ from types import ModuleType
 from typing import Any
 
 ALIASES = {"asc": "pyshmem.device.asc", "shmem": "pyshmem.compat.shmem", "torch_npu": "pyshmem.compat.torch_npu"}
+ALIASES |= {"pypto": "pyshmem.compat.pypto", "pypto_pro": "pyshmem.compat.pypto_pro"}
+_ELSEWHERE = {"pyshmem.compat.pypto_pro.language": "pyshmem.device.pypto"}
 
 
 class CompatFinder:
@@ -21,6 +23,8 @@ class CompatFinder:
         if package not in ALIASES:
             return None
         ours = ALIASES[package] + dot + rest
+        for place, actual in _ELSEWHERE.items():
+            ours = ours.replace(place, actual)
         # Importing it here could hang: a finder holds the global import lock, which other threads may wait for.
         if rest and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
             return None

@@ -27,6 +27,7 @@ def stubs():
     return {
         ROOT / "pyshmem/host/_families.pyi": family_stub(import_module("pyshmem.host._families")),
         ROOT / "pyshmem/device/_families.pyi": family_stub(import_module("pyshmem.device._families")),
+        ROOT / "pyshmem/device/simt/_families.pyi": family_stub(import_module("pyshmem.device.simt._families")),
         ROOT / "pyshmem/host/_c_names.pyi": c_names_stub(),
     }
 

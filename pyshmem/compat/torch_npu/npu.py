@@ -1,10 +1,12 @@
 """`torch.npu`. torch's operators run at once on the CPU, so every one of its streams is the default stream."""
 
+import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 
+from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
 from pyshmem.device.asc.lib import runtime
 from pyshmem.device.asc.lib.runtime import current_device, device_count, is_available
 from pyshmem.errors import InvalidState, NotModelled
@@ -48,12 +50,17 @@ def device(device: Any) -> AbstractContextManager[None]:
     return nullcontext()
 
 
+def _chip() -> Chip:
+    """A program that has imported PyPTO Pro asks about the chip that its kernels imply."""
+    return this_npu().chip(find_chip("950") if "pypto_pro" in sys.modules else DEFAULT_CHIP)
+
+
 def get_device_name(device: Any = None) -> str:
-    return runtime.current_platform()
+    return f"Ascend{_chip().name}"
 
 
 def get_device_properties(device: Any = None) -> SimpleNamespace:
-    chip = this_npu().chip()
+    chip = _chip()
     return SimpleNamespace(
         name=get_device_name(),
         total_memory=chip.global_memory,

@@ -1,0 +1,5 @@
+"""`pypto_pro`. Its `language` is pyshmem.device.pypto."""
+
+from pyshmem.device import pypto as language
+
+__all__ = ["language"]

@@ -1,0 +1,299 @@
+"""Computation on Vec tiles. Each call writes its first argument, over that tile's valid shape."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.dtypes import DataType
+from pyshmem.device.asc._vector.rounding import convert
+from pyshmem.device.pypto._instructions import Matrix, run
+from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float
+from pyshmem.device.pypto._tiles import Tile, tile_in
+from pyshmem.device.pypto._types import (
+    DT_UINT8,
+    FillPadMode,
+    MemorySpace,
+    RoundMode,
+    TilePad,
+    data_type,
+    require_member,
+)
+from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.machine.cube import widened
+from pyshmem.machine.layouts import ceil_div
+from pyshmem.machine.pipes import V
+
+__all__ = [
+    *("add", "sub", "mul", "div", "maximum", "minimum", "and_", "xor", "shl", "shr"),
+    *("neg", "abs", "exp", "log", "sqrt", "rsqrt", "recip", "relu", "transpose", "expands", "fill_index", "fillpad"),
+    *("axpy", "addc", "add_relu", "sub_relu", "mul_add_dst", "fused_mul_add", "fused_mul_add_relu"),
+    *("cast", "add_relu_cast", "sub_relu_cast", "mul_cast", "eq", "ne", "lt", "le", "gt", "ge", "select"),
+    *("sum", "argmax", "argmin", "expand_sub", "expand_mul", "expand_div", "expand_max", "expand_min"),
+]
+__tracebackhide__ = True
+
+Array = NDArray[Any]
+Formula = Callable[..., Any]
+_ANY, _FLOATS, _INTEGERS = "numbers", "floats", "integers"
+
+
+def _vec(call: str, tile: Any) -> Tile:
+    return tile_in(tile, f"each operand of {call}", MemorySpace.Vec)
+
+
+def _wide(values: Array) -> Array:
+    return widened(values) if is_float(values.dtype) else values
+
+
+def _require_alike(call: str, model: Tile, tile: Tile, has_same_type: bool = True) -> None:
+    if has_same_type and tile.dtype is not model.dtype:
+        raise WrongType(f"{call} needs one dtype, but is given {model!r} and {tile!r}", fix="convert with pl.cast")
+    if tile.shape != model.shape and tile.valid_shape != model.valid_shape:
+        fix = "nothing is broadcast; pl.expand_sub and its kin take a row or a column"
+        raise InvalidArgument(f"{call} needs one shape, but is given {model!r} and {tile!r}", fix=fix)
+
+
+def _lanewise(
+    call: str, formula: Formula, model: Tile, operands: tuple[Any, ...], kind: str = _ANY
+) -> tuple[Formula, list[Matrix]]:
+    """`formula` as a function of only the tiles among its operands, which must be like `model`, and those tiles."""
+    if kind != _ANY and model.dtype.is_float() != (kind == _FLOATS):
+        raise WrongType(f"{call} takes {kind}, but is given {model!r}")
+    scalars, matrices = {}, []
+    for at, operand in enumerate(operands):
+        if isinstance(operand, NUMBERS) and at:
+            scalars[at] = _wide(np.full((1, 1), converted(operand, model.dtype.dtype)))
+        else:
+            _require_alike(call, model, _vec(call, operand))
+            matrices.append(operand.matrix(model.valid_shape))
+
+    def compute(*arrays: Array) -> Any:
+        tiles = map(_wide, arrays)
+        return formula(*[scalars[at] if at in scalars else next(tiles) for at in range(len(operands))])
+
+    return compute, matrices
+
+
+def _apply(call: str, formula: Formula, out: Tile, *operands: Any, kind: str = _ANY, tmp: Tile | None = None) -> None:
+    compute, sources = _lanewise(call, formula, _vec(call, out), operands, kind)
+    run(call, V, compute, sources, out.matrix(), scratch=tmp and _vec(call, tmp).matrix())
+
+
+def _named(call: str, function: Formula, doc: str) -> Callable[..., None]:
+    function.__name__ = function.__qualname__ = call
+    function.__doc__ = doc
+    return function
+
+
+def _unary(call: str, formula: Formula, kind: str = _FLOATS) -> Callable[..., None]:
+    return _named(call, lambda out, src: _apply(call, formula, out, src, kind=kind), f"`out = {call}(src)`.")
+
+
+def _binary(call: str, formula: Formula, kind: str = _ANY, reads_out: bool = False) -> Callable[..., None]:
+    def operate(out: Tile, lhs: Tile, rhs: Any) -> None:
+        _apply(call, formula, out, lhs, rhs, *[out] * reads_out, kind=kind)
+
+    return _named(call, operate, f"`out = {call}(lhs, rhs{', out' * reads_out})`. `rhs` may be a scalar.")
+
+
+def _relu(x: Array) -> Any:
+    return np.maximum(x, 0)
+
+
+def _divide(a: Array, b: Array) -> Any:
+    return a / b if is_float(a.dtype) else (a - np.fmod(a, b)) // b
+
+
+add, sub, mul = _binary("add", np.add), _binary("sub", np.subtract), _binary("mul", np.multiply)
+div = _binary("div", _divide)
+and_ = _binary("and_", np.bitwise_and, _INTEGERS)
+shl, shr = _binary("shl", np.left_shift, _INTEGERS), _binary("shr", np.right_shift, _INTEGERS)
+add_relu, sub_relu = _binary("add_relu", lambda a, b: _relu(a + b)), _binary("sub_relu", lambda a, b: _relu(a - b))
+mul_add_dst = _binary("mul_add_dst", lambda a, b, out: a * b + out, reads_out=True)
+fused_mul_add = _binary("fused_mul_add", lambda a, b, out: a * out + b, reads_out=True)
+fused_mul_add_relu = _binary("fused_mul_add_relu", lambda a, b, out: _relu(a * out + b), reads_out=True)
+neg, abs, relu = _unary("neg", np.negative, _ANY), _unary("abs", np.abs, _ANY), _unary("relu", _relu, _ANY)
+exp, log, sqrt = _unary("exp", np.exp), _unary("log", np.log), _unary("sqrt", np.sqrt)
+rsqrt, recip = _unary("rsqrt", lambda x: 1 / np.sqrt(x)), _unary("recip", np.reciprocal)
+
+
+def xor(out: Tile, lhs: Tile, rhs: Any, tmp: Tile) -> None:
+    _apply("xor", np.bitwise_xor, out, lhs, rhs, kind=_INTEGERS, tmp=tmp)
+
+
+def addc(out: Tile, a: Tile, b: Tile, c: Tile) -> None:
+    """`out = a + b + c`."""
+    _apply("addc", lambda x, y, z: x + y + z, out, a, b, c)
+
+
+def axpy(out: Tile, src: Tile, alpha: Any) -> None:
+    """`out += alpha * src`."""
+    _apply("axpy", lambda x, factor, y: x * factor + y, out, src, alpha, out)
+
+
+def expands(out: Tile, scalar: Any) -> None:
+    """Fill a tile with one value."""
+    value = converted(scalar, _vec("expands", out).dtype.dtype)
+    run("expands", V, lambda: np.full(out.valid_shape, value), [], out.matrix())
+
+
+def fill_index(out: Tile, start: Any) -> None:
+    """Fill a tile with `start`, `start + 1` and so on."""
+    rows, columns = _vec("fill_index", out).valid_shape
+    run("fill_index", V, lambda: start + np.arange(rows * columns).reshape(rows, columns), [], out.matrix())
+
+
+def fillpad(out: Tile, src: Tile, *, mode: FillPadMode = FillPadMode.NORMAL) -> None:
+    """Copy the valid part of `src`, and fill the rest of `out` with what its type's `pad` names."""
+    require_member(FillPadMode, mode, "fillpad's mode")
+    dtype, pad = _vec("fillpad", out).dtype.dtype, out.type.pad
+    if _vec("fillpad", src).dtype is not out.dtype or pad is TilePad.null:
+        raise InvalidArgument(f"fillpad needs a destination with a pad, and the dtype of {src!r}")
+    rows, columns = out.matrix(src.valid_shape).layout.shape
+    least, most = (-np.inf, np.inf) if is_float(dtype) else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+    def compute(values: Array) -> Array:
+        padded = np.full(out.shape, {TilePad.zero: 0, TilePad.min: least, TilePad.max: most}[pad], dtype)
+        padded[:rows, :columns] = values
+        return padded
+
+    run("fillpad", V, compute, [src.matrix()], out.matrix(out.shape))
+
+
+def transpose(out: Tile, src: Tile) -> None:
+    rows, columns = _vec("transpose", src).valid_shape
+    if _vec("transpose", out).dtype is not src.dtype:
+        raise WrongType(f"transpose needs one dtype, but is given {out!r} and {src!r}")
+    run("transpose", V, np.transpose, [src.matrix()], out.matrix((columns, rows)))
+
+
+def _cast(
+    call: str, formula: Formula, out: Tile, operands: tuple[Tile, ...], mode: RoundMode, named: Any = None
+) -> None:
+    require_member(RoundMode, mode, f"{call}'s mode")
+    source, dtype = _vec(call, operands[0]), _vec(call, out).dtype
+    _require_alike(call, out, source, has_same_type=False)
+    if named is not None and data_type(named) is not dtype:
+        raise WrongType(f"{call}'s target_type is {named}, but its destination is {out!r}")
+    for operand in operands:
+        _require_alike(call, source, _vec(call, operand))
+
+    def compute(*arrays: Array) -> Array:
+        return rounded(formula(*map(_wide, arrays)).ravel(), dtype, mode).reshape(out.valid_shape)
+
+    run(call, V, compute, [operand.matrix(out.valid_shape) for operand in operands], out.matrix())
+
+
+def rounded(values: Array, dtype: DataType, mode: RoundMode) -> Array:
+    """A vector in another type. What does not fit saturates."""
+    if dtype.name == "bool":
+        return values.astype(bool)
+    if dtype.name == "uint64":  # its upper half is beyond the vector unit's conversions
+        lower = convert(values, DataType.of("int64"), mode).clip(0).astype(np.uint64)
+        return np.where(_wide(values) >= 2.0**63, values.astype(np.uint64), lower)
+    return convert(values, dtype, mode).astype(dtype.dtype)
+
+
+def cast(out: Tile, src: Tile, *, mode: RoundMode = RoundMode.CAST_ROUND) -> None:
+    """Convert to the type of `out`. By default, ties round away from zero."""
+    _cast("cast", np.asarray, out, (src,), mode)
+
+
+def _then_cast(call: str, formula: Formula) -> Callable[..., None]:
+    def operate(out: Tile, lhs: Tile, rhs: Tile, *, target_type: Any, mode: RoundMode = RoundMode.CAST_ROUND) -> None:
+        _cast(call, formula, out, (lhs, rhs), mode, target_type)
+
+    return _named(call, operate, f"`{call.removesuffix('_cast')}`, then `cast`.")
+
+
+add_relu_cast = _then_cast("add_relu_cast", lambda a, b: _relu(a + b))
+sub_relu_cast = _then_cast("sub_relu_cast", lambda a, b: _relu(a - b))
+mul_cast = _then_cast("mul_cast", np.multiply)
+
+
+def _bits(call: str, mask: Tile, model: Tile) -> Matrix:
+    """The bytes of a mask: a row for each row of `model`, and a bit for each column, the first lowest."""
+    if _vec(call, mask).dtype is not DT_UINT8:
+        raise WrongType(f"{call}'s mask must be a DT_UINT8 tile, which holds a bit for each element, not {mask!r}")
+    return mask.matrix((model.valid_shape[0], ceil_div(model.valid_shape[1], 8)))
+
+
+def _comparison(call: str, formula: Formula) -> Callable[..., None]:
+    def compare(out: Tile, lhs: Tile, rhs: Any) -> None:
+        compute, sources = _lanewise(call, formula, _vec(call, lhs), (lhs, rhs))
+        run(call, V, lambda *x: np.packbits(compute(*x), axis=1, bitorder="little"), sources, _bits(call, out, lhs))
+
+    return _named(call, compare, "Compare into a mask for `select`. `rhs` may be a scalar.")
+
+
+eq, ne, lt = _comparison("eq", np.equal), _comparison("ne", np.not_equal), _comparison("lt", np.less)
+le, gt, ge = _comparison("le", np.less_equal), _comparison("gt", np.greater), _comparison("ge", np.greater_equal)
+
+
+def select(out: Tile, mask: Tile, lhs: Tile, rhs: Any, tmp: Tile) -> None:
+    """`lhs` where the mask's bit is set, and elsewhere `rhs`, which may be a scalar."""
+    pair, sources = _lanewise("select", lambda *both: both, _vec("select", out), (lhs, rhs))
+
+    def compute(bits: Array, *arrays: Array) -> Any:
+        return np.where(np.unpackbits(bits, axis=1, count=out.valid_shape[1], bitorder="little"), *pair(*arrays))
+
+    run(
+        "select", V, compute, [_bits("select", mask, out), *sources], out.matrix(), scratch=_vec("select", tmp).matrix()
+    )
+
+
+def _line(call: str, tile: Tile, model: Tile, dim: Any) -> Matrix:
+    """The column of `tile` with an element for each row of `model`, or with `dim=1` the row for its columns."""
+    rows, columns = model.valid_shape
+    shape = (1, columns) if whole_number(dim, f"{call}'s dim", 0, 1) else (rows, 1)
+    if shape[0] > _vec(call, tile).shape[0] or shape[1] > tile.shape[1]:
+        fix = "dim=0 means a value for each row, and dim=1 one for each column: the opposite of NumPy"
+        raise InvalidArgument(f"{call} with dim={dim} needs a tile of shape {list(shape)}, not {tile!r}", fix=fix)
+    return tile.matrix(shape)
+
+
+def _reduce(call: str, formula: Formula, out: Tile, src: Tile, tmp: Tile, dim: Any) -> None:
+    target = _line(call, out, _vec(call, src), dim)
+    if not (out.dtype.is_int() if call.startswith("arg") else out.dtype is src.dtype):
+        raise WrongType(f"{call} of {src!r} cannot be written to {out!r}")
+    if all(src.valid_shape):
+        spoiled = _vec(call, tmp).matrix()
+        run(call, V, lambda x: formula(_wide(x), axis=1 - dim, keepdims=True), [src.matrix()], target, scratch=spoiled)
+
+
+def _reduction(call: str, formula: Formula) -> Callable[..., None]:
+    def reduce(out: Tile, src: Tile, tmp: Tile, *, dim: int = 0) -> None:
+        _reduce(call, formula, out, src, tmp, dim)
+
+    return _named(call, reduce, f"The {call} of each row, or with `dim=1` of each column.")
+
+
+def _extreme(call: str, ufunc: np.ufunc) -> Callable[..., None]:
+    def operate(out: Tile, lhs: Tile, rhs: Any, *, dim: int | None = None) -> None:
+        if dim is None:
+            _apply(call, ufunc, out, lhs, rhs)
+        else:
+            _reduce(call, ufunc.reduce, out, lhs, rhs, dim)
+
+    return _named(call, operate, f"The {call} of two operands. With `dim`, it reduces `lhs`, and `rhs` is scratch.")
+
+
+def _expansion(call: str, formula: Formula) -> Callable[..., None]:
+    def expand(out: Tile, src: Tile, scalar: Tile, *, dim: int = 0) -> None:
+        _require_alike(call, _vec(call, out), _vec(call, src))
+        line = _line(call, scalar, out, dim)
+        if scalar.dtype is not out.dtype:
+            raise WrongType(f"{call} needs one dtype, but is given {out!r} and {scalar!r}")
+        run(call, V, lambda a, b: formula(_wide(a), _wide(b)), [src.matrix(out.valid_shape), line], out.matrix())
+
+    return _named(call, expand, "Combine each row with its value in `scalar`, or with `dim=1` each column.")
+
+
+sum, argmax, argmin = _reduction("sum", np.sum), _reduction("argmax", np.argmax), _reduction("argmin", np.argmin)
+maximum, minimum = _extreme("maximum", np.maximum), _extreme("minimum", np.minimum)
+expand_sub, expand_mul = _expansion("expand_sub", np.subtract), _expansion("expand_mul", np.multiply)
+expand_max, expand_min = _expansion("expand_max", np.maximum), _expansion("expand_min", np.minimum)
+expand_div = _expansion("expand_div", _divide)

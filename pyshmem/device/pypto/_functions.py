@@ -1,0 +1,203 @@
+"""Running the user's functions as device code, and what that code calls behind the scenes."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from pyshmem.base.sites import is_users_file
+from pyshmem.device._call_graph import Marked, reached_from
+from pyshmem.device._source import compiled, definition_of, source_lines
+from pyshmem.device.pypto import _language
+from pyshmem.device.pypto._instructions import KernelState
+from pyshmem.device.pypto._memory import element
+from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
+from pyshmem.device.pypto._scalars import (
+    OPERATORS,
+    THREADS,
+    UNSET,
+    converted,
+    culprit,
+    largest,
+    negation,
+    runtime,
+    smallest,
+    truth,
+)
+from pyshmem.device.pypto._threads import kernel_core
+from pyshmem.errors import InvalidState, NotModelled, WrongType
+from pyshmem.fabric.waits import Until
+from pyshmem.machine.core import running_core
+
+__tracebackhide__ = True
+
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "torch", "ml_dtypes", "pytest", "_pytest", "mpi4py"}
+_TURNS_PER_POLL = 32
+_SAFE_IN_THREADS = ("aclshmem_my_pe", "aclshmem_n_pes")
+
+
+class Function(Marked):
+    """A marked function. Its source and annotations are taken at once, while they can still be found."""
+
+    def __init__(self, function: Any) -> None:
+        if not isinstance(function, FunctionType):
+            raise WrongType(f"PyPTO's decorators mark a function, not {function!r}", fix="give options by keyword")
+        self.fn = self.__wrapped__ = function
+        self.__name__, self.__qualname__ = function.__name__, function.__qualname__
+        self.__module__, self.__doc__ = function.__module__, function.__doc__
+        self.annotations = _annotations(function)
+        self._lines = source_lines(function)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.__qualname__}>"
+
+    def code(self, in_lockstep: bool, names: dict[str, Any]) -> Callable[..., Any]:
+        """The function as a core or its threads run it, with `names` among its globals."""
+        code = _device_code(_Source(self.fn, self._lines), in_lockstep)
+        if code is None:
+            raise InvalidState(
+                f"the source of {self.__name__} cannot be found, and PyPTO is compiled from source",
+                fix="define it in a file or a notebook, not in exec or on standard input",
+            )
+        return _twin(self.fn, code, names)
+
+    @cached_property
+    def may_wait(self) -> bool:
+        """Whether it, or a function that it calls, has a loop that may be waiting for another thread."""
+        for function, _ in reached_from(self.fn):
+            if isinstance(function, FunctionType) and _is_users(function):
+                lines = (
+                    self._lines
+                    if function.__code__.co_filename == self.fn.__code__.co_filename
+                    else source_lines(function)
+                )
+                definition = definition_of(function.__code__, lines)
+                if definition and any(map(may_wait, ast.walk(definition))):
+                    return True
+        return False
+
+
+def _annotations(function: FunctionType) -> dict[str, Any]:
+    """The parameters' annotations. Those that are text may name variables of the frame that defines the function."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals is not function.__globals__:
+        frame = frame.f_back
+    return {
+        name: eval(value, function.__globals__, dict(frame.f_locals)) if isinstance(value, str) else value
+        for name, value in function.__annotations__.items()
+        if name != "return"
+    }
+
+
+class _Source:
+    """A function as a cache's key. Functions with the same code at the same place share their rewriting."""
+
+    def __init__(self, function: FunctionType, lines: list[str] | None = None) -> None:
+        self.code = function.__code__
+        self.function: Any = function
+        self.lines = lines
+
+    def __hash__(self) -> int:
+        return id(self.code)
+
+    def __eq__(self, other: Any) -> bool:
+        return self.code is other.code
+
+
+@lru_cache(maxsize=4096)
+def _device_code(source: _Source, in_lockstep: bool) -> CodeType | None:
+    definition = definition_of(source.code, source.lines or source_lines(source.function))
+    source.function = None  # the cache must not keep its closure alive
+    return definition and compiled(rewritten(definition, in_lockstep), source.code, SUPPORT)
+
+
+def _twin(function: FunctionType, code: CodeType, names: dict[str, Any]) -> FunctionType:
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    closure = tuple([_HELPERS if name == SUPPORT else cells[name] for name in code.co_freevars])
+    twin = FunctionType(
+        code, function.__globals__ | names if names else function.__globals__, None, function.__defaults__, closure
+    )
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin
+
+
+def _is_users(function: FunctionType) -> bool:
+    return is_users_file(function.__code__.co_filename) and str(function.__module__).split(".")[0] not in _LIBRARIES
+
+
+def _conversion(builtin: type, dtype: type) -> Callable[..., Any]:
+    return lambda value: (
+        converted(value, np.dtype(dtype)) if isinstance(value, np.ndarray | np.generic) else builtin(value)
+    )
+
+
+_BUILTINS: dict[int, Callable[..., Any]] = {
+    id(builtins.min): smallest,
+    id(builtins.max): largest,
+    id(builtins.range): _language.range,
+    id(bool): truth,
+    id(int): _conversion(int, np.int64),
+    id(float): _conversion(float, np.float32),
+}
+
+
+def _callee(function: Any) -> Any:
+    """What device code calls in a function's place. A plain function of the user's is inlined, so it is rewritten."""
+    if type(function) is MethodType and type(function.__func__) is FunctionType and _is_users(function.__func__):
+        return partial(_callee(function.__func__), function.__self__)
+    if type(function) is not FunctionType:
+        return _BUILTINS.get(id(function), function)
+    if is_users_file(function.__code__.co_filename) and _is_users(function):
+        code = _device_code(_Source(function), THREADS.get() is not None)
+        return function if code is None else _twin(function, code, running_core().state(KernelState).names)
+    name = function.__name__
+    if name.startswith("aclshmem") and ".simt" not in function.__module__ and name not in _SAFE_IN_THREADS:
+        kernel_core(f"pyshmem.device's {name}, unlike the calls of pyshmem.device.simt,")
+    return function
+
+
+def refused(what: str) -> None:
+    running_core().pe.warn("PyPTO syntax", f"{what} runs here, but PyPTO's own compiler refuses it")
+
+
+def _unmodelled(what: str) -> NoReturn:
+    raise NotModelled(f"{what} is not part of PyPTO, and is not modelled in SIMT code")
+
+
+def _check(condition: Any, message: Callable[[], Any]) -> None:
+    if found := culprit(negation(condition)):
+        raise AssertionError(f"{found[0]}: {message()}".removesuffix(": "))
+
+
+def _spin() -> None:
+    """A loop of the kernel that may be waiting for another core starts a turn."""
+    core = running_core()
+    state = core.state(KernelState)
+    state.spins += 1
+    if state.spins % _TURNS_PER_POLL == 0:
+        core.poll(Until("waits in a loop", bool))
+
+
+_HELPERS = CellType(
+    SimpleNamespace(
+        **OPERATORS,
+        UNSET=UNSET,
+        callee=_callee,
+        check=_check,
+        element=element,
+        key=np.s_,
+        negation=negation,
+        refused=refused,
+        runtime=runtime,
+        spin=_spin,
+        threads=THREADS.get,
+        unmodelled=_unmodelled,
+    )
+)

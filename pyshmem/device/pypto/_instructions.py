@@ -1,0 +1,112 @@
+"""Issuing PyPTO's instructions, with the mutexes of their tiles."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from pyshmem.base.events import Route
+from pyshmem.device.pypto._threads import kernel_core
+from pyshmem.fabric.access import Action, Regions
+from pyshmem.machine import cube
+from pyshmem.machine.core import Core
+from pyshmem.machine.layouts import Layout
+from pyshmem.machine.pipes import FIX, M, PipeID, V
+from pyshmem.native.address import Pointer
+
+__tracebackhide__ = True
+
+
+class KernelState:
+    """What a core knows of the PyPTO kernel that it runs."""
+
+    def __init__(self) -> None:
+        self.auto_mutex = True
+        self.names: dict[str, Any] = {}  # tiling-key fields and datatype variables
+        self.locked: dict[int, Any] = {}  # the pipe and the line of each mutex_lock that has had no unlock
+        self.spins = 0
+
+
+class Matrix(NamedTuple):
+    """The part of a tile or a tensor that an instruction touches."""
+
+    pointer: Pointer
+    layout: Layout
+    mutexes: tuple[int, ...] = ()
+
+    def window(self, row: int, column: int, rows: int, columns: int) -> "Matrix":
+        return self._replace(layout=self.layout.window(row, column, rows, columns))
+
+
+def report_mutexes(core: Core, kind: str, pipe: PipeID, mutexes: Sequence[int]) -> None:
+    for mutex in dict.fromkeys(mutexes):
+        core.pe.synchronised(kind, pipe, mutex)
+
+
+def issue(
+    core: Core,
+    call: str,
+    pipe: PipeID,
+    action: Action,
+    reads: Regions,
+    writes: Regions,
+    mutexes: Sequence[int] = (),
+    size: int = 0,
+    route: Route | None = None,
+) -> Any:
+    if not core.pe.observers or core.skips(call, pipe, reads + writes):
+        return core.issue(call, pipe, action, reads, writes, size, route)
+    if pipe is V or pipe is M:
+        core.pipe_barrier(pipe)  # PyPTO's programs need no barrier between computations of one pipe
+    report_mutexes(core, "mutex_lock", pipe, mutexes)
+    result = core.issue(call, pipe, action, reads, writes, size, route)
+    report_mutexes(core, "mutex_unlock", pipe, mutexes)
+    return result
+
+
+def run(
+    call: str,
+    pipe: PipeID,
+    compute: Callable[..., NDArray[Any]],
+    sources: Sequence[Matrix],
+    target: Matrix,
+    *,
+    scratch: Matrix | None = None,
+    atomic: str | None = None,
+    unit_flag: int = 0,
+    size: int = 0,
+) -> None:
+    """One instruction: `target = compute(*sources)`, on 2-D arrays. `scratch` is left holding poison."""
+    core = kernel_core(call)
+    inputs = [source.layout.regions(source.pointer) for source in sources]
+    reads, writes = sum(inputs, ()), target.layout.regions(target.pointer)
+    spoiled = scratch.layout.regions(scratch.pointer) if scratch else ()
+    if not writes:
+        return
+
+    def action(*views: NDArray[Any]) -> None:
+        operands, at = [], 0
+        for source, regions in zip(sources, inputs, strict=True):
+            operands.append(source.layout.gather(views[at : at + len(regions)], source.pointer.dtype.dtype))
+            at += len(regions)
+        result = compute(*operands).astype(target.pointer.dtype.dtype, order="C")
+        for view in views[at + len(writes) :]:
+            view.view(f"i{view.itemsize}")[...] = -1
+        cube.store(target.layout, result, views[at : at + len(writes)], atomic)
+
+    mutexes = [mutex for matrix in (*sources, target, scratch) if matrix for mutex in matrix.mutexes]
+    flagged = reads if pipe is FIX else writes
+    if unit_flag:
+        core.pe.synchronised("unit_flag_wait", pipe, unit_flag, *flagged)
+    issue(
+        core,
+        call,
+        pipe,
+        cube.AtomicAction(atomic, action) if atomic else action,
+        reads,
+        writes + spoiled,
+        mutexes,
+        size,
+    )
+    if unit_flag == 3:
+        core.pe.synchronised("unit_flag_set", pipe, unit_flag, *flagged)

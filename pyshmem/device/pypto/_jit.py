@@ -1,0 +1,223 @@
+"""Kernels and SIMT functions, and launching them."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.chips import find_chip
+from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.device._call_graph import features_of
+from pyshmem.device.pypto._block import MOST_THREADS, Block, Dim3, checked_sizes
+from pyshmem.device.pypto._functions import Function
+from pyshmem.device.pypto._instructions import KernelState, report_mutexes
+from pyshmem.device.pypto._keys import free_names
+from pyshmem.device.pypto._memory import Elements, Tensor
+from pyshmem.device.pypto._parameters import bound, from_device, from_host
+from pyshmem.device.pypto._scalars import THREADS, runtime
+from pyshmem.device.pypto._threads import kernel_core, running_threads
+from pyshmem.device.pypto._tiles import Tile, TileGroup, tile_in
+from pyshmem.device.pypto._types import MemorySpace
+from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, OutOfMemory, WrongType
+from pyshmem.machine.core import running_core
+from pyshmem.machine.launch import MAX_BLOCKS
+from pyshmem.machine.npu import this_npu
+from pyshmem.machine.pipes import KernelType, V
+from pyshmem.machine.streams import Stream, checked_stream
+
+__all__ = ["jit", "vector_function"]
+__tracebackhide__ = True
+
+_CHIPS = {None: "950", "a5": "950", "3510": "950", "a2": "910B", "a3": "910C", "2201": "910B"}
+_COMPILER_OPTIONS = ("compile_timeout", "sanitizer", "schedmode", "sk_cap", "timeout")  # they change no result
+_SIMT_CACHE_BYTES = 32 << 10  # the least of UB that SIMT threads take for their cache
+
+
+def _thread_limit(max_threads: Any) -> int:
+    return whole_number(max_threads, "max_threads", 1, MOST_THREADS)
+
+
+def _thread_sizes(sizes: Any, name: str, most: int) -> Dim3:
+    return checked_sizes(sizes, "threads", most, f"{name} has max_threads={most}")
+
+
+def _stream(stream: Any) -> Stream | None:
+    return checked_stream(getattr(stream, "npu_stream", stream), "a launch")
+
+
+class Kernel(Function):
+    """Launch it as `k(...)`, `k[blocks](...)` or `k[stream, blocks](...)`. Dicts of keys and dtypes may follow."""
+
+    def __init__(
+        self,
+        function: Any,
+        *,
+        arch: str | None = None,
+        auto_mutex: bool = True,
+        name: str | None = None,
+        tiling_key: type | None = None,
+        datatype: Mapping[str, str] | None = None,
+        pipeline: Any = None,
+        mode: str | None = None,
+        max_threads: int | None = None,
+        **others: Any,
+    ) -> None:
+        super().__init__(function)
+        for option in others.keys() - _COMPILER_OPTIONS:
+            raise WrongType(f"pl.jit has no option {option!r}")
+        if arch not in _CHIPS:
+            raise InvalidArgument(f"pl.jit's arch must be one of {', '.join(filter(None, _CHIPS))}, not {arch!r}")
+        if mode not in (None, "simd", "simt") or (mode != "simt" and max_threads is not None):
+            raise InvalidArgument(f'pl.jit\'s mode is "simd", or "simt" with max_threads, but it is {mode!r}')
+        self.name, self.arch, self.auto_mutex, self.pipeline = name or self.__name__, arch, auto_mutex, pipeline
+        self.tiling_key, self.datatype = tiling_key, datatype or {}
+        self.max_threads = (
+            None if mode != "simt" else _thread_limit(MOST_THREADS if max_threads is None else max_threads)
+        )
+        self._signature = inspect.signature(function)
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        if RUNNING_AGENT.get() is not None:  # inlined, as any function is
+            return self.code(THREADS.get() is not None, running_core().state(KernelState).names)(*args, **keywords)
+        return self[1](*args, **keywords)
+
+    def __getitem__(self, shape: Any) -> Callable[..., None]:
+        items = list(shape) if isinstance(shape, tuple) else [shape]
+        choices = [item for item in items if isinstance(item, dict)]
+        sizes = items[: len(items) - len(choices)]
+        wanted = 1 if self.max_threads is None else 2
+        if len(sizes) not in (wanted, wanted + 1):
+            form = "blocks" if self.max_threads is None else "grid, threads"
+            raise WrongType(f"{self.name} is launched as {self.__name__}[{form}](...), or with a stream in front")
+        stream = _stream(sizes.pop(0)) if len(sizes) > wanted else None
+        if self.max_threads is None:
+            grid, threads = Dim3(whole_number(sizes[0], "a launch's number of blocks", 1, MAX_BLOCKS), 1, 1), None
+        else:
+            grid = checked_sizes(sizes[0], "blocks", MAX_BLOCKS, f"a grid holds at most {MAX_BLOCKS}")
+            threads = _thread_sizes(sizes[1], self.name, self.max_threads)
+        return partial(self._launch, stream, grid, threads, choices)
+
+    @cached_property
+    def _kernel_type(self) -> KernelType:
+        sections = features_of(self.fn)
+        if "section_cube" not in sections or self.max_threads:
+            return KernelType.AIV_ONLY
+        return KernelType.MIX_AIC_1_2 if "section_vector" in sections else KernelType.AIC_ONLY
+
+    def _launch(
+        self,
+        stream: Stream | None,
+        grid: Dim3,
+        threads: Dim3 | None,
+        choices: list[Any],
+        /,
+        *args: Any,
+        **keywords: Any,
+    ) -> None:
+        name = self.name
+        if self.pipeline:
+            raise NotModelled(f"{name} uses pipeline=, which is not modelled", fix="write its cross-core flags by hand")
+        given = bound(name, self._signature, args, keywords)
+        names = free_names(name, self.tiling_key, self.datatype, choices, given)
+        values = [from_host(value, self.annotations.get(key), key, f"{name}'s {key}") for key, value in given.items()]
+        function = self.code(threads is not None, names)
+
+        def start() -> None:
+            mine = [
+                copy.copy(value) if type(value) in (Tensor, SimpleNamespace) and not threads else value
+                for value in values
+            ]
+            if function(*mine) is not None:
+                raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
+
+        def body() -> None:
+            core = running_core()
+            state = core.state(KernelState)
+            state.auto_mutex, state.names = self.auto_mutex, names
+            if threads is None:
+                start()
+            else:
+                Block(core, name, threads, grid).run(start, self.may_wait)
+
+        arguments = [value.as_pointer() if isinstance(value, Elements) else value for value in values]
+        chip, blocks = find_chip(_CHIPS[self.arch]), math.prod(grid)
+        this_npu().launch(
+            name, body, self._kernel_type, blocks, stream, chip, auto_sync=False, arguments=arguments, kernel=self
+        )
+
+
+class SimtFunction(Function):
+    """With `max_threads`, a kernel launches it as `f[threads](...)`. Without, SIMT code calls it."""
+
+    def __init__(self, function: Any, max_threads: int | None = None) -> None:
+        super().__init__(function)
+        self.max_threads = None if max_threads is None else _thread_limit(max_threads)
+        self._signature = inspect.signature(function)
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        name = self.__name__
+        if self.max_threads is not None:
+            fix = f"launch it in a kernel's vector section, as {name}[threads](...)"
+            raise InvalidState(f"{name} has max_threads, so it is launched, not called", fix=fix)
+        return self.code(True, running_threads(name).core.state(KernelState).names)(*self._values(args, keywords))
+
+    def __getitem__(self, threads: Any) -> Callable[..., None]:
+        name = self.__name__
+        if self.max_threads is None:
+            raise InvalidState(f"{name} has no max_threads, so it cannot be launched", fix="give it max_threads")
+        return partial(self._launch, _thread_sizes(threads, name, self.max_threads))
+
+    def _values(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
+        name = self.__name__
+        given = bound(name, self._signature, args, keywords)
+        return [from_device(value, self.annotations.get(key), f"{name}'s {key}") for key, value in given.items()]
+
+    def _launch(self, sizes: Dim3, /, *args: Any, **keywords: Any) -> None:
+        name = self.__name__
+        core = kernel_core(f"{name}[...]")
+        if core.skips(name, V):
+            return
+        values, launch = [runtime(value) for value in self._values(args, keywords)], core.launch
+        block = Block(core, name, sizes, Dim3(launch.blocks * launch.vectors_per_block, 1, 1))
+        for value in values:
+            if type(value) in (Tile, TileGroup):
+                tile_in(value, f"a tile for {name}", MemorySpace.Vec)
+        memory = core.physical.memory("UB")
+        for buffer in memory.buffers_in_top(_SIMT_CACHE_BYTES):
+            room = (memory.capacity - _SIMT_CACHE_BYTES) >> 10
+            message = (
+                f"SIMT threads leave {room} KB of UB for tiles, but {buffer} ends at {buffer.offset + buffer.nbytes}"
+            )
+            raise OutOfMemory(message, fix="use smaller tiles or lower addresses", code=507015)
+        function = self.code(True, core.state(KernelState).names)
+        mutexes = [mutex for value in values if isinstance(value, Elements) for mutex in value.mutexes]
+        report_mutexes(core, "mutex_lock", V, mutexes)
+        block.run(partial(function, *values), self.may_wait)
+        report_mutexes(core, "mutex_unlock", V, mutexes)
+
+
+def jit(fn: Any = None, **options: Any) -> Any:
+    """Mark a kernel, as `@jit` or `@jit(...)`. With `mode="simt"`, its body is what each thread runs."""
+    return partial(Kernel, **options) if fn is None else Kernel(fn, **options)
+
+
+def vector_function(fn: Any = None, *, mode: str = "simd", max_threads: int | None = None) -> Any:
+    """With `mode="simt"`, mark a SIMT function. A register function, the default, raises NotModelled when called."""
+    if mode not in ("simd", "simt") or (mode == "simd" and max_threads is not None):
+        raise InvalidArgument(f'vector_function\'s mode is "simd", or "simt" with max_threads, but it is {mode!r}')
+    mark = partial(SimtFunction, max_threads=max_threads) if mode == "simt" else _register_function
+    return mark if fn is None else mark(fn)
+
+
+def _register_function(function: Any) -> Callable[..., NoReturn]:
+    def refuse(*args: Any, **keywords: Any) -> NoReturn:
+        message = f"{function.__name__} is a register function, and those are not modelled"
+        raise NotModelled(message, fix='use tile calls, or mode="simt"')
+
+    return refuse

@@ -1,0 +1,273 @@
+"""Rewriting a function's syntax tree where PyPTO is not Python. Lines are kept, for tracebacks and debuggers.
+
+All code gets typed arithmetic, sections that one kind of core skips, and elements as addresses. In SIMT code, control
+flow also becomes calls to `Threads`. Every construct there is a Python `for`, so `continue` always means that the
+threads have left the innermost one.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from pyshmem.device.pypto._scalars import OPERATORS
+
+SUPPORT = "__pl__"  # the variable through which rewritten code reaches its helpers
+SECTIONS = ("section_vector", "section_cube")
+_ATOMIC = re.compile(r"atomic_(add|sub|exch|max|min|and|or|xor|inc|dec|cas)")
+_JUMPS = (ast.Break, ast.Continue, ast.Return)
+
+
+def rewritten(definition: ast.FunctionDef, in_lockstep: bool) -> ast.FunctionDef:
+    return (_Lockstep if in_lockstep else _Scalar)(definition).function()
+
+
+def may_wait(loop: ast.AST) -> bool:
+    """Whether a loop's end may depend on what it reads from memory. One that only counts does not."""
+    if not isinstance(loop, ast.While) or not _reads(loop):
+        return False
+    assigned = Counter(_assigned(loop))
+    for statement in loop.body:
+        if isinstance(statement, ast.Assign | ast.AugAssign) and not _reads(statement):
+            targets = set(_assigned(statement))
+            if _names(statement) & assigned.keys() <= targets:
+                assigned.subtract(targets)
+    exits = any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop))
+    return exits or _reads(loop.test) or any(assigned[name] > 0 for name in _names(loop.test))
+
+
+def _reads(tree: ast.AST) -> bool:
+    return any(isinstance(node, ast.Call | ast.Subscript) for node in ast.walk(tree))
+
+
+def _names(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def _assigned(tree: ast.AST) -> Iterator[str]:
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif not isinstance(node, ast.FunctionDef | ast.Lambda | ast.comprehension):
+            yield from _assigned(node)
+
+
+def _called(node: ast.AST) -> str:
+    function = node.func if isinstance(node, ast.Call) else None
+    return getattr(function, "attr", None) or getattr(function, "id", "") or ""
+
+
+def _address_positions(name: str) -> tuple[int, ...]:
+    """The arguments of a call in which `t[i]` stands for the element's address."""
+    if name.startswith("aclshmem"):
+        return (0, 1, 3) if "put" in name and "signal" in name else (0, 1) if re.search("put|get", name) else (0,)
+    return (0,) if _ATOMIC.fullmatch(name) else ()
+
+
+def _statements(place: Any, template: str, **parts: Any) -> list[Any]:
+    """Code on the line of `place`. Each name in `parts` stands for an expression, or for a list of statements."""
+
+    class Filler(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> Any:
+            return parts.get(node.id, node)
+
+        def visit_Expr(self, node: ast.Expr) -> Any:
+            return parts.get(getattr(node.value, "id", "")) or self.generic_visit(node)
+
+    tree = ast.parse(template)
+    for node in ast.walk(tree):
+        end = place.end_col_offset if place.end_lineno == place.lineno else place.col_offset
+        vars(node).update(lineno=place.lineno, end_lineno=place.lineno, col_offset=place.col_offset, end_col_offset=end)
+    return list(Filler().visit(tree).body)
+
+
+def _expression(place: Any, template: str, **parts: Any) -> Any:
+    return _statements(place, template, **parts)[0].value
+
+
+def _refusal(place: ast.AST, what: str) -> list[Any]:
+    return _statements(place, f"__pl__.refused({what!r})")
+
+
+class _Scalar(ast.NodeTransformer):
+    """The code of a kernel, and of the functions that it calls."""
+
+    def __init__(self, definition: ast.FunctionDef) -> None:
+        self.definition = definition
+        counts = Counter(_assigned(definition))
+        flow = (node for node in ast.walk(definition) if isinstance(node, ast.If | ast.For | ast.While))
+        # What such a variable holds depends on the path taken, so it is no constant.
+        self.varying = {name for node in flow for name in _assigned(node) if counts[name] > 1}
+
+    def function(self) -> ast.FunctionDef:
+        self.definition.body = self.block(self.definition.body)
+        return self.definition
+
+    def block(self, statements: list[ast.stmt]) -> list[Any]:
+        results = [self.visit(statement) for statement in statements]
+        return [node for result in results for node in (result if isinstance(result, list) else [result])]
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        return node  # it is rewritten when it is called
+
+    def visit_With(self, node: ast.With) -> Any:
+        section = node.items[0].context_expr
+        if len(node.items) > 1 or _called(section) not in SECTIONS:
+            return self.generic_visit(node)
+        return _statements(node, "if SECTION.is_ours: BODY", SECTION=section, BODY=self.block(node.body))
+
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        return [*_refusal(node, "assert"), self.generic_visit(node)]
+
+    def visit_While(self, node: ast.While) -> Any:
+        poll = _statements(node, "__pl__.spin()") if may_wait(node) else []
+        self.generic_visit(node)
+        node.body[:0] = poll
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        self.generic_visit(node)
+        if any(getattr(target, "id", "") in self.varying for target in node.targets):
+            node.value = _expression(node.value, "__pl__.runtime(VALUE)", VALUE=node.value)
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+        plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
+        return self.visit(ast.copy_location(plain, node))
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        target: Any = node.target
+        first = []
+        if isinstance(target, ast.Subscript):  # the index is evaluated once
+            parts = {"BASE": self.visit(target.value), "KEY": self.visit(target.slice)}
+            first = _statements(node, "__base__, __key__ = BASE, __pl__.key[KEY]", **parts)
+            target = _statements(node, "__base__[__key__] = 0")[0].targets[0]
+        old = copy.deepcopy(target)
+        old.ctx = ast.Load()
+        value = ast.copy_location(ast.BinOp(old, node.op, node.value), node)
+        return first + self.block([ast.copy_location(ast.Assign([target], value), node)])
+
+    def visit_BinOp(self, node: ast.BinOp) -> Any:
+        self.generic_visit(node)
+        name = type(node.op).__name__
+        if name not in OPERATORS:
+            return node
+        before = "__pl__.refused('**') or " if name == "Pow" else ""
+        return _expression(node, f"{before}__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.right)
+
+    def visit_Compare(self, node: ast.Compare) -> Any:
+        if len(node.ops) > 1:
+            lefts = copy.deepcopy([node.left, *node.comparators[:-1]])
+            pairs = zip(lefts, node.ops, node.comparators, strict=True)
+            links: list[ast.expr] = [ast.copy_location(ast.Compare(a, [op], [b]), node) for a, op, b in pairs]
+            chain = self.visit(ast.copy_location(ast.BoolOp(ast.And(), links), node))
+            return _expression(node, "__pl__.refused('a chained comparison') or CHAIN", CHAIN=chain)
+        self.generic_visit(node)
+        name = type(node.ops[0]).__name__
+        if name not in OPERATORS:
+            return node
+        return _expression(node, f"__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.comparators[0])
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        name = _called(node)
+        self.generic_visit(node)
+        for position in _address_positions(name):
+            if position < len(node.args) and isinstance(item := node.args[position], ast.Subscript):
+                parts = {"BASE": item.value, "KEY": item.slice}
+                node.args[position] = _expression(item, "__pl__.element(BASE, __pl__.key[KEY])", **parts)
+        if name != "super":
+            node.func = _expression(node, "__pl__.callee(FUNCTION)", FUNCTION=node.func)
+        return node
+
+
+class _Lockstep(_Scalar):
+    """The code of a SIMT function."""
+
+    def function(self) -> ast.FunctionDef:
+        definition = self.definition
+        known = {node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)}
+        scopes = [node for node in definition.body if isinstance(node, ast.Global | ast.Nonlocal)]
+        known.update(name for node in scopes for name in node.names)
+        variables = "".join(f"{name} = " for name in sorted({*_assigned(definition)} - known))
+        template = f"__t__ = __pl__.threads(); {variables}__pl__.UNSET\nfor __turn__ in __t__.call(): BODY\n"
+        body = self.block(definition.body)
+        definition.body = _statements(definition, template + "return __t__.result()", BODY=body)
+        return definition
+
+    def visit_If(self, node: ast.If) -> Any:
+        template = "for __arm__ in __t__.arms(TEST):\n if __arm__: BODY\n else: OTHERWISE\n" + _after(node, _JUMPS)
+        parts = {"TEST": self.visit(node.test), "BODY": self.block(node.body), "OTHERWISE": self.block(node.orelse)}
+        return _statements(node, template if node.orelse else template.replace("OTHERWISE", "pass"), **parts)
+
+    def visit_While(self, node: ast.While) -> Any:
+        spin = f" __t__.spin({', '.join(sorted({*_assigned(node)}))})\n" if may_wait(node) else ""
+        template = f"for __turn__ in __t__.turns():\n{spin} if not __t__.stay(TEST): continue\n BODY\n"
+        return self._loop(node, template, TEST=self.visit(node.test))
+
+    def visit_For(self, node: ast.For) -> Any:
+        if isinstance(node.target, ast.Name):
+            # Threads that never enter keep the old value; those that leave early, the value that they left with.
+            first = _statements(node, f"{node.target.id} = __item__")
+        else:
+            first = [ast.copy_location(ast.Assign([node.target], _expression(node, "__item__")), node)]
+        node.body[:0] = first
+        return self._loop(node, "for __item__ in __t__.items(ITEMS): BODY\n", ITEMS=self.visit(node.iter))
+
+    def _loop(self, node: ast.For | ast.While, template: str, **parts: Any) -> Any:
+        if node.orelse:
+            return _statements(node, "__pl__.unmodelled('the else of a loop')")
+        return _statements(node, template + _after(node, (ast.Return,)), BODY=self.block(node.body), **parts)
+
+    def visit_Break(self, node: ast.Break) -> Any:
+        return _statements(node, "__t__.leave_loop(); continue")
+
+    def visit_Continue(self, node: ast.Continue) -> Any:
+        return _statements(node, "__t__.skip_turn(); continue")
+
+    def visit_Return(self, node: ast.Return) -> Any:
+        value = self.visit(node.value) if node.value else _expression(node, "None")
+        return _statements(node, "__t__.leave_function(VALUE); continue", VALUE=value)
+
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        parts = {"TEST": self.visit(node.test), "MESSAGE": node.msg or _expression(node, "''")}
+        return _refusal(node, "assert") + _statements(node, "__pl__.check(TEST, lambda: MESSAGE)", **parts)
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        super().visit_Assign(node)
+        statements = _statements(node, "__value__ = VALUE", VALUE=node.value)
+        for target in node.targets:
+            names = [each for each in ast.walk(target) if isinstance(each, ast.Name) and type(each.ctx) is ast.Store]
+            merges = "".join(f"{each.id} = __t__.assigned(__new{at}__, {each.id})\n" for at, each in enumerate(names))
+            for at, each in enumerate(names):
+                each.id = f"__new{at}__"
+            statements.append(ast.copy_location(ast.Assign([target], _expression(node, "__value__")), node))
+            statements += _statements(node, merges)
+        return statements
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> Any:
+        return _expression(node, "__pl__.unmodelled(':=')")
+
+    def visit_IfExp(self, node: ast.IfExp) -> Any:
+        self.generic_visit(node)
+        parts = {"TEST": node.test, "YES": node.body, "NO": node.orelse}
+        return _expression(node, "__t__.choice(TEST, lambda: YES, lambda: NO)", **parts)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        self.generic_visit(node)
+        method, result = "both" if isinstance(node.op, ast.And) else "either", node.values[0]
+        for operand in node.values[1:]:
+            result = _expression(node, f"__t__.{method}(LEFT, lambda: RIGHT)", LEFT=result, RIGHT=operand)
+        return result
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        self.generic_visit(node)
+        return _expression(node, "__pl__.negation(VALUE)", VALUE=node.operand) if type(node.op) is ast.Not else node
+
+
+def _after(node: ast.AST, jumps: tuple[type, ...]) -> str:
+    """What follows a statement that all active threads may have jumped out of."""
+    return "if not __t__.count: continue" if any(isinstance(inner, jumps) for inner in ast.walk(node)) else ""

@@ -1,0 +1,173 @@
+"""PyPTO's typed arithmetic.
+
+A Python number is a compile-time constant, and folds as in Python. A NumPy scalar is a run-time value, and a NumPy
+vector is one such value for each thread of a group that runs in lockstep.
+"""
+
+import operator
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+
+from pyshmem.errors import InvalidArgument, KernelError, WrongType
+
+__tracebackhide__ = True
+
+THREADS: ContextVar[Any] = ContextVar("threads", default=None)  # those in lockstep, while a SIMT function runs
+TYPED = (np.ndarray, np.generic)
+NUMBERS = (int, float, *TYPED)
+_INT32, _INT64, _FP32 = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float32)
+
+
+class Unset:
+    """What a SIMT function's variable holds until it is assigned."""
+
+    def __repr__(self) -> str:
+        return "a variable that has no value yet"
+
+
+UNSET = Unset()
+
+
+def is_float(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind not in "biu"
+
+
+def runtime(value: Any) -> Any:
+    """A constant as a run-time value: an int is 64 bits wide, and a float 32. Anything else stays as it is."""
+    kind = type(value)
+    if kind is int:
+        if not -(2**63) <= value < 2**64:
+            raise InvalidArgument(f"the constant {value} does not fit 64 bits")
+        return np.int64(value) if value < 2**63 else np.uint64(value)
+    return np.float32(value) if kind is float else np.bool_(value) if kind is bool else value
+
+
+def typed(value: Any) -> Any:
+    if isinstance(value, TYPED):
+        return value
+    if not isinstance(value, int | float):
+        raise WrongType(f"a number is needed here, not {value!r}")
+    return runtime(value if type(value) in (float, bool) else int(value))
+
+
+def converted(value: Any, dtype: np.dtype[Any]) -> Any:
+    """As C converts: integers wrap, and a float loses its fraction."""
+    value = typed(value)
+    if value.dtype == dtype:
+        return value
+    if dtype.kind == "u" and dtype.itemsize < 8 and is_float(value.dtype):
+        value = value.astype(np.int64)
+    return value.astype(dtype)
+
+
+@cache
+def common_type(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
+    """The wider type, or the left on a tie. An integer with a float gives float32."""
+    if is_float(left) != is_float(right):
+        return _FP32
+    return right if right.itemsize > left.itemsize or left.kind == "b" else left
+
+
+def promoted(*values: Any) -> list[Any]:
+    operands = [typed(value) for value in values]
+    dtype = reduce(common_type, [operand.dtype for operand in operands])
+    return [operand if operand.dtype == dtype else operand.astype(dtype) for operand in operands]
+
+
+def culprit(wrong: Any) -> tuple[str, Callable[[Any], Any]] | None:
+    """If an active thread, or the core, meets a condition: who, and a function that picks its part of a value."""
+    threads = THREADS.get()
+    if threads is None:
+        return ("the kernel", lambda value: value) if wrong else None
+    lanes = np.flatnonzero(threads.mask & wrong)
+    if not lanes.size:
+        return None
+    lane = lanes[0]
+    return threads.block.name_of(threads.ids[lane]), lambda value: value[lane] if np.ndim(value) else value
+
+
+def _true_divide(left: Any, right: Any) -> Any:
+    return left / right if is_float(left.dtype) else left.astype(_FP32) / right.astype(_FP32)
+
+
+def _remainder(left: Any, right: Any) -> Any:
+    if not is_float(left.dtype) and not right.all() and (found := culprit(right == 0)):
+        raise KernelError(f"{found[0]} divides an integer by zero")
+    return np.fmod(left, right)
+
+
+def _quotient(left: Any, right: Any) -> Any:
+    return np.trunc(left / right) if is_float(left.dtype) else (left - _remainder(left, right)) // right
+
+
+def _binary(folded: Callable[[Any, Any], Any], at_run_time: Any = None, takes: str = "numbers") -> Callable[..., Any]:
+    compute = at_run_time or folded
+
+    def operate(left: Any, right: Any) -> Any:
+        if not (isinstance(left, TYPED) or isinstance(right, TYPED)):
+            return folded(left, right)
+        if not (isinstance(left, NUMBERS) and isinstance(right, NUMBERS)):
+            return folded(left, right)  # a pointer, or a list
+        left, right = typed(left), typed(right)
+        dtype = common_type(left.dtype, right.dtype)
+        if dtype.kind == "b" and takes == "numbers":
+            dtype = _INT32
+        elif takes == "bits" and is_float(dtype):
+            raise WrongType(f"a bit operation needs integers, not {left.dtype} and {right.dtype}")
+        return compute(
+            left if left.dtype is dtype else left.astype(dtype), right if right.dtype is dtype else right.astype(dtype)
+        )
+
+    return operate
+
+
+# By the names of their AST nodes.
+OPERATORS = {
+    "Add": _binary(operator.add),
+    "Sub": _binary(operator.sub),
+    "Mult": _binary(operator.mul),
+    "Div": _binary(operator.truediv, _true_divide),
+    "FloorDiv": _binary(operator.floordiv, _quotient),
+    "Mod": _binary(operator.mod, _remainder),
+    "Pow": _binary(operator.pow),
+    "LShift": _binary(operator.lshift, takes="bits"),
+    "RShift": _binary(operator.rshift, takes="bits"),
+    "BitAnd": _binary(operator.and_, takes="bits"),
+    "BitOr": _binary(operator.or_, takes="bits"),
+    "BitXor": _binary(operator.xor, takes="bits"),
+    "Eq": _binary(operator.eq),
+    "NotEq": _binary(operator.ne),
+    "Lt": _binary(operator.lt),
+    "LtE": _binary(operator.le),
+    "Gt": _binary(operator.gt),
+    "GtE": _binary(operator.ge),
+}
+_smaller, _larger = _binary(min, np.fmin), _binary(max, np.fmax)
+
+
+def smallest(*values: Any) -> Any:
+    """The least of some scalars. A NaN counts only if all are."""
+    return reduce(_smaller, values[0] if len(values) == 1 else values)
+
+
+def largest(*values: Any) -> Any:
+    """The greatest of some scalars. A NaN counts only if all are."""
+    return reduce(_larger, values[0] if len(values) == 1 else values)
+
+
+def truth(value: Any) -> Any:
+    """A bool, or a vector of them if threads may disagree."""
+    if type(value) is np.ndarray:
+        return value if value.dtype.kind == "b" else value != 0
+    if value is UNSET:
+        typed(value)
+    return bool(value)
+
+
+def negation(value: Any) -> Any:
+    holds = truth(value)
+    return not holds if type(holds) is bool else ~holds

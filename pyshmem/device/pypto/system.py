@@ -1,0 +1,147 @@
+"""`pl.system`: synchronisation between pipes and between cores."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pyshmem.base.arguments import whole_number
+from pyshmem.base.sites import user_site
+from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag
+from pyshmem.device.pypto._instructions import KernelState, report_mutexes
+from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
+from pyshmem.device.pypto._threads import kernel_core
+from pyshmem.device.pypto._tiles import MUTEXES
+from pyshmem.device.pypto._types import CacheLine, CrossCoreSyncMode, DcciDst, PipeType, SyncCoreType, require_member
+from pyshmem.errors import InvalidArgument, KernelError
+from pyshmem.machine.local_memory import ALIGNMENTS
+from pyshmem.machine.pipes import CUBE, VECTOR, PipeID
+
+__all__ = [
+    *("sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix"),
+    *("mutex_lock", "mutex_unlock", "set_cross_core", "wait_cross_core", "sync_all", "dcci", "set_mm_layout_transform"),
+]
+__tracebackhide__ = True
+
+_EVENT_IDS = 16
+_HARDWARE_MODES = (0, 1, 2, 4)  # by CrossCoreSyncMode
+_KINDS = {SyncCoreType.AIV_ONLY: (VECTOR,), SyncCoreType.AIC_ONLY: (CUBE,), SyncCoreType.MIX: (CUBE, VECTOR)}
+
+
+def _pipe(pipe: Any, role: str) -> PipeID:
+    require_member(PipeType, pipe, role)
+    return PipeID(pipe.value)
+
+
+def _event(call: str, set_pipe: PipeType, wait_pipe: PipeType) -> tuple[PipeID, PipeID]:
+    event = _pipe(set_pipe, f"{call}'s set_pipe"), _pipe(wait_pipe, f"{call}'s wait_pipe")
+    if set_pipe is wait_pipe or PipeType.ALL in (set_pipe, wait_pipe):
+        message = f"{call} joins two different pipes, not {set_pipe.name} and {wait_pipe.name}"
+        raise InvalidArgument(message, fix="use a barrier, such as pl.system.bar_all()")
+    for pipe in event:
+        kernel_core(call).skips(call, pipe)  # refuses a pipe that no core of the kernel has
+    return event
+
+
+def sync_src(*, set_pipe: PipeType, wait_pipe: PipeType, event_id: int) -> None:
+    """Raise a one-bit flag once the earlier work of `set_pipe` is complete."""
+    kernel_core("sync_src").flags.set(_event("sync_src", set_pipe, wait_pipe), event_id, _EVENT_IDS)
+
+
+def sync_dst(*, set_pipe: PipeType, wait_pipe: PipeType, event_id: int) -> None:
+    """Hold `wait_pipe` until the flag is up, and lower it."""
+    kernel_core("sync_dst").flags.wait(_event("sync_dst", set_pipe, wait_pipe), event_id, _EVENT_IDS)
+
+
+def _barrier(pipe: PipeType) -> Callable[[], None]:
+    def barrier() -> None:
+        """Complete the pipe's earlier instructions before its later ones start."""
+        kernel_core(f"bar_{pipe.name.lower()}").pipe_barrier(pipe.value)
+
+    return barrier
+
+
+bar_all, bar_v, bar_m, bar_fix = map(_barrier, (PipeType.ALL, PipeType.V, PipeType.M, PipeType.FIX))
+bar_mte1, bar_mte2, bar_mte3 = map(_barrier, (PipeType.MTE1, PipeType.MTE2, PipeType.MTE3))
+
+
+def _require_unlocked(state: KernelState) -> None:
+    for mutex, (pipe, site) in state.locked.items():
+        raise KernelError(f"mutex {mutex} is still locked by pipe {pipe.label}, since {site}", fix="add mutex_unlock")
+
+
+def mutex_lock(*, pipe: PipeType, mutex_id: int) -> None:
+    """Hold `pipe` until the pipe that last locked this mutex has unlocked it."""
+    core, owner = kernel_core("mutex_lock"), _pipe(pipe, "mutex_lock's pipe")
+    mutex, state = whole_number(mutex_id, "a mutex id", 0, MUTEXES - 1), core.state(KernelState)
+    if core.skips("mutex_lock", owner):
+        return
+    if mutex in state.locked:
+        message = f"mutex {mutex} is locked again, but the lock at {state.locked[mutex][1]} has had no unlock"
+        raise KernelError(message, fix="unlock it first")
+    if not core.at_end:
+        core.at_end.append(partial(_require_unlocked, state))
+    state.locked[mutex] = owner, user_site()
+    report_mutexes(core, "mutex_lock", owner, [mutex])
+
+
+def mutex_unlock(*, pipe: PipeType, mutex_id: int) -> None:
+    """Free the mutex once the earlier work of `pipe` is complete."""
+    core, owner = kernel_core("mutex_unlock"), _pipe(pipe, "mutex_unlock's pipe")
+    mutex = whole_number(mutex_id, "a mutex id", 0, MUTEXES - 1)
+    if core.skips("mutex_unlock", owner):
+        return
+    if core.state(KernelState).locked.pop(mutex, [None])[0] is not owner:
+        raise KernelError(f"pipe {owner.label} unlocks mutex {mutex}, which it has not locked")
+    report_mutexes(core, "mutex_unlock", owner, [mutex])
+
+
+def _cross_core(call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode) -> tuple[int, int, PipeID]:
+    require_member(CrossCoreSyncMode, sync_mode, f"{call}'s sync_mode")
+    names_either = kernel_core(call).kind == CUBE and sync_mode is CrossCoreSyncMode.UNICAST_BLOCK
+    flag = whole_number(event_id, f"{call}'s event_id", 0, _EVENT_IDS * (1 + names_either) - 1)
+    return flag, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe")
+
+
+def set_cross_core(
+    *, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode = CrossCoreSyncMode.INTRA_BLOCK
+) -> None:
+    """Signal once the earlier work of `pipe` is complete. By default, a cube core and its two vector cores meet."""
+    cross_core_set_flag(*_cross_core("set_cross_core", pipe, event_id, sync_mode))
+
+
+def wait_cross_core(
+    *, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode = CrossCoreSyncMode.INTRA_BLOCK
+) -> None:
+    """Hold `pipe` until every sender has set the flag."""
+    cross_core_wait_flag(*_cross_core("wait_cross_core", pipe, event_id, sync_mode))
+
+
+def sync_all(*, core_type: SyncCoreType = SyncCoreType.MIX) -> None:
+    """A barrier over the kernel's cores of that type."""
+    require_member(SyncCoreType, core_type, "sync_all's core_type")
+    core = kernel_core("sync_all")
+    kinds = _KINDS[core_type]
+    if core.kind in kinds:
+        core.launch.cross_core.barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,))
+
+
+def dcci(
+    target: Elements,
+    offset: Any = None,
+    *,
+    cache_line: CacheLine = CacheLine.ENTIRE_DATA_CACHE,
+    dst: DcciDst = DcciDst.AUTO,
+) -> None:
+    """Write back and drop the scalar cache, or its line for one element. Memory here stays coherent."""
+    require_member(CacheLine, cache_line, "dcci's cache_line")
+    require_member(DcciDst, dst, "dcci's dst")
+    is_index = isinstance(target, Tensor) and isinstance(offset, list | tuple)
+    pointer = (target.address(offset) if is_index else as_ptr(target, "dcci's target") + (offset or 0)).as_pointer()
+    core = kernel_core("dcci")
+    if pointer.allocation.space not in ALIGNMENTS and dst is not DcciDst.CACHELINE_UB:
+        core.pe.synchronised("dcci", None if cache_line is CacheLine.ENTIRE_DATA_CACHE else pointer.region(1))
+
+
+def set_mm_layout_transform(*, enabled: bool) -> None:
+    """Choose the order in which the cube unit fills its result, which changes no value."""
+    kernel_core("set_mm_layout_transform")
