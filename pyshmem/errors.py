@@ -19,10 +19,15 @@ __all__ = [
     "SetupError",
     "CollectiveMismatch",
     "Deadlock",
+    "DataRace",
+    "UnwrittenData",
+    "FreedTensor",
+    "DeadlockAfterRace",
     "Timeout",
     "PeerFailed",
     "Crashed",
     "KernelWarning",
+    "RaceWarning",
 ]
 
 
@@ -123,6 +128,24 @@ class Deadlock(Error):
     waits: tuple[Any, ...] = ()  # the rows of its table
 
 
+class DataRace(Error):
+    """The checker has found accesses that nothing orders. `findings` has a `Finding` for each pair of lines."""
+
+    findings: tuple[Any, ...] = ()
+
+
+class UnwrittenData(DataRace):
+    """The checker has found a copy to global memory of UB that nothing had written."""
+
+
+class FreedTensor(DataRace, UseAfterFree):
+    """The checker has found a use of a queue's tensor after `free_tensor`."""
+
+
+class DeadlockAfterRace(Deadlock, DataRace):
+    """A deadlock in a run that also has races. Whether a racy program hangs is chance, so this is both."""
+
+
 class Timeout(Error):
     """A test made no progress for PYSHMEM_TIMEOUT seconds."""
 
@@ -139,3 +162,7 @@ class Crashed(Error):
 
 class KernelWarning(UserWarning):
     """Something that the hardware accepts, but that is probably a mistake."""
+
+
+class RaceWarning(KernelWarning):
+    """A finding of the checker, under PYSHMEM_CHECK=warn."""

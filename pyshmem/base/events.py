@@ -30,6 +30,7 @@ class Access(NamedTuple):
     writes: tuple[Region, ...]
     size: int
     route: Route | None
+    result: object = None  # what the action returned, such as an atomic's old value
 
 
 class Sync(NamedTuple):

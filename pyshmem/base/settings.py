@@ -35,6 +35,13 @@ def _host_count(text: str) -> int:
     return int(text)
 
 
+def _check(text: str) -> str:
+    mode = {"0": "0", "false": "0", "1": "1", "true": "1", "warn": "warn"}.get(text.lower())
+    if mode is None:
+        raise ValueError("it must be 0, 1 or warn")
+    return mode
+
+
 def _overrun(text: str) -> str:
     if text.lower() not in ("error", "warn"):
         raise ValueError("it must be error or warn")
@@ -77,6 +84,7 @@ TABLE = {
     "chip": Setting("PYSHMEM_CHIP", lambda text: find_chip(text).name, "", "The chip to simulate; 910B if unset."),
     "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
     "hosts": Setting("PYSHMEM_HOSTS", _host_count, "1", "Split the PEs into this many simulated hosts."),
+    "check": Setting("PYSHMEM_CHECK", _check, "0", "The ordering checker: 1 ends the job at a finding, warn goes on."),
     "seed": Setting("PYSHMEM_SEED", _seed, "", "Seeds a hostile schedule: shuffled cores, late transfers, slow PEs."),
     "trace": Setting("PYSHMEM_TRACE", _trace_file, "", "Write the job's modelled timeline to this file."),
     "trace_limit": Setting("PYSHMEM_TRACE_LIMIT", _trace_limit, "32M", "The largest size of that file."),
@@ -89,6 +97,7 @@ class Settings(NamedTuple):
     chip: str | None
     timeout: float
     hosts: int
+    check: str
     seed: int | None
     trace: str | None
     trace_limit: int

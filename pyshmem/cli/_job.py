@@ -26,7 +26,14 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
     for name, setting in TABLE.items():
         default = f"; default {setting.default}" if setting.default else ""
         meaning = f"{setting.meaning} ({setting.variable}{default})".replace("%", "%%")
-        group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
+        if name == "check":  # a value of its own would swallow the script
+            group.add_argument("--check", dest=setting.variable, action="store_const", const="1", help=meaning)
+            for mode in ("0", "1", "warn"):
+                group.add_argument(
+                    f"--check={mode}", dest=setting.variable, action="store_const", const=mode, help=argparse.SUPPRESS
+                )
+        else:
+            group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
 
 
 def run_job(options: argparse.Namespace, python_arguments: Sequence[str], extra: Mapping[str, str] = {}) -> int:

@@ -109,4 +109,6 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
         return
     if kind == "barrier":
         caller.quiet()
+    else:
+        core.pe.synchronised("stores_visible")  # the barrier that follows completes scalar stores, and no transfer
     core.launch.cross_core.barrier(core, call, kinds, lambda: meet(core.pe, call, team, kind, core.wait_for))

@@ -34,6 +34,7 @@ class Ending:
         self.has_peers = started_by is not None and started_by.size > 1
         self.claim: Callable[[str], bool] | None = None  # picks the PE that reports, once there is a world
         self.leave: Callable[[], object] = bool  # what a clean exit does
+        self.explain: Callable[[BaseException | None], None] | None = None  # adds the checker's findings to a failure
         self.last_words: Callable[[BaseException | None], None] | None = None  # for the PE that reports a failure
         self._pid = os.getpid()
         self._has_failed = False
@@ -60,6 +61,7 @@ class Ending:
         trace = error.__traceback__ = trimmed(error)
         if os.getpid() != self._pid or not self.has_peers:
             self._has_failed = not hasattr(sys, "ps1")  # a prompt outlives its errors
+            self._explain(error)
             self._show(kind, error, trace)
             if self._has_failed:
                 self._say_last_words(error)
@@ -86,6 +88,7 @@ class Ending:
             text = "" if isinstance(code, int) else f"{code}\n"
             text += f"pyshmem: PE {self.rank} exited with status {status}, which ends the job\n"
             self._end_job(lambda: sys.stderr.write(text), None, status)
+        self._explain(None)
         self._say_last_words(None)
 
     def on_exit(self) -> None:
@@ -105,13 +108,18 @@ class Ending:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             if self.claim("the failure that ends the job") if self.claim else self.rank == 0 or not is_shared:
+                self._explain(error)
                 report()
                 self._say_last_words(error)
             else:
                 _drain_output()
-                time.sleep(_SPEAKER_SECONDS + (_LAST_WORDS_SECONDS if self.last_words else 0))
+                time.sleep(_SPEAKER_SECONDS + (_LAST_WORDS_SECONDS if self.last_words or self.explain else 0))
         finally:
             self.abort(status)
+
+    def _explain(self, error: BaseException | None) -> None:
+        if self.explain is not None and os.getpid() == self._pid and not isinstance(error, KeyboardInterrupt):
+            self.explain(error)
 
     def _say_last_words(self, error: BaseException | None) -> None:
         if self.last_words is not None and os.getpid() == self._pid:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pyshmem.base.text import numbered
-from pyshmem.errors import Error, PeerFailed, Timeout
+from pyshmem.errors import Deadlock, Error, PeerFailed, Timeout
 from pyshmem.fabric.gathering import Gathering
 from pyshmem.fabric.hang_report import Row, deadlock, format_table
 from pyshmem.fabric.status import ServiceThread, Status, soon, take_detailed_status, take_status
@@ -176,9 +176,20 @@ class Monitor(ServiceThread):
                 fix="give each wait an update that satisfies it and is not overwritten first, "
                 "and make every PE reach each collective call",
             )
+            verdict = self._explained(verdict)
         self._ask(verdict=verdict)
         for pe in self._pes:
             self._mail.post(pe, "release")
+
+    def _explained(self, error: Deadlock) -> Deadlock:
+        """The checker fetches the PEs' journals, which needs this thread to go on reading the mail."""
+        checker, results = self._pe.checker, [error]
+        if checker is not None:
+            helper = ServiceThread(target=lambda: results.append(checker.explain_deadlock(error)), daemon=True)
+            helper.start()
+            while helper.is_alive():
+                self._read_mail(0.002)
+        return results[-1]
 
     def _show_table(self, timeout: float) -> None:
         statuses = self._ask(detailed=True)

@@ -13,7 +13,7 @@ from pyshmem.base.arrays import set_hooks
 from pyshmem.base.events import RUNNING_AGENT, Access, Observer, Route, Sync
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.base.sites import Site, user_site
-from pyshmem.errors import Error, InvalidState, KernelWarning
+from pyshmem.errors import Deadlock, Error, InvalidState, KernelWarning
 from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.bootstrap import connect
 from pyshmem.fabric.ending import Ending, process_ending
@@ -57,6 +57,18 @@ class Tracer(Protocol):
     def close(self) -> None: ...
 
 
+class Checker(Protocol):
+    """The race checker, as far as the fabric knows it."""
+
+    setting: str
+
+    def check(self) -> None: ...
+    def conclude(self) -> Error | None: ...
+    def explain_failure(self, error: BaseException | None) -> None: ...
+    def explain_deadlock(self, error: Deadlock) -> Deadlock: ...
+    def close(self) -> None: ...
+
+
 class PE:
     def __init__(self, ending: Ending) -> None:
         self.ending, ending.leave = ending, self.leave
@@ -67,6 +79,7 @@ class PE:
         self.observers: list[Observer] = []
         self.hostile: HostileSchedule | None = None  # only with a seed; it is one of the observers too
         self.tracer: Tracer | None = None  # only with the trace setting
+        self.checker: Checker | None = None  # only with the check setting
         self.logs: dict[str, Callable[[], bytes]] = {}  # what other PEs may fetch, by name
         self.extras: dict[object, Any] = {}  # front ends' state that outlasts finalize
         self.device_allocations: set[Allocation] = set()  # the live ones of aclrtMalloc
@@ -86,6 +99,7 @@ class PE:
             self._settings = read_settings(self.keywords)
             self.use_seed(self._settings.seed)
             self._use_trace(self._settings)
+            self._use_checker(self._settings.check)
         return self._settings
 
     @property
@@ -116,6 +130,7 @@ class PE:
             self._monitor = Monitor(self, world.control, range(job.size))
             self.use_seed(memories.settings.seed)
             self._use_trace(memories.settings)
+            self._use_checker(memories.settings.check)
             return world
 
     def joined_world(self) -> World:
@@ -140,26 +155,36 @@ class PE:
         self.complete_transfers()
         if self.world is not None:
             self.world.leave("has called finalize", interruptible=True)
+            found = self.checker and self.checker.conclude()
             self._close_world()
+            if found:
+                raise found
+        elif self.checker is not None:
+            self.checker.check()
 
     def leave(self) -> None:
         """The program has ended here: finalize, whatever becomes of the PEs that still wait."""
         if self.device is not None:
             self.device.synchronise()
         self.complete_transfers()
-        self.discard()
+        if found := self.discard():
+            raise found
 
-    def discard(self) -> None:
-        """Cancel this PE's kernels, wait for every PE to leave, and drop everything."""
+    def discard(self) -> Error | None:
+        """Cancel this PE's kernels, wait for every PE to leave, and drop everything. Returns what the checker found."""
         if self.device is not None:
             self.device.close()
             self.device = None
         self.use_seed(None)
         if self.world is not None:
             self.world.leave("has left: its program has ended", interruptible=False)
+        found = self.checker and self.checker.conclude()
+        if self.world is not None:
             self._close_world()
         self._stop_monitor()
         self._use_trace(None)
+        self._use_checker("0")
+        return found
 
     def fail(self, error: Error) -> None:
         """End this PE's waits, present and future, with an error."""
@@ -188,7 +213,8 @@ class PE:
             result = run_irregular(call, action, reads, writes)
         if self.observers:
             size = max((region.nbytes for region in reads + writes), default=0)
-            self.notify(Access(RUNNING_AGENT.get(), user_site(), call, None, action, reads, writes, size, route))
+            agent = RUNNING_AGENT.get()
+            self.notify(Access(agent, user_site(), call, None, action, reads, writes, size, route, result))
         return result
 
     def synchronised(self, kind: str, *subject: object) -> None:
@@ -232,11 +258,14 @@ class PE:
     def warn(self, kind: str, message: str, site: Site | None = None) -> None:
         """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""
         site = site or user_site() or Site("?", 0)
-        subject = f"{kind} {site.file}:{site.line}"
-        if subject not in self._warned:
-            self._warned.add(subject)
-            if self.under_test or self.world is None or self.world.control.claims.claim(subject):
-                warnings.warn_explicit(f"{message} ({self.whereabouts()})", KernelWarning, site.file, site.line)
+        if self.is_first_to_warn(f"{kind} {site.file}:{site.line}"):
+            warnings.warn_explicit(f"{message} ({self.whereabouts()})", KernelWarning, site.file, site.line)
+
+    def is_first_to_warn(self, subject: str) -> bool:
+        if subject in self._warned:
+            return False
+        self._warned.add(subject)
+        return self.under_test or self.world is None or self.world.control.claims.claim(subject)
 
     def whereabouts(self) -> str:
         return f"PE {self.number}, {RUNNING_AGENT.get() or 'host'}"
@@ -269,6 +298,14 @@ class PE:
         if self.tracer is None and settings is not None and settings.trace:
             tracer = self.tracer = import_module("pyshmem.trace._tracer").Tracer(self, settings)  # a higher layer's
             self.ending.last_words = tracer.job_fails
+
+    def _use_checker(self, setting: str) -> None:
+        if self.checker is not None and self.checker.setting != setting:
+            checker, self.checker, self.ending.explain = self.checker, None, None
+            checker.close()
+        if self.checker is None and setting != "0":
+            checker = self.checker = import_module("pyshmem.checker.checker").Checker(self, setting)  # a higher layer's
+            self.ending.explain = checker.explain_failure
 
     def _close_world(self) -> None:
         if self.tracer is not None:

@@ -75,7 +75,7 @@ class Core(Agent):
             result = run_checked(self.pe, f"{call} (pipe {pipe.label})", action, reads, writes)
         if self.pe.observers:
             size = size or max((region.nbytes for region in reads + writes), default=0)
-            self.pe.notify(Access(self, user_site(), call, pipe, action, reads, writes, size, route))
+            self.pe.notify(Access(self, user_site(), call, pipe, action, reads, writes, size, route, result))
         return result
 
     def skips(self, call: str, pipe: PipeID, regions: Regions = ()) -> bool:

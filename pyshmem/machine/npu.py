@@ -153,6 +153,9 @@ class Npu:
             self.pe.synchronised("launch", launch)
             launch.start(scheduler)
             scheduler.run()
+        except BaseException as error:
+            self.pe.synchronised("launch_abandoned", launch, error)
+            raise
         finally:
             launch.finish(None)
             if not is_main:
@@ -165,6 +168,9 @@ class Npu:
             self.pe.synchronised("launch", launch)
             launch.start(runner.scheduler)
             runner.wait_for(Until(f"runs kernel {launch.name}", lambda: launch.is_done))
+        except BaseException as error:
+            self.pe.synchronised("launch_abandoned", launch, error)
+            raise
         finally:
             launch.finish(None)
         self._end(launch)

@@ -77,6 +77,11 @@ class Attempt:
         try:
             yield
             self._drain_streams()
+        except (Exception, pytest.fail.Exception) as error:
+            self._is_exposed = False
+            if (checker := this_pe().checker) is not None:
+                checker.explain_failure(error)
+            raise
         finally:
             self._is_exposed = False
 

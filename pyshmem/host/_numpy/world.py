@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyshmem.errors import InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.startup import initialise
 from pyshmem.native.shortcuts import shortcut
@@ -11,7 +12,7 @@ from pyshmem.native.shortcuts import shortcut
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
-__all__ = ["init", "finalize", "my_pe", "n_pes", "barrier_all", "sync_all"]
+__all__ = ["init", "finalize", "my_pe", "n_pes", "barrier_all", "sync_all", "check"]
 
 
 def init(comm: Intracomm | None = None, **settings: object) -> None:
@@ -25,6 +26,16 @@ def init(comm: Intracomm | None = None, **settings: object) -> None:
 def finalize() -> None:
     """Collective. Wait for this PE's streams and free the heaps. It happens by itself at exit."""
     this_pe().finalize()
+
+
+def check() -> None:
+    """Collective. Raise DataRace for the races so far. It waits for this PE's streams, but orders nothing."""
+    pe = this_pe()
+    if pe.settings.check == "0" or pe.checker is None:
+        raise InvalidState(
+            "pyshmem.check() needs the checker, which is off", fix="set PYSHMEM_CHECK=1, or init(check=1)"
+        )
+    pe.checker.check()
 
 
 def my_pe() -> int:

@@ -1,0 +1,124 @@
+"""What the checker finds, and how that is worded."""
+
+import linecache
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyshmem.base.sites import Site
+from pyshmem.checker.journal import Buffer, Origin
+from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
+
+__all__ = ["Finding", "Side"]
+
+UNWRITTEN, FREED, OVERWRITTEN, PACKED_SIGNALS = "unwritten", "freed", "overwritten", "packed signals"
+_HEADINGS = {
+    "RAW": "data race (RAW, a read and a write) on",
+    "WAR": "data race (WAR, a write after a read) on",
+    "WAW": "data race (WAW, two writes) on",
+    UNWRITTEN: "a copy to global memory reads what nothing has written:",
+    FREED: "a tensor is used after free_tensor:",
+    OVERWRITTEN: "a transfer passes through UB that holds data, which is read afterwards:",
+    PACKED_SIGNALS: "several senders set words in one 64-byte line, and on hardware can undo each other:",
+}
+_ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
+_EXCUSE = re.compile(r"#\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
+_MOST_SHOWN, _LONGEST_STATEMENT = 10, 20
+
+
+class Side(NamedTuple):
+    """One of a finding's accesses."""
+
+    pe: int
+    agent: str  # "host", "stream 1", "vector core 3"
+    pipe: str  # empty outside a core
+    call: str
+    site: Site | None
+    verb: str  # "reads", "writes" or "frees"
+
+    def __str__(self) -> str:
+        pipe = f", pipe {self.pipe}" if self.pipe else ""
+        where = f", at {self.site}" if self.site else ""
+        text = f"\n      {self.site.text}" if self.site and self.site.text else ""
+        return f"  PE {self.pe}, {self.agent}{pipe}: {self.call} {self.verb}{where}{text}"
+
+
+class Finding(NamedTuple):
+    """`kind` is "RAW", "WAR" or "WAW" for a race, else "unwritten", "freed" or "overwritten"."""
+
+    kind: str
+    first: Side
+    second: Side | None
+    buffer: str
+    start: int  # the first stretch of bytes that is concerned, within the buffer
+    stop: int
+    fix: str
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        return (self.first,) if self.second is None else (self.first, self.second)
+
+    @property
+    def lines(self) -> object:
+        """Findings that agree in this are reported once."""
+        return self.kind in (UNWRITTEN, FREED, PACKED_SIGNALS) and self.kind, frozenset(s.site for s in self.sides)
+
+    @property
+    def is_excused(self) -> bool:
+        return any(side.site is not None and _has_excuse(side.site) for side in self.sides)
+
+    def __str__(self) -> str:
+        heading = f"{_HEADINGS[self.kind]} bytes [{self.start}, {self.stop}) of {self.buffer}"
+        return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}"])
+
+
+def side_of(origin: Origin, verb: str) -> Side:
+    pe, agent, pipe, call, line, _ = origin
+    return Side(pe, agent, pipe, call, line and Site(*line), verb)
+
+
+def finding_in(
+    buffer: Buffer, shared: tuple[int, int], kind: str, first: Side, second: Side | None, fix: str
+) -> Finding:
+    """`shared` counts bytes from the start of the buffer's space."""
+    base = buffer[2]
+    return Finding(kind, first, second, describe(buffer), max(shared[0] - base, 0), shared[1] - base, fix)
+
+
+def describe(buffer: Buffer) -> str:
+    name, line, _, nbytes, pe = buffer
+    site = line and Site(*line)
+    variable = f" `{site.variable}`" if site and site.variable else ""
+    return f"{name}{variable} on PE {pe} ({nbytes} bytes{f', allocated at {site}' if site else ''})"
+
+
+def kind_of(first_writes: bool, second_writes: bool) -> str:
+    return "WAR" if not first_writes else "WAW" if second_writes else "RAW"
+
+
+def report(findings: Sequence[Finding]) -> str:
+    rest = len(findings) - _MOST_SHOWN
+    more = [f"... and {rest} more; PYSHMEM_CHECK=warn shows all"] * (rest > 0)
+    return "\n\n".join([*map(str, findings[:_MOST_SHOWN]), *more])
+
+
+def error_for(findings: Sequence[Finding], where: str = "") -> DataRace:
+    """Misuse comes first, as it often causes the races that go with it."""
+    ordered = sorted(findings, key=lambda finding: finding.kind != FREED)
+    error = _ERRORS.get(ordered[0].kind, DataRace)(report(ordered), where=where)
+    error.findings = tuple(ordered)
+    return error
+
+
+def _has_excuse(site: Site) -> bool:
+    """The comment may stand on any line of a call that goes on for several."""
+    depth = 0
+    for number in range(site.line, site.line + _LONGEST_STATEMENT):
+        text = linecache.getline(site.file, number)
+        if _EXCUSE.search(text):
+            return True
+        code = text.partition("#")[0]
+        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        if depth <= 0:
+            break
+    return False

@@ -1,0 +1,254 @@
+"""The entries of a host, or of a stream."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+from pyshmem.base.events import Route
+from pyshmem.checker.actors import Writer, atomic_of, is_result_used, is_word, update_of
+from pyshmem.checker.journal import (
+    ACCESS,
+    ACQUIRE,
+    LATEST,
+    LEARN,
+    RELEASE,
+    UPDATE,
+    Actor,
+    Clock,
+    Entry,
+    Line,
+    Origin,
+    Stamp,
+    Stamps,
+)
+from pyshmem.fabric.access import Regions
+from pyshmem.native.address import Region
+from pyshmem.native.shadow import WORD_PUT, WRITE
+from pyshmem.native.words import Atomic
+
+if TYPE_CHECKING:
+    from pyshmem.checker.recorder import Recorder
+
+_QUIET = "call quiet() on its context before the signal or the reuse, or use a barrier"
+_FENCE = "call fence() or quiet() on its context after it, or use put_signal or a barrier"
+_GETS, _IN_ORDER = "gets", "in order"  # a context's lanes, beside one for each PE
+
+
+class HostWriter(Writer):
+    """All threads of a host count as one, in the order that their calls end."""
+
+    def __init__(self, recorder: Recorder, name: str) -> None:
+        self.recorder, self.name = recorder, name
+        self.lane, self.count = recorder.names.fresh(), 0
+        self.entries: list[Entry] = []
+        self.times: list[float] = []
+        self.open: dict[object, Clock] = {}  # by context: its lanes that have operations under way
+        self.tasks: deque[tuple[object, int, Clock]] = (
+            deque()
+        )  # of a stream: each with its key, and the host's transfers
+        self.inherited: Clock = {}  # the host's transfers, which a quiet on this stream completes too
+        self._fenced: dict[object, Clock] = {}
+        self._payload: Clock = {}
+        recorder.actors.append(Actor(self.lane, None, self.entries, self.times))
+
+    def log(self, *entry: Any) -> None:
+        self.entries.append(entry)
+
+    def last_entry(self) -> Entry | None:
+        return self.entries[-1] if self.entries else None
+
+    def now(self) -> tuple[int, Clock, Stamp]:
+        self.count = count = self.count + 1
+        return LATEST, {self.lane: count}, (self.lane, count)
+
+    def extend(self, tag: int, *rest: Any) -> None:
+        self.entries.append((tag, LATEST, *rest))
+
+    def origin(self, site: Line | None, call: str, completion: str = "") -> Origin:
+        return self.recorder.pe.number, self.name, "", call, site, completion
+
+    def release(self, key: object, pipe: object = None) -> None:
+        self.entries.append((RELEASE, LATEST, {self.lane: self.count}, key))
+
+    def acquire(self, key: object, count: int = 1, pipe: object = None) -> None:
+        self.entries.append((ACQUIRE, LATEST, key, count))
+
+    def quiet(self, context: object) -> None:
+        done = self.inherited | self.open.pop(context, {})
+        self.inherited = {}
+        self._fenced.pop(context, None)
+        self._reuse_slots(context, done)
+        if done:
+            self.extend(LEARN, done)
+
+    def quiet_all(self) -> None:
+        for context in tuple(self.open):
+            self.quiet(context)
+
+    def fence(self, context: object) -> None:
+        self._fenced[context] = lanes = dict(self.open.get(context, {}))
+        self._reuse_slots(context, lanes)
+
+    def access(
+        self,
+        site: Line | None,
+        call: str,
+        action: object,
+        reads: Regions,
+        writes: Regions,
+        route: Route | None,
+        old: Any,
+    ) -> None:
+        if route is None:
+            self.touch(site, call, reads, writes)
+        elif isinstance(action, Atomic):
+            self._atomic(site, call, action, (reads or writes)[0], route, old)
+        elif call.startswith("aclshmem"):
+            self._transfer_in_order(site, call, reads[0], writes[0], route)
+        elif "put" in call:
+            self._put(site, call, reads[0], writes[0], route)
+        else:
+            stamp = self.now()[2]
+            stamps = (stamp if route.blocking else self._begin(route.context, _GETS),)
+            origin = self.origin(site, call, "" if route.blocking else _QUIET)
+            self._note(reads[0], 0, origin, None, stamps, stamp)
+            self._note(writes[0], WRITE, origin, None, stamps, stamp)
+
+    def touch(self, site: Line | None, call: str, reads: Regions, writes: Regions) -> None:
+        """Loads and stores, which are complete at once."""
+        stamp, origin = self.now()[2], self.origin(site, call)
+        for region in reads:
+            self._note(region, 0, origin, None, (stamp,), stamp)
+        for region in writes:
+            self._note(region, WRITE, origin, None, (stamp,), stamp)
+
+    def _note(
+        self,
+        region: Region,
+        mode: int,
+        origin: Origin,
+        own: Clock | None,
+        stamps: Stamps,
+        issue: Stamp,
+        atomic: int = 0,
+    ) -> None:
+        is_private = region.allocation.window is None
+        if not region.count or (is_private and stamps[0] is issue and not self.open and self.recorder.is_device_known):
+            return  # nothing else can be using it
+        spot, entries = self.spot(region, mode, atomic, origin), self.entries
+        if stamps[0] is issue and own is None and entries and _can_grow(last := entries[-1], spot):
+            low, high = min(last[5][1], spot[1]), max(last[5][2], spot[2])
+            entries[-1] = ACCESS, LATEST, None, stamps, issue, (spot[0], low, high, *spot[3:])
+        else:
+            entries.append((ACCESS, LATEST, own, stamps, issue, spot))
+
+    def _begin(self, context: object, path: object) -> Stamp:
+        """The stamp of an operation that a quiet of the context completes."""
+        lane = self.recorder.names.lane(self.lane, context, path)
+        self.open.setdefault(context, {})[lane] = self.count
+        return lane, self.count
+
+    def _after_fence(self, context: object, pe: int) -> Clock:
+        lane = self.recorder.names.lane(self.lane, context, pe)
+        count = self._fenced.get(context, {}).get(lane)
+        return {lane: count} if count else {}
+
+    def _reuse_slots(self, context: object, lanes: Clock) -> None:
+        for lane in lanes:
+            self.recorder.names.reuse_slots(lane)
+
+    def _put(self, site: Line | None, call: str, source: Region, target: Region, route: Route) -> None:
+        issue, pe = self.now()[2], target.allocation.pe
+        fenced, stamp = self._after_fence(route.context, pe), self._begin(route.context, pe)
+        stamps: Stamps = (stamp,)
+        if "signal" in call:
+            # Two payloads to the same bytes either race or are ordered, so they can share a lane.
+            lane = self.recorder.names.slot(stamp[0], (target.allocation, target.low, target.high))
+            stamps, self._payload = (stamp, (lane, self.count)), {lane: self.count}
+        origin = self.origin(site, call, _FENCE)
+        if route.blocking:
+            self._note(source, 0, self.origin(site, call), None, (issue,), issue)
+        else:
+            self._note(source, 0, self.origin(site, call, _QUIET), None, stamps, issue)
+        self._write(source, target, origin, fenced, stamps, issue)
+
+    def _transfer_in_order(self, site: Line | None, call: str, source: Region, target: Region, route: Route) -> None:
+        """ACLSHMEM's host calls run one after another."""
+        lane = self.recorder.names.lane(self.lane, None, _IN_ORDER)
+        earlier = {lane: self.count} if lane in self.open.get(None, ()) else {}
+        issue = self.now()[2]
+        stamps = (issue if route.blocking else self._begin(None, _IN_ORDER),)
+        origin = self.origin(
+            site, call, "" if route.blocking else "call aclshmemx_quiet_on_stream or a barrier after it"
+        )
+        self._note(source, 0, origin, earlier or None, stamps, issue)
+        if "get" in call or call.endswith("_g"):
+            self._note(target, WRITE, origin, earlier or None, stamps, issue)
+        else:
+            self._write(source, target, origin, earlier, stamps, issue)
+
+    def _write(self, source: Region, target: Region, origin: Origin, own: Clock, stamps: Stamps, issue: Stamp) -> None:
+        if is_word(target) and source.dtype is target.dtype and source.allocation.address:
+            self._update(target, WORD_PUT, 0, origin, own, stamps, issue, ("swap", source.view().item(), None))
+        else:
+            self._note(target, WRITE, origin, own or None, stamps, issue)
+
+    def _atomic(self, site: Line | None, call: str, action: Atomic, word: Region, route: Route, old: Any) -> None:
+        update, is_fetch = update_of(action, word, old), "fetch" in call or "swap" in call
+        if update is None and self.is_repeated_poll(site, word, old):
+            return
+        fenced = self._after_fence(route.context, word.allocation.pe)
+        is_complete = route.blocking and (is_fetch or call.startswith("aclshmem"))
+        if is_complete and fenced:
+            self.extend(LEARN, fenced)
+        is_used = is_fetch and (not route.blocking or is_result_used())
+        turn = self.fetched(site, call, word, old, update) if is_used and is_complete else None
+        issue = self.now()[2]
+        stamps = (issue if is_complete else self._begin(route.context, word.allocation.pe),)
+        origin, atomic = self.origin(site, call, "" if is_complete else _FENCE), atomic_of(action, word)
+        if update is None:
+            self._note(word, 0, origin, fenced, stamps, issue, atomic)
+        else:
+            own = fenced | self._payload if "put_signal" in call else fenced
+            self._update(word, 0, atomic, origin, own, stamps, issue, (*update, old))
+        self._payload = {}
+        if turn is not None:
+            self.end_turn(turn)
+        if is_used and not is_complete and update is None:
+            self.fetched(site, call, word, old, None)
+        if update is None:
+            self.note_poll(site, word, old)
+
+    def _update(
+        self,
+        word: Region,
+        mode: int,
+        atomic: int,
+        origin: Origin,
+        own: Clock,
+        stamps: Stamps,
+        issue: Stamp,
+        change: tuple[str, Any, Any],
+    ) -> None:
+        """A wait that needs this update learns that it is complete, and nothing of its neighbours on the lane."""
+        where, published = self.word(word), own | dict([issue, *stamps[1:]])
+        if stamps[0] is not issue:
+            lane = self.recorder.names.slot(self.lane, where)
+            stamps, published[lane] = (*stamps, (lane, issue[1])), issue[1]
+        self.log(ACCESS, LATEST, own, stamps, issue, self.spot(word, WRITE | mode, atomic, origin))
+        self.log(UPDATE, LATEST, published, stamps, where, *change)
+
+
+def _can_grow(last: Entry, spot: tuple[Any, ...]) -> bool:
+    """Whether an entry is the same line's access to the bytes beside these, as in a loop over an array."""
+    if last[0] != ACCESS or last[2] is not None or last[3][0] is not last[4]:
+        return False
+    other = last[5]
+    return bool(
+        other[0] == spot[0]
+        and spot[3] is None
+        and other[3:] == spot[3:]
+        and spot[1] <= other[2]
+        and other[1] <= spot[2]
+    )

@@ -1,0 +1,336 @@
+"""Turning a PE's events into its journal."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from pyshmem.base.events import Route
+from pyshmem.checker.cores import CoreWriter
+from pyshmem.checker.findings import Finding
+from pyshmem.checker.hosts import HostWriter
+from pyshmem.checker.journal import TURN, Actor, Buffer, Line
+from pyshmem.checker.launches import LaunchRecord
+from pyshmem.checker.spaces import Names
+from pyshmem.fabric.access import Regions, run_irregular
+from pyshmem.fabric.teams import WORLD_HANDLE, Team
+from pyshmem.machine.core import Core
+from pyshmem.machine.pipes import ALL, FIX, M, S
+from pyshmem.native.address import Region
+from pyshmem.native.memory import Allocation
+from pyshmem.native.words import Atomic
+
+if TYPE_CHECKING:
+    from pyshmem.fabric.pe import PE
+    from pyshmem.fabric.signals import WordWait
+    from pyshmem.machine.launch import Launch
+    from pyshmem.machine.streams import Mark, Stream, Task
+
+_LOCK_CALLS = frozenset(["set_lock", "test_lock", "clear_lock"])  # their words are the library's own
+_TICKETS = 16  # among the world team's words
+_NEXT_TICKET = Atomic("add", 1)
+
+
+class Recorder:
+    """A method `on_KIND` takes the events of one kind: the agent's writer, the agent, and the event's subject."""
+
+    def __init__(self, pe: PE) -> None:
+        self.pe, self.names = pe, Names()
+        self.findings: dict[object, Finding] = {}  # by their lines; not yet reported
+        self._tickets: dict[object, int] = {}  # of the locks that this PE holds
+        self._own_tickets = 0
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget everything, as it all precedes whatever comes next."""
+        self.names.restart()
+        self.actors: list[Actor] = []
+        self.host = HostWriter(self, "host")
+        self.counts: dict[int, int] = {}  # how far the cores have counted, by the lane of their launches
+        self.launches: dict[Launch, LaunchRecord] = {}  # those that run
+        self.ended: list[LaunchRecord] = []  # those that have not been looked at
+        self.cores: dict[Core, CoreWriter] = {}
+        self.unsynchronised: dict[Stream, int] = {}  # the key of each stream's last task, until the host follows it
+        self._streams: dict[Stream, HostWriter] = {}
+        self._tasks: dict[Stream, int] = {}  # the key of the task that each runs
+        self._marks: WeakKeyDictionary[Mark, tuple[int, int]] = WeakKeyDictionary()  # its key, and its task's
+        self._meetings: Counter[object] = Counter()
+        self._releases: dict[object, list[int]] = defaultdict(list)
+        self._acquired: Counter[object] = Counter()
+        self._located: dict[Allocation, tuple[int, Buffer]] = {}
+        self._judged: set[object] = set()
+
+    @property
+    def is_device_known(self) -> bool:
+        """Whether the host follows all that the device has been given."""
+        return not self.unsynchronised and not self.launches
+
+    def locate(self, allocation: Allocation) -> tuple[int, Buffer]:
+        found = self._located.get(allocation)
+        if found is None:
+            found = self.names.locate(allocation, self.pe.number)
+            if allocation.window is not None:  # others would be kept alive
+                self._located[allocation] = found
+        return found
+
+    def ticket(self) -> int:
+        """A number above all that any PE has been given before."""
+        world = self.pe.world
+        if world is None:
+            self._own_tickets += 1
+            return self._own_tickets
+        word = (world.control.team_words(WORLD_HANDLE) + _TICKETS).on(0).region(1)
+        return int(run_irregular("the race checker", _NEXT_TICKET, (), (word,)))
+
+    def is_new(self, *lines: object) -> bool:
+        is_new = lines not in self._judged
+        self._judged.add(lines)
+        return is_new
+
+    def found(self, finding: Finding) -> None:
+        self.findings.setdefault(finding.lines, finding)
+
+    def writer(self, agent: Any) -> Any:
+        """None for a core that started before the checker did."""
+        if agent is None:
+            return self.host
+        return self.cores.get(agent) if type(agent) is Core else self._stream(agent.stream)
+
+    def access(
+        self,
+        agent: object,
+        site: Line | None,
+        call: str,
+        pipe: int | None,
+        action: object,
+        reads: Regions,
+        writes: Regions,
+        route: Route | None,
+        result: object,
+    ) -> None:
+        if pipe is not None:
+            if (core := self.cores.get(agent)) is not None:  # type: ignore[call-overload]
+                core.access(site, call, pipe, action, reads, writes, route, result)
+        elif call not in _LOCK_CALLS and not (writes and writes[0].allocation.space == "control"):
+            writer = self.writer(agent)
+            if isinstance(writer, HostWriter):
+                writer.access(site, call, action, reads, writes, route, result)
+            elif writer is not None:
+                writer.access(site, call, S, action, reads, writes, None, result)
+
+    def handlers(self) -> dict[str, Callable[..., None]]:
+        return {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")}
+
+    def _stream(self, stream: Stream) -> HostWriter:
+        return self._streams.get(stream) or self._streams.setdefault(stream, HostWriter(self, str(stream)))
+
+    # Launches and streams
+
+    def on_launch(self, writer: HostWriter, agent: object, site: object, launch: Launch) -> None:
+        lane = self.names.lane(writer.lane, "launches", None if agent else threading.get_ident())
+        self.launches[launch] = LaunchRecord(self, writer, lane)
+
+    def on_launch_end(self, writer: HostWriter, agent: object, site: object, launch: Launch) -> None:
+        if (record := self.launches.get(launch)) is not None:
+            for core in record.cores:
+                del self.cores[core]
+            record.finish()
+            if len(record.actors) > 1 or record.has_suspects:
+                self.ended.append(record)
+            del self.launches[launch]
+
+    def start_core(self, core: Core) -> None:
+        if (record := self.launches.get(core.launch)) is not None:
+            self.cores[core] = record.cores[core] = CoreWriter(record, core)
+
+    def on_core_end(self, writer: CoreWriter, core: Core, site: object, launch: object) -> None:
+        del self.cores[core]
+        writer.record.end_core(core)
+
+    def on_stream_submit(self, writer: HostWriter, agent: object, site: object, stream: Stream, task: Task) -> None:
+        if task.work is not None:
+            key = self.unsynchronised[stream] = self.names.fresh()
+            writer.release(key)
+            self._stream(stream).tasks.append((task, key, dict(writer.open.get(None, ()))))
+
+    def on_stream_task(self, writer: HostWriter, agent: object, site: object, stream: Stream, task: Task) -> None:
+        while writer.tasks:  # a stream that has failed skips some
+            submitted, key, writer.inherited = writer.tasks.popleft()
+            if submitted is task:
+                self._tasks[stream] = key
+                return writer.acquire(key)
+
+    def on_stream_synchronise(self, writer: HostWriter, agent: object, site: object, stream: Stream) -> None:
+        if stream in self.unsynchronised:
+            key = self.names.fresh()
+            self._stream(stream).release(key)
+            writer.acquire(key)
+            if not stream.tasks:  # another thread may have given it more
+                self.unsynchronised.pop(stream, None)
+
+    def on_event_record(self, writer: HostWriter, agent: Any, site: object, mark: Mark) -> None:
+        key = self.names.fresh()
+        writer.release(key)
+        self._marks[mark] = key, self._tasks.get(agent and agent.stream, 0)
+
+    def on_event_wait(self, writer: HostWriter, agent: object, site: object, mark: Mark | None) -> None:
+        if mark is not None and mark in self._marks:
+            key, task = self._marks[mark]
+            writer.acquire(key)
+            if agent is None and mark.stream is not None and self.unsynchronised.get(mark.stream) == task:
+                del self.unsynchronised[mark.stream]
+
+    # Within a core
+
+    def on_set_flag(self, writer: CoreWriter, core: Core, site: object, event: Any, event_id: int) -> None:
+        writer.set_flag(event, event_id)
+
+    def on_wait_flag(self, writer: CoreWriter, core: Core, site: object, event: Any, event_id: int) -> None:
+        writer.wait_flag(event, event_id)
+
+    def on_pipe_barrier(self, writer: CoreWriter, core: Core, site: object, pipe: int) -> None:
+        if pipe == ALL:
+            writer.drain()
+        else:
+            writer.learn(pipe, writer.token(pipe))
+
+    def on_data_sync_barrier(self, writer: CoreWriter, core: Core, site: object, memory: str) -> None:
+        if memory != "DDR":
+            writer.learn(S, writer.token(S))
+
+    def on_pipe_release(self, writer: CoreWriter, core: Core, site: object, pipe: int, name: object) -> None:
+        if pipe == ALL:
+            writer.drain()
+        writer.tokens.setdefault(("named", name), {})[pipe] = writer.token(S if pipe == ALL else pipe)
+
+    def on_pipe_acquire(self, writer: CoreWriter, core: Core, site: object, pipe: int, name: object) -> None:
+        for token in writer.tokens.get(("named", name), {}).values():
+            writer.learn(S if pipe == ALL else pipe, token)
+
+    def on_unit_flag_set(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
+        writer.tokens["unit flag", pipe] = writer.token(pipe)
+
+    def on_unit_flag_wait(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
+        writer.learn(pipe, writer.tokens.get(("unit flag", FIX if pipe == M else M)))
+
+    def on_alloc_tensor(self, writer: CoreWriter, core: Core, site: object, buffer: Allocation) -> None:
+        writer.place(buffer).freed = None
+
+    def on_free_tensor(self, writer: CoreWriter, core: Core, site: object, buffer: Allocation) -> None:
+        writer.place(buffer).freed = (site,)
+
+    def on_dcci(self, writer: CoreWriter, core: Core, site: object, word: Region | None) -> None:
+        writer.write_back(word)
+
+    def on_aicore_init(self, writer: CoreWriter, core: Core, site: object, staging: Region) -> None:
+        writer.packs_signals = True
+
+    # Between cores
+
+    def on_stores_visible(self, writer: CoreWriter, core: Core, site: object) -> None:
+        writer.write_back(None)
+        writer.keeps_transfers = True
+
+    def on_core_barrier_arrive(
+        self, writer: CoreWriter, core: Core, site: object, _: object, kinds: object, size: int
+    ) -> None:
+        writer.record.arrive(writer, kinds, size)
+
+    def on_core_barrier_leave(self, writer: CoreWriter, core: Core, site: object, *_: object) -> None:
+        writer.record.leave(writer)
+
+    def on_cross_core_set(self, writer: CoreWriter, core: Core, site: object, launch: object, *flag: Any) -> None:
+        writer.record.set_flag(writer, *flag)
+
+    def on_cross_core_wait(self, writer: CoreWriter, core: Core, site: object, _: object, flag: int, pipe: int) -> None:
+        writer.record.wait_flag(core, flag, pipe)
+
+    def on_mailbox_post(self, writer: CoreWriter, core: Core, site: object, launch: object, mailbox: object) -> None:
+        writer.record.post(writer, mailbox)
+
+    def on_mailbox_take(self, writer: CoreWriter, core: Core, site: object, launch: object, mailbox: object) -> None:
+        writer.record.take(writer, mailbox)
+
+    def on_release(self, writer: Any, agent: object, site: object, pipe: int | None, name: object) -> None:
+        key = self.names.fresh()
+        writer.release(key, pipe or S)
+        self._releases[name].append(key)
+
+    def on_acquire(self, writer: Any, agent: object, site: object, pipe: int | None, name: object) -> None:
+        keys = self._releases[name]
+        for key in keys[self._acquired[writer, pipe, name] :]:
+            writer.acquire(key, 1, pipe or S)
+        self._acquired[writer, pipe, name] = len(keys)
+
+    def on_finding(self, writer: object, agent: object, site: object, finding: Finding) -> None:
+        self.found(finding)
+
+    # Between PEs
+
+    def on_quiet(self, writer: Any, agent: object, site: object, scope: Any, pe: int | None = None) -> None:
+        if isinstance(writer, CoreWriter):
+            writer.quiet(scope, pe)
+        else:
+            writer.quiet(None if scope == "host" else scope)
+
+    def on_fence(self, writer: HostWriter, agent: object, site: object, context: object) -> None:
+        writer.fence(context)
+
+    def on_wait(self, writer: Any, agent: object, site: Line | None, wait: WordWait, is_test: bool = False) -> None:
+        if wait.call not in _LOCK_CALLS:
+            if isinstance(writer, CoreWriter) and wait.watch.words.count:
+                writer.write_back(wait.watch.words)
+            writer.waited(site, wait, is_test)
+
+    def on_test(self, writer: object, agent: object, site: Line | None, wait: WordWait) -> None:
+        self.on_wait(writer, agent, site, wait, is_test=True)
+
+    def on_lock(self, writer: HostWriter, agent: object, site: object, words: Region) -> None:
+        name = words.allocation.offset + words.low
+        self._tickets[name] = ticket = self.ticket()
+        writer.extend(TURN, name, ticket)
+
+    def on_unlock(self, writer: HostWriter, agent: object, site: object, words: Region) -> None:
+        name = words.allocation.offset + words.low
+        if name in self._tickets:
+            writer.release((TURN, name, self._tickets.pop(name)))
+
+    def on_meeting(self, writer: HostWriter, agent: object, site: object, name: object, size: int) -> None:
+        key = self._next_meeting(name)
+        writer.release(key)
+        writer.acquire(key, size)
+
+    def on_sync(self, writer: HostWriter, agent: object, site: object, team: Team) -> None:
+        self.on_meeting(writer, agent, site, (team.handle, team.members), team.size)
+
+    def on_barrier(self, writer: HostWriter, agent: object, site: object, team: Team) -> None:
+        writer.quiet_all()
+        self.on_sync(writer, agent, site, team)
+
+    def collective(
+        self, call: str, writer: HostWriter, site: Line | None, team: Team, target: Region, source: Region, root: int
+    ) -> None:
+        """Each member follows those whose data it gets."""
+        key, is_broadcast = self._next_meeting((team.handle, team.members)), call == "broadcast"
+        if not is_broadcast or root == team.rank:
+            writer.touch(site, call, (source,), ())
+            writer.release(key)
+        writer.acquire(key, 1 if is_broadcast else team.size)
+        writer.touch(site, call, (), (target,))
+
+    def on_team_barrier_arrive(self, writer: Any, agent: object, site: object, team: Team, number: int, _: str) -> None:
+        """In a kernel's barrier, the last core to come meets the other PEs for all."""
+        key = "device", team.handle, team.members, self._meetings["device", team.handle, team.members]
+        self._meetings[key[:3]] += 1
+        if isinstance(writer, CoreWriter) and writer.barrier is not None:
+            writer.acquire(*writer.barrier)
+            writer.record.beyond[writer.barrier[0]] = key, team.size
+        writer.release(key)
+        writer.acquire(key, team.size)
+
+    def _next_meeting(self, name: object) -> object:
+        self._meetings[name] += 1
+        return "host", name, self._meetings[name]

@@ -1,0 +1,261 @@
+"""Ordering the PEs' journals. The result depends on what they hold, and not on who happened to be first.
+
+Each actor runs until it needs a release or an update that has not been replayed. A wait passes as soon as the updates
+so far allow it. One that comes later, and is not ordered after the wait, may show that the wait proved less than it
+seemed to. The replay then starts again with that wait capped, until nothing changes.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from math import inf
+from typing import Any, NamedTuple
+
+from pyshmem.checker.journal import (
+    ACCESS,
+    ACQUIRE,
+    JOIN,
+    LEARN,
+    RELEASE,
+    SUSPECT,
+    TURN,
+    UPDATE,
+    WAIT,
+    Actor,
+    Clock,
+    Entry,
+    Word,
+)
+from pyshmem.checker.sweep import Sweep
+from pyshmem.checker.waits import RESET, Goal, History, Standing, Update
+from pyshmem.native.shadow import WORD_PUT, WRITE, Touch, covers, joined, met, raise_to
+
+_MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
+
+
+def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False) -> Sweep:
+    """Order the entries and look for conflicts.
+
+    Waits that ended after `until` may lack their updates. With `is_partial`, so may all, and none passes.
+    """
+    outline = _Outline(actors)
+    caps: dict[tuple[int, int], Clock] = {}
+    for _ in range(_MOST_PASSES):
+        attempt = _Pass(actors, outline, caps, until, is_partial)
+        attempt.run()
+        if not attempt.tighten():
+            break
+    sweep = Sweep(actors, outline.dtypes)
+    for number, entry, view in attempt.accesses:
+        sweep.take(number, entry, view)
+    return sweep
+
+
+class _Outline:
+    """What must be known before the replay starts: the words that are waited for, and the order of turns."""
+
+    def __init__(self, actors: Sequence[Actor]) -> None:
+        self.dtypes: dict[Word, str] = {}
+        self.updates: dict[Word, list[tuple[str, Any, Any]]] = defaultdict(list)
+        self.offsets: dict[int, list[int]] = defaultdict(list)  # of the words that are waited for, by space
+        self.tickets: dict[object, list[int]] = defaultdict(list)  # of the turns that have ended
+        for actor in actors:
+            for entry in actor.entries:
+                if entry[0] == UPDATE:
+                    self.updates[entry[4]].append(entry[5:])
+                elif entry[0] == WAIT:
+                    self.dtypes.update((word, entry[4][2]) for word, _ in entry[5])
+                elif entry[0] == RELEASE and type(key := entry[3]) is tuple and key[0] == TURN:
+                    self.tickets[key[1]].append(key[2])
+        for space, offset in sorted(self.dtypes):
+            self.offsets[space].append(offset)
+        for tickets in self.tickets.values():
+            tickets.sort()
+
+
+class _Passed(NamedTuple):
+    """A wait, with all that is needed to judge it again."""
+
+    place: tuple[int, int]
+    entry: Entry
+    standings: list[Standing]
+    before: Clock
+    after: Clock
+
+
+class _Pass:
+    def __init__(
+        self,
+        actors: Sequence[Actor],
+        outline: _Outline,
+        caps: dict[tuple[int, int], Clock],
+        until: float,
+        is_partial: bool,
+    ) -> None:
+        self.accesses: list[tuple[int, Entry, Clock]] = []  # in an order that agrees with the clocks
+        self._actors, self._outline, self._caps, self._until, self._is_partial = (
+            actors,
+            outline,
+            caps,
+            until,
+            is_partial,
+        )
+        self._histories = {word: History(dtype, outline.updates[word]) for word, dtype in outline.dtypes.items()}
+        self._views: list[list[Clock]] = [[] for _ in actors]
+        self._next = [0] * len(actors)
+        self._waits_done = [0] * len(actors)
+        self._released: dict[object, list[Any]] = {}  # the count, the clock, and the last view that went into it
+        self._sleepers: dict[object, dict[int, None]] = defaultdict(dict)  # by key or word
+        self._waiting: dict[int, None] = {}  # the actors that stand at a wait
+        self._ready = deque(range(len(actors)))
+        self._passed: list[_Passed] = []
+        self._position = 0
+
+    def run(self) -> None:
+        while True:
+            while self._ready:
+                self._advance(self._ready.popleft())
+            # What the first of them found was there from the start, or is the work of updates that cannot be counted.
+            ended, number = min(((self._time(number), number) for number in self._waiting), default=(inf, 0))
+            if self._is_partial or ended >= self._until:
+                return
+            self._advance(number, is_forced=True)
+
+    def tighten(self) -> bool:
+        """Judge the waits again, now that every update is known. Returns whether any proves less."""
+        has_changed = False
+        for place, entry, standings, before, after in self._passed:
+            if after is not before and any(self._histories[word].is_in_doubt for word, _ in entry[5]):
+                needed = self._needed(entry, standings, is_complete=True)
+                if needed is not None and not covers(cap := joined(before, needed), after):
+                    self._caps[place], has_changed = met(cap, after), True
+        return has_changed
+
+    def _time(self, number: int) -> float:
+        return self._actors[number].times[self._waits_done[number]]
+
+    def _advance(self, number: int, is_forced: bool = False) -> None:
+        actor, views = self._actors[number], self._views[number]
+        if not views:
+            start = {} if actor.start is None else self._acquired(number, actor.start, 1)
+            if start is None:
+                return
+            views.append(start)
+        entries = actor.entries
+        for at in range(self._next[number], len(entries)):
+            entry = entries[at]
+            tag, view = entry[0], views[entry[1]]
+            if tag == ACCESS:
+                self.accesses.append((number, entry, view))
+                if entry[5][0] in self._outline.offsets:
+                    self._note_resets(number, entry, view)
+            elif tag == RELEASE:
+                self._release(view, entry[2], entry[3])
+            elif tag == UPDATE:
+                self._update(number, entry[4], view, entry[2], entry[3], *entry[5:])
+            elif tag == SUSPECT:
+                self.accesses.append((number, entry, view))
+            else:
+                learnt = self._wait(number, at, view, is_forced) if tag == WAIT else self._learnt(number, entry)
+                if learnt is None:
+                    self._next[number] = at
+                    return
+                views.append(joined(view, learnt))
+                is_forced = False
+        self._next[number] = len(entries)
+
+    def _learnt(self, number: int, entry: Entry) -> Clock | None:
+        tag, _, subject, *rest = entry
+        if tag == LEARN:
+            return subject  # type: ignore[no-any-return]
+        if tag == JOIN:
+            return self._views[number][subject]  # type: ignore[no-any-return]
+        if tag == ACQUIRE:
+            return self._acquired(number, subject, rest[0])
+        if self._is_partial:
+            return None
+        tickets = self._outline.tickets[subject]
+        before = bisect_left(tickets, rest[0])
+        return self._acquired(number, (TURN, subject, tickets[before - 1]), 1) if before else {}
+
+    def _acquired(self, number: int, key: object, count: int) -> Clock | None:
+        released = self._released.get(key)
+        if released is not None and released[0] >= count:
+            return released[1]  # type: ignore[no-any-return]
+        self._sleepers[key][number] = None
+        return None
+
+    def _release(self, view: Clock, own: Clock, key: object) -> None:
+        released = self._released.setdefault(key, [0, {}, None])
+        released[0] += 1
+        if view is not released[2]:
+            released[2] = view
+            raise_to(released[1], view)
+        raise_to(released[1], own)
+        self._ready.extend(self._sleepers.pop(key, ()))
+
+    def _update(self, number: int, word: Word, *update: Any) -> None:
+        history = self._histories.get(word)
+        if history is not None:
+            self._position += 1
+            history.add(number, Update(self._position, *update))
+            self._ready.extend(self._sleepers.pop(word, ()))
+
+    def _note_resets(self, number: int, entry: Entry, view: Clock) -> None:
+        _, _, own, stamps, issue, (space, low, high, runs, mode, atomic, *_) = entry
+        if mode & WRITE and not atomic and not mode & WORD_PUT:
+            offsets = self._outline.offsets[space]
+            touch, own = Touch(low, high, runs, 0, 0, 0, None, None, None), {**(own or {}), issue[0]: issue[1]}
+            for offset in offsets[bisect_left(offsets, low) : bisect_left(offsets, high)]:
+                if runs is None or touch.shared_with(Touch(offset, offset + 1, None, 0, 0, 0, None, None, None)):
+                    self._update(number, (space, offset), view, own, stamps, RESET, None, None)
+
+    def _wait(self, number: int, at: int, view: Clock, is_forced: bool) -> Clock | None:
+        entry = self._actors[number].entries[at]
+        _, _, own, stamp, _, words = entry
+        if self._is_partial:
+            return None
+        standings = [self._histories[word].standing(number, view, own) for word, _ in words]
+        needed = self._needed(entry, standings, is_forced=is_forced)
+        if needed is None:
+            self._waiting[number] = None
+            for word, _ in words:
+                self._sleepers[word][number] = None
+            return None
+        self._waiting.pop(number, None)
+        self._waits_done[number] += 1
+        for word, _ in words:
+            self._histories[word].waited(number, stamp)
+        cap = self._caps.get((number, at))
+        after = joined(view, needed if cap is None else met(needed, cap))
+        self._passed.append(_Passed((number, at), entry, standings, view, after))
+        return after
+
+    def _needed(
+        self, entry: Entry, standings: list[Standing], is_forced: bool = False, is_complete: bool = False
+    ) -> Clock | None:
+        _, _, _, stamp, (needs_all, comparison, _), words = entry
+        clocks = []
+        for (word, value), standing in zip(words, standings, strict=True):
+            history = self._histories[word]
+            goal = Goal(comparison, history.wrapped(value))
+            clock = history.needed(standing, goal, stamp, is_complete)
+            if clock is None and is_forced:
+                clock = history.granted(standing, goal, stamp)
+            if clock is not None:
+                clocks.append(clock)
+            elif needs_all:
+                return None
+        if not clocks:
+            return None
+        return _union(clocks) if needs_all or is_forced else reduce(met, clocks)
+
+
+def _union(clocks: Iterable[Clock]) -> Clock:
+    union: Clock = {}
+    for clock in clocks:
+        raise_to(union, clock)
+    return union

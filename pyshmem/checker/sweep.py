@@ -1,0 +1,199 @@
+"""Finding the conflicts that no clock orders, and what would have ordered them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, kind_of, side_of
+from pyshmem.checker.journal import ACCESS, Actor, Clock, Entry, Spot, Stamp, Stamps, Word
+from pyshmem.native.shadow import CACHED, ENGINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch, knows
+
+LINE = 64  # bytes of a line of the scalar cache
+DCCI = "data_cache_clean_and_invalid (dcci)"
+_SPREAD = "give each {} a 64-byte line of its own: a stride of 16 int32 elements"
+
+
+class _About(NamedTuple):
+    spot: Spot
+    stamps: Stamps
+    issue: Stamp
+    view: Clock
+
+
+def atomic_type(kind: str, itemsize: int) -> int:
+    """Atomics exclude each other only if this is the same. Signed and unsigned words are alike."""
+    return 2 * itemsize + (kind not in "iu")
+
+
+class Sweep:
+    def __init__(self, actors: Sequence[Actor], awaited: dict[Word, str]) -> None:
+        self.findings: list[Finding] = []
+        self._actors, self._awaited = actors, awaited
+        self._shadows: dict[int, Shadow] = defaultdict(Shadow)
+        self._lines: dict[tuple[int, int], Shadow] = defaultdict(Shadow)
+        self._seen: set[object] = set()
+
+    def take(self, number: int, entry: Entry, view: Clock) -> None:
+        if entry[0] != ACCESS:
+            _, _, stamps, earlier, later = entry
+            if not knows(view, None, stamps) and self._is_new(earlier, later):
+                self.findings.append(within_block(earlier, later))
+            return
+        _, _, own, stamps, issue, spot = entry
+        space, low, high, runs, mode, atomic, origin, _ = spot
+        if mode & WORD_PUT and (dtype := self._awaited.get((space, low))) and int(dtype[1:]) == high - low:
+            atomic = atomic_type(dtype[0], high - low)
+        about = _About(spot, stamps, issue, view)
+        touch = Touch(low, high, runs, mode, atomic, stamps[0][0], origin[4], number, about)
+        for earlier in self._unordered(self._shadows[space], touch, own):
+            self.findings.append(self._race(earlier, touch, own))
+        if mode & (CACHED | PACKED):
+            line = Touch(low - low % LINE, high + -high % LINE, None, mode, 0, touch.lane, origin[4], number, about)
+            for earlier in self._unordered(self._lines[space, mode & CACHED], line, own, is_line=True):
+                self.findings.append(_shared_line(earlier, line))
+
+    def last_writers(self, word: Word) -> list[Side]:
+        touch = Touch(word[1], word[1] + 1, None, 0, 0, 0, None, None, None)
+        return [side_of(writer.about.spot[6], "writes") for writer in self._shadows[word[0]].writers(touch)]
+
+    def _unordered(self, shadow: Shadow, touch: Touch, own: Clock | None, is_line: bool = False) -> list[Touch]:
+        """The conflicts that nothing orders, and whose lines have not been reported."""
+        found, about, actor = [], touch.about, self._actors[touch.owner]
+        for earlier in shadow.record(touch) or ():
+            stamps = earlier.about.stamps
+            if earlier.owner == touch.owner:
+                is_one_call = earlier.about.issue == about.issue
+                if is_one_call or (
+                    stamps[0][0] == actor.lane if actor.start is None else not _has_engine(earlier, touch)
+                ):
+                    if actor.start is not None:  # the core has judged this pair itself, perhaps as a race
+                        shadow.keep(earlier, touch)
+                    continue
+            if not knows(about.view, own, stamps):
+                shadow.keep(earlier, touch)
+                if not (is_line and _overlap(earlier.about.spot, about.spot)) and self._is_new(
+                    earlier.about.spot, about.spot
+                ):
+                    found.append(earlier)
+        return found
+
+    def _is_new(self, one: Spot, other: Spot) -> bool:
+        lines = one[6][4], other[6][4], one[4], other[4]
+        is_new = lines not in self._seen
+        self._seen.add(lines)
+        return is_new
+
+    def _race(self, earlier: Touch, later: Touch, own: Clock | None) -> Finding:
+        """If one side was issued before the other, it only lacks its completion."""
+        shared = earlier.shared_with(later)
+        assert shared is not None
+        one, other = earlier.about, later.about
+        if earlier.owner == later.owner or knows(other.view, own, (one.issue,)):
+            fix = _completion(one.spot, other.spot)
+        elif knows(one.view, None, (other.issue,)):
+            one, other = other, one
+            fix = _completion(one.spot, other.spot)
+        else:
+            if not earlier.mode & later.mode & WRITE:
+                write, read = (one, other) if earlier.mode & WRITE else (other, one)
+                one, other = (read, write) if self._is_reuse(write, read) else (write, read)
+            fix = _ordering(one.spot, other.spot)
+        return _finding(one.spot, other.spot, shared, fix)
+
+    def _is_reuse(self, write: _About, read: _About) -> bool:
+        """Whether the reader has had these bytes from that line before, so that the write comes too early."""
+        for actor in self._actors:
+            if actor.lane == write.issue[0]:
+                for entry in actor.entries:
+                    if entry[0] == ACCESS and entry[5] == write.spot and knows(read.view, None, entry[3]):
+                        return True
+        return False
+
+
+def within_block(earlier: Spot, later: Spot) -> Finding:
+    """A race between two instructions of one core, or on one local memory. The first was issued first."""
+    shared = _overlap(earlier, later)
+    assert shared is not None
+    (_, agent, first, *_), (_, other_agent, second, *_) = earlier[6], later[6]
+    if agent != other_agent:
+        fix = f"cross_core_set_flag after pipe {first} on {agent}, and cross_core_wait_flag on {other_agent}"
+    elif earlier[4] & CACHED:
+        fix = earlier[6][5]
+    elif earlier[4] & later[4] & STAGING:
+        fix = (
+            "the two transfers share a UB staging buffer: put aclshmem_quiet() or an MTE3_MTE2 flag between them, "
+            "or give each its own buffer"
+        )
+    elif (earlier[4] | later[4]) & STAGING:
+        fix = (
+            "the transfer passes through this part of UB: give it a staging buffer of its own, with "
+            "aclshmemx_set_mte_config, or put aclshmem_quiet() between the two"
+        )
+    elif first == second:
+        fix = f"instructions of one pipe overlap: put pipe_barrier(PIPE_{first}) between the two"
+    else:
+        fix = f"put set_flag and wait_flag with HardEvent.{first}_{second} between the two, or use a queue that does"
+    return _finding(earlier, later, shared, fix)
+
+
+def stale_read(write: Spot, read: Spot) -> Finding:
+    shared = _overlap(write, read)
+    assert shared is not None
+    return _finding(write, read, shared, f"the scalar cache still holds the line: call {DCCI} before the load")
+
+
+def _has_engine(one: Touch, other: Touch) -> bool:
+    return bool((one.mode | other.mode) & ENGINE)
+
+
+def _overlap(one: Spot, other: Spot) -> tuple[int, int] | None:
+    first, second = (Touch(spot[1], spot[2], spot[3], 0, 0, 0, None, None, None) for spot in (one, other))
+    return first.shared_with(second)
+
+
+def _side(spot: Spot) -> Side:
+    return side_of(spot[6], "writes" if spot[4] & WRITE else "reads")
+
+
+def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Finding:
+    if first[5] and second[5]:
+        fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
+    kind = kind_of(bool(first[4] & WRITE), bool(second[4] & WRITE))
+    buffer = first[7] if second[4] & STAGING or not second[7][1] else second[7]
+    return finding_in(buffer, shared, kind, _side(first), _side(second), fix)
+
+
+def _shared_line(earlier: Touch, later: Touch) -> Finding:
+    first, second, shared = earlier.about.spot, later.about.spot, earlier.shared_with(later)
+    assert shared is not None
+    shared = shared[0], min(shared[0] + LINE, second[7][2] + second[7][3])
+    if later.mode & PACKED:
+        return finding_in(second[7], shared, PACKED_SIGNALS, _side(first), _side(second), _SPREAD.format("word"))
+    fix = "the bytes differ, but scalar stores leave a core's cache as whole lines, so " + _SPREAD.format("core")
+    return finding_in(second[7], shared, "WAW", _side(first), _side(second), fix)
+
+
+def _completion(first: Spot, second: Spot) -> str:
+    _, _, _, call, _, completion = first[6]
+    if not completion:
+        return _ordering(first, second)
+    return f"{call} is issued first, but need not be complete by then: {completion}"
+
+
+def _ordering(first: Spot, second: Spot) -> str:
+    (pe, agent, pipe, *_), (other_pe, other_agent, other_pipe, *_) = first[6], second[6]
+    if pe != other_pe:
+        fix = "order the two with a barrier, or with a signal that the other side waits for and that nothing else satisfies"
+        if not pipe or not other_pipe:
+            fix += " (a host barrier covers no running kernel)" if pipe or other_pipe else ""
+    elif pipe and other_pipe:
+        fix = "order the cores with sync_all, a cross-core flag or a signal; order kernels on two streams with an event"
+    elif "host" in (agent, other_agent):
+        fix = "synchronise the stream (aclrtSynchronizeStream) before the host uses the buffer"
+    else:
+        fix = "order the two streams with an event: aclrtRecordEvent and aclrtStreamWaitEvent"
+    if (first[4] | second[4]) & STALE:
+        return f"the line is cached from an earlier load: call {DCCI} after the wait. If there is none, {fix}"
+    return fix

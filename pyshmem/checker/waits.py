@@ -1,0 +1,244 @@
+"""What a wait follows: whatever is shared by every choice of updates that would have let it pass."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any, NamedTuple
+
+from pyshmem.checker.journal import Clock, Stamp, Stamps
+from pyshmem.native.shadow import covers, joined, knows, met, raise_to
+
+SET, RESET = "swap", "reset"  # a reset is a plain write, whose value is not known
+_COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
+_EQ, _NE = 0, 1
+_STEPS = {"add": operator.add, "or": operator.or_, "and": operator.and_, "xor": operator.xor, "min": min, "max": max}
+_RIVALS = 4  # how many more of a sender's updates are looked at, once it has sent enough
+_FEW = 16
+_NOTHING: Clock = {}
+
+
+class Update(NamedTuple):
+    position: int  # in the replay
+    view: Clock
+    own: Clock
+    stamps: Stamps
+    operation: str
+    value: Any
+    old: Any
+
+    @property
+    def clock(self) -> Clock:
+        return joined(self.view, self.own)
+
+    def follows(self, other: Update) -> bool:
+        return knows(self.view, self.own, other.stamps)
+
+
+class Goal(NamedTuple):
+    """A condition on one word."""
+
+    comparison: int
+    value: Any
+
+    def holds(self, value: Any) -> bool:
+        return value is not None and bool(_COMPARISONS[self.comparison](value, self.value))
+
+
+class Standing(NamedTuple):
+    """A word's history as one waiter knows it: the updates that it follows are folded into `values`."""
+
+    unknown: dict[int, int]  # for each sender, the first update that is not
+    setters: tuple[Update | None, ...]  # the latest; several if they are not ordered. None is the start of the journal
+    values: tuple[Any, ...]  # what each leads to, or None if that is not known
+
+
+class History:
+    """The updates of one word, by sender, as far as the replay has come."""
+
+    def __init__(self, dtype: str, everything: list[tuple[str, Any, Any]]) -> None:
+        """`everything` has the operation, value and old value of all the updates that are to come."""
+        self._kind, self._bits = dtype[0], 8 * int(dtype[1:])
+        self.sent: dict[int, list[Update]] = {}
+        self.is_in_doubt = False  # a wait was settled before all its candidates had been seen
+        self._standings: dict[int, Standing] = {}
+        self._last_waits: dict[int, Stamp] = {}
+        self._olds = {self.wrapped(old) for _, _, old in everything}
+        self._start = self._least_advanced(everything)
+        self._last_count: tuple[object, Clock | None] = None, None
+
+    def wrapped(self, value: Any, is_step: bool = False) -> Any:
+        """The same bits as a number of the waiter's type. A step is always signed."""
+        if value is None or self._kind == "f":
+            return value
+        half = 1 << self._bits - 1 if self._kind == "i" or is_step else 0
+        return (int(value) + half) % (1 << self._bits) - half
+
+    def add(self, sender: int, update: Update) -> None:
+        value = self.wrapped(update.value, update.operation == "add")
+        self.sent.setdefault(sender, []).append(update if value == update.value else update._replace(value=value))
+        if update.operation != RESET and not self.is_in_doubt:
+            self.is_in_doubt = not all(knows(update.view, update.own, (wait,)) for wait in self._last_waits.values())
+
+    def waited(self, waiter: int, stamp: Stamp) -> None:
+        self._last_waits[waiter] = stamp
+
+    def standing(self, waiter: int, view: Clock, own: Clock) -> Standing:
+        unknown, setters, values = self._standings.get(waiter) or Standing({}, (None,), (self._start,))
+        unknown, learnt = dict(unknown), []
+        for sender, updates in self.sent.items():
+            at = unknown.get(sender, 0)
+            while at < len(updates) and _is_behind(updates[at], view, own):
+                learnt.append(updates[at])
+                at += 1
+            unknown[sender] = at
+        for update in sorted(learnt):
+            if _is_overwritten(update, setters):
+                continue
+            if update.operation in _STEPS:
+                values = tuple([self._stepped(value, update) for value in values])
+            else:
+                kept = [at for at, setter in enumerate(setters) if setter is not None and not update.follows(setter)]
+                setters = (*[setters[at] for at in kept[-_FEW:]], update)
+                values = (
+                    *[values[at] for at in kept[-_FEW:]],
+                    update.value if update.operation == SET else self._start,
+                )
+        standing = self._standings[waiter] = Standing(unknown, setters, values)
+        return standing
+
+    def needed(self, standing: Standing, goal: Goal, stamp: Stamp, is_complete: bool = False) -> Clock | None:
+        """What the wait follows, or None if the updates so far do not show how it could pass."""
+        value = standing.values[-1]
+        if any(map(goal.holds, standing.values)) or (value is None and all(map(goal.holds, self._olds))):
+            return _NOTHING
+        senders = list(self._candidates(standing, goal, stamp))
+        if value is None and senders and all(goal.holds(self.wrapped(updates[0].old)) for updates in senders):
+            if is_complete:
+                return _NOTHING  # whichever came first found the condition true already
+            self.is_in_doubt = True
+        candidates = sorted(update for updates in senders for update in updates)
+        sets = [update for update in candidates if update.operation == SET and goal.holds(update.value)]
+        choices = _clocks(sets)
+        steps = [update for update in candidates if update.operation != SET]
+        if steps and value is not None and (counted := self._counted(value, steps, goal)) is not None:
+            choices.append(counted)
+        return reduce(met, choices) if choices else None
+
+    def granted(self, standing: Standing, goal: Goal, stamp: Stamp) -> Clock:
+        """For a wait that has passed in a way that `needed` cannot follow: all that may have helped it."""
+        candidates = [update for updates in self._candidates(standing, goal, stamp) for update in updates]
+        return _all_of(candidates) if any(update.operation != SET for update in candidates) else _NOTHING
+
+    def _candidates(self, standing: Standing, goal: Goal, stamp: Stamp) -> Iterable[list[Update]]:
+        """Each sender's updates that are neither overwritten before the wait nor ordered after it."""
+        for sender, updates in self.sent.items():
+            found, value, rivals = [], standing.values[-1], 0
+            for at in range(standing.unknown.get(sender, 0), len(updates)):
+                update = updates[at]
+                if rivals > _RIVALS or knows(update.view, update.own, (stamp,)):
+                    break
+                if update.operation != RESET and not _is_overwritten(update, standing.setters):
+                    found.append(update)
+                    value = update.value if update.operation == SET else self._stepped(value, update)
+                    rivals += rivals > 0 or goal.holds(value)
+            if found:
+                yield found
+
+    def _stepped(self, value: Any, update: Update) -> Any:
+        return None if value is None else self.wrapped(_STEPS[update.operation](value, update.value))
+
+    def _least_advanced(self, everything: list[tuple[str, Any, Any]]) -> Any:
+        """Stands for the value that a plain write has left. If it is wrong, a wait needs more updates, not fewer."""
+        trend = _trend([(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name != SET])
+        if trend is None or None in self._olds:
+            return None
+        return reduce({"up": min, "down": max, "or": operator.and_, "and": operator.or_}[trend], self._olds)
+
+    def _counted(self, value: Any, steps: list[Update], goal: Goal) -> Clock | None:
+        question = value, goal, [update.position for update in steps]  # many cores may wait for the same
+        if question != self._last_count[0]:
+            self._last_count = question, _count(value, steps, goal)
+        return self._last_count[1]
+
+
+def _is_behind(update: Update, view: Clock, own: Clock) -> bool:
+    """An update's last stamp does not tell apart the additions of one sender, each of which has its own payload."""
+    if update.operation in _STEPS and len(update.stamps) > 1:
+        return knows(view, own, update.stamps[:-1]) or covers(view, update.own)
+    return knows(view, own, update.stamps)
+
+
+def _is_overwritten(update: Update, setters: tuple[Update | None, ...]) -> bool:
+    return any(
+        setter is not None and setter.position > update.position and setter.follows(update) for setter in setters
+    )
+
+
+def _trend(steps: list[tuple[str, Any]]) -> str | None:
+    """The one direction in which these operations move a word, if there is one."""
+    trends = {
+        name if name != "add" else "up" if value > 0 else "down" for name, value in steps if name != "add" or value
+    }
+    return trends.pop() if len(trends) == 1 and trends <= {"up", "down", "or", "and"} else None
+
+
+def _far_enough(trend: str, start: Any, goal: Goal) -> Callable[[Any], bool]:
+    """Whether a word that moves one way can have met the goal on its way to a value."""
+    wanted = goal.value
+    if goal.comparison == _NE:
+        return lambda value: bool(value != start)
+    if goal.comparison != _EQ:
+        return goal.holds
+    tests: dict[str, Callable[[Any], bool]] = {
+        "up": lambda value: start < wanted <= value,
+        "down": lambda value: value <= wanted < start,
+        "or": lambda value: value & wanted == wanted,
+        "and": lambda value: value | wanted == wanted,
+    }
+    return tests[trend]
+
+
+def _count(start: Any, steps: list[Update], goal: Goal) -> Clock | None:
+    """On each lane, the least count such that the updates which know no more than it are enough."""
+    steps = [update for update in steps if update.operation != "add" or update.value]
+    trend = _trend([(update.operation, update.value) for update in steps])
+    if trend is None:
+        return None
+    step, is_enough = _STEPS[steps[0].operation], _far_enough(trend, start, goal)
+    values = [update.value for update in steps]
+    total = reduce(step, values, start)
+    if not is_enough(total):
+        return None
+    if steps[0].operation == "add" and not is_enough(total - min(values, key=abs)):
+        return _all_of(steps)
+    clocks, shared = _clocks(steps), {}
+    for lane in set().union(*clocks):
+        value = start
+        for count, amount in sorted(zip([clock.get(lane, 0) for clock in clocks], values, strict=True)):
+            value = step(value, amount)
+            if is_enough(value):
+                if count:
+                    shared[lane] = count
+                break
+    return shared
+
+
+def _clocks(updates: list[Update]) -> list[Clock]:
+    """An operation has several stamps. To be compared lane by lane, a clock needs all those of what it follows."""
+    clocks: list[Clock] = []
+    for at, update in enumerate(updates):
+        clock = update.clock
+        for earlier in range(max(at - _FEW, 0), at):
+            if _is_behind(updates[earlier], clock, _NOTHING):
+                clock = joined(clock, clocks[earlier])
+        clocks.append(clock)
+    return clocks
+
+
+def _all_of(updates: list[Update]) -> Clock:
+    clock: Clock = {}
+    for part in {id(part): part for update in updates for part in (update.view, update.own)}.values():
+        raise_to(clock, part)
+    return clock
