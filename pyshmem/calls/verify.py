@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +13,9 @@ from numpy.typing import NDArray
 
 from pyshmem.base.dtypes import uint8
 from pyshmem.base.events import Access, Sync
-from pyshmem.errors import KernelError
+from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.fabric.pe import PE
+from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
 from pyshmem.machine.core import Core
 from pyshmem.machine.fusion.members import renewed
 from pyshmem.machine.fusion.plan import Group
@@ -26,7 +29,7 @@ from pyshmem.native.memory import Allocation
 
 __tracebackhide__ = True
 _CALL = "a SuperKernel's verify"
-_DEEPEST = 6  # levels of parameter objects that are searched for pointers
+_DEEPEST = 4  # levels of parameter objects that are searched for pointers
 
 
 class _Buffer(NamedTuple):
@@ -115,13 +118,18 @@ def _buffers_of(group: Group) -> list[_Buffer]:
     return list(buffers.values())
 
 
-def _pointers_in(value: Any, depth: int) -> Iterator[Pointer]:
+def _pointers_in(value: Any, depth: int, name: str = "constant") -> Iterator[Pointer]:
     if isinstance(value, Pointer):
         yield value
-    elif depth and not callable(value):
-        parts = value if isinstance(value, list | tuple) else getattr(value, "__dict__", {}).values()
-        for part in parts:
-            yield from _pointers_in(part, depth - 1)
+    elif isinstance(value, np.ndarray) or is_torch_tensor(value):
+        with suppress(InvalidArgument):  # no kernel can point into it
+            yield as_pointer(value, f"argument `{name}`")
+    elif depth and isinstance(value, list | tuple):
+        for part in value:
+            yield from _pointers_in(part, depth - 1, name)
+    elif depth and not isinstance(value, type | ModuleType):
+        for field, part in getattr(value, "__dict__", {}).items():
+            yield from _pointers_in(part, depth - 1, field)
 
 
 def _difference(group: Group, buffer: _Buffer, expected: NDArray[np.uint8], found: NDArray[np.uint8]) -> KernelError:

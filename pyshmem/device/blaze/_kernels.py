@@ -21,6 +21,7 @@ from pyshmem.device.blaze._tensors import FrameLayout, NDExtLayoutPtn, Tensor, f
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
+from pyshmem.machine.fusion.members import BINDING, SCHEDMODE
 from pyshmem.machine.pipes import CUBE
 
 __all__ = ["Kernel", "MatmulKernel", "GemmUniversal"]
@@ -70,7 +71,9 @@ class Kernel(Template):
             copy(kernel)(params)
 
         entry.__name__ = entry.__qualname__ = type(self).__name__.partition("[")[0]
-        launch = jit(entry)[shape]
+        marked = jit(entry)
+        vars(marked).update({name: getattr(self, name) for name in (BINDING, SCHEDMODE) if hasattr(self, name)})
+        launch = marked[shape]
         return lambda params: launch(self, _snapshot(params))
 
     def make_block_mmad(self, params: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType
-from pyshmem.device.asc._jit import Kernel
+from pyshmem.device.asc._jit import HostMethod, Kernel
 from pyshmem.device.sk._functions import MOST_SPLITS, SPLIT_NAMES, SubFunction
 from pyshmem.device.sk._structs import (
     SLOT,
@@ -121,7 +121,7 @@ def _with_attribute(kernel: _Kernel, call: str, name: str, value: object) -> _Ke
             f"{call} takes a kernel, which is launched as kernel[blocks](...), not {kernel!r}",
             fix=f"as a decorator, {call} goes above @asc.jit",
         )
-    setattr(kernel, name, value)
+    setattr(kernel._kernel if isinstance(kernel, HostMethod) else kernel, name, value)
     return kernel
 
 
