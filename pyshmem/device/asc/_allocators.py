@@ -6,6 +6,7 @@ from types import FrameType
 from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.device.asc._language import Unrolled
 from pyshmem.device.asc._pipe import Arena, CoreMemory
 from pyshmem.device.asc._positions import MEMORY_AT, Hardware, TPosition, member
 from pyshmem.device.asc._scalars import runtime_int32
@@ -42,11 +43,11 @@ class LocalMemAllocator:
 
 
 class _AutoBuffers(dict[tuple[object, ...], Allocation]):
-    """By the chain of calls that asked for each, as the compiler inlines device functions."""
+    """By the calls and static_range turns that led to each, as the compiler inlines the one and unrolls the other."""
 
 
 class LocalTensorAuto(LocalTensor):
-    """A tensor in UB that is allocated once for its place in the source, even in a loop.
+    """A tensor in UB that is allocated once for its place in the source, even in a loop over `range`.
 
     Naming it turns on `insert_sync`: the compiler then orders each core's pipes itself, and drops the kernel's flags.
     """
@@ -56,7 +57,7 @@ class LocalTensorAuto(LocalTensor):
     def __init__(self, dtype: Any, shape: Any) -> None:
         core, element = running_core(), DataType.of(dtype)
         self.size = prod(dims_of(shape, "a LocalTensorAuto's shape"))
-        buffers, place = core.state(_AutoBuffers), _chain(sys._getframe(1))
+        buffers, place = core.state(_AutoBuffers), (_chain(sys._getframe(1)), *core.state(Unrolled).values())
         nbytes = self.size * element.itemsize
         if place not in buffers or buffers[place].nbytes < nbytes:
             buffers[place] = core.state(CoreMemory).arena(TPosition.VECCALC).allocate(nbytes, "LocalTensorAuto")

@@ -1,15 +1,16 @@
 """The small built-ins of the kernel language."""
 
 import builtins
-from collections.abc import Iterator
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, NoReturn, SupportsIndex
 
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType, int16, int32
+from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, OutOfBounds, WrongType
-from pyshmem.machine.core import running_core
+from pyshmem.machine.core import Core, running_core
 from pyshmem.native.scalars import Range, is_runtime, number, scalar_type
 
 __all__ = [
@@ -28,10 +29,40 @@ __all__ = [
 __tracebackhide__ = True
 
 range = Range
-static_range = builtins.range  # its variable stays a Python int
 
 _STACK_BYTES = 32 << 10
 _RESERVED_L1_BYTES = 128
+
+
+class Unrolled(dict[object, int]):
+    """The turn that each static_range loop under way has reached."""
+
+
+class static_range:
+    """A loop that pyasc unrolls: its variable stays a Python int, and each turn has LocalTensorAutos of its own."""
+
+    def __init__(self, *bounds: SupportsIndex) -> None:
+        self._numbers = builtins.range(*bounds)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[int]:
+        return _unroll(self._numbers)
+
+    def __reversed__(self) -> Iterator[int]:
+        return _unroll(reversed(self._numbers))
+
+
+def _unroll(numbers: Iterable[int]) -> Iterator[int]:
+    core, loop = RUNNING_AGENT.get(), object()
+    turns = core.state(Unrolled) if isinstance(core, Core) else Unrolled()
+    try:
+        for turn in numbers:
+            turns[loop] = turn
+            yield turn
+    finally:
+        turns.pop(loop, None)
 
 
 def ceildiv(x: Any, y: Any) -> Any:

@@ -27,6 +27,7 @@ __all__ = ["GlobalTensor", "LocalTensor"]
 __tracebackhide__ = True
 
 BLOCK = 32  # bytes
+_NOMINAL_L1 = 1 << 20  # one of the vendor's headers gives L1 this size, and kernels name all of L1 with it
 _TURN = 256  # a core that reads scalars may be spinning on one, so after this much reading the others get a turn
 
 
@@ -162,6 +163,8 @@ class LocalTensor(Tensor):
         start = whole_number(addr, "a LocalTensor's addr", 0, UINT32_MAX)
         self.size = whole_number(tile_size, "a LocalTensor's tile_size", 0, UINT32_MAX)
         nbytes = whole_blocks(self.size * element.itemsize) or max(memory.capacity - start, 0)
+        if memory.name == "L1" and start < memory.capacity and start + nbytes == _NOMINAL_L1:
+            nbytes = memory.capacity - start
         self.pointer = Pointer(memory.claim(start, nbytes, f"{position.name} LocalTensor"), 0, element)
         self.position = position
         require_aligned("a LocalTensor", self.pointer, BLOCK)

@@ -143,6 +143,31 @@ def test_auto_tensors_are_allocated_once_for_each_chain_of_calls_and_drop_the_ke
     assert addresses == [0, 32, 96, 192 * 1024 - 160]
 
 
+def test_each_turn_of_a_static_range_has_its_own_auto_tensor():
+    addresses = []
+
+    def kernel():
+        for _ in range(2):
+            for _ in asc.static_range(2):
+                for turn in asc.static_range(3):
+                    addresses.append(asc.LocalTensorAuto(asc.float32, 8).get_phy_addr())
+                    if turn:
+                        break
+
+    run(kernel)
+    assert addresses == [0, 32, 64, 96] * 2
+
+
+def test_a_tensor_may_name_all_of_l1_as_one_mebibyte_but_reaches_only_what_is_there():
+    def kernel(source, offset):
+        asc.data_copy(asc.LocalTensor(asc.uint8, POS.A1, 0, 1 << 20)[offset:], gm(source), 32)
+
+    source = np.zeros(32, np.uint8)
+    run(kernel, source, 512 * 1024 - 32, kernel_type=asc.KernelType.AIC_ONLY)
+    with pytest.raises(OutOfBounds, match="32 more"):
+        run(kernel, source, 512 * 1024, kernel_type=asc.KernelType.AIC_ONLY)
+
+
 def test_a_list_describes_each_of_its_tensors():
     def kernel(words, passed):
         tensors, desc = asc.ListTensorDesc(words, 72, 2), asc.TensorDesc(asc.int32)
