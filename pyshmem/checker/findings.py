@@ -23,6 +23,10 @@ _HEADINGS = {
 }
 _ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
 _EXCUSE = re.compile(r"#\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
+_MPI_HINT = (
+    "An mpi4py Barrier is seen, but completes no transfer. "
+    "If other MPI calls order these PEs, call pyshmem.declare_barrier() after them on every PE."
+)
 _MOST_SHOWN, _LONGEST_STATEMENT = 10, 20
 
 
@@ -69,7 +73,13 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         heading = f"{_HEADINGS[self.kind]} bytes [{self.start}, {self.stop}) of {self.buffer}"
-        return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}"])
+        return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}", *[_MPI_HINT] * self._may_rely_on_mpi])
+
+    @property
+    def _may_rely_on_mpi(self) -> bool:
+        """pyshmem imports mpi4py itself, so only the program's text tells."""
+        sources = ("".join(linecache.getlines(side.site.file)) for side in self.sides if side.site)
+        return len({side.pe for side in self.sides}) > 1 and any("mpi4py" in source for source in sources)
 
 
 def side_of(origin: Origin, verb: str) -> Side:

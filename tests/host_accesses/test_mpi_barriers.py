@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pyshmem
+from pyshmem.errors import DataRace
 from pyshmem.fabric.pe import this_pe
 
 
@@ -51,3 +52,29 @@ def test_mpi4py_is_itself_again_when_nobody_observes():
     meetings_during(lambda: MPI.COMM_WORLD.Barrier())
     assert vars(MPI.Comm)["Barrier"] is original
     assert not hasattr(original, "__wrapped__")
+
+
+def exchange(meet):
+    inbox = pyshmem.zeros(4, np.int32)
+    pyshmem.put(inbox, np.ones(4, np.int32), 1 - pyshmem.my_pe())
+    meet()
+    inbox.sum()
+    pyshmem.check()
+
+
+@pytest.mark.pes(2, check=1)
+def test_the_checker_accepts_a_quiet_with_an_mpi_barrier_or_a_declared_one():
+    from mpi4py import MPI
+
+    exchange(lambda: (pyshmem.quiet(), MPI.COMM_WORLD.Barrier()))
+    exchange(lambda: (pyshmem.quiet(), MPI.COMM_WORLD.Ibarrier().Wait(), pyshmem.declare_barrier()))
+
+
+@pytest.mark.pes(2, check=1)
+@pytest.mark.parametrize("lacks", ["quiet", "declaration"])
+def test_the_report_mentions_the_declaration(lacks):
+    from mpi4py import MPI
+
+    world = MPI.COMM_WORLD
+    with pytest.raises(DataRace, match="declare_barrier"):
+        exchange(lambda: world.Barrier() if lacks == "quiet" else (pyshmem.quiet(), world.Ibarrier().Wait()))

@@ -80,6 +80,7 @@ AFTERWARDS = {  # and the engines that each completes
     "SDMA quiet": (lambda: device.aclshmemx_sdma_quiet(ub(asc.int32, 64), 0), "SDMA"),
     "RoCE quiet": (lambda: device.aclshmemx_roce_quiet(0), "ROCE"),
     "UDMA quiet": (lambda: device.aclshmemx_udma_quiet(0), "UDMA"),
+    "sync": (device.aclshmem_sync_all, ""),
     "barrier": (device.aclshmem_barrier_all, "MTE SDMA ROCE UDMA"),
 }
 

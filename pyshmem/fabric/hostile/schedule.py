@@ -54,6 +54,7 @@ class HostileSchedule:
         self._pauses = Pauses(seed, pe.number, pe.world.n_pes if pe.world else 1)
         self._thread = _PerThread(self._seed)
         self._switch_chances: dict[object, float] = {}  # by core
+        self._syncing: set[object] = set()  # the cores whose next barrier is a sync, which completes no transfer
 
     def shuffled(self, agents: tuple[_Item, ...]) -> list[_Item]:
         return self._thread.random.sample(agents, len(agents))
@@ -177,6 +178,10 @@ class HostileSchedule:
             self._forget_ended_cores()
         elif kind == "team_barrier_arrive" and subject[2] == "barrier" and core in self._switch_chances:
             self._complete([each for other in core.launch.cores for each in self._in_flight.of(other)])
+        elif kind == "stores_visible":
+            self._syncing.add(core)
+        elif kind == "core_barrier_arrive" and core in self._syncing:
+            self._syncing.remove(core)
         elif pipe := _drained_pipe(kind, subject):
             self._drain(core, pipe)
         elif kind in _SLOW_AFTER:
