@@ -1,5 +1,6 @@
 """`--pyshmem-seeds N`: each test once for each seed. Ranks get the option too, so this runs on them as well."""
 
+import os
 import re
 import shlex
 import sys
@@ -40,7 +41,9 @@ class Seeds:
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
         failed: dict[str, dict[str, None]] = {}  # seeds, by test
         for report in terminalreporter.getreports("failed") + terminalreporter.getreports("error"):
-            if found := _SEEDED_ID.fullmatch(str(config.cwd_relative_nodeid(report.nodeid))):
+            file, _, name = report.nodeid.partition("::")  # the file is named from the root, not from here
+            file = os.path.relpath(config.rootpath / file, config.invocation_params.dir)
+            if found := _SEEDED_ID.fullmatch(f"{file}::{name}"):
                 failed.setdefault(found[1] + "]" * (found[2] == "-"), {})[found[3]] = None
         if failed:
             terminalreporter.section("pyshmem seeds")

@@ -24,9 +24,11 @@ TESTS = """
 
 
 def test_tests_repeat_over_seeds_and_the_printed_command_replays_the_failure(mpirun):
-    job = mpirun(None, "-m", "pytest", "--pyshmem-seeds", 3, mpirun.write(TESTS, "test_it.py"), env=LEAN)
+    (mpirun.folder / "project").mkdir()
+    mpirun.write("[pytest]", "project/pytest.ini")
+    job = mpirun(None, "-m", "pytest", "--pyshmem-seeds", 3, mpirun.write(TESTS, "project/test_it.py"), env=LEAN)
     assert "1 failed, 6 passed" in job.stdout
-    assert "test_it.py::test_unlucky[2pes] failed with seed 2." in job.stdout
+    assert "project/test_it.py::test_unlucky[2pes] failed with seed 2." in job.stdout
     seed, command = re.search(r"PYSHMEM_SEED=(\d+) (.*)", job.stdout).groups()
     replay = mpirun(None, "-m", *shlex.split(command), env=LEAN | {"PYSHMEM_SEED": seed})
     assert "1 failed in" in replay.stdout
