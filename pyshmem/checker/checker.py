@@ -14,7 +14,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.base.events import Access, Sync
-from pyshmem.checker.findings import PACKED_SIGNALS, Finding, describe, error_for, report
+from pyshmem.checker.findings import WARNINGS, Finding, describe, error_for, report
 from pyshmem.checker.journal import Actor, Buffer, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.replay import replay
@@ -299,7 +299,7 @@ class Checker:
         for finding in findings:
             if finding.lines not in self._reported and not finding.is_excused:
                 self._reported.add(finding.lines)
-                if self.warns or finding.kind == PACKED_SIGNALS:
+                if self.warns or finding.kind in WARNINGS:
                     self._warn(finding)
                 else:
                     races.append(finding)
@@ -307,10 +307,10 @@ class Checker:
 
     def _warn(self, finding: Finding) -> None:
         pe, sites = self._pe, sorted(side.site for side in finding.sides if side.site)
-        is_packed = finding.kind == PACKED_SIGNALS
-        if pe.is_first_to_warn(f"{finding.kind if is_packed else 'race'} {sites}"):
+        is_mild = finding.kind in WARNINGS
+        if pe.is_first_to_warn(f"{finding.kind if is_mild else 'race'} {sites}"):
             file, line = finding.sides[-1].site or ("?", 0)
-            warnings.warn_explicit(str(finding), KernelWarning if is_packed else RaceWarning, file, line)
+            warnings.warn_explicit(str(finding), KernelWarning if is_mild else RaceWarning, file, line)
 
     def _awaited(self) -> Iterable[tuple[Word, tuple[Buffer, int]]]:
         waits = [sleeper.wait for sleeper in tuple(self._pe.waits.sleepers.values())]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import Route
@@ -21,6 +23,7 @@ from pyshmem.checker.journal import (
     Line,
     Origin,
     Spot,
+    Stage,
     Stamp,
     Stamps,
 )
@@ -66,10 +69,20 @@ class CoreWriter(Pipes, Writer):
         self._dirty: dict[tuple[int, int], list[Touch]] = {}
         self._engines: dict[tuple[str, int | None], Clock] = {}
         self._last_transfer: Stamps = ()
+        self._stages: list[tuple[int, Stage]] = []  # in a SuperKernel, each with the count at which it begins
 
     def follow_options(self, launch: Any) -> None:
         is_automatic = launch.auto_sync and self.is_vector
         self.compile_with(launch.insert_sync, is_automatic, is_automatic or launch.chip.generation == "A5")
+
+    def enter(self, stage: Stage) -> None:
+        self.count += 1
+        self._stages.append((self.count, stage))
+
+    def stage(self, count: int = _NOT_YET) -> Stage | None:
+        """Where in a SuperKernel the core was at that count, or is now."""
+        at = self._stages and bisect_right(self._stages, count, key=itemgetter(0))
+        return self._stages[at - 1][1] if at else None
 
     # The journal
 
@@ -115,12 +128,16 @@ class CoreWriter(Pipes, Writer):
         issued = touch.about[1] if touch.mode & CACHED else touch.seq
         return ACCESS, touch.view, None, stamps, (self.lane, issued), self.spot_of(touch)
 
-    def origin(self, site: Line | None, call: str, pipe: int = S, completion: str = "") -> Origin:
-        return self.recorder.pe.number, self.name, _LABELS[pipe], call, site, completion or _COMPLETIONS.get(pipe, "")
+    def origin(
+        self, site: Line | None, call: str, pipe: int = S, completion: str = "", count: int = _NOT_YET
+    ) -> Origin:
+        completion = completion or _COMPLETIONS.get(pipe, "")
+        return self.recorder.pe.number, self.name, _LABELS[pipe], call, site, completion, self.stage(count)
 
     def spot_of(self, touch: Touch) -> Spot:
         call, completion = (touch.about[0], _WRITE_BACK) if touch.mode & CACHED else (touch.about, "")
-        origin, place = self.origin(touch.site, call, touch.pipe, completion), touch.place
+        issued = touch.about[1] if touch.mode & CACHED else touch.seq
+        origin, place = self.origin(touch.site, call, touch.pipe, completion, issued), touch.place
         return place.space, touch.low, touch.high, touch.runs, touch.mode, touch.atomic, origin, place.buffer
 
     # Synchronisation with the world outside
@@ -264,7 +281,7 @@ class CoreWriter(Pipes, Writer):
 
     def _engine_origin(self, site: Line | None, call: str, engine: str) -> Origin:
         fix = f"aclshmem_quiet() does not cover the {engine} engine, so call aclshmemx_{engine.lower()}_quiet after it"
-        return self.recorder.pe.number, self.name, engine, call, site, fix
+        return self.recorder.pe.number, self.name, engine, call, site, fix, self.stage()
 
     def _on_engine(self, site: Line | None, call: str, source: Region, target: Region, route: Route) -> None:
         (view, own, issue), origin = self.now(), self._engine_origin(site, call, route.engine)

@@ -12,6 +12,8 @@ from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
 __all__ = ["Finding", "Side"]
 
 UNWRITTEN, FREED, OVERWRITTEN, PACKED_SIGNALS = "unwritten", "freed", "overwritten", "packed signals"
+LEFT_BEHIND = "left behind"
+WARNINGS = (PACKED_SIGNALS, LEFT_BEHIND)  # the kinds that never end a job
 _HEADINGS = {
     "RAW": "data race (RAW, a read and a write) on",
     "WAR": "data race (WAR, a write after a read) on",
@@ -20,6 +22,7 @@ _HEADINGS = {
     FREED: "a tensor is used after free_tensor:",
     OVERWRITTEN: "a transfer passes through UB that holds data, which is read afterwards:",
     PACKED_SIGNALS: "several senders set words in one 64-byte line, and on hardware can undo each other:",
+    LEFT_BEHIND: "a kernel of a SuperKernel leaves work on a pipe, which a later kernel may overtake on",
 }
 _ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
 _EXCUSE = re.compile(r"#\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
@@ -65,7 +68,7 @@ class Finding(NamedTuple):
     @property
     def lines(self) -> object:
         """Findings that agree in this are reported once."""
-        return self.kind in (UNWRITTEN, FREED, PACKED_SIGNALS) and self.kind, frozenset(s.site for s in self.sides)
+        return self.kind in (UNWRITTEN, FREED, *WARNINGS) and self.kind, frozenset(s.site for s in self.sides)
 
     @property
     def is_excused(self) -> bool:
@@ -83,7 +86,7 @@ class Finding(NamedTuple):
 
 
 def side_of(origin: Origin, verb: str) -> Side:
-    pe, agent, pipe, call, line, _ = origin
+    pe, agent, pipe, call, line, *_ = origin
     return Side(pe, agent, pipe, call, line and Site(*line), verb)
 
 

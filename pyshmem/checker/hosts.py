@@ -66,7 +66,7 @@ class HostWriter(Writer):
         self.entries.append((tag, LATEST, *rest))
 
     def origin(self, site: Line | None, call: str, completion: str = "") -> Origin:
-        return self.recorder.pe.number, self.name, "", call, site, completion
+        return self.recorder.pe.number, self.name, "", call, site, completion, None
 
     def release(self, key: object, pipe: object = None) -> None:
         self.entries.append((RELEASE, LATEST, {self.lane: self.count}, key))

@@ -29,9 +29,20 @@ Stamps = tuple[Stamp, ...]
 Entry = tuple[Any, ...]
 Word = tuple[int, int]  # space and offset
 Line = tuple[str, int]  # file and line
-Origin = tuple[int, str, str, str, Line | None, str]  # PE, agent, pipe, call, line, and what would complete it
+# PE, agent, pipe, call, line, what would complete it, and its place in a SuperKernel
+Origin = tuple[int, str, str, str, Line | None, str, "Stage | None"]
 Buffer = tuple[str, Line | None, int, int, int]  # name, line, offset in its space, bytes, PE
 Spot = tuple[Any, int, int, bytes | None, int, int, Origin, Buffer]  # space, low, high, runs, mode, atomic type
+
+
+class Stage(NamedTuple):
+    """How far a core of a SuperKernel has got."""
+
+    launch: int
+    place: int  # of the kernel, among those of the launch
+    kernel: str
+    is_ahead: bool  # it has yet to wait for the kernel before
+    has_released: bool = False  # it has let the next kernel start
 
 
 class Actor(NamedTuple):

@@ -12,7 +12,7 @@ from pyshmem.base.events import Route
 from pyshmem.checker.cores import CoreWriter
 from pyshmem.checker.findings import Finding
 from pyshmem.checker.hosts import HostWriter
-from pyshmem.checker.journal import TURN, Actor, Buffer, Line
+from pyshmem.checker.journal import TURN, Actor, Buffer, Line, Stage
 from pyshmem.checker.launches import LaunchRecord
 from pyshmem.checker.spaces import Names
 from pyshmem.fabric.access import Regions, run_irregular
@@ -26,6 +26,7 @@ from pyshmem.native.words import Atomic
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
     from pyshmem.fabric.signals import WordWait
+    from pyshmem.machine.fusion.walk import SubLaunch
     from pyshmem.machine.launch import Launch
     from pyshmem.machine.streams import Mark, Stream, Task
 
@@ -227,6 +228,16 @@ class Recorder:
 
     def on_aicore_init(self, writer: CoreWriter, core: Core, site: object, staging: Region) -> None:
         writer.packs_signals = True
+
+    def on_sub_kernel_start(self, writer: CoreWriter, core: Core, site: object, sub: SubLaunch) -> None:
+        writer.follow_options(sub)
+        writer.packs_signals = False
+        writer.enter(Stage(writer.record.start, sub.place, sub.name, sub.waits_late))
+
+    def on_early_start(self, writer: CoreWriter, core: Core, site: object, is_set: bool) -> None:
+        stage = writer.stage()
+        assert stage is not None
+        writer.enter(stage._replace(has_released=True) if is_set else stage._replace(is_ahead=False))
 
     # Between cores
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, kind_of, side_of
+from pyshmem.checker.fusion import across_kernels
 from pyshmem.checker.journal import ACCESS, Actor, Clock, Entry, Spot, Stamp, Stamps, Word
 from pyshmem.native.shadow import CACHED, ENGINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch, knows
 
@@ -162,7 +163,7 @@ def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Fi
         fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
     kind = kind_of(bool(first[4] & WRITE), bool(second[4] & WRITE))
     buffer = first[7] if second[4] & STAGING or not second[7][1] else second[7]
-    return finding_in(buffer, shared, kind, _side(first), _side(second), fix)
+    return across_kernels(finding_in(buffer, shared, kind, _side(first), _side(second), fix), first, second)
 
 
 def _shared_line(earlier: Touch, later: Touch) -> Finding:
@@ -172,11 +173,11 @@ def _shared_line(earlier: Touch, later: Touch) -> Finding:
     if later.mode & PACKED:
         return finding_in(second[7], shared, PACKED_SIGNALS, _side(first), _side(second), _SPREAD.format("word"))
     fix = "the bytes differ, but scalar stores leave a core's cache as whole lines, so " + _SPREAD.format("core")
-    return finding_in(second[7], shared, "WAW", _side(first), _side(second), fix)
+    return across_kernels(finding_in(second[7], shared, "WAW", _side(first), _side(second), fix), first, second)
 
 
 def _completion(first: Spot, second: Spot) -> str:
-    _, _, _, call, _, completion = first[6]
+    _, _, _, call, _, completion, _ = first[6]
     if not completion:
         return _ordering(first, second)
     return f"{call} is issued first, but need not be complete by then: {completion}"

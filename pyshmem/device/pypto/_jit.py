@@ -35,7 +35,7 @@ __all__ = ["jit", "vector_function"]
 __tracebackhide__ = True
 
 _CHIPS = {None: "950", "a5": "950", "3510": "950", "a2": "910B", "a3": "910C", "2201": "910B"}
-_COMPILER_OPTIONS = ("compile_timeout", "sanitizer", "schedmode", "sk_cap", "timeout")  # they change no result
+_COMPILER_OPTIONS = ("compile_timeout", "sanitizer", "sk_cap", "timeout")  # they change no result
 _SIMT_CACHE_BYTES = 32 << 10  # the least of UB that SIMT threads take for their cache
 
 
@@ -66,6 +66,7 @@ class Kernel(Function):
         pipeline: Any = None,
         mode: str | None = None,
         max_threads: int | None = None,
+        schedmode: int | None = None,
         **others: Any,
     ) -> None:
         super().__init__(function)
@@ -80,6 +81,8 @@ class Kernel(Function):
         self.max_threads = (
             None if mode != "simt" else _thread_limit(MOST_THREADS if max_threads is None else max_threads)
         )
+        self.sk_schedmode = whole_number(schedmode or 0, "pl.jit's schedmode")
+        self.sk_obstacle = "is a pure SIMT kernel" if mode == "simt" else ""
         self._signature = inspect.signature(function)
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:

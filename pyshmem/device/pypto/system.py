@@ -7,6 +7,7 @@ from typing import Any
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.sites import user_site
 from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag
+from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device.pypto._instructions import KernelState, report_mutexes
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
@@ -19,6 +20,7 @@ from pyshmem.machine.pipes import CUBE, VECTOR, PipeID
 __all__ = [
     *("sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix"),
     *("mutex_lock", "mutex_unlock", "set_cross_core", "wait_cross_core", "sync_all", "dcci", "set_mm_layout_transform"),
+    *("set_next_task_start", "wait_pre_task_end"),
 ]
 __tracebackhide__ = True
 

@@ -43,11 +43,11 @@ class SuperLaunch(Launch):
         for sub in self.subs:
             before, after = sub.before, sub.after
             takes_part = core.index < sub.shape.cores(core.kind)
-            if before and not (takes_part and before.boundary.waits_late):
+            if before and not (takes_part and sub.waits_late):
                 before.wait(core)
             if takes_part:
                 sub.run(core)
-            if after and not (takes_part and after.boundary.sets_early):
+            if after and not (takes_part and sub.sets_early):
                 after.signal(core, _SIGNAL_PIPES[core.kind])
         core.pipe_barrier(ALL)
 
@@ -94,13 +94,15 @@ class SubLaunch(Launch):
     """What a core has for its launch while it is in a sub-function: that kernel's own type, blocks and options."""
 
     def __init__(self, whole: SuperLaunch, at: int) -> None:
-        self.whole, self.member = whole, whole.group.members[at]
+        self.whole, self.place, self.member = whole, at, whole.group.members[at]
         self.shape, launch = whole.group.shape_of(self.member), self.member.launch
         super().__init__(launch.name, launch.body, self.shape.kernel_type, self.shape.blocks, whole.chip)
         take_options(self, launch)
         self.is_widened = self.kernel_type is not launch.kernel_type
         self.before = whole.fences[at - 1] if at else None
         self.after = whole.fences[at] if at < len(whole.fences) else None
+        self.waits_late = self.before is not None and self.before.boundary.waits_late
+        self.sets_early = self.after is not None and self.after.boundary.sets_early
         self.cores, self.started_blocks = whole.cores, self.blocks
         self.cross_core = self._shared = _SharedCrossCore(self)
 
@@ -123,18 +125,14 @@ class SubLaunch(Launch):
         core.renew()
 
     def start_next(self, core: Core, pipe: PipeID) -> None:
-        if self._takes_effect(core, SET_CALL, Mask.EARLY_START_SET) and self.after and self.after.boundary.sets_early:
+        if self._takes_effect(core, SET_CALL, Mask.EARLY_START_SET) and self.after and self.sets_early:
             self.after.signal(core, pipe)
-            core.pe.synchronised("early_start", SET_CALL)
+            core.pe.synchronised("early_start", True)
 
     def wait_for_previous(self, core: Core) -> None:
-        if (
-            self._takes_effect(core, WAIT_CALL, Mask.EARLY_START_WAIT)
-            and self.before
-            and self.before.boundary.waits_late
-        ):
+        if self._takes_effect(core, WAIT_CALL, Mask.EARLY_START_WAIT) and self.before and self.waits_late:
             self.before.wait(core)
-            core.pe.synchronised("early_start", WAIT_CALL)
+            core.pe.synchronised("early_start", False)
 
     def advice(self) -> str:
         """Why the cores that wait in this sub-kernel might not have, had it been launched alone."""
@@ -208,8 +206,7 @@ class SubLaunch(Launch):
         self.start_next(core, _SIGNAL_PIPES[core.kind])
 
     def _owed(self, core: Core) -> list[str]:
-        calls = [WAIT_CALL] * bool(self.before and self.before.boundary.waits_late)
-        calls += [SET_CALL] * bool(self.after and self.after.boundary.sets_early)
+        calls = [WAIT_CALL] * self.waits_late + [SET_CALL] * self.sets_early
         return [call for call in calls if call not in core.state(_Calls)]
 
     def _takes_effect(self, core: Core, call: str, bit: Mask) -> bool:

@@ -1,0 +1,40 @@
+"""Conflicts between two kernels of one SuperKernel: which part of the boundary lets them through."""
+
+from pyshmem.checker.findings import LEFT_BEHIND, Finding
+from pyshmem.checker.journal import Spot, Stage
+from pyshmem.machine.pipes import CUBE
+from pyshmem.native.shadow import CACHED, ENGINE, STALE
+
+
+def across_kernels(finding: Finding, one: Spot, other: Spot) -> Finding:
+    """The finding as it is, unless its two accesses are in different kernels of one launch."""
+    if one[6][6] is None or other[6][6] is None:
+        return finding
+    earlier, later = sorted((one, other), key=lambda spot: spot[6][6].place)
+    (_, agent, pipe, _, _, _, before), after = earlier[6], later[6][6]
+    if before.launch != after.launch or before.place == after.place:
+        return finding
+    if before.has_released or after.is_ahead:
+        return finding._replace(fix=_early_start(before, after))
+    if earlier[4] & CACHED:
+        cause = f"bit 4 of the mask of {before.kernel} drops the flush after it"
+        return finding._replace(fix=f"{finding.fix}. In a SuperKernel, {cause}")
+    if later[4] & STALE:
+        return finding._replace(fix=f"{finding.fix}. In a SuperKernel, bit 4 of a mask leaves a kernel's lines cached")
+    if earlier[4] & ENGINE:
+        return finding._replace(fix=f"{finding.fix}. In a SuperKernel, the end of {before.kernel} completes nothing")
+    signalling = "FIX" if agent.startswith(CUBE) else "MTE3"
+    if pipe == signalling:
+        return finding
+    fix = (
+        f"the barrier after sub-kernel {before.kernel} waits only for pipe {signalling}, so end that kernel with "
+        f"pipe_barrier(PIPE_ALL), or with a flag from pipe {pipe} that its last instructions wait for"
+    )
+    return finding._replace(kind=LEFT_BEHIND, fix=fix)
+
+
+def _early_start(before: Stage, after: Stage) -> str:
+    return (
+        f"an early start lets the two kernels overlap: {before.kernel} must call set_next_task_start after its "
+        f"access, and {after.kernel} must call wait_pre_task_end before its own; or clear bits 1 and 2 of the masks"
+    )

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+import pyshmem as shmem
+from pyshmem import errors
+from pyshmem.device import asc, blaze, sk
+from pyshmem.examples import blaze_extension, matmul, vector_add
+from pyshmem.machine.pipes import KernelType
+
+A, B = np.random.default_rng(0).integers(-4, 4, (2, 64, 64)).astype(np.float16)
+PRODUCT = A.astype(np.float32) @ B.astype(np.float32)
+
+
+@pytest.fixture(autouse=True)
+def checked(settings):
+    settings(check=1)
+
+
+@pytest.fixture
+def bound(monkeypatch):
+    """Binds a copy of a module's kernel, so that other tests find the module as it was."""
+
+    def bind(module, name, **options):
+        monkeypatch.setattr(module, name, sk.bind(asc.jit(getattr(module, name), **options)))
+
+    return bind
+
+
+def test_both_kinds_of_matmul_fuse_with_a_queue_kernel(bound):
+    bound(matmul, "instruction_kernel")
+    bound(matmul, "library_kernel")
+    bound(vector_add, "add_kernel")
+    with sk.scope("test", verify=True) as fused:
+        first, second = matmul.with_instructions(A, B), matmul.with_library(A, B)
+        total = vector_add.vector_add(first, second, cores=5, tile=512)
+    shmem.check()
+    assert [len(group.kernels) for group in fused.groups] == [3]
+    assert np.array_equal(total, 2 * PRODUCT)
+
+
+def test_only_the_first_vector_core_of_a_widened_kernel_may_use_matmul(bound):
+    bound(matmul, "library_kernel", kernel_type=KernelType.MIX_AIC_1_1)
+    with pytest.raises(errors.KernelError, match="first vector core"), sk.scope("test"):
+        matmul.with_library(A, B)
+        sk.bind(asc.jit(lambda: None))[16]()
+
+
+def test_blaze_kernels_fuse_and_take_the_others_to_the_950(bound, monkeypatch):
+    monkeypatch.setattr(blaze.MatmulKernelFused, "sk_binding", None, raising=False)  # undone after the test
+    sk.bind(blaze.MatmulKernelFused)
+    bound(blaze_extension, "atomic_matmul")
+    bound(vector_add, "add_kernel")
+    with sk.scope("test", verify=True) as fused:
+        product = blaze_extension.with_custom_kernel(A, B, 3)
+        doubled = vector_add.vector_add(product, product, cores=7, tile=512)
+        result = blaze_extension.with_fused_epilogue(A, B, doubled, 2)
+    shmem.check()
+    assert [len(group.kernels) for group in fused.groups] == [3]
+    assert "on the 950" in str(fused)
+    assert np.array_equal(result, np.maximum(3 * PRODUCT, 0))
+
+
+def test_a_method_can_be_bound():
+    @asc.jit
+    class Counter:
+        def count(self):
+            self.cores += 1
+
+    counter = Counter()
+    counter.cores = 0
+    sk.bind(counter.count)
+    with sk.scope("test") as fused:
+        counter.count[3]()
+    assert (counter.cores, fused.groups[0].kernels) == (3, ["count"])
