@@ -4,6 +4,7 @@ import pytest
 import pyshmem as shmem
 from pyshmem import errors
 from pyshmem.device import asc, blaze, sk
+from pyshmem.device import pypto as pl
 from pyshmem.examples import blaze_extension, matmul, vector_add
 from pyshmem.machine.pipes import KernelType
 
@@ -72,3 +73,41 @@ def test_a_method_can_be_bound():
     with sk.scope("test") as fused:
         counter.count[3]()
     assert (counter.cores, fused.groups[0].kernels) == (3, ["count"])
+
+
+def test_pypto_kernels_fuse_with_an_early_start_but_pure_simt_ones_do_not(bound):
+    row = pl.Tensor[[1, 64], pl.DT_FP32]
+
+    @pl.vector_function(mode="simt", max_threads=64)
+    def double(data):
+        data[0, pl.simt.thread_idx().x] *= 2
+
+    @sk.bind(mask=3)
+    @pl.jit
+    def doubling(source: row, target: row):
+        data = pl.make_tile(pl.TileType(shape=[1, 64], dtype=pl.DT_FP32, target_memory=pl.MemorySpace.Vec), addr=0)
+        with pl.section_vector():
+            pl.system.wait_pre_task_end()
+            pl.load(data, source, [0, 0])
+            pl.system.bar_all()
+            double[64](data)
+            pl.system.bar_all()
+            pl.store(target, data, [0, 0])
+            pl.system.set_next_task_start()
+
+    @sk.bind
+    @pl.jit(mode="simt", max_threads=64)
+    def plus_one(data: row):
+        data[0, pl.simt.thread_idx().x] += 1
+
+    bound(vector_add, "add_kernel")
+    x = np.arange(64, dtype=np.float32).reshape(1, 64)
+    with sk.scope("test", verify=True) as fused:
+        y = vector_add.vector_add(x, x, cores=2, tile=32)
+        doubling(y, y)
+        doubling(y, y)
+        plus_one[1, 64](y)
+    shmem.check()
+    assert [group.kernels for group in fused.groups] == [["add_kernel", "doubling", "doubling"]]
+    assert "plus_one is a pure SIMT kernel" in str(fused)
+    assert np.array_equal(y, 8 * x + 1)

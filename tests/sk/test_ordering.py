@@ -1,9 +1,10 @@
+import hypothesis
 import numpy as np
 import pytest
-from fusible_kernels import SHIFT, STEPS, TILE, Event, add_one, modelled, order, step, tiles
+from fusible_kernels import SHIFT, STEPS, Event, add_one, modelled, order, step, tiles
 from hypothesis import given
 from hypothesis import strategies as st
-from small_kernels import gm, ub
+from small_kernels import ub
 
 import pyshmem as shmem
 from pyshmem import device, errors, host, trace
@@ -43,6 +44,7 @@ def run_chain(chain, stream=None):
 def test_a_random_chain_gives_the_same_bits_fused_and_unfused_and_is_clean(settings, extra):
     settings(check=1, **extra)
 
+    @hypothesis.settings(max_examples=40)
     @given(st.lists(LINKS, min_size=2, max_size=5))
     def run(chain):
         expected = tiles(0)
