@@ -88,7 +88,7 @@ TABLE = {
     "seed": Setting("PYSHMEM_SEED", _seed, "", "Seeds a hostile schedule: shuffled cores, late transfers, slow PEs."),
     "trace": Setting("PYSHMEM_TRACE", _trace_file, "", "Write the job's modelled timeline to this file."),
     "trace_limit": Setting("PYSHMEM_TRACE_LIMIT", _trace_limit, "32M", "The largest size of that file."),
-    "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "If a kernel overruns an ordinary array: error or warn."),
+    "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "For overruns that hardware forgives: error or warn."),
 }
 
 

@@ -11,7 +11,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError
 from pyshmem.fabric.access import Action, Regions
 from pyshmem.machine.flags import Flags
 from pyshmem.machine.local_memory import PhysicalCore
-from pyshmem.machine.overrun import run_checked
+from pyshmem.machine.overrun import run_checked, within_bounds
 from pyshmem.machine.pipes import ALL, OWNER_OF, PIPES_OF, VECTOR, PipeID, S
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.native.address import IRREGULAR, Pointer, run_access
@@ -72,7 +72,9 @@ class Core(Agent):
         else:
             result = run_access(action, reads, writes)
         if result is IRREGULAR:
-            result = run_checked(self.pe, f"{call} (pipe {pipe.label})", action, reads, writes)
+            result = run_checked(self.pe, call, pipe, action, reads, writes)
+            if self.pe.observers:
+                reads, writes = within_bounds(reads), within_bounds(writes)
         if self.pe.observers:
             size = size or max((region.nbytes for region in reads + writes), default=0)
             self.pe.notify(Access(self, user_site(), call, pipe, action, reads, writes, size, route, result))

@@ -1,4 +1,7 @@
-"""Kernels that pass the end of an ordinary array. Hardware forgives that, as it allocates more than is asked for."""
+"""Overruns that hardware forgives, and that published kernels rely on.
+
+It allocates more for an ordinary array than is asked for, and lets a vector instruction's repeats leave their buffer.
+"""
 
 from typing import Any
 
@@ -10,6 +13,7 @@ from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.pointers import ARRAY_SPACE
 from pyshmem.machine.local_memory import POISON
+from pyshmem.machine.pipes import PipeID, V
 from pyshmem.native.address import Pointer, Region
 from pyshmem.native.memory import Allocation
 
@@ -17,9 +21,10 @@ __tracebackhide__ = True
 _LARGEST_FORGIVEN = 2 << 20  # bytes in one access; no local memory is as large
 
 
-def run_checked(pe: PE, call: str, action: Action, reads: Regions, writes: Regions) -> Any:
+def run_checked(pe: PE, call: str, pipe: PipeID, action: Action, reads: Regions, writes: Regions) -> Any:
     """As `run_irregular`, but with PYSHMEM_OVERRUN=warn an overrun reads poison, and its excess is not written."""
-    overruns = [region for region in reads + writes if _is_forgivable(region)]
+    call = f"{call} (pipe {pipe.label})"
+    overruns = [region for region in reads + writes if _is_forgivable(region, pipe)]
     if not overruns:
         return run_irregular(call, action, reads, writes)
     for regions, writing in ((reads, False), (writes, True)):
@@ -32,7 +37,7 @@ def run_checked(pe: PE, call: str, action: Action, reads: Regions, writes: Regio
                 if pe.settings.overrun != "warn":
                     error.fix += "; if the kernel relies on hardware forgiving this, set PYSHMEM_OVERRUN=warn"
                     raise
-                pe.warn("overrun", f"{error.args[0]}; the excess {'is dropped' if writing else 'reads as poison'}")
+                pe.warn("overrun", f"{error.args[0]}; the excess {_fate(region, writing)}")
     stand_ins = {region: _StandIn(region) for region in overruns}
     padded = [stand_ins[region].region if region in stand_ins else region for region in reads + writes]
     result = run_irregular(call, action, tuple(padded[: len(reads)]), tuple(padded[len(reads) :]))
@@ -42,10 +47,34 @@ def run_checked(pe: PE, call: str, action: Action, reads: Regions, writes: Regio
     return result
 
 
-def _is_forgivable(region: Region) -> bool:
-    array = region.allocation
-    is_overrun = region.low >= 0 and region.high > array.nbytes
-    return is_overrun and array.space == ARRAY_SPACE and region.nbytes <= _LARGEST_FORGIVEN
+def within_bounds(regions: Regions) -> Regions:
+    """What an instruction that has run really touched: a forgiven overrun's excess is left out."""
+    return tuple(_clipped(region) if region.high > region.allocation.nbytes else region for region in regions)
+
+
+def _clipped(region: Region) -> Region:
+    buffer, itemsize = region.allocation, region.dtype.itemsize
+    if region.dense:
+        start = min(region.offset, buffer.nbytes)
+        return Pointer(buffer, start, region.dtype).region((buffer.nbytes - start) // itemsize)
+    starts = region.offsets().ravel()
+    inside = starts[starts + itemsize <= buffer.nbytes]
+    return Pointer(buffer, 0, uint8).indexed((inside[:, None] + np.arange(itemsize)).ravel())
+
+
+def _is_forgivable(region: Region, pipe: PipeID) -> bool:
+    buffer = region.allocation
+    if region.low < 0 or region.high <= buffer.nbytes or region.nbytes > _LARGEST_FORGIVEN:
+        return False
+    if buffer.space == "UB" and pipe is V:
+        return buffer.offset + region.high <= len(buffer.owner)
+    return buffer.space == ARRAY_SPACE
+
+
+def _fate(region: Region, writing: bool) -> str:
+    if not writing:
+        return "reads as poison"
+    return "is dropped" if region.allocation.space == ARRAY_SPACE else "is dropped, but hardware writes what lies next"
 
 
 class _StandIn:

@@ -303,6 +303,32 @@ def test_only_the_end_of_an_ordinary_array_is_forgiven(monkeypatch, copy):
         run(lambda address: copy(gm(address), ub(asc.float32, 8)), np.zeros(16, np.float32))
 
 
+def fill_past_the_end(seen, address, block_stride=1):
+    short, beyond = ub(asc.float32, 16, address), ub(asc.float32, 8, 64)
+    asc.duplicate(beyond, 1, 8)
+    asc.duplicate(short, 2, 64, 1, block_stride, 8)
+    asc.data_copy(gm(seen), short, 16)
+    asc.data_copy(gm(seen + 16), beyond, 8)
+
+
+def test_a_vector_instruction_that_leaves_its_buffer_is_an_error_that_names_the_setting():
+    with pytest.raises(OutOfBounds, match="PYSHMEM_OVERRUN=warn"):
+        run(fill_past_the_end, np.zeros(24, np.float32), 0)
+
+
+@pytest.mark.parametrize("block_stride, filled", [(1, 16), (2, 8)])
+def test_a_vector_instruction_is_forgiven_inside_ub(monkeypatch, events, block_stride, filled):
+    monkeypatch.setenv("PYSHMEM_OVERRUN", "warn")
+    seen = np.zeros(24, np.float32)
+    with pytest.warns(KernelWarning, match="hardware writes what lies next"):
+        run(fill_past_the_end, seen, 0, block_stride)
+    np.testing.assert_array_equal(seen, [2] * filled + [np.nan] * (16 - filled) + [1] * 8)
+    written = [event.writes[0] for event in events if getattr(event, "call", "") == "duplicate"][1]
+    assert (written.low, written.high) == (0, 4 * filled)
+    with pytest.raises(OutOfBounds):
+        run(fill_past_the_end, seen, 192 * 1024 - 64, block_stride)
+
+
 def test_tiles_that_lie_wholly_past_the_end_are_forgiven_too(monkeypatch):
     def kernel(source, total):
         local, first = ub(asc.float32, 8), asc.get_block_idx() * 8
