@@ -26,7 +26,7 @@ def bump(x: asc.GlobalAddress, step: Step):
 
 def test_nothing_is_patched_without_the_flag():
     assert not compat.is_enabled()
-    assert find_spec("torch_npu") is None
+    assert [find_spec(name) for name in ("asc", "shmem", "torch_npu")] == [None] * 3
 
 
 def test_the_pytest_flag_reaches_conftests_tests_and_ranks_and_loads_no_torch(mpirun):
