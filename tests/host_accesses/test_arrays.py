@@ -143,8 +143,9 @@ def test_the_librarys_own_use_of_arrays_is_silent(events):
 
 
 def test_with_no_observer_no_python_runs_and_an_older_array_is_watched_once_there_is_one(events):
-    (observer,) = this_pe().observers
+    observer = this_pe().observers[0]
     renew_pe()
+    pyshmem.init(check=0)
     array, calls = pyshmem.zeros(4), []
     sys.setprofile(lambda frame, event, arg: calls.append(event))
     array[0] = array[1]

@@ -42,12 +42,10 @@ def test_a_smaller_communicator_counts_for_the_team_with_its_members():
     assert meetings_during(lambda: part.Barrier())[1] == ([("sync", (0, 1), __file__)] if me < 2 else [])
 
 
-@pytest.mark.pes(2)
+@pytest.mark.pes(2, check=0)
 def test_mpi4py_is_itself_again_when_nobody_observes():
     from mpi4py import MPI
 
-    for observer in tuple(this_pe().observers):
-        this_pe().stop_observing(observer)
     original = vars(MPI.Comm)["Barrier"]
     meetings_during(lambda: MPI.COMM_WORLD.Barrier())
     assert vars(MPI.Comm)["Barrier"] is original
