@@ -185,7 +185,7 @@ def plan_of(problem: blaze.ProblemShape, cores: int) -> list[list[Any]]:
 def by_the_plan(a: Array, b: Array, cores: int) -> Array:
     """NumPy follows the scheduler's plan, which is right only if the pieces cover every product once."""
     c = np.zeros((len(a), b.shape[1]), np.float32)
-    for pieces in plan_of(blaze.ProblemShape(*c.shape, len(b)), cores):
+    for pieces in plan_of(blaze.ProblemShape(len(a), b.shape[1], len(b)), cores):
         for coord, shape in pieces:
             rows, columns, terms = (slice(coord[axis], coord[axis] + shape[axis]) for axis in range(3))
             c[rows, columns] += a[rows, terms].astype(np.float32) @ b[terms, columns].astype(np.float32)

@@ -77,7 +77,8 @@ class Core(Agent):
                 reads, writes = within_bounds(reads), within_bounds(writes)
         if self.pe.observers:
             size = size or max((region.nbytes for region in reads + writes), default=0)
-            self.pe.notify(Access(self, user_site(), call, pipe, action, reads, writes, size, route, result))
+            site = user_site() or self.launch.site  # a library's kernel has no line of the user's
+            self.pe.notify(Access(self, site, call, pipe, action, reads, writes, size, route, result))
         return result
 
     def skips(self, call: str, pipe: PipeID, regions: Regions = ()) -> bool:

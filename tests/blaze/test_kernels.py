@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+import pyshmem as shmem
 from pyshmem import host
 from pyshmem.base.events import Access
 from pyshmem.device import asc, blaze
@@ -214,3 +215,11 @@ def test_the_chip_setting_overrides_the_950(mpirun):
     assert done.stdout == "True 24\n"
     assert KernelError.__name__ in done.stderr
     assert "needs a 950" in done.stderr
+
+
+@pytest.mark.pes(2, check=1)
+def test_pes_multiply_their_shares_of_k_and_add_them_up():
+    mine = slice(72 * shmem.my_pe(), 72 * (shmem.my_pe() + 1))
+    b, total = shmem.array(B[mine]), shmem.empty(PRODUCT.shape, np.float32)
+    shmem.sum_reduce(total, shmem.array(blaze.matmul(A[:, mine], b, out_dtype=np.float32)))
+    np.testing.assert_array_equal(total, PRODUCT)

@@ -56,7 +56,7 @@ class Kernel(DeviceFunction):
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
-        return partial(self._launch, *_blocks_and_stream(shape), ())
+        return partial(self._launch, *blocks_and_stream(shape), ())
 
     @cached_property
     def _parameters(self) -> Parameters:
@@ -144,10 +144,10 @@ class HostMethod:
         return self._kernel.fn(self._instance, *args, **keywords)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
-        return partial(self._kernel._launch, *_blocks_and_stream(shape), (self._instance,))
+        return partial(self._kernel._launch, *blocks_and_stream(shape), (self._instance,))
 
 
-def _blocks_and_stream(shape: Any) -> tuple[int, Stream | None]:
+def blocks_and_stream(shape: Any) -> tuple[int, Stream | None]:
     if type(shape) is int and 0 < shape <= MAX_BLOCKS:
         return shape, None
     blocks, *rest = shape if isinstance(shape, tuple) and shape else (shape,)

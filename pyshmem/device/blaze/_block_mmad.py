@@ -16,11 +16,11 @@ from pyshmem.device.blaze._buffers import Buffers
 from pyshmem.device.blaze._copies import FixpipeParams, copy
 from pyshmem.device.blaze._mmad import FINAL_ACCUMULATION, NON_FINAL_ACCUMULATION, MmadParams, mmad
 from pyshmem.device.blaze._policies import (
-    FusedOpType,
     MatmulMultiBlockBasicSplitK,
     MatmulMultiBlockPolicy,
     checked_policy,
     full_load_mode_of,
+    has_relu,
 )
 from pyshmem.device.blaze._shapes import BlockShape, ProblemShape, checked
 from pyshmem.device.blaze._templates import Template, name_of
@@ -77,6 +77,7 @@ class BlockMmad(Template):
     LayoutB: ClassVar[LayoutPattern]
     LayoutC: ClassVar[LayoutPattern]
     LayoutBias: ClassVar[LayoutPattern] = _ND
+    _sizes: Buffers | None = None  # from init until destroy
 
     @dataclass
     class Params:
@@ -138,7 +139,6 @@ class BlockMmad(Template):
 
     def __init__(self) -> None:
         self._require_arguments()
-        self._sizes: Buffers | None = None
 
     def init(
         self,
@@ -230,10 +230,8 @@ class BlockMmad(Template):
             raise InvalidArgument(
                 "there is a scale for each column, but no room for it", fix="give init has_scales=True"
             )
-        if add and (self._has_relu() or c.memory != "GM" or c.dtype.itemsize < self.sum_type.itemsize):
-            raise WrongType(
-                f"partial sums along K are added in C, so it must be {self.sum_type} in GM, with no relu; it is {c}"
-            )
+        if add:
+            self._require_addable(c)
         if all(shape):
             self._tile(sizes, a, b, c, shape, bias, scale, add)
 
@@ -335,11 +333,14 @@ class BlockMmad(Template):
         if add:
             core.pipe_barrier(FIX)  # the first chunk was stored, not added
             set_atomic_add(c.dtype)
-        self.store_c(c, c_l0, FixpipeParams(FINAL_ACCUMULATION, self._has_relu(), scale))
+        self.store_c(c, c_l0, FixpipeParams(FINAL_ACCUMULATION, has_relu(self.DispatchPolicy), scale))
         mode.action, mode.dtype = before
 
-    def _has_relu(self) -> bool:
-        return getattr(self.DispatchPolicy, "fused_op_type", 0) == FusedOpType.OP_TYPE_RELU
+    def _require_addable(self, c: Tensor) -> None:
+        if has_relu(self.DispatchPolicy) or c.memory != "GM" or c.dtype.itemsize < self.sum_type.itemsize:
+            raise WrongType(
+                f"partial sums along K are added in C, so it must be {self.sum_type} in GM, with no relu; it is {c}"
+            )
 
     def _hand_over(self, event: HardEvent, event_id: int) -> None:
         self.set_flag(event, event_id)
@@ -370,8 +371,7 @@ class BlockMmadSplitK(BlockMmad, policy=MatmulMultiBlockBasicSplitK):
     def _tile(
         self, sizes: Buffers, a: Tensor, b: Tensor, c: Tensor, shape: BlockShape, bias: Any, scale: Any, add: bool
     ) -> None:
-        if self._has_relu() or c.memory != "GM" or c.dtype.itemsize < self.sum_type.itemsize:
-            raise WrongType(f"split-K adds partial sums in C, so it must be {self.sum_type} in GM, with no relu: {c}")
+        self._require_addable(c)
         length = whole_number(self.l1_params.split_k or _SPLIT_K, "split_k", 1)
         for first in range(0, shape.k, length):
             m, n, k, _ = chunk = shape._replace(k=min(length, shape.k - first))

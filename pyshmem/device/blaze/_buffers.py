@@ -94,7 +94,7 @@ class Buffers(NamedTuple):
 
     def offsets(self) -> dict[tuple[str, str, int], int]:
         """Each buffer's first byte, by memory, name and stage. What has one copy comes first, then stage by stage."""
-        found = {}
+        found: dict[tuple[str, str, int], int] = {}
         for memory, needs in self.needs().items():
             order = [(need, 0) for need in needs if need.copies == 1]
             stages = range(max((need.copies for need in needs), default=0))

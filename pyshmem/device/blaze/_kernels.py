@@ -8,10 +8,10 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.chips import find_chip
 from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.device.asc._jit import jit
-from pyshmem.device.asc._scalars import ConstExpr
+from pyshmem.device.asc._jit import blocks_and_stream
 from pyshmem.device.blaze import _policies as policies
 from pyshmem.device.blaze._block_mmad import BlockMmad
 from pyshmem.device.blaze._epilogues import BlockEpilogueEmpty
@@ -21,8 +21,8 @@ from pyshmem.device.blaze._tensors import FrameLayout, NDExtLayoutPtn, Tensor, f
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
-from pyshmem.machine.fusion.members import BINDING, SCHEDMODE
-from pyshmem.machine.pipes import CUBE
+from pyshmem.machine.npu import this_npu
+from pyshmem.machine.pipes import CUBE, KernelType
 
 __all__ = ["Kernel", "MatmulKernel", "GemmUniversal"]
 __tracebackhide__ = True
@@ -54,7 +54,8 @@ class Kernel(Template):
         for name, value in values.items():
             if not isinstance(value, type):
                 raise WrongType(f"{name} in {cls._usage()} must be a class, not {value!r}")
-        if not hasattr(block_mmad := values.get("BlockMmad"), "DispatchPolicy"):
+        block_mmad = values.get("BlockMmad", BlockMmad)
+        if not issubclass(block_mmad, BlockMmad) or not hasattr(block_mmad, "DispatchPolicy"):
             raise WrongType(f"{cls._usage()} is given {name_of(block_mmad)}", fix=f"give it a {BlockMmad._usage()}")
         return cls
 
@@ -66,15 +67,17 @@ class Kernel(Template):
 
     def __getitem__(self, shape: Any) -> Callable[[Any], None]:
         """`[blocks]` or `[blocks, stream]`. The Params are copied at the launch, and the kernel for each core."""
+        blocks, stream = blocks_and_stream(shape)
 
-        def entry(kernel: ConstExpr[Any], params: ConstExpr[Any]) -> None:
-            copy(kernel)(params)
+        def launch(params: Any) -> None:
+            kernel, kept = copy(self), _snapshot(params)
+            this_npu().launch(
+                *(self._name(), lambda: copy(kernel)(kept), KernelType.MIX_AIC_1_2, blocks, stream, find_chip("950")),
+                arguments=(kept,),
+                kernel=self,
+            )
 
-        entry.__name__ = entry.__qualname__ = type(self).__name__.partition("[")[0]
-        marked = jit(entry)
-        vars(marked).update({name: getattr(self, name) for name in (BINDING, SCHEDMODE) if hasattr(self, name)})
-        launch = marked[shape]
-        return lambda params: launch(self, _snapshot(params))
+        return launch
 
     def make_block_mmad(self, params: Any) -> Any:
         """The BlockMmad, after `init` with the sizes in the Params."""
@@ -92,13 +95,16 @@ class Kernel(Template):
         block_mmad.init(problem, (*self._base(params), base_k), l1_params, ping_pong, **asked)
         return block_mmad
 
+    def _name(self) -> str:
+        return type(self).__name__.partition("[")[0]
+
     def _is_cube(self) -> bool:
         if RUNNING_AGENT.get() is None:
             raise InvalidState("a kernel runs on cores, so the host cannot call it", fix="write kernel[blocks](params)")
         core = running_core()
         if not core.launch.cubes_per_block:
             raise KernelError(
-                f"{type(self).__name__} needs cube cores, but this is a {core.launch.kernel_type.name} kernel",
+                f"{self._name()} needs cube cores, but this is a {core.launch.kernel_type.name} kernel",
                 fix="give asc.jit kernel_type=KernelType.MIX_AIC_1_2",
             )
         return core.kind == CUBE
@@ -149,7 +155,7 @@ class Operands:
         a = self._matrix("a", block_mmad.AType, FrameLayout(block_mmad.LayoutA, m, k), coord.batch)
         b = self._matrix("b", block_mmad.BType, FrameLayout(block_mmad.LayoutB, k, n), coord.batch)
         a, b = a.slice((coord.m, coord.k), (shape.m, shape.k)), b.slice((coord.k, coord.n), (shape.k, shape.n))
-        extras = {
+        extras: dict[str, Any] = {
             "bias": None if coord.k else self._row("bias", block_mmad.BiasType, coord, shape),
             "scale": self._row("scale", uint64, coord, shape),
             "add": add or None,
@@ -182,10 +188,10 @@ class MatmulKernel(Kernel):
 
     def __call__(self, params: Any) -> None:
         if self._is_cube():
-            block_mmad = self.make_block_mmad(params)
-            operands = Operands(block_mmad, self._problem(params), params.mmad_params)
-            for coord, shape in self._tiles(params):
-                operands.multiply(coord, shape, operands.c(coord, shape), add=coord.k > 0)
+            with self.make_block_mmad(params) as block_mmad:
+                operands = Operands(block_mmad, self._problem(params), params.mmad_params)
+                for coord, shape in self._tiles(params):
+                    operands.multiply(coord, shape, operands.c(coord, shape), add=coord.k > 0)
 
 
 class GemmUniversal(Kernel):
@@ -240,7 +246,7 @@ _CUBE_ONLY = (
 
 
 class GemmBasic(GemmUniversal, schedule=_CUBE_ONLY):
-    __call__ = MatmulKernel.__call__  # type: ignore[assignment]
+    __call__ = MatmulKernel.__call__
 
     @classmethod
     def _specialise(cls, values: dict[str, Any]) -> type:

@@ -9,7 +9,7 @@ from pyshmem.device.blaze._buffers import SUM_BYTES
 from pyshmem.device.blaze._copies import require_950, require_result_type
 from pyshmem.device.blaze._epilogues import SUMS_IN_BLOCK, BlockEpilogueEmpty, BlockEpilogueStreamK, sums_in_ub
 from pyshmem.device.blaze._kernels import GemmUniversal, Kernel, Operands
-from pyshmem.device.blaze._policies import KernelMmadWithScaleMix, KernelMultiBlockStreamK
+from pyshmem.device.blaze._policies import KernelMmadWithScaleMix, KernelMultiBlockStreamK, has_relu
 from pyshmem.device.blaze._schedulers import BlockSchedulerStreamK
 from pyshmem.device.blaze._tensors import FrameLayout, NDExtLayoutPtn, Tensor, make_tensor
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
@@ -55,12 +55,13 @@ class MatmulKernelFused(Kernel):
         is_cube = self._is_cube()
         _require_mix(self)
         if is_cube:
-            self._produce(params)
+            with self.make_block_mmad(params) as block_mmad:
+                self._produce(params, block_mmad)
         else:
             self._consume(params)
 
-    def _produce(self, params: Any) -> None:
-        block_mmad, problem = self.make_block_mmad(params), self._problem(params)
+    def _produce(self, params: Any, block_mmad: Any) -> None:
+        problem = self._problem(params)
         operands, turn = Operands(block_mmad, problem, params.mmad_params), None
         sums = sum_type("MatmulKernelFused", running_core().launch.chip, block_mmad.AType, block_mmad.BType)
         for count, (coord, shape) in enumerate(self._tiles(params), 1):
@@ -85,8 +86,8 @@ class MatmulKernelFused(Kernel):
             cross_core_set_flag(_DONE + turn, _MODE, MTE3)
 
 
-class GemmWithEpilogue(GemmUniversal, MatmulKernelFused, schedule=KernelMmadWithScaleMix):
-    pass
+class GemmWithEpilogue(GemmUniversal, MatmulKernelFused, schedule=KernelMmadWithScaleMix):  # type: ignore[misc]
+    """The fused kernel, with the template arguments and the Params of GemmUniversal."""
 
 
 class GemmStreamK(GemmUniversal, schedule=KernelMultiBlockStreamK):
@@ -101,7 +102,7 @@ class GemmStreamK(GemmUniversal, schedule=KernelMultiBlockStreamK):
             if not issubclass(values[name], wanted):
                 raise WrongType(f"the stream-K kernel needs {wanted.__name__}, not {values[name].__name__}")
         block_mmad = values["BlockMmad"]
-        if block_mmad.LayoutC is not NDExtLayoutPtn or getattr(block_mmad.DispatchPolicy, "fused_op_type", 0):
+        if block_mmad.LayoutC is not NDExtLayoutPtn or has_relu(block_mmad.DispatchPolicy):
             raise NotModelled("stream-K is modelled only for a row-major C, and with no fused operation")
         return cls
 
@@ -116,7 +117,8 @@ class GemmStreamK(GemmUniversal, schedule=KernelMultiBlockStreamK):
             raise InvalidArgument(f"stream-K's workspace holds tiles of at most {_SLOT_SIDE} x {_SLOT_SIDE}")
         scheduler = self.BlockScheduler(problem, params.sch_params)
         if is_cube:
-            self._produce(params, scheduler, Operands(self.make_block_mmad(params), problem, params.mmad_params))
+            with self.make_block_mmad(params) as block_mmad:
+                self._produce(params, scheduler, Operands(block_mmad, problem, params.mmad_params))
         else:
             self._add_up(params, scheduler, Operands(self.BlockMmad, problem, params.mmad_params))
 
@@ -153,7 +155,7 @@ class GemmStreamK(GemmUniversal, schedule=KernelMultiBlockStreamK):
 
 
 def _require_mix(kernel: Kernel) -> None:
-    core, name = running_core(), type(kernel).__name__.partition("[")[0]
+    core, name = running_core(), kernel._name()
     require_950(core, name)
     if core.launch.vectors_per_block != 2:
         raise KernelError(

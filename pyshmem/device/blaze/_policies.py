@@ -91,7 +91,8 @@ class DispatchPolicy(Template):
 
     def __class_getitem__(cls, arguments: Any) -> Any:
         given = arguments if isinstance(arguments, tuple) else (arguments,)
-        return _variant(cls, tuple(whole_number(value, f"an argument of {cls.__name__}") for value in given))
+        policy: Any = cls
+        return _variant(policy, tuple(whole_number(value, f"an argument of {cls.__name__}") for value in given))
 
     @classmethod
     def _specialise(cls, values: dict[str, Any]) -> type:
@@ -174,6 +175,10 @@ def checked_policy(policy: Any) -> Any:
             fix="add or multiply in the epilogue of a MatmulKernelFused",
         )
     return kind
+
+
+def has_relu(policy: type) -> bool:
+    return getattr(policy, "fused_op_type", None) == FusedOpType.OP_TYPE_RELU
 
 
 def full_load_mode_of(policy: type) -> int:
