@@ -214,7 +214,8 @@ class PE:
         if self.observers:
             size = max((region.nbytes for region in reads + writes), default=0)
             agent = RUNNING_AGENT.get()
-            self.notify(Access(agent, user_site(), call, None, action, reads, writes, size, route, result))
+            site = user_site() or getattr(agent, "site", None)  # a stream's thread runs no line of the user's
+            self.notify(Access(agent, site, call, None, action, reads, writes, size, route, result))
         return result
 
     def synchronised(self, kind: str, *subject: object) -> None:

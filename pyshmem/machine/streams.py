@@ -107,6 +107,11 @@ class _Runner(Agent):
     def __str__(self) -> str:
         return str(self.stream)
 
+    @property
+    def site(self) -> Site | None:
+        """The line that submitted the running task."""
+        return self.stream.tasks[0].site
+
     def main(self) -> None:
         stream = self.stream
         while True:
