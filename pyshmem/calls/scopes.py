@@ -54,6 +54,7 @@ class Scope:
         self._npu = this_npu()
         self._steps: list[Group | _Apart] = []
         self._held: list[Member] = []
+        self._unlike: dict[object, Member] = {}  # of those, one for each set of demands on the shape
         self._outer: Scope | None = None
         self._site: Site | None = None
         self._is_complete = False
@@ -132,9 +133,10 @@ class Scope:
         elif isinstance(alone := shape_for([member]), Cut):
             cut = alone
         else:
-            if isinstance(together := shape_for([*self._held, member]), Cut):
+            if isinstance(together := shape_for([*self._unlike.values(), member]), Cut):
                 self._cut(_Apart(together))
             self._held.append(member)
+            self._unlike.setdefault((Shape.of(launch), launch.chip.name, member.needs_exact_count), member)
             return
         step = _Apart(Cut(cut.reason, f"{cut.detail}, so it runs alone"), launch)
         self._cut(step)
@@ -155,7 +157,7 @@ class Scope:
             self._outer._cut(step)
 
     def _release(self) -> None:
-        members, self._held = self._held, []
+        members, self._held, self._unlike = self._held, [], {}
         if members:
             shape = shape_for(members)
             assert isinstance(shape, Shape)

@@ -6,14 +6,13 @@ from pyshmem.machine.pipes import CUBE
 from pyshmem.native.shadow import CACHED, ENGINE, STALE
 
 
-def across_kernels(finding: Finding, one: Spot, other: Spot) -> Finding:
+def across_kernels(finding: Finding, earlier: Spot, later: Spot) -> Finding:
     """The finding as it is, unless its two accesses are in different kernels of one launch."""
-    if one[6][6] is None or other[6][6] is None:
+    (agent, pipe), before, after = earlier[6][1:3], earlier[6][6], later[6][6]
+    if before is None or after is None or before.launch != after.launch or before.place == after.place:
         return finding
-    earlier, later = sorted((one, other), key=lambda spot: spot[6][6].place)
-    (_, agent, pipe, _, _, _, before), after = earlier[6], later[6][6]
-    if before.launch != after.launch or before.place == after.place:
-        return finding
+    if before.place > after.place:
+        return across_kernels(finding, later, earlier)
     if before.has_released or after.is_ahead:
         return finding._replace(fix=_early_start(before, after))
     if earlier[4] & CACHED:

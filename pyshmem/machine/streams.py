@@ -53,10 +53,15 @@ class Stream:
         return f"stream {self.number}"
 
     def submit(self, work: Work | None, done: threading.Event | None = None) -> None:
-        self.streams.interrupt(self, work and partial(self.submit, work))
+        self.streams.interrupt(self, work and partial(self._submit_again, work, done))
         task = Task(work, user_site(), done)
         self.streams.pe.synchronised("stream_submit", self, task)
         self.streams.enqueue(self, task)
+
+    def _submit_again(self, work: Work, done: threading.Event | None) -> None:
+        if done is not None:
+            done.clear()
+        self.submit(work, done)
 
     def mark(self) -> Mark:
         """A place behind all the work so far."""

@@ -163,11 +163,14 @@ def test_a_copy_in_a_scope_keeps_its_place_also_in_a_replay(any_stream):
 
 def test_an_event_recorded_in_a_scope_follows_the_kernels_before_it(stream):
     number, event = np.zeros(1, np.int32), host.aclrtCreateEvent()
-    with sk.scope("digits", stream):
+    with sk.scope("digits", stream) as fused:
         append_digit[1, stream](number, 7)
         host.aclrtRecordEvent(event, stream)
         host.aclrtSynchronizeEvent(event)
         assert number[0] == 7
+    fused.replay()
+    host.aclrtSynchronizeEvent(event)
+    assert number[0] == 77
 
 
 @pytest.mark.parametrize("wait", [host.aclrtSynchronizeStream, lambda stream: host.aclrtSynchronizeDevice()])
