@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from cube_support import AT, after, contents, numbers, on_core, tensor, up
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pyshmem.device import asc
@@ -18,6 +18,24 @@ def memories(dtype, nbytes=48 << 10):
     """A source, and a destination whose old contents the source cannot be mistaken for."""
     count = nbytes // np.dtype(dtype).itemsize
     return numbers(count, dtype, limit=100), np.full(count, 127, dtype), 32 // np.dtype(dtype).itemsize
+
+
+bias_types = st.sampled_from([(np.float16, np.float32), (np.float32, np.float32), (np.int32, np.int32)])
+
+
+@given(bias_types, few, few, few, few, st.booleans())
+def test_a_bias_reaches_its_table_in_units_of_64_bytes(types, count, length, src_gap, dst_gap, by_count):
+    source, old = memories(types[0], 1024)[0], memories(types[1], 1024)[1]
+    line, expected = 32 // source.itemsize, memories(types[1], 1024)[1]
+    count, src_gap, dst_gap = (1, 0, 0) if by_count else (count, src_gap, dst_gap)
+    run = length * 2 * line
+    src_step, dst_step = run + src_gap * line, run + dst_gap * 16
+    assume(not count or (count - 1) * dst_step + run <= old.size)
+    for block, i in product(range(count), range(run)):
+        expected[block * dst_step + i] = source[block * src_step + i]
+    form = run if by_count else asc.DataCopyParams(count, length, src_gap, dst_gap)
+    actual = after(lambda dst, src: asc.data_copy(dst, src, form), (AT.C2, old), (AT.C1, source))
+    assert np.array_equal(actual, expected)
 
 
 @given(dtypes, few, st.integers(0, 20), st.integers(0, 40), few, st.integers(1, 2), few)

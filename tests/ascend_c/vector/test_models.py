@@ -4,14 +4,10 @@ from random import Random
 
 import numpy as np
 import pytest
-from vector_models import across_lanes, lanewise  # noqa: F401  (importing registers the models)
+from vector_models import across_lanes, lanewise, registers  # noqa: F401  (importing registers the models)
 from vector_models.trials import MODELS, Trial, check_model
 
 from pyshmem.device import asc
-
-# These only move a register or count bytes; test_rules.py shows what they do.
-WITHOUT_LANES = {"set_vector_mask", "set_mask_count", "set_mask_norm", "reset_mask", "get_cmp_mask", "set_cmp_mask"}
-WITHOUT_LANES |= {"get_sort_len", "get_sort_offset"}
 
 
 def test_no_instruction_lacks_a_model():
@@ -22,7 +18,7 @@ def test_no_instruction_lacks_a_model():
         }
 
     advanced = {f"adv.{name}" for name in calls(asc.adv, "._math", "._layers", "._records")}
-    assert calls(asc, "._vector.") | advanced == MODELS.keys() | WITHOUT_LANES
+    assert calls(asc, "._vector.") | advanced == MODELS.keys()
 
 
 @pytest.mark.filterwarnings("ignore:.*older chips")
