@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
@@ -29,6 +29,7 @@ __tracebackhide__ = True
 BLOCK = 32  # bytes
 _NOMINAL_L1 = 1 << 20  # one of the vendor's headers gives L1 this size, and kernels name all of L1 with it
 _TURN = 256  # a core that reads scalars may be spinning on one, so after this much reading the others get a turn
+VIEW_NOT_ELEMENT = "t[i] is a view that starts at element i; t.get_value(i) is the element"
 
 
 class _Scalars:
@@ -50,6 +51,20 @@ class Tensor(tensors.Tensor):
             return f"<{type(self).__name__} with no memory>"
         pointer = self.pointer
         return f"<{pointer.dtype} {type(self).__name__} at byte {pointer.offset} of {pointer.allocation}>"
+
+    def _refuse_operator(self, other: object) -> NoReturn:
+        raise WrongType(
+            "a tensor has no arithmetic or comparison operators",
+            fix=f"{VIEW_NOT_ELEMENT}; for whole tensors, use calls such as asc.add and asc.compare",
+        )
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _refuse_operator
+    __lt__ = __le__ = __gt__ = __ge__ = _refuse_operator
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        """`t[i] == 0` would be quietly false."""
+        return self._refuse_operator(other) if isinstance(other, int | float | np.number) else self is other
 
     def get_shape_info(self) -> ShapeInfo:
         from pyshmem.device.asc._shapes import ShapeInfo
@@ -83,6 +98,10 @@ class GlobalTensor(Tensor):
     __slots__ = ()
     DEFAULT_POSITION = TPosition.GM
     HOW_TO_BIND = "call set_global_buffer on it first"
+
+    def __init__(self, handle: None = None) -> None:
+        if handle is not None:
+            raise WrongType("a GlobalTensor starts with no memory", fix="t = GlobalTensor(); t.set_global_buffer(x)")
 
     def set_global_buffer(self, buffer: Any = None, buffer_size: int | None = None) -> None:
         """`buffer_size` is only what `get_size` reports: accesses are checked against the allocation."""
@@ -262,6 +281,6 @@ def as_element(value: Any, dtype: DataType, what: str) -> Any:
     elif isinstance(value, float | np.generic) and not isinstance(value, np.flexible):
         source = np.float64(value) if isinstance(value, float) else value
     else:
-        fix = "t[i] is a view that starts at element i; t.get_value(i) is the element"
-        raise WrongType(f"{what} must be a number, not {value!r}", fix=fix if isinstance(value, Tensor) else "")
+        fix = VIEW_NOT_ELEMENT if isinstance(value, Tensor) else ""
+        raise WrongType(f"{what} must be a number, not {value!r}", fix=fix)
     return source.astype(dtype.dtype)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType, float16
-from pyshmem.device.asc._tensors import AddressedTypes, Tensor
+from pyshmem.device.asc._tensors import VIEW_NOT_ELEMENT, AddressedTypes, Tensor
 from pyshmem.device.asc._vector.lanes import BLOCK, Lanes
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core
@@ -106,7 +106,10 @@ def scalar_of(call: str, value: Any, dtype: DataType) -> Any:
             return dtype.dtype.type(float(number))
         return np.uint64(int(number) % (1 << 64)).astype(dtype.dtype)
     except (AttributeError, TypeError, ValueError, OverflowError):
-        raise WrongType(f"{call}'s scalar must be a number that {dtype} can stand for, not {value!r}") from None
+        raise WrongType(
+            f"{call}'s scalar must be a number that {dtype} can stand for, not {value!r}",
+            fix=VIEW_NOT_ELEMENT if isinstance(value, Tensor) else "",
+        ) from None
 
 
 def strides_of(call: str, owner: Any, block: str, repeat: str, most_block: int, most_repeat: int) -> Strides:
