@@ -85,6 +85,28 @@ print(pyshmem.launch(on_rank, 2))"""
     assert result.stdout == "[[-3, -6], [-4, -8]]\n", result.stderr
 
 
+def test_a_host_array_in_any_order_reaches_the_kernel_row_by_row(mpirun):
+    program = """
+import numpy as np
+from pyshmem import host
+
+@asc.jit
+def second(out, source):
+    target, values = asc.GlobalTensor(), asc.GlobalTensor()
+    target.set_global_buffer(out)
+    values.set_global_buffer(source)
+    target.set_value(1, values.get_value(1))
+
+table = np.arange(6).reshape(2, 3)
+for stream, source in (None, table.T), (host.aclrtCreateStream(), np.broadcast_to(table[1, 2], 4)):
+    out = np.zeros(4, int)
+    second[1, stream](out[::2], source=source)
+    print(out)
+"""
+    result = mpirun(None, "-m", "pyshmem.compat", mpirun.write(KERNEL + program))
+    assert result.stdout == "[0 0 3 0]\n[0 0 5 0]\n", result.stderr
+
+
 @pytest.mark.skipif(find_spec("torch") is None, reason="torch is optional")
 def test_torchs_npu_device_is_the_cpu_and_moves_copy(mpirun):
     program = """
@@ -104,6 +126,9 @@ for moved in original.npu(), original.to("npu:1"), original.to(device=device), t
     assert (original.item(), before.item(), moved.item()) == (0, 0, 4)
     assert (moved + 1).is_npu and not before.is_npu
 torch.testing.assert_close(torch.nn.Identity().npu()(torch.ones(2, device=device)).cpu(), torch.ones(2))
+table = torch.zeros(2, 3, dtype=torch.int32)
+bump[1](table[:, 1], Step())
+assert table.tolist() == [[0, 4, 0], [0, 0, 0]]
 try:
     torch_npu.npu_rms_norm
 except NotModelled as error:

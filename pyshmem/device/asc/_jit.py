@@ -12,6 +12,7 @@ from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.device._call_graph import Features, features_of
 from pyshmem.device._source import source_lines
+from pyshmem.device.asc._host_arrays import launch_on_flat_copies, needs_flat_copies
 from pyshmem.device.asc._options import OPTIONS, checked_options
 from pyshmem.device.asc._parameters import Parameters, PerCore
 from pyshmem.device.asc._rewrite import as_device_code
@@ -87,6 +88,9 @@ class Kernel(DeviceFunction):
     def _launch(
         self, blocks: int, stream: Stream | None, bound: tuple[object, ...], /, *args: Any, **keywords: Any
     ) -> None:
+        if needs_flat_copies(args, keywords):
+            launch_on_flat_copies(partial(self._launch, blocks, stream, bound), stream, args, keywords)
+            return
         name, parameters = self.__name__, self._parameters
         overrides = [key for key in keywords if key in OPTIONS and key not in parameters.names] if keywords else ()
         options = self.options | checked_options({key: keywords.pop(key) for key in overrides}) if overrides else None

@@ -14,6 +14,7 @@ import numpy as np
 from pyshmem.base.dtypes import DataType, float32, int8
 from pyshmem.device.asc._scalars import ConstExpr, runtime_int32
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
 from pyshmem.native.address import Pointer
 from pyshmem.native.scalars import is_runtime, number
@@ -107,6 +108,9 @@ def _runtime_value(value: Any, name: str) -> Any:
                 fix="pass np.int64(...) or np.uint64(...), or annotate the parameter with asc.ConstExpr",
             )
         return runtime_int32(value)
+    if isinstance(value, np.ndarray) and value.ndim > 1 and value.flags.fnc:
+        message = f"argument `{name}` is in Fortran order, so the kernel sees it column by column"
+        this_pe().warn("Fortran order", f"{message}; np.ascontiguousarray gives it row by row")
     if isinstance(value, np.ndarray) or is_torch_tensor(value):
         return as_pointer(value, f"argument `{name}`")
     if isinstance(value, bool | np.bool_):

@@ -4,7 +4,7 @@ from small_kernels import gm, run, ub
 
 from pyshmem import host
 from pyshmem.device import asc
-from pyshmem.errors import InvalidArgument, InvalidState, Misaligned, OutOfBounds, OutOfMemory, WrongType
+from pyshmem.errors import InvalidArgument, InvalidState, KernelWarning, Misaligned, OutOfBounds, OutOfMemory, WrongType
 
 POS = asc.TPosition
 
@@ -107,12 +107,25 @@ def test_a_core_that_spins_on_a_word_lets_the_others_run(through_ub):
         (lambda t: ub(asc.half, 32, 192 * 1024 - 32), OutOfMemory, "32 too many"),
         (lambda t: asc.LocalTensor(asc.half, POS.A1, 0, 16).get_value(0), InvalidArgument, "only UB"),
         (lambda t: asc.LocalMemAllocator().alloc(POS.A1, asc.half, 16), InvalidArgument, "hands out UB"),
+        (lambda t: t[0] == 0, WrongType, "get_value"),
+        (lambda t: asc.get_block_idx() != t[0], WrongType, "get_value"),
+        (lambda t: t[0] > 0.5, WrongType, "get_value"),
+        (lambda t: asc.get_block_idx() + t[0], WrongType, "get_value"),
+        (lambda t: t * t, WrongType, "asc.add"),
+        (lambda t: asc.adds(t, t, t[0], 8), WrongType, "get_value"),
+        (lambda t: asc.GlobalTensor(t.get_phy_addr()), WrongType, "set_global_buffer"),
         (lambda t: asc.ShapeInfo([1] * 9), InvalidArgument, "the most is 8"),
     ],
 )
 def test_misuse_is_named(misuse, error, words):
     with pytest.raises(error, match=words):
         run(lambda: misuse(ub(asc.float32, 8)))
+
+
+def test_an_array_in_fortran_order_draws_a_warning():
+    with pytest.warns(KernelWarning, match="`table` is in Fortran order"):
+        run(lambda table: None, np.zeros((2, 3)).T)
+    run(lambda column: None, np.zeros((1, 3)).T)
 
 
 def test_an_allocator_hands_out_aligned_addresses_in_order():
