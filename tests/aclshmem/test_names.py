@@ -5,7 +5,7 @@ import pyshmem
 from pyshmem import device, host
 
 
-@pytest.mark.parametrize(("path", "text"), stubs().items(), ids=["host", "device", "pyshmem"])
+@pytest.mark.parametrize(("path", "text"), stubs().items(), ids=["host", "device", "simt", "pyshmem"])
 def test_the_committed_stub_matches_the_table(path, text):
     assert path.read_text() == text, "run python tests/aclshmem/stubs.py"
 
