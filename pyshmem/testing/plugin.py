@@ -41,6 +41,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "pes(*counts, **settings): run the test on that many real ranks, once for each count (pyshmem)."
     )
+    if config.getoption("pyshmem_compat", None):
+        config.addinivalue_line("markers", "soc(*chips): the chips that a PyPTO test is for; it selects nothing here.")
     if count := config.getoption("pyshmem_seeds", None):
         from pyshmem.testing._seeds import Seeds
 

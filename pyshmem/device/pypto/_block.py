@@ -15,7 +15,7 @@ from greenlet import getcurrent, greenlet
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.base.sites import Site, user_site
-from pyshmem.device.pypto._races import ThreadLog, log_for
+from pyshmem.device.pypto._races import ThreadLog
 from pyshmem.device.pypto._scalars import THREADS
 from pyshmem.device.pypto._threads import WARP, Threads
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
@@ -70,8 +70,8 @@ class Block:
         self.size = math.prod(sizes)
         self.changes = 0  # grows whenever a thread changes memory
         self.looked_outside = False  # whether a thread has lately read memory that other cores can write
-        self.log: ThreadLog | None = log_for(self)
-        self.may_hand_over = False  # whether its atomics may order it with other blocks
+        self.log = ThreadLog(self) if core.pe.checker else None
+        self.has_fenced = False  # whether its atomics hand its earlier accesses over to other blocks
         self._hub: Any = None
 
     def name_of(self, thread: int) -> str:
@@ -80,7 +80,6 @@ class Block:
         return name if math.prod(self.grid) == 1 else f"{name} of block {self.core.index}"
 
     def run(self, body: Callable[[], object], may_wait: bool) -> None:
-        self.may_hand_over = may_wait
         if may_wait:
             self._run_warps(body)
         else:
@@ -99,9 +98,6 @@ class Block:
             self._order_everyone()
         else:
             self._hub.switch(_Pause("barrier", threads.ids[0], user_site()))
-
-    def fence(self) -> None:
-        self.may_hand_over = True
 
     def pause(self, threads: Threads, is_stuck: bool) -> None:
         pause = _Pause("stuck" if is_stuck else "busy", threads.ids[threads.mask][0], user_site())

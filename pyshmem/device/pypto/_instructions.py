@@ -11,7 +11,7 @@ from pyshmem.fabric.access import Action, Regions
 from pyshmem.machine import cube
 from pyshmem.machine.core import Core
 from pyshmem.machine.layouts import Layout
-from pyshmem.machine.pipes import FIX, M, PipeID, V
+from pyshmem.machine.pipes import FIX, M, PipeID
 from pyshmem.native.address import Pointer
 
 __tracebackhide__ = True
@@ -24,6 +24,7 @@ class KernelState:
         self.auto_mutex = True
         self.names: dict[str, Any] = {}  # tiling-key fields and datatype variables
         self.locked: dict[int, Any] = {}  # the pipe and the line of each mutex_lock that has had no unlock
+        self.holders: dict[int, dict[PipeID, None]] = {}  # the pipes that have had each mutex
         self.spins = 0
 
 
@@ -38,9 +39,18 @@ class Matrix(NamedTuple):
         return self._replace(layout=self.layout.window(row, column, rows, columns))
 
 
-def report_mutexes(core: Core, kind: str, pipe: PipeID, mutexes: Sequence[int]) -> None:
+def lock(core: Core, pipe: PipeID, mutexes: Sequence[int]) -> None:
+    """Follow the other pipes that have held these mutexes. A mutex does not order a pipe with itself."""
     for mutex in dict.fromkeys(mutexes):
-        core.pe.synchronised(kind, pipe, mutex)
+        for other in core.state(KernelState).holders.get(mutex, ()):
+            if other is not pipe:
+                core.pe.synchronised("pipe_acquire", pipe, ("mutex", mutex, other))
+
+
+def unlock(core: Core, pipe: PipeID, mutexes: Sequence[int]) -> None:
+    for mutex in dict.fromkeys(mutexes):
+        core.state(KernelState).holders.setdefault(mutex, {})[pipe] = None
+        core.pe.synchronised("pipe_release", pipe, ("mutex", mutex, pipe))
 
 
 def issue(
@@ -56,11 +66,11 @@ def issue(
 ) -> Any:
     if not core.pe.observers or core.skips(call, pipe, reads + writes):
         return core.issue(call, pipe, action, reads, writes, size, route)
-    if pipe is V or pipe is M:
-        core.pipe_barrier(pipe)  # PyPTO's programs need no barrier between computations of one pipe
-    report_mutexes(core, "mutex_lock", pipe, mutexes)
+    if pipe is M:
+        core.pipe_barrier(pipe)  # PyPTO's programs need no barrier between multiplications
+    lock(core, pipe, mutexes)
     result = core.issue(call, pipe, action, reads, writes, size, route)
-    report_mutexes(core, "mutex_unlock", pipe, mutexes)
+    unlock(core, pipe, mutexes)
     return result
 
 

@@ -16,7 +16,7 @@ from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.device._call_graph import features_of
 from pyshmem.device.pypto._block import MOST_THREADS, Block, Dim3, checked_sizes
 from pyshmem.device.pypto._functions import Function
-from pyshmem.device.pypto._instructions import KernelState, report_mutexes
+from pyshmem.device.pypto._instructions import KernelState, lock, unlock
 from pyshmem.device.pypto._keys import free_names
 from pyshmem.device.pypto._memory import Elements, Tensor
 from pyshmem.device.pypto._parameters import bound, from_device, from_host
@@ -200,9 +200,9 @@ class SimtFunction(Function):
             raise OutOfMemory(message, fix="use smaller tiles or lower addresses", code=507015)
         function = self.code(True, core.state(KernelState).names)
         mutexes = [mutex for value in values if isinstance(value, Elements) for mutex in value.mutexes]
-        report_mutexes(core, "mutex_lock", V, mutexes)
+        lock(core, V, mutexes)
         block.run(partial(function, *values), self.may_wait)
-        report_mutexes(core, "mutex_unlock", V, mutexes)
+        unlock(core, V, mutexes)
 
 
 def jit(fn: Any = None, **options: Any) -> Any:

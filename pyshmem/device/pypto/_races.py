@@ -97,7 +97,18 @@ class ThreadLog:
                     history[granule, step.kind][thread] = now
 
     def _report(self, first: _Step, other: int, second: _Step, thread: int, offset: int) -> None:
-        raise NotImplementedError
+        from pyshmem.checker.findings import Finding, Side, kind_of
+
+        block, pointer = self._block, second.pointer
+        core, start = block.core, pointer.offset + offset * pointer.dtype.itemsize
+        earlier, later = (
+            Side(core.pe.number, f"{core}, {block.name_of(who)}", "V", block.name, step.site, _VERBS[step.kind])
+            for step, who in ((first, other), (second, thread))
+        )
+        kind = kind_of(first.kind != "read", second.kind != "read")
+        fix = "put pl.simt.syncthreads() between the two, give each thread its own element, or make both atomic"
+        finding = Finding(kind, earlier, later, str(pointer.allocation), start, start + pointer.dtype.itemsize, fix)
+        core.pe.synchronised("finding", finding)
 
 
 def _shared(accesses: list[_Step], size: int) -> NDArray[Any]:
@@ -112,7 +123,3 @@ def _shared(accesses: list[_Step], size: int) -> NDArray[Any]:
     starts = np.flatnonzero(np.diff(granules, prepend=-1))
     has_two = np.minimum.reduceat(ids, starts) != np.maximum.reduceat(ids, starts)
     return granules[starts[has_two & (np.bitwise_or.reduceat(kinds[order], starts) == 3)]]
-
-
-def log_for(block: Block) -> ThreadLog | None:
-    return None

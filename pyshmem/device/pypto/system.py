@@ -8,7 +8,7 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.sites import user_site
 from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag
 from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
-from pyshmem.device.pypto._instructions import KernelState, report_mutexes
+from pyshmem.device.pypto._instructions import KernelState, lock, unlock
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._tiles import MUTEXES
@@ -83,7 +83,7 @@ def mutex_lock(*, pipe: PipeType, mutex_id: int) -> None:
     if not core.at_end:
         core.at_end.append(partial(_require_unlocked, state))
     state.locked[mutex] = owner, user_site()
-    report_mutexes(core, "mutex_lock", owner, [mutex])
+    lock(core, owner, [mutex])
 
 
 def mutex_unlock(*, pipe: PipeType, mutex_id: int) -> None:
@@ -94,7 +94,7 @@ def mutex_unlock(*, pipe: PipeType, mutex_id: int) -> None:
         return
     if core.state(KernelState).locked.pop(mutex, [None])[0] is not owner:
         raise KernelError(f"pipe {owner.label} unlocks mutex {mutex}, which it has not locked")
-    report_mutexes(core, "mutex_unlock", owner, [mutex])
+    unlock(core, owner, [mutex])
 
 
 def _cross_core(call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode) -> tuple[int, int, PipeID]:

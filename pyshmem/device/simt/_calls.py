@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.dtypes import uint8
-from pyshmem.base.events import Route
 from pyshmem.calls.operands import element_pointer
 from pyshmem.calls.table import Call, Function
 from pyshmem.device.pypto._instructions import issue
@@ -21,8 +20,6 @@ from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer, copy
 
 __tracebackhide__ = True
-
-_BY_THREADS = Route("MTE", False)
 
 
 def _on(call: Call, address: Ptr, pe: Any, role: str) -> Ptr:
@@ -92,7 +89,7 @@ def _copy(
         offsets = ((np.repeat(starts, shares) + places)[order, None] // unit + pieces).ravel()
         regions.append(touched(threads, call.name, kind, pointer.view(f"u{unit}"), offsets, owners))
     threads.block.changes += 1
-    issue(threads.core, call.name, V, copy, (regions[0],), (regions[1],), route=_BY_THREADS)
+    issue(threads.core, call.name, V, copy, (regions[0],), (regions[1],))
 
 
 def transfer(call: Call, putting: bool, scope: str) -> Function:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.events import Route
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._memory import Elements, Ptr, touched
 from pyshmem.device.pypto._scalars import converted
@@ -23,6 +24,7 @@ __all__ = [
 __tracebackhide__ = True
 
 Array = NDArray[Any]
+_REMOTE = Route("MTE", False)  # so that a wait on the word can follow the update
 _UNSIGNED = ("uint32", "uint64")
 _INTEGERS = ("int32", "int64", *_UNSIGNED)
 _WORDS = (*_INTEGERS, "float32")
@@ -59,7 +61,9 @@ def _one_word(threads: Threads, operation: _Operation, word: Pointer, operands: 
     """One thread's update, by the processor's atomics."""
 
     def apply(action: Atomic) -> Any:
-        return word.dtype.dtype.type(issue(threads.core, operation.call, V, action, (), (word.region(1),)))
+        return word.dtype.dtype.type(
+            issue(threads.core, operation.call, V, action, (), (word.region(1),), route=_REMOTE)
+        )
 
     if operation.call in ("atomic_inc", "atomic_dec"):
         old, found = None, apply(Atomic("fetch"))
@@ -77,10 +81,7 @@ def _update(
 ) -> Array:
     call, block, buffer = operation.call, threads.block, pointer.allocation
     touched(threads, call, "atomic", pointer, offsets, ids)
-    # Other PEs may update symmetric memory at this moment. And one block hands over to another only through a word.
-    if buffer.window is not None or (
-        buffer.space != "UB" and block.log is not None and (block.may_hand_over or len(ids) == 1)
-    ):
+    if buffer.window is not None:  # other PEs may be updating it at this moment
         words = zip(offsets.tolist(), *operands, strict=True)
         olds = np.array([_one_word(threads, operation, pointer + offset, values) for offset, *values in words])
     else:
@@ -91,6 +92,12 @@ def _update(
         )
         issue(threads.core, call, V, action, (), (pointer.indexed(distinct),))
         olds = results[0]
+    if block.log is not None and buffer.space != "UB":
+        for offset in np.unique(offsets).tolist():
+            word = "SIMT word", buffer.pe, int(pointer + offset)
+            threads.core.pe.synchronised("acquire", V, word)
+            if block.has_fenced:
+                threads.core.pe.synchronised("release", V, word)
     block.changes += operation.formula(olds, *operands).tobytes() != olds.tobytes()
     return olds
 

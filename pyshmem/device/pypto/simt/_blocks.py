@@ -83,7 +83,7 @@ def threadfence_block() -> None:
 def threadfence() -> None:
     """As `threadfence_block`, for all blocks."""
     threadfence_block()
-    running_threads("threadfence").block.fence()
+    running_threads("threadfence").block.has_fenced = True
 
 
 def checked_width(width: Any, role: str) -> int:
