@@ -8,8 +8,8 @@ from harness import Scoreboard, mpis, peer_microseconds
 RANKS, BLOCK_BYTES, LAUNCHES, REPEATS = 8, 4096, 200, 5
 
 
-def time_launches() -> None:
-    """Runs on the ranks. Each timed round clears the signals and has a barrier, as the example's launch does."""
+def best_launch() -> float:
+    """Microseconds, on the ranks. Each timed round clears the signals and has a barrier, as the example's launch does."""
     import numpy as np
 
     import pyshmem as shmem
@@ -36,8 +36,15 @@ def time_launches() -> None:
         best = min(best, (time.perf_counter() - began) / LAUNCHES)
         assert (blocks == np.arange(n_pes)[:, None] + repeat).all()
         shmem.barrier_all()
-    if me == 0:
-        print(best * 1e6)
+    return best * 1e6
+
+
+def time_launches() -> None:
+    import pyshmem as shmem
+
+    microseconds = best_launch()
+    if shmem.my_pe() == 0:
+        print(microseconds)
 
 
 def main() -> None:

@@ -12,10 +12,14 @@ _READS_PER_TURN = 32
 class Caller:
     pe: PE
     most_elements: int  # in one transfer: what the C type of its count holds
-    is_plain = False  # a transfer is only its bytes: nothing observes it, and nothing is to be warned of
+    is_plain = False  # a transfer is only its bytes: no observer needs its events, and nothing is to be warned of
     _reads = 0
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:
+        raise NotImplementedError
+
+    def staging_bytes(self) -> int:
+        """The most that a plain caller's transfer moves in one piece."""
         raise NotImplementedError
 
     def move_scalar(self, call: str, source: Region, target: Region) -> None:

@@ -72,6 +72,8 @@ def _put_signal(call: Call) -> Function:
         """Put `nelems` elements on PE `pe`, complete them, then set or add to the signal word there."""
         caller = call.caller()
         if caller.is_plain and plain_put_signal(dtype, dst, src, nelems, sig_addr, signal, sig_op, pe):
+            if scribe := caller.pe.scribe:
+                scribe.put_signal(name, dst, nelems, sig_addr, signal, sig_op, pe, caller.staging_bytes())
             return
         source, target = regions(call, dst, src, nelems, pe, PUT, caller.most_elements)
         update, word = signal_update(name, sig_addr, signal, sig_op, pe, call.signal_word)

@@ -85,7 +85,9 @@ def _all(call: Call, kind: str, is_vector: bool) -> Function:
         """For every word whose `status` entry is 0. A test gives 1 or 0. A _vector form takes a value for each."""
         caller = call.caller()
         if may_be_plain and caller.is_plain and (watch := plain_watch(call.dtype, ivars, nelems, status, cmp, value)):
-            return caller.wait(WordWait.watching(call.name, watch, cmp, value))
+            wait = WordWait.watching(call.name, watch, cmp, value)
+            caller.wait(wait)
+            return caller.pe.scribe and _report(caller, wait, kind, None)
         wait = _set_wait(call, caller, ivars, nelems, status, cmp, value, is_vector, True)
         passed = _look(caller, wait, kind)
         return _report(caller, wait, kind, int(passed) if kind == TEST else None)

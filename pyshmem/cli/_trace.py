@@ -12,12 +12,23 @@ from pyshmem.trace._summary import summary
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the timeline")
     parser.add_argument("--plot", metavar="PICTURE", help="also draw it, as .png, .svg or .pdf")
+    parser.add_argument(
+        "--between",
+        type=float,
+        nargs=2,
+        metavar=("START", "END"),
+        help="the microseconds to draw (default: from the first launch to the end of the last kernel)",
+    )
     parser.add_argument("--top", type=int, default=12, metavar="N", help="the most rows in a table (default: 12)")
 
 
 def main(options: argparse.Namespace) -> int:
     if options.top < 1:
         raise InvalidArgument(f"--top must be at least 1, not {options.top}")
+    if options.between and not 0 <= options.between[0] < options.between[1] < 1e15:
+        raise InvalidArgument("--between needs two times in microseconds, from 0 up, and the earlier first")
+    if options.between and options.plot is None:
+        raise InvalidArgument("--between chooses what --plot draws, but there is no --plot")
     file_format = None if options.plot is None else plot_format(options.plot)
     if file_format and os.path.realpath(options.plot) == os.path.realpath(options.file):
         raise InvalidArgument("--plot names the timeline itself")
@@ -26,5 +37,5 @@ def main(options: argparse.Namespace) -> int:
     if file_format:
         from pyshmem.trace._plot import picture
 
-        write_atomically(options.plot, [picture(trace, file_format)])
+        write_atomically(options.plot, [picture(trace, file_format, options.between)])
     return 0

@@ -24,7 +24,7 @@ class CoreCaller(Caller):
     def __init__(self) -> None:
         self.core = core = running_core()
         self.pe = core.pe
-        self.is_plain = core.kind != CUBE and not core.pe.observers
+        self.is_plain = core.kind != CUBE and (not core.pe.observers or core.pe.scribe is not None)
         self.buffers: dict[str, Region] = {}  # the UB that each engine works in, once this core has chosen or used it
 
     def claim(self, engine: str, chosen: UbRange) -> Region:
@@ -43,6 +43,10 @@ class CoreCaller(Caller):
         if engine == "MTE":  # the others keep only their descriptors there
             buffer = Pointer(buffer.allocation, buffer.offset, "uint8").region(min(buffer.nbytes, _padded(nbytes)))
         return Route(engine, blocking, buffer)
+
+    def staging_bytes(self) -> int:
+        staging = self.buffers.get("MTE") or config_of(self.pe.require_world("a transfer")).ub["MTE"]
+        return staging.nbytes
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, buffer: Region | None = None) -> None:
         if source.allocation.space in ALIGNMENTS or target.allocation.space in ALIGNMENTS:

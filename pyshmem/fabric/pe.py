@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Protocol
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
     from pyshmem.fabric.hostile.schedule import HostileSchedule
+    from pyshmem.native.scribe import Scribe
 
 
 class Device(Protocol):
@@ -78,6 +80,7 @@ class PE:
         self.waits = Waits(on_stall=self._watch_alone)
         self.observers: list[Observer] = []
         self.hostile: HostileSchedule | None = None  # only with a seed; it is one of the observers too
+        self.scribe: Scribe | None = None  # the only observer, if it can do without events, which cost more than it
         self.tracer: Tracer | None = None  # only with the trace setting
         self.checker: Checker | None = None  # only with the check setting
         self.logs: dict[str, Callable[[], bytes]] = {}  # what other PEs may fetch, by name
@@ -274,6 +277,12 @@ class PE:
     def _choose_shortcuts(self) -> None:
         world = self.world
         shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
+        self.scribe = getattr(self.observers[0], "scribe", None) if len(self.observers) == 1 else None
+        if self.scribe is not None:
+            self.synchronised = self.scribe.synchronised  # type: ignore[method-assign]
+        else:
+            with suppress(AttributeError):
+                del self.synchronised
         self._watch_host(any(observer is not self.hostile for observer in self.observers))
 
     def _watch_host(self, is_wanted: bool) -> None:
@@ -285,7 +294,7 @@ class PE:
             from pyshmem.fabric.mpi_barriers import watch_mpi
 
             self._unwatch_mpi = watch_mpi(self)
-        if is_wanted:
+        if is_wanted and self.scribe is None:
             from pyshmem.fabric.array_hooks import HOOKS
 
             set_hooks(HOOKS)

@@ -75,7 +75,11 @@ class Core(Agent):
             result = run_checked(self.pe, call, pipe, action, reads, writes)
             if self.pe.observers:
                 reads, writes = within_bounds(reads), within_bounds(writes)
-        if self.pe.observers:
+        if not self.pe.observers:
+            return result
+        if self.pe.scribe is not None:
+            self.pe.scribe.issued(self, call, pipe, action, reads, writes, size, route)
+        else:
             size = size or max((region.nbytes for region in reads + writes), default=0)
             site = user_site() or self.launch.site  # a library's kernel has no line of the user's
             self.pe.notify(Access(self, site, call, pipe, action, reads, writes, size, route, result))

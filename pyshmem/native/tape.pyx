@@ -11,13 +11,8 @@ cdef enum:
     LANES = 16
     SLOTS = 1088  # for flags
     SPAN_WORDS = 7
-
-cpdef enum:
-    RUN  # the lane works for `amount` picoseconds
-    SET  # flag `amount` rises once the lane is idle
-    WAIT  # the lane waits for flag `amount`
-    FOLLOW  # the lane waits for the lanes in the mask `amount`
-    SHARED  # the next of the steps that involve other agents
+    STEP_BYTES = 24  # of a quota
+    SHARED_BYTES = 96  # more
 
 cpdef enum:
     WORK
@@ -38,32 +33,37 @@ cdef inline char *grow(bytearray data, Py_ssize_t nbytes) except NULL:
     return PyByteArray_AS_STRING(data) + before
 
 
-@cython.final
-cdef class Tape:
-    cdef bytearray steps
-    cdef readonly list shared
+cdef class Quota:
+    """The room that a PE's tapes share. A step takes less of it than it will take of the file."""
 
-    def __init__(self, steps=b"", shared=()):
-        self.steps, self.shared = bytearray(steps), list(shared)
+    def __init__(self, int64_t nbytes):
+        self.left = nbytes
+
+
+cdef class Tape:
+    def __init__(self, Quota quota not None, steps=b"", shared=()):
+        self.quota, self.steps, self.shared = quota, bytearray(steps), list(shared)
 
     def __len__(self):
         return len(self.steps) // sizeof(Step)
 
     def __reduce__(self):
         """A copy as of one moment, as another thread may be adding steps."""
-        return Tape, (bytes(self.steps), self.shared[:])
+        return Tape, (self.quota, bytes(self.steps), self.shared[:])
 
     cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=0) except -1:
         if not 0 <= lane < LANES or ((op == SET or op == WAIT) and not 0 <= amount < SLOTS):
             raise ValueError("there is no such lane or flag")
         cdef Step *step = <Step *>grow(self.steps, sizeof(Step))
+        self.quota.left -= STEP_BYTES
         memset(step, 0, sizeof(Step))
         step.op, step.lane, step.amount, step.label, step.size = op, lane, amount, label, size
         return 0
 
-    def share(self, step, int lane, int label):
-        self.add(SHARED, lane, 0, label)
+    cpdef int share(self, step, int lane, int label) except -1:
+        self.quota.left -= SHARED_BYTES
         self.shared.append(step)
+        return self.add(SHARED, lane, 0, label)
 
     def cut(self, Py_ssize_t start, Py_ssize_t stop):
         """Remove the steps from `start` to `stop`, which lie near the end."""
@@ -72,6 +72,7 @@ cdef class Tape:
         for at in range(start, len(self)):
             first -= steps[at].op == SHARED
             last -= steps[at].op == SHARED and at >= stop
+        self.quota.left += (stop - start) * STEP_BYTES + (last - first) * SHARED_BYTES
         del self.steps[start * sizeof(Step):stop * sizeof(Step)], self.shared[first:last]
 
 

@@ -1,30 +1,42 @@
 """The steps of an instruction or a host transfer."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
-from pyshmem.base.events import Access
+from pyshmem.base.events import Route
 from pyshmem.machine.pipes import MTE2, MTE3, OWNER_OF, M, S, V
 from pyshmem.native.address import Region, copy
+from pyshmem.native.scribe import SMALL
 from pyshmem.native.tape import FOLLOW, RUN
 from pyshmem.native.words import Accumulate, Atomic
 from pyshmem.trace._agents import AgentRecord
+from pyshmem.trace._costs import Costs
 from pyshmem.trace._steps import ENGINE_LANES, Place, Transfer, Update, WordsWait
 
-SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
 _WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
 
 
-def record_access(agent: AgentRecord, me: int, event: Access, label: int) -> None:
+class Instruction(NamedTuple):
+    call: str
+    pipe: int | None  # None on the host
+    action: Any
+    reads: tuple[Region, ...]
+    writes: tuple[Region, ...]
+    size: int
+    route: Route | None
+
+
+def record_access(agent: AgentRecord, me: int, event: Instruction, label: int) -> int | None:
+    """Returns the duration, if the access does no more than occupy its lane."""
     if _takes_no_time(event):
-        return
+        return None
     source = _global(event.reads)
     target = _global(event.writes)
     route, action = event.route, event.action
     is_atomic = isinstance(action, Atomic)
-    if is_atomic and action.operation == "fetch":  # type: ignore[attr-defined]
+    if is_atomic and action.operation == "fetch":
         source, target = source or target, None
     elif route is not None and source and target and event.size <= 8 and _is_fetch(source, target):
         target = None
@@ -33,7 +45,7 @@ def record_access(agent: AgentRecord, me: int, event: Access, label: int) -> Non
 
     if source is not None and target is None and source.nbytes <= SMALL and lane in (S, MTE2, ENGINE_LANES["host"]):
         _record_read(agent, me, event, source, lane, label)
-    elif is_atomic and target is not None and action.operation == "compare_swap":  # type: ignore[attr-defined]
+    elif is_atomic and target is not None and action.operation == "compare_swap":
         agent.polled((label, place_of(agent, me, target)))
     elif not (lane == S and source is None and not event.writes and agent.syncs_scalars and _polls_by_copy(agent)):
         agent.polls.clear()
@@ -42,12 +54,14 @@ def record_access(agent: AgentRecord, me: int, event: Access, label: int) -> Non
     origin, destination = (me if region is None else _owner(region, me) for region in (source, target))
     lanes, duration = _occupation(agent, event, lane, source, target, origin != me)
     update = _update(agent, me, event, target, destination != me) if target is not None else None
-    if origin == destination and update is None and lanes == 1 << lane:
+    is_private = origin == destination and update is None and lanes == 1 << lane
+    if is_private:
         agent.tape.add(RUN, lane, duration, label, event.size)
     else:
         agent.tape.share(Transfer(origin, destination, event.size, duration, lanes, update), lane, label)
-    if lane > MTE3 and lane in ENGINE_LANES.values() and (route is None or route.blocking):
+    if lane in ENGINE_LANES.values() and (route is None or route.blocking):
         agent.tape.add(FOLLOW, S, 1 << lane, -1)
+    return duration if is_private else None
 
 
 def place_of(agent: AgentRecord, me: int, region: Region) -> Place:
@@ -62,7 +76,13 @@ def multiplying(agent: AgentRecord, macs: int, itemsize: float) -> int:
     return agent.costs.of("instruction", "cube", macs * itemsize / 2)
 
 
-def _takes_no_time(event: Access) -> bool:
+def staged(costs: Costs, nbytes: int, piece: int, reading: str = "local read") -> int:
+    """A transfer between global buffers reads each piece into UB, and writes it out again."""
+    pieces = -(-nbytes // max(piece, 1))
+    return pieces * (costs.of(reading) + costs.of("write")) + round(nbytes * costs.ps["staged"])
+
+
+def _takes_no_time(event: Instruction) -> bool:
     """The host's own arithmetic, the words of the library's barriers, and the masks that every poll reads."""
     if getattr(event.action, "__name__", "") == "host_access":
         return True
@@ -76,7 +96,7 @@ def _takes_no_time(event: Access) -> bool:
 
 def _global(regions: tuple[Region, ...]) -> Region | None:
     for region in regions:
-        if region.allocation.space not in OWNER_OF and region.count:
+        if region.allocation.space not in OWNER_OF:
             return region
     return None
 
@@ -91,10 +111,10 @@ def _is_fetch(source: Region, target: Region) -> bool:
 
 
 def _polls_by_copy(agent: AgentRecord) -> bool:
-    return any(key[2:] == (MTE2,) for key in agent.polls)  # type: ignore[index]
+    return any(key[2:] == (MTE2,) for key in agent.polls)
 
 
-def _record_read(agent: AgentRecord, me: int, event: Access, source: Region, lane: int, label: int) -> None:
+def _record_read(agent: AgentRecord, me: int, event: Instruction, source: Region, lane: int, label: int) -> None:
     pe, window, address = place = place_of(agent, me, source)
     agent.polled((label, place, lane))
     seen = event.writes[0] if event.action is copy and (event.route is None or event.route.blocking) else source
@@ -110,10 +130,10 @@ def _bytes_of(region: Region) -> bytes | None:
     return region.view().tobytes() if is_plain else None
 
 
-def _update(agent: AgentRecord, me: int, event: Access, target: Region, is_remote: bool) -> Update | None:
+def _update(agent: AgentRecord, me: int, event: Instruction, target: Region, is_remote: bool) -> Update | None:
     action: Any = event.action
     if isinstance(action, Atomic):
-        return Update(place_of(agent, me, target), target.nbytes, action.operation, action.value, action.expected)
+        return Update(place_of(agent, me, target), target.nbytes, action.operation, action.value)
     if target.nbytes > SMALL and not is_remote:
         return None
     held = None
@@ -122,7 +142,7 @@ def _update(agent: AgentRecord, me: int, event: Access, target: Region, is_remot
     return Update(place_of(agent, me, target), target.high - target.low, "store", held)
 
 
-def _record_implied_order(agent: AgentRecord, event: Access, lane: int, label: int) -> None:
+def _record_implied_order(agent: AgentRecord, event: Instruction, lane: int, label: int) -> None:
     """The flags that the compiler adds."""
     if agent.syncs_all:
         for region in event.reads + event.writes:
@@ -139,7 +159,7 @@ def _record_implied_order(agent: AgentRecord, event: Access, lane: int, label: i
 
 
 def _occupation(
-    agent: AgentRecord, event: Access, lane: int, source: Region | None, target: Region | None, reads_remote: bool
+    agent: AgentRecord, event: Instruction, lane: int, source: Region | None, target: Region | None, reads_remote: bool
 ) -> tuple[int, int]:
     """The lanes that it holds, and for how long."""
     costs, size, route = agent.costs, event.size, event.route
@@ -161,10 +181,8 @@ def _occupation(
         )
     if lane == S:
         return 1, costs.of(reading if reads_remote else "write" if target is not None else "scalar read")
-    if source is not None and target is not None and route is not None:  # read into UB and written out, in pieces
-        pieces = -(-size // route.staging.nbytes) if route.staging is not None else 1
-        duration = pieces * (costs.of(reading) + costs.of("write")) + round(size * costs.ps["staged"])
-        return 1 << MTE2 | 1 << MTE3, duration
+    if source is not None and target is not None and route is not None:
+        return 1 << MTE2 | 1 << MTE3, staged(costs, size, route.staging.nbytes if route.staging else size, reading)
     if target is not None:
         return 1 << lane, costs.of("write", "core to GM", size)
     return 1 << lane, costs.of(reading, "GM to cube core" if agent.is_cube else "GM to vector core", size)

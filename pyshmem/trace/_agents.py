@@ -1,6 +1,7 @@
 """One agent's tape while it is recorded, kept free of the polls whose number depends on the schedule."""
 
-from pyshmem.native.tape import Tape
+from pyshmem.native.scribe import Record
+from pyshmem.native.tape import Quota, Tape
 from pyshmem.trace._costs import Costs
 from pyshmem.trace._steps import CoreBarrier, Kernel
 
@@ -10,20 +11,21 @@ _MOST_POLLED = 256  # words that one loop may poll
 class KernelRecord:
     def __init__(self, kernel: Kernel, number: int) -> None:
         self.kernel, self.number = kernel, number
+        self.cores: list[object] = []
         self.barriers: dict[object, CoreBarrier] = {}
 
 
-class AgentRecord:
-    def __init__(self, costs: Costs, launch: KernelRecord | None = None) -> None:
-        self.tape, self.costs, self.launch = Tape(), costs, launch
-        self.is_cube = self.syncs_scalars = self.syncs_all = False
+class AgentRecord(Record):
+    def __init__(self, quota: Quota, costs: Costs, launch: KernelRecord | None = None, is_cube: bool = False) -> None:
+        self.tape, self.costs, self.launch = Tape(quota), costs, launch
+        self.durations, self.polls = costs.durations[is_cube], {}
+        self.is_cube, self.syncs_scalars = is_cube, False
         self.rounds: dict[object, int] = {}  # of each core barrier
         self.barrier: CoreBarrier | None = None  # the one that it is in
         self.last_lanes: dict[object, int] = {}  # those that have used each buffer, if the compiler orders them
         self.slots: dict[object, int] = {}  # of the flags that have a name instead of an id
-        self.polls: dict[object, int] = {}  # where each read starts on the tape, since the last real work
 
-    def polled(self, key: object) -> None:
+    def polled(self, key: tuple[object, ...]) -> None:
         """If this read repeats one, the earlier was in vain: drop it, with the rest of its turn of the loop."""
         polls = self.polls
         if key in polls:

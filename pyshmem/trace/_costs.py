@@ -1,7 +1,7 @@
 """The cost model's constants, each with its source. None has been calibrated on hardware."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyshmem.base.chips import CHIPS, Chip
 
@@ -51,6 +51,7 @@ class Costs:
     def __init__(self, chip: Chip) -> None:
         cycle = 1e6 / chip.clock_mhz
         self.chip = chip
+        self.durations: tuple[dict[object, Any], ...] = {}, {}  # those worked out so far: on vector and on cube cores
         self.ps: dict[str, float] = {}
         for name, constant in CONSTANTS.items():
             value, unit = getattr(constant, chip.generation), constant.unit

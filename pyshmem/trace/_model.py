@@ -12,6 +12,8 @@ from pyshmem.native.tape import WAITING, WORK, Clocks, Tape
 from pyshmem.trace._costs import Costs, costs_of
 from pyshmem.trace._simulation import Gate, Process, Simulation
 from pyshmem.trace._steps import (
+    EVERY_LANE,
+    PIPES,
     Await,
     CoreBarrier,
     CoreId,
@@ -26,8 +28,6 @@ from pyshmem.trace._steps import (
 )
 from pyshmem.trace._timeline import KERNEL, LAUNCH, Arrow, Timeline
 from pyshmem.trace._words import Landing, Words
-
-_EVERY_LANE = 0xFFFF
 
 
 def play(logs: Sequence[Log], stuck: Sequence[Row] = ()) -> Timeline:
@@ -50,8 +50,8 @@ class _Gathering:
 class _Run:
     """One launch as it is played."""
 
-    def __init__(self, kernel: Kernel, label: int) -> None:
-        self.kernel, self.label = kernel, label
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
         self.barriers: dict[object, _Gathering] = defaultdict(_Gathering)
         self.raised: dict[object, dict[CoreId, deque[int]]] = defaultdict(partial(defaultdict, deque))
         self.flags: dict[object, Gate] = defaultdict(Gate)  # by flag, receiver and count
@@ -80,6 +80,7 @@ class _Model:
         self._seats: dict[tuple[int, str, str], list[int]] = {}  # the free cores, by PE, chip and kind
         self._returns: dict[int, Gate] = defaultdict(Gate)  # of cores, next, by PE
         self._latest: dict[tuple[int, str], Clocks] = {}  # by PE and by the name that reports give the agent
+        self._kernel_starts: dict[int, int] = {}  # the latest, by PE
         self._players: dict[type, Any] = {
             Post: self._post,
             Await: self._await,
@@ -99,15 +100,19 @@ class _Model:
                 self._latest[pe, name] = clocks
                 self._loop.start(self._play(_Agent(pe, costs_of(log.chip), clocks)), 0)
         self._loop.run()
-        hung = []
-        for row in stuck:
-            name = row.agent if row.number is None else f"{row.agent} {row.number}"
-            if row.site is not None:
-                last = self._latest.get((row.pe, name))
-                track = last.track if last else self._timeline.track(row.pe, name)
-                hung.append((row.pe, track, last.ready(0) if last else 0, (row.doing, *row.site)))
-        self._timeline.finish(hung)
+        self._timeline.finish([(row.pe, *self._stop_of(row), (row.doing, *row.site)) for row in stuck if row.site])
         return self._timeline
+
+    def _stop_of(self, row: Row) -> tuple[int, int]:
+        """The track of an agent that hangs, and the time since when."""
+        name = row.agent if row.number is None else f"{row.agent} {row.number}"
+        is_core = row.agent in (CUBE, VECTOR)
+        began = self._kernel_starts.get(row.pe, 0) * is_core
+        if (row.pe, name) in self._latest:
+            clocks = self._latest[row.pe, name]
+            return clocks.track, max(clocks.ready(0), began)
+        seat = (row.agent, row.number or 0) if is_core else (name, -1)
+        return self._timeline.track(row.pe, *seat), began
 
     def _play(self, agent: _Agent) -> Process:
         clocks = agent.clocks
@@ -130,7 +135,7 @@ class _Model:
     # Streams and launches
 
     def _post(self, agent: _Agent, step: Post) -> Process:
-        self._loop.open(self._posts[agent.pe, step.key], agent.clocks.ready(1 if agent.run else _EVERY_LANE))
+        self._loop.open(self._posts[agent.pe, step.key], agent.clocks.ready(EVERY_LANE))
         yield from ()
 
     def _await(self, agent: _Agent, step: Await) -> Process:
@@ -154,7 +159,8 @@ class _Model:
         seats = [
             [(kind, heappop(pools[kind])) for kind in shape for _ in range(shape[kind])] for _ in range(kernel.width)
         ]
-        run, blocks = _Run(kernel, agent.clocks.label), iter(range(kernel.blocks))
+        run, blocks = _Run(kernel), iter(range(kernel.blocks))
+        self._kernel_starts[pe] = start
         ends = [Gate() for _ in seats]
         for seat, end in zip(seats, ends, strict=True):
             self._loop.start(self._run_blocks(pe, run, seat, blocks, start, end), start)
@@ -201,13 +207,13 @@ class _Model:
 
     def _run_core(self, agent: _Agent, end: Gate) -> Process:
         yield from self._play(agent)
-        self._loop.open(end, agent.clocks.ready(_EVERY_LANE))
+        self._loop.open(end, agent.clocks.ready(EVERY_LANE))
 
     # Between the cores of a launch
 
     def _core_barrier(self, agent: _Agent, step: CoreBarrier) -> Process:
         start, barrier = agent.clocks.ready(0), agent.run.barriers[step.key]
-        if barrier.arrive(agent.clocks.ready(_EVERY_LANE if not step.meetings else (1 << 11) - 1)) == step.expected:
+        if barrier.arrive(agent.clocks.ready(PIPES)) == step.expected:
             time = barrier.latest + agent.costs.of("core barrier")
             for meeting in step.meetings:
                 gate = self._arrive(agent, meeting, time)
@@ -218,7 +224,7 @@ class _Model:
 
     def _raise(self, agent: _Agent, step: Raise) -> Process:
         run, lane = agent.run, agent.clocks.lane
-        time = agent.clocks.ready((1 << 11) - 1 if lane == ALL else 1 << lane)
+        time = agent.clocks.ready(PIPES if lane == ALL else 1 << lane)
         yield time
         if step.senders:
             raised = run.raised[step]
@@ -234,7 +240,7 @@ class _Model:
             self._loop.open(gate, time)
 
     def _lower(self, agent: _Agent, step: Lower) -> Process:
-        run, receiver = agent.run, step.receiver and agent.core
+        run, receiver = agent.run, None if step.is_anyones else agent.core
         start = agent.clocks.ready(1 << agent.clocks.lane)
         yield start
         run.counts["lowered", step.flag, receiver] += 1

@@ -26,15 +26,18 @@ _MOST_TRACKS, _MOST_ARROWS, _WIDTH = 64, 200, 11
 _FINEST = 4000  # spans narrower than this share of the width are merged
 
 
-def picture(trace: Trace, file_format: str) -> bytes:
-    tracks = _chosen(trace)
+def picture(trace: Trace, file_format: str, between: tuple[float, float] | None = None) -> bytes:
+    """Without `between`, it shows the time from the first launch to the end of the last kernel."""
+    start, end = between or _kernels_time(trace)
+    spans = [span for span in trace.spans if span.end >= start and span.start < end]
+    busy = {span[:3] for span in spans}
+    tracks = _chosen([track for track in trace.tracks if track in busy])
     rows = {track: row for row, track in enumerate(tracks)}
-    spans = [span for span in trace.spans if span[:3] in rows]
-    end = max((span.end for span in spans), default=0) or 1
+    spans = [span._replace(start=max(span.start, start), end=min(span.end, end)) for span in spans if span[:3] in rows]
     figure = Figure(figsize=(_WIDTH, 1.5 + 0.21 * len(tracks)), dpi=100, layout="constrained")
     axes = figure.subplots()
-    used = _draw_spans(axes, spans, rows, end)
-    arrows = [arrow for arrow in trace.arrows if arrow[0][:3] in rows and arrow[1][:3] in rows]
+    used = _draw_spans(axes, spans, rows, end - start)
+    arrows = [arrow for arrow in trace.arrows if all(at[:3] in rows and start <= at[3] <= end for at in arrow)]
     for tail, head in arrows[:_MOST_ARROWS]:
         looks = {"arrowstyle": "-|>", "color": "#333333", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
         axes.annotate("", (head[3], rows[head[:3]]), (tail[3], rows[tail[:3]]), arrowprops=looks, size=7)
@@ -42,14 +45,14 @@ def picture(trace: Trace, file_format: str) -> bytes:
         if tracks[row][0] != tracks[row - 1][0]:
             axes.axhline(row - 0.5, color="#888888", linewidth=0.6)
     axes.set_yticks(range(len(tracks)), list(map(_name, tracks)), fontsize=8, parse_math=False)
-    axes.set(xlim=(0, end * 1.005), ylim=(max(len(tracks), 1) - 0.5, -0.5), xlabel="modelled time (µs)")
+    axes.set(
+        xlim=(start, end + (end - start) / 200), ylim=(max(len(tracks), 1) - 0.5, -0.5), xlabel="modelled time (µs)"
+    )
     axes.tick_params(axis="y", length=0)
-    lines = [f"{trace.chip}, {trace.microseconds:.1f} µs. {CAVEAT}", *trace.notes]
-    if len(tracks) < len(trace.tracks) or len(arrows) > _MOST_ARROWS:
+    lines = [f"{trace.chip}, {trace.microseconds:.1f} µs in all. {CAVEAT}", *trace.notes]
+    if len(tracks) < len(busy) or len(arrows) > _MOST_ARROWS:
         shown = min(len(arrows), _MOST_ARROWS)
-        lines.append(
-            f"{len(tracks)} of {len(trace.tracks)} tracks and {shown} of {len(trace.arrows)} arrows are drawn."
-        )
+        lines.append(f"{len(tracks)} of {len(busy)} tracks and {shown} arrows are drawn.")
     axes.set_title("\n".join(printable(line)[:150] for line in lines[:4]), fontsize=9, loc="left", parse_math=False)
     if used:
         legend = [Patch(color=colour, label=name) for name, colour in _COLOURS.items() if name in used]
@@ -61,28 +64,43 @@ def picture(trace: Trace, file_format: str) -> bytes:
     return content.getvalue()
 
 
-def _chosen(trace: Trace) -> list[Track]:
+def _kernels_time(trace: Trace) -> tuple[float, float]:
+    has_kernels = any(span.kind == "launch" for span in trace.spans)
+    spans = [
+        span
+        for span in trace.spans
+        if not has_kernels or span.kind in ("launch", "kernel", "stuck") or _is_core(span.agent)
+    ]
+    start = min((span.start for span in spans), default=0)
+    return start, max([start + 0.001, *(span.end for span in spans)])
+
+
+def _is_core(agent: str) -> bool:
+    return " core " in agent
+
+
+def _chosen(tracks: list[Track]) -> list[Track]:
     """If there are too many tracks, the first cores of each kind stand for the rest, and then the first PEs."""
     places: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
     ranks = []
-    for pe, agent, _ in trace.tracks:
+    for pe, agent, _ in tracks:
         family = places[pe, agent.rstrip("0123456789")]
         ranks.append(family.setdefault(agent, len(family)))
     most = sorted(ranks)[_MOST_TRACKS] if len(ranks) > _MOST_TRACKS else len(ranks)
-    return [track for track, rank in zip(trace.tracks, ranks, strict=True) if rank < max(most, 1)][:_MOST_TRACKS]
+    return [track for track, rank in zip(tracks, ranks, strict=True) if rank < max(most, 1)][:_MOST_TRACKS]
 
 
-def _draw_spans(axes: Axes, spans: list[Span], rows: dict[Track, int], end: float) -> set[str]:
+def _draw_spans(axes: Axes, spans: list[Span], rows: dict[Track, int], length: float) -> set[str]:
     """Returns the colours used."""
     bars: dict[tuple[str, int], list[list[float]]] = defaultdict(list)
     for span in spans:
         row, width = rows[span[:3]], span.end - span.start
         run = bars[_colour(span), row]
-        if run and span.end - run[-1][1] < end / _FINEST:
+        if run and span.end - run[-1][1] < length / _FINEST:
             run[-1][1] = max(run[-1][1], span.end)
         else:
             run.append([span.start, span.end])
-        if width > end * (len(span.name) + 1) / (16 * _WIDTH):
+        if width > length * (len(span.name) + 1) / (16 * _WIDTH):
             colour = "black" if span.kind in ("wait", "launch", "kernel") else "white"
             name = "launch" if span.kind == "launch" else printable(span.name)
             axes.text(
@@ -91,7 +109,7 @@ def _draw_spans(axes: Axes, spans: list[Span], rows: dict[Track, int], end: floa
     for (name, row), run in bars.items():
         boxes = [[(left, row - 0.4), (right, row - 0.4), (right, row + 0.4), (left, row + 0.4)] for left, right in run]
         # A white edge parts neighbours, but would hide a narrow span.
-        edges = ["white" if right - left > end / 200 else _COLOURS[name] for left, right in run]
+        edges = ["white" if right - left > length / 200 else _COLOURS[name] for left, right in run]
         layer = 1 if name == "wait" else 2
         axes.add_collection(
             PolyCollection(boxes, facecolors=_COLOURS[name], edgecolors=edges, linewidths=0.5, zorder=layer)
@@ -107,4 +125,4 @@ def _colour(span: Span) -> str:
 
 def _name(track: Track) -> str:
     pe, agent, pipe = track
-    return printable(f"PE {pe}  {agent}" + ("" if pipe == "S" and " core " not in agent else f"  {pipe}"))[:48]
+    return printable(f"PE {pe}  {agent}" + ("" if pipe == "S" and not _is_core(agent) else f"  {pipe}"))[:48]

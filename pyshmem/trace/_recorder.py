@@ -4,121 +4,128 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pyshmem.base.chips import DEFAULT_CHIP
-from pyshmem.base.events import Access, Sync
-from pyshmem.base.settings import Settings
-from pyshmem.base.sites import Site
+from pyshmem.base.events import RUNNING_AGENT, Access, Sync
+from pyshmem.base.sites import is_users_file
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import Team
 from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
-from pyshmem.machine.pipes import ALL, CUBE, FIX, M, PipeID, S
+from pyshmem.machine.pipes import ALL, CUBE, FIX, OWNER_OF, M, PipeID, S
 from pyshmem.machine.streams import Mark, Stream, Task
 from pyshmem.native.address import Region
 from pyshmem.native.memory import DataType
-from pyshmem.native.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT
-from pyshmem.trace._accesses import multiplying, place_of, record_access
+from pyshmem.native.scribe import PIPE_COUNT, Scribe
+from pyshmem.native.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT, Quota
+from pyshmem.trace._accesses import Instruction, multiplying, place_of, record_access, staged
 from pyshmem.trace._agents import AgentRecord, KernelRecord
 from pyshmem.trace._costs import costs_of
 from pyshmem.trace._steps import (
     ENGINE_LANES,
     MATMUL_LANE,
+    PIPES,
     Await,
     CoreBarrier,
     CoreId,
     Kernel,
-    Label,
     Log,
     Lower,
     Meeting,
     Post,
     Raise,
+    Transfer,
+    Update,
     WordsWait,
     packed,
 )
 
-_BYTES_PER_EVENT = 8  # of the limit on the file, which is full long before the recording is
-_PIPES = (1 << len(PipeID)) - 1
-_NAMED_FLAGS = len(PipeID) ** 2 * 8  # their slots follow those of the flags with ids
+Site = tuple[str, int] | None
+_NAMED_FLAGS = PIPE_COUNT**2 * 8  # their slots follow those of the flags with ids
+_WAIT_NAMES = {one * PIPE_COUNT + other: f"wait_flag {one.label}_{other.label}" for one in PipeID for other in PipeID}
 _COLLECTIVES = ("allgather", "allreduce", "alltoall", "broadcast", "reduce_scatter")
 
 
-class Recorder:
+class Recorder(Scribe):
     """A synchronisation of kind K is recorded by the method `on_K`. Kinds that have none take no time."""
 
-    def __init__(self, pe: PE, settings: Settings) -> None:
-        self._pe = pe
-        self._room = self._capacity = settings.trace_limit // _BYTES_PER_EVENT
-        self._labels: dict[Label, int] = {}
+    def __init__(self, pe: PE, room: int) -> None:
+        handlers = {name[3:]: getattr(self, name) for name in vars(Recorder) if name.startswith("on_")}
+        handlers |= {call: partial(self._on_collective, call) for call in _COLLECTIVES}
+        super().__init__(
+            Quota(room), handlers, _WAIT_NAMES, OWNER_OF, RUNNING_AGENT.get, is_users_file, (Transfer, Update)
+        )
+        self._pe, self.me = pe, pe.number
         self._hosts: dict[str, AgentRecord] = {}  # threads and streams, by name
-        self._cores: dict[Core, AgentRecord] = {}
         self._launches: dict[Launch, KernelRecord] = {}
         self._keys: dict[int, tuple[int, object]] = {}  # of tasks and marks, by their ids, which holding them reserves
         self._counts: Counter[object] = Counter()
         self._server = ""
-        self._chip = settings.chip or DEFAULT_CHIP.name
+        self._chip = pe.settings.chip or DEFAULT_CHIP.name
+
+    @property
+    def scribe(self) -> Scribe:
+        """A PE that has no other observer calls this directly."""
+        return self
 
     def __call__(self, event: Access | Sync) -> None:
-        self._room -= 1
-        agent = self._record_of(event.agent) if self._room >= 0 else None
-        if agent is None:
-            return
         if isinstance(event, Access):
-            record_access(agent, self._pe.number, event, self._label(event.call, event.site))
-        elif event.kind in _COLLECTIVES:
-            self._on_collective(agent, event.site, event.kind, *event.subject)
-        elif handler := getattr(self, f"on_{event.kind}", None):
-            handler(agent, event.site, *event.subject)
+            self.issued(event.agent, *event[2:9], event.site)
+        else:
+            self.note(event.agent, event.site, event.kind, event.subject)
 
     def log(self) -> Log:
-        world, me = self._pe.world, self._pe.number
+        world, me = self._pe.world, self.me
         if world is not None:
             host = next(number for number, pes in enumerate(world.hosts) if me in pes)
             self._server = world.servers[me] if world.servers else f"host {host}"
         tapes = {name: agent.tape for name, agent in tuple(self._hosts.items())}
-        return Log(me, self._chip, self._server, tapes, list(self._labels), self._room < 0)
+        return Log(me, self._chip, self._server, tapes, list(self.labels), self.quota.left <= 0)
 
     def packed(self) -> bytes:
         while True:
             with suppress(RuntimeError):  # a core has started meanwhile
                 return packed(self.log())
 
-    @property
-    def position(self) -> int:
-        return self._capacity - self._room
+    # What the scribe asks
 
-    def _label(self, call: str, site: Site | None) -> int:
-        return self._labels.setdefault((call, *(site or ("", 0))), len(self._labels))
-
-    def _record_of(self, agent: Any) -> AgentRecord | None:
+    def record_of(self, agent: Any) -> AgentRecord | None:
         if isinstance(agent, Core):
-            return self._cores.get(agent) or self._new_core(agent)
+            return self._new_core(agent)
+        self.me = self._pe.number  # init may have changed it
         if agent is not None:
             return self._host(str(agent))
         thread = threading.current_thread()
         return self._host("host" if thread is threading.main_thread() else f"host thread {thread.name}")
 
+    def record_access(self, agent: AgentRecord, *fields: Any) -> int | None:
+        return record_access(agent, self.me, Instruction(*fields[:-1]), fields[-1])
+
+    def put_signal_durations(self, agent: AgentRecord, nbytes: int, staging: int, adds: bool) -> tuple[int, int]:
+        signal = agent.costs.of("write", "core to GM", 4) if adds else agent.costs.of("write")
+        return staged(agent.costs, nbytes, staging), signal
+
     def _host(self, name: str) -> AgentRecord:
         if name not in self._hosts:
-            self._hosts[name] = AgentRecord(costs_of(self._chip))
+            self._hosts[name] = AgentRecord(self.quota, costs_of(self._chip))
         return self._hosts[name]
 
     def _new_core(self, core: Core) -> AgentRecord | None:
         launch = self._launches.get(core.launch)
         if launch is None:  # it began before the recording
             return None
-        agent = self._cores[core] = AgentRecord(costs_of(core.launch.chip.name), launch)
-        agent.is_cube = core.kind == CUBE
+        agent = self.records[core] = AgentRecord(self.quota, costs_of(core.launch.chip.name), launch, core.kind == CUBE)
         self.on_sub_kernel_start(agent, None, core.launch)
         launch.kernel.tapes[core.kind, core.index] = agent.tape
+        launch.cores.append(core)
         return agent
 
-    def _share(self, agent: AgentRecord, step: object, call: str, site: Site | None, lane: int = S) -> None:
+    def _share(self, agent: AgentRecord, step: object, call: str, site: Site, lane: int = S) -> None:
         agent.polls.clear()
-        agent.tape.share(step, lane, self._label(call, site))
+        agent.tape.share(step, lane, self.label(call, site))
 
     def _next(self, series: object) -> int:
         self._counts[series] += 1
@@ -126,48 +133,45 @@ class Recorder:
 
     # Within a core
 
-    def on_set_flag(self, agent: AgentRecord, site: Site | None, event: tuple[PipeID, PipeID], number: int) -> None:
-        agent.tape.add(SET, event[0], _slot(event, number), 0)
-
-    def on_wait_flag(self, agent: AgentRecord, site: Site | None, event: tuple[PipeID, PipeID], number: int) -> None:
-        label = self._label(f"wait_flag {event[0].label}_{event[1].label}", site)
-        agent.tape.add(WAIT, event[1], _slot(event, number), label)
-
-    def on_pipe_barrier(self, agent: AgentRecord, site: Site | None, pipe: PipeID) -> None:
+    def on_pipe_barrier(self, agent: AgentRecord, site: Site, pipe: PipeID) -> None:
         if pipe is ALL:  # one pipe's instructions do not overlap here anyway
-            agent.tape.add(FOLLOW, S, _PIPES, self._label("pipe_barrier", site))
+            agent.tape.add(FOLLOW, S, PIPES, self.label("pipe_barrier", site))
 
-    def on_data_sync_barrier(self, agent: AgentRecord, site: Site | None, *_: object) -> None:
-        agent.tape.add(FOLLOW, S, _PIPES, self._label("data_sync_barrier", site))
+    def on_data_sync_barrier(self, agent: AgentRecord, site: Site, *_: object) -> None:
+        agent.tape.add(FOLLOW, S, PIPES, self.label("data_sync_barrier", site))
 
-    def on_quiet(self, agent: AgentRecord, site: Site | None, engine: object, *_: object) -> None:
-        lanes = _PIPES if engine == "MTE" else 1 << ENGINE_LANES.get(str(engine), ENGINE_LANES["host"])
-        agent.tape.add(FOLLOW, S, lanes, self._label("quiet", site))
+    def on_quiet(self, agent: AgentRecord, site: Site, engine: object, *_: object) -> None:
+        lanes = PIPES if engine == "MTE" else 1 << ENGINE_LANES.get(str(engine), ENGINE_LANES["host"])
+        agent.tape.add(FOLLOW, S, lanes, self.label("quiet", site))
 
-    def on_unit_flag_set(self, agent: AgentRecord, site: Site | None, pipe: PipeID, mode: int, *used: Region) -> None:
+    def on_unit_flag_set(self, agent: AgentRecord, site: Site, pipe: PipeID, mode: int, *used: Region) -> None:
         agent.tape.add(SET, pipe, _unit_slot(agent, pipe, used), 0)
 
-    def on_unit_flag_wait(self, agent: AgentRecord, site: Site | None, pipe: PipeID, mode: int, *used: Region) -> None:
+    def on_unit_flag_wait(self, agent: AgentRecord, site: Site, pipe: PipeID, mode: int, *used: Region) -> None:
         slot = _unit_slot(agent, FIX if pipe is M else M, used)
-        agent.tape.add(WAIT, pipe, slot, self._label("unit flag", site))
+        agent.tape.add(WAIT, pipe, slot, self.label("unit flag", site))
 
-    def on_cube_request(self, agent: AgentRecord, site: Site | None, macs: int, dtype: DataType) -> None:
-        label = self._label("Matmul", site)
+    def on_mutex_lock(self, agent: AgentRecord, site: Site, pipe: PipeID, mutex: int) -> None:
+        agent.tape.add(WAIT, pipe, _named_slot(agent, mutex), self.label("mutex", site))
+
+    def on_mutex_unlock(self, agent: AgentRecord, site: Site, pipe: PipeID, mutex: int) -> None:
+        agent.tape.add(SET, pipe, _named_slot(agent, mutex), 0)
+
+    def on_cube_request(self, agent: AgentRecord, site: Site, macs: int, dtype: DataType) -> None:
+        label = self.label("Matmul", site)
         agent.polls.clear()
         agent.tape.add(RUN, MATMUL_LANE, multiplying(agent, macs, dtype.bitwidth / 8), label, macs)
         agent.tape.add(FOLLOW, S, 1 << MATMUL_LANE, label)
 
     # Between the cores of a launch
 
-    def on_sub_kernel_start(self, agent: AgentRecord, site: Site | None, launch: Launch) -> None:
+    def on_sub_kernel_start(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
         """Each kernel of a SuperKernel is compiled with its own options."""
+        agent.site = launch.site
         agent.syncs_all, agent.syncs_scalars = launch.insert_sync, launch.auto_sync and not agent.is_cube
 
-    def on_core_end(self, agent: AgentRecord, site: Site | None, launch: Launch) -> None:
-        agent.polls.clear()
-
     def on_core_barrier_arrive(
-        self, agent: AgentRecord, site: Site | None, launch: Launch, kinds: tuple[str, ...], expected: int, *_: object
+        self, agent: AgentRecord, site: Site, launch: Launch, kinds: tuple[str, ...], expected: int, *_: object
     ) -> None:
         assert agent.launch is not None
         agent.rounds[kinds, expected] = count = agent.rounds.get((kinds, expected), 0) + 1
@@ -175,13 +179,13 @@ class Recorder:
         agent.barrier = agent.launch.barriers.setdefault(key, CoreBarrier(key, expected, []))
         self._share(agent, agent.barrier, "barrier of cores", site)
 
-    def on_core_barrier_leave(self, agent: AgentRecord, site: Site | None, *_: object) -> None:
+    def on_core_barrier_leave(self, agent: AgentRecord, site: Site, *_: object) -> None:
         agent.barrier = None
 
     def on_cross_core_set(
         self,
         agent: AgentRecord,
-        site: Site | None,
+        site: Site,
         launch: Launch,
         flag: int,
         pipe: PipeID,
@@ -190,50 +194,51 @@ class Recorder:
     ) -> None:
         self._share(agent, Raise(flag, tuple(senders), tuple(receivers)), "cross_core_set_flag", site, pipe)
 
-    def on_cross_core_wait(
-        self, agent: AgentRecord, site: Site | None, launch: Launch, flag: int, pipe: PipeID
-    ) -> None:
-        self._share(agent, Lower(flag, ("", -1)), "cross_core_wait_flag", site, pipe)
+    def on_cross_core_wait(self, agent: AgentRecord, site: Site, launch: Launch, flag: int, pipe: PipeID) -> None:
+        self._share(agent, Lower(flag, False), "cross_core_wait_flag", site, pipe)
 
-    def on_mailbox_post(self, agent: AgentRecord, site: Site | None, launch: Launch, mailbox: object) -> None:
+    def on_mailbox_post(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
         self._share(agent, Raise(repr(mailbox), (), (None,)), "post to a core", site, ALL)
 
-    def on_mailbox_take(self, agent: AgentRecord, site: Site | None, launch: Launch, mailbox: object) -> None:
-        self._share(agent, Lower(repr(mailbox), None), "wait for a core", site)
+    def on_mailbox_take(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
+        self._share(agent, Lower(repr(mailbox), True), "wait for a core", site)
 
     # Launches, streams and events
 
-    def on_launch(self, agent: AgentRecord, site: Site | None, launch: Launch) -> None:
+    def on_launch(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
         shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
         kernel = Kernel(launch.name, launch.chip.name, *shape, {})
         self._chip = launch.chip.name
         self._launches[launch] = KernelRecord(kernel, self._next("launches"))
         self._share(agent, kernel, launch.name, launch.site)
 
-    def on_launch_end(self, agent: AgentRecord, site: Site | None, launch: Launch) -> None:
-        self._launches.pop(launch, None)
-        for core in [core for core in tuple(self._cores) if core.launch is launch]:
-            del self._cores[core]
+    def on_launch_end(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
+        if launch in self._launches:
+            cores = self._launches.pop(launch).cores
+            while cores:
+                del self.records[cores.pop()]
 
-    def on_stream_submit(self, agent: AgentRecord, site: Site | None, stream: Stream, task: Task) -> None:
+    def on_stream_submit(self, agent: AgentRecord, site: Site, stream: Stream, task: Task) -> None:
         if task.work is not None:
             self._post(agent, task)
 
-    def on_stream_task(self, agent: AgentRecord, site: Site | None, stream: Stream, task: Task) -> None:
+    def on_stream_task(self, agent: AgentRecord, site: Site, stream: Stream, task: Task) -> None:
         key, _ = self._keys.pop(id(task), (None, None))
+        agent.polls.clear()
+        agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES["host"], -1)
         if key is not None:
             agent.tape.share(Await(key), S, -1)
 
-    def on_stream_synchronise(self, agent: AgentRecord, site: Site | None, stream: Stream) -> None:
+    def on_stream_synchronise(self, agent: AgentRecord, site: Site, stream: Stream) -> None:
         if str(stream) in self._hosts:
             key = self._next("posts")
             self._hosts[str(stream)].tape.share(Post(key), S, -1)
             self._share(agent, Await(key), f"synchronise {stream}", site)
 
-    def on_event_record(self, agent: AgentRecord, site: Site | None, mark: Mark) -> None:
+    def on_event_record(self, agent: AgentRecord, site: Site, mark: Mark) -> None:
         self._post(agent, mark)
 
-    def on_event_wait(self, agent: AgentRecord, site: Site | None, mark: Mark | None) -> None:
+    def on_event_wait(self, agent: AgentRecord, site: Site, mark: Mark | None) -> None:
         if id(mark) in self._keys:
             self._share(agent, Await(self._keys[id(mark)][0]), "wait for an event", site)
 
@@ -245,10 +250,10 @@ class Recorder:
 
     # Between PEs
 
-    def on_wait(self, agent: AgentRecord, site: Site | None, wait: WordWait) -> None:
+    def on_wait(self, agent: AgentRecord, site: Site, wait: WordWait) -> None:
         watch = wait.watch
         if watch.matched:
-            pe, window, first = place_of(agent, self._pe.number, watch.words)
+            pe, window, first = place_of(agent, self.me, watch.words)
             dtype, values = watch.words.dtype, wait.values
             positions = sorted(watch.matched + watch.pending)
             words = tuple(
@@ -256,48 +261,43 @@ class Recorder:
             )
             self._share(agent, WordsWait(words, dtype.name, wait.comparison, wait.needs_all, False), wait.call, site)
 
-    def on_test(self, agent: AgentRecord, site: Site | None, wait: WordWait) -> None:
-        agent.polled((self._label(wait.call, site), place_of(agent, self._pe.number, wait.watch.words), S))
+    def on_test(self, agent: AgentRecord, site: Site, wait: WordWait) -> None:
+        agent.polled((self.label(wait.call, site), place_of(agent, self.me, wait.watch.words), S))
         if not (wait.needs_all and wait.watch.pending):
             self.on_wait(agent, site, wait)
 
-    def on_team_barrier_arrive(self, agent: AgentRecord, site: Site | None, team: Team, number: int, kind: str) -> None:
+    def on_team_barrier_arrive(self, agent: AgentRecord, site: Site, team: Team, number: int, kind: str) -> None:
         meeting = Meeting(("device", team.handle, self._next(("device", team.handle, team.members))), team.members)
         if agent.barrier is not None:  # which core meets the other PEs depends on the schedule
             agent.barrier.meetings.append(meeting)
         else:
             self._share(agent, meeting, f"{kind} of PEs", site)
 
-    def on_barrier(self, agent: AgentRecord, site: Site | None, team: Team, *_: object) -> None:
-        agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES["host"], self._label("barrier", site))
+    def on_barrier(self, agent: AgentRecord, site: Site, team: Team, *_: object) -> None:
+        agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES["host"], self.label("barrier", site))
         self._meet(agent, site, "barrier", team, ())
 
-    def on_sync(self, agent: AgentRecord, site: Site | None, team: Team, *_: object) -> None:
+    def on_sync(self, agent: AgentRecord, site: Site, team: Team, *_: object) -> None:
         self._meet(agent, site, "sync", team, ())
 
-    def _on_collective(self, agent: AgentRecord, site: Site | None, call: str, *subject: Any) -> None:
+    def _on_collective(self, call: str, agent: AgentRecord, site: Site, *subject: Any) -> None:
         """Each PE sends straight to each other. An allreduce is a reduce-scatter and an allgather."""
         team, _, source, root = subject[:4]
         share = source.nbytes // team.size
         each = {"allgather": source.nbytes, "broadcast": source.nbytes * (root == team.rank), "allreduce": 2 * share}
         nbytes = each.get(call, share)
-        self._meet(
-            agent, site, call, team, tuple((pe, nbytes) for pe in team.members if nbytes and pe != self._pe.number)
-        )
+        self._meet(agent, site, call, team, tuple((pe, nbytes) for pe in team.members if nbytes and pe != self.me))
 
-    def _meet(
-        self, agent: AgentRecord, site: Site | None, call: str, team: Team, sends: tuple[tuple[int, int], ...]
-    ) -> None:
+    def _meet(self, agent: AgentRecord, site: Site, call: str, team: Team, sends: tuple[tuple[int, int], ...]) -> None:
         key = "host", team.handle, self._next(("host", team.handle, team.members))
         self._share(agent, Meeting(key, team.members, sends), call, site)
 
 
-def _slot(event: tuple[PipeID, PipeID], number: int) -> int:
-    return (event[0] * len(PipeID) + event[1]) * 8 + number
-
-
 def _unit_slot(agent: AgentRecord, setter: PipeID, used: Sequence[Region]) -> int:
-    name = setter, used[0].allocation.offset if used else 0
+    return _named_slot(agent, (setter, used[0].allocation.offset if used else 0))
+
+
+def _named_slot(agent: AgentRecord, name: object) -> int:
     return _NAMED_FLAGS + agent.slots.setdefault(name, len(agent.slots) % (FLAG_SLOTS - _NAMED_FLAGS))
 
 

@@ -19,6 +19,7 @@ from pyshmem.trace._writing import encode
 
 __all__ = ["region", "Region"]
 __tracebackhide__ = True
+_ROOM_PER_FILE_BYTE = 8  # a region may be read without being saved, so it records more than a file holds
 
 
 class Region:
@@ -66,7 +67,7 @@ def region(*, collective: bool = True) -> Iterator[Region]:
         )
     pe, result = this_pe(), Region()
     this_npu().synchronise()
-    recorder = Recorder(pe, pe.settings)
+    recorder = Recorder(pe, _ROOM_PER_FILE_BYTE * pe.settings.trace_limit)
     pe.observe(recorder)
     try:
         yield result

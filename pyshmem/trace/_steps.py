@@ -13,6 +13,7 @@ from pyshmem.native.tape import Tape
 # An agent's lanes are its pipes, by their numbers, and then these.
 ENGINE_LANES = {"SDMA": 11, "ROCE": 12, "UDMA": 13, "host": 14}
 MATMUL_LANE = 15
+PIPES, EVERY_LANE = (1 << len(PipeID)) - 1, 0xFFFF  # as masks
 LANE_NAMES = {int(pipe): pipe.label for pipe in PipeID} | {11: "SDMA", 12: "RoCE", 13: "UDMA", 14: "DMA", 15: "Matmul"}
 
 Label = tuple[str, str, int]  # a call, and the file and line that made it
@@ -64,7 +65,7 @@ class Raise(NamedTuple):
 
 class Lower(NamedTuple):
     flag: object
-    receiver: CoreId | None
+    is_anyones: bool
 
 
 class Update(NamedTuple):
@@ -73,8 +74,7 @@ class Update(NamedTuple):
     place: Place
     nbytes: int
     operation: str
-    value: Any = None
-    expected: Any = None
+    value: Any
 
 
 class Transfer(NamedTuple):

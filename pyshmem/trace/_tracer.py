@@ -19,7 +19,9 @@ class Tracer:
     def __init__(self, pe: PE, settings: Settings) -> None:
         assert settings.trace is not None
         self.setting, self._path, self._limit = settings.trace, os.path.abspath(settings.trace), settings.trace_limit
-        self._pe, self._recorder = pe, Recorder(pe, settings)
+        # The PEs share the file, but some may have more to say than others.
+        self._room = 4 * self._limit // max(pe.world.n_pes if pe.world else 1, 4)
+        self._pe, self._recorder = pe, Recorder(pe, self._room)
         self._others: list[Log] = []  # as of the end of the last world
         self._written: int | None = None  # how far the recording had got by then
         pe.logs[_NAME] = self._recorder.packed
@@ -36,7 +38,7 @@ class Tracer:
             self._write(self._path, notes)
         else:
             gathering.await_dismissal(_NAME, _PATIENCE)
-        self._written = self._recorder.position
+        self._written = self._position
 
     def job_fails(self, error: BaseException | None) -> None:
         """This PE is the one that ends the job, so it writes the file."""
@@ -46,12 +48,16 @@ class Tracer:
             self._write_alone(notes, error)
         else:
             self._write(self._path, notes + self._fetch(_PATIENCE_AFTER_FAILURE), error)
-            self._written = self._recorder.position
+            self._written = self._position
 
     def close(self) -> None:
         self._pe.stop_observing(self._recorder)
         del self._pe.logs[_NAME]
         self._write_alone([])
+
+    @property
+    def _position(self) -> int:
+        return self._room - self._recorder.quota.left
 
     def _peers(self) -> list[int]:
         return [pe for pe in range(self._pe.require_world(_NAME).n_pes) if pe != self._pe.number]
@@ -65,7 +71,7 @@ class Tracer:
 
     def _write_alone(self, notes: list[str], error: BaseException | None = None) -> None:
         """What was done outside a world. Ranks that never form one are as good as separate jobs."""
-        position = self._recorder.position
+        position = self._position
         if position != self._written and self._pe.number == 0:
             self._write(self._path, notes, error)
         elif position and self._written is None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.sites import Site
-from pyshmem.base.text import format_size, numbered
+from pyshmem.base.text import numbered
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
 from pyshmem.native.tape import WORK, fill_in
 from pyshmem.trace._format import CAVEAT, FORMAT, KINDS, VERSION, Link
@@ -58,8 +58,8 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[l
     if kept < len(events):
         arrows = arrows[arrows[:, -1] < events[kept, 2]]
         cuts.append(
-            f"Truncated at {events[kept, 2] / 1000:.3f} us of {timeline.microseconds:.3f}: the last {len(events) - kept} "
-            f"of {len(events)} spans are left out, as the file is capped at {format_size(limit)} (PYSHMEM_TRACE_LIMIT)."
+            f"Truncated at {events[kept, 2] / 1000:.3f} us, as PYSHMEM_TRACE_LIMIT caps the file at {limit} bytes: "
+            f"the last {len(events) - kept} of {len(events)} spans are left out."
         )
     notes = [*notes, *cuts]
     about = {

@@ -1,15 +1,204 @@
+import time
+
 import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from trace_support import (
+    CORE_BARRIER,
+    CYCLE,
+    LAUNCH,
+    SCALAR_READ,
+    WRITE,
+    about,
+    copy_in,
+    copy_out,
+    modelled,
+    spans,
+    vector,
+)
 
-from pyshmem import trace
+from pyshmem import host, trace
+from pyshmem.device import asc
+from pyshmem.errors import InvalidState
 from pyshmem.examples import vector_add
+from pyshmem.fabric.pe import renew_pe
+
+N = 8192
+NBYTES = 4 * N
+X = np.ones(16 * N, np.float32)
 
 
-def test_double_buffering_beats_single(monkeypatch):
-    x = np.ones(16 * 8192, np.float32)
-    times = []
-    for buffers in (1, 2):
-        monkeypatch.setattr(vector_add, "BUFFERS", buffers)
-        with trace.region() as timed:
-            vector_add.add_kernel[1](x, x, np.empty_like(x), x.size, 8192)
-        times.append(timed.microseconds)
-    assert times[1] < times[0] - 1
+def tensors(x):
+    gm = asc.GlobalTensor()
+    gm.set_global_buffer(x)
+    return gm, asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, N)
+
+
+@asc.jit
+def nothing():
+    pass
+
+
+@asc.jit
+def load(x, times):
+    gm, ub = tensors(x)
+    for _ in range(times):
+        asc.data_copy(ub, gm, N)
+        asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
+
+
+def add(buffers, tiles, monkeypatch):
+    monkeypatch.setattr(vector_add, "BUFFERS", buffers)
+    return modelled(vector_add.add_kernel[1], X, X, np.empty_like(X), tiles * N, N)
+
+
+def test_an_empty_kernel_takes_one_launch():
+    assert modelled(nothing[4]).microseconds == about(LAUNCH)
+
+
+def test_one_tile_passes_through_three_pipes_in_turn(monkeypatch):
+    timed = add(2, 1, monkeypatch)
+    assert timed.microseconds == about(LAUNCH + 2 * copy_in(NBYTES) + vector(NBYTES) + copy_out(NBYTES))
+    work = spans(timed, kind="work")
+    assert [(span.pipe, span.size) for span in work] == [(pipe, NBYTES) for pipe in ("MTE2", "MTE2", "V", "MTE3")]
+    assert all("vector_add.py:" in span.source for span in work)
+
+
+def test_double_buffering_hides_the_adds_that_single_buffering_waits_for(monkeypatch):
+    loads, tail = 16 * 2 * copy_in(NBYTES), copy_out(NBYTES)
+    assert add(1, 16, monkeypatch).microseconds == about(LAUNCH + loads + 16 * vector(NBYTES) + tail)
+    assert add(2, 16, monkeypatch).microseconds == about(LAUNCH + loads + vector(NBYTES) + tail)
+
+
+@pytest.mark.parametrize("order", ["none", "flag", "barrier"])
+def test_pipes_overlap_unless_something_orders_them(order):
+    @asc.jit
+    def kernel(x):
+        gm, ub = tensors(x)
+        asc.data_copy(ub, gm, N)
+        if order == "flag":
+            asc.set_flag(asc.HardEvent.MTE2_V, 0)
+            asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+        elif order == "barrier":
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.duplicate(asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, NBYTES, N), 1.0, N)
+
+    expected = copy_in(NBYTES) + (order != "none") * vector(NBYTES)
+    assert modelled(kernel[1], X).microseconds == about(LAUNCH + expected)
+
+
+@pytest.mark.parametrize(("blocks", "rounds"), [(48, 1), (49, 2), (97, 3)])
+def test_blocks_beyond_the_cores_run_in_rounds(blocks, rounds):
+    assert modelled(load[blocks], X, 1).microseconds == about(LAUNCH + rounds * copy_in(NBYTES))
+
+
+def test_a_barrier_of_cores_waits_for_the_slowest():
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIV_1_0)
+    def kernel(x):
+        load(x, asc.get_block_idx())
+        asc.sync_all()
+        load(x, 3 - asc.get_block_idx())
+
+    assert modelled(kernel[4], X).microseconds == about(LAUNCH + 6 * copy_in(NBYTES) + CORE_BARRIER)
+
+
+def test_a_cross_core_flag_carries_the_cubes_time_to_its_vector_cores():
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_2)
+    def kernel(x):
+        if asc.ascend_is_aic():
+            a = asc.LocalTensor(asc.float16, asc.TPosition.A2, 0, 64 * 32)
+            b = asc.LocalTensor(asc.float16, asc.TPosition.B2, 0, 32 * 128)
+            c = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 64 * 128)
+            asc.mmad(c, a, b, asc.MmadParams(64, 128, 32))
+            asc.cross_core_set_flag(3, 2, asc.PipeID.PIPE_M)
+        else:
+            asc.cross_core_wait_flag(3, 2, asc.PipeID.PIPE_S)
+            load(x, 1)
+
+    product = (16 + 64 * 128 * 32 / 4096) * CYCLE
+    assert modelled(kernel[1], X).microseconds == about(LAUNCH + product + WRITE + copy_in(NBYTES))
+
+
+@pytest.mark.parametrize(("blocks", "has_event", "kernels"), [(24, False, 1), (25, False, 2), (1, True, 2)])
+def test_streams_overlap_unless_cores_run_out_or_an_event_orders_them(blocks, has_event, kernels):
+    first, second, event = host.aclrtCreateStream(), host.aclrtCreateStream(), host.aclrtCreateEvent()
+    with trace.region() as timed:
+        load[blocks, first](X, 2)
+        if has_event:
+            host.aclrtRecordEvent(event, first)
+            host.aclrtStreamWaitEvent(second, event)
+        load[blocks, second](X, 2)
+    for stream in (first, second):
+        host.aclrtDestroyStream(stream)
+    assert timed.microseconds == about((1 + has_event) * LAUNCH + kernels * 2 * copy_in(NBYTES))
+
+
+@pytest.mark.parametrize("writer", [0, 1])
+def test_a_core_that_spins_on_a_word_is_charged_one_read_after_the_store(writer):
+    @asc.jit
+    def kernel(x, word):
+        flag = asc.GlobalTensor()
+        flag.set_global_buffer(word)
+        if asc.get_block_idx() == writer:
+            load(x, 3)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            flag.set_value(0, 7)
+            asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, flag)
+        else:
+            while flag.get_value(0) != 7:
+                asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, flag)
+
+    timed = modelled(kernel[2], X, np.zeros(1, np.int32))
+    assert timed.microseconds == about(LAUNCH + 3 * copy_in(NBYTES) + WRITE + SCALAR_READ)
+    assert len(spans(timed, name="get_value", kind="work")) == 1
+
+
+def test_reads_of_different_words_all_count():
+    @asc.jit
+    def kernel(x):
+        gm, _ = tensors(x)
+        for at in range(10):
+            gm.get_value(at)
+
+    assert modelled(kernel[1], X).microseconds == about(LAUNCH + 10 * SCALAR_READ)
+
+
+def test_the_hosts_speed_changes_nothing():
+    def program(seconds):
+        load[2](X, 2)
+        time.sleep(seconds)
+        load[3](X, 1)
+
+    assert modelled(program, 0).spans == modelled(program, 0.02).spans
+
+
+def test_another_chip_has_its_own_figures(monkeypatch):
+    monkeypatch.setenv("PYSHMEM_CHIP", "950")
+    renew_pe()
+    try:
+        assert modelled(load[1], X, 1).microseconds == about(LAUNCH + 0.235 + NBYTES / 15.5 / 1650)
+    finally:
+        renew_pe()
+
+
+@given(st.integers(1, 5), st.integers(1, 3000), st.sampled_from([8, 16, 64, 1024]))
+def test_a_pipe_does_one_thing_at_a_time_and_nested_regions_agree(blocks, length, tile):
+    with trace.region() as outer:
+        inner = modelled(vector_add.add_kernel[blocks], X, X, np.empty_like(X), min(length, 20 * tile), tile)
+    assert inner.spans == outer.spans
+    ends = {}
+    for span in inner.spans:
+        assert ends.get(span[:3], 0) <= span.start < span.end <= inner.microseconds
+        ends[span[:3]] = span.end
+
+
+def test_a_region_has_no_time_before_its_end():
+    with trace.region() as timed, pytest.raises(InvalidState, match="until its block has ended"):
+        print(timed.microseconds)
+    assert timed.microseconds == 0
+
+
+def test_a_kernel_cannot_open_a_region():
+    with pytest.raises(InvalidState, match="a kernel opens one"):
+        asc.jit(lambda: modelled(bool))[1]()

@@ -1,0 +1,179 @@
+import json
+import time
+
+import numpy as np
+import pytest
+from trace_support import (
+    CORE_BARRIER,
+    FAR,
+    LAUNCH,
+    LINK,
+    NETWORK,
+    READ,
+    REMOTE_READ,
+    SCALAR_READ,
+    STAGED,
+    TEAM_BARRIER,
+    WRITE,
+    about,
+    copy_in,
+    modelled,
+    spans,
+)
+
+import pyshmem as shmem
+from pyshmem import device, trace
+from pyshmem.device import ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_GE, ACLSHMEM_SIGNAL_ADD, ACLSHMEM_SIGNAL_SET, asc
+
+N = 1024
+NBYTES = 4 * N
+PUT = READ + WRITE + NBYTES / STAGED  # one piece, through UB
+
+
+def busy(data, times):
+    gm = asc.GlobalTensor()
+    gm.set_global_buffer(data)
+    for _ in range(times):
+        asc.data_copy(asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 65536, N), gm, N)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+
+@asc.jit
+def relay(inbox, flag, how):
+    """Each PE passes the data on to the next."""
+    me = device.aclshmem_my_pe()
+    if me and how == 0:
+        device.aclshmem_signal_wait_until(flag, ACLSHMEM_CMP_EQ, 1)
+    while me and how == 1 and not device.aclshmem_int32_test(flag, ACLSHMEM_CMP_EQ, 1):
+        pass
+    while me and how == 2 and device.aclshmem_int32_g(flag, me) != 1:
+        pass
+    if me + 1 < device.aclshmem_n_pes():
+        device.aclshmem_int32_put_signal(inbox, inbox, N, flag, 1, ACLSHMEM_SIGNAL_SET, me + 1)
+
+
+HOP = PUT + WRITE + 4 / LINK + SCALAR_READ
+
+
+@pytest.mark.pes(3)
+@pytest.mark.parametrize("how", [0, 1, 2], ids=["wait", "test", "g"])
+def test_signals_carry_time_along_a_relay_however_late_a_pe_really_is(how):
+    inbox, flags = shmem.zeros(N, np.int32), shmem.zeros((3, 16), np.int32)
+    for late, flag in enumerate(flags):
+        with trace.region() as timed:
+            time.sleep(0.02 * (shmem.my_pe() == late))
+            relay[1](inbox, flag, how)
+        assert timed.microseconds == about(LAUNCH + 2 * HOP)
+
+
+@pytest.mark.parametrize("settings", [pytest.param(0, marks=pytest.mark.pes(3, seed=seed)) for seed in (1, 2)])
+def test_a_hostile_schedule_changes_nothing(settings):
+    inbox, flag = shmem.zeros(N, np.int32), shmem.zeros(1, np.int32)
+    assert modelled(relay[1], inbox, flag, 1).microseconds == about(LAUNCH + 2 * HOP)
+
+
+@pytest.mark.pes(2)
+def test_a_word_that_the_host_clears_is_waited_for_again():
+    inbox, flag = shmem.zeros(N, np.int32), shmem.zeros(1, np.int32)
+    with trace.region() as timed:
+        for _ in range(3):
+            flag[:] = 0
+            shmem.barrier_all()
+            relay[1](inbox, flag, 0)
+    assert timed.microseconds == about(3 * (TEAM_BARRIER + LAUNCH + HOP))
+
+
+@pytest.mark.pes(3)
+@pytest.mark.parametrize(("wanted", "loads"), [(1, 1), (2, 2)])
+def test_a_counter_is_reached_by_the_senders_that_the_model_finds_first(wanted, loads):
+    @asc.jit
+    def kernel(data, counter):
+        me = device.aclshmem_my_pe()
+        if me:
+            busy(data, me)
+            device.aclshmemx_signal_op(counter, 1, ACLSHMEM_SIGNAL_ADD, 0)
+        else:
+            device.aclshmem_signal_wait_until(counter, ACLSHMEM_CMP_GE, wanted)
+
+    data, counter = shmem.zeros(N, np.int32), shmem.zeros(1, np.int32)
+    with trace.region() as timed:
+        time.sleep(0.02 * (shmem.my_pe() == 1))
+        kernel[1](data, counter)
+    (wait,) = spans(timed, pe=0, name="aclshmem_signal_wait_until")
+    assert wait.end == about(LAUNCH + loads * copy_in(NBYTES) + WRITE + 4 / LINK + SCALAR_READ)
+
+
+@pytest.mark.pes(2)
+def test_cores_that_share_a_link_take_turns_on_it():
+    @asc.jit
+    def kernel(data):
+        if device.aclshmem_my_pe() == 0:
+            mine = data + asc.get_block_idx() * N
+            device.aclshmem_int32_put(mine, mine, N, 1)
+
+    assert modelled(kernel[8], shmem.zeros(8 * N, np.int32)).microseconds == about(LAUNCH + 8 * NBYTES / LINK + WRITE)
+
+
+@pytest.mark.pes(2)
+def test_a_barrier_in_a_kernel_waits_for_the_slowest_core_of_any_pe():
+    @asc.jit
+    def kernel(data):
+        busy(data, device.aclshmem_my_pe() + asc.get_block_idx())
+        device.aclshmemx_barrier_all_vec()
+
+    timed = modelled(kernel[3], shmem.zeros(N, np.int32))
+    expected = LAUNCH + 3 * copy_in(NBYTES) + CORE_BARRIER + TEAM_BARRIER
+    assert [span.end for span in spans(timed, kind="kernel")] == [about(expected)] * 2
+
+
+@pytest.mark.parametrize(
+    "far", [pytest.param(False, marks=pytest.mark.pes(2)), pytest.param(True, marks=pytest.mark.pes(2, hosts=2))]
+)
+def test_a_get_pays_for_its_link_and_the_file_counts_its_bytes(far, tmp_path):
+    data = shmem.zeros(1 << 20, np.uint8)
+    with trace.region() as timed:
+        if shmem.my_pe() == 0:
+            shmem.get(np.empty_like(data), data, 1)
+    assert timed.microseconds == about(REMOTE_READ + data.size / LINK + far * FAR)
+    timed.save(path := tmp_path / f"{shmem.my_pe()}.json")
+    links = json.loads(path.read_text())["otherData"]["links"]
+    assert links == [{"source": 1, "target": 0, "bytes": 1 << 20, "between_servers": far}]
+
+
+@pytest.mark.parametrize(
+    ("expected"),
+    [
+        pytest.param(TEAM_BARRIER + NBYTES / LINK, marks=pytest.mark.pes(3)),
+        pytest.param(TEAM_BARRIER + FAR + 2 * NBYTES / NETWORK, marks=pytest.mark.pes(3, hosts=3)),
+    ],
+)
+def test_an_allgather_uses_a_link_to_each_peer_but_one_port_to_other_servers(expected):
+    source, target = shmem.zeros(N, np.int32), shmem.zeros(3 * N, np.int32)
+    assert modelled(shmem.allgather, target, source).microseconds == about(expected)
+
+
+@pytest.mark.pes(2)
+def test_one_pe_can_model_its_own_part():
+    inbox, flag = shmem.zeros(N, np.int32), shmem.zeros(1, np.int32)
+    if shmem.my_pe() == 0:
+        relay[1](inbox, flag, 0)
+    else:
+        with trace.region(collective=False) as timed:
+            relay[1](inbox, flag, 0)
+        assert timed.microseconds == about(LAUNCH + SCALAR_READ)
+
+
+@pytest.mark.pes(2, check=0)
+@pytest.mark.parametrize("operation", [ACLSHMEM_SIGNAL_SET, ACLSHMEM_SIGNAL_ADD])
+@pytest.mark.parametrize("count", [0, 1, N, 20 * N])
+def test_a_lone_region_agrees_with_one_that_shares_its_events(operation, count):
+    @asc.jit
+    def kernel(target, source, flag):
+        device.aclshmem_int32_put_signal(target, source, count, flag, 1, operation, 1 - device.aclshmem_my_pe())
+        device.aclshmem_int32_wait_until_all(flag, 1, None, ACLSHMEM_CMP_EQ, 1)
+
+    (target, source), flags = shmem.zeros((2, 20 * N), np.int32), shmem.zeros((2, 1), np.int32)
+    alone = modelled(kernel[1], target, source, flags[0])
+    with trace.region():
+        shared = modelled(kernel[1], target, source, flags[1])
+    assert [span[:7] for span in alone.spans] == [span[:7] for span in shared.spans]
