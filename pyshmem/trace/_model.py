@@ -312,7 +312,7 @@ class _Model:
         start = clocks.ready(1 << clocks.lane)
         pending = [(self._words[place], value) for place, value in step.words]
         pending = [(word, value) for word, value in pending if word.landings or any(word.coming.values())]
-        if not pending:
+        if step.is_read and not pending:
             return
         yield start
         for word, value in pending:
