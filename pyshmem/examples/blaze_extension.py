@@ -259,7 +259,7 @@ def with_fused_epilogue(a: Array, b: Array, residual: Array, cores: int) -> Arra
     c = np.empty_like(residual)
     mmad = blaze.BlockMmad.of(blaze.MatmulMultiBlockPolicy, a.dtype, ND, b.dtype, ND, c.dtype, ND)
     kernel = blaze.MatmulKernelFused.of(blaze.ProblemShape, mmad, Scheduler, AddRelu)()
-    problem, epilogue = blaze.ProblemShape(*c.shape, len(b)), AddRelu.Params(residual, c)
+    problem, epilogue = blaze.ProblemShape(len(a), b.shape[1], len(b)), AddRelu.Params(residual, c)
     kernel[cores](kernel.Params(problem, mmad.Params(a, b), sch_params=TILES, epilogue_params=epilogue))
     return c
 

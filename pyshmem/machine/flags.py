@@ -71,7 +71,7 @@ class Flags:
         if ids.raised_by_queues >> flag[1] & 1:
             ids.warn_of_clash(flag[1])
         ids.raised_by_hand |= 1 << flag[1]
-        self._raised[flag] = user_site()
+        self._raised[flag] = user_site() or self._core.launch.site
         self._core.pe.synchronised("set_flag", *flag)
 
     def wait(self, event: Event, event_id: int, id_count: int = EVENT_IDS) -> None:

@@ -21,9 +21,11 @@ def assign(cnp.ndarray target not None, cnp.ndarray source not None):
     """`target[...] = source`, for arrays that do not overlap."""
     cdef int size = cnp.PyArray_ITEMSIZE(target), kind
     cdef bint done = False
+    cdef move how
     if cnp.PyArray_DESCR(target) == cnp.PyArray_DESCR(source):
         if size in (1, 2, 4, 8):
-            done = run(MOVE_1 if size == 1 else MOVE_2 if size == 2 else MOVE_4 if size == 4 else MOVE_8, target, source)
+            how = MOVE_1 if size == 1 else MOVE_2 if size == 2 else MOVE_4 if size == 4 else MOVE_8
+            done = run(how, target, source)
     elif cnp.PyArray_TYPE(target) == cnp.NPY_FLOAT32:
         kind = data_type(<object>cnp.PyArray_DESCR(source)).kind
         if kind == K_FLOAT16 or kind == K_BFLOAT16:
@@ -35,7 +37,7 @@ def assign(cnp.ndarray target not None, cnp.ndarray source not None):
 def add(cnp.ndarray target not None, cnp.ndarray source not None):
     """`target += source`, for arrays that do not overlap."""
     cdef int kind = cnp.PyArray_TYPE(target)
-    cdef bint is_sum = cnp.PyArray_DESCR(target) == cnp.PyArray_DESCR(source) and kind in (cnp.NPY_FLOAT32, cnp.NPY_INT32)
+    cdef bint is_sum = kind == cnp.PyArray_TYPE(source) and kind in (cnp.NPY_FLOAT32, cnp.NPY_INT32)
     if not (is_sum and run(ADD_FLOAT if kind == cnp.NPY_FLOAT32 else ADD_INT, target, source)):
         np.add(target, source, target)
 

@@ -196,7 +196,9 @@ def test_templates_used_wrongly_show_the_right_spelling():
     with pytest.raises(WrongType, match=r"BlockMmad\[DispatchPolicy, AType.* 2 arguments"):
         BlockMmad[blaze.MatmulMultiBlockBasic, asc.half]
     with pytest.raises(InvalidState, match=r"write MatmulKernel\[ProblemShape"):
-        blaze.MatmulKernel()
+        blaze.MatmulKernel(ProblemShape, Mmad, Basic)
+    with pytest.raises(WrongType, match="make an instance"):
+        blaze.MatmulKernel[ProblemShape, Mmad, Basic](blaze.MatmulKernel.Params())
     with pytest.raises(InvalidState, match=r"kernel\[blocks\]\(params\)"):
         blaze.MatmulKernel[ProblemShape, Mmad, Basic]()(None)
     with pytest.raises(WrongType, match="Recorder would never run"):

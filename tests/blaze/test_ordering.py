@@ -61,6 +61,14 @@ def test_an_epilogue_without_its_flags_is_reported(monkeypatch):
         blaze_extension.with_fused_epilogue(a, a.T.copy(), np.zeros((64, 64), np.float32), 1)
 
 
+def test_the_cube_core_must_wait_for_the_epilogue(monkeypatch, checker):
+    monkeypatch.setattr("pyshmem.device.blaze._mix_kernels._wait_for_both", lambda flag: None)
+    a = ONES.astype(np.float16)
+    with pytest.raises(DataRace, match="CopyL0C2UB"):
+        blaze_extension.with_fused_epilogue(a, np.ones((256, 128), np.float16), np.zeros((64, 128), np.float32), 1)
+        checker.check()
+
+
 def basic_kernel(scheduler=blaze.BlockSchedulerMatmulBasic):
     mmad = blaze.BlockMmad[blaze.MatmulMultiBlockBasic, *[np.float32, ND] * 3]
     return blaze.MatmulKernel[blaze.ProblemShape, mmad, scheduler]()

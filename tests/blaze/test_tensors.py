@@ -47,6 +47,37 @@ def test_any_slice_of_any_layout_reaches_l1_padded_with_zeros(source, target, dt
     run(body)
 
 
+@pytest.mark.parametrize("pattern", [ND, DN, NZ])
+def test_the_instructions_alone_multiply_into_any_layout(pattern):
+    a, b = (np.random.default_rng(0).integers(-4, 5, shape).astype(np.float32) for shape in [(19, 11), (11, 21)])
+    expected = stored((a @ b).astype(np.float16), pattern)
+    c = np.zeros_like(expected)
+
+    def order(event):
+        asc.set_flag(event)
+        asc.wait_flag(event)
+
+    def body():
+        operands = []
+        for matrix, offset, op, place in (
+            (a, 0, blaze.CopyL12L0A, (Location.L0A, 0, NZ)),
+            (b, 4096, blaze.CopyL12L0B, (Location.L0B, 0, ZN)),
+        ):
+            in_l1 = tensor(Location.L1, offset, NZ, *matrix.shape, np.float32)
+            blaze.copy(blaze.CopyGM2L1, in_l1, tensor(Location.GM, matrix, ND, *matrix.shape))
+            order(asc.HardEvent.MTE2_MTE1)
+            operands.append(tensor(*place, *matrix.shape, np.float32))
+            blaze.copy(op, operands[-1], in_l1)
+        order(asc.HardEvent.MTE1_M)
+        sums = tensor(Location.L0C, 0, NZ, 19, 21, np.float32)
+        blaze.mmad(sums, *operands, blaze.MmadParams(19, 21, 11))
+        order(asc.HardEvent.M_FIX)
+        blaze.copy(blaze.CopyL0C2GM, tensor(Location.GM, c, pattern, 19, 21), sums)
+
+    run(body)
+    np.testing.assert_array_equal(c, expected)
+
+
 @pytest.mark.parametrize(
     ("op", "dst", "src", "error", "words"),
     [

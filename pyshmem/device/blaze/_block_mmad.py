@@ -137,8 +137,8 @@ class BlockMmad(Template):
             fix=f"define `class MyMmad(blaze.BlockMmad, policy={policy.__name__})`, or derive the policy from those",
         )
 
-    def __init__(self) -> None:
-        self._require_arguments()
+    def __init__(self, *misplaced: Any) -> None:
+        self._require_arguments(*misplaced)
 
     def init(
         self,

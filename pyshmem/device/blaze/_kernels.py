@@ -59,8 +59,8 @@ class Kernel(Template):
             raise WrongType(f"{cls._usage()} is given {name_of(block_mmad)}", fix=f"give it a {BlockMmad._usage()}")
         return cls
 
-    def __init__(self) -> None:
-        self._require_arguments()
+    def __init__(self, *misplaced: Any) -> None:
+        self._require_arguments(*misplaced)
 
     def __call__(self, params: Any) -> None:
         raise WrongType(f"{type(self).__name__} must define __call__(params)")

@@ -32,9 +32,13 @@ class Template:
         return cls
 
     @classmethod
-    def _require_arguments(cls) -> None:
+    def _require_arguments(cls, *misplaced: Any) -> None:
         if cls._lacks(cls.PARAMETERS):
-            raise InvalidState(f"{cls.__name__} has no template arguments yet", fix=f"write {cls._usage()}")
+            raise InvalidState(
+                f"{cls.__name__} has no template arguments yet", fix=f"write {cls._usage()}, with square brackets"
+            )
+        if misplaced:
+            raise WrongType(f"{cls.__name__} is made with no arguments", fix="make an instance with (), then call that")
 
     @classmethod
     def _lacks(cls, names: tuple[str, ...]) -> bool:
