@@ -100,6 +100,8 @@ class Scheduler:
             worker = self._spare.pop()
             worker.parent = getcurrent()
             worker.throw(GreenletExit)
+        # If a thread's first greenlet outlives it, greenlet scans the whole heap from another thread's Python code.
+        self.hub = None
 
     def _any_ready(self, interrupted: Callable[[], bool]) -> Callable[[], bool]:
         """Every agent waits. PEs that share a CPU poll this often, so a lone waiter's check is used as it is."""

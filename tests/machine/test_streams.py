@@ -140,3 +140,24 @@ def test_a_kernel_makes_progress_while_its_host_sits_in_mpi(streams):
     else:
         wait_for[1](flag)
         MPI.COMM_WORLD.send(int(flag[0]), dest=0)
+
+
+def test_the_device_threads_end_leaves_greenlet_nothing_to_search_the_heap_for(mpirun):
+    job = mpirun.program(
+        None,
+        """
+        import sys, threading
+        from pyshmem import host
+        from pyshmem.device import asc
+
+        sys.addaudithook(lambda event, _: event == "gc.get_referrers" and print(event))
+        stream = host.aclrtCreateStream()
+        asc.jit(lambda: None)[2, stream]()
+        for thread in threading.enumerate()[1:]:
+            if thread.name == "pyshmem-device":
+                thread.join()
+        for _ in range(20_000):  # greenlet tidies up between two bytecodes of the main thread
+            threading.Event().wait(0)
+        """,
+    )
+    assert (job.returncode, job.stdout, job.stderr) == (0, "", "")
