@@ -13,9 +13,10 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyshmem.base.events import Access, Sync
+from pyshmem.base.events import RUNNING_AGENT, Access, Sync
+from pyshmem.base.sites import is_users_file
 from pyshmem.checker.findings import WARNINGS, Finding, describe, error_for, report
-from pyshmem.checker.journal import Actor, Buffer, Word
+from pyshmem.checker.journal import Actor, Buffer, Line, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
@@ -24,6 +25,8 @@ from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
 from pyshmem.native.group import COLLECTIVES
+from pyshmem.native.shadow import Switchboard
+from pyshmem.native.words import Accumulate, Atomic
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -37,6 +40,7 @@ _REMEMBERED, _LARGEST_REMEMBERED = 8, 1 << 20
 _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
+_WITH_LINES = frozenset(["wait", "test", *COLLECTIVES]) - {"barrier", "sync"}  # the events that touch memory
 _MOST_WORDS, _MOST_WRITERS = 6, 4
 
 
@@ -68,6 +72,17 @@ class Checker:
         self._replayed = self._replayed_here = 0  # the size of the journal when it was last replayed and kept
         self._is_in_step = True  # the last checkpoint ended the journals
         self._meetings = 0
+        self._handlers["core_start"] = lambda *_: None  # a core has no writer until then
+        self.switchboard = Switchboard(
+            self._recorder.cores,
+            self._handlers,
+            _WITH_LINES,
+            RUNNING_AGENT.get,
+            is_users_file,
+            self._access,
+            self._handle,
+            (Atomic, Accumulate),
+        )
         pe.logs[_JOURNAL] = self.snapshot
         pe.observe(self)
 
@@ -75,13 +90,20 @@ class Checker:
         site = event.site and (event.site[0], event.site[1])
         if isinstance(event, Access):
             agent, _, call, pipe, action, reads, writes, _, route, result = event
-            self._recorder.access(agent, site, call, pipe, action, reads, writes, route, result)
-            if agent is None and len(self._recorder.host.entries) > _LONG and self._is_alone_and_settled():
-                self._look()
-        elif event.kind == "core_start":
-            self._recorder.start_core(event.agent)  # type: ignore[arg-type]
-        elif (handler := self._handlers.get(event.kind)) and (writer := self._recorder.writer(event.agent)):
-            handler(writer, event.agent, site, *event.subject)
+            self._access(agent, site, call, pipe, action, reads, writes, route, result)
+        elif event.kind in self._handlers:
+            self._handle(event.agent, site, event.kind, event.subject)
+
+    def _access(self, agent: object, *access: Any) -> None:
+        self._recorder.access(agent, *access)
+        if agent is None and len(self._recorder.host.entries) > _LONG and self._is_alone_and_settled():
+            self._look()
+
+    def _handle(self, agent: Any, site: Line | None, kind: str, subject: tuple[object, ...]) -> None:
+        if kind == "core_start":
+            self._recorder.start_core(agent)
+        elif writer := self._recorder.writer(agent):
+            self._handlers[kind](writer, agent, site, *subject)
 
     # What the fabric asks
 

@@ -43,6 +43,7 @@ class Recorder:
         self.findings: dict[object, Finding] = {}  # by their lines; not yet reported
         self._tickets: dict[object, int] = {}  # of the locks that this PE holds
         self._own_tickets = 0
+        self.cores: dict[Core, CoreWriter] = {}
         self.restart()
 
     def restart(self) -> None:
@@ -53,7 +54,7 @@ class Recorder:
         self.counts: dict[int, int] = {}  # how far the cores have counted, by the lane of their launches
         self.launches: dict[Launch, LaunchRecord] = {}  # those that run
         self.ended: list[LaunchRecord] = []  # those that have not been looked at
-        self.cores: dict[Core, CoreWriter] = {}
+        self.cores.clear()
         self.unsynchronised: dict[Stream, int] = {}  # the key of each stream's last task, until the host follows it
         self._streams: dict[Stream, HostWriter] = {}
         self._tasks: dict[Stream, int] = {}  # the key of the task that each runs
@@ -210,6 +211,15 @@ class Recorder:
     def on_pipe_acquire(self, writer: CoreWriter, core: Core, site: object, pipe: int, name: object) -> None:
         for token in writer.tokens.get(("named", name), {}).values():
             writer.learn(S if pipe == ALL else pipe, token)
+
+    def on_mutex_unlock(self, writer: CoreWriter, core: Core, site: object, pipe: int, mutex: int) -> None:
+        self.on_pipe_release(writer, core, site, pipe, ("mutex", mutex))
+
+    def on_mutex_lock(self, writer: CoreWriter, core: Core, site: object, pipe: int, mutex: int) -> None:
+        """A pipe does not wait for itself."""
+        for other, token in writer.tokens.get(("named", ("mutex", mutex)), {}).items():
+            if other != pipe:
+                writer.learn(pipe, token)
 
     def on_unit_flag_set(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
         writer.tokens["unit flag", pipe] = writer.token(pipe)

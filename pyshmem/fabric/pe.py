@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
     from pyshmem.fabric.hostile.schedule import HostileSchedule
     from pyshmem.native.scribe import Scribe
+    from pyshmem.native.shadow import Switchboard
 
 
 class Device(Protocol):
@@ -81,6 +82,7 @@ class PE:
         self.observers: list[Observer] = []
         self.hostile: HostileSchedule | None = None  # only with a seed; it is one of the observers too
         self.scribe: Scribe | None = None  # the only observer, if it can do without events, which cost more than it
+        self.switchboard: Switchboard | None = None  # likewise, if the only observer is the checker
         self.tracer: Tracer | None = None  # only with the trace setting
         self.checker: Checker | None = None  # only with the check setting
         self.logs: dict[str, Callable[[], bytes]] = {}  # what other PEs may fetch, by name
@@ -278,8 +280,9 @@ class PE:
         world = self.world
         shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
         self.scribe = getattr(self.observers[0], "scribe", None) if len(self.observers) == 1 else None
-        if self.scribe is not None:
-            self.synchronised = self.scribe.synchronised  # type: ignore[method-assign]
+        self.switchboard = getattr(self.observers[0], "switchboard", None) if len(self.observers) == 1 else None
+        if taker := self.scribe or self.switchboard:
+            self.synchronised = taker.synchronised  # type: ignore[method-assign]
         else:
             with suppress(AttributeError):
                 del self.synchronised

@@ -79,6 +79,8 @@ class Core(Agent):
             return result
         if self.pe.scribe is not None:
             self.pe.scribe.issued(self, call, pipe, action, reads, writes, size, route)
+        elif self.pe.switchboard is not None:
+            self.pe.switchboard.issued(self, call, pipe, action, reads, writes, size, route, result)
         else:
             size = size or max((region.nbytes for region in reads + writes), default=0)
             site = user_site() or self.launch.site  # a library's kernel has no line of the user's

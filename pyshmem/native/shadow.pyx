@@ -8,6 +8,7 @@ from libc.string cimport memchr, memcpy, memset
 
 from pyshmem.native.address cimport Region
 
+import sys
 from functools import lru_cache
 
 import numpy as np
@@ -213,10 +214,6 @@ cdef class Memory:
 
     def __init__(self, bint has_states=False):
         self.shadow, self.states = Shadow(), bytearray() if has_states else None
-
-    def forget_contents(self):
-        if self.states is not None:
-            self.states, self.stager = bytearray(), None
 
     cdef char *reach(self, Py_ssize_t stop) except NULL:
         if len(self.states) < stop:
@@ -440,6 +437,59 @@ cdef class Pipes:
             taken.append(touch)
         self.pending = []
         return taken
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Switchboard:
+    """Takes a PE's events while the checker is its only observer. It builds none, and finds lines only where needed."""
+
+    cdef dict cores, handlers, files
+    cdef frozenset with_lines
+    cdef object running_agent, is_users_file, access, handle, atomics
+
+    def __init__(self, dict cores, dict handlers, frozenset with_lines, running_agent, is_users_file, access, handle, atomics):
+        self.cores, self.handlers, self.with_lines, self.files = cores, handlers, with_lines, {}
+        self.running_agent, self.is_users_file = running_agent, is_users_file
+        self.access, self.handle, self.atomics = access, handle, atomics
+
+    cdef tuple line(self, agent):
+        frame = sys._getframe(0)
+        while frame is not None:
+            file = frame.f_code.co_filename
+            is_users = self.files.get(file)
+            if is_users is None:
+                is_users = self.files[file] = self.is_users_file(file)
+            if is_users:
+                return file, frame.f_lineno
+            frame = frame.f_back
+        site = getattr(getattr(agent, "launch", agent), "site", None)  # of the launch, or of the stream's task
+        return site and tuple(site)
+
+    def issued(self, agent, str call, pipe, action, tuple reads, tuple writes, size, route, result):
+        cdef Pipes core = self.cores.get(agent) if pipe and route is None else None
+        if core is not None and not isinstance(action, self.atomics):
+            core.instruction(self.line(agent), call, pipe, reads, writes, 0)
+        else:
+            self.access(agent, self.line(agent), call, pipe, action, reads, writes, route, result)
+
+    def synchronised(self, str kind, *subject):
+        if kind not in self.handlers:
+            return
+        agent = self.running_agent()
+        cdef Pipes core = self.cores.get(agent)
+        if core is None:
+            self.handle(agent, self.line(agent) if kind in self.with_lines else None, kind, subject)
+        elif kind == "set_flag":
+            core.set_flag(subject[0], subject[1])
+        elif kind == "wait_flag":
+            core.wait_flag(subject[0], subject[1])
+        elif kind == "alloc_tensor":
+            core.place(subject[0]).freed = None
+        elif kind == "free_tensor":
+            core.place(subject[0]).freed = (self.line(agent),)
+        else:
+            self.handlers[kind](core, agent, self.line(agent) if kind in self.with_lines else None, *subject)
 
 
 cpdef bint covers(dict clock, dict other) except -1:

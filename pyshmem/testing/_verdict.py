@@ -11,7 +11,7 @@ import pytest
 from _pytest.skipping import evaluate_xfail_marks
 
 from pyshmem.base.text import numbered
-from pyshmem.errors import CollectiveMismatch, Deadlock, Error, PeerFailed, Timeout
+from pyshmem.errors import CollectiveMismatch, DataRace, Deadlock, Error, PeerFailed, Timeout
 
 GRACE_SECONDS = 1.5  # how long the other PEs may go on after one has failed
 _MOST_OTHERS = 8
@@ -40,6 +40,8 @@ def phase_of(
     if error is not None:
         crash = getattr(report.longrepr, "reprcrash", None)
         line = (crash.message.partition("\n")[0] if crash else "") or type(error).__name__
+    if report.when == "teardown" and isinstance(error, DataRace):  # the body's fault, found as its world closed
+        return Phase(pe, "call", report.outcome, data | {"when": "call"}, moment, line, False, True)
     follows = Error if report.when == "teardown" else (CollectiveMismatch, Deadlock, Timeout)
     is_echo = isinstance(error, PeerFailed)
     return Phase(pe, report.when, report.outcome, data, moment, line, is_echo, isinstance(error, follows))

@@ -83,7 +83,7 @@ def test_a_core_that_spins_lets_a_later_core_run(look):
 
     def spin():
         if asc.get_block_idx() == 1:
-            return device.aclshmem_int32_p(word, 1, 0)
+            return device.aclshmem_int32_p(word, 1, 0)  # pyshmem: ignore[race]
         while not (device.aclshmem_int32_g(word, 0) if look == "g" else device.aclshmem_int32_test(word, 0, 1)):
             pass
 

@@ -151,4 +151,5 @@ def test_a_transpose_is_refused_rather_than_silently_undone():
         shmem.put(square, values.T, shmem.my_pe())
     assert not square.any()
     shmem.put(square.T, values.T, shmem.my_pe())
+    shmem.quiet()
     assert square.tolist() == values.tolist()

@@ -1,0 +1,143 @@
+"""What the race checker costs: time against unchecked runs and against Pallas's detector, memory, and scale."""
+
+import json
+import resource
+import sys
+import time
+
+from harness import Scoreboard, mpis, peer_microseconds, seconds
+
+RANKS, CORES, BLOCK_BYTES, LAUNCHES, REPEATS, ROUNDS = 8, 48, 4096, 100, 3, 10_000
+
+
+def vector_add() -> list[float]:
+    """Seconds for a tile, unchecked and checked."""
+    import numpy as np
+    from vector_add import SMALL_TILE, TILES_PER_CORE, Workload
+
+    import pyshmem as shmem
+
+    work, times = Workload(np.float32, TILES_PER_CORE, SMALL_TILE), []
+    for check in (0, 1):
+        shmem.init(check=check)
+        times.append(min(seconds(work.kernel) for _ in range(20)) / work.tiles)
+        shmem.finalize()
+    return times
+
+
+def allgather() -> list[float]:
+    """Seconds for a launch of the example's kernel, unchecked and checked. A round clears the signals and meets."""
+    import numpy as np
+
+    import pyshmem as shmem
+    from pyshmem import host
+    from pyshmem.examples.allgather import allgather_kernel
+
+    times = []
+    for check in (0, 1):
+        shmem.init(check=check)
+        me, n_pes = shmem.my_pe(), shmem.n_pes()
+        gva, mask, words = (host.aclshmem_malloc(n_pes * nbytes) for nbytes in (BLOCK_BYTES, 4, 4))
+        signals = words.numpy()
+        mask.view(np.int32).numpy()[:] = np.arange(n_pes) == me
+        context = np.frombuffer(bytes(host.aclshmem_get_context()), np.uint8)
+        best = float("inf")
+        for _ in range(REPEATS):
+            shmem.barrier_all()
+            began = time.perf_counter()
+            for _ in range(LAUNCHES):
+                signals.fill(0)
+                shmem.barrier_all()
+                allgather_kernel[1](gva, BLOCK_BYTES, context, mask, words)
+            shmem.barrier_all()
+            best = min(best, (time.perf_counter() - began) / LAUNCHES)
+        times.append(best)
+        shmem.finalize()
+    return times
+
+
+def memory(has_barrier: bool) -> list[int]:
+    """The peak resident KiB of a PE in a ring, after a tenth of the rounds and after all."""
+    import numpy as np
+
+    import pyshmem as shmem
+
+    shmem.init(check=1)
+    me, n_pes = shmem.my_pe(), shmem.n_pes()
+    inbox, mine, arrived, taken = (
+        shmem.zeros(64, np.int32),
+        np.ones(64, np.int32),
+        shmem.new_signal(),
+        shmem.new_signal(),
+    )
+    peaks = []
+    for number in range(1, ROUNDS + 1):
+        shmem.put_signal(inbox, mine, (me + 1) % n_pes, arrived, number, shmem.SIGNAL_SET)
+        shmem.signal_wait_until(arrived, ">=", number)
+        assert inbox[0] == 1
+        if has_barrier:
+            shmem.barrier_all()
+        else:
+            shmem.atomic_set(taken, number, (me - 1) % n_pes)
+            shmem.signal_wait_until(taken, ">=", number)
+        if number in (ROUNDS // 10, ROUNDS):
+            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    shmem.finalize()
+    return peaks
+
+
+def many_cores() -> float:
+    """Seconds for every core to send a block to each PE, count it there, meet all others, and read its blocks."""
+    import numpy as np
+
+    import pyshmem as shmem
+    from pyshmem import device
+    from pyshmem.device import asc
+
+    @asc.jit
+    def exchange(inbox, mine, copies, count):
+        me, n_pes, core = device.aclshmem_my_pe(), device.aclshmem_n_pes(), asc.get_block_idx()
+        for pe in range(n_pes):
+            slot = inbox + (core * n_pes + me) * 64
+            device.aclshmem_int32_put_signal(slot, mine, 64, count, 1, device.ACLSHMEM_SIGNAL_ADD, pe)
+        device.aclshmem_signal_wait_until(count, device.ACLSHMEM_CMP_GE, n_pes * CORES)
+        device.aclshmem_int32_get(copies + core * n_pes * 64, inbox + core * n_pes * 64, n_pes * 64, me)
+        device.aclshmemx_barrier_all_vec()
+
+    shmem.init(check=1)
+    inbox, count = shmem.zeros(CORES * shmem.n_pes() * 64, np.int32), shmem.zeros(1, np.int32)
+    copies, began = np.zeros(inbox.size, np.int32), time.perf_counter()
+    exchange[CORES](inbox, np.ones(64, np.int32), copies, count)
+    shmem.barrier_all()
+    assert copies.all()
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    board, mpi = Scoreboard(), mpis()[0]
+    plain, checked = vector_add()
+    detail = f"{checked * 1e6:.1f} / {plain * 1e6:.1f} us a tile"
+    board.at_most("vector add, checked over unchecked", checked / plain, 4, detail)
+    plain, checked = mpi.result(RANKS, __file__, "allgather")
+    detail = f"{checked * 1e6:.0f} / {plain * 1e6:.0f} us"
+    board.at_most("allgather launch at 8 PEs, checked over unchecked", checked / plain, 4, detail)
+    pallas = peer_microseconds("pallas_allgather.py", "--races")
+    board.at_least("Pallas's race detector / checked allgather launch", pallas / checked / 1e6, 100, f"{pallas:.0f} us")
+    for name, what in (("barriers", "with a barrier in each"), ("signals", "with signals alone")):
+        early, late = mpi.result(2, __file__, name)
+        board.at_most(f"memory after 10,000 rounds over 1,000, {what}", late / early, 1.1, f"{late} / {early} KiB")
+    board.at_most("seconds for 8 PEs of 48 cores", mpi.result(RANKS, __file__, "cores"), 10)
+    board.finish()
+
+
+def on_ranks(name: str) -> None:
+    from mpi4py import MPI
+
+    runs = {"allgather": allgather, "cores": many_cores}
+    result = runs[name]() if name in runs else memory(name == "barriers")
+    if MPI.COMM_WORLD.rank == 0:
+        print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    on_ranks(sys.argv[1]) if sys.argv[1:] else main()
