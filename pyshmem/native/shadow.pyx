@@ -26,6 +26,7 @@ cdef enum:
     S = 0
     V = 1
     M = 2
+    DEEP_PRODUCT = 10 * 1024  # bytes of L0C, ten fractals: so long a product needs no barrier before the next
     MTE3 = 5
     S_LOCAL = 6  # the scalar pipe's accesses to local memory, which later instructions do not wait for
     PIPES = 11
@@ -404,7 +405,9 @@ cdef class Pipes:
 
     cdef bint is_ordered(self, Touch earlier, Touch later, Clock clock) except -1:
         cdef int first = earlier.pipe, second = later.pipe
-        if earlier.seq <= clock.done[first] or (first == second and (first in (S, S_LOCAL, M) or earlier.seq == later.seq)):
+        if earlier.seq <= clock.done[first] or (first == second and (first in (S, S_LOCAL) or earlier.seq == later.seq)):
+            return True
+        if first == M and second == M and earlier.high - earlier.low >= DEEP_PRODUCT:
             return True
         if earlier.mode & CACHED:
             return False

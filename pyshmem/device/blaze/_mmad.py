@@ -50,6 +50,7 @@ def mmad(c: Tensor, a: Tensor, b: Tensor, params: MmadParams, bias: Tensor | Non
             raise WrongType(f"mmad's bias must be 1 x {n} {sums}, but it is {bias}")
     if m and n and k:
         accumulates = start is None and not params.cmatrix_init_val
+        core.pipe_barrier(M)  # Blaze's programs need no barrier between products
         issue_mmad(core, (left, right, target), layouts, (m, n, k), start, accumulates, unit_flag)
 
 

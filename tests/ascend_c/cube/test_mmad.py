@@ -89,6 +89,7 @@ def test_the_unit_flag_is_reported_between_mmad_and_fixpipe():
     def body():
         dst, fm, filter = operands()
         asc.mmad(dst, fm, filter, asc.MmadParams(16, 16, 16, unit_flag=2))
+        asc.pipe_barrier(asc.PipeID.PIPE_M)
         asc.mmad(dst, fm, filter, asc.MmadParams(16, 16, 16, unit_flag=3, cmatrix_init_val=False))
         asc.fixpipe(tensor(AT.GM, np.zeros(256, "f4")), dst, asc.FixpipeParamsV220(16, 16, 16, 16, unit_flag=3))
 
