@@ -151,11 +151,11 @@ class Recorder(Scribe):
         slot = _unit_slot(agent, FIX if pipe is M else M, used)
         agent.tape.add(WAIT, pipe, slot, self.label("unit flag", site))
 
-    def on_mutex_lock(self, agent: AgentRecord, site: Site, pipe: PipeID, mutex: int) -> None:
-        agent.tape.add(WAIT, pipe, _named_slot(agent, mutex), self.label("mutex", site))
+    def on_pipe_acquire(self, agent: AgentRecord, site: Site, pipe: PipeID, name: object) -> None:
+        agent.tape.add(WAIT, pipe, _named_slot(agent, name), self.label("mutex", site))
 
-    def on_mutex_unlock(self, agent: AgentRecord, site: Site, pipe: PipeID, mutex: int) -> None:
-        agent.tape.add(SET, pipe, _named_slot(agent, mutex), 0)
+    def on_pipe_release(self, agent: AgentRecord, site: Site, pipe: PipeID, name: object) -> None:
+        agent.tape.add(SET, pipe, _named_slot(agent, name), 0)
 
     def on_cube_request(self, agent: AgentRecord, site: Site, macs: int, dtype: DataType) -> None:
         label = self.label("Matmul", site)

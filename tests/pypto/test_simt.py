@@ -350,3 +350,13 @@ def test_the_example_checks_itself(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["simt", "--length", "3001"])
     assert example.main() == 0
     assert capsys.readouterr().out.count("every value matches NumPy") == 2
+
+
+def test_a_field_that_only_some_threads_assign_keeps_its_value_in_the_others():
+    def clipped(x):
+        record = pl.struct("Record", value=x)
+        if x > 2:
+            record.value = 2
+        return record.value
+
+    assert on_threads(clipped, np.arange(5)).tolist() == [0, 1, 2, 2, 2]

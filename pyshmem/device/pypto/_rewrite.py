@@ -240,6 +240,14 @@ class _Lockstep(_Scalar):
         super().visit_Assign(node)
         statements = _statements(node, "__value__ = VALUE", VALUE=node.value)
         for target in node.targets:
+            if isinstance(target, ast.Attribute):
+                parts = {"BASE": target.value, "KEY": ast.copy_location(ast.Constant(target.attr), node)}
+                statements += _statements(node, "__t__.store(BASE.__dict__, KEY, __value__)", **parts)
+                continue
+            if isinstance(target, ast.Subscript):
+                parts = {"BASE": target.value, "KEY": target.slice}
+                statements += _statements(node, "__t__.store(BASE, __pl__.key[KEY], __value__)", **parts)
+                continue
             names = [each for each in ast.walk(target) if isinstance(each, ast.Name) and type(each.ctx) is ast.Store]
             merges = "".join(f"{each.id} = __t__.assigned(__new{at}__, {each.id})\n" for at, each in enumerate(names))
             for at, each in enumerate(names):

@@ -88,6 +88,14 @@ class Threads:
         """What a variable holds once the active threads have assigned to it."""
         return new if self.count == self._calls[-1].alive else blended(self.mask, new, old)
 
+    def store(self, container: Any, key: Any, value: Any) -> None:
+        """Assign to an element of memory, or to a field or an item that each thread has for itself."""
+        if isinstance(container, dict | list) and self.count < self.size:
+            value = blended(
+                self.mask, value, container.get(key, UNSET) if isinstance(container, dict) else container[key]
+            )
+        container[key] = value
+
     def call(self) -> Iterator[None]:
         """One turn, for a function's body."""
         entered = self.mask

@@ -1,0 +1,118 @@
+"""What the checker finds in PyPTO kernels. The other files show that correct kernels draw no report."""
+
+import numpy as np
+import pytest
+
+from pyshmem.device import pypto as pl
+from pyshmem.errors import DataRace
+
+simt, Pipe = pl.simt, pl.PipeType
+ROW = pl.TileType([1, 64], pl.DT_FP32)
+
+
+@pl.vector_function(mode="simt", max_threads=64)
+def increment(tile):
+    tile[0, simt.thread_idx().x] += 1
+
+
+def order(how, first, second):
+    if how == "flags":
+        pl.system.sync_src(set_pipe=first, wait_pipe=second, event_id=15)
+        pl.system.sync_dst(set_pipe=first, wait_pipe=second, event_id=15)
+    elif how == "mutex":
+        for pipe in (first, second):
+            pl.system.mutex_lock(pipe=pipe, mutex_id=31)
+            pl.system.mutex_unlock(pipe=pipe, mutex_id=31)
+
+
+@pl.jit
+def through_a_tile(x, before, after):
+    tile = pl.make_tile(ROW, addr=0)
+    with pl.section_vector():
+        pl.load(tile, x, [0])
+        order(before, Pipe.MTE2, Pipe.V)
+        increment[64](tile)
+        order(after, Pipe.V, Pipe.MTE3)
+        pl.store(x, tile, [0])
+
+
+@pytest.mark.parametrize("how", ["flags", "mutex"])
+def test_flags_or_a_mutex_order_two_pipes(how):
+    x = np.zeros(64, np.float32)
+    through_a_tile(x, how, how)
+    assert (x == 1).all()
+
+
+@pytest.mark.parametrize(("before", "after", "pipes"), [("", "flags", "MTE2:.*pipe V"), ("flags", "", "V:.*pipe MTE3")])
+def test_a_missing_pair_of_flags_names_both_pipes(before, after, pipes):
+    with pytest.raises(DataRace, match=f"(?s)pipe {pipes}"):
+        through_a_tile(np.zeros(64, np.float32), before, after)
+
+
+def test_a_mutex_orders_neither_two_loads_nor_anything_without_auto_mutex():
+    def load_twice(x, has_barrier):
+        tile = pl.make_tile_group(type=ROW, addrs=0, mutex_ids=[0]).next()
+        pl.load(tile, x, [0])
+        if has_barrier:
+            pl.system.bar_mte2()
+        pl.load(tile, x, [0])
+        pl.neg(tile, tile)
+
+    x = np.zeros(64, np.float32)
+    pl.jit(load_twice)(x, True)
+    with pytest.raises(DataRace, match="WAW"):
+        pl.jit(load_twice)(x, False)
+    with pytest.raises(DataRace, match="RAW"):
+        pl.jit(load_twice, auto_mutex=False)(x, True)
+
+
+@pl.jit(mode="simt")
+def exchange(x, y, distance, meeting):
+    t = simt.thread_idx().x
+    x[t] = t
+    if meeting == "block":
+        simt.this_thread_block().sync()
+    elif meeting == "tile":
+        simt.tiled_partition(simt.this_thread_block(), 8).sync()
+    y[t] = x[t ^ distance]
+
+
+@pytest.mark.parametrize(("distance", "meeting"), [(0, ""), (32, "block"), (4, "tile")])
+def test_threads_that_have_met_may_share_elements(distance, meeting):
+    x, y = np.zeros((2, 64), np.int32)
+    exchange[1, 64](x, y, distance, meeting)
+    assert (y == np.arange(64) ^ distance).all()
+
+
+@pytest.mark.parametrize(("distance", "meeting"), [(1, ""), (8, "tile")])
+def test_threads_that_have_not_met_are_named_with_their_lines(distance, meeting):
+    with pytest.raises(DataRace, match=rf"(?s)thread {distance},.*x\[t\] = t.*thread 0,.*y\[t\] = x"):
+        exchange[1, 64](*np.zeros((2, 64), np.int32), distance, meeting)
+
+
+@pytest.mark.parametrize(("blocks", "threads"), [(1, 2), (2, 1)])
+def test_a_sum_without_atomics_is_found_between_threads_and_between_blocks(blocks, threads):
+    @pl.jit(mode="simt")
+    def count(total):
+        total[0] += 1
+
+    with pytest.raises(DataRace):
+        count[blocks, threads](np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize(("blocks", "threads"), [(1, 4), (4, 1)])
+def test_the_last_to_arrive_may_read_what_the_others_fenced(blocks, threads):
+    @pl.jit(mode="simt")
+    def kernel(parts, arrived, out, has_fence):
+        me = simt.block_idx().x + simt.thread_idx().x
+        parts[me] = me
+        if has_fence:
+            simt.threadfence()
+        if simt.atomic_add(arrived[0], 1) == 3:
+            out[0] = parts[0] + parts[1] + parts[2] + parts[3]
+
+    out = np.zeros(1, np.int32)
+    kernel[blocks, threads](np.zeros(4, np.int32), np.zeros(1, np.int32), out, True)
+    assert out[0] == 6
+    with pytest.raises(DataRace):
+        kernel[blocks, threads](np.zeros(4, np.int32), np.zeros(1, np.int32), out, False)
