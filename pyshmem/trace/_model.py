@@ -25,11 +25,13 @@ from pyshmem.trace._steps import (
     Raise,
     Transfer,
     WordsWait,
+    without_collection,
 )
 from pyshmem.trace._timeline import KERNEL, LAUNCH, Arrow, Timeline
 from pyshmem.trace._words import Landing, Words
 
 
+@without_collection()
 def play(logs: Sequence[Log], stuck: Sequence[Row] = ()) -> Timeline:
     """`stuck` are the waits that never ended, as a hang's report lists them."""
     return _Model(logs).run(stuck)
@@ -111,8 +113,9 @@ class _Model:
         if (row.pe, name) in self._latest:
             clocks = self._latest[row.pe, name]
             return clocks.track, max(clocks.ready(0), began)
-        seat = (row.agent, row.number or 0) if is_core else (name, -1)
-        return self._timeline.track(row.pe, *seat), began
+        if is_core and isinstance(row.number, int):
+            return self._timeline.track(row.pe, row.agent, row.number), began
+        return self._timeline.track(row.pe, name), began
 
     def _play(self, agent: _Agent) -> Process:
         clocks = agent.clocks

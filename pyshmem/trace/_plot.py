@@ -100,9 +100,9 @@ def _draw_spans(axes: Axes, spans: list[Span], rows: dict[Track, int], length: f
             run[-1][1] = max(run[-1][1], span.end)
         else:
             run.append([span.start, span.end])
-        if width > length * (len(span.name) + 1) / (16 * _WIDTH):
+        name = "launch" if span.kind == "launch" else printable(span.name)
+        if width > length * (len(name) + 1) / (16 * _WIDTH):
             colour = "black" if span.kind in ("wait", "launch", "kernel") else "white"
-            name = "launch" if span.kind == "launch" else printable(span.name)
             axes.text(
                 span.start + width / 2, row, name, ha="center", va="center", size=7, color=colour, parse_math=False
             )

@@ -1,7 +1,6 @@
 """The modelled time of a part of a program."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Self
 
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.base.files import Path, write_atomically
@@ -25,8 +24,41 @@ _ROOM_PER_FILE_BYTE = 8  # a region may be read without being saved, so it recor
 class Region:
     """What `region()` gives. It can be read once its block has ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, collective: bool) -> None:
+        self._is_collective = collective
+        self._recorder: Recorder | None = None
         self._timeline: Timeline | None = None
+
+    def __enter__(self) -> Self:
+        if RUNNING_AGENT.get() is not None:
+            raise InvalidState(
+                "a region is a part of the host program, but a kernel opens one", fix="put it round the launch"
+            )
+        if self._recorder is not None:
+            raise InvalidState("this region is open already", fix="call trace.region() for each block")
+        pe = this_pe()
+        this_npu().synchronise()
+        self._recorder, self._timeline = Recorder(pe, _ROOM_PER_FILE_BYTE * pe.settings.trace_limit), None
+        pe.observe(self._recorder)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        pe, recorder, self._recorder = this_pe(), self._recorder, None
+        assert recorder is not None
+        try:
+            if kind is not None:
+                return
+            this_npu().synchronise()
+        finally:
+            pe.stop_observing(recorder)
+        logs = [recorder.log()]
+        if self._is_collective and pe.world is not None and pe.world.n_pes > 1:
+            logs = list(map(unpacked, pe.world.everyone.exchange("the end of a trace.region", recorder.packed())))
+        if any(log.is_cut for log in logs):
+            raise InvalidState(
+                "this region has too many steps to record", fix="model a smaller part, or raise PYSHMEM_TRACE_LIMIT"
+            )
+        self._timeline = play(logs)
 
     @property
     def microseconds(self) -> float:
@@ -54,32 +86,10 @@ class Region:
         return self._timeline
 
 
-@contextmanager
-def region(*, collective: bool = True) -> Iterator[Region]:
+def region(*, collective: bool = True) -> Region:
     """Model the work of a `with` block, from time 0 on every PE. Both of its ends wait for this PE's streams.
 
     Every PE of the world must run the block, and gets the same figures. Without `collective`, it models this PE
     alone, as if the others never kept it waiting.
     """
-    if RUNNING_AGENT.get() is not None:
-        raise InvalidState(
-            "a region is a part of the host program, but a kernel opens one", fix="put it round the launch"
-        )
-    pe, result = this_pe(), Region()
-    this_npu().synchronise()
-    recorder = Recorder(pe, _ROOM_PER_FILE_BYTE * pe.settings.trace_limit)
-    pe.observe(recorder)
-    try:
-        yield result
-        this_npu().synchronise()
-    finally:
-        pe.stop_observing(recorder)
-    logs = [recorder.log()]
-    if collective and pe.world is not None and pe.world.n_pes > 1:
-        everyones = pe.world.everyone.exchange("the end of a trace.region", recorder.packed())
-        logs = list(map(unpacked, everyones))
-    if any(log.is_cut for log in logs):
-        raise InvalidState(
-            "this region has too many steps to record", fix="model a smaller part, or raise PYSHMEM_TRACE_LIMIT"
-        )
-    result._timeline = play(logs)
+    return Region(collective)

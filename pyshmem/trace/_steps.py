@@ -3,8 +3,11 @@
 A tape holds the steps that concern one agent alone as numbers. Those below involve other agents or a link.
 """
 
+import gc
 import pickle
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pyshmem.machine.pipes import PipeID
@@ -107,10 +110,24 @@ class Log(NamedTuple):
     is_cut: bool  # recording stopped at its limit
 
 
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Tapes are many small objects that all stay alive, so the collector would only walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@without_collection()
 def packed(log: Log) -> bytes:
     return zlib.compress(pickle.dumps(log), 1)
 
 
+@without_collection()
 def unpacked(content: bytes) -> Log:
     log: Log = pickle.loads(zlib.decompress(content))
     return log

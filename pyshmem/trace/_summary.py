@@ -7,7 +7,7 @@ from pyshmem.base.text import numbered
 from pyshmem.trace._format import CAVEAT
 from pyshmem.trace._reading import Trace, printable
 
-_LONGEST_CODE = 60
+_LONGEST_CODE, _LONGEST_SOURCE = 48, 36
 
 
 def summary(trace: Trace, top: int = 10) -> str:
@@ -60,7 +60,7 @@ def _waits(trace: Trace, top: int) -> str:
         if span.kind == "wait":
             times[span.source, span.name].append(span.end - span.start)
     rows = [
-        [f"{sum(each):.3f}", str(len(each)), f"{max(each):.3f}", name, source, _code(trace, source)]
+        [f"{sum(each):.3f}", str(len(each)), f"{max(each):.3f}", name, _shortened(source), _code(trace, source)]
         for (source, name), each in sorted(times.items(), key=lambda item: -sum(item[1]))
     ]
     columns = [">total us", ">waits", ">longest us", "<in", "<line", "<"]
@@ -87,6 +87,10 @@ def _stuck(trace: Trace, top: int) -> str:
 
 def _family(agent: str) -> str:
     return agent.rstrip("0123456789 ")
+
+
+def _shortened(source: str) -> str:
+    return source if len(source) <= _LONGEST_SOURCE else "/".join(source.split("/")[-2:])
 
 
 def _code(trace: Trace, source: str) -> str:

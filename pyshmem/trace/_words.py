@@ -3,7 +3,7 @@
 import operator
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from pyshmem.native.memory import DataType
 from pyshmem.trace._steps import Place, Update, WordsWait
 
 _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
-_COMBINATIONS = {
+_COMBINATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add,
     "and": operator.and_,
     "or": operator.or_,

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from pyshmem.cli import main
 from pyshmem.device import asc
 from pyshmem.errors import SettingsError, SetupError
 from pyshmem.examples import vector_add
+from pyshmem.trace._costs import CONSTANTS
 from pyshmem.trace._reading import parse
 from pyshmem.trace._summary import summary
 
@@ -135,7 +137,7 @@ def test_the_summary_gives_pipe_use_and_waits_by_line(saved, capsys):
     kernel = loads + vector(4096) + copy_out(4096)
     assert f"{LAUNCH + kernel:.3f} us of modelled time" in out and "not calibrated" in out
     assert f"vector core MTE2 2 4 {loads:.3f} {loads / kernel:.0%}" in out
-    assert "wait_flag MTE2_V" in out and "x_queue.deque(dtype)" in out
+    assert "wait_flag MTE2_V" in out and "x_local, y_local, z_local = x_queue.deque(" in out
 
 
 @pytest.mark.parametrize("window", [[], ["--between", "6", "7"], ["--between", "100", "200"]])
@@ -207,3 +209,12 @@ def test_any_one_wrong_value_is_refused_or_harmless(saved, data, value):
         assert str(error).startswith("it ")
     else:
         assert "modelled time" in summary(found)
+
+
+def test_the_manual_gives_every_constant_with_its_source():
+    page = (Path(__file__).parents[2] / "docs" / "timeline.md").read_text()
+    rows = [
+        f"| {name} | {each.A2:g} | {each.A3:g} | {each.A5:g} | {each.unit} | {each.source} |"
+        for name, each in CONSTANTS.items()
+    ]
+    assert [row for row in rows if row not in page] == []

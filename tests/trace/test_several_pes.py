@@ -177,3 +177,16 @@ def test_a_lone_region_agrees_with_one_that_shares_its_events(operation, count):
     with trace.region():
         shared = modelled(kernel[1], target, source, flags[1])
     assert [span[:7] for span in alone.spans] == [span[:7] for span in shared.spans]
+
+
+@pytest.mark.pes(2)
+def test_finalize_writes_the_file_that_init_names(tmp_path):
+    shmem.finalize()
+    shmem.init(trace=tmp_path / "run.json")
+    me = shmem.my_pe()
+    relay[1](shmem.zeros(N, np.int32), shmem.zeros(1, np.int32), 0)
+    shmem.finalize()
+    if me == 0:
+        assert json.loads((tmp_path / "run.json").read_text())["otherData"]["microseconds"] == about(
+            2 * TEAM_BARRIER + LAUNCH + HOP
+        )
