@@ -109,6 +109,7 @@ class Words:
             for place, _ in wait.words:
                 if place not in self._words:
                     self._words[place] = Word(place[2], wait.dtype)
+        self._found: dict[tuple[Place, int], list[Word]] = {}
         self._addresses: dict[tuple[int, int], list[int]] = defaultdict(list)
         for pe, window, address in sorted(self._words):
             self._addresses[pe, window].append(address)
@@ -120,9 +121,12 @@ class Words:
         return self._words[place]
 
     def under(self, update: Update) -> list[Word]:
-        pe, window, start = update.place
+        key = update.place, update.nbytes
+        if key not in self._found:
+            self._found[key] = self._find(*update.place, update.nbytes)
+        return self._found[key]
+
+    def _find(self, pe: int, window: int, start: int, nbytes: int) -> list[Word]:
         addresses = self._addresses.get((pe, window), ())
-        near = addresses[
-            bisect_left(addresses, start - _LARGEST_WORD + 1) : bisect_left(addresses, start + update.nbytes)
-        ]
+        near = addresses[bisect_left(addresses, start - _LARGEST_WORD + 1) : bisect_left(addresses, start + nbytes)]
         return [word for address in near if address + (word := self._words[pe, window, address]).nbytes > start]
