@@ -41,7 +41,7 @@ _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
 _WITH_LINES = frozenset(["wait", "test", *COLLECTIVES]) - {"barrier", "sync"}  # the events that touch memory
-_MOST_WORDS, _MOST_WRITERS = 6, 4
+_MOST_WORDS, _MOST_WRITERS = 3, 4
 
 
 class _State(NamedTuple):
@@ -196,7 +196,8 @@ class Checker:
         peers = self._peers()
         snapshots = self._pe.gathering().fetch(_JOURNAL, peers, patience) if peers else {}
         snapshots[self._pe.number] = self.snapshot()
-        actors, findings, reported, awaited = [], [], set(), {}
+        actors, findings, reported = [], [], set()
+        awaited: dict[Word, tuple[Buffer, int]] = {}
         for _, snapshot in sorted(snapshots.items()):
             its_actors, its_findings, its_reported, its_words = pickle.loads(zlib.decompress(snapshot))
             actors += its_actors
@@ -339,7 +340,7 @@ class Checker:
         for wait in waits + [core.wait for core in tuple(self._recorder.cores)]:
             if isinstance(wait, WordWait) and (words := wait.watch.words).allocation.space != "control":
                 (space, buffer), size = self._recorder.locate(words.allocation), words.dtype.itemsize
-                for at in wait.watch.pending[:_MOST_WORDS]:
+                for at in wait.watch.pending:
                     yield (space, buffer[2] + words.low + at * size), (buffer, words.low // size + at)
 
 
@@ -358,9 +359,10 @@ def _new(findings: list[Finding], reported: set[object]) -> list[Finding]:
 
 
 def _last_writers(sweep: Sweep, awaited: dict[Word, tuple[Buffer, int]]) -> Iterable[str]:
-    for word, (buffer, index) in list(awaited.items())[:_MOST_WORDS]:
-        writers = sweep.last_writers(word)[-_MOST_WRITERS:]
-        yield f"The last writers of word [{index}] of {describe(buffer)}:" + (
-            "" if writers else " none since the PEs last met"
-        )
-        yield from map(str, writers)
+    written = [(word, writers) for word in awaited if (writers := sweep.last_writers(word))]
+    for word, writers in written[:_MOST_WORDS]:
+        buffer, index = awaited[word]
+        yield f"The last writers of word [{index}] of {describe(buffer)}:"
+        yield from map(str, writers[-_MOST_WRITERS:])
+    if len(written) < len(awaited):
+        yield f"Nothing has written {'the other' if written else 'the'} awaited words since the world's last barrier."

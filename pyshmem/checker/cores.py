@@ -27,6 +27,7 @@ from pyshmem.checker.journal import (
     Stamp,
     Stamps,
 )
+from pyshmem.checker.spaces import line_of
 from pyshmem.checker.sweep import DCCI, LINE, stale_read, within_block
 from pyshmem.fabric.access import Regions
 from pyshmem.machine.pipes import ALL, MTE2, MTE3, OWNER_OF, VECTOR, PipeID, S
@@ -374,7 +375,7 @@ class CoreWriter(Pipes, Writer):
 
     def locate(self, allocation: Allocation) -> Place:
         if allocation.space in OWNER_OF:
-            site = allocation.site and tuple(allocation.site)
+            site = line_of(allocation.site)
             name = f"{allocation.name} in {allocation.space}"
             buffer = name, site, allocation.offset, allocation.nbytes, self.recorder.pe.number
             return Place(self.record.memory(self.block, allocation), allocation.offset, None, buffer)

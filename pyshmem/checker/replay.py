@@ -172,7 +172,7 @@ class _Pass:
         if tag == LEARN:
             return subject  # type: ignore[no-any-return]
         if tag == JOIN:
-            return self._views[number][subject]  # type: ignore[no-any-return]
+            return self._views[number][subject]
         if tag == ACQUIRE:
             return self._acquired(number, subject, rest[0])
         if self._is_partial:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.checker.journal import Buffer
+from pyshmem.checker.journal import Buffer, Line
 from pyshmem.fabric.pointers import ARRAY_SPACE, is_torch_tensor
 from pyshmem.native.memory import Allocation
 
@@ -47,7 +47,7 @@ class Names:
 
     def locate(self, allocation: Allocation, pe: int) -> tuple[int, Buffer]:
         """The space of an allocation in global memory, and its description, which has its offset in that space."""
-        site = allocation.site and tuple(allocation.site)
+        site = line_of(allocation.site)
         if allocation.window is not None:
             space = allocation.window.number << 20 | allocation.pe
             return space, (allocation.name, site, allocation.offset, allocation.nbytes, allocation.pe)
@@ -70,11 +70,16 @@ class Names:
         return spaces[key][0]
 
 
+def line_of(site: Any) -> Line | None:
+    """A plain tuple is much quicker to send than a Site."""
+    return (site[0], site[1]) if site else None
+
+
 def _owner(array: Any) -> tuple[object, int]:
     """The object that keeps an array's memory, and the address at which that starts."""
     while isinstance(array.base, np.ndarray):
         array = array.base
-    base = array.base.obj if isinstance(array.base, memoryview) else array.base
+    base: Any = array.base.obj if isinstance(array.base, memoryview) else array.base
     if isinstance(base, np.ndarray):
         return _owner(base)
     if is_torch_tensor(base):

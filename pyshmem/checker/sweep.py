@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, kind_of, side_of
@@ -160,7 +161,11 @@ def _side(spot: Spot) -> Side:
 
 
 def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Finding:
-    if first[5] and second[5]:
+    if any(
+        read[6][3].endswith("_g") and (write[5] or write[4] & WORD_PUT) for read, write in permutations((first, second))
+    ):
+        fix = f"g is not atomic, so poll a signal with wait_until or test, on aclshmem_ptr for a peer's. Or else {fix}"
+    elif first[5] and second[5]:
         fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
     kind = kind_of(bool(first[4] & WRITE), bool(second[4] & WRITE))
     buffer = first[7] if second[4] & STAGING or not second[7][1] else second[7]

@@ -13,7 +13,16 @@ from pyshmem.native.shadow import covers, joined, knows, met, raise_to
 SET, RESET = "swap", "reset"  # a reset is a plain write, whose value is not known
 _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 _EQ, _NE = 0, 1
-_STEPS = {"add": operator.add, "or": operator.or_, "and": operator.and_, "xor": operator.xor, "min": min, "max": max}
+_Step = Callable[[Any, Any], Any]
+_STEPS: dict[str, _Step] = {
+    "add": operator.add,
+    "or": operator.or_,
+    "and": operator.and_,
+    "xor": operator.xor,
+    "min": min,
+    "max": max,
+}
+_BEHIND: dict[str, _Step] = {"up": min, "down": max, "or": operator.and_, "and": operator.or_}  # by trend
 _RIVALS = 4  # how many more of a sender's updates are looked at, once it has sent enough
 _FEW = 16
 _NOTHING: Clock = {}
@@ -154,7 +163,7 @@ class History:
         trend = _trend([(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name != SET])
         if trend is None or None in self._olds:
             return None
-        return reduce({"up": min, "down": max, "or": operator.and_, "and": operator.or_}[trend], self._olds)
+        return reduce(_BEHIND[trend], self._olds)
 
     def _counted(self, value: Any, steps: list[Update], goal: Goal) -> Clock | None:
         question = value, goal, [update.position for update in steps]  # many cores may wait for the same

@@ -160,7 +160,7 @@ class PE:
         self.complete_transfers()
         if self.world is not None:
             self.world.leave("has called finalize", interruptible=True)
-            found = self.checker and self.checker.conclude()
+            found = self.checker.conclude() if self.checker else None
             self._close_world()
             if found:
                 raise found
@@ -183,7 +183,7 @@ class PE:
         self.use_seed(None)
         if self.world is not None:
             self.world.leave("has left: its program has ended", interruptible=False)
-        found = self.checker and self.checker.conclude()
+        found = self.checker.conclude() if self.checker else None
         if self.world is not None:
             self._close_world()
         self._stop_monitor()

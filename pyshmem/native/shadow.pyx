@@ -376,12 +376,17 @@ cdef class Pipes:
         if memory.states is not None:
             self.follow_contents(memory, touch, is_stored)
         cdef Clock clock = self.clock(pipe)
+        cdef bint overtakes_reader = False
         cdef list conflicts = memory.shadow.record(touch)
         if conflicts is not None:
-            for earlier in conflicts:
-                if earlier.owner is not self or not self.is_ordered(earlier, touch, clock):
-                    touch.view = clock.view
-                    self.unordered(earlier, touch)
+            for earlier in reversed(conflicts):  # reads first
+                if earlier.owner is self and self.is_ordered(earlier, touch, clock):
+                    continue
+                if earlier.owner is self and earlier.pipe == touch.pipe and overtakes_reader:
+                    continue  # the flag that is missing after the read would order the two writes as well
+                overtakes_reader |= earlier.owner is self and earlier.pipe != touch.pipe and not earlier.mode & WRITE
+                touch.view = clock.view
+                self.unordered(earlier, touch)
         touch.view = clock.view
         if place.space is not None and not mode & CACHED:
             self.pending.append(touch)

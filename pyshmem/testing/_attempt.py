@@ -15,7 +15,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from pyshmem.base.sites import is_users_file
-from pyshmem.errors import Error, PeerFailed
+from pyshmem.errors import DataRace, Error, PeerFailed
 from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
 from pyshmem.testing._verdict import GRACE_SECONDS, Phase, phase_of
@@ -100,6 +100,8 @@ class Attempt:
             _hide_library_frames(call.excinfo)
         report = yield
         error = call.excinfo.value if call.excinfo else None  # only now does it show a unittest failure
+        if call.when == "teardown" and isinstance(error, DataRace):  # the traceback would show only pytest
+            report.longrepr = f"{type(error).__name__}: {error}"
         if isinstance(error, pytest.skip.Exception) and not self._owns_world:
             error = None  # with pytest-mpi, each rank skips for itself
         if error is not None and not self._has_raised:

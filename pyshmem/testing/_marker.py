@@ -1,10 +1,11 @@
 """What `@pytest.mark.pes(...)` asks for."""
 
+import os
 from typing import NamedTuple
 
 import pytest
 
-from pyshmem.base.settings import read_settings
+from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.errors import InvalidArgument
 from pyshmem.testing._launcher import checked_count
 
@@ -42,10 +43,12 @@ def count_of(item: pytest.Item) -> int:
 
 
 def demand_of(item: pytest.Item) -> Demand:
-    """A setting on a closer marker wins."""
+    """A setting on a closer marker wins. The checker is on unless a marker or its variable says otherwise."""
     settings: dict[str, object] = {}
     for marker in item.iter_markers("pes"):
         settings = {**marker.kwargs, **settings}
+    if settings.get("check") is None and not os.environ.get(TABLE["check"].variable, "").strip():
+        settings["check"] = True
     read_settings(settings)
     return Demand(count_of(item), settings)
 

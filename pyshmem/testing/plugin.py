@@ -1,5 +1,6 @@
 """The pytest plugin. Every pytest run loads it, so it imports the rest only when a test has the marker."""
 
+import os
 from argparse import ArgumentTypeError
 from typing import Any
 
@@ -12,7 +13,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("pyshmem").addoption(
         "--pyshmem-compat",
         action="store_true",
-        help="make asc, shmem and torch_npu importable, and map torch's npu device to the CPU",
+        help="make asc, shmem and torch_npu importable, and map torch's npu device to the CPU; turns the checker on",
     )
     parser.getgroup("pyshmem").addoption(
         "--pyshmem-seeds",
@@ -35,6 +36,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         from pyshmem import compat
 
         compat.enable()
+        if not os.environ.get("PYSHMEM_CHECK", "").strip():
+            os.environ["PYSHMEM_CHECK"] = "1"
+            early_config.add_cleanup(lambda: os.environ.update(PYSHMEM_CHECK=""))
 
 
 def pytest_configure(config: pytest.Config) -> None:

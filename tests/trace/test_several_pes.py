@@ -55,7 +55,7 @@ def relay(inbox, flag, how):
 HOP = PUT + WRITE + 4 / LINK + SCALAR_READ
 
 
-@pytest.mark.pes(3)
+@pytest.mark.pes(3, check=False)  # it reuses the inbox with no barrier, which would even out the lateness
 @pytest.mark.parametrize("how", [0, 1, 2], ids=["wait", "test", "g"])
 def test_signals_carry_time_along_a_relay_however_late_a_pe_really_is(how):
     inbox, flags = shmem.zeros(N, np.int32), shmem.zeros((3, 16), np.int32)
