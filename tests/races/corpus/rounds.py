@@ -230,3 +230,53 @@ def combine_clears_its_counter_for_the_next_launch(safe, me):
     for _ in range(3):
         launch(inbox, arrived, blocks=2)(combine)
         shmem.barrier_all()
+
+
+@pair(3)
+def a_sense_reversing_barrier(safe, me):
+    data, arrived, sense = words(), words(1), words(1)
+
+    def barrier(parity):
+        shmem.quiet() if safe else None
+        if shmem.atomic_fetch_inc(arrived, 0) == 2:
+            shmem.atomic_set(arrived, 0, 0)
+            shmem.quiet()
+            for pe in range(3):
+                shmem.atomic_set(sense, parity, pe)
+        shmem.wait_until(sense, "==", parity)
+
+    for _ in range(3):
+        shmem.put(data, private(), (me + 1) % 3)  # racy
+        barrier(1)
+        data.sum()  # racy
+        barrier(0)
+
+
+@pair(3)
+def a_ticket_lock(safe, me):
+    tickets, serving, total, seen = words(1), words(1), words(2), private(2)
+    for _ in range(3):
+        ticket = shmem.atomic_fetch_inc(tickets, 0)
+        while shmem.atomic_fetch(serving, 0) != ticket:
+            pass
+        shmem.get(seen, total, 0)
+        shmem.put(total, seen + 1, 0)  # racy
+        shmem.fence() if safe else None
+        shmem.atomic_inc(serving, 0)
+
+
+@pair(3)
+def a_counter_that_its_owner_takes_back_to_zero(safe, me):
+    inbox, arrived, taken = shmem.zeros((3, N), np.int32), words(1), words(1)
+    for step in range(3):
+        if me:
+            shmem.wait_until(taken, ">=", step)
+            shmem.put_signal(inbox[me], private(), 0, arrived, 1, SIGNAL_ADD)  # racy
+            continue
+        shmem.wait_until(arrived, "==", 2)
+        shmem.atomic_add(arrived, -2, 0)
+        shmem.quiet()
+        inbox.sum() if safe else None
+        for pe in (1, 2):
+            shmem.atomic_inc(taken, pe)
+        inbox.sum() if not safe else None  # racy
