@@ -373,7 +373,8 @@ def renew_pe() -> PE:
 
 def _locate() -> str:
     site = user_site()
-    return ", ".join(filter(None, [_current.whereabouts() if _current else "", site and f"at {site}"]))
+    agent = _current.whereabouts() if _current else site and "the host"
+    return ", ".join(filter(None, [agent, site and f"at {site}"]))
 
 
 Error._locate = _locate
