@@ -50,7 +50,10 @@ class Scope:
         debug_sync_all: bool = False,
     ) -> None:
         self.name, self.stream = _checked_name(name), _checked_stream(stream)
-        self._verifies, self._options = verify, Options(bool(early_start), bool(debug_sync_all))
+        self._verifies = _checked_switch(verify, "verify")
+        self._options = Options(
+            _checked_switch(early_start, "early_start"), _checked_switch(debug_sync_all, "debug_sync_all")
+        )
         self._npu = this_npu()
         self._steps: list[Group | _Apart] = []
         self._held: list[Member] = []
@@ -58,6 +61,7 @@ class Scope:
         self._outer: Scope | None = None
         self._site: Site | None = None
         self._is_complete = False
+        self._missed = ""  # the first launch that went to another stream
 
     @property
     def groups(self) -> list[Group]:
@@ -68,6 +72,10 @@ class Scope:
     def cuts(self) -> list[Cut]:
         """Each has a `reason` and a `detail`."""
         return [step.cut for step in self._steps if isinstance(step, _Apart)]
+
+    @property
+    def _kernels_alone(self) -> int:
+        return sum(isinstance(step, _Apart) and step.launch is not None for step in self._steps)
 
     def __enter__(self) -> Self:
         _require_host("opened")
@@ -90,6 +98,7 @@ class Scope:
             if error is None:
                 self._release()
                 self._is_complete = True
+                self._warn_if_idle()
         finally:
             self._held = []
             del captures[self.stream]
@@ -109,8 +118,7 @@ class Scope:
             self._submit(step)
 
     def __str__(self) -> str:
-        fused = sum(len(group.members) for group in self.groups)
-        alone = sum(isinstance(step, _Apart) and step.launch is not None for step in self._steps)
+        fused, alone = sum(len(group.members) for group in self.groups), self._kernels_alone
         summary = (
             f"scope {self.name!r} on {self.stream or 'the default stream'}: "
             f"{counted(fused + alone, 'kernel')} in {counted(len(self.groups) + alone, 'launch', 'launches')}"
@@ -149,6 +157,18 @@ class Scope:
             self._outer.interrupt(None)
         elif self._held:
             self._cut(_Apart(Cut("EXTERNAL_DEPEND", f"the host waits for the stream at {user_site()}")))
+
+    def miss_launch(self, launch: Launch, stream: Stream | None) -> None:
+        self._missed = self._missed or f"{launch.name} is launched on {stream or 'the default stream'}"
+
+    def _warn_if_idle(self) -> None:
+        if self._missed and self.name is not None and not self.groups and not self._kernels_alone:
+            self._npu.pe.warn(
+                "idle scope",
+                f"scope {self.name!r} fuses nothing: it captures {self.stream or 'the default stream'}, but "
+                f"{self._missed}; give the scope and its launches the same stream",
+                self._site,
+            )
 
     def _cut(self, step: _Apart) -> None:
         self._release()
@@ -225,6 +245,12 @@ def _open_scope(stream: Stream | None) -> Scope | None:
 
 def _checked_stream(stream: object) -> Stream | None:
     return checked_stream(getattr(stream, "npu_stream", stream), "a SuperKernel scope")
+
+
+def _checked_switch(value: object, name: str) -> bool:
+    if value not in (False, True):
+        raise WrongType(f"sk.scope's {name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def _checked_name(name: Any) -> str | None:

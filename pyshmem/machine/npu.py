@@ -72,8 +72,10 @@ class Npu:
             self._limit_blas_threads()
         if stream in self.streams.captures:
             self.streams.captures[stream].add_launch(launch, kernel, tuple(keywords))
-        else:
-            self.submit(launch, stream)
+            return
+        for capture in tuple(self.streams.captures.values()):
+            capture.miss_launch(launch, stream)
+        self.submit(launch, stream)
 
     def submit(self, launch: Launch, stream: Stream | None) -> None:
         if stream is None:

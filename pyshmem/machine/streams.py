@@ -36,6 +36,9 @@ class Capture(Protocol):
 
     def add_launch(self, launch: Launch, kernel: object, keywords: tuple[str, ...]) -> None: ...
 
+    def miss_launch(self, launch: Launch, stream: Stream | None) -> None:
+        """A launch has gone to another stream, which nothing captures."""
+
     def interrupt(self, again: Callable[[], object] | None) -> None:
         """Let them go, as other work comes next. `again` would repeat that work; None stands for the host's wait."""
 

@@ -185,7 +185,7 @@ def test_waiting_inside_a_scope_runs_what_it_holds(any_stream, wait):
 
 def test_a_scope_leaves_other_streams_alone(stream):
     number = np.zeros(1, np.int32)
-    with sk.scope("idle", stream) as fused:
+    with pytest.warns(errors.KernelWarning, match="fuses nothing"), sk.scope("idle", stream) as fused:
         append_digit[1](number, 7)
         assert number[0] == 7
     assert not fused.groups
@@ -248,3 +248,19 @@ def test_the_example_fuses_three_kernels_and_gains_time(mpirun):
     assert "3 kernels in 1 launch" in lines[0]
     unfused, fused = (float(line.split()[3]) for line in lines if line.startswith("Modelled"))
     assert fused < unfused
+
+
+def test_a_scope_that_sees_only_launches_on_other_streams_warns(settings, stream):
+    kernel = sk.bind(asc.jit(lambda: None))
+    with pytest.warns(errors.KernelWarning, match="fuses nothing.*on the default stream"), sk.scope("idle", stream):
+        kernel[1]()
+    with sk.scope("busy", stream) as fused:
+        kernel[1]()
+        kernel[2, stream]()
+    assert shapes(fused) == [("AIV_ONLY", 2)]
+
+
+@pytest.mark.parametrize("option", ["verify", "early_start", "debug_sync_all"])
+def test_a_scopes_options_are_true_or_false(option):
+    with pytest.raises(errors.WrongType, match=f"{option} must be True or False"):
+        sk.scope("test", **{option: "no"})

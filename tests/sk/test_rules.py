@@ -313,3 +313,26 @@ def test_verify_warns_of_memory_that_it_cannot_put_back():
     with pytest.warns(errors.KernelWarning, match="`hidden`") as caught, sk.scope("test", verify=True):
         sly[2](board())
     assert len(caught) == 1
+
+
+def with_a_second_number(args: FillArgs, length: int):
+    pass
+
+
+@pytest.mark.parametrize(
+    "rule, mistake",
+    [
+        (1, lambda: sk.vector(3)),
+        (1, lambda: sk.vector(with_a_second_number)),
+        (2, lambda: sk.mix(2, 2)),
+        (7, lambda: fill_sk[4]),
+    ],
+)
+def test_a_wrong_mark_or_split_names_its_rule_and_a_fix(rule, mistake):
+    with pytest.raises(errors.InvalidArgument, match=f"(?s)rule {rule}.*Fix: "):
+        mistake()
+
+
+def test_an_error_before_any_launch_says_where_it_is(mpirun):
+    done = mpirun(None, mpirun.write("from pyshmem.device import sk\nsk.mix(2, 2)\n", "early.py"))
+    assert "  on the host, at " in done.stderr

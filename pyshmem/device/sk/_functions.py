@@ -16,7 +16,7 @@ from pyshmem.base.sites import is_users_file
 from pyshmem.device.asc._jit import Kernel, jit
 from pyshmem.device.asc._options import checked_options
 from pyshmem.device.asc._parameters import Parameters
-from pyshmem.device.sk._structs import Layout, resolved
+from pyshmem.device.sk._structs import Layout, field_type, resolved
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.fusion.plan import Shape
@@ -77,7 +77,15 @@ class SubFunction:
                 f"SuperKernel rule 1: sub-function {self.__name__} takes ({', '.join(parameters.names)})",
                 fix="take the argument struct and, if it is needed, an sk.SkSystemArgs: (args: MyArgs, sys_args)",
             )
-        struct = struct or resolved(inspect.get_annotations(code.fn).get(self._given[0]), _names_around(code.fn))
+        names = _names_around(code.fn)
+        first, *others = (resolved(inspect.get_annotations(code.fn).get(name), names) for name in self._given)
+        if others and others[0] is not None and field_type(others[0]) is not None:
+            raise WrongType(
+                f"SuperKernel rule 1: sub-function {self.__name__} takes `{self._given[1]}` beside its struct, where "
+                "only an sk.SkSystemArgs can go",
+                fix="pass all the kernel's parameters in one sk.Struct: (args: MyArgs, sys_args: sk.SkSystemArgs)",
+            )
+        struct = struct or first
         if not isinstance(struct, type) or struct.__module__ == "builtins" or struct.__module__.endswith(".address"):
             raise WrongType(
                 f"SuperKernel rule 3: sub-function {self.__name__} does not say which struct `{self._given[0]}` is",
@@ -90,7 +98,11 @@ class SubFunction:
 
     def __getitem__(self, split: int) -> SubFunction:
         twin = copy(self)
-        twin.split = whole_number(split, f"SuperKernel rule 7: the split of {self.__name__}", 0, MOST_SPLITS - 1)
+        try:
+            twin.split = whole_number(split, f"SuperKernel rule 7: the split of {self.__name__}", 0, MOST_SPLITS - 1)
+        except InvalidArgument as error:
+            error.fix = f"bind at most {MOST_SPLITS} copies, numbered from 0"
+            raise
         return twin
 
     def __call__(self, *args: Any, **keywords: Any) -> None:
@@ -121,7 +133,10 @@ def sub_function(fn: Any = None, *, kernel_type: KernelType | None = None, args:
     if isinstance(fn, SubFunction):
         return SubFunction(fn.code, kernel_type or fn.kernel_type, args or fn.layout.struct)
     if not isinstance(fn, FunctionType | Kernel):
-        raise WrongType(f"SuperKernel rule 1: a sub-function must be a function, not {fn!r}")
+        raise WrongType(
+            f"SuperKernel rule 1: a sub-function must be a function, not {fn!r}",
+            fix="put the mark above `def f(args: MyArgs)`; only sk.mix(c, v) takes numbers",
+        )
     code = jit(fn)
     return SubFunction(code, kernel_type or code.options.get("kernel_type"), args)
 
@@ -139,7 +154,10 @@ def cube(fn: Any = None, *, args: type | None = None) -> Any:
 def mix(c: int, v: int, *, args: type | None = None) -> Any:
     """`__sk__ __mix__(c, v)`."""
     if (c, v) not in _MIXES:
-        raise InvalidArgument(f"sk.mix takes one of {', '.join(map(str, _MIXES))}, not {(c, v)}")
+        raise InvalidArgument(
+            f"SuperKernel rule 2: sk.mix takes one of {', '.join(map(str, _MIXES))}, not {(c, v)}",
+            fix="give the cube cores and the vector cores in each of the kernel's blocks",
+        )
     return sub_function(kernel_type=_MIXES[c, v], args=args)
 
 
