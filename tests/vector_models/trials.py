@@ -165,11 +165,11 @@ class Trial:
 
             prepare(real)
             given = [value(real) if isinstance(value, Deferred) else real(value) for value in arguments]
-            this_pe().observers.append(accesses.append)
+            this_pe().observe(accesses.append)
             try:
                 outcome["result"] = call(*given, **{name: real(value) for name, value in named.items()})
             finally:
-                this_pe().observers.remove(accesses.append)
+                this_pe().stop_observing(accesses.append)
             outcome["contents"] = [tensors[buffer].pointer.numpy().copy() for buffer in self.buffers]
 
         on_a_core(body)

@@ -65,7 +65,7 @@ def test_nz2nd_writes_rows_from_strips_of_sixteen(dtype, count, n, strips, slack
     def copy(dst, src):
         if atomic:
             asc.set_atomic_add(dtype)
-        asc.data_copy(dst, src, asc.Nz2NdParamsFull(count, n, d, 5, strip, pitch, dst_step))
+        asc.data_copy(dst, src, asc.Nz2NdParamsFull(count, n, d, 5, strip, pitch, dst_step))  # pyshmem: ignore[race]
         asc.set_atomic_none()
 
     actual = after(copy, (AT.GM, old), (AT.VECOUT, source), kernel_type=KernelType.AIV_ONLY)

@@ -32,7 +32,9 @@ def copied(route, dtype, copy):
         if route[1] == "UB":
             dst = ub(dtype, SIZE, 32768)
             asc.data_copy(dst, gm(target), SIZE)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         copy(dst, src)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         if route[1] == "UB":
             asc.data_copy(gm(target), dst, SIZE)
 
@@ -160,7 +162,7 @@ def test_every_form_can_be_spelled_with_keywords(form):
 def test_a_hundred_floats_copy_ninety_six_with_one_warning_for_the_line():
     def copy(dst, src):
         for _ in range(3):
-            asc.data_copy(dst, src, 100)
+            asc.data_copy(dst, src, 100)  # pyshmem: ignore[race]
 
     with pytest.warns(KernelWarning, match="100 float32 elements copies only 96.*data_copy_pad") as caught:
         source, before, after = copied(("GM", "UB"), asc.float32, copy)
@@ -172,13 +174,14 @@ def test_atomic_add_lasts_until_it_is_turned_off_and_is_per_core():
     def kernel(ones, total, plain):
         local = ub(asc.int32, 8)
         asc.data_copy(local, gm(ones), 8)
-        asc.data_copy(gm(plain), local, 8)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(gm(plain), local, 8)  # pyshmem: ignore[race]
         asc.set_atomic_add(asc.int32)
         asc.data_copy(gm(total), local, 8)
         asc.data_copy(gm(total), local, asc.DataCopyParams(1, 1))
         if asc.get_block_idx() == 4:
             asc.set_atomic_none()
-            asc.data_copy(gm(plain), local, 8)
+            asc.data_copy(gm(plain), local, 8)  # pyshmem: ignore[race]
 
     total, plain = np.zeros((2, 8), np.int32)
     run(kernel, np.ones(8, np.int32), total, plain, blocks=5)
@@ -247,6 +250,7 @@ def test_a_copy_declares_its_pipe_and_exactly_its_bytes(events):
 
 def through_l1(source, target):
     asc.data_copy(local("A1"), gm(source), 128)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     asc.data_copy(gm(target), local("A1"), 128)
 
 
@@ -266,6 +270,7 @@ def test_a_950_copies_between_the_ub_and_l1_of_a_block(chip_950):
         first, l1, second = ub(asc.float32, 128), local("A1"), ub(asc.float32, 128, 512)
         if asc.ascend_is_aiv():
             asc.data_copy(first, gm(source), 128)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
             asc.data_copy(l1, first, 128)
             asc.cross_core_set_flag(0, 4, asc.PipeID.PIPE_MTE3)
             asc.cross_core_wait_flag(1, 4, asc.PipeID.PIPE_MTE3)
@@ -284,6 +289,7 @@ def test_a_forgiven_overrun_reads_poison_and_drops_the_excess(monkeypatch):
     def kernel(short, seen, kept):
         local = ub(asc.float32, 16)
         asc.data_copy(local, gm(short), 16)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         asc.data_copy(gm(seen), local, 16)
         asc.data_copy(gm(kept), local, asc.DataCopyParams(2, 1, 0, 1))
 
@@ -307,7 +313,8 @@ def fill_past_the_end(seen, address, block_stride=1):
     short, beyond = ub(asc.float32, 16, address), ub(asc.float32, 8, 64)
     asc.duplicate(beyond, 1, 8)
     asc.duplicate(short, 2, 64, 1, block_stride, 8)
-    asc.data_copy(gm(seen), short, 16)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    asc.data_copy(gm(seen), short, 16)  # pyshmem: ignore[race]
     asc.data_copy(gm(seen + 16), beyond, 8)
 
 
@@ -334,6 +341,7 @@ def test_tiles_that_lie_wholly_past_the_end_are_forgiven_too(monkeypatch):
         local, first = ub(asc.float32, 8), asc.get_block_idx() * 8
         asc.data_copy(local, gm(source + first), 8)
         asc.set_atomic_add(asc.float32)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         asc.data_copy(gm(total + first), local, 8)
 
     monkeypatch.setenv("PYSHMEM_OVERRUN", "warn")

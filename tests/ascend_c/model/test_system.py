@@ -44,11 +44,11 @@ def test_scalar_cast_rounds_as_asked(dtype, mode, values, results):
 def test_cores_share_the_system_workspace_unless_given_one():
     def kernel(own):
         shared = gm(asc.get_sys_workspace())
-        shared.set_value(0, shared.get_value(0) + 1)
+        shared.set_value(0, shared.get_value(0) + 1)  # pyshmem: ignore[race]
         asc.sync_all()
         asc.set_sys_workspace(own)
         asc.set_hccl_context(1, own + 1)
-        gm(asc.get_sys_workspace()).set_value(0, shared.get_value(0))
+        gm(asc.get_sys_workspace()).set_value(0, shared.get_value(0))  # pyshmem: ignore[race]
         assert (asc.get_hccl_context(0), asc.get_hccl_context(1)) == (None, own + 1)
 
     own = np.zeros(2, np.uint8)
@@ -81,6 +81,7 @@ def test_init_soc_state_ends_the_atomic_mode():
         asc.data_copy(local, gm(address), 8)
         asc.set_atomic_add(asc.int32)
         asc.init_soc_state()
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         asc.data_copy(gm(address), local, 8)
 
     array = np.ones(8, np.int32)

@@ -63,7 +63,7 @@ def test_scalars_are_stored_as_c_converts_them_and_come_back_typed(dtype, value,
 def test_fresh_local_memory_is_poison_in_every_launch():
     def kernel(address):
         local = ub(asc.float32, 8, 4096)
-        asc.data_copy(gm(address), local, 8)
+        asc.data_copy(gm(address), local, 8)  # pyshmem: ignore[race]
         local.set_value(0, 1)
 
     for _ in range(2):
@@ -78,10 +78,10 @@ def test_a_core_that_spins_on_a_word_lets_the_others_run(through_ub):
         word, local = gm(address), ub(asc.int32, 8)
         me = asc.get_block_idx()
         while True:
-            asc.data_copy(local, word, 8)
+            asc.data_copy(local, word, 8)  # pyshmem: ignore[race]
             if (local if through_ub else word).get_value(0) == 2 - me:
                 break
-        word.set_value(0, 3 - me)
+        word.set_value(0, 3 - me)  # pyshmem: ignore[race]
 
     array = np.zeros(8, np.int32)
     run(kernel, array, blocks=3)
