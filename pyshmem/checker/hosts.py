@@ -101,7 +101,7 @@ class HostWriter(Writer):
         old: Any,
     ) -> None:
         if route is None:
-            self.touch(site, call, reads, writes)
+            self.touch(site, call, reads, writes, action)
         elif isinstance(action, Atomic):
             self._atomic(site, call, action, (reads or writes)[0], route, old)
         elif call.startswith("aclshmem"):
@@ -115,13 +115,13 @@ class HostWriter(Writer):
             self._note(reads[0], 0, origin, None, stamps, stamp)
             self._note(writes[0], WRITE, origin, None, stamps, stamp)
 
-    def touch(self, site: Line | None, call: str, reads: Regions, writes: Regions) -> None:
+    def touch(self, site: Line | None, call: str, reads: Regions, writes: Regions, action: object = None) -> None:
         """Loads and stores, which are complete at once."""
         stamp, origin = self.now()[2], self.origin(site, call)
         for region in reads:
             self._note(region, 0, origin, None, (stamp,), stamp)
         for region in writes:
-            self._note(region, WRITE, origin, None, (stamp,), stamp)
+            self._note(region, WRITE, origin, None, (stamp,), stamp, atomic_of(action, region))
 
     def _note(
         self,

@@ -14,7 +14,6 @@ from pyshmem.native.shadow import CACHED, ENGINE, PACKED, STAGING, STALE, WORD_P
 
 LINE = 64  # bytes of a line of the scalar cache
 DCCI = "data_cache_clean_and_invalid (dcci)"
-_ELSEWHERE = ". If something that pyshmem cannot see orders the PEs, call pyshmem.declare_barrier() after it"
 _SPREAD = "give each {} a 64-byte line of its own: a stride of 16 int32 elements"
 
 
@@ -193,8 +192,8 @@ def _ordering(first: Spot, second: Spot) -> str:
     (pe, agent, pipe, *_), (other_pe, other_agent, other_pipe, *_) = first[6], second[6]
     if pe != other_pe:
         fix = "order the two with a barrier, or with a signal and a wait that nothing else satisfies"
-        if not pipe or not other_pipe:
-            fix += _ELSEWHERE
+        if bool(pipe) != bool(other_pipe):
+            fix += " (a host barrier covers no running kernel)"
     elif pipe and other_pipe:
         fix = "order the cores with sync_all, a cross-core flag or a signal; order kernels on two streams with an event"
     elif "host" in (agent, other_agent):
