@@ -23,6 +23,7 @@ class Chip(NamedTuple):
 
 _910 = {"UB": 192 * KIB, "L1": 512 * KIB, "L0A": 64 * KIB, "L0B": 64 * KIB, "L0C": 128 * KIB, "BIAS": KIB}
 _950 = _910 | {"UB": 248 * KIB, "L0C": 256 * KIB, "BIAS": 4 * KIB}
+_950 |= dict.fromkeys(["SCALING", "L0A_MX", "L0B_MX"], 4 * KIB)  # scales for the fixpipe, and for MX operands
 _GENERATIONS = {
     "A2": (2201, _910, 64 * GIB, 1850),
     "A3": (2201, _910, 64 * GIB, 1850),

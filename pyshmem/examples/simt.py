@@ -6,6 +6,9 @@ The add is a pure SIMT kernel: a grid of threads that work on global memory, an 
 vector core counts its share into a tile with atomics, and then adds that tile to the result with an atomic store.
 """
 
+# PyPTO's annotations are values, not types.
+# mypy: disable-error-code="type-arg, valid-type, untyped-decorator"
+
 import argparse
 import sys
 from typing import Any

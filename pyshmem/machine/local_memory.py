@@ -11,7 +11,17 @@ from pyshmem.native.address import Pointer
 from pyshmem.native.memory import Allocation, DataType
 
 POISON = 0xFF  # a NaN in every float type
-ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BIAS": 64}
+ALIGNMENTS = {
+    "UB": 32,
+    "L1": 32,
+    "L0A": 512,
+    "L0B": 512,
+    "L0C": 64,
+    "BIAS": 64,
+    "SCALING": 32,
+    "L0A_MX": 32,
+    "L0B_MX": 32,
+}
 _LISTED_BUFFERS = 12
 
 

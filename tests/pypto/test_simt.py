@@ -80,7 +80,12 @@ def test_the_wider_operand_sets_the_type():
     def half(a):
         return a / 2
 
+    def declared(t):
+        small: pl.DT_UINT8 = t - 1
+        return small
+
     zero = np.zeros(1, np.uint32)
+    assert on_threads(declared, zero)[0] == 255
     assert on_threads(before, zero)[0] == -1
     assert on_threads(wrapped, zero)[0] == 2**32 - 1
     assert on_threads(scaled, np.array([60000], np.float16), dtype=np.float32)[0] == 240000

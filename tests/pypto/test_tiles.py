@@ -254,3 +254,47 @@ def test_a_mistake_in_a_kernel_is_named(mistake, error, words):
 
     with pytest.raises(error, match=words):
         kernel(np.zeros((8, 8), np.float32))
+
+
+def staged(tensor, shape, slot, space, layout=None):
+    """A whole tensor, brought through Mat."""
+    mat, target = tile(shape, tensor.dtype, slot, Space.Mat, layout=layout), tile(shape, tensor.dtype, slot + 1, space)
+    pl.load(mat, tensor, [0] * len(tensor.shape))
+    pl.move(target, mat)
+    return target
+
+
+def test_matmul_mx_scales_each_32_elements_along_k():
+    @pl.jit
+    def kernel(a, b, a_scales, b_scales, c):
+        with pl.section_cube():
+            acc = tile((16, 32), pl.DT_FP32, 8, Space.Acc)
+            tiles = staged(a, (16, 128), 0, Space.Left), staged(b, (128, 32), 2, Space.Right)
+            scales = (
+                staged(a_scales, (16, 4), 4, Space.ScaleLeft, pl.ZZ),
+                staged(b_scales, (4, 32), 6, Space.ScaleRight, pl.NN),
+            )
+            pl.matmul_mx(acc, *tiles, *scales)
+            pl.matmul_mx_acc(acc, acc, *tiles, *scales)
+            pl.store(c, acc, [0, 0])
+
+    a, b, c = numbers((16, 128), pl.DT_FP8E4M3FN), numbers((128, 32), pl.DT_FP8E5M2), np.zeros((16, 32), np.float32)
+    left, right = 2.0 ** (numbers((16, 4), pl.DT_INT32) // 4), 2.0 ** (numbers((4, 32), pl.DT_INT32, 1) // 4)
+    pairs = left.reshape(16, 2, 2), right.reshape(2, 2, 32).transpose(0, 2, 1)
+    kernel(a, b, *(each.astype(pl.DT_FP8E8M0.dtype, order="C") for each in pairs), c)
+    assert (c == 2 * (a.astype(float) * left.repeat(32, 1)) @ (b.astype(float) * right.repeat(32, 0))).all()
+
+
+@pytest.mark.parametrize("has_columns", [False, True])
+def test_a_store_from_acc_scales_by_a_number_or_by_columns(has_columns):
+    @pl.jit
+    def kernel(a, b, words, c):
+        with pl.section_cube():
+            acc = tile((32, 32), pl.DT_INT32, 4, Space.Acc)
+            pl.matmul(acc, *operands(a, b, 0))
+            pl.store(c, acc, [0, 0], scale=staged(words, (1, 32), 5, Space.Scaling) if has_columns else 0.25)
+
+    a, b, c = numbers((32, 32), pl.DT_INT8), numbers((32, 32), pl.DT_INT8, 1), np.zeros((32, 32), np.float16)
+    scales = np.float32([0.5, 2] * 16 if has_columns else [0.25] * 32)
+    kernel(a, b, scales.view(np.uint32).astype(np.int64), c)
+    assert (c == a.astype(int) @ b * scales).all()

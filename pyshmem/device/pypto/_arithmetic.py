@@ -27,12 +27,12 @@ from pyshmem.machine.layouts import ceil_div
 from pyshmem.machine.pipes import V
 
 __all__ = [
-    *("add", "sub", "mul", "div", "maximum", "minimum", "and_", "xor", "shl", "shr"),
-    *("neg", "abs", "exp", "log", "sqrt", "rsqrt", "recip", "relu", "transpose", "expands", "fill_index", "fillpad"),
-    *("axpy", "addc", "add_relu", "sub_relu", "mul_add_dst", "fused_mul_add", "fused_mul_add_relu"),
-    *("cast", "add_relu_cast", "sub_relu_cast", "mul_cast", "eq", "ne", "lt", "le", "gt", "ge", "select"),
-    *("sum", "argmax", "argmin", "expand_sub", "expand_mul", "expand_div", "expand_max", "expand_min"),
-]
+    "add", "sub", "mul", "div", "maximum", "minimum", "and_", "xor", "shl", "shr", "neg", "abs", "exp", "log", "sqrt",
+    "rsqrt", "recip", "relu", "transpose", "expands", "fill_index", "fillpad", "axpy", "addc", "add_relu", "sub_relu",
+    "mul_add_dst", "fused_mul_add", "fused_mul_add_relu", "cast", "add_relu_cast", "sub_relu_cast", "mul_cast", "eq",
+    "ne", "lt", "le", "gt", "ge", "select", "sum", "argmax", "argmin", "expand_sub", "expand_mul", "expand_div",
+    "expand_max", "expand_min",
+]  # fmt: skip
 __tracebackhide__ = True
 
 Array = NDArray[Any]
@@ -79,7 +79,7 @@ def _lanewise(
 
 def _apply(call: str, formula: Formula, out: Tile, *operands: Any, kind: str = _ANY, tmp: Tile | None = None) -> None:
     compute, sources = _lanewise(call, formula, _vec(call, out), operands, kind)
-    run(call, V, compute, sources, out.matrix(), scratch=tmp and _vec(call, tmp).matrix())
+    run(call, V, compute, sources, out.matrix(), scratch=None if tmp is None else _vec(call, tmp).matrix())
 
 
 def _named(call: str, function: Formula, doc: str) -> Callable[..., None]:

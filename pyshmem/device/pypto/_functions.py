@@ -15,7 +15,7 @@ import numpy as np
 from pyshmem.base.sites import is_users_file
 from pyshmem.device._call_graph import Marked, reached_from
 from pyshmem.device._source import compiled, definition_of, source_lines
-from pyshmem.device.pypto import _language
+from pyshmem.device.pypto import _language, _types
 from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import element
 from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
@@ -115,7 +115,7 @@ class _Source:
 def _device_code(source: _Source, in_lockstep: bool) -> CodeType | None:
     definition = definition_of(source.code, source.lines or source_lines(source.function))
     source.function = None  # the cache must not keep its closure alive
-    return definition and compiled(rewritten(definition, in_lockstep), source.code, SUPPORT)
+    return None if definition is None else compiled(rewritten(definition, in_lockstep), source.code, SUPPORT)
 
 
 def _twin(function: FunctionType, code: CodeType, names: dict[str, Any]) -> FunctionType:
@@ -191,6 +191,7 @@ _HELPERS = CellType(
         UNSET=UNSET,
         callee=_callee,
         check=_check,
+        const=_language.const,
         element=element,
         key=np.s_,
         negation=negation,
@@ -198,6 +199,7 @@ _HELPERS = CellType(
         runtime=runtime,
         spin=_spin,
         threads=THREADS.get,
+        types=_types,
         unmodelled=_unmodelled,
     )
 )

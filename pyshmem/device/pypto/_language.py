@@ -16,9 +16,9 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import CUBE, VECTOR
 
 __all__ = [
-    *("section_vector", "section_cube", "range", "const", "min", "max", "struct", "struct_array", "make_tuple"),
-    *("get_block_idx", "get_block_num", "get_subblock_idx", "get_subblock_num", "printf", "pto_assert", "trap"),
-]
+    "section_vector", "section_cube", "range", "const", "min", "max", "struct", "struct_array", "make_tuple",
+    "get_block_idx", "get_block_num", "get_subblock_idx", "get_subblock_num", "printf", "pto_assert", "trap",
+]  # fmt: skip
 __tracebackhide__ = True
 
 min, max = smallest, largest

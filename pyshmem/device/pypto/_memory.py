@@ -64,7 +64,7 @@ class Elements:
     __radd__ = __add__
 
     def __sub__(self, count: Any) -> Ptr:
-        return self + -as_index(count)
+        return as_ptr(self, "a pointer").address(-as_index(count))
 
     def _checked(self, key: Any, shape: Sequence[int]) -> list[Any]:
         """A full index, inside `shape` for every active thread."""

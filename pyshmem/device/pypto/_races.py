@@ -122,4 +122,4 @@ def _shared(accesses: list[_Step], size: int) -> NDArray[Any]:
     granules, ids = granules[order], ids[order]
     starts = np.flatnonzero(np.diff(granules, prepend=-1))
     has_two = np.minimum.reduceat(ids, starts) != np.maximum.reduceat(ids, starts)
-    return granules[starts[has_two & (np.bitwise_or.reduceat(kinds[order], starts) == 3)]]
+    return granules[starts[has_two & (np.bitwise_or.reduceat(kinds[order], starts) == 3)]]  # type: ignore[no-any-return]

@@ -136,6 +136,9 @@ class _Scalar(ast.NodeTransformer):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+        dtype = ast.unparse(node.annotation).rpartition(".")[2]
+        if node.value is not None and dtype.startswith("DT_"):
+            node.value = _expression(node, f"__pl__.const(VALUE, __pl__.types.{dtype})", VALUE=node.value)
         plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
         return self.visit(ast.copy_location(plain, node))
 

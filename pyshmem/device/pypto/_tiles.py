@@ -150,8 +150,8 @@ def _place(kind: TileType, address: Any, nbytes: Any, mutexes: tuple[int, ...]) 
     if not isinstance(kind, TileType):
         raise WrongType(f"a tile is made from a pl.TileType, not from {kind!r}")
     space = kind.target_memory
-    if space.value not in ALIGNMENTS:
-        raise NotModelled(f"tiles in {space.name} are not modelled", fix="scale with a scalar, or on a vector core")
+    if space.value not in core.launch.chip.memories:
+        raise NotModelled(f"tiles in {space.name} are not modelled on the {core.launch.chip.name}", fix="use a 950")
     address, alignment = whole_number(address, "a tile's address"), ALIGNMENTS[space.value]
     if address % alignment:
         raise Misaligned(f"a {space.name} tile's address must be a multiple of {alignment}, but it is {address:#x}")

@@ -9,13 +9,12 @@ from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.pipes import PipeID
 
 __all__ = [
-    *("DT_BOOL", "DT_FP16", "DT_BF16", "DT_FP32", "DT_FP8E4M3FN", "DT_FP8E5M2", "DT_FP8E8M0"),
-    *("DT_INT8", "DT_INT16", "DT_INT32", "DT_INT64", "DT_UINT8", "DT_UINT16", "DT_UINT32", "DT_UINT64"),
-    *("DT_INT4", "DT_UINT4", "DT_FP4", "DT_FP4E2M1", "DT_FP4E1M2", "DT_HF4", "DT_HF8"),
-    *("DYNAMIC", "STATIC", "TensorLayout", "ND", "DN", "NZ", "ZN", "NN", "ZZ"),
-    *("MemorySpace", "PipeType", "RoundMode", "TilePad", "FillPadMode", "ReluPreMode", "AtomicType"),
-    *("AccPhase", "STPhase", "AccToVecMode", "CrossCoreSyncMode", "SyncCoreType", "CacheLine", "DcciDst", "SkCap"),
-]
+    "DT_BOOL", "DT_FP16", "DT_BF16", "DT_FP32", "DT_FP8E4M3FN", "DT_FP8E5M2", "DT_FP8E8M0", "DT_INT8", "DT_INT16",
+    "DT_INT32", "DT_INT64", "DT_UINT8", "DT_UINT16", "DT_UINT32", "DT_UINT64", "DT_INT4", "DT_UINT4", "DT_FP4",
+    "DT_FP4E2M1", "DT_FP4E1M2", "DT_HF4", "DT_HF8", "DYNAMIC", "STATIC", "TensorLayout", "ND", "DN", "NZ", "ZN", "NN",
+    "ZZ", "MemorySpace", "PipeType", "RoundMode", "TilePad", "FillPadMode", "ReluPreMode", "AtomicType", "AccPhase",
+    "STPhase", "AccToVecMode", "CrossCoreSyncMode", "SyncCoreType", "CacheLine", "DcciDst", "SkCap",
+]  # fmt: skip
 
 
 class UnmodelledType(str):
@@ -59,7 +58,7 @@ ND, DN, NZ, ZN, NN, ZZ = TensorLayout
 
 class MemorySpace(Enum):
     Vec, Mat, Left, Right, Acc, Bias = "UB", "L1", "L0A", "L0B", "L0C", "BIAS"
-    Scaling, ScaleLeft, ScaleRight = "Scaling", "ScaleLeft", "ScaleRight"
+    Scaling, ScaleLeft, ScaleRight = "SCALING", "L0A_MX", "L0B_MX"
 
 
 class PipeType(Enum):

@@ -6,21 +6,10 @@ from typing import Any, NoReturn
 from pyshmem.errors import NotModelled
 
 __all__ = [
-    *(
-        "Vf",
-        "matmul_mx",
-        "matmul_mx_acc",
-        "gather",
-        "gatherb",
-        "gathermask",
-        "scatter",
-        "histogram",
-        "quant",
-        "dequant",
-    ),
-    *("mrgsort", "mrgsort2", "sort32", "partadd", "partmax", "partmin", "partmul", "ssbuf_load", "ssbuf_store"),
-    *("set_mask_count", "set_mask_norm", "set_vec_mask", "reset_mask", "dump_data"),
-]
+    "Vf", "gather", "gatherb", "gathermask", "scatter", "histogram", "quant", "dequant", "mrgsort", "mrgsort2",
+    "sort32", "partadd", "partmax", "partmin", "partmul", "ssbuf_load", "ssbuf_store", "set_mask_count",
+    "set_mask_norm", "set_vec_mask", "reset_mask", "dump_data",
+]  # fmt: skip
 __tracebackhide__ = True
 
 

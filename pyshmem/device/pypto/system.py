@@ -17,10 +17,10 @@ from pyshmem.machine.local_memory import ALIGNMENTS
 from pyshmem.machine.pipes import CUBE, VECTOR, PipeID
 
 __all__ = [
-    *("sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix"),
-    *("mutex_lock", "mutex_unlock", "set_cross_core", "wait_cross_core", "sync_all", "dcci", "set_mm_layout_transform"),
-    *("set_next_task_start", "wait_pre_task_end"),
-]
+    "sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix", "mutex_lock",
+    "mutex_unlock", "set_cross_core", "wait_cross_core", "sync_all", "dcci", "set_mm_layout_transform",
+    "set_next_task_start", "wait_pre_task_end",
+]  # fmt: skip
 __tracebackhide__ = True
 
 _EVENT_IDS = 16

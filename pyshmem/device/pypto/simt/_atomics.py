@@ -18,9 +18,9 @@ from pyshmem.native.address import Pointer
 from pyshmem.native.words import Atomic
 
 __all__ = [
-    *("atomic_add", "atomic_sub", "atomic_exch", "atomic_max", "atomic_min", "atomic_and", "atomic_or", "atomic_xor"),
-    *("atomic_inc", "atomic_dec", "atomic_cas"),
-]
+    "atomic_add", "atomic_sub", "atomic_exch", "atomic_max", "atomic_min", "atomic_and", "atomic_or", "atomic_xor",
+    "atomic_inc", "atomic_dec", "atomic_cas",
+]  # fmt: skip
 __tracebackhide__ = True
 
 Array = NDArray[Any]

@@ -17,9 +17,9 @@ from pyshmem.device.pypto._threads import WARP, Threads, running_threads
 from pyshmem.errors import InvalidArgument, WrongType
 
 __all__ = [
-    *("function", "launch", "thread_idx", "block_dim", "block_idx", "grid_dim", "linear_thread_idx", "warp_size"),
-    *("syncthreads", "threadfence_block", "threadfence", "this_thread_block", "tiled_partition", "coalesced_threads"),
-]
+    "function", "launch", "thread_idx", "block_dim", "block_idx", "grid_dim", "linear_thread_idx", "warp_size",
+    "syncthreads", "threadfence_block", "threadfence", "this_thread_block", "tiled_partition", "coalesced_threads",
+]  # fmt: skip
 __tracebackhide__ = True
 
 
@@ -87,6 +87,8 @@ def threadfence() -> None:
 
 
 def checked_width(width: Any, role: str) -> int:
+    if np.ndim(width) and len(widths := np.unique(running_threads(role).active(width))) == 1:
+        width = widths[0]
     number = whole_number(width, role, 1, WARP)
     if number & number - 1:
         raise InvalidArgument(f"{role} must be a power of two, but it is {number}")
@@ -145,6 +147,6 @@ def coalesced_threads() -> Group:
     """The threads of this warp that are active now."""
     threads = running_threads("coalesced_threads")
     warps = np.arange(threads.size) // WARP
-    before = np.cumsum(threads.mask) - threads.mask
+    before: NDArray[Any] = np.cumsum(threads.mask) - threads.mask
     sizes = np.bincount(warps, threads.mask)[warps]
     return Group(np.where(threads.mask, threads.ids // WARP, -1), before - before[warps * WARP], sizes)

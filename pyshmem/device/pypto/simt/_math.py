@@ -40,6 +40,10 @@ def _norm(*parts: Any) -> Any:
     return np.sqrt(sum(part * part for part in parts))
 
 
+def _inverse_norm(*parts: Any) -> Any:
+    return 1 / _norm(*parts)
+
+
 _erfc, _quantile = _each(math.erfc), _each(_normal_quantile)
 _AS_IN_NUMPY = "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh rint floor ceil trunc"
 # By the number of operands.
@@ -78,8 +82,8 @@ _REAL: dict[int, dict[str, Formula]] = {
         "ldexp": lambda x, n: x * 2**n,
         "scalbn": lambda x, n: x * 2**n,
     },
-    3: {"fma": lambda x, y, z: x * y + z, "norm3d": _norm, "rnorm3d": lambda *parts: 1 / _norm(*parts)},
-    4: {"norm4d": _norm, "rnorm4d": lambda *parts: 1 / _norm(*parts)},
+    3: {"fma": lambda x, y, z: x * y + z, "norm3d": _norm, "rnorm3d": _inverse_norm},
+    4: {"norm4d": _norm, "rnorm4d": _inverse_norm},
 }
 
 

@@ -11,10 +11,10 @@ from pyshmem.device.pypto._threads import WARP, Threads, running_threads
 from pyshmem.device.pypto.simt._blocks import checked_width
 
 __all__ = [
-    *("lane_id", "lanemask_eq", "lanemask_le", "lanemask_lt", "lanemask_ge", "lanemask_gt", "warp_active_mask"),
-    *("warp_all", "warp_any", "warp_ballot", "warp_reduce_add", "warp_reduce_max", "warp_reduce_min"),
-    *("warp_shfl", "warp_shfl_up", "warp_shfl_down", "warp_shfl_xor"),
-]
+    "lane_id", "lanemask_eq", "lanemask_le", "lanemask_lt", "lanemask_ge", "lanemask_gt", "warp_active_mask",
+    "warp_all", "warp_any", "warp_ballot", "warp_reduce_add", "warp_reduce_max", "warp_reduce_min", "warp_shfl",
+    "warp_shfl_up", "warp_shfl_down", "warp_shfl_xor",
+]  # fmt: skip
 __tracebackhide__ = True
 
 Array = NDArray[Any]
