@@ -212,15 +212,6 @@ class Recorder:
         for token in writer.tokens.get(("named", name), {}).values():
             writer.learn(S if pipe == ALL else pipe, token)
 
-    def on_mutex_unlock(self, writer: CoreWriter, core: Core, site: object, pipe: int, mutex: int) -> None:
-        self.on_pipe_release(writer, core, site, pipe, ("mutex", mutex))
-
-    def on_mutex_lock(self, writer: CoreWriter, core: Core, site: object, pipe: int, mutex: int) -> None:
-        """A pipe does not wait for itself."""
-        for other, token in writer.tokens.get(("named", ("mutex", mutex)), {}).items():
-            if other != pipe:
-                writer.learn(pipe, token)
-
     def on_unit_flag_set(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
         writer.tokens["unit flag", pipe] = writer.token(pipe)
 

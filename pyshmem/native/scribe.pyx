@@ -90,7 +90,7 @@ cdef class Scribe:
         site = site or record.site
         if kind == "set_flag" or kind == "wait_flag":
             source, target = subject[0]
-            slot = (source * PIPE_COUNT + target) * 8 + <int>subject[1]
+            slot = (source * PIPE_COUNT + target) * 16 + <int>subject[1]
             if kind == "set_flag":
                 return record.tape.add(SET, source, slot, 0)
             return record.tape.add(WAIT, target, slot, self.label(self.wait_names[source * PIPE_COUNT + target], site))

@@ -338,11 +338,11 @@ cdef class Pipes:
 
     cpdef set_flag(self, tuple event, int event_id):
         cdef int source = event[0], target = event[1]
-        self.tokens[(source * PIPES + target) * 8 + event_id] = self.token(source)
+        self.tokens[(source * PIPES + target) * 16 + event_id] = self.token(source)
 
     cpdef wait_flag(self, tuple event, int event_id):
         cdef int source = event[0], target = event[1]
-        self.learn(target, self.tokens.pop((source * PIPES + target) * 8 + event_id, None))
+        self.learn(target, self.tokens.pop((source * PIPES + target) * 16 + event_id, None))
 
     cpdef Place place(self, allocation):
         cdef Place place = self.places.get(allocation)

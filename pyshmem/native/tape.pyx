@@ -9,7 +9,7 @@ import numpy as np
 
 cdef enum:
     LANES = 16
-    SLOTS = 1088  # for flags
+    SLOTS = 2056  # for flags
     SPAN_WORDS = 7
     STEP_BYTES = 24  # of a quota
     SHARED_BYTES = 96  # more

@@ -44,7 +44,7 @@ from pyshmem.trace._steps import (
 )
 
 Site = tuple[str, int] | None
-_NAMED_FLAGS = PIPE_COUNT**2 * 8  # their slots follow those of the flags with ids
+_NAMED_FLAGS = PIPE_COUNT**2 * 16  # their slots follow those of the flags with ids
 _WAIT_NAMES = {one * PIPE_COUNT + other: f"wait_flag {one.label}_{other.label}" for one in PipeID for other in PipeID}
 _COLLECTIVES = ("allgather", "allreduce", "alltoall", "broadcast", "reduce_scatter")
 

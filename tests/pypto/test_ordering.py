@@ -116,3 +116,17 @@ def test_the_last_to_arrive_may_read_what_the_others_fenced(blocks, threads):
     assert out[0] == 6
     with pytest.raises(DataRace):
         kernel[blocks, threads](np.zeros(4, np.int32), np.zeros(1, np.int32), out, False)
+
+
+def test_high_event_ids_are_flags_of_their_own():
+    @pl.jit
+    def kernel(x):
+        tile = pl.make_tile(ROW, addr=0)
+        pl.system.sync_src(set_pipe=Pipe.MTE2, wait_pipe=Pipe.V, event_id=0)
+        pl.load(tile, x, [0])
+        pl.system.sync_src(set_pipe=Pipe.MTE2, wait_pipe=Pipe.S, event_id=8)
+        pl.system.sync_dst(set_pipe=Pipe.MTE2, wait_pipe=Pipe.V, event_id=0)
+        pl.system.sync_dst(set_pipe=Pipe.MTE2, wait_pipe=Pipe.S, event_id=8)
+        pl.pto_assert(tile[0, 3] == 3)
+
+    kernel(np.arange(64, dtype=np.float32))
