@@ -1,5 +1,7 @@
 """Names that exist, so that programs import, and raise NotModelled when they are used."""
 
+# ruff: noqa: F822
+
 from collections.abc import Callable
 from typing import Any, NoReturn
 

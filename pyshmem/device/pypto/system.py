@@ -7,6 +7,7 @@ from typing import Any
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.sites import user_site
 from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag
+from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device.pypto._instructions import KernelState, lock, unlock
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core

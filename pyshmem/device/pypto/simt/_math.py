@@ -40,6 +40,10 @@ def _norm(*parts: Any) -> Any:
     return np.sqrt(sum(part * part for part in parts))
 
 
+def _fma(x: Any, y: Any, z: Any) -> Any:
+    return x * y + z
+
+
 def _inverse_norm(*parts: Any) -> Any:
     return 1 / _norm(*parts)
 
@@ -82,7 +86,7 @@ _REAL: dict[int, dict[str, Formula]] = {
         "ldexp": lambda x, n: x * 2**n,
         "scalbn": lambda x, n: x * 2**n,
     },
-    3: {"fma": lambda x, y, z: x * y + z, "norm3d": _norm, "rnorm3d": _inverse_norm},
+    3: {"fma": _fma, "norm3d": _norm, "rnorm3d": _inverse_norm},
     4: {"norm4d": _norm, "rnorm4d": _inverse_norm},
 }
 
