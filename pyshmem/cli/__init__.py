@@ -1,6 +1,7 @@
 """The `pyshmem` command. It imports no NumPy, MPI or native code, so that it works when those are broken."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,7 +30,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             import_module(f"._{name}", __name__).add_arguments(command)
     options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments[1:]))
     try:
-        return int(import_module(f"._{options.command}", __name__).main(options))
+        status = int(import_module(f"._{options.command}", __name__).main(options))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as under `| head`; the interpreter's own last flush would complain again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except Error as error:
         error.where = ""
         print(f"pyshmem {options.command}: {error}", file=sys.stderr)
