@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept
-_LONG = 20_000  # a lone host looks at its journal when it has this many
+_LONG = 2000  # with this many entries, a lone host looks at its journal, and any other packs it
 _MEETINGS_PER_CHECK = 128  # of the world's meetings that are not barriers
 _REMEMBERED, _LARGEST_REMEMBERED = 8, 1 << 20
 _JOURNAL, _VERDICT = "journal", "verdict"
@@ -96,8 +96,11 @@ class Checker:
 
     def _access(self, agent: object, *access: Any) -> None:
         self._recorder.access(agent, *access)
-        if agent is None and len(self._recorder.host.entries) > _LONG and self._is_alone_and_settled():
-            self._look()
+        if agent is None and len(self._recorder.host.entries) > _LONG:
+            if self._is_alone_and_settled():
+                self._look()
+            else:
+                self._recorder.host.pack()
 
     def _handle(self, agent: Any, site: Line | None, kind: str, subject: tuple[object, ...]) -> None:
         if kind == "core_start":
@@ -115,7 +118,7 @@ class Checker:
         if self._is_alone_and_settled():
             self._look()
         elif pe.world is None:
-            self._deliver([*recorder.findings.values(), *replay(recorder.actors).findings])
+            self._deliver([*recorder.findings.values(), *replay(recorder.journal()).findings])
         else:
             self._checkpoint(pe.world.everyone, "check", is_ordered=False)
 
@@ -124,7 +127,7 @@ class Checker:
         pe = self._pe
         peers = self._peers()
         if not peers:
-            findings = [*self._recorder.findings.values(), *replay(self._recorder.actors).findings]
+            findings = [*self._recorder.findings.values(), *replay(self._recorder.journal()).findings]
         elif pe.number == 0:
             findings = []
             try:
@@ -180,7 +183,7 @@ class Checker:
         recorder = self._recorder
         unlogged = {id(core.entries): core for core in tuple(recorder.cores.values())}
         actors = []
-        for lane, start, entries, times in tuple(recorder.actors):
+        for lane, start, entries, times in recorder.journal():
             core = unlogged.pop(id(entries), None)
             actors.append(Actor(lane, start, [*entries, *(core.unlogged() if core else ())], times[:]))
         actors += [Actor(core.lane, core.record.start, core.unlogged(), []) for core in unlogged.values()]
@@ -231,7 +234,7 @@ class Checker:
         recorder = self._recorder
         is_idle = not recorder.launches and not any(stream.tasks for stream in recorder.unsynchronised)
         is_settled = is_ordered and recorder.is_device_known and not recorder.host.open
-        state = _State(is_idle, is_settled, sum([len(actor.entries) for actor in recorder.actors]), None, [])
+        state = _State(is_idle, is_settled, recorder.size, None, [])
         states = self._exchange(team, call, state, is_idle and self._is_in_step)
         self._is_in_step = is_settled = all(state.is_settled for state in states)
         size = sum([state.size for state in states])
@@ -256,7 +259,7 @@ class Checker:
     def _exchange(self, team: Team, call: str, state: _State, with_journal: bool) -> list[_State]:
         if with_journal:
             recorder = self._recorder
-            journal = [actor[:3] for actor in recorder.actors], list(recorder.findings.values()), self._reported
+            journal = [actor[:3] for actor in recorder.journal()], list(recorder.findings.values()), self._reported
             state = state._replace(journal=pickle.dumps(journal), times=[actor.times for actor in recorder.actors])
         return [_State(*state) for state in team.exchange(call, tuple(state))]
 
@@ -289,15 +292,15 @@ class Checker:
         ended, recorder.ended = recorder.ended, []
         findings, is_final = list(recorder.findings.values()), self._is_alone_and_settled()
         if is_final:
-            findings += replay(recorder.actors).findings
+            findings += replay(recorder.journal()).findings
         else:
             for launch in ended:
                 findings += replay(launch.alone(), is_partial=True).findings
             if at_streams and recorder.is_device_known:
-                size = sum([len(actor.entries) for actor in recorder.actors])
+                size = recorder.size
                 if not _SHORT // 10 < size < 2 * self._replayed_here:
                     self._replayed_here = size
-                    findings += replay(recorder.actors, is_partial=True).findings
+                    findings += replay(recorder.journal(), is_partial=True).findings
         try:
             self._deliver(findings)
         finally:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import pickle
+import threading
+import zlib
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
@@ -50,10 +53,25 @@ class HostWriter(Writer):
         self.inherited: Clock = {}  # the host's transfers, which a quiet on this stream completes too
         self._fenced: dict[object, Clock] = {}
         self._payload: Clock = {}
+        self.packed_count = 0
+        self._packed: list[bytes] = []  # the entries before `entries`
+        self._packing = threading.Lock()
         recorder.actors.append(Actor(self.lane, None, self.entries, self.times))
 
     def log(self, *entry: Any) -> None:
         self.entries.append(entry)
+
+    def pack(self) -> None:
+        """Compress the entries so far, as a loop with no barrier cannot drop them."""
+        with self._packing:
+            entries = self.entries[:-1]  # the last may still grow
+            self._packed.append(zlib.compress(pickle.dumps(entries), 1))
+            self.packed_count += len(entries)
+            del self.entries[: len(entries)]
+
+    def all_entries(self) -> list[Entry]:
+        with self._packing:
+            return [entry for part in self._packed for entry in pickle.loads(zlib.decompress(part))] + self.entries
 
     def last_entry(self) -> Entry | None:
         return self.entries[-1] if self.entries else None

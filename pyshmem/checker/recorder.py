@@ -70,6 +70,15 @@ class Recorder:
         """Whether the host follows all that the device has been given."""
         return not self.unsynchronised and not self.launches
 
+    @property
+    def size(self) -> int:
+        return self.host.packed_count + sum([len(actor.entries) for actor in self.actors])
+
+    def journal(self) -> list[Actor]:
+        """The actors with all their entries. The host comes first."""
+        host, *others = self.actors
+        return [host._replace(entries=self.host.all_entries()), *others]
+
     def locate(self, allocation: Allocation) -> tuple[int, Buffer]:
         found = self._located.get(allocation)
         if found is None:

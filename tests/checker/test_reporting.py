@@ -160,3 +160,14 @@ def test_a_script_is_reported_once_however_it_ends(mpirun, ending):
     done = mpirun.program(2, RACY + ending, env={"PYSHMEM_CHECK": "1"})
     assert done.returncode and done.stderr.count("data race") == 1
     assert ("AssertionError" in done.stderr) == bool(ending)
+
+
+@pytest.mark.pes(2)
+def test_a_race_is_remembered_through_a_long_loop_with_no_barrier():
+    inbox, counter = shmem.zeros(8, np.int32), shmem.zeros(1, np.int32)
+    both_put(inbox)
+    for _ in range(1500):
+        shmem.atomic_inc(counter, 0)
+    with pytest.raises(DataRace, match="put writes") as caught:
+        shmem.barrier_all()
+    assert len(caught.value.findings) == 1
