@@ -23,9 +23,10 @@ from pyshmem.device.pypto._parameters import bound, from_device, from_host
 from pyshmem.device.pypto._scalars import THREADS, runtime
 from pyshmem.device.pypto._threads import kernel_core, running_threads
 from pyshmem.device.pypto._tiles import Tile, TileGroup, tile_in
-from pyshmem.device.pypto._types import MemorySpace
+from pyshmem.device.pypto._types import MemorySpace, SkCap
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, OutOfMemory, WrongType
 from pyshmem.machine.core import running_core
+from pyshmem.machine.fusion.members import Binding, Mask
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import this_npu
 from pyshmem.machine.pipes import KernelType, V
@@ -35,7 +36,7 @@ __all__ = ["jit", "vector_function"]
 __tracebackhide__ = True
 
 _CHIPS = {None: "950", "a5": "950", "3510": "950", "a2": "910B", "a3": "910C", "2201": "910B"}
-_COMPILER_OPTIONS = ("compile_timeout", "sanitizer", "sk_cap", "timeout")  # they change no result
+_COMPILER_OPTIONS = ("compile_timeout", "sanitizer", "timeout")  # they change no result
 _SIMT_CACHE_BYTES = 32 << 10  # the least of UB that SIMT threads take for their cache
 
 
@@ -49,6 +50,15 @@ def _thread_sizes(sizes: Any, name: str, most: int) -> Dim3:
 
 def _stream(stream: Any) -> Stream | None:
     return checked_stream(getattr(stream, "npu_stream", stream), "a launch")
+
+
+def _binding(sk_cap: Any) -> Binding:
+    if not isinstance(sk_cap, SkCap) or sk_cap > sum(Mask):
+        raise WrongType(
+            f"pl.jit's sk_cap must be made of pl.SkCap members, but it is {sk_cap!r}",
+            fix=f"join any of {', '.join(SkCap.__members__)} with |, or give None",
+        )
+    return Binding(Mask(int(sk_cap)))
 
 
 class Kernel(Function):
@@ -67,6 +77,7 @@ class Kernel(Function):
         mode: str | None = None,
         max_threads: int | None = None,
         schedmode: int | None = None,
+        sk_cap: SkCap | None = None,
         **others: Any,
     ) -> None:
         super().__init__(function)
@@ -81,7 +92,8 @@ class Kernel(Function):
         self.max_threads = (
             None if mode != "simt" else _thread_limit(MOST_THREADS if max_threads is None else max_threads)
         )
-        self.sk_schedmode = whole_number(schedmode or 0, "pl.jit's schedmode")
+        self.sk_schedmode = whole_number(schedmode or 0, "pl.jit's schedmode", 0, 1)
+        self.sk_binding = None if sk_cap is None else _binding(sk_cap)
         self.sk_obstacle = "is a pure SIMT kernel" if mode == "simt" else ""
         self._signature = inspect.signature(function)
 

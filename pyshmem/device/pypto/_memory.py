@@ -198,7 +198,10 @@ class Declared:
         if len(wanted) != len(shape) or any(
             isinstance(size, int | np.integer) and size != given for size, given in zip(wanted, shape, strict=True)
         ):
-            raise InvalidArgument(f"{role} is declared with shape {list(wanted)}, but has shape {[*map(int, shape)]}")
+            raise InvalidArgument(
+                f"{role} is declared with shape {list(wanted)}, but has shape {[*map(int, shape)]}",
+                fix="pass that shape, or change the annotation; pl.DYNAMIC lets a kernel's tensor have any size",
+            )
 
 
 class Tensor(Elements):

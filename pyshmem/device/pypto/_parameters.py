@@ -79,7 +79,10 @@ def _declared(value: Any, declared: Declared, name: str, role: str) -> Elements:
         raise InvalidArgument(f"{role} is in column-major order", fix="pass np.ascontiguousarray of it")
     is_raw = pointer.dtype is uint8 and (declared.shape is None or not _is_array(value))
     if pointer.dtype is not declared.dtype and not is_raw and not (declared.shape is None and declared.dtype is uint8):
-        raise WrongType(f"{role} is declared with dtype {declared.dtype}, but has dtype {pointer.dtype}")
+        raise WrongType(
+            f"{role} is declared with dtype {declared.dtype}, but has dtype {pointer.dtype}",
+            fix=f"convert it to {declared.dtype}, or change the annotation",
+        )
     pointer = pointer.view(declared.dtype)
     if declared.shape is None:
         return Ptr(pointer)
