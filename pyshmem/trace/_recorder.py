@@ -14,6 +14,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import Team
 from pyshmem.machine.core import Core
+from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.pipes import ALL, CUBE, FIX, OWNER_OF, M, PipeID, S
 from pyshmem.machine.streams import Mark, Stream, Task
@@ -195,7 +196,10 @@ class Recorder(Scribe):
         self._share(agent, Raise(flag, tuple(senders), tuple(receivers)), "cross_core_set_flag", site, pipe)
 
     def on_cross_core_wait(self, agent: AgentRecord, site: Site, launch: Launch, flag: int, pipe: PipeID) -> None:
-        self._share(agent, Lower(flag, False), "cross_core_wait_flag", site, pipe)
+        call = "cross_core_wait_flag"
+        if isinstance(launch, SuperLaunch) and (before := launch.awaited_by(flag)):
+            call, site = f"barrier after {before.name}", before.site
+        self._share(agent, Lower(flag, False), call, site, pipe)
 
     def on_mailbox_post(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
         self._share(agent, Raise(repr(mailbox), (), (None,)), "post to a core", site, ALL)

@@ -1,8 +1,10 @@
+import linecache
+
 import numpy as np
 import pytest
 
 import pyshmem as shmem
-from pyshmem import errors
+from pyshmem import errors, trace
 from pyshmem.device import asc, blaze, sk
 from pyshmem.device import pypto as pl
 from pyshmem.examples import blaze_extension, matmul, vector_add
@@ -111,3 +113,48 @@ def test_pypto_kernels_fuse_with_an_early_start_but_pure_simt_ones_do_not(bound)
     assert [group.kernels for group in fused.groups] == [["add_kernel", "doubling", "doubling"]]
     assert "plus_one is a pure SIMT kernel" in str(fused)
     assert np.array_equal(y, 8 * x + 1)
+
+
+@pytest.mark.parametrize(
+    "cap, blocks",
+    [(pl.SkCap.CAP_0_SK_ONLY, 1), (pl.SkCap.CAP_4_DISABLE_DCCI_ALL | pl.SkCap.CAP_16_BLOCKDIM_SCALE_UP, 3)],
+)
+def test_sk_cap_binds_a_pypto_kernel_with_its_mask(cap, blocks):
+    seen = []
+
+    @pl.jit(sk_cap=cap)
+    def count():
+        with pl.section_vector():
+            seen.append(int(pl.get_block_num()))
+
+    with sk.scope("test") as fused:
+        count[1]()
+        count[3]()
+    assert [group.kernels for group in fused.groups] == [["count", "count"]]
+    assert f"mask {int(cap)}" in str(fused)
+    assert seen == [blocks] * blocks + [3] * 3
+
+
+@pytest.mark.parametrize("option", [{"sk_cap": 4}, {"sk_cap": True}, {"sk_cap": pl.SkCap(32)}, {"schedmode": 7}])
+def test_pypto_refuses_a_fusion_option_that_means_nothing(option):
+    with pytest.raises(errors.InvalidArgument, match=next(iter(option))):
+        pl.jit(lambda: None, **option)
+
+
+def test_the_timeline_charges_a_barrier_to_the_kernel_that_it_waits_for(bound):
+    bound(vector_add, "add_kernel")
+    x, y = np.ones((2, 4096), np.float32)
+
+    @sk.bind
+    @asc.jit
+    def idle():
+        pass
+
+    with trace.region() as timed, sk.scope("test"):
+        idle[2]()
+        vector_add.add_kernel[1](x, x, y, x.size, 256)
+        idle[2]()
+    longest = max((span for span in timed.spans if span.kind == "wait"), key=lambda span: span.end - span.start)
+    assert longest.name == "barrier after add_kernel"
+    line = longest.source.rsplit(":", 1)[1]
+    assert "add_kernel[1]" in linecache.getline(__file__, int(line))

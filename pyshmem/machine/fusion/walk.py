@@ -38,6 +38,10 @@ class SuperLaunch(Launch):
             self.error.fix = next(filter(None, advice), self.error.fix)
         return has_acted
 
+    def awaited_by(self, flag: int) -> SubLaunch | None:
+        """The sub-kernel whose end a flag of the fuser's announces. None for a kernel's own flag."""
+        return self.subs[(flag - _FIRST_FLAG) // 2] if flag >= _FIRST_FLAG else None
+
     def _walk(self) -> None:
         core = running_core()
         for sub in self.subs:
