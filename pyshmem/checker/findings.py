@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyshmem.base.sites import Site
 from pyshmem.checker.journal import Buffer, Origin
+from pyshmem.checker.spellings import in_pypto
 from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
 
 __all__ = ["Finding", "Side"]
@@ -76,13 +77,16 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         heading = f"{_HEADINGS[self.kind]} bytes [{self.start}, {self.stop}) of {self.buffer}"
-        return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}", *[_MPI_HINT] * self._may_rely_on_mpi])
+        hints = (in_pypto(self.fix) if self._is_written_with("pypto") else []) + [_MPI_HINT] * self._may_rely_on_mpi
+        return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}", *hints])
 
     @property
     def _may_rely_on_mpi(self) -> bool:
-        """pyshmem imports mpi4py itself, so only the program's text tells."""
-        sources = ("".join(linecache.getlines(side.site.file)) for side in self.sides if side.site)
-        return len({side.pe for side in self.sides}) > 1 and any("mpi4py" in source for source in sources)
+        return len({side.pe for side in self.sides}) > 1 and self._is_written_with("mpi4py")
+
+    def _is_written_with(self, package: str) -> bool:
+        """What is imported does not tell, as pyshmem or a neighbouring test may have done that; the text does."""
+        return any(package in "".join(linecache.getlines(side.site.file)) for side in self.sides if side.site)
 
 
 def side_of(origin: Origin, verb: str) -> Side:

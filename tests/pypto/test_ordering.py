@@ -49,6 +49,33 @@ def test_a_missing_pair_of_flags_names_both_pipes(before, after, pipes):
         through_a_tile(np.zeros(64, np.float32), before, after)
 
 
+def test_the_fix_is_also_given_in_pyptos_spelling():
+    with pytest.raises(DataRace, match=r"sync_dst, with set_pipe=pl.PipeType.V, wait_pipe=pl.PipeType.MTE3"):
+        through_a_tile(np.zeros(64, np.float32), "flags", "")
+
+
+UNORDERED_TEST = """
+import numpy as np
+import pypto_pro.language as pl
+
+@pl.jit
+def copy(x):
+    tile = pl.make_tile(pl.TileType(shape=[1, 64], dtype=pl.DT_FP32, target_memory=pl.MemorySpace.Vec), addr=0)
+    with pl.section_vector():
+        pl.load(tile, x, [0, 0])
+        pl.store(x, tile, [0, 0])
+
+def test_copy():
+    copy(np.zeros((1, 64), np.float32))
+"""
+
+
+def test_a_vendors_test_is_checked_with_no_setting(mpirun):
+    test = mpirun.write(UNORDERED_TEST, "test_unordered.py")
+    done = mpirun(None, "-m", "pytest", "-q", "--pyshmem-compat", test, env={"PYSHMEM_CHECK": ""})
+    assert "1 failed" in done.stdout and "pipe MTE2" in done.stdout and "pipe MTE3" in done.stdout
+
+
 def test_a_mutex_orders_neither_two_loads_nor_anything_without_auto_mutex():
     def load_twice(x, has_barrier):
         tile = pl.make_tile_group(type=ROW, addrs=0, mutex_ids=[0]).next()
@@ -60,7 +87,7 @@ def test_a_mutex_orders_neither_two_loads_nor_anything_without_auto_mutex():
 
     x = np.zeros(64, np.float32)
     pl.jit(load_twice)(x, True)
-    with pytest.raises(DataRace, match="WAW"):
+    with pytest.raises(DataRace, match=r"(?s)WAW.*pl.system.bar_mte2\(\)"):
         pl.jit(load_twice)(x, False)
     with pytest.raises(DataRace, match="RAW"):
         pl.jit(load_twice, auto_mutex=False)(x, True)
