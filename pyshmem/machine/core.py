@@ -105,7 +105,8 @@ class Core(Agent):
         raise KernelError(
             f"{call} {need}, which a {self.kind} does not have, and this {self.launch.kernel_type.name} kernel "
             "starts no other kind of core",
-            fix="give asc.jit a kernel_type with the cores that it needs, such as KernelType.MIX_AIC_1_2",
+            fix="give asc.jit a kernel_type with the cores that it needs, such as KernelType.MIX_AIC_1_2; "
+            "in PyPTO Pro, move the call into the other kind of section",
         )
 
     def in_neighbour(self, pointer: Pointer, sub_block: int = 0) -> Pointer:
@@ -167,7 +168,8 @@ class Core(Agent):
 def _refuse_the_host() -> NoReturn:
     raise InvalidState(
         "this is a device call, but no kernel is running",
-        fix="call it from an @asc.jit function, launched as kernel[blocks](...); host calls are in pyshmem.host",
+        fix="call it from an @asc.jit or @pl.jit function, launched as kernel[blocks](...); "
+        "host calls are in pyshmem.host",
     )
 
 

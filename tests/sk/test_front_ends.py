@@ -158,3 +158,19 @@ def test_the_timeline_charges_a_barrier_to_the_kernel_that_it_waits_for(bound):
     assert longest.name == "barrier after add_kernel"
     line = longest.source.rsplit(":", 1)[1]
     assert "add_kernel[1]" in linecache.getline(__file__, int(line))
+
+
+@pytest.mark.parametrize("call", ["block_idx", "grid_dim"])
+def test_a_simt_function_is_warned_off_the_grid_only_when_fused(call):
+    @pl.vector_function(mode="simt", max_threads=1)
+    def ask():
+        getattr(pl.simt, call)()
+
+    @pl.jit(sk_cap=pl.SkCap.CAP_0_SK_ONLY)
+    def kernel():
+        with pl.section_vector():
+            ask[1]()
+
+    kernel[2]()
+    with pytest.warns(errors.KernelWarning, match=f"{call}.. may describe the whole"), sk.scope("test"):
+        kernel[2]()

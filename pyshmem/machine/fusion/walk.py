@@ -202,7 +202,7 @@ class SubLaunch(Launch):
             raise deadlock(
                 [row],
                 f"the mask of sub-kernel {self.name} leaves half of a barrier to {call}, which a core never calls",
-                f"call asc.{call}() exactly once on every core and in every branch, "
+                f"call {call}() exactly once on every core and in every branch, "
                 f"or take bit {1 if call == WAIT_CALL else 2} out of the mask",
             )
 

@@ -15,6 +15,7 @@ from pyshmem.device.pypto._block import Dim3
 from pyshmem.device.pypto._jit import SimtFunction
 from pyshmem.device.pypto._threads import WARP, Threads, running_threads
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.machine.fusion.walk import SubLaunch
 
 __all__ = [
     "function", "launch", "thread_idx", "block_dim", "block_idx", "grid_dim", "linear_thread_idx", "warp_size",
@@ -48,13 +49,24 @@ def block_dim() -> Dim3:
     return _unsigned(running_threads("block_dim").block.sizes)
 
 
+def _threads_of_grid(call: str) -> Threads:
+    threads = running_threads(call)
+    if isinstance(launch := threads.core.launch, SubLaunch):
+        message = (
+            f"{launch.name} is fused, so on hardware pl.simt.{call}() may describe the whole SuperKernel; "
+            "pass the kernel's pl.get_block_idx() and pl.get_block_num() to the SIMT function instead"
+        )
+        threads.core.pe.warn(f"fused {call}", message)
+    return threads
+
+
 def block_idx() -> Dim3:
-    threads = running_threads("block_idx")
+    threads = _threads_of_grid("block_idx")
     return _unsigned(threads.block.grid.position(threads.core.index))
 
 
 def grid_dim() -> Dim3:
-    return _unsigned(running_threads("grid_dim").block.grid)
+    return _unsigned(_threads_of_grid("grid_dim").block.grid)
 
 
 def linear_thread_idx() -> Any:
