@@ -9,7 +9,7 @@ RANKS, BLOCK_BYTES, LAUNCHES, REPEATS = 8, 4096, 200, 5
 
 
 def best_launch() -> float:
-    """Microseconds, on the ranks. Each timed round clears the signals and has a barrier, as the example's launch does."""
+    """Microseconds, on the ranks. A timed round also clears the signals and has a barrier, as the example does."""
     import numpy as np
 
     import pyshmem as shmem
