@@ -86,5 +86,5 @@ def observed():
     try:
         yield events
     finally:
-        pe.observers.remove(events.append)
+        pe.stop_observing(events.append)
         pe._choose_shortcuts()

@@ -7,7 +7,7 @@ from pyshmem.fabric.pe import this_pe
 @pytest.fixture
 def events():
     """What observers are told while the test runs."""
-    seen, observers = [], this_pe().observers
-    observers.append(record := seen.append)
+    seen, pe = [], this_pe()
+    pe.observe(seen.append)
     yield seen
-    observers.remove(record)
+    pe.stop_observing(seen.append)

@@ -151,7 +151,8 @@ def test_an_array_outlives_finalize_but_calls_on_it_raise():
 def test_init_and_finalize_in_a_loop_leave_no_mapping_thread_or_descriptor():
     def held():
         with open("/proc/self/maps") as maps:
-            return maps.read().count("memfd:pyshmem"), threading.active_count(), len(os.listdir("/proc/self/fd"))
+            mapped = {line for line in maps if "memfd:pyshmem" in line}
+        return len(mapped), threading.active_count(), len(os.listdir("/proc/self/fd"))
 
     def cycle():
         shmem.init()

@@ -7,7 +7,7 @@ from pyshmem.errors import InvalidArgument, Misaligned, NotSymmetric, WrongType
 pytestmark = pytest.mark.pes(3)
 
 
-@pytest.mark.pes(8)
+@pytest.mark.pes(8, check=False)  # checked, the increments would take turns more than contend
 def test_eight_pes_lose_none_of_100_000_increments_each():
     counter = shmem.zeros(1, np.int64)
     for _ in range(100_000):
