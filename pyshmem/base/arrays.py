@@ -40,7 +40,8 @@ def set_hooks(hooks: Mapping[str, Callable[..., Any]]) -> None:
     for name in vars(WatchableArray).keys() - _OWN_NAMES - hooks.keys():
         delattr(WatchableArray, name)
     for name, hook in hooks.items():
-        setattr(WatchableArray, name, hook)
+        if vars(WatchableArray).get(name) is not hook:  # each change to a class slows the code that uses it
+            setattr(WatchableArray, name, hook)
     ARRAY_TYPES.clear()
     if hooks:
         ARRAY_TYPES.update(dict.fromkeys([DEVICE_SPACE, HOST_SPACE], DeviceArray))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.base.text import numbered
@@ -52,6 +54,9 @@ def has_finalised_mpi() -> bool:
     return mpi is not None and mpi.Is_finalized()
 
 
+_tidy_once = cache(unlink_shared_memory)  # MPICH makes its file as it starts, and looking takes half a millisecond
+
+
 class Job:
     """The ranks of a communicator, or this process alone. Making one starts MPI if a launcher asks for it."""
 
@@ -70,12 +75,12 @@ class Job:
         mpi = running_mpi()
         return self.comm.Compare(other.comm) in (mpi.IDENT, mpi.CONGRUENT)
 
-    def assemble(self, patience: float) -> None:
+    def assemble(self, patience: Callable[[], float] = lambda: float("inf")) -> None:
         """Wait for every rank, saying so if that takes long. Unlike a blocking MPI call, Ctrl-C ends it."""
         if self.comm is None:
             return
         request, began = self.comm.Ibarrier(), time.monotonic()
-        next_look, has_seen_leavers = _LOOK_SECONDS, False
+        next_look, has_seen_leavers, has_complained = _LOOK_SECONDS, False, False
         while not request.Test():
             waited = time.monotonic() - began
             if waited > next_look:
@@ -89,17 +94,17 @@ class Job:
                     )
                 has_seen_leavers = bool(gone)
                 next_look = waited + max(_LOOK_SECONDS * (1 + has_seen_leavers), waited / 4)
-            if waited > patience:
+            if waited > _LOOK_SECONDS and not has_complained and waited > (limit := patience()):
                 sys.stderr.write(
-                    f"pyshmem: PE {self.rank} has waited {patience:g} s for the others to initialise pyshmem. "
+                    f"pyshmem: PE {self.rank} has waited {limit:g} s for the others to initialise pyshmem. "
                     "Initialisation is collective: every rank must call init, or use the NumPy API.\n"
                 )
-                patience = float("inf")
+                has_complained = True
             if waited < 0.01:
                 os.sched_yield()
             else:
                 time.sleep(min(waited / 50, 0.01))
-        unlink_shared_memory()
+        _tidy_once()
 
     def _leavers(self) -> set[int]:
         mpi, world_ranks = running_mpi(), list(find_leavers())

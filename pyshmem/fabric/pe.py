@@ -125,7 +125,7 @@ class PE:
             ending.has_peers |= job.size > 1
             ending.rank = self.number = job.rank
             self._stop_monitor()
-            job.assemble(patience=_patience(self.keywords))
+            job.assemble(patience=lambda: _patience(self.keywords))
             memories = connect(job, configure or (lambda job: read_settings(self.keywords)))
             world = self.world = World(self, job, memories)
             ending.claim = world.control.claims.claim

@@ -37,7 +37,7 @@ _LOOK_SECONDS = 0.2
 class OuterJob:
     def __init__(self, config: pytest.Config) -> None:
         job = Job()
-        job.assemble(patience=float("inf"))
+        job.assemble()
         assert job.comm is not None
         self._config, self._rank, self._size = config, job.rank, job.size
         self._comm = job.comm.Dup()

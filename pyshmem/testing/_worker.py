@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import queue
 import sys
@@ -61,7 +62,7 @@ class Worker:
 
         self._link, self._files, self._meter = link, files, meter
         job = Job()
-        job.assemble(patience=float("inf"))
+        job.assemble()
         self._comm = job.comm and job.comm.Dup()  # whatever a test leaves unfinished in MPI cannot reach it
         self._debuggers = Debuggers(link.rank, link.keyboard, announce=lambda: link.send(Debugging()))
         self._items: dict[Key, pytest.Item] = {}
@@ -100,6 +101,7 @@ class Worker:
         if plugins.has_plugin("terminalreporter"):  # it stays registered, as assertion messages need its writer
             plugins.getplugin("terminalreporter")._tw._file = open(os.devnull, "w")  # noqa: SIM115
         self._debuggers.install()
+        gc.freeze()  # what collection has loaded stays, so no test need pay for scanning it
         self._link.send(Ready())
         while (order := self._orders.get()) is not None:
             try:
