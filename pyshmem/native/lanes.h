@@ -1,4 +1,4 @@
-/* float16 arithmetic in one pass: each lane is widened, computed in float32 and rounded once. */
+/* Arithmetic in one pass. A float16 lane is widened, computed in float32 and rounded once. */
 #pragma once
 #include "half.h"
 
@@ -46,4 +46,22 @@ lanes_f16c(int op, uint16_t *out, const uint16_t *left, const uint16_t *right, f
 static void half_lanes(int op, uint16_t *out, const uint16_t *left, const uint16_t *right, float scalar, size_t count) {
     for (size_t i = HAS_F16C ? lanes_f16c(op, out, left, right, scalar, count) : 0; i < count; i++)
         out[i] = float_to_half(lane(op, half_to_float(left[i]), right ? half_to_float(right[i]) : scalar));
+}
+
+/* out = source * scalar + sums, with each step rounded. `out` may be `source` or `sums` itself. */
+#if defined(__x86_64__)
+__attribute__((target("avx2"))) static size_t
+axpy_avx2(float *out, const float *source, float scalar, const float *sums, size_t count) {
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8)
+        _mm256_storeu_ps(out + i, _mm256_loadu_ps(source + i) * scalar + _mm256_loadu_ps(sums + i));
+    return i;
+}
+#else
+#define axpy_avx2(out, source, scalar, sums, count) 0
+#endif
+
+static void axpy_floats(float *out, const float *source, float scalar, const float *sums, size_t count) {
+    for (size_t i = HAS_F16C ? axpy_avx2(out, source, scalar, sums, count) : 0; i < count; i++)
+        out[i] = source[i] * scalar + sums[i];
 }

@@ -10,6 +10,7 @@ cnp.import_array()
 
 cdef extern from "lanes.h" nogil:
     void half_lanes(int op, uint16_t *out, const uint16_t *left, const uint16_t *right, float scalar, size_t count)
+    void axpy_floats(float *out, const float *source, float scalar, const float *sums, size_t count)
 
 HALF_OPERATIONS = ("add", "subtract", "multiply", "divide", "maximum", "minimum")  # in the order of lane_op_t
 
@@ -74,3 +75,17 @@ cdef class HalfArithmetic:
             half_lanes(self.op, halves_of(out, count), halves_of(left, count), halves_of(right, count), 0, count)
         else:
             half_lanes(self.op, halves_of(out, count), halves_of(left, count), NULL, right, count)
+
+
+cdef float *floats_of(cnp.ndarray array, Py_ssize_t count) except NULL:
+    if cnp.PyArray_TYPE(array) != cnp.NPY_FLOAT32 or not cnp.PyArray_ISCARRAY_RO(array) or cnp.PyArray_SIZE(array) != count:
+        raise ValueError("the operands must be contiguous float32 arrays of one size")
+    return <float *>cnp.PyArray_DATA(array)
+
+
+def float_axpy(cnp.ndarray source not None, float scalar, cnp.ndarray sums not None, cnp.ndarray out not None):
+    """out = source * scalar + sums, on contiguous float32 arrays."""
+    cdef Py_ssize_t count = cnp.PyArray_SIZE(out)
+    if not cnp.PyArray_ISWRITEABLE(out):
+        raise ValueError("out is read-only")
+    axpy_floats(floats_of(out, count), floats_of(source, count), scalar, floats_of(sums, count), count)

@@ -95,8 +95,11 @@ cdef class Tensor:
         raise WrongType("a tensor cannot be iterated over", fix="loop over a range, and call get_value(index)")
 
 
-def plain_copy(dst, src, count):
-    """`(is_store, reads, writes)` for a faultless copy of whole blocks between global memory and UB; otherwise None."""
+def plain_copy(dst, src, count, bint is_padded=False):
+    """`(is_store, reads, writes)` for a faultless copy of whole blocks between global memory and UB; otherwise None.
+
+    If `is_padded`, `count` is in bytes, and a store may end inside a block.
+    """
     if not (isinstance(dst, Tensor) and isinstance(src, Tensor) and PyIndex_Check(count)):
         return None
     cdef Pointer target = (<Tensor>dst).start, source = (<Tensor>src).start
@@ -105,11 +108,16 @@ def plain_copy(dst, src, count):
     cdef bint is_store = source.allocation.space == "UB"
     cdef Pointer local = source if is_store else target
     cdef Py_ssize_t elements = clamped(count, NULL)
+    if is_padded:
+        if elements % local.dtype.itemsize or BLOCK % local.dtype.itemsize:
+            return None
+        elements //= local.dtype.itemsize
     if (
         (<Tensor>(dst if is_store else src)).position  # GM is position 0
         or local.allocation.space != "UB"
         or not 0 < elements < FARTHEST
-        or (elements * local.dtype.itemsize | local.allocation.offset + local.offset) % BLOCK
+        or (local.allocation.offset + local.offset) % BLOCK
+        or (elements * local.dtype.itemsize % BLOCK and not (is_padded and is_store))
     ):
         return None
     count = elements

@@ -8,6 +8,7 @@ from pyshmem.device.asc._copy_params import DataCopyEnhancedParams, DataCopyPara
 from pyshmem.device.asc._routes import CopyRoute, rows
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import WrongType
+from pyshmem.fabric.access import Regions
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import MTE2, MTE3
 from pyshmem.native.address import copy
@@ -33,15 +34,19 @@ def data_copy(dst: Tensor, src: Tensor, count: Any = None, *more: Any, **named: 
     plain = plain_copy(dst, src, count)
     if plain is None or more or named:
         _copy_by_form(dst, src, count, more, named)
-        return
-    is_store, reads, writes = plain
+    else:
+        issue_plain("data_copy", *plain)
+
+
+def issue_plain(call: str, is_store: bool, reads: Regions, writes: Regions) -> None:
+    """Issue a copy that `plain_copy` passed."""
     core = running_core()
     if is_store:
         mode = core.state(AtomicMode)
-        action = copy if mode.action is copy else mode.store_action("data_copy", dst.dtype)
-        core.issue("data_copy", MTE3, action, reads, writes)
+        action = copy if mode.action is copy else mode.store_action(call, writes[0].dtype)
+        core.issue(call, MTE3, action, reads, writes)
     else:
-        core.issue("data_copy", MTE2, copy, reads, writes)
+        core.issue(call, MTE2, copy, reads, writes)
 
 
 def _copy_by_form(dst: Tensor, src: Tensor, form: Any, more: tuple[Any, ...], named: dict[str, Any]) -> None:

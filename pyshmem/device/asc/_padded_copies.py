@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.device.asc._copies import MOST_BLOCKS, UINT16_MAX
+from pyshmem.device.asc._copies import MOST_BLOCKS, UINT16_MAX, issue_plain
 from pyshmem.device.asc._copy_params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams
 from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member
 from pyshmem.device.asc._routes import GM, CopyRoute, rows
@@ -16,6 +16,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import POISON
 from pyshmem.native.address import copy
 from pyshmem.native.memory import DataType
+from pyshmem.native.tensors import plain_copy
 
 __all__ = ["data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True
@@ -44,6 +45,10 @@ def data_copy_pad(
             "data_copy_pad from UB to L1, which hardware relays through a Matmul object's workspace",
             fix="copy to global memory, then use data_copy with Nd2NzParams on the cube core",
         )
+    plain = _is_one_block(data_copy_params) and plain_copy(dst, src, data_copy_params.block_len, True)
+    if plain and (pad_params is None or (not plain[0] and _pads_nothing(pad_params, dst.dtype))):
+        issue_plain("data_copy_pad", *plain)
+        return
     route = CopyRoute("data_copy_pad", dst, src)
     source, target, dtype = route.source, route.target, route.source.dtype
     if route.memories not in ((GM, "UB"), ("UB", GM)):
@@ -63,6 +68,21 @@ def data_copy_pad(
         writes, action = rows(target, count, length, nbytes + target_gap), copy
     if count and nbytes:
         route.issue(reads, writes, action)
+
+
+def _is_one_block(params: Any) -> bool:
+    limits = _LIMITS.get(type(params))
+    return (
+        limits is not None
+        and (params.block_count, params.src_stride, params.dst_stride) == (1, 0, 0)
+        and isinstance(params.block_len, int)
+        and params.block_len <= limits[0]
+    )
+
+
+def _pads_nothing(params: Any, dtype: DataType) -> bool:
+    fits = type(params) is DataCopyPadParams or (type(params) is DataCopyPadExtParams and params.dtype is dtype)
+    return fits and not (params.is_pad or params.left_padding or params.right_padding)
 
 
 def _geometry(params: Any, dtype: DataType) -> tuple[int, int, int, int]:

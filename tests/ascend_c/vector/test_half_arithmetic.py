@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pyshmem.native.lanes import HALF_OPERATIONS, HalfArithmetic
+from pyshmem.native.lanes import HALF_OPERATIONS, HalfArithmetic, float_axpy
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 
@@ -18,3 +18,11 @@ def test_every_float16_computes_as_in_numpy(name, run, right):
         operation(EVERY_HALF[part], right[part] if right.ndim else right, out[part])
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(out, getattr(np, name)(EVERY_HALF, right))
+
+
+@pytest.mark.parametrize("count", [1, 8, 1003])
+def test_float32_axpy_rounds_the_product_and_then_the_sum(count):
+    source, sums = np.random.default_rng(count).normal(size=(2, count)).astype(np.float32)
+    expected = source * np.float32(0.3) + sums
+    float_axpy(source, 0.3, sums, sums)
+    np.testing.assert_array_equal(sums, expected)

@@ -76,7 +76,8 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *form: Any, 
     converted = _conversion(source.dtype, target.dtype, mode, generation())
     plain = plain_regions(form, named, dst, src)
     if plain and "int4" not in (source.dtype.name, target.dtype.name):
-        issue_counted("cast", lambda values, out: narrow(converted(values), out), *plain[1:])
+        action = widen if converted is widen else lambda values, out: narrow(converted(values), out)
+        issue_counted("cast", action, *plain[1:])
         return
     arguments = USUAL_FORMS.bind("cast", form, named)
     dst_strides, src_strides = repeat_strides("cast", arguments, ("dst", "src"))

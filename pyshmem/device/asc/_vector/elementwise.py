@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pyshmem.base.dtypes import DataType, float16
+from pyshmem.base.dtypes import DataType, float16, float32
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, UINT8_MAX, UINT16_MAX, MaskRegister, lanes_of
@@ -94,12 +94,22 @@ def apply(
 
 
 class Instruction:
-    """`formula` takes the sources, then any scalar, then the old `dst` if `reads_dst`. Halves come as float32."""
+    """`formula` takes the sources, then any scalar, then the old `dst` if `reads_dst`. Halves come as float32.
+
+    `on_floats` is a quicker way to the same result when all is dense float32. It also takes the array to store in.
+    """
 
     def __init__(
-        self, name: str, types: Types, formula: Formula, *, reads_dst: bool = False, accumulates: bool = False
+        self,
+        name: str,
+        types: Types,
+        formula: Formula,
+        *,
+        reads_dst: bool = False,
+        accumulates: bool = False,
+        on_floats: Action | None = None,
     ) -> None:
-        self.name, self._types, self._formula = name, types, formula
+        self.name, self._types, self._formula, self._on_floats = name, types, formula, on_floats
         self._reads_dst, self._accumulates = reads_dst, accumulates
         self._direct = cache(self._action)
 
@@ -133,6 +143,8 @@ class Instruction:
         formula = self._formula
         if not self._types.are_everywhere(*dtypes):
             return None
+        if self._on_floats and all(dtype is float32 for dtype in dtypes):
+            return self._on_floats
         if isinstance(formula, np.ufunc):
             if dtypes[0] is float16 and formula.__name__ in HALF_OPERATIONS:
                 return HalfArithmetic(formula.__name__)
@@ -178,7 +190,7 @@ def unary(name: str, types: Types, formula: Formula, doc: str) -> Unary:
     return declared
 
 
-def binary(name: str, types: Types, formula: Formula, doc: str, **traits: bool) -> Binary:
+def binary(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -> Binary:
     instruction = Instruction(name, types, formula, **traits)
 
     def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
@@ -193,7 +205,7 @@ def binary(name: str, types: Types, formula: Formula, doc: str, **traits: bool) 
     return declared
 
 
-def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: bool) -> WithScalar:
+def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -> WithScalar:
     instruction = Instruction(name, types, formula, **traits)
 
     def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
