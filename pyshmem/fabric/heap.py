@@ -3,7 +3,7 @@
 from bisect import bisect_right, insort
 from collections.abc import Callable
 
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.dtypes import DataType, uint8
 from pyshmem.base.sites import user_site
 from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument, NotSymmetric, OutOfMemory
@@ -32,12 +32,18 @@ class Heap:
         return mapping
 
     def allocate(
-        self, nbytes: int, alignment: int = GRAIN, clear: bool = False, fill: Callable[[Pointer], None] | None = None
+        self,
+        nbytes: int,
+        alignment: int = GRAIN,
+        clear: bool = False,
+        fill: Callable[[Pointer], None] | None = None,
+        dtype: DataType = uint8,
     ) -> Pointer:
         """Collective. Every PE has cleared and filled its block before any returns."""
         start = self._allocator.allocate(nbytes, alignment)
         aligned = f", aligned to {alignment}" if alignment > 64 else ""
-        request = f"malloc of {format_size(nbytes)}{aligned} from the {self.space}"
+        typed = "" if dtype is uint8 else f" of {dtype.dtype}"
+        request = f"malloc of {format_size(nbytes)}{typed}{aligned} from the {self.space}"
         if start is None:
             self._everyone.meet(request)
             raise self._no_room(nbytes)

@@ -33,6 +33,12 @@ def test_unequal_requests_raise_on_every_pe_with_each_request_and_line():
 
 
 @pytest.mark.pes(2)
+def test_arrays_of_equal_size_must_still_agree_on_their_dtype():
+    with pytest.raises(CollectiveMismatch, match=r"(?s)PE 0: malloc of 32 bytes of int32.*PE 1: .* of float32"):
+        shmem.zeros(8, ["int32", "float32"][shmem.my_pe()])
+
+
+@pytest.mark.pes(2)
 def test_the_same_sizes_in_another_order_are_a_mismatch():
     with pytest.raises(CollectiveMismatch, match=r"(?s)64 bytes.*128 bytes"):
         for nbytes in [64, 128][:: -1 if shmem.my_pe() else 1]:
