@@ -54,6 +54,25 @@ def has_finalised_mpi() -> bool:
     return mpi is not None and mpi.Is_finalized()
 
 
+def at_mpi_finalize(callback: Callable[[], None]) -> Callable[[], None]:
+    """Have `MPI.Finalize()` begin with a callback, while MPI still works. Returns what cancels that."""
+    mpi, pending = running_mpi(), [callback]
+
+    def finalizing(*_: object) -> None:
+        if pending:
+            pending.pop()()
+
+    def cancel() -> None:
+        if pending:
+            pending.clear()
+            mpi.COMM_SELF.Delete_attr(key)
+            mpi.Comm.Free_keyval(key)
+
+    key = mpi.Comm.Create_keyval(delete_fn=finalizing)
+    mpi.COMM_SELF.Set_attr(key, True)
+    return cancel
+
+
 _tidy_once = cache(unlink_shared_memory)  # MPICH makes its file as it starts, and looking takes half a millisecond
 
 

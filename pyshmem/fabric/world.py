@@ -11,7 +11,7 @@ from pyshmem.errors import OutOfMemory
 from pyshmem.fabric.bootstrap import Memories, board_owners, explained_mapping, together
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.heap import Heap
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.mpi import Job, at_mpi_finalize
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
@@ -54,6 +54,8 @@ class World:
         if self._network is not None:
             self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memories.shared_board])
             self._network.link.start()
+        # The program's own MPI.Finalize() waits for every rank, so it leaves the world as the program's end would.
+        self._forget_finalize = at_mpi_finalize(pe.ending.on_exit) if self.n_pes > 1 else bool
 
     @property
     def has_split_teams(self) -> bool:
@@ -114,6 +116,7 @@ class World:
         self._pe.waits.block(wait)
 
     def close(self) -> None:
+        self._forget_finalize()
         if self._network is not None:
             self._network.close()
         for team in self.teams.values():

@@ -180,3 +180,14 @@ def test_the_table_of_waits_shows_a_stream_whose_failure_nobody_has_seen(mpirun)
         started.kill()
         mpirun.finish(started)
     assert "stream 1: has failed with ValueError" in table and "too soon" in table
+
+
+def test_finalising_mpi_while_a_peer_waits_is_a_deadlock(mpirun):
+    program = """
+        from mpi4py import MPI
+        import pyshmem as shmem
+        shmem.barrier_all() if shmem.my_pe() else MPI.Finalize()
+    """
+    job = mpirun.program(2, program)
+    assert job.returncode != 0
+    assert "deadlock" in job.stderr and "PE 0, host: has left" in job.stderr

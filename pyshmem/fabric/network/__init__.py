@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyshmem.fabric.mpi import Job
-from pyshmem.fabric.network.link import Link, at_mpi_finalize
+from pyshmem.fabric.network.link import Link
 from pyshmem.fabric.network.memory import RemoteMemory
 from pyshmem.fabric.network.teams import SpanningTeam
 from pyshmem.fabric.teams import Team
@@ -24,8 +24,6 @@ class Network:
         self._pe = pe
         self.link = Link(pe, job.comm, sorted(set(range(job.size)).difference(neighbours)))
         self.memory = RemoteMemory(self.link, job.rank)
-        # The world cannot outlast MPI, so the program's own MPI.Finalize() ends it as the program's end would.
-        self._forget_finalize = at_mpi_finalize(pe.ending.on_exit)
 
     def team(
         self, handle: int, members: Sequence[int], group: Group, hosts: list[list[int]], local: Team | None
@@ -34,5 +32,4 @@ class Network:
         return SpanningTeam(self._pe, handle, members, group, self.link, list(filter(None, ranks)), local)
 
     def close(self) -> None:
-        self._forget_finalize()
         self.link.close()

@@ -308,22 +308,3 @@ def _quick_turns() -> Iterator[None]:
     finally:
         if sys.getswitchinterval() == quick:
             sys.setswitchinterval(usual + _ROUNDING)
-
-
-def at_mpi_finalize(callback: Callable[[], None]) -> Callable[[], None]:
-    """Have `MPI.Finalize()` begin with a callback, while MPI still works. Returns what cancels that."""
-    pending = [callback]
-
-    def finalizing(*_: object) -> None:
-        if pending:
-            pending.pop()()
-
-    def cancel() -> None:
-        if pending:
-            pending.clear()
-            MPI.COMM_SELF.Delete_attr(key)
-            MPI.Comm.Free_keyval(key)
-
-    key = MPI.Comm.Create_keyval(delete_fn=finalizing)
-    MPI.COMM_SELF.Set_attr(key, True)
-    return cancel
