@@ -4,9 +4,19 @@ from contextvars import ContextVar
 from typing import NamedTuple, Protocol
 
 from pyshmem.base.sites import Site
+from pyshmem.errors import InvalidState
 from pyshmem.native.address import Region
 
 RUNNING_AGENT: ContextVar[object] = ContextVar("running_agent", default=None)  # a core or a stream; None on the host
+
+
+def require_host(call: str) -> None:
+    """A host call would stop every core of the PE while it waits, and has no pipe to be ordered by."""
+    if RUNNING_AGENT.get() is not None:
+        raise InvalidState(
+            f"{call} is a host call, but a kernel makes it",
+            fix="make it before or after the launch; a kernel takes its calls from pyshmem.device",
+        )
 
 
 class Route(NamedTuple):

@@ -278,7 +278,8 @@ class PE:
 
     def _choose_shortcuts(self) -> None:
         world = self.world
-        shortcuts.enable(world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None)
+        group = world.everyone.group if world and len(world.hosts) == 1 and not self.observers else None
+        shortcuts.enable(group, RUNNING_AGENT)
         self.scribe = getattr(self.observers[0], "scribe", None) if len(self.observers) == 1 else None
         self.switchboard = getattr(self.observers[0], "switchboard", None) if len(self.observers) == 1 else None
         if taker := self.scribe or self.switchboard:

@@ -1,6 +1,7 @@
 """The ACL runtime: initialisation and the device. Each PE has one NPU, whatever number it gives it."""
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.machine.npu import this_npu
@@ -106,6 +107,7 @@ def aclrtGetSocName() -> str:
 
 def aclrtSynchronizeDevice() -> int:
     """Wait for every stream, and raise the first failure."""
+    require_host("aclrtSynchronizeDevice")
     this_npu().synchronise()
     return ACL_SUCCESS
 

@@ -9,6 +9,7 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.arrays import DEVICE_SPACE, HOST_SPACE
 from pyshmem.base.dtypes import DataType, uint8
+from pyshmem.base.events import require_host
 from pyshmem.base.sites import user_site
 from pyshmem.base.text import format_size
 from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory
@@ -121,6 +122,7 @@ def _number(value: Any, what: str, low: int = 0, high: int = 2**64 - 1) -> int:
 
 
 def _allocate(size: int, space: str, name: str) -> Pointer:
+    require_host(f"allocating a {name}")
     try:
         memory = np.zeros(size + _ALIGNMENT, np.uint8)  # untouched pages cost nothing
     except (MemoryError, ValueError):
@@ -132,6 +134,7 @@ def _allocate(size: int, space: str, name: str) -> Pointer:
 
 
 def _release(value: Any, call: str, space: str, source: str) -> int:
+    require_host(call)
     start = _bytes(value, 0, call, "pointer", False)
     allocation = start.allocation
     if allocation.space != space or start.offset:
@@ -196,6 +199,7 @@ def _prepare_fill(call: str, pointer: Any, maxCount: int, value: int, count: int
 
 
 def _on_stream(call: str, stream: Stream | None, work: Callable[[], object]) -> int:
+    require_host(call)
     if created := checked_stream(stream, call):
         created.submit(lambda runner: work())
     else:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.waits import Until
@@ -43,6 +44,7 @@ def aclrtCreateStream() -> Stream:
 
 def aclrtDestroyStream(stream: Stream) -> int:
     """Wait for the stream's work, then destroy it."""
+    require_host("aclrtDestroyStream")
     created = checked_stream(stream, "aclrtDestroyStream")
     if created is None:
         raise InvalidArgument("the default stream (None) cannot be destroyed", code=ACL_ERROR_INVALID_PARAM)
@@ -52,6 +54,7 @@ def aclrtDestroyStream(stream: Stream) -> int:
 
 def aclrtSynchronizeStream(stream: Stream | None = None) -> int:
     """Wait for the stream's work. A kernel's failure is raised here, with its traceback."""
+    require_host("aclrtSynchronizeStream")
     if created := checked_stream(stream, "aclrtSynchronizeStream"):
         created.synchronise()
     else:
@@ -95,6 +98,7 @@ def aclrtQueryEventStatus(event: Event) -> int:
 
 def aclrtSynchronizeEvent(event: Event) -> int:
     """Wait for the work before the event's recording. A failure on its stream is raised here."""
+    require_host("aclrtSynchronizeEvent")
     mark = _checked_event(event).mark
     if mark is not None and mark.stream is not None:
         mark.stream.streams.block_until(mark.reached, f"waits for an event of {mark.stream}")

@@ -1,9 +1,8 @@
 """The host as the caller of ACLSHMEM. Its calls run in order, as on the library's own stream."""
 
 from pyshmem.base.arguments import UINT64_MAX
-from pyshmem.base.events import RUNNING_AGENT, Route
+from pyshmem.base.events import Route, require_host
 from pyshmem.calls.caller import Caller
-from pyshmem.errors import InvalidState
 from pyshmem.fabric.access import Action, Regions
 from pyshmem.fabric.pe import PE, this_pe
 from pyshmem.fabric.waits import Wait
@@ -48,8 +47,7 @@ class HostCaller(Caller):
 
 
 def host_caller() -> HostCaller:
-    if RUNNING_AGENT.get() is not None:
-        raise InvalidState("this is a host call, but a kernel makes it", fix="take the call from pyshmem.device")
+    require_host("this")
     pe = this_pe()
     caller: HostCaller = pe.extras.get(HostCaller) or pe.extras.setdefault(HostCaller, HostCaller(pe))
     return caller

@@ -5,6 +5,7 @@ from typing import Any
 from pyshmem.base.arguments import UINT64_MAX, whole_number
 from pyshmem.base.constants import DEVICE_SIDE, HOST_SIDE
 from pyshmem.base.dtypes import uint8
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfMemory
 from pyshmem.fabric.allocator import GRAIN
 from pyshmem.fabric.heap import Heap
@@ -96,6 +97,7 @@ def _heap(call: str, mem_type: Any) -> Heap:
 def _allocate(
     call: str, mem_type: Any, size: Any, alignment: Any = GRAIN, nmemb: Any = 1, clear: bool = False
 ) -> Pointer | None:
+    require_host(call)
     nbytes = whole_number(nmemb, f"{call}'s nmemb") * whole_number(size, f"{call}'s size")
     alignment = whole_number(alignment, f"{call}'s alignment")
     reason: object
@@ -112,6 +114,7 @@ def _allocate(
 
 
 def _free(call: str, mem_type: Any, ptr: Any) -> None:
+    require_host(call)
     if ptr is None:
         return
     block = as_pointer(ptr, f"{call}'s pointer")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from pyshmem.base.events import require_host
 from pyshmem.calls.config import config_of
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
@@ -86,6 +87,7 @@ def aclshmem_get_context() -> aclshmem_host_aicore_context_t:
 
 def aclshmem_finalize() -> int:
     """Collective. Waits for this PE's streams, then frees the heaps. An init may follow."""
+    require_host("aclshmem_finalize")
     this_pe().require_world("aclshmem_finalize")
     this_pe().finalize()
     return 0

@@ -6,6 +6,7 @@ general Python function that it stands in for.
 """
 
 cimport numpy as cnp
+from cpython.contextvars cimport get_value_no_default
 from cpython.long cimport PyLong_AsLongAndOverflow
 from libc.limits cimport LONG_MAX
 from libc.stdint cimport int64_t, uint64_t
@@ -26,13 +27,14 @@ cdef extern from "words.h" nogil:
 cdef dict GENERAL = {}
 cdef dict OPS = {name: code for code, name in enumerate(REDUCTIONS)}
 cdef Group world = None  # the only state of a PE that native code keeps; None sends every call the general way
+cdef object running_agent = None  # the context variable that is unset or None on the host
 cdef DataType last_type = data_type("uint8")
 
 
-def enable(Group group):
+def enable(Group group, agent_variable):
     """Take shortcuts on this world team, which must be on one host, or take none."""
-    global world
-    world = group
+    global world, running_agent
+    world, running_agent = group, agent_variable
 
 
 def shortcut(general):
@@ -43,10 +45,15 @@ def shortcut(general):
     return quick
 
 
-cdef inline bint plain_pair(target, source) noexcept:
+cdef inline bint is_open() except -1:
+    """Whether shortcuts are on, and the host is calling."""
+    return world is not None and get_value_no_default(running_agent) is None
+
+
+cdef inline bint plain_pair(target, source) except -1:
     """Two C-contiguous arrays of one dtype, the first writable."""
     return (
-        world is not None and cnp.PyArray_Check(target) and cnp.PyArray_Check(source)
+        is_open() and cnp.PyArray_Check(target) and cnp.PyArray_Check(source)
         and cnp.PyArray_DESCR(<cnp.ndarray>target) == cnp.PyArray_DESCR(<cnp.ndarray>source)
         and cnp.PyArray_CHKFLAGS(<cnp.ndarray>target, cnp.NPY_ARRAY_C_CONTIGUOUS | cnp.NPY_ARRAY_WRITEABLE)
         and cnp.PyArray_IS_C_CONTIGUOUS(<cnp.ndarray>source)
@@ -120,14 +127,14 @@ cdef inline int op_code(op) except? -1:
 
 def barrier_all():
     cdef Group group = world
-    if group is None:
+    if not is_open():
         return GENERAL["barrier_all"]()
     group.synchronise(BARRIER)
 
 
 def sync_all():
     cdef Group group = world
-    if group is None:
+    if not is_open():
         return GENERAL["sync_all"]()
     group.synchronise(SYNC)
 
@@ -153,7 +160,7 @@ def get_nbi(target, source, pe, size=None, ctx=None):
 
 
 def quiet(ctx=None):
-    if world is None or ctx is not None:  # otherwise every transfer ended with a fence
+    if not is_open() or ctx is not None:  # otherwise every transfer ended with a fence
         GENERAL["quiet"](ctx)
 
 
@@ -200,7 +207,7 @@ cdef inline long small_number(number, long limit) except? -1:
 
 cdef char *signal_word(signal) except? NULL:
     """The address of one live, aligned uint64 in this PE's heap, or NULL."""
-    if not (world is not None and cnp.PyArray_Check(signal) and cnp.PyArray_ISCARRAY(<cnp.ndarray>signal)
+    if not (is_open() and cnp.PyArray_Check(signal) and cnp.PyArray_ISCARRAY(<cnp.ndarray>signal)
             and cnp.PyArray_TYPE(<cnp.ndarray>signal) == cnp.NPY_UINT64 and cnp.PyArray_SIZE(<cnp.ndarray>signal) == 1):
         return NULL
     cdef Allocation home = allocation_behind(signal)

@@ -11,6 +11,7 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.arrays import SymmetricArray
 from pyshmem.base.dtypes import DataType
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor, on_pe
@@ -126,6 +127,7 @@ def fromalloc(
 
 def free(mem: Any) -> None:
     """Give symmetric memory back. Dropping the array does not: a destructor cannot be collective."""
+    require_host("free")
     block = _symmetric(mem, "free's argument")
     block.region(0).check("free", False)
     world = this_pe().require_world("free")
@@ -161,6 +163,7 @@ def addr_accessible(addr: Any, pe: int) -> bool:
 def _make(
     shape: Any, dtype: Any, order: str, align: Any, hints: Any, clear: bool = False, values: NDArray[Any] | None = None
 ) -> NDArray[Any]:
+    require_host("making a symmetric array")
     extents = _extents(shape)
     element, count = DataType.of(float if dtype is None else dtype), prod(extents)
     alignment = whole_number(align or _CACHE_LINE, "align")
@@ -178,7 +181,7 @@ def _make(
             np.copyto(shaped(block), values, casting="unsafe")
 
     heap = this_pe().joined_world().heap
-    return shaped(heap.allocate(count * element.itemsize, max(alignment, _CACHE_LINE), clear, fill))
+    return shaped(heap.allocate(count * element.itemsize, max(alignment, _CACHE_LINE), clear, fill, element))
 
 
 def _extents(shape: Any) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
@@ -17,6 +18,7 @@ class Operand:
     __slots__ = ("count", "pointer", "role")
 
     def __init__(self, value: Any, call: str, name: str, writing: bool = False) -> None:
+        require_host(call)
         self.role = role = f"{call}'s {name}"
         if isinstance(value, np.generic):
             raise WrongType(f"{role} must be an array, not a copy of one element", fix="pass a[i:i + 1], not a[i]")

@@ -7,6 +7,7 @@ from enum import IntFlag
 from typing import Any, Self
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric import teams as fabric
 from pyshmem.fabric.pe import this_pe
@@ -199,6 +200,7 @@ CTX_INVALID = Ctx._of(None, is_constant=True)
 
 def members_of(team: Team | int | None, call: str) -> fabric.Team:
     """The team behind a `team` argument, which may be an ACLSHMEM handle too."""
+    require_host(call)
     if team is None or team == TEAM_WORLD:
         return this_pe().joined_world().everyone
     if team == TEAM_SHARED:
@@ -219,6 +221,7 @@ def members_of(team: Team | int | None, call: str) -> fabric.Team:
 
 def context_of(ctx: Ctx | None, call: str) -> Context | None:
     """The context behind a `ctx` argument, or None for the default one."""
+    require_host(call)
     if ctx is None or ctx == CTX_DEFAULT:
         return None
     if not isinstance(ctx, Ctx):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.startup import initialise
@@ -20,16 +21,19 @@ def init(comm: Intracomm | None = None, **settings: object) -> None:
 
     It is needed only for those arguments: the first call of this API initialises by itself.
     """
+    require_host("init")
     initialise(settings, comm)
 
 
 def finalize() -> None:
     """Collective. Wait for this PE's streams and free the heaps. It happens by itself at exit."""
+    require_host("finalize")
     this_pe().finalize()
 
 
 def check() -> None:
     """Collective. Raise DataRace for the races so far. It waits for this PE's streams, but orders nothing."""
+    require_host("check")
     pe = this_pe()
     if pe.settings.check == "0" or pe.checker is None:
         raise InvalidState(
@@ -51,10 +55,12 @@ def n_pes() -> int:
 @shortcut
 def barrier_all() -> None:
     """Wait for every PE, and for the transfers that they have begun."""
+    require_host("barrier_all")
     this_pe().joined_world().everyone.barrier()
 
 
 @shortcut
 def sync_all() -> None:
     """Wait for every PE, but not for their transfers."""
+    require_host("sync_all")
     this_pe().joined_world().everyone.barrier("sync")
