@@ -9,7 +9,7 @@ from operator import index
 from pyshmem.errors import InvalidArgument, WrongType
 
 cdef extern from "Python.h":
-    PyObject *PyEval_GetFrame()
+    PyObject *PyEval_GetFrame "(PyObject *)PyEval_GetFrame"()
 
 cdef object UINT32_MAX = 2**32 - 1
 cdef object new_tuple = tuple.__new__

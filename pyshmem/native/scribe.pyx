@@ -10,7 +10,7 @@ from pyshmem.native.tape cimport FOLLOW, RUN, SET, WAIT, Quota, Tape
 cdef extern from "Python.h":
     ctypedef struct PyFrameObject
     PyFrameObject *PyEval_GetFrame()
-    object PyFrame_GetCode(PyFrameObject *frame)
+    object PyFrame_GetCode "(PyObject *)PyFrame_GetCode"(PyFrameObject *frame)
     int PyFrame_GetLineNumber(PyFrameObject *frame)
 
 cpdef enum:
