@@ -27,6 +27,7 @@ __all__ = [
     "ones",
     "full",
     "array",
+    "asarray",
     "new_array",
     "del_array",
     "alloc",
@@ -90,6 +91,20 @@ def array(
     values = _as_array(obj, None if dtype is None else DataType.of(dtype).dtype)
     layout = ("F" if values.flags.fnc else "C") if order in ("K", "A") else order
     return _make(values.shape, values.dtype, layout, align, hints, values=values)
+
+
+def asarray(obj: Any, name: str = "asarray's argument") -> NDArray[Any]:
+    """An array over the bytes of whatever calls take: an array, a tensor, a buffer or a pointer. It never copies.
+
+    A pointer gives the rest of its allocation. `name` is what errors call `obj`.
+    """
+    pointer = as_pointer(obj, name)
+    pointer.region(0).check(name, False)
+    if isinstance(obj, np.ndarray):
+        return obj
+    if is_torch_tensor(obj):
+        return pointer.numpy(obj.numel()).reshape(obj.shape)
+    return pointer.numpy(obj.nbytes // pointer.dtype.itemsize if isinstance(obj, memoryview) else None)
 
 
 def new_array(
