@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("START", "END"),
         help="the microseconds to draw (default: from the first launch to the end of the last kernel)",
     )
+    parser.add_argument(
+        "--tracks", nargs="+", metavar="WORDS", help="draw only the tracks with these in their names, as in 'PE 0' link"
+    )
     parser.add_argument("--top", type=int, default=12, metavar="N", help="the most rows in a table (default: 12)")
 
 
@@ -27,8 +30,9 @@ def main(options: argparse.Namespace) -> int:
         raise InvalidArgument(f"--top must be at least 1, not {options.top}")
     if options.between and not 0 <= options.between[0] < options.between[1] < 1e15:
         raise InvalidArgument("--between needs two times in microseconds, from 0 up, and the earlier first")
-    if options.between and options.plot is None:
-        raise InvalidArgument("--between chooses what --plot draws, but there is no --plot")
+    for choice in ("between", "tracks"):
+        if getattr(options, choice) and options.plot is None:
+            raise InvalidArgument(f"--{choice} chooses what --plot draws, but there is no --plot")
     file_format = None if options.plot is None else plot_format(options.plot)
     if file_format and os.path.realpath(options.plot) == os.path.realpath(options.file):
         raise InvalidArgument("--plot names the timeline itself")
@@ -37,5 +41,5 @@ def main(options: argparse.Namespace) -> int:
     if file_format:
         from pyshmem.trace._plot import picture
 
-        write_atomically(options.plot, [picture(trace, file_format, options.between)])
+        write_atomically(options.plot, [picture(trace, file_format, options.between, options.tracks or ())])
     return 0

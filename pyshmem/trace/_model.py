@@ -8,6 +8,7 @@ from typing import Any
 
 from pyshmem.fabric.hang_report import Row
 from pyshmem.machine.pipes import ALL, CUBE, VECTOR
+from pyshmem.native.scribe import SMALL
 from pyshmem.native.tape import WAITING, WORK, Clocks, Tape
 from pyshmem.trace._costs import Costs, costs_of
 from pyshmem.trace._simulation import Gate, Process, Simulation
@@ -27,7 +28,7 @@ from pyshmem.trace._steps import (
     WordsWait,
     without_collection,
 )
-from pyshmem.trace._timeline import KERNEL, LAUNCH, Arrow, Timeline
+from pyshmem.trace._timeline import KERNEL, LAUNCH, LINK, Arrow, Timeline
 from pyshmem.trace._words import Landing, Words
 
 
@@ -42,7 +43,7 @@ class _Gathering:
 
     def __init__(self) -> None:
         self.gate, self.count, self.latest = Gate(), 0, 0
-        self.sends: list[tuple[int, int, int]] = []
+        self.sends: list[tuple[int, int, int, int]] = []  # source, target, bytes and label
 
     def arrive(self, time: int) -> int:
         self.count, self.latest = self.count + 1, max(self.latest, time)
@@ -260,14 +261,14 @@ class _Model:
 
     def _arrive(self, agent: _Agent, step: Meeting, time: int) -> Gate:
         meeting = self._meetings[step.key, step.members]
-        meeting.sends += [(agent.pe, *send) for send in step.sends]
+        meeting.sends += [(agent.pe, *send, agent.clocks.label) for send in step.sends]
         if meeting.arrive(time) == sum(pe in self._logs for pe in step.members):
             start = end = meeting.latest
             if len(step.members) > 1:
                 is_wide = any(self._is_far(step.members[0], pe) for pe in step.members)
                 start = end = start + agent.costs.of("team barrier") + is_wide * agent.costs.of("between servers")
-            for source, target, nbytes in sorted(meeting.sends):
-                end = max(end, self._cross(agent.costs, source, target, nbytes, start))
+            for source, target, nbytes, label in sorted(meeting.sends):
+                end = max(end, self._cross(agent.costs, source, target, nbytes, start, source, label))
             self._loop.open(meeting.gate, end)
             del self._meetings[step.key, step.members]
         return meeting.gate
@@ -276,16 +277,20 @@ class _Model:
         logs = self._logs
         return one in logs and other in logs and logs[one].server != logs[other].server
 
-    def _cross(self, costs: Costs, source: int, target: int, nbytes: int, start: int) -> int:
+    def _cross(self, costs: Costs, source: int, target: int, nbytes: int, start: int, pe: int, label: int) -> int:
         """Send bytes over a link, behind those that it carries already. Returns when the last has passed.
 
-        A server has a link for each ordered pair of its PEs. A PE has one port to all other servers.
+        A server has a link for each ordered pair of its PEs. A PE has one port to all other servers. More than a
+        signal's bytes show on a track of `pe`, the end that made the call.
         """
         is_far = self._is_far(source, target)
         link = source, -1 if is_far else target
-        end = max(start, self._links.get(link, 0)) + round(nbytes * costs.ps["network" if is_far else "link"])
-        self._links[link] = end
+        start = max(start, self._links.get(link, 0))
+        end = self._links[link] = start + round(nbytes * costs.ps["network" if is_far else "link"])
         self._timeline.links[source, target, is_far] += nbytes
+        if nbytes > SMALL:
+            track = self._timeline.track(pe, f"link to PE {target}" if pe == source else f"link from PE {source}")
+            self._timeline.rows.add(track, 0, start, end, label, nbytes, LINK)
         return end
 
     def _transfer(self, agent: _Agent, step: Transfer) -> Process:
@@ -295,7 +300,8 @@ class _Model:
         if step.source != step.target:
             yield start
             latency = costs.of("write" if step.source == agent.pe else "remote read")
-            end = max(end, self._cross(costs, step.source, step.target, step.nbytes, start) + latency)
+            passed = self._cross(costs, step.source, step.target, step.nbytes, start, agent.pe, clocks.label)
+            end = max(end, passed + latency)
             end += self._is_far(step.source, step.target) * costs.of("between servers")
         clocks.hold(step.lanes, end)
         self._note(agent, WORK, start, end, step.nbytes)

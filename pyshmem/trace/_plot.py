@@ -2,6 +2,7 @@
 
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from io import BytesIO
 
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from pyshmem.errors import InvalidArgument
 from pyshmem.trace._format import CAVEAT, Span
 from pyshmem.trace._reading import Trace, printable
 
@@ -17,6 +19,7 @@ _COLOURS = {
     "launch": "#f2d7a0",
     "kernel": "#b9a6d9",
     "transfer": "#3f83c4",
+    "link": "#b5397d",
     "compute": "#3a9c5b",
     "scalar": "#e08a2e",
     "wait": "#dcdcdc",
@@ -26,12 +29,17 @@ _MOST_TRACKS, _MOST_ARROWS, _WIDTH = 64, 200, 11
 _FINEST = 4000  # spans narrower than this share of the width are merged
 
 
-def picture(trace: Trace, file_format: str, between: tuple[float, float] | None = None) -> bytes:
-    """Without `between`, it shows the time from the first launch to the end of the last kernel."""
+def picture(
+    trace: Trace, file_format: str, between: tuple[float, float] | None = None, only: Sequence[str] = ()
+) -> bytes:
+    """Without `between`, it shows the time from the first launch to the end of the last kernel.
+
+    With `only`, it shows the tracks whose names hold one of those phrases.
+    """
     start, end = between or _kernels_time(trace)
     spans = [span for span in trace.spans if span.end >= start and span.start < end]
     busy = {span[:3] for span in spans}
-    tracks = _chosen([track for track in trace.tracks if track in busy])
+    tracks = _chosen([track for track in _named(trace.tracks, only) if track in busy])
     rows = {track: row for row, track in enumerate(tracks)}
     spans = [span._replace(start=max(span.start, start), end=min(span.end, end)) for span in spans if span[:3] in rows]
     figure = Figure(figsize=(_WIDTH, 1.5 + 0.21 * len(tracks)), dpi=100, layout="constrained")
@@ -77,6 +85,19 @@ def _kernels_time(trace: Trace) -> tuple[float, float]:
 
 def _is_core(agent: str) -> bool:
     return " core " in agent
+
+
+def _named(tracks: list[Track], phrases: Sequence[str]) -> list[Track]:
+    def holds(track: Track, phrase: str) -> bool:
+        """In whole words, so that core 1 is not core 10."""
+        return f" {' '.join(phrase.split())} " in f" {' '.join(_name(track).split())} "
+
+    for phrase in phrases:
+        if not any(holds(track, phrase) for track in tracks):
+            raise InvalidArgument(
+                f"no track's name holds {phrase!r}", fix="give whole words of a name such as 'PE 0 vector core 1 MTE2'"
+            )
+    return [track for track in tracks if not phrases or any(holds(track, phrase) for phrase in phrases)]
 
 
 def _chosen(tracks: list[Track]) -> list[Track]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from pyshmem.base.text import numbered
-from pyshmem.trace._format import CAVEAT
+from pyshmem.trace._format import CAVEAT, Span
 from pyshmem.trace._reading import Trace, printable
 
 _LONGEST_CODE, _LONGEST_SOURCE = 48, 36
@@ -13,7 +13,8 @@ _LONGEST_CODE, _LONGEST_SOURCE = 48, 36
 def summary(trace: Trace, top: int = 10) -> str:
     heading = f"{numbered('PE', trace.pes)}, {trace.chip}: {trace.microseconds:.3f} us of modelled time"
     parts = ["\n".join(map(printable, [heading, CAVEAT, *trace.notes]))]
-    parts += [_kernels(trace, top), _pipes(trace), _waits(trace, top), _links(trace, top), _stuck(trace, top)]
+    parts += [_kernels(trace, top), _pipes(trace), _waits(trace, top), _links(trace, top)]
+    parts += [_overlap(trace, top), _stuck(trace, top)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -33,16 +34,15 @@ def _pipes(trace: Trace) -> str:
     """Like pipes share a row. Use is measured against the time in which their PE runs a kernel."""
     busy: dict[tuple[str, str], Counter[tuple[int, str]]] = defaultdict(Counter)
     counts: Counter[tuple[str, str]] = Counter()
-    running: dict[int, float] = defaultdict(float)
-    reached: dict[int, float] = defaultdict(float)
-    for span in sorted(trace.spans, key=lambda span: span.start):
+    kernels = defaultdict(list)
+    for span in trace.spans:
         if span.kind == "work":
             key = _family(span.agent), span.pipe
             busy[key][span.pe, span.agent] += span.end - span.start  # type: ignore[assignment]
             counts[key] += 1
-        elif span.kind == "kernel" and span.end > reached[span.pe]:
-            running[span.pe] += span.end - max(span.start, reached[span.pe])
-            reached[span.pe] = span.end
+        elif span.kind == "kernel":
+            kernels[span.pe].append(span)
+    running = defaultdict(float, {pe: _covered(spans) for pe, spans in kernels.items()})
     rows = []
     for key in dict.fromkeys((_family(agent), pipe) for _, agent, pipe in trace.tracks):
         if key in busy:
@@ -74,6 +74,32 @@ def _links(trace: Trace, top: int) -> str:
     ]
     title = f"Bytes per link ({sum(link.bytes for link in trace.links)} in all)"
     return _table(title, ["<link", ">bytes", "<"], rows, top)
+
+
+def _overlap(trace: Trace, top: int) -> str:
+    """How much of each PE's communication its matrix products hide."""
+    cubes, links = defaultdict(list), defaultdict(list)
+    for span in trace.spans:
+        if span.kind == "link":
+            links[span.pe].append(span)
+        elif span.kind == "work" and (span.agent.startswith("cube") or span.pipe == "Matmul"):
+            cubes[span.pe].append(span)
+    rows = []
+    for pe in sorted(cubes.keys() & links.keys()):
+        cube, link = _covered(cubes[pe]), _covered(links[pe])
+        both = max(cube + link - _covered(cubes[pe] + links[pe]), 0)
+        rows.append([f"PE {pe}", f"{cube:.3f}", f"{link:.3f}", f"{both:.3f}", f"{both / (min(cube, link) or 1):.0%}"])
+    columns = ["<PE", ">cube us", ">link us", ">both us", ">of the shorter"]
+    return _table("Overlap (time with any cube core, or any link, at work)", columns, rows, top) if rows else ""
+
+
+def _covered(spans: list[Span]) -> float:
+    """The time in which at least one of them lasts."""
+    total = reached = 0.0
+    for start, end in sorted((span.start, span.end) for span in spans):
+        if end > reached:
+            total, reached = total + end - max(start, reached), end
+    return total
 
 
 def _stuck(trace: Trace, top: int) -> str:

@@ -10,7 +10,7 @@ from pyshmem.native.tape import Spans
 from pyshmem.trace._format import KINDS, Span
 from pyshmem.trace._steps import LANE_NAMES, Label, Log
 
-LAUNCH, KERNEL, STUCK = map(KINDS.index, ("launch", "kernel", "stuck"))
+LAUNCH, KERNEL, STUCK, LINK = map(KINDS.index, ("launch", "kernel", "stuck", "link"))
 TRACK, LANE, START, END, LABEL, SIZE, KIND = range(7)  # the columns of `rows`
 PICOSECONDS = 10**6  # in a microsecond
 

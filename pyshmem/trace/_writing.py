@@ -12,7 +12,20 @@ from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
 from pyshmem.native.tape import WORK, fill_in
 from pyshmem.trace._format import CAVEAT, FORMAT, KINDS, VERSION, Link
 from pyshmem.trace._steps import LANE_NAMES, MATMUL_LANE
-from pyshmem.trace._timeline import END, KIND, LABEL, LANE, PICOSECONDS, SIZE, START, TRACK, Timeline, Track, source_of
+from pyshmem.trace._timeline import (
+    END,
+    KIND,
+    LABEL,
+    LANE,
+    LINK,
+    PICOSECONDS,
+    SIZE,
+    START,
+    TRACK,
+    Timeline,
+    Track,
+    source_of,
+)
 
 Numbers = NDArray[np.int64]
 _LANES = 16
@@ -122,7 +135,7 @@ def _templates(timeline: Timeline, rows: Numbers, pes: Numbers) -> tuple[Numbers
         call, file, line = timeline.labels[pe][label]
         source = source_of((call, file, line))
         sources[source] = Site(file, line).text
-        size = f',"{"macs" if is_product else "bytes"}":\1' if kind == WORK else ""
+        size = f',"{"macs" if is_product else "bytes"}":\1' if kind in (WORK, LINK) else ""
         # JSON has escaped the bytes that mark the numbers' places, should the user's text hold them.
         templates.append(
             f',\n{{"ph":"X","name":{json.dumps(call)},"cat":"{KINDS[kind]}","pid":{pe},"tid":\1,"ts":\2,"dur":\2,'

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def test_a_job_writes_one_file_with_its_pes_pipes_lines_and_arrows(mpirun, tmp_p
     assert sorted(file.name for file in tmp_path.iterdir()) == ["program.py", "run.json"]
     assert [event["args"]["name"] for event in events(path, "M", name="process_name")] == ["PE 0", "PE 1", "PE 2"]
     threads = [event["args"]["name"] for event in events(path, "M", name="thread_name", pid=2)]
-    assert threads == ["host", "vector core 0 / S", "vector core 0 / MTE3"]
+    assert threads == ["host", "link to PE 0", "vector core 0 / S", "vector core 0 / MTE3"]
     tails = {event["id"]: event for event in events(path, "s")}
     assert sorted((tails[head["id"]]["pid"], head["pid"]) for head in events(path, "f")) == [(0, 1), (1, 2), (2, 0)]
     for head in events(path, "f"):
@@ -147,6 +148,16 @@ def test_plot_draws_a_picture(saved, tmp_path, window):
     assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_plot_draws_only_the_tracks_that_are_asked_for(saved, tmp_path, capsys):
+    pytest.importorskip("matplotlib")
+    plot = ["trace", str(saved), "--plot", str(tmp_path / "run.svg"), "--tracks"]
+    assert main([*plot, "core 1 MTE2", "V"]) == 0
+    names = re.findall(r"<!-- PE 0  (.*) -->", (tmp_path / "run.svg").read_text())
+    assert names == ["vector core 0  V", "vector core 1  MTE2", "vector core 1  V"]
+    assert main([*plot, "MTE"]) == 2
+    assert "no track's name holds 'MTE'" in capsys.readouterr().err
+
+
 def test_a_kernels_name_stays_text(tmp_path, capsys):
     pytest.importorskip("matplotlib")
 
@@ -187,6 +198,7 @@ def test_a_bad_file_gets_a_clear_error(saved, tmp_path, capsys, change, cause):
         (["run.json", "--plot", "run.txt"], "ends in .png"),
         (["run.json", "--between", "2", "1"], "the earlier first"),
         (["run.json", "--top", "0"], "at least 1"),
+        (["run.json", "--tracks", "link"], "there is no --plot"),
     ],
 )
 def test_bad_arguments_get_a_clear_error(capsys, arguments, cause):

@@ -73,6 +73,21 @@ def test_a_hostile_schedule_changes_nothing(settings):
 
 
 @pytest.mark.pes(2)
+def test_transfers_show_one_after_another_on_their_link_and_signals_do_not():
+    @asc.jit
+    def kernel(data, flag):
+        if device.aclshmem_my_pe() == 0:
+            mine = data + N * asc.get_block_idx()
+            device.aclshmem_int32_get(mine, mine, N, 1)
+            device.aclshmemx_signal_op(flag, 1, ACLSHMEM_SIGNAL_ADD, 1)
+
+    timed = modelled(kernel[2], shmem.zeros(2 * N, np.int32), shmem.zeros(1, np.int32))
+    links = [span for span in timed.spans if span.kind == "link"]
+    assert [(span.pe, span.agent, span.size) for span in links] == [(0, "link from PE 1", NBYTES)] * 2
+    assert [span.end for span in links] == [about(LAUNCH + NBYTES / LINK), about(LAUNCH + 2 * NBYTES / LINK)]
+
+
+@pytest.mark.pes(2)
 def test_a_word_that_the_host_clears_is_waited_for_again():
     inbox, flag = shmem.zeros(N, np.int32), shmem.zeros(1, np.int32)
     with trace.region() as timed:
