@@ -2,6 +2,7 @@
 
 A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file, `fragment` not at all.
 `fails` after any of those means that the block shows an error.
+`pytest after NAME` saves the page's first block as NAME.
 """
 
 import re
@@ -21,18 +22,20 @@ def blocks():
         text = page.read_text()
         for found in BLOCK.finditer(text):
             line = text.count("\n", 0, found.start(2))
-            yield pytest.param(found[1] or "", found[2], id=f"{page.name}:{line}")
+            yield pytest.param(found[1] or "", found[2], BLOCK.search(text)[2], id=f"{page.name}:{line}")
 
 
-@pytest.mark.parametrize(("note", "source"), list(blocks()))
-def test_a_code_block_runs(mpirun, note, source):
+@pytest.mark.parametrize(("note", "source", "first_block"), list(blocks()))
+def test_a_code_block_runs(mpirun, note, source, first_block):
     compile(source, "block", "exec")
     if note.startswith("fragment"):
         return
     if re.search(r"^import .*\btorch", source, re.MULTILINE):
         pytest.importorskip("torch")
     if note.startswith("pytest"):
-        job = mpirun(None, "-m", "pytest", "-q", *note.split()[1:], mpirun.write(source, "test_block.py"))
+        if " after " in note:
+            mpirun.write(first_block, note.split()[2])
+        job = mpirun(None, "-m", "pytest", "-q", mpirun.write(source, "test_block.py"))
     else:
         ranks = re.match(r"pes: (\d+)", note)
         job = mpirun.program(ranks and int(ranks[1]), source)
@@ -40,10 +43,14 @@ def test_a_code_block_runs(mpirun, note, source):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_readme_lists_every_page():
