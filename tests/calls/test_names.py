@@ -1,5 +1,5 @@
 import pytest
-from aclshmem.stubs import stubs
+from stubs import stubs
 
 import pyshmem
 from pyshmem import device, host
@@ -7,7 +7,7 @@ from pyshmem import device, host
 
 @pytest.mark.parametrize(("path", "text"), stubs().items(), ids=["host", "device", "simt", "pyshmem"])
 def test_the_committed_stub_matches_the_table(path, text):
-    assert path.read_text() == text, "run python tests/aclshmem/stubs.py"
+    assert path.read_text() == text, "run python tests/stubs.py"
 
 
 def test_the_hosts_lower_case_names_resolve_on_pyshmem():

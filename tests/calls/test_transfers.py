@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from aclshmem.tables import BITS, ON_DEVICE, ON_HOST, in_kernel, on, pattern, ring, symmetric, ub_tensor
+from aclshmem_support import BITS, ON_DEVICE, ON_HOST, in_kernel, on, pattern, ring, symmetric, ub_tensor
 from hypothesis import given
 from hypothesis import strategies as st
 
