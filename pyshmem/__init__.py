@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from pyshmem.host._numpy.transfers import *
     from pyshmem.host._numpy.waits import *
     from pyshmem.host._numpy.world import *
-    from pyshmem.testing._launch import *
+    from pyshmem.jobs.launch import *
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
@@ -42,6 +42,6 @@ else:
             ".host._numpy.locks",
             ".host._numpy.library",
             ".host._c_names",
-            ".testing._launch",
+            ".jobs.launch",
         ],
     )

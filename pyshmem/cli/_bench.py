@@ -4,7 +4,7 @@ import argparse
 
 from pyshmem import bench
 from pyshmem.cli._job import add_job_arguments, run_job
-from pyshmem.testing._launcher import checked_count
+from pyshmem.jobs.launcher import checked_count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

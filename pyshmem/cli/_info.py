@@ -18,7 +18,7 @@ from pyshmem.base.chips import CHIPS, FAMILIES
 from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.base.text import format_size
 from pyshmem.errors import Error, SetupError
-from pyshmem.testing._launcher import (
+from pyshmem.jobs.launcher import (
     KEYBOARD,
     free_shared_memory,
     launcher_family,

@@ -1,1 +1,1 @@
-"""Running code on real ranks from an ordinary process: the pytest plugin, and `pyshmem.launch`."""
+"""The pytest plugin: tests that run on real ranks."""

@@ -7,7 +7,7 @@ import pytest
 
 from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.errors import InvalidArgument
-from pyshmem.testing._launcher import checked_count
+from pyshmem.jobs.launcher import checked_count
 
 COUNT = "_pyshmem_pes"  # the hidden parameter that makes one test of each count
 _DEFAULT_COUNT = 2

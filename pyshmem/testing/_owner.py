@@ -16,11 +16,11 @@ from _pytest.runner import runtestprotocol
 from _pytest.skipping import evaluate_skip_marks
 
 from pyshmem.errors import Error
-from pyshmem.testing import _coverage
+from pyshmem.jobs import coverage
+from pyshmem.jobs.ranks import Ranks
 from pyshmem.testing._marker import count_of, demand_of, key_of
 from pyshmem.testing._orders import Begin, Caution, Done, Run
 from pyshmem.testing._pool import Pool, Trial
-from pyshmem.testing._ranks import Ranks
 from pyshmem.testing._verdict import leave_scopes, log, merge, shared_tmp_path
 
 MOST_LIVE_RANKS = 24  # in all pools together, unless one test needs more
@@ -102,7 +102,7 @@ class Owner:
             invocation.dir,
             list(dict.fromkeys(key_of(test)[0] for test in tests)),
             self._is_capturing,
-            _coverage.running_configuration(),
+            coverage.running_configuration(),
         )
         with self._keyboard() as keyboard:
             pool = self._pools[n_pes] = Pool(n_pes, begin, keyboard)
@@ -168,7 +168,7 @@ class Owner:
                 kwargs={"warning_message": seen, "nodeid": item.nodeid, "when": "runtest", "location": None}
             )
         for done in everyone:
-            _coverage.record(done.coverage)
+            coverage.record(done.coverage)
         for data in max(everyone, key=_failed_subtests).subtests if everyone else []:
             report = config.hook.pytest_report_from_serializable(config=config, data=data)
             report.nodeid = item.nodeid

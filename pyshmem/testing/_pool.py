@@ -13,8 +13,8 @@ import pytest
 from pyshmem.base.settings import read_settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import SetupError
+from pyshmem.jobs.ranks import Ended, Ranks, pass_on
 from pyshmem.testing._orders import Abandon, Begin, Debugging, Done, Exit, Ping, Pulse, Ready, Run, Trouble
-from pyshmem.testing._ranks import Ended, Ranks, pass_on
 from pyshmem.testing._verdict import GRACE_SECONDS, Phase, has_cause
 
 _KILL_SECONDS = 2 * GRACE_SECONDS  # after a failure, for a PE that not even a signal gets out of the test's body

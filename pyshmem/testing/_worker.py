@@ -14,9 +14,9 @@ import pytest
 
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.fabric.mpi import Job, has_finalised_mpi
-from pyshmem.testing._coverage import Meter
-from pyshmem.testing._debugger import Debuggers
-from pyshmem.testing._link import Link
+from pyshmem.jobs.coverage import Meter
+from pyshmem.jobs.debugger import Debuggers
+from pyshmem.jobs.link import Link
 from pyshmem.testing._marker import Key, key_of
 from pyshmem.testing._orders import Abandon, Begin, Caution, Debugging, Done, Exit, Ping, Pulse, Ready, Run, Trouble
 from pyshmem.testing._verdict import Phase

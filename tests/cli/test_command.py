@@ -126,3 +126,19 @@ def test_info_names_every_problem_of_a_broken_set_up(mpirun, tmp_path):
     assert (run.returncode, run.stderr) == (1, "")
     for words in ("native core does not load", "pip install -e", "pip install mpich", "PYSHMEM_CHIP is 'abacus'"):
         assert words in run.stdout
+
+
+def test_step_passes_over_the_librarys_code(mpirun):
+    source = """
+        import pyshmem as shmem
+        from pyshmem.host import aclshmem_int32_p
+        word = shmem.zeros(1, "int32")
+        breakpoint()
+        aclshmem_int32_p(word, 1, 0)
+        word += 1
+        word += 1
+    """
+    job = mpirun.start(None, *PYSHMEM, "run", "-n", 1, "--check", mpirun.write(source), stdin=subprocess.PIPE)
+    shown, _ = job.communicate("step\ncontinue\n", timeout=90)
+    stops = [line for line in shown.splitlines() if "> /" in line]
+    assert len(stops) == 2 and all("program.py" in stop for stop in stops)

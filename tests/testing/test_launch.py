@@ -9,7 +9,7 @@ import pytest
 
 import pyshmem as shmem
 from pyshmem.errors import Crashed, Deadlock, InvalidArgument, SettingsError, WrongType
-from pyshmem.testing._parcels import Failure
+from pyshmem.jobs.parcels import Failure
 
 
 def fill(count):

@@ -46,7 +46,7 @@ def main(address: str, service: str) -> None:
     for target, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), stdout, stderr]):
         os.dup2(descriptor, target)
         os.close(descriptor)
-    from pyshmem.testing._link import Link
+    from pyshmem.jobs.link import Link
 
     link = Link(rank, channel, keyboard)
     import_module(service).serve(link)

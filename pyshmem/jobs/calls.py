@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from pyshmem import compat
 from pyshmem.base.settings import read_settings
 from pyshmem.errors import Crashed, InvalidState, PeerFailed, WrongType
-from pyshmem.testing import _coverage
-from pyshmem.testing._launcher import checked_count
-from pyshmem.testing._link import Link
-from pyshmem.testing._parcels import Failure, Sources, pack
-from pyshmem.testing._ranks import Ended, Ranks, pass_on
+from pyshmem.jobs.coverage import Measured, Meter, record, running_configuration
+from pyshmem.jobs.launcher import checked_count
+from pyshmem.jobs.link import Link
+from pyshmem.jobs.parcels import Failure, Sources, pack
+from pyshmem.jobs.ranks import Ended, Ranks, pass_on
 
 _CAUSE_SECONDS = 3.0  # how long an error that only echoes another PE's waits for that one
 _UNPACKING = "PYSHMEM_UNPACKING"  # set in a rank while it imports the modules of the call
@@ -32,7 +32,7 @@ class _Call(NamedTuple):
 
 class _Reply(NamedTuple):
     result: bytes | Failure
-    coverage: _coverage.Measured
+    coverage: Measured
 
 
 def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], settings: dict[str, object]) -> list[Any]:
@@ -49,7 +49,7 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
     n_pes = checked_count(n_pes)
     read_settings(settings)
     parcel = pack((fn, tuple(args)), "the function or its arguments")
-    call = _Call(parcel, Sources.here(), sys.argv, settings, _coverage.running_configuration(), compat.is_enabled())
+    call = _Call(parcel, Sources.here(), sys.argv, settings, running_configuration(), compat.is_enabled())
     ranks = Ranks(n_pes, __name__, pass_on, _keyboard())
     try:
         ranks.send_to_all(call)
@@ -70,7 +70,7 @@ def _collect(ranks: Ranks) -> dict[int, bytes]:
         pe, message = received
         if isinstance(message, Ended):
             raise Crashed(message.describe(pe), where="")
-        _coverage.record(message.coverage)
+        record(message.coverage)
         if isinstance(message.result, Failure):
             error = message.result.rebuild(pe, ranks.n_pes)
             if not isinstance(error, PeerFailed):
@@ -94,7 +94,7 @@ def serve(link: Link) -> None:
     call: _Call | None = link.receive()
     if call is None:
         return
-    meter = _coverage.Meter(call.coverage) if call.coverage else None
+    meter = Meter(call.coverage) if call.coverage else None
     result: bytes | Failure
     try:
         result = _make(call, link)
@@ -109,7 +109,7 @@ def serve(link: Link) -> None:
 
 def _make(call: _Call, link: Link) -> bytes:
     from pyshmem.fabric.pe import this_pe
-    from pyshmem.testing._debugger import Debuggers
+    from pyshmem.jobs.debugger import Debuggers
 
     sys.argv = call.argv
     if call.has_compat:

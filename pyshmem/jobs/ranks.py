@@ -19,10 +19,10 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from pyshmem.errors import SetupError
-from pyshmem.testing._keeper import NUMBER, is_same_user
-from pyshmem.testing._launcher import ranks_command
+from pyshmem.jobs.keeper import NUMBER, is_same_user
+from pyshmem.jobs.launcher import ranks_command
 
-_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from pyshmem.testing._keeper import main; main(*sys.argv[1:3])"
+_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from pyshmem.jobs.keeper import main; main(*sys.argv[1:3])"
 _START_SECONDS = 120.0
 _EXIT_SECONDS = 10.0
 

@@ -10,10 +10,11 @@ from functools import cache
 from types import FrameType
 from typing import Any
 
+from pyshmem.base.sites import is_users_file
 from pyshmem.fabric.mpi import launcher
-from pyshmem.testing._launcher import KEYBOARD
+from pyshmem.jobs.launcher import KEYBOARD
 
-_STEPPED_OVER = [f"pyshmem.{layer}.*" for layer in ("base", "fabric", "machine", "device", "host", "testing")]
+_USED_BY_THE_LIBRARY = sys.stdlib_module_names | {"numpy"}
 
 
 class Debuggers:
@@ -51,8 +52,13 @@ class Debuggers:
 
 class _Debugger(pdb.Pdb):
     def __init__(self, source: Debuggers) -> None:
-        super().__init__(stdin=source, stdout=sys.__stdout__, skip=_STEPPED_OVER, nosigint=True)  # type: ignore[arg-type]
+        super().__init__(stdin=source, stdout=sys.__stdout__, nosigint=True)  # type: ignore[arg-type]
         self.prompt, self._keyboard = f"(Pdb) [PE {source.pe}] ", source.keyboard
+
+    def stop_here(self, frame: FrameType) -> bool:
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        is_foreign = package in _USED_BY_THE_LIBRARY or package.startswith("namedtuple_")
+        return super().stop_here(frame) and is_users_file(frame.f_code.co_filename) and not is_foreign
 
     def interaction(self, frame: FrameType | None, traceback: Any, header: str = "") -> None:
         """PEs that stop together take turns. A step gives the turn up, as it may wait for one of the others."""
