@@ -102,13 +102,17 @@ def test_a_destroyed_stream_takes_no_work():
 
 
 def test_a_kernel_may_be_launched_from_any_thread():
-    numbers = np.zeros((4, 1), np.int32)
-    threads = [threading.Thread(target=append_digit[3], args=(numbers[i], i)) for i in range(4)]
+    @asc.jit
+    def append_on_own_line(lines, digit):
+        append_digit(lines + 32 * asc.get_block_idx(), digit)
+
+    numbers = np.ones((4, 3, 32), np.int32)
+    threads = [threading.Thread(target=append_on_own_line[3], args=(numbers[i], i)) for i in range(4)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    assert numbers.ravel().tolist() == [0, 111, 222, 333]
+    assert numbers[:, :, 0].tolist() == [[10] * 3, [11] * 3, [12] * 3, [13] * 3]
 
 
 @pytest.mark.pes(1)
