@@ -1,6 +1,7 @@
 """From a function to its syntax tree and back, for front ends whose language is not quite Python."""
 
 import ast
+import gc
 import linecache
 import sys
 from contextlib import suppress
@@ -17,6 +18,17 @@ def source_lines(function: FunctionType) -> list[str]:
     return linecache.getlines(file, function.__globals__)
 
 
+def parsed(text: str) -> ast.Module:
+    """Before 3.11.8 and 3.12.2, Python raises SystemError if a finaliser, or a thread that one lets in, parses too."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return ast.parse(text)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def definition_of(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:
     first = code.co_firstlineno
     if len(lines) < first:
@@ -25,7 +37,7 @@ def definition_of(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:
     opening = "\n" * (first - 2) + "if 1:\n" if lines[first - 1][0] in " \t" else "\n" * (first - 1)
     for text in (opening + "".join(lines[first - 1 : last]), "".join(lines)):  # a whole file is slow to parse
         with suppress(SyntaxError):
-            for node in ast.walk(ast.parse(text)):
+            for node in ast.walk(parsed(text)):
                 if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
                     start = node.decorator_list[0] if node.decorator_list else node
                     if start.lineno == first:
@@ -40,7 +52,7 @@ def compiled(definition: ast.FunctionDef, original: CodeType, support: str) -> C
     """
     owner = ["_", *original.co_qualname.split(".")][-2]
     variables = ", ".join([support, *original.co_freevars])
-    module: Any = ast.parse(f"def scope({variables}):\n class {owner if owner.isidentifier() else '_'}: pass")
+    module: Any = parsed(f"def scope({variables}):\n class {owner if owner.isidentifier() else '_'}: pass")
     module.body[0].body[0].body = [definition]
     code: CodeType = compile(ast.fix_missing_locations(module), original.co_filename, "exec")
     while code.co_name != original.co_name or code.co_firstlineno != original.co_firstlineno:

@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from pyshmem.device._source import parsed
 from pyshmem.device.pypto._scalars import OPERATORS
 
 SUPPORT = "__pl__"  # the variable through which rewritten code reaches its helpers
@@ -78,7 +79,7 @@ def _statements(place: Any, template: str, **parts: Any) -> list[Any]:
         def visit_Expr(self, node: ast.Expr) -> Any:
             return parts.get(getattr(node.value, "id", "")) or self.generic_visit(node)
 
-    tree = ast.parse(template)
+    tree = parsed(template)
     for node in ast.walk(tree):
         end = place.end_col_offset if place.end_lineno == place.lineno else place.col_offset
         vars(node).update(lineno=place.lineno, end_lineno=place.lineno, col_offset=place.col_offset, end_col_offset=end)

@@ -1,3 +1,5 @@
+import ast
+import gc
 import pickle
 import traceback
 
@@ -227,3 +229,23 @@ def test_set_platform_chooses_the_chip():
     assert rt.get_soc_version() is config.Platform.Ascend910B1
     with pytest.raises(InvalidArgument, match="soc_version is 'Ascend1'"):
         config.set_platform("Model", "Ascend1")
+
+
+def test_a_first_launch_survives_finalisers_that_parse_source():
+    """Formatting a traceback parses source, and a collection may start while the kernel's own is being parsed."""
+
+    def finaliser(phase, info):
+        ast.parse("0")
+
+    def kernel(out):
+        store(out, 7)
+
+    out, thresholds = np.zeros(1, np.int32), gc.get_threshold()
+    gc.callbacks.append(finaliser)
+    gc.set_threshold(1, 1 << 30, 1 << 30)
+    try:
+        asc.jit(kernel)[1](out)
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(finaliser)
+    assert out[0] == 7 and gc.isenabled()
