@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
+from pyshmem.base.arguments import true_or_false
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.base.sites import Site, user_site
 from pyshmem.calls.verify import verify_group
@@ -50,9 +51,10 @@ class Scope:
         debug_sync_all: bool = False,
     ) -> None:
         self.name, self.stream = _checked_name(name), _checked_stream(stream)
-        self._verifies = _checked_switch(verify, "verify")
+        self._verifies = true_or_false(verify, "sk.scope's verify")
         self._options = Options(
-            _checked_switch(early_start, "early_start"), _checked_switch(debug_sync_all, "debug_sync_all")
+            true_or_false(early_start, "sk.scope's early_start"),
+            true_or_false(debug_sync_all, "sk.scope's debug_sync_all"),
         )
         self._npu = this_npu()
         self._steps: list[Group | _Apart] = []
@@ -245,12 +247,6 @@ def _open_scope(stream: Stream | None) -> Scope | None:
 
 def _checked_stream(stream: object) -> Stream | None:
     return checked_stream(getattr(stream, "npu_stream", stream), "a SuperKernel scope")
-
-
-def _checked_switch(value: object, name: str) -> bool:
-    if value not in (False, True):
-        raise WrongType(f"sk.scope's {name} must be True or False, not {value!r}")
-    return bool(value)
 
 
 def _checked_name(name: Any) -> str | None:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pyshmem.base.arguments import whole_number
-from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.base.arguments import true_or_false, whole_number
+from pyshmem.errors import InvalidArgument
 from pyshmem.machine.pipes import KernelType
 
 # Only kernel_type, matmul_cube_only, auto_sync and insert_sync change what a kernel means. The others steer a
@@ -46,6 +46,4 @@ def _checked(name: str, value: Any) -> Any:
                 f"kernel_type must be a KernelType ({', '.join(KernelType.__members__)}), not {value!r}"
             )
         return KernelType(value)
-    if value not in (True, False):
-        raise WrongType(f"option {name} must be True or False, not {value!r}")
-    return bool(value)
+    return true_or_false(value, f"option {name}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.device.asc._atomics import AtomicMode, set_atomic_add
 from pyshmem.device.asc._cube.multiply import set_hf32_mode
@@ -167,11 +167,12 @@ class BlockMmad(Template):
             *(self.AType, base_m, base_n, base_k, k_l1, checked(ProblemShape, problem_shape, "the problem shape").k),
             resident=("", "A", "B")[full_load_mode_of(self.DispatchPolicy)],
             l1_stages=whole_number(l1_params.l1_buf_num or 2, "the number of L1 stages", 1, _MOST_STAGES),
-            l0c_stages=1 + bool(enable_l0c_ping_pong),
+            l0c_stages=1 + true_or_false(enable_l0c_ping_pong, "enable_l0c_ping_pong"),
             bias_bytes=self.BiasType.itemsize if self.BiasType else 0,
-            has_scales=has_scales,
+            has_scales=true_or_false(has_scales, "has_scales"),
         )
         sizes.require_fit(core.launch.chip)
+        is_hf32 = true_or_false(is_hf32, "is_hf32")
         whole_number(base_k, "base_k", 1, U12)
 
         current = core.state(_Current)
@@ -230,7 +231,7 @@ class BlockMmad(Template):
             raise InvalidArgument(
                 "there is a scale for each column, but no room for it", fix="give init has_scales=True"
             )
-        if add:
+        if true_or_false(add, "a BlockMmad's add"):
             self._require_addable(c)
         if all(shape):
             self._tile(sizes, a, b, c, shape, bias, scale, add)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.arguments import true_or_false
 from pyshmem.base.dtypes import DataType, float16, float32, int32
 from pyshmem.device.blaze import _policies as policies
 from pyshmem.device.blaze._block_mmad import BlockMmad
@@ -119,7 +120,7 @@ def _matrix(value: Any, name: str, is_transposed: bool) -> NDArray[Any]:
     array = _array(value, name)
     if array.ndim not in (2, 3):
         raise InvalidArgument(f"matmul's {name} must have 2 or 3 dimensions, but its shape is {array.shape}")
-    return array.mT if is_transposed else array
+    return array.mT if true_or_false(is_transposed, f"matmul's transpose_{name}") else array
 
 
 def _stored(matrix: NDArray[Any]) -> tuple[NDArray[Any], LayoutPattern]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT32_MAX, true_or_false, whole_number
 from pyshmem.base.chips import Chip, find_chip
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.blaze._buffers import Buffers
@@ -82,7 +82,7 @@ def make_tiling(
         k,
         resident=("", "A", "B")[full_load_mode_of(policy)],
         bias_bytes=0 if bias_type is None else DataType.of(bias_type).itemsize,
-        has_scales=has_scales,
+        has_scales=true_or_false(has_scales, "make_tiling's has_scales"),
     )
     sizes = _shrunk(sizes, chip, {"base_m": LINES, "base_n": LINES, "base_k": step}, given)
     for steps in range(min(_MOST_STEPS, ceil_div(k, sizes.base_k)), 1, -1) if k_l1 is None else ():

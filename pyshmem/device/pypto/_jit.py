@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.chips import find_chip
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.device._call_graph import features_of
@@ -87,7 +87,8 @@ class Kernel(Function):
             raise InvalidArgument(f"pl.jit's arch must be one of {', '.join(filter(None, _CHIPS))}, not {arch!r}")
         if mode not in (None, "simd", "simt") or (mode != "simt" and max_threads is not None):
             raise InvalidArgument(f'pl.jit\'s mode is "simd", or "simt" with max_threads, but it is {mode!r}')
-        self.name, self.arch, self.auto_mutex, self.pipeline = name or self.__name__, arch, auto_mutex, pipeline
+        self.name, self.arch, self.pipeline = name or self.__name__, arch, pipeline
+        self.auto_mutex = true_or_false(auto_mutex, "pl.jit's auto_mutex")
         self.tiling_key, self.datatype = tiling_key, datatype or {}
         self.max_threads = (
             None if mode != "simt" else _thread_limit(MOST_THREADS if max_threads is None else max_threads)

@@ -157,6 +157,8 @@ HALVES, BYTES = whole((4, 4), np.float16), whole((4, 4), np.int8)
         (BYTES, BYTES, {"out_dtype": np.float16}, WrongType, "give a scale"),
         (BYTES, BYTES, {"scale": [1, 2]}, InvalidArgument, r"shape \(4,\)"),
         (BYTES, BYTES, {"scale": "big"}, WrongType, "real numbers"),
+        (HALVES, HALVES, {"transpose_a": "no"}, WrongType, "transpose_a must be True or False, not 'no'"),
+        (HALVES, HALVES, {"transpose_b": HALVES}, WrongType, "transpose_b must be True or False"),
         (HALVES, HALVES, {"cores": 33}, InvalidArgument, "from 1 to 32"),
         (HALVES, HALVES, {"base_k": 24}, InvalidArgument, "multiple of 16"),
         (HALVES, HALVES, {"base_k": 32, "k_l1": 48}, InvalidArgument, "multiple of base_k"),
@@ -168,3 +170,8 @@ HALVES, BYTES = whole((4, 4), np.float16), whole((4, 4), np.int8)
 def test_bad_arguments_are_named(a, b, options, error, words):
     with pytest.raises(error, match=words):
         blaze.matmul(a, b, **options)
+
+
+def test_make_tiling_refuses_a_word_for_a_switch():
+    with pytest.raises(WrongType, match="has_scales must be True or False"):
+        blaze.make_tiling((16, 16, 16), np.float16, has_scales="no")

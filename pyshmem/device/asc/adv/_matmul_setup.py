@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, float16, float32, int32, uint64
 from pyshmem.device.asc._cube.operands import GM, operand
 from pyshmem.device.asc._cube.unmodelled import not_modelled
@@ -188,12 +188,13 @@ class MatmulSetup:
 
     def _set_input(self, role: str, tensor: Any, transpose: bool) -> None:
         call, kind = f"set_tensor_{role}", self._types[role]
+        transpose = true_or_false(transpose, f"{call}'s transpose")
         if transpose and not kind.is_trans:
             self._core.pe.warn(
                 "matmul transpose", f"{call} transposes, but its MatmulType lacks is_trans=True, which hardware needs"
             )
         is_number = isinstance(tensor, int | float | np.number)
-        self._inputs[role] = _Input(float(tensor) if is_number else typed_operand(call, tensor, kind), bool(transpose))
+        self._inputs[role] = _Input(float(tensor) if is_number else typed_operand(call, tensor, kind), transpose)
         self._restart()
 
     def _input(self, call: str, role: str, window: Tile, index: int, stride: int) -> NDArray[Any]:
