@@ -235,7 +235,7 @@ cdef class Queue:
         """The next free buffer, as a new tensor of `dtype`, or in place as the memory of `tensor`."""
         cdef Slot slot
         cdef Py_ssize_t count = len(self.slots)
-        cdef DataType element = self.element_type(dtype if tensor is None else tensor)
+        cdef DataType element = self.element_type("alloc_tensor", dtype if tensor is None else tensor)
         for _ in range(count):
             slot = <Slot>self.slots[self.turn]
             self.turn = self.turn + 1 if self.turn + 1 < count else 0
@@ -269,7 +269,7 @@ cdef class Queue:
     def deque(self, dtype=None, *, tensor=None):
         """The oldest enqueued buffer, as a new tensor of `dtype`. In place at depth 0, it waits for `tensor` itself."""
         wanted = dtype if tensor is None else tensor
-        cdef DataType element = self.element_type(wanted)
+        cdef DataType element = self.element_type("deque", wanted)
         if not self.queued:
             raise KernelError("deque finds its queue empty", fix="call enque first")
         cdef Slot slot = <Slot>self.queued[0]
@@ -309,8 +309,12 @@ cdef class Queue:
     def get_tensor_count_in_que(self):
         return len(self.queued)
 
-    cdef DataType element_type(self, wanted):
-        if wanted is not self.last_dtype or wanted is None:
+    cdef DataType element_type(self, str call, wanted):
+        if wanted is None:
+            raise WrongType(
+                f"{call} needs a dtype, as a queue's buffers are only bytes", fix=f"write que.{call}(asc.float16)"
+            )
+        if wanted is not self.last_dtype:
             self.last_dtype = wanted.dtype if isinstance(wanted, Tensor) else data_type(wanted)
         return self.last_dtype
 

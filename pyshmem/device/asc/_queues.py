@@ -6,7 +6,7 @@ from typing import Any
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member, memory_at
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
-from pyshmem.errors import InvalidArgument, KernelError
+from pyshmem.errors import InvalidArgument, KernelError, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.flags import Event
 from pyshmem.machine.local_memory import require_aligned
@@ -61,9 +61,9 @@ class TBuf:
         require_aligned("get_with_offset", tensor.pointer, BLOCK)
         return tensor
 
-    def alloc_tensor(self, dtype: Any) -> LocalTensor:
+    def alloc_tensor(self, dtype: Any = None) -> LocalTensor:
         """As `get`. In pyasc a TBuf is a kind of queue, and some kernels use it as one."""
-        return self.get(dtype)
+        return self._tensor("alloc_tensor", dtype, None, 0)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """A TBuf's tensors need no freeing, but the hardware allows the call."""
@@ -76,6 +76,8 @@ class TBuf:
     def _tensor(self, call: str, dtype: Any, size: int | None, offset: int) -> LocalTensor:
         if self._buffer is None:
             raise KernelError("this TBuf has no memory", fix="call pipe.init_buffer(buf, nbytes) first")
+        if dtype is None:
+            raise WrongType(f"{call} needs a dtype, as a TBuf is only bytes", fix="give one, such as asc.float16")
         pointer = Pointer(self._buffer, offset, dtype)
         if size is not None:
             size = whole_number(size, f"{call}'s length")
