@@ -152,8 +152,8 @@ class Recorder(Scribe):
         slot = _unit_slot(agent, FIX if pipe is M else M, used)
         agent.tape.add(WAIT, pipe, slot, self.label("unit flag", site))
 
-    def on_pipe_acquire(self, agent: AgentRecord, site: Site, pipe: PipeID, name: object) -> None:
-        agent.tape.add(WAIT, pipe, _named_slot(agent, name), self.label("mutex", site))
+    def on_pipe_acquire(self, agent: AgentRecord, site: Site, pipe: PipeID, name: tuple[str, ...]) -> None:
+        agent.tape.add(WAIT, pipe, _named_slot(agent, name), self.label(name[0], site))
 
     def on_pipe_release(self, agent: AgentRecord, site: Site, pipe: PipeID, name: object) -> None:
         agent.tape.add(SET, pipe, _named_slot(agent, name), 0)

@@ -120,6 +120,29 @@ def test_a_cross_core_flag_carries_the_cubes_time_to_its_vector_cores():
     assert modelled(kernel[1], X).microseconds == about(LAUNCH + product + WRITE + copy_in(NBYTES))
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_matmul_multiplies_one_slice_of_k_while_it_loads_the_next(dtype):
+    @asc.jit(matmul_cube_only=True)
+    def kernel(a, b, c, tiling):
+        a_gm, b_gm, c_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+        for tensor, address in ((a_gm, a), (b_gm, b), (c_gm, c)):
+            tensor.set_global_buffer(address)
+        matrix = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, a.dtype)
+        matmul = asc.adv.Matmul(matrix, matrix, matrix)
+        asc.adv.register_matmul(asc.TPipe(), None, matmul, tiling)
+        matmul.set_tensor_a(a_gm)
+        matmul.set_tensor_b(b_gm)
+        matmul.iterate_all(c_gm)
+
+    random, size = np.random.default_rng(0), np.dtype(dtype).itemsize
+    a, b = random.integers(-2, 3, (64, 768)).astype(dtype), random.integers(-2, 3, (768, 64)).astype(dtype)
+    c, tiling = np.empty((64, 64), dtype), asc.adv.TCubeTiling(single_core_m=64, single_core_n=64, single_core_k=768)
+    last_product = (16 + 64 * 64 * 256 * size / 2 / 4096) * CYCLE
+    expected = LAUNCH + 6 * copy_in(64 * 256 * size) + last_product + copy_out(64 * 64 * size)
+    assert modelled(kernel[1], a, b, c, tiling).microseconds == about(expected)
+    assert (c == a.astype(np.float32) @ b).all()
+
+
 @pytest.mark.parametrize(("blocks", "has_event", "kernels"), [(24, False, 1), (25, False, 2), (1, True, 2)])
 def test_streams_overlap_unless_cores_run_out_or_an_event_orders_them(blocks, has_event, kernels):
     first, second, event = host.aclrtCreateStream(), host.aclrtCreateStream(), host.aclrtCreateEvent()

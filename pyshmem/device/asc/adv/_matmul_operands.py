@@ -76,13 +76,20 @@ def stored(
 
 
 def read(core: Core, call: str, source: Matrix) -> NDArray[Any]:
+    core.pipe_barrier(ALL)
+    values = load(core, call, source)
+    core.pipe_barrier(ALL)
+    return values
+
+
+def load(core: Core, call: str, source: Matrix) -> NDArray[Any]:
+    """A read whose barriers are left to the caller."""
+
     def gather(*views: NDArray[Any]) -> NDArray[Any]:
         return source.layout.gather(views, source.pointer.dtype.dtype).copy()
 
     reads = source.layout.regions(source.pointer)
-    core.pipe_barrier(ALL)
     values: NDArray[Any] = core.issue(call, MTE2, gather, reads, (), sum(region.nbytes for region in reads))
-    core.pipe_barrier(ALL)
     return values
 
 

@@ -12,20 +12,21 @@ from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import MatmulPolicy
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import Tensor
-from pyshmem.device.asc.adv._matmul_operands import Matrix, memory_of, read, stored, typed_operand
+from pyshmem.device.asc.adv._matmul_operands import Matrix, load, memory_of, read, stored, typed_operand
 from pyshmem.device.asc.adv._matmul_plan import Plan, Tile, plan_for
 from pyshmem.device.asc.adv._matmul_types import MatmulConfig, MatmulType, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
-from pyshmem.machine.layouts import c0, nd
-from pyshmem.machine.pipes import CUBE, M
+from pyshmem.machine.layouts import c0, ceil_div, nd
+from pyshmem.machine.pipes import ALL, CUBE, MTE2, M
 from pyshmem.native.address import Pointer
 
 __tracebackhide__ = True
 
 _INT32_MAX = 2**31 - 1
+_MOST_SLICES, _SHORTEST_SLICE = 8, 256  # of K
 # For each type of sum, the types of C, and whether they need quantisation words.
 _RESULTS = {
     float32: {"float32": False, "float16": False, "bfloat16": False, "int8": True, "uint8": True},
@@ -210,23 +211,39 @@ class MatmulSetup:
         shape = (columns, rows) if transposed else (rows, columns)
         matrix = stored(source, kind, shape, c0(kind.dtype), index, stride, plan.heads[role])
         if transposed:  # reading it as it lies is much faster
-            return read(self._core, call, matrix.window(window.column, window.row, window.columns, window.rows)).T
-        return read(self._core, call, matrix.window(*window))
+            return load(self._core, call, matrix.window(window.column, window.row, window.columns, window.rows)).T
+        return load(self._core, call, matrix.window(*window))
 
     def _row(self, call: str, pointer: Pointer, tile: Tile) -> NDArray[Any]:
         return read(self._core, call, Matrix(pointer + tile.column, nd(1, tile.columns)))
 
+    def _operands(self, call: str, tile: Tile, batch: Batch) -> tuple[NDArray[Any], NDArray[Any]]:
+        """A cube core multiplies one slice of K while it loads the next. Only observers can tell."""
+        core, k, lefts, rights = self._core, self._plan.k, [], []
+        is_sliced = core.kind == CUBE and core.pe.observers
+        length = max(ceil_div(k, _MOST_SLICES), _SHORTEST_SLICE) if is_sliced else k or 1
+        typed = (as_pointer(np.empty(0, self._types["a"].dtype.dtype), call).region(0),)  # it sets the cube's rate
+        core.pipe_barrier(ALL)
+        for first in range(0, k or 1, length):
+            terms = min(length, k - first)
+            lefts.append(self._input(call, "a", Tile(tile.row, first, tile.rows, terms), batch.a, batch.stride_a))
+            rights.append(
+                self._input(call, "b", Tile(first, tile.column, terms, tile.columns), batch.b, batch.stride_b)
+            )
+            if core.kind == CUBE:
+                core.pe.synchronised("pipe_release", MTE2, ("operands",))
+                core.pe.synchronised("pipe_acquire", M, ("operands",))
+                core.issue(call, M, len, typed, (), tile.rows * tile.columns * terms)
+        core.pipe_barrier(ALL)
+        return (lefts[0], rights[0]) if len(lefts) == 1 else (np.hstack(lefts), np.vstack(rights))
+
     def _multiply(self, call: str, tile: Tile, batch: Batch, earlier: NDArray[Any] | None = None) -> NDArray[Any]:
         """A rectangle of the product, on top of the earlier sums or else of the bias."""
         core, plan = self._core, self._plan
-        a = self._input(call, "a", Tile(tile.row, 0, tile.rows, plan.k), batch.a, batch.stride_a)
-        b = self._input(call, "b", Tile(0, tile.column, plan.k, tile.columns), batch.b, batch.stride_b)
-        work = tile.rows * tile.columns * plan.k
-        if core.kind == CUBE:
-            sums: NDArray[Any] = core.issue(call, M, lambda: product(a, b, self._hf32), (), (), work)
-        else:
-            core.pe.synchronised("cube_request", work, self._types["a"].dtype)
-            sums = product(a, b, self._hf32)
+        a, b = self._operands(call, tile, batch)
+        if core.kind != CUBE:
+            core.pe.synchronised("cube_request", tile.rows * tile.columns * plan.k, self._types["a"].dtype)
+        sums: NDArray[Any] = product(a, b, self._hf32)
         if earlier is not None:
             sums += earlier
         elif self._bias is not None:
