@@ -5,9 +5,24 @@ from typing import Any
 from pyshmem.errors import WrongType
 from pyshmem.native.helpers import whole_number
 
-__all__ = ["UINT32_MAX", "UINT64_MAX", "true_or_false", "whole_number"]
+__all__ = [
+    "UINT8_MAX",
+    "UINT12_MAX",
+    "UINT16_MAX",
+    "UINT32_MAX",
+    "UINT64_MAX",
+    "INT32_MAX",
+    "c_int",
+    "true_or_false",
+    "whole_number",
+]
 
-UINT32_MAX, UINT64_MAX = 2**32 - 1, 2**64 - 1
+UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX = (2**bits - 1 for bits in (8, 12, 16, 32, 64))
+INT32_MAX = 2**31 - 1
+
+
+def c_int(value: Any, what: str) -> int:
+    return whole_number(value, what, -INT32_MAX - 1, INT32_MAX)
 
 
 def true_or_false(value: Any, what: str) -> bool:

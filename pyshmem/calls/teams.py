@@ -2,17 +2,13 @@
 
 from typing import Any
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import c_int
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.teams import Team
 
 __all__ = ["aclshmem_team_my_pe", "aclshmem_team_n_pes", "aclshmem_team_translate_pe"]
-
-
-def c_int(value: Any, what: str) -> int:
-    return whole_number(value, what, -(2**31), 2**31 - 1)
 
 
 def find_team(call: str, handle: Any) -> Team | None:

@@ -1,6 +1,6 @@
 """The ACL runtime: initialisation and the device. Each PE has one NPU, whatever number it gives it."""
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pe import this_pe
@@ -113,4 +113,4 @@ def aclrtSynchronizeDevice() -> int:
 
 
 def _device_id(device_id: int) -> int:
-    return whole_number(device_id, "a device id", 0, 2**31 - 1, ACL_ERROR_RT_INVALID_DEVICEID)
+    return whole_number(device_id, "a device id", 0, INT32_MAX, ACL_ERROR_RT_INVALID_DEVICEID)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from pyshmem.base import constants
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT32_MAX, c_int, whole_number
 from pyshmem.base.constants import ACLSHMEM_INVALID_VALUE
 from pyshmem.base.text import numbered
 from pyshmem.calls.config import config_of
@@ -130,7 +130,7 @@ def aclshmemx_finalize(instance_id: int = 0) -> int:
 
 def aclshmem_global_exit(status: int) -> NoReturn:
     """End every PE now, with this exit status. One PE's call is enough."""
-    status = whole_number(status, "aclshmem_global_exit's status", -(2**31), 2**31 - 1)
+    status = c_int(status, "aclshmem_global_exit's status")
     this_pe().ending.abort(status % 256 or int(status != 0))
 
 

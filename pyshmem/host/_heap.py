@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyshmem.base.arguments import UINT64_MAX, whole_number
+from pyshmem.base.arguments import UINT64_MAX, c_int, whole_number
 from pyshmem.base.constants import DEVICE_SIDE, HOST_SIDE
 from pyshmem.base.dtypes import uint8
 from pyshmem.base.events import require_host
@@ -76,7 +76,7 @@ def aclshmemx_get_heap_base(mem_type: int = DEVICE_SIDE) -> Pointer | None:
 
 def aclshmem_ptr(ptr: Any, pe: int) -> Pointer | None:
     """The same symmetric data on PE `pe`. None if it is not symmetric, or that PE is unknown or on another host."""
-    role, pe = "aclshmem_ptr's pointer", whole_number(pe, "aclshmem_ptr's PE", -(2**31), 2**31 - 1)
+    role, pe = "aclshmem_ptr's pointer", c_int(pe, "aclshmem_ptr's PE")
     if ptr is None:
         return None
     local = as_pointer(ptr, role)

@@ -2,7 +2,7 @@
 
 import ctypes
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.teams import required_team, team_unless_invalid
 from pyshmem.errors import InvalidArgument
@@ -20,8 +20,6 @@ __all__ = [
     "aclshmem_sync_all",
 ]
 
-_INT_MAX = 2**31 - 1
-
 
 class aclshmem_team_config_t(ctypes.Structure):
     _fields_ = (
@@ -37,7 +35,7 @@ def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int,
     call = "aclshmem_team_split_strided"
     parent = required_team(call, parent_team)
     start = whole_number(pe_start, f"{call}'s start", 0, parent.size - 1)
-    stride = whole_number(pe_stride, f"{call}'s stride", 1, _INT_MAX)
+    stride = whole_number(pe_stride, f"{call}'s stride", 1, INT32_MAX)
     size = whole_number(pe_size, f"{call}'s size", 1, parent.size)
     last = start + stride * (size - 1)
     if last >= parent.size:
@@ -49,7 +47,7 @@ def aclshmem_team_split_2d(parent_team: int, x_range: int) -> tuple[int, int]:
     """Collective over the parent, laid out in rows of `x_range`. Returns this PE's row and its column."""
     call = "aclshmem_team_split_2d"
     parent = required_team(call, parent_team)
-    width = min(whole_number(x_range, f"{call}'s x_range", 1, _INT_MAX), parent.size)
+    width = min(whole_number(x_range, f"{call}'s x_range", 1, INT32_MAX), parent.size)
     row, column = divmod(parent.rank, width)
     call += f"(x_range {width})"
     return _split(parent, call, slice(row * width, (row + 1) * width)), _split(parent, call, slice(column, None, width))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._copy_params import DataCopyEnhancedParams, DataCopyParams
 from pyshmem.device.asc._routes import CopyRoute, rows
@@ -17,7 +17,7 @@ from pyshmem.native.tensors import plain_copy
 __all__ = ["data_copy"]
 __tracebackhide__ = True
 
-MOST_BLOCKS, UINT16_MAX = 4095, 65535
+MOST_BLOCKS = 4095
 _BIAS_BLOCK = 64  # bytes
 _PARAMS_KEYWORDS = ("repeat_params", "intri_params", "params", "slice_list1")
 _FORMS = "a count, DataCopyParams, two lists of SliceInfo, Nd2NzParams, Nz2NdParamsFull or DataCopyCO12DstParams"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import UINT16_MAX, whole_number
 from pyshmem.base.dtypes import int32
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
@@ -137,7 +137,7 @@ def _mode(call: str, core: Core, mode_id: int) -> int:
 
 
 def _flag(call: str, core: Core, flag_id: int, mode: int) -> int:
-    flag = whole_number(flag_id, f"{call}'s flag_id", 0, 65535)
+    flag = whole_number(flag_id, f"{call}'s flag_id", 0, UINT16_MAX)
     flags = _FLAGS * core.launch.vectors_per_block if mode == 4 and core.kind == CUBE else _FLAGS
     if flag < flags:
         return flag

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.device.asc._copies import MOST_BLOCKS, UINT16_MAX, issue_plain
+from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, whole_number
+from pyshmem.device.asc._copies import MOST_BLOCKS, issue_plain
 from pyshmem.device.asc._copy_params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams
 from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member
 from pyshmem.device.asc._routes import GM, CopyRoute, rows

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import INT32_MAX, UINT32_MAX, c_int, whole_number
 from pyshmem.base.dtypes import uint64
 from pyshmem.device.asc._positions import TPosition, member, memory_at
 from pyshmem.device.asc._scalars import number, runtime_int32
@@ -201,7 +201,7 @@ class LocalTensor(Tensor):
 
     def set_buffer_len(self, data_len: int) -> None:
         """It only sets what `get_length` reports, and may claim too much: accesses are checked against the buffer."""
-        self.size = whole_number(data_len, "set_buffer_len's data_len", 0, 2**31 - 1) // self.dtype.itemsize
+        self.size = whole_number(data_len, "set_buffer_len's data_len", 0, INT32_MAX) // self.dtype.itemsize
 
     def get_position(self) -> TPosition:
         self.as_pointer()
@@ -233,7 +233,7 @@ class LocalTensor(Tensor):
         return runtime_int32(running_core().state(_Scalars).tags.get(self.pointer.allocation, 0))
 
     def set_user_tag(self, tag: int = 0) -> None:
-        tag = whole_number(tag, "set_user_tag's tag", -(2**31), 2**31 - 1)
+        tag = c_int(tag, "set_user_tag's tag")
         running_core().state(_Scalars).tags[self.pointer.allocation] = tag
 
     def print(self, data_len: int | None = None) -> None:

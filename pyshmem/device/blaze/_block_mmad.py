@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
-from pyshmem.base.arguments import true_or_false, whole_number
+from pyshmem.base.arguments import UINT12_MAX, true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.device.asc._atomics import AtomicMode, set_atomic_add
 from pyshmem.device.asc._cube.multiply import set_hf32_mode
-from pyshmem.device.asc._cube.operands import U12
 from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
 from pyshmem.device.blaze import _copies as copies
 from pyshmem.device.blaze._buffers import Buffers
@@ -173,7 +172,7 @@ class BlockMmad(Template):
         )
         sizes.require_fit(core.launch.chip)
         is_hf32 = true_or_false(is_hf32, "is_hf32")
-        whole_number(base_k, "base_k", 1, U12)
+        whole_number(base_k, "base_k", 1, UINT12_MAX)
 
         current = core.state(_Current)
         if current.owner is not None:  # C++ would have left its scope

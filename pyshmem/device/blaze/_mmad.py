@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pyshmem.base.arguments import UINT12_MAX
 from pyshmem.device.asc._cube.multiply import issue_mmad
-from pyshmem.device.asc._cube.operands import U12, fields, unit_flag_of, wrong_params
+from pyshmem.device.asc._cube.operands import fields, unit_flag_of, wrong_params
 from pyshmem.device.blaze._tensors import NDExtLayoutPtn, NZLayoutPtn, Tensor, Window, ZNLayoutPtn, operand
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core
@@ -42,7 +43,7 @@ def mmad(c: Tensor, a: Tensor, b: Tensor, params: MmadParams, bias: Tensor | Non
     sums = sum_type("mmad", core.launch.chip, left.dtype, right.dtype)
     if target.dtype is not sums:
         raise WrongType(f"mmad sums {left.dtype} products in {sums}, but its c is {target.dtype}")
-    m, n, k = fields(params, m=U12, n=U12, k=U12)
+    m, n, k = fields(params, m=UINT12_MAX, n=UINT12_MAX, k=UINT12_MAX)
     layouts, unit_flag, start = _layouts(a.window, b.window, c.window, m, n, k), unit_flag_of(params), None
     if bias is not None:
         start = operand("mmad", "bias", bias, "BIAS", (NDExtLayoutPtn,)).pointer

@@ -3,7 +3,7 @@
 from enum import IntEnum, IntFlag
 from typing import NoReturn
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import c_int, whole_number
 from pyshmem.fabric.pe import this_pe
 
 __all__ = [
@@ -75,7 +75,7 @@ def query_thread() -> THREAD:
 
 def global_exit(status: int = 0) -> NoReturn:
     """End every PE at once, whatever it is doing. The job exits with `status`."""
-    this_pe().ending.abort(whole_number(status, "global_exit's status", -(2**31), 2**31 - 1) % 256)
+    this_pe().ending.abort(c_int(status, "global_exit's status") % 256)
 
 
 def pe_accessible(pe: int) -> bool:
@@ -85,4 +85,4 @@ def pe_accessible(pe: int) -> bool:
 
 def pcontrol(level: int = 1) -> None:
     """OpenSHMEM's hook for profiling libraries. As there, it does nothing by itself."""
-    whole_number(level, "pcontrol's level", -(2**31), 2**31 - 1)
+    c_int(level, "pcontrol's level")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.fabric.pe import this_pe
@@ -93,7 +93,7 @@ def element_count(call: str, size: Any, default: int) -> int:
 
 
 def element_strides(call: str, tst: Any, sst: Any) -> tuple[int, int]:
-    return whole_number(tst, f"{call}'s tst", 1, 2**31 - 1), whole_number(sst, f"{call}'s sst", 1, 2**31 - 1)
+    return whole_number(tst, f"{call}'s tst", 1, INT32_MAX), whole_number(sst, f"{call}'s sst", 1, INT32_MAX)
 
 
 def distance(first: Region, second: Region) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import IntFlag
 from typing import Any, Self
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import c_int, whole_number
 from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric import teams as fabric
@@ -234,7 +234,7 @@ def context_of(ctx: Ctx | None, call: str) -> Context | None:
 
 def _strided_ranks(parent: fabric.Team, start: Any, stride: Any, size: Any) -> range:
     start = whole_number(start, "split_strided's start", 0, parent.size - 1)
-    stride = whole_number(stride, "split_strided's stride", -(2**31), 2**31 - 1)
+    stride = c_int(stride, "split_strided's stride")
     if stride == 0 and size != 1:
         raise InvalidArgument("split_strided's stride must not be 0, unless size is 1")
     ranks = range(start, parent.size if stride >= 0 else -1, stride or 1)

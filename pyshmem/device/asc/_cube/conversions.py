@@ -5,8 +5,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX
 from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import GM, U12, U16, fields, operand, require_one_type
+from pyshmem.device.asc._cube.operands import GM, fields, operand, require_one_type
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
@@ -43,14 +44,14 @@ class Nd2NzParams:
         require_one_type(call, target, source)
         count, rows, columns, src_step, pitch, strip_step, row_step, dst_step = fields(
             self,
-            nd_num=U12,
+            nd_num=UINT12_MAX,
             n_value=16384,
-            d_value=U16,
-            src_nd_matrix_stride=U16,
-            src_d_value=U16,
+            d_value=UINT16_MAX,
+            src_nd_matrix_stride=UINT16_MAX,
+            src_d_value=UINT16_MAX,
             dst_nz_c0_stride=16384,
             dst_nz_n_stride=16384,
-            dst_nz_matrix_stride=U16,
+            dst_nz_matrix_stride=UINT16_MAX,
         )
         line, size = c0(source.dtype), source.dtype.itemsize
         if count > 1 and dst_step % line:
@@ -95,13 +96,13 @@ class Nz2NdParamsFull:
         require_one_type(call, target, source)
         count, rows, columns, src_step, strip_step, pitch, dst_step = fields(
             self,
-            nd_num=U12,
+            nd_num=UINT12_MAX,
             n_value=8192,
             d_value=8192,
             src_nd_matrix_stride=512,
             src_n_stride=4096,
-            dst_d_stride=U16,
-            dst_nd_matrix_stride=U16,
+            dst_d_stride=UINT16_MAX,
+            dst_nd_matrix_stride=UINT16_MAX,
         )
         if columns % LINES:
             raise InvalidArgument(f"Nz2NdParamsFull.d_value must be a multiple of {LINES}, but it is {columns}")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import whole_number
-from pyshmem.device.asc._cube.operands import GM, U8, U15, U16, U32, fields, operand, require_one_type, wrong_params
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, c_int
+from pyshmem.device.asc._cube.operands import GM, fields, operand, require_one_type, wrong_params
 from pyshmem.device.asc._cube.unmodelled import LOAD_3D_PARAMS, not_modelled
 from pyshmem.device.asc._tensors import LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
@@ -28,6 +28,8 @@ __all__ = [
     "init_const_value",
 ]
 __tracebackhide__ = True
+
+_UINT15_MAX = 2**15 - 1
 
 
 @dataclass(slots=True)
@@ -128,7 +130,9 @@ def _load_fractals(core: Core, pipe: PipeID, target: Pointer, source: Pointer, p
 def _fractal_plan(itemsize: int, *given: int) -> tuple[int, tuple[int, ...], tuple[int, ...], tuple[int, ...]]:
     """The first element of the source, the shape that moves, and the strides of both sides."""
     params = LoadData2DParams(given[0], given[1], given[2], dst_gap=given[3])
-    start, repeats, stride, gap = fields(params, start_index=U16, repeat_times=U8, src_stride=U16, dst_gap=U16)
+    start, repeats, stride, gap = fields(
+        params, start_index=UINT16_MAX, repeat_times=UINT8_MAX, src_stride=UINT16_MAX, dst_gap=UINT16_MAX
+    )
     shape, inside = (repeats, LINES, LINE_BYTES // itemsize), (LINE_BYTES, itemsize)
     first = start * FRACTAL_BYTES // itemsize
     return first, shape, (stride * FRACTAL_BYTES, *inside), ((1 + gap) * FRACTAL_BYTES, *inside)
@@ -137,9 +141,14 @@ def _fractal_plan(itemsize: int, *given: int) -> tuple[int, tuple[int, ...], tup
 def _load_rectangle(core: Core, pipe: PipeID, target: Pointer, source: Pointer, params: Any) -> None:
     _require_950(core, params, LoadData2DParams)
     top, left, high, wide, dst_stride = fields(
-        params, m_start_position=U32, k_start_position=U32, m_step=U8, k_step=U8, dst_stride=U16
+        params,
+        m_start_position=UINT32_MAX,
+        k_start_position=UINT32_MAX,
+        m_step=UINT8_MAX,
+        k_step=UINT8_MAX,
+        dst_stride=UINT16_MAX,
     )
-    src_stride = whole_number(params.src_stride, "LoadData2DParamsV2.src_stride", -(2**31), 2**31 - 1)
+    src_stride = c_int(params.src_stride, "LoadData2DParamsV2.src_stride")
     line = c0(source.dtype)
     rows, columns = high * LINES, wide * line
     if params.if_transpose and (rows % line or columns % LINES):
@@ -168,13 +177,18 @@ def load_data_with_transpose(
     if not isinstance(params, LoadData2dTransposeParams | LoadData2dTransposeParamsV2):
         raise wrong_params(call, params, LoadData2dTransposeParams, LoadData2dTransposeParamsV2)
     start, repeats, stride, gap, fractal_gap = fields(
-        params, start_index=U16, repeat_times=U8, src_stride=U16, dst_gap=U16, dst_frac_gap=U16
+        params,
+        start_index=UINT16_MAX,
+        repeat_times=UINT8_MAX,
+        src_stride=UINT16_MAX,
+        dst_gap=UINT16_MAX,
+        dst_frac_gap=UINT16_MAX,
     )
     _require_ascending(params)
     shape = (repeats, 1 if source.dtype.itemsize == 2 else 2)
     if isinstance(params, LoadData2dTransposeParamsV2):
         _require_950(core, params, LoadData2dTransposeParams)
-        reads = _fractals(source, start, shape, (stride, 1 + fields(params, src_frac_gap=U16)[0]))
+        reads = _fractals(source, start, shape, (stride, 1 + fields(params, src_frac_gap=UINT16_MAX)[0]))
     else:
         reads = _fractals(source, start * shape[1], shape, (stride * shape[1], 1))
     places = np.add.outer(np.arange(repeats) * (1 + gap), np.arange(shape[1]) * (1 + fractal_gap))
@@ -197,7 +211,7 @@ def init_const_value(dst: LocalTensor, init_const_value_params: InitConstValuePa
     itemsize = target.dtype.itemsize
     if itemsize not in (2, 4):
         raise WrongType(f"{call} fills 16-bit and 32-bit tensors, not {target.dtype}", fix="use reinterpret_cast")
-    repeats, blocks, gap = fields(params, repeat_times=U15, block_num=U15, dst_gap=U15)
+    repeats, blocks, gap = fields(params, repeat_times=_UINT15_MAX, block_num=_UINT15_MAX, dst_gap=_UINT15_MAX)
     value = np.asarray(params.init_value)
     if value.ndim or not np.can_cast(value.dtype, np.float64):
         raise WrongType(f"InitConstValueParams.init_value must be a number, not {params.init_value!r}")

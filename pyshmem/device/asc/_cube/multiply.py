@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.device.asc._cube.operands import U12, fields, operand, unit_flag_of, wrong_params
+from pyshmem.base.arguments import UINT12_MAX
+from pyshmem.device.asc._cube.operands import fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
@@ -87,7 +88,7 @@ def mmad(
     sums = sum_type("mmad", chip, left.dtype, right.dtype)
     if target.dtype is not sums:
         raise WrongType(f"mmad sums {left.dtype} products in {sums}, but its dst is {target.dtype}")
-    m, n, k = fields(params, m=U12, n=U12, k=U12)
+    m, n, k = fields(params, m=UINT12_MAX, n=UINT12_MAX, k=UINT12_MAX)
     unit_flag = unit_flag_of(params)
     if params.fm_offset or params.en_ssparse or params.en_winograd_a or params.en_winograd_b:
         raise NotModelled("MmadParams' reserved fields (fm_offset, en_ssparse, en_winograd_*) are not modelled")

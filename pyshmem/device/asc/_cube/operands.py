@@ -10,7 +10,6 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.local_memory import ALIGNMENTS, require_aligned
 from pyshmem.native.address import Pointer
 
-U8, U12, U15, U16, U32 = (2**bits - 1 for bits in (8, 12, 15, 16, 32))
 GM = "GM"
 _POSITIONS = {GM: "a GlobalTensor", "UB": "VECIN, VECOUT or VECCALC", "L1": "A1, B1 or C1", "L0A": "A2", "L0B": "B2"}
 _POSITIONS |= {"L0C": "CO1", "BIAS": "C2"}

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import UINT64_MAX, whole_number
+from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, whole_number
 from pyshmem.base.dtypes import float32, uint64
 from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import GM, U12, U16, U32, fields, operand, unit_flag_of, wrong_params
+from pyshmem.device.asc._cube.operands import GM, fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._enums import CO2Layout, QuantModes
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import LocalTensor, Tensor
@@ -97,7 +97,7 @@ class DataCopyCO12DstParams:
 
     def run_copy(self, dst: Tensor, src: Tensor) -> None:
         n, m, dst_stride, src_stride, relu = fields(
-            self, n_size=U12, m_size=U16, dst_stride=U32, src_stride=U16, relu_pre=1
+            self, n_size=UINT12_MAX, m_size=UINT16_MAX, dst_stride=UINT32_MAX, src_stride=UINT16_MAX, relu_pre=1
         )
         mode = member(QuantModes, self.quant_pre, "DataCopyCO12DstParams.quant_pre")
         kind, scalar = _QUANTS[mode].factors if mode else "", running_core().state(_PreQuant).scalar
@@ -153,13 +153,13 @@ def _carry_out(call: str, dst: Tensor, src: Tensor, words: Any, params: FixpipeP
         raise NotModelled(f"{call} into UB is not modelled", fix="pass the result through global memory")
     n, m, count, src_stride, dst_stride, src_step, dst_step = fields(
         params,
-        n_size=U12,
-        m_size=_MOST_ND_ROWS if row_major else U16,
-        nd_num=U16 if row_major else 1,
-        src_stride=U16,
-        dst_stride=U32,
+        n_size=UINT12_MAX,
+        m_size=_MOST_ND_ROWS if row_major else UINT16_MAX,
+        nd_num=UINT16_MAX if row_major else 1,
+        src_stride=UINT16_MAX,
+        dst_stride=UINT32_MAX,
         src_nd_stride=512,
-        dst_nd_stride=U16,
+        dst_nd_stride=UINT16_MAX,
     )
     unit_flag, relu = unit_flag_of(params), bool(params.relu_en)
     scalar, vector = _factors(call, target, source, params, words, n)

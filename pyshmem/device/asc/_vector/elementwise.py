@@ -9,10 +9,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX
 from pyshmem.base.dtypes import DataType, float16, float32
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, UINT8_MAX, UINT16_MAX, MaskRegister, lanes_of
+from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, MaskRegister, lanes_of
 from pyshmem.device.asc._vector.operands import (
     Array,
     Formula,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import UINT32_MAX, UINT64_MAX, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT32_MAX, UINT64_MAX, whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._enums import MaskMode
 from pyshmem.device.asc._positions import member
@@ -19,7 +19,6 @@ from pyshmem.machine.core import running_core
 __all__ = ["set_vector_mask", "set_mask_count", "set_mask_norm", "reset_mask", "MASK_PLACEHOLDER"]
 
 BLOCK, REPEAT = 32, 256  # bytes
-UINT8_MAX, UINT16_MAX = 255, 65535
 MASK_PLACEHOLDER = 0
 ALL_LANES = (1 << 128) - 1
 _MOST_LANES = 1 << 23  # far more than UB holds; refusing them early keeps index tables small

@@ -4,20 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.elementwise import apply, issue_counted
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import (
-    BLOCK,
-    REPEAT,
-    UINT8_MAX,
-    UINT16_MAX,
-    Lanes,
-    MaskRegister,
-    lanes_of,
-    masked_lanes,
-)
+from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
 from pyshmem.device.asc._vector.operands import (
     MOVABLE,
     Array,
@@ -43,7 +34,6 @@ from pyshmem.native.lanes import plain_regions
 
 __all__ = ["duplicate", "copy", "brcb", "gather", "gatherb", "scatter", "bilinear_interpolation"]
 
-_UINT12_MAX = 4095
 _DUPLICATE_FORMS = Forms("count", "mask repeat_times dst_block_stride dst_repeat_stride is_set_mask=True")
 _COPY_FORMS = Forms("mask repeat_times repeat_params is_set_mask=True", "count")
 _BLOCKWISE_FORMS = Forms("repeat_times repeat_params")
@@ -88,8 +78,8 @@ def copy(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
     lanes, dst_strides, src_strides = lanes_of("copy", arguments, width), None, None
     if "mask" in arguments:
         params = params_of("copy", arguments["repeat_params"], CopyRepeatParams)
-        dst_strides = strides_of("copy", params, "dst_stride", "dst_repeat_size", UINT16_MAX, _UINT12_MAX)
-        src_strides = strides_of("copy", params, "src_stride", "src_repeat_size", UINT16_MAX, _UINT12_MAX)
+        dst_strides = strides_of("copy", params, "dst_stride", "dst_repeat_size", UINT16_MAX, UINT12_MAX)
+        src_strides = strides_of("copy", params, "src_stride", "src_repeat_size", UINT16_MAX, UINT12_MAX)
         if running_core().state(MaskRegister).counting:
             lanes = Lanes.full(lanes.total, int(arguments["repeat_times"]))
     apply("copy", _unchanged, Operand.of(target, lanes, dst_strides), Operand.of(source, lanes, src_strides))

@@ -6,13 +6,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import UINT16_MAX, whole_number
 from pyshmem.device.asc._enums import ReduceOrder
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.elementwise import Unary, published
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, UINT16_MAX, Lanes, lanes_of
+from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Operand, in_ub, layout, run, strides_of, wide
 from pyshmem.device.asc._vector.rounding import saturate
 from pyshmem.errors import InvalidArgument

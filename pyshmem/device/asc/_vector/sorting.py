@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.base.dtypes import DataType, float32, uint16, uint32
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.lanes import UINT8_MAX, UINT16_MAX
 from pyshmem.device.asc._vector.operands import FLOATS, Array, fetch, generation, in_ub, require_apart, run, typed, wide
 from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, params_of
 from pyshmem.errors import InvalidArgument

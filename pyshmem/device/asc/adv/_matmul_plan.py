@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import Chip
 from pyshmem.base.text import format_size
 from pyshmem.device.asc._enums import IterateOrder
@@ -62,7 +62,7 @@ def plan_for(tiling: object, config: MatmulConfig, chip: Chip, itemsize: int) ->
         raise WrongType(f"a Matmul's tiling must be a TCubeTiling, not {type(tiling).__name__}")
 
     def size(name: str, fixed: int = 0) -> int:
-        return max(whole_number(fixed or getattr(tiling, name), f"the tiling's {name}", -1, 2**31 - 1), 0)
+        return max(whole_number(fixed or getattr(tiling, name), f"the tiling's {name}", -1, INT32_MAX), 0)
 
     def heads(operand: str, rows: str, columns: str) -> Heads:
         b, s, n, g, d = (size(f"{operand}_layout_info_{axis}") for axis in ("b", rows, "n", "g", columns))

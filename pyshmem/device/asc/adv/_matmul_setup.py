@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import true_or_false, whole_number
+from pyshmem.base.arguments import INT32_MAX, true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, float16, float32, int32, uint64
 from pyshmem.device.asc._cube.operands import GM, operand
 from pyshmem.device.asc._cube.unmodelled import not_modelled
@@ -25,7 +25,6 @@ from pyshmem.native.address import Pointer
 
 __tracebackhide__ = True
 
-_INT32_MAX = 2**31 - 1
 _MOST_SLICES, _SHORTEST_SLICE = 8, 256  # of K
 # For each type of sum, the types of C, and whether they need quantisation words.
 _RESULTS = {
@@ -128,7 +127,7 @@ class MatmulSetup:
         """The sizes of the whole matrices, which are their pitches. `org_kc` is C's, if that is not `org_n`."""
         plan, sizes = self._plan, (org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0)
         plan.org_m, plan.org_n, plan.org_ka, plan.org_kb, plan.org_kc = (
-            whole_number(size, "a size for set_org_shape", 0, _INT32_MAX) for size in sizes
+            whole_number(size, "a size for set_org_shape", 0, INT32_MAX) for size in sizes
         )
 
     def set_batch_num(self, batch_a: int, batch_b: int) -> None:
@@ -179,9 +178,7 @@ class MatmulSetup:
 
     def _resize(self, call: str, *sizes: int) -> None:
         plan = self._plan
-        given = [
-            whole_number(size, f"{call}'s {axis}", -1, _INT32_MAX) for axis, size in zip("mnk", sizes, strict=True)
-        ]
+        given = [whole_number(size, f"{call}'s {axis}", -1, INT32_MAX) for axis, size in zip("mnk", sizes, strict=True)]
         plan.m, plan.n, plan.k = (
             old if new < 0 else new for old, new in zip((plan.m, plan.n, plan.k), given, strict=True)
         )

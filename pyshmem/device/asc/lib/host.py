@@ -8,7 +8,7 @@ from enum import IntEnum
 from math import prod
 from typing import Any
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import Chip, find_chip
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import ScheduleType
@@ -38,7 +38,6 @@ __all__ = [
     "BatchMatmulTiling",
 ]
 
-_INT32_MAX = 2**31 - 1
 _MOST_CORES = 1024
 
 
@@ -107,7 +106,7 @@ def get_ascendc_platform() -> PlatformAscendC:
 
 def _sizes(call: str, *sizes: int, least: int = 1) -> list[int]:
     """Sizes as plain integers. Where -1 is allowed it leaves the choice open, and becomes 0."""
-    return [max(whole_number(size, f"a size for {call}", least, _INT32_MAX), 0) for size in sizes]
+    return [max(whole_number(size, f"a size for {call}", least, INT32_MAX), 0) for size in sizes]
 
 
 def _wished(wishes: list[Wish], call: str, **requests: tuple[int, int, int]) -> int:

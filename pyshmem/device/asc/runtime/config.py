@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import Any
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import CHIPS, find_chip
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.npu import this_npu
@@ -33,5 +33,5 @@ def set_platform(
     except ValueError as error:
         raise InvalidArgument(f"soc_version is {soc_version!r}, but {error}") from None
     if device_id is not None:
-        this_npu().device_id = whole_number(device_id, "a device id", 0, 2**31 - 1)
+        this_npu().device_id = whole_number(device_id, "a device id", 0, INT32_MAX)
     this_npu().preferred_chip = chip

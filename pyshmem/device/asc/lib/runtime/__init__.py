@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.device.asc.lib.runtime.support import DeviceInfoType, DeviceModuleType
 from pyshmem.device.asc.runtime.config import Backend, Platform, set_platform
 from pyshmem.errors import NotModelled
@@ -49,7 +49,7 @@ def current_device() -> int:
 
 def set_device(device_id: int) -> None:
     """Each PE has one NPU, whatever number it gives it."""
-    this_npu().device_id = whole_number(device_id, "a device id", 0, 2**31 - 1)
+    this_npu().device_id = whole_number(device_id, "a device id", 0, INT32_MAX)
 
 
 def reset_device(device_id: int | None = None) -> None:
