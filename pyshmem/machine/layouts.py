@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import round_up
 from pyshmem.native.address import Pointer, Region
 from pyshmem.native.fractals import assign
 from pyshmem.native.memory import DataType
@@ -28,14 +29,6 @@ def c0(dtype: DataType) -> int:
 def as_lines(array: NDArray[Any]) -> NDArray[Any]:
     """A view whose items are the array's last axis. NumPy copies those several times faster than short rows."""
     return array.view(f"V{array.shape[-1] * array.itemsize}")
-
-
-def ceil_div(number: int, divisor: int) -> int:
-    return -(-number // divisor)
-
-
-def round_up(number: int, multiple: int) -> int:
-    return number + -number % multiple
 
 
 class Axis(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pyshmem.base.alignment import c_layout
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.base.events import RUNNING_AGENT
@@ -93,14 +94,9 @@ class Struct(PerCore):
 
     @classmethod
     def _lay_out(cls, fields: dict[str, BaseField], pack: int) -> None:
-        offsets, end, cls._alignment = [], 0, 1
-        for field in fields.values():
-            alignment = min(field.alignment, pack)
-            offsets.append(end + -end % alignment)
-            end, cls._alignment = offsets[-1] + field.layout.itemsize, max(cls._alignment, alignment)
-        formats, size = [field.layout for field in fields.values()], end + -end % cls._alignment
-        cls._layout = np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
-        cls.struct_fields = fields
+        alignments = [min(field.alignment, pack) for field in fields.values()]
+        cls._layout = c_layout(list(fields), [field.layout for field in fields.values()], alignments)
+        cls._alignment, cls.struct_fields = max(alignments, default=1), fields
         if "dtype" not in fields:
             cls.dtype = cls._layout
         cls._nested = tuple(name for name, field in fields.items() if isinstance(field, StructField))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
+from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT12_MAX, true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.device.asc._atomics import AtomicMode, set_atomic_add
@@ -35,7 +36,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import sum_type
-from pyshmem.machine.layouts import LINES, c0, round_up
+from pyshmem.machine.layouts import LINES, c0
 from pyshmem.machine.pipes import FIX
 
 __all__ = ["BlockMmad"]

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from pyshmem.base.alignment import round_up
 from pyshmem.base.chips import Chip
 from pyshmem.base.dtypes import DataType
 from pyshmem.base.text import format_size
 from pyshmem.errors import KernelError, OutOfMemory
-from pyshmem.machine.layouts import LINES, c0, round_up
+from pyshmem.machine.layouts import LINES, c0
 
 __tracebackhide__ = True
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.device.asc._atomics import AtomicMode
@@ -19,7 +20,7 @@ from pyshmem.errors import InvalidArgument, KernelError, Misaligned, WrongType
 from pyshmem.fabric.access import Action
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import AtomicAction, converted, store
-from pyshmem.machine.layouts import LINE_BYTES, Layout, c0, ceil_div, round_up
+from pyshmem.machine.layouts import LINE_BYTES, Layout, c0
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, PipeID
 from pyshmem.native.address import Region
 from pyshmem.native.fractals import assign

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.dtypes import DataType, float32
 from pyshmem.device import asc
 from pyshmem.device.blaze._buffers import SUM_BYTES
@@ -21,7 +22,7 @@ from pyshmem.device.blaze._tensors import (
 )
 from pyshmem.errors import WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.layouts import LINE_BYTES, c0, ceil_div, round_up
+from pyshmem.machine.layouts import LINE_BYTES, c0
 
 __all__ = ["BlockEpilogue", "BlockEpilogueEmpty", "BlockEpilogueStreamK", "BlockEpilogueDequant"]
 __tracebackhide__ = True

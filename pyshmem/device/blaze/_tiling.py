@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.arguments import UINT32_MAX, true_or_false, whole_number
 from pyshmem.base.chips import Chip, find_chip
 from pyshmem.base.dtypes import DataType
@@ -16,7 +17,7 @@ from pyshmem.device.blaze._policies import (
 )
 from pyshmem.device.blaze._shapes import ProblemShape, checked
 from pyshmem.machine.cube import sum_type
-from pyshmem.machine.layouts import LINES, c0, ceil_div, round_up
+from pyshmem.machine.layouts import LINES, c0
 from pyshmem.machine.npu import this_npu
 
 __all__ = ["Tiling", "make_tiling"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._vector.rounding import convert
@@ -23,7 +24,6 @@ from pyshmem.device.pypto._types import (
 )
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.cube import widened
-from pyshmem.machine.layouts import ceil_div
 from pyshmem.machine.pipes import V
 
 __all__ = [

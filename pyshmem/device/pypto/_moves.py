@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.device.pypto._instructions import Matrix, run
 from pyshmem.device.pypto._memory import Tensor
@@ -29,7 +30,7 @@ from pyshmem.device.pypto._types import (
 )
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.machine import cube
-from pyshmem.machine.layouts import Axis, Layout, c0, ceil_div, nz
+from pyshmem.machine.layouts import Axis, Layout, c0, nz
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, V
 
 __all__ = [
@@ -238,7 +239,7 @@ def move(
     if mode in (AccToVecMode.DualModeSplitM, AccToVecMode.DualModeSplitN):
         axis = int(mode is AccToVecMode.DualModeSplitN)
         front, back, middle = left.copy(), left.copy(), at.copy()
-        front[axis] = -(-left[axis] // 2)
+        front[axis] = ceil_div(left[axis], 2)
         back[axis] -= front[axis]
         middle[axis] += front[axis]
         pieces = [(at, front, 0), (middle, back, 1)]

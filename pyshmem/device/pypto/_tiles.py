@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr
@@ -23,7 +24,7 @@ from pyshmem.device.pypto._types import (
     require_member,
 )
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
-from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, round_up, zz
+from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zz
 from pyshmem.machine.local_memory import ALIGNMENTS
 from pyshmem.native.address import Pointer
 

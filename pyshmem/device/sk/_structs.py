@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin
 
 import numpy as np
 
+from pyshmem.base.alignment import c_layout
 from pyshmem.base.dtypes import DataType, float32, int8, int32
 from pyshmem.device.asc import _struct
 from pyshmem.errors import Error, InvalidArgument, InvalidState, WrongType
@@ -56,13 +57,8 @@ class Layout:
     def __init__(self, struct: type) -> None:
         self.struct, self.name = struct, struct.__name__
         self.fields = [_field(self.name, *item) for item in _declarations(struct).items()]
-        offsets, end = [], 0
-        for field in self.fields:
-            offsets.append(end + -end % field.alignment)
-            end = offsets[-1] + field.storage.itemsize
-        size = end + -end % max((field.alignment for field in self.fields), default=1)
         names, formats = [field.name for field in self.fields], [field.storage for field in self.fields]
-        self.dtype = np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+        self.dtype = c_layout(names, formats, [field.alignment for field in self.fields])
 
 
 class Struct:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
@@ -37,7 +38,7 @@ class Operand:
 
     def every(self, stride: int) -> int:
         """How many elements it has at this stride."""
-        return -(-self.count // stride)
+        return ceil_div(self.count, stride)
 
     def region(self, count: int, stride: int = 1, at: Pointer | None = None) -> Region:
         """Its first `count` elements at this stride, if it has as many. `at` is its place on another PE."""

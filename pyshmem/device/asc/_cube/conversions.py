@@ -5,13 +5,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._cube.operands import GM, fields, operand, require_one_type
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
-from pyshmem.machine.layouts import LINE_BYTES, LINES, as_lines, c0, ceil_div
+from pyshmem.machine.layouts import LINE_BYTES, LINES, as_lines, c0
 from pyshmem.machine.pipes import MTE2, MTE3
 
 __all__ = ["Nd2NzParams", "Nz2NdParamsFull"]

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT12_MAX
 from pyshmem.device.asc._cube.operands import fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import Hf32, product, sum_type
-from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, round_up, zn, zz
+from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zn, zz
 from pyshmem.machine.pipes import M
 from pyshmem.native.address import Pointer
 from pyshmem.native.fractals import add, assign

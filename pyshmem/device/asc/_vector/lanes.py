@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT8_MAX, UINT32_MAX, UINT64_MAX, whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._enums import MaskMode
@@ -76,7 +77,7 @@ def _require_few(count: int) -> None:
 @lru_cache(maxsize=256)
 def _active(lanes: Lanes) -> NDArray[np.bool_]:
     def row(bits: int) -> NDArray[np.uint8]:
-        packed = np.frombuffer(bits.to_bytes(-(-lanes.width // 8), "little"), np.uint8)
+        packed = np.frombuffer(bits.to_bytes(ceil_div(lanes.width, 8), "little"), np.uint8)
         return np.unpackbits(packed, count=lanes.width, bitorder="little")
 
     active = np.empty((lanes.repeats, lanes.width), np.bool_)

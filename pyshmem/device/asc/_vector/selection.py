@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.base.dtypes import int32, uint8, uint64
 from pyshmem.device.asc._enums import CMPMODE, GatherMaskMode, SelMode
@@ -129,7 +130,7 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
         return np.packbits(lanes.spread(truths, False), bitorder="little")
 
     if "dst" in form:
-        size = -(-lanes.total // 8) if "count" in form else lanes.repeats * lanes.width // 8
+        size = ceil_div(lanes.total, 8) if "count" in form else lanes.repeats * lanes.width // 8
         target = typed(call, "dst", form["dst"], INTEGERS).view(uint8).region(size if lanes.total else 0)
         run(call, lambda *values: bits(*values)[:size], reads, target)
     else:
@@ -243,7 +244,7 @@ def gather_mask(
 
 
 def _pattern(pattern: Any, source: Pointer, lanes: Lanes, params: GatherMaskParams) -> Array:
-    shape = lanes.repeats, -(-lanes.width // 8)
+    shape = lanes.repeats, ceil_div(lanes.width, 8)
     if isinstance(pattern, Tensor):
         bits = typed("gather_mask", "src1_pattern", pattern, f"uint{8 * source.dtype.itemsize}").view(uint8)
         stride = whole_number(params.src1_repeat_stride, "gather_mask's src1_repeat_stride", 0, UINT8_MAX)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import int32
 from pyshmem.device.asc._cube.operands import GM, operand
@@ -20,7 +21,7 @@ from pyshmem.device.asc.adv._matmul_types import MatmulApiStaticTiling, TCubeTil
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line
-from pyshmem.machine.layouts import LINES, nd, nz, round_up
+from pyshmem.machine.layouts import LINES, nd, nz
 from pyshmem.machine.pipes import CUBE
 from pyshmem.native.address import Pointer
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import round_up
 from pyshmem.device.asc._cube.operands import GM, operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode
 from pyshmem.device.asc._positions import MEMORY_AT
@@ -11,7 +12,7 @@ from pyshmem.device.asc.adv._matmul_types import MatmulType
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core
 from pyshmem.machine.cube import AtomicAction, store
-from pyshmem.machine.layouts import LINES, Layout, nd, nz, round_up
+from pyshmem.machine.layouts import LINES, Layout, nd, nz
 from pyshmem.machine.pipes import ALL, CUBE, FIX, MTE2, MTE3
 from pyshmem.native.address import Pointer
 

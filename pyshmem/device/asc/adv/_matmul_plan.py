@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import Chip
 from pyshmem.base.text import format_size
@@ -11,7 +12,7 @@ from pyshmem.device.asc._enums import IterateOrder
 from pyshmem.device.asc.adv._matmul_operands import Heads
 from pyshmem.device.asc.adv._matmul_types import MatmulApiStaticTiling, MatmulConfig, TCubeTiling
 from pyshmem.errors import InvalidArgument, OutOfMemory, WrongType
-from pyshmem.machine.layouts import LINES, round_up
+from pyshmem.machine.layouts import LINES
 
 __tracebackhide__ = True
 

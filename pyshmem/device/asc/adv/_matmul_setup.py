@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, float16, float32, int32, uint64
 from pyshmem.device.asc._cube.operands import GM, operand
@@ -19,7 +20,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModell
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
-from pyshmem.machine.layouts import c0, ceil_div, nd
+from pyshmem.machine.layouts import c0, nd
 from pyshmem.machine.pipes import ALL, CUBE, MTE2, M
 from pyshmem.native.address import Pointer
 

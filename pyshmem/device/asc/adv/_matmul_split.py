@@ -8,12 +8,13 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.chips import Chip
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc.adv._matmul_plan import tile_bytes
 from pyshmem.device.asc.adv._matmul_types import MatmulApiStaticTiling, MatmulConfig, MatmulType
 from pyshmem.errors import InvalidArgument
-from pyshmem.machine.layouts import LINES, ceil_div, round_up
+from pyshmem.machine.layouts import LINES
 from pyshmem.machine.npu import this_npu
 
 __all__ = ["get_matmul_api_tiling"]

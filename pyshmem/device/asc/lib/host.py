@@ -8,6 +8,7 @@ from enum import IntEnum
 from math import prod
 from typing import Any
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import Chip, find_chip
 from pyshmem.device.asc._cube.unmodelled import not_modelled
@@ -17,7 +18,6 @@ from pyshmem.device.asc.adv._matmul_split import Sizes, Wish, buffering, choose_
 from pyshmem.device.asc.adv._matmul_types import TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.layouts import ceil_div
 from pyshmem.machine.npu import this_npu
 
 __all__ = [
