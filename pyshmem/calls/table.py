@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pyshmem.base.dtypes import C_TYPES, DataType
+from pyshmem.base.naming import published
 from pyshmem.calls.caller import Caller
 
 Function = Callable[..., Any]
@@ -49,9 +50,8 @@ def family_exports(
         family, key = rows[name]
         is_void = family.types is SIZES or family.types is BYTES
         function = family.make(Call(name, caller, family.types[key], is_void), *family.options)
-        function.__name__ = function.__qualname__ = name
         function.__module__ = module
-        made: Function = vars(sys.modules[module]).setdefault(name, function)
+        made: Function = vars(sys.modules[module]).setdefault(name, published(function, name))
         return made
 
     return list(rows), find

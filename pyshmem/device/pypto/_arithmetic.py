@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType
+from pyshmem.base.naming import published
 from pyshmem.device.asc._vector.rounding import convert
 from pyshmem.device.pypto._instructions import Matrix, run
 from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float
@@ -82,21 +83,15 @@ def _apply(call: str, formula: Formula, out: Tile, *operands: Any, kind: str = _
     run(call, V, compute, sources, out.matrix(), scratch=None if tmp is None else _vec(call, tmp).matrix())
 
 
-def _named(call: str, function: Formula, doc: str) -> Callable[..., None]:
-    function.__name__ = function.__qualname__ = call
-    function.__doc__ = doc
-    return function
-
-
 def _unary(call: str, formula: Formula, kind: str = _FLOATS) -> Callable[..., None]:
-    return _named(call, lambda out, src: _apply(call, formula, out, src, kind=kind), f"`out = {call}(src)`.")
+    return published(lambda out, src: _apply(call, formula, out, src, kind=kind), call, f"`out = {call}(src)`.")
 
 
 def _binary(call: str, formula: Formula, kind: str = _ANY, reads_out: bool = False) -> Callable[..., None]:
     def operate(out: Tile, lhs: Tile, rhs: Any) -> None:
         _apply(call, formula, out, lhs, rhs, *[out] * reads_out, kind=kind)
 
-    return _named(call, operate, f"`out = {call}(lhs, rhs{', out' * reads_out})`. `rhs` may be a scalar.")
+    return published(operate, call, f"`out = {call}(lhs, rhs{', out' * reads_out})`. `rhs` may be a scalar.")
 
 
 def _relu(x: Array) -> Any:
@@ -206,7 +201,7 @@ def _then_cast(call: str, formula: Formula) -> Callable[..., None]:
     def operate(out: Tile, lhs: Tile, rhs: Tile, *, target_type: Any, mode: RoundMode = RoundMode.CAST_ROUND) -> None:
         _cast(call, formula, out, (lhs, rhs), mode, target_type)
 
-    return _named(call, operate, f"`{call.removesuffix('_cast')}`, then `cast`.")
+    return published(operate, call, f"`{call.removesuffix('_cast')}`, then `cast`.")
 
 
 add_relu_cast = _then_cast("add_relu_cast", lambda a, b: _relu(a + b))
@@ -226,7 +221,7 @@ def _comparison(call: str, formula: Formula) -> Callable[..., None]:
         compute, sources = _lanewise(call, formula, _vec(call, lhs), (lhs, rhs))
         run(call, V, lambda *x: np.packbits(compute(*x), axis=1, bitorder="little"), sources, _bits(call, out, lhs))
 
-    return _named(call, compare, "Compare into a mask for `select`. `rhs` may be a scalar.")
+    return published(compare, call, "Compare into a mask for `select`. `rhs` may be a scalar.")
 
 
 eq, ne, lt = _comparison("eq", np.equal), _comparison("ne", np.not_equal), _comparison("lt", np.less)
@@ -268,7 +263,7 @@ def _reduction(call: str, formula: Formula) -> Callable[..., None]:
     def reduce(out: Tile, src: Tile, tmp: Tile, *, dim: int = 0) -> None:
         _reduce(call, formula, out, src, tmp, dim)
 
-    return _named(call, reduce, f"The {call} of each row, or with `dim=1` of each column.")
+    return published(reduce, call, f"The {call} of each row, or with `dim=1` of each column.")
 
 
 def _extreme(call: str, ufunc: np.ufunc) -> Callable[..., None]:
@@ -278,7 +273,7 @@ def _extreme(call: str, ufunc: np.ufunc) -> Callable[..., None]:
         else:
             _reduce(call, ufunc.reduce, out, lhs, rhs, dim)
 
-    return _named(call, operate, f"The {call} of two operands. With `dim`, it reduces `lhs`, and `rhs` is scratch.")
+    return published(operate, call, f"The {call} of two operands. With `dim`, it reduces `lhs`, and `rhs` is scratch.")
 
 
 def _expansion(call: str, formula: Formula) -> Callable[..., None]:
@@ -289,7 +284,7 @@ def _expansion(call: str, formula: Formula) -> Callable[..., None]:
             raise WrongType(f"{call} needs one dtype, but is given {out!r} and {scalar!r}")
         run(call, V, lambda a, b: formula(_wide(a), _wide(b)), [src.matrix(out.valid_shape), line], out.matrix())
 
-    return _named(call, expand, "Combine each row with its value in `scalar`, or with `dim=1` each column.")
+    return published(expand, call, "Combine each row with its value in `scalar`, or with `dim=1` each column.")
 
 
 sum, argmax, argmin = _reduction("sum", np.sum), _reduction("argmax", np.argmax), _reduction("argmin", np.argmin)

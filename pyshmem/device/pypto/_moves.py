@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.naming import published
 from pyshmem.device.pypto._instructions import Matrix, run
 from pyshmem.device.pypto._memory import Tensor
 from pyshmem.device.pypto._scalars import is_float, typed
@@ -161,7 +162,7 @@ def _loader(call: str, in_tiles: bool) -> Callable[..., None]:
         source = _window(call, src_tensor, tile, offsets, order, in_tiles)
         run(call, MTE2, _conversion(call, tile, src_tensor), [source], tile.matrix())
 
-    return load
+    return published(load, call)
 
 
 def _storer(call: str, in_tiles: bool) -> Callable[..., None]:
@@ -186,7 +187,7 @@ def _storer(call: str, in_tiles: bool) -> Callable[..., None]:
         sources = [tile.matrix(), *_column_scales(call, scale, target)]
         run(call, pipe, convert, sources, target, atomic=operation, unit_flag=flag)
 
-    return store
+    return published(store, call)
 
 
 load, store = _loader("load", False), _storer("store", False)

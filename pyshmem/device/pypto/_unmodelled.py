@@ -5,6 +5,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from pyshmem.base.naming import published
 from pyshmem.errors import NotModelled
 
 __all__ = [
@@ -20,7 +21,7 @@ def _refusal(name: str) -> Callable[..., NoReturn]:
         """Not modelled."""
         raise NotModelled(f"pl.{name} is not modelled", fix="a SIMT function can compute the same")
 
-    return refuse
+    return published(refuse, name)
 
 
 class _Registers:

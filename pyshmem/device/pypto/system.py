@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.naming import published
 from pyshmem.base.sites import user_site
 from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag
 from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
@@ -55,11 +56,13 @@ def sync_dst(*, set_pipe: PipeType, wait_pipe: PipeType, event_id: int) -> None:
 
 
 def _barrier(pipe: PipeType) -> Callable[[], None]:
+    call = f"bar_{pipe.name.lower()}"
+
     def barrier() -> None:
         """Complete the pipe's earlier instructions before its later ones start."""
-        kernel_core(f"bar_{pipe.name.lower()}").pipe_barrier(pipe.value)
+        kernel_core(call).pipe_barrier(pipe.value)
 
-    return barrier
+    return published(barrier, call)
 
 
 bar_all, bar_v, bar_m, bar_fix = map(_barrier, (PipeType.ALL, PipeType.V, PipeType.M, PipeType.FIX))

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
@@ -95,8 +96,7 @@ def _family(operation: str, plain: str, fetching: str, verb: str) -> tuple[_Upda
         (fetch_now, fetching, ", and return what it held"),
         (fetch_later, later, ". After a quiet, `fetch` has what it held"),
     ):
-        function.__name__ = function.__qualname__ = name
-        function.__doc__ = f"Atomically {verb} `target` on PE `pe`{ending}."
+        published(function, name, f"Atomically {verb} `target` on PE `pe`{ending}.")
     return update, fetch_now, fetch_later
 
 

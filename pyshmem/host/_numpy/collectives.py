@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.fabric import teams as fabric
 from pyshmem.fabric.pe import this_pe
@@ -129,9 +130,7 @@ def _reduction(op: OP) -> _Reduction:
     def call(target: Any, source: Any, size: int | None = None, team: Team | None = None) -> None:
         allreduce(target, source, op, size, team)
 
-    call.__name__ = call.__qualname__ = f"{op}_reduce"
-    call.__doc__ = f"`allreduce` with op={op.value!r}."
-    return call
+    return published(call, f"{op}_reduce", f"`allreduce` with op={op.value!r}.")
 
 
 and_reduce, or_reduce, xor_reduce, max_reduce, min_reduce, sum_reduce, prod_reduce = map(_reduction, OP)

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from pyshmem.base import constants
+from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, NotSymmetric
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.signals import COMPARISONS, WordWait
@@ -159,8 +160,9 @@ def _family(
         return _watch(vector_call, words, cmp, each, status, result)
 
     for function, name, other in ((with_value, call, "`value`"), (with_values, vector_call, "its entry in `values`")):
-        function.__name__ = function.__qualname__ = name
-        function.__doc__ = f"{summary}\n\nEach is compared with {other}. A non-zero entry of `status` leaves one out."
+        published(
+            function, name, f"{summary}\n\nEach is compared with {other}. A non-zero entry of `status` leaves one out."
+        )
         vars(function)["__test__"] = False
     return with_value, with_values
 

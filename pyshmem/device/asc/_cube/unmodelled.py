@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from pyshmem.base.naming import published
 from pyshmem.errors import NotModelled
 
 __all__ = [
@@ -42,9 +43,7 @@ def _instruction(name: str, unit: str) -> Callable[..., NoReturn]:
     def refuse(*args: Any, **keywords: Any) -> NoReturn:
         raise not_modelled(name, unit)
 
-    refuse.__name__ = refuse.__qualname__ = name
-    refuse.__doc__ = f"Not modelled: it needs the {unit} unit."
-    return refuse
+    return published(refuse, name, f"Not modelled: it needs the {unit} unit.")
 
 
 class _Params:

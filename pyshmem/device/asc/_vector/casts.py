@@ -7,6 +7,7 @@ import numpy as np
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType, float16, float32, int8, int32, uint8, uint64
+from pyshmem.base.naming import published
 from pyshmem.device.asc._enums import RoundMode
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import LocalTensor
@@ -17,7 +18,6 @@ from pyshmem.device.asc._vector.elementwise import (
     binary,
     issue_counted,
     operands_of,
-    published,
     repeat_strides,
 )
 from pyshmem.device.asc._vector.forms import Forms
@@ -225,8 +225,7 @@ def _then_cast(name: str, types: Types, formula: Formula, doc: str) -> Binary:
         operands = operands_of(name, USUAL_FORMS.bind(name, form, named), **pointers)
         apply(name, lambda a, b: convert(formula(wide(a).astype(np.float32), wide(b)), dst.dtype), *operands)
 
-    declared: Binary = published(call, name, f"{doc}, rounded to nearest even in dst's type")
-    return declared
+    return published(call, name, f"{doc}, rounded to nearest even in dst's type")
 
 
 _NARROWED = Types("float32>float16 float16>int8 int16>int8")

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX
 from pyshmem.base.dtypes import DataType, float16, float32
+from pyshmem.base.naming import published
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, MaskRegister, lanes_of
@@ -166,12 +167,6 @@ def issue_counted(call: str, action: Action, reads: Regions, writes: Regions) ->
 
 def _holding(action: Action, scalar: Any) -> Action:
     return lambda source, *rest: action(source, scalar, *rest)
-
-
-def published(call: Any, name: str, doc: str) -> Any:
-    call.__name__ = call.__qualname__ = name
-    call.__doc__ = doc
-    return call
 
 
 def _declared(call: Any, name: str, doc: str) -> Any:

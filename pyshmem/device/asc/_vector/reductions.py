@@ -7,10 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyshmem.base.arguments import UINT16_MAX, whole_number
+from pyshmem.base.naming import published
 from pyshmem.device.asc._enums import ReduceOrder
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import LocalTensor
-from pyshmem.device.asc._vector.elementwise import Unary, published
+from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Operand, in_ub, layout, run, strides_of, wide
@@ -109,8 +110,7 @@ def _by_groups(name: str, reduction: _Reduction, group_size: Callable[[int], int
         written = layout(results, results.width, results.width, stride * results.width).region(target, writing=True)
         run(name, lambda values: reduction.of_groups(values, lanes, size)[results.active.ravel()], [region], written)
 
-    declared: Unary = published(call, name, f"{doc}\n\nThe call ends in ({', '.join(parameters.split())}).")
-    return declared
+    return published(call, name, f"{doc}\n\nThe call ends in ({', '.join(parameters.split())}).")
 
 
 def _by_blocks(name: str, reduction: _Reduction, doc: str) -> Unary:
@@ -164,8 +164,7 @@ def _whole_extreme(name: str, extreme: _Extreme, doc: str) -> Unary:
             run(name, results, [region], written.region(target, writing=True))
 
     ending = f"The call ends in (mask, repeat_times, {', '.join(_STRIDES.split())}, order=ORDER_VALUE_INDEX)."
-    declared: Unary = published(call, name, f"{doc}\n\n{ending}")
-    return declared
+    return published(call, name, f"{doc}\n\n{ending}")
 
 
 whole_reduce_max = _whole_extreme("whole_reduce_max", _MAX, "Each repeat's largest value, and its lane as raw bits.")

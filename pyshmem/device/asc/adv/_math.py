@@ -7,8 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.naming import published
 from pyshmem.device.asc._tensors import LocalTensor
-from pyshmem.device.asc._vector.elementwise import Instruction, published
+from pyshmem.device.asc._vector.elementwise import Instruction
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Formula, Types, in_ub
 
 __all__ = [
@@ -86,10 +87,7 @@ def _function(name: str, formula: Formula, meaning: str = "") -> Function:
     ) -> None:
         _run(instruction, count, temp_buffer, dst, src=src)
 
-    declared: Function = published(
-        call, name, f"dst = {meaning or name + '(src)'}, for `count` elements or all of src."
-    )
-    return declared
+    return published(call, name, f"dst = {meaning or name + '(src)'}, for `count` elements or all of src.")
 
 
 def _one_by_one(function: Callable[[float], float]) -> Formula:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.events import Route
+from pyshmem.base.naming import published
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._memory import Elements, Ptr, touched
 from pyshmem.device.pypto._scalars import converted
@@ -126,8 +127,7 @@ def _atomic(name: str, formula: Any, dtypes: tuple[str, ...], native: str, opera
             olds[which] = _update(threads, operation, pointer, offsets, ids[which], [each[which] for each in values])
         return None if dtype.itemsize == 2 else threads.spread(olds)
 
-    atomic.__name__ = atomic.__qualname__ = call
-    return atomic
+    return published(atomic, call)
 
 
 atomic_add, atomic_sub = _atomic("add", np.add, _ALL, "add"), _atomic("sub", np.subtract, _WORDS, "add")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.base.naming import published
 from pyshmem.device.asc._vector.rounding import TO_WHOLE
 from pyshmem.device.pypto._arithmetic import rounded
 from pyshmem.device.pypto._scalars import converted, is_float, largest, promoted, smallest, typed
@@ -141,8 +142,7 @@ def _function(name: str, arity: int, formula: Formula) -> Formula:
             raise WrongType(f"pl.simt.{name} takes {arity} operands, but is given {len(operands)}")
         return np.asarray(formula(*promoted(*operands)))[()]
 
-    function.__name__ = function.__qualname__ = name
-    return function
+    return published(function, name)
 
 
 _FUNCTIONS = {

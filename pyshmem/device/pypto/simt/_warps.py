@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.base.naming import published
 from pyshmem.device.pypto._scalars import converted, is_float, truth, typed
 from pyshmem.device.pypto._threads import WARP, Threads, running_threads
 from pyshmem.device.pypto.simt._blocks import checked_width
@@ -29,7 +30,7 @@ def lane_id() -> Any:
 
 
 def _lanemask(call: str, formula: Callable[[Array], Array]) -> Callable[[], Any]:
-    return lambda: formula(1 << _lanes(call)).astype(np.uint32)
+    return published(lambda: formula(1 << _lanes(call)).astype(np.uint32), call)
 
 
 lanemask_eq = _lanemask("lanemask_eq", lambda bit: bit)
