@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pyshmem.base.constants import *
     from pyshmem.calls.instances import *
     from pyshmem.calls.operands import *
-    from pyshmem.calls.scopes import *
+    from pyshmem.calls.superkernel import *
     from pyshmem.calls.teams import *
     from pyshmem.host._acl_device import *
     from pyshmem.host._acl_memory import *
@@ -40,6 +40,6 @@ else:
             "._kernel_config",
             "..calls.instances",
             "..calls.operands",
-            "..calls.scopes",
+            "..calls.superkernel",
         ],
     )

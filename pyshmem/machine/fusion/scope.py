@@ -10,16 +10,15 @@ from typing import Any, NamedTuple, Self
 from pyshmem.base.arguments import true_or_false
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.base.sites import Site, user_site
-from pyshmem.calls.verify import verify_group
-from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
+from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.fusion.members import OBSTACLE, Member, as_member, renewed
 from pyshmem.machine.fusion.plan import Cut, Group, Options, Shape, counted, shape_for
+from pyshmem.machine.fusion.verify import verify_group
 from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
 
-__all__ = ["aclskScopeBegin", "aclskScopeEnd", "aclskOptimize"]
 __tracebackhide__ = True
 
 _LONGEST_NAME = 255  # bytes
@@ -210,14 +209,11 @@ class Scope:
                 captures[self.stream] = capture
 
 
-def aclskScopeBegin(name: str | bytes | None, stream: Stream | None = None) -> int:
-    """Begin to hold the stream's launches back, as `with sk.scope(name, stream):` does."""
+def begin_scope(name: str | bytes | None, stream: Stream | None) -> None:
     Scope(_checked_name(name), stream).__enter__()
-    return 0
 
 
-def aclskScopeEnd(name: str | bytes | None, stream: Stream | None = None) -> int:
-    """Submit the launches since `aclskScopeBegin`, fused."""
+def end_scope(name: str | bytes | None, stream: Stream | None) -> None:
     name, stream = _checked_name(name), _checked_stream(stream)
     scope = _open_scope(stream)
     if scope is None or scope.name != name:
@@ -227,17 +223,6 @@ def aclskScopeEnd(name: str | bytes | None, stream: Stream | None = None) -> int
             fix="give aclskScopeEnd the name and the stream that aclskScopeBegin had",
         )
     scope.__exit__(None, None, None)
-    return 0
-
-
-def aclskOptimize(model: Scope | None = None, options: None = None) -> int:
-    """A scope is fused as it ends, so nothing is left to do."""
-    if options is not None or not isinstance(model, Scope | None):
-        raise NotModelled(
-            "aclskOptimize is given a captured model or options, but pyshmem fuses each scope as it ends",
-            fix="pass None for both, and give options to sk.scope",
-        )
-    return 0
 
 
 def _open_scope(stream: Stream | None) -> Scope | None:
