@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from pyshmem.device.asc import adv as adv
     from pyshmem.device.asc._allocators import *
     from pyshmem.device.asc._atomics import *
-    from pyshmem.device.asc._copies import *
-    from pyshmem.device.asc._copy_params import *
+    from pyshmem.device.asc._copy.blocks import *
+    from pyshmem.device.asc._copy.padded import *
+    from pyshmem.device.asc._copy.params import *
     from pyshmem.device.asc._core_sync import *
     from pyshmem.device.asc._cube.conversions import *
     from pyshmem.device.asc._cube.loads import *
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._language import *
     from pyshmem.device.asc._namespaces import *
     from pyshmem.device.asc._option_groups import *
-    from pyshmem.device.asc._padded_copies import *
     from pyshmem.device.asc._pipe import *
     from pyshmem.device.asc._positions import *
     from pyshmem.device.asc._printing import *
@@ -58,9 +58,9 @@ else:
             "._pipe",
             "._types",
             "._sync",
-            "._copy_params",
-            "._copies",
-            "._padded_copies",
+            "._copy.params",
+            "._copy.blocks",
+            "._copy.padded",
             "._atomics",
             "._core_sync",
             "._language",

@@ -4,8 +4,8 @@ from typing import Any
 
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._copy_params import DataCopyEnhancedParams, DataCopyParams
-from pyshmem.device.asc._routes import CopyRoute, rows
+from pyshmem.device.asc._copy.params import DataCopyEnhancedParams, DataCopyParams
+from pyshmem.device.asc._copy.routes import CopyRoute, rows
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import WrongType
 from pyshmem.fabric.access import Regions
@@ -54,7 +54,7 @@ def _copy_by_form(dst: Tensor, src: Tensor, form: Any, more: tuple[Any, ...], na
         if form is None:
             form = named.pop(keyword, None)
     if isinstance(form, list | tuple):
-        from pyshmem.device.asc._sliced_copies import copy_slices
+        from pyshmem.device.asc._copy.sliced import copy_slices
 
         copy_slices(dst, src, form, *more, **named)
         return

@@ -1,0 +1,1 @@
+"""Copies that keep a tensor's layout. Those that change it are the cube core's."""
