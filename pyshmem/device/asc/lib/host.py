@@ -14,8 +14,8 @@ from pyshmem.base.chips import Chip, find_chip
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import ScheduleType
 from pyshmem.device.asc._positions import member
-from pyshmem.device.asc.adv._matmul_split import Sizes, Wish, buffering, choose_parts, choose_tiles
-from pyshmem.device.asc.adv._matmul_types import TCubeTiling
+from pyshmem.device.asc.adv._matmul.tiling import Sizes, Wish, buffering, choose_parts, choose_tiles
+from pyshmem.device.asc.adv._matmul.types import TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.fabric.pe import this_pe
 from pyshmem.machine.npu import this_npu

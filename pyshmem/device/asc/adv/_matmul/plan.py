@@ -9,8 +9,9 @@ from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import Chip
 from pyshmem.base.text import format_size
 from pyshmem.device.asc._enums import IterateOrder
-from pyshmem.device.asc.adv._matmul_operands import Heads
-from pyshmem.device.asc.adv._matmul_types import MatmulApiStaticTiling, MatmulConfig, TCubeTiling
+from pyshmem.device.asc.adv._matmul.config import MatmulConfig
+from pyshmem.device.asc.adv._matmul.operands import Heads
+from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
 from pyshmem.errors import InvalidArgument, OutOfMemory, WrongType
 from pyshmem.machine.layouts import LINES
 

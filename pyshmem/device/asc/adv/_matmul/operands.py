@@ -8,7 +8,7 @@ from pyshmem.base.alignment import round_up
 from pyshmem.device.asc._cube.operands import GM, operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode
 from pyshmem.device.asc._positions import MEMORY_AT
-from pyshmem.device.asc.adv._matmul_types import MatmulType
+from pyshmem.device.asc.adv._matmul.types import MatmulType
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core
 from pyshmem.machine.cube import AtomicAction, store

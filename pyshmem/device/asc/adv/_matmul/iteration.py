@@ -1,4 +1,4 @@
-"""The high-level Matmul: C = A x B + bias, for one core's part of the matrices."""
+"""The half of Matmul that walks a core's tiles and batches, and stores them."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
@@ -14,10 +14,10 @@ from pyshmem.device.asc._pipe import TPipe
 from pyshmem.device.asc._positions import TPosition
 from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor, Tensor
-from pyshmem.device.asc.adv._matmul_operands import Matrix, read, stored, write
-from pyshmem.device.asc.adv._matmul_plan import Tile
-from pyshmem.device.asc.adv._matmul_setup import Batch, MatmulSetup
-from pyshmem.device.asc.adv._matmul_types import MatmulApiStaticTiling, TCubeTiling
+from pyshmem.device.asc.adv._matmul.operands import Matrix, read, stored, write
+from pyshmem.device.asc.adv._matmul.plan import Tile
+from pyshmem.device.asc.adv._matmul.setup import Batch, MatmulSetup
+from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line

@@ -13,9 +13,10 @@ from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import MatmulPolicy
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import Tensor
-from pyshmem.device.asc.adv._matmul_operands import Matrix, load, memory_of, read, stored, typed_operand
-from pyshmem.device.asc.adv._matmul_plan import Plan, Tile, plan_for
-from pyshmem.device.asc.adv._matmul_types import MatmulConfig, MatmulType, TCubeTiling
+from pyshmem.device.asc.adv._matmul.config import MatmulConfig
+from pyshmem.device.asc.adv._matmul.operands import Matrix, load, memory_of, read, stored, typed_operand
+from pyshmem.device.asc.adv._matmul.plan import Plan, Tile, plan_for
+from pyshmem.device.asc.adv._matmul.types import MatmulType, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
