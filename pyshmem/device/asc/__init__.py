@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._printing import *
     from pyshmem.device.asc._queues import *
     from pyshmem.device.asc._registers import *
+    from pyshmem.device.asc._scalar_instructions import *
     from pyshmem.device.asc._scalars import *
     from pyshmem.device.asc._shapes import *
     from pyshmem.device.asc._struct import *
@@ -78,6 +79,7 @@ else:
             "._struct",
             "._allocators",
             "._registers",
+            "._scalar_instructions",
             "._printing",
             "._tensor_lists",
             "._option_groups",
