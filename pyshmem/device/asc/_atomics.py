@@ -29,6 +29,11 @@ class AtomicMode:
             )
         return self.action
 
+    def store_operation(self, call: str, dtype: DataType) -> str | None:
+        """The same by name, such as "add", for an instruction that computes what it stores. None is a plain store."""
+        action = self.store_action(call, dtype)
+        return action.operation if isinstance(action, Accumulate) else None
+
 
 def set_atomic_add(dtype: Any = None) -> None:
     _begin("set_atomic_add", "add", dtype)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pyshmem.device.blaze._block_mmad import *
     from pyshmem.device.blaze._copies import *
     from pyshmem.device.blaze._epilogues import *
+    from pyshmem.device.blaze._fixpipe import *
     from pyshmem.device.blaze._kernels import *
     from pyshmem.device.blaze._matmul import *
     from pyshmem.device.blaze._mix_kernels import *
@@ -25,6 +26,7 @@ else:
             "._tensors",
             "._policies",
             "._schedulers",
+            "._fixpipe",
             "._copies",
             "._mmad",
             "._block_mmad",

@@ -13,7 +13,8 @@ from pyshmem.device.asc._cube.multiply import set_hf32_mode
 from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
 from pyshmem.device.blaze import _copies as copies
 from pyshmem.device.blaze._buffers import Buffers
-from pyshmem.device.blaze._copies import FixpipeParams, copy
+from pyshmem.device.blaze._copies import copy
+from pyshmem.device.blaze._fixpipe import DUAL_DST_SPLIT_M, FixpipeParams
 from pyshmem.device.blaze._mmad import FINAL_ACCUMULATION, NON_FINAL_ACCUMULATION, MmadParams, mmad
 from pyshmem.device.blaze._policies import (
     MatmulMultiBlockBasicSplitK,
@@ -247,7 +248,7 @@ class BlockMmad(Template):
     def store_c(self, c: Tensor, c_l0: Tensor, params: FixpipeParams) -> None:
         """Carry the finished sums out. In UB, each vector core gets half of the rows."""
         if c.memory == "UB":
-            params.dual_dst_ctl = copies.DUAL_DST_SPLIT_M
+            params.dual_dst_ctl = DUAL_DST_SPLIT_M
         copy(copies.CopyL0C2UB if c.memory == "UB" else copies.CopyL0C2GM, c, c_l0, params)
 
     def set_flag(self, event: HardEvent, event_id: int) -> None:

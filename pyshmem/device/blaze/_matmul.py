@@ -11,8 +11,8 @@ from pyshmem.base.arguments import true_or_false
 from pyshmem.base.dtypes import DataType, float16, float32, int32
 from pyshmem.device.blaze import _policies as policies
 from pyshmem.device.blaze._block_mmad import BlockMmad
-from pyshmem.device.blaze._copies import require_result_type
 from pyshmem.device.blaze._epilogues import BlockEpilogueDequant, BlockEpilogueEmpty
+from pyshmem.device.blaze._fixpipe import require_result_type
 from pyshmem.device.blaze._kernels import GemmUniversal
 from pyshmem.device.blaze._mix_kernels import STREAM_K_SLOT_BYTES
 from pyshmem.device.blaze._schedulers import BlockSchedulerMatmulBasic, BlockSchedulerStreamK

@@ -7,8 +7,9 @@ from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.dtypes import uint8
 from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag, sync_all
 from pyshmem.device.blaze._buffers import SUM_BYTES
-from pyshmem.device.blaze._copies import require_950, require_result_type
+from pyshmem.device.blaze._copies import require_950
 from pyshmem.device.blaze._epilogues import SUMS_IN_BLOCK, BlockEpilogueEmpty, BlockEpilogueStreamK, sums_in_ub
+from pyshmem.device.blaze._fixpipe import require_result_type
 from pyshmem.device.blaze._kernels import GemmUniversal, Kernel, Operands
 from pyshmem.device.blaze._policies import KernelMmadWithScaleMix, KernelMultiBlockStreamK, has_relu
 from pyshmem.device.blaze._schedulers import BlockSchedulerStreamK

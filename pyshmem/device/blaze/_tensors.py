@@ -12,7 +12,7 @@ from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.dtypes import DataType, uint8
 from pyshmem.device.asc._positions import TPosition
 from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor
-from pyshmem.errors import InvalidArgument, NotModelled, OutOfBounds, WrongType
+from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, LINES, Axis, Layout, c0, nd, nz, zn
@@ -220,6 +220,23 @@ def operand(call: str, role: str, tensor: Any, memory: str, patterns: tuple[Layo
             )
         require_aligned(call, tensor.pointer)
     return tensor
+
+
+def require_one_shape(call: str, target: tuple[int, int], source: tuple[int, int]) -> None:
+    if target != source:
+        raise InvalidArgument(
+            f"{call} copies {source[0]} x {source[1]} elements, but its dst is {target[0]} x {target[1]}",
+            fix="slice the larger tensor",
+        )
+
+
+def require_whole_blocks(call: str, window: Window, dtype: DataType) -> None:
+    rows = window.layout.rows
+    if window.pattern is NDExtLayoutPtn and rows.size > 1 and rows.jump * dtype.itemsize % LINE_BYTES:
+        raise Misaligned(
+            f"{call} needs rows in UB that are 32-byte aligned, but they are {rows.jump * dtype.itemsize} bytes apart",
+            fix=f"make the tensor with {round_up(rows.jump, c0(dtype))} columns, and slice it",
+        )
 
 
 def _whole_bytes(dtype: DataType) -> DataType:

@@ -19,7 +19,6 @@ from pyshmem.machine.cube import AtomicAction, converted, result_line, store
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz
 from pyshmem.machine.pipes import FIX
 from pyshmem.native.address import Pointer, Region
-from pyshmem.native.words import Accumulate
 
 __all__ = ["FixpipeConfig", "FixpipeParamsV220", "DataCopyCO12DstParams", "fixpipe", "set_fix_pipe_pre_quant_flag"]
 __tracebackhide__ = True
@@ -168,8 +167,7 @@ def _carry_out(call: str, dst: Tensor, src: Tensor, words: Any, params: FixpipeP
         return
     read = nz(m, n, LINES, src_stride * LINES)
     written = _output_layout(call, target, m, n, dst_stride, row_major, bool(params.is_channel_split))
-    storing = core.state(AtomicMode).store_action(call, target.dtype) if memory == GM else None
-    atomic = storing.operation if isinstance(storing, Accumulate) else None
+    atomic = core.state(AtomicMode).store_operation(call, target.dtype) if memory == GM else None
 
     def move(*views: NDArray[Any]) -> None:
         sums = read.gather(views[len(vector) : len(vector) + len(reads)], source.dtype.dtype)
