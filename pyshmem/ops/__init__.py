@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from pyshmem.ops._kv_shuffle import *
+    from pyshmem.ops._moe import *
+    from pyshmem.ops._moe_combine import *
+    from pyshmem.ops._moe_dispatch import *
     from pyshmem.ops._round import *
     from pyshmem.ops._workspace import *
 else:
@@ -13,5 +17,9 @@ else:
         [
             "._workspace",
             "._round",
+            "._moe",
+            "._moe_dispatch",
+            "._moe_combine",
+            "._kv_shuffle",
         ],
     )

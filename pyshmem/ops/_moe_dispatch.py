@@ -1,0 +1,196 @@
+"""The kernel that takes tokens to their experts. Expert e lives on PE e // experts_per_pe.
+
+Each core of each PE is a sender, with a share of that PE's tokens. It leaves three things in every PE's staging memory:
+
+    counts  [pe][core][local expert]   how many of its choices fall on each expert there, and then their sum
+    notes   [pe][core][choice]         (source PE, token, slot, local expert) for each of those choices
+    tokens  [pe][token]                the tokens themselves: each crosses a link once, however many experts want it
+
+Then it signals. A receiving core adds up all senders' counts, which tells it where each row belongs, and unpacks what
+its namesakes sent. The compiler's `auto_sync` orders `get_value` and `set_value` in UB with the other pipes.
+"""
+
+from typing import NamedTuple
+
+from pyshmem import device
+from pyshmem.device import asc, sk
+from pyshmem.errors import InvalidArgument
+from pyshmem.ops._moe_tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
+from pyshmem.ops._round import Call, Round
+
+__all__ = ["moe_dispatch_kernel"]
+
+SOURCE, TOKEN, SLOT, EXPERT = range(4)  # the fields of a note
+ORIGIN = 3  # the first three are the origin of a row
+NOTE = 8  # int32 words: one block of UB, so that a copy can start at any note
+NOTES_PER_TILE = 64
+
+
+class MoeShape(NamedTuple):
+    """What all PEs agree on."""
+
+    experts_per_pe: int
+    top_k: int
+    max_tokens: int
+    hidden: int
+
+
+class Inbox(NamedTuple):
+    """The layout of the staging memory, in int32 words."""
+
+    counts_per_sender: int
+    notes_per_sender: int
+    notes_at: int
+    tokens_at: int
+
+    @classmethod
+    def of(cls, shape: MoeShape, n_pes: int, cores: int) -> "Inbox":
+        counts = (shape.experts_per_pe + NOTE) // NOTE * NOTE
+        notes = (shape.max_tokens + cores - 1) // cores * shape.top_k * NOTE
+        return cls(counts, notes, n_pes * cores * counts, n_pes * cores * (counts + notes))
+
+
+@sk.bind
+@asc.jit
+def moe_dispatch_kernel(
+    rows: asc.GlobalAddress,
+    origins: asc.GlobalAddress,
+    offsets: asc.GlobalAddress,
+    x: asc.GlobalAddress,
+    expert_ids: asc.GlobalAddress,
+    tokens: int,
+    capacity: int,
+    shape: MoeShape,
+    work: asc.GlobalAddress,
+    call: Call,
+) -> None:
+    with Round(work, call) as turn:
+        op = Dispatch(asc.TPipe(), turn, shape, x.dtype)
+        op.send(global_tensor(x), global_tensor(expert_ids), tokens)
+        arrivals = op.count_arrivals()
+        op.place_experts(global_tensor(offsets), capacity)
+        for pe in range(turn.n_pes):
+            op.unpack(global_tensor(rows), global_tensor(origins), pe, arrivals[pe])
+
+
+class Dispatch:
+    """One core's part."""
+
+    def __init__(self, pipe: asc.TPipe, turn: Round, shape: MoeShape, dtype: asc.DataType) -> None:
+        self.turn, self.shape, self.tile = turn, shape, TILE_BYTES // dtype.sizeof()
+        inbox, words = Inbox.of(shape, turn.n_pes, turn.cores), turn.staging.view(asc.int32)
+        self.width, self.notes_per_sender = inbox.counts_per_sender, inbox.notes_per_sender
+        self.counts, self.notes = global_tensor(words), global_tensor(words + inbox.notes_at)
+        self.tokens = global_tensor((words + inbox.tokens_at).view(dtype))
+
+        self.row_queue, self.note_queue = relay_queue(pipe), relay_queue(pipe, NOTES_PER_TILE * NOTE * 4)
+        self.count_queue = asc.TQue(asc.TPosition.VECIN, 1)
+        pipe.init_buffer(self.count_queue, 2, self.width * 4)
+        self.new_notes = scratch(pipe, asc.int32, shape.top_k * NOTE)
+        self.sent = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [target PE][local expert]
+        self.next_row = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [source PE][local expert]
+        self.totals, self.starts = scratch(pipe, asc.int32, self.width), scratch(pipe, asc.int32, self.width)
+
+    def send(self, x: asc.GlobalTensor, expert_ids: asc.GlobalTensor, tokens: int) -> None:
+        turn, hidden = self.turn, self.shape.hidden
+        sender, notes_sent = turn.me * turn.cores + turn.core, [0] * turn.n_pes
+        asc.duplicate(self.sent, 0, turn.n_pes * self.width)
+        for slot in range(self.shape.top_k):  # these fields are the same for every token
+            self.new_notes.set_value(slot * NOTE + SOURCE, turn.me)
+            self.new_notes.set_value(slot * NOTE + SLOT, slot)
+        first, length = turn.share(tokens)
+        for token in range(first, first + length):
+            targets = self.write_notes(expert_ids, token)
+            for slot, pe in enumerate(targets):
+                note = self.notes[sender * self.notes_per_sender + notes_sent[pe] * NOTE :]
+                device.aclshmem_int32_put_nbi(note, self.new_notes[slot * NOTE :], EXPERT + 1, pe)
+                notes_sent[pe] += 1
+            staged = self.tokens[(turn.me * self.shape.max_tokens + token) * hidden :]
+            for start in range(0, hidden, self.tile):
+                count = min(self.tile, hidden - start)
+                tile = fetch(self.row_queue, x[token * hidden + start :], count)
+                for pe in set(targets):
+                    device.aclshmem_putmem_nbi(staged[start:], tile, count * tile.dtype.sizeof(), pe)
+                self.row_queue.free_tensor(tile)
+
+        for pe in (*turn.others(), turn.me):
+            counts = self.sent[pe * self.width :]
+            counts.set_value(self.shape.experts_per_pe, notes_sent[pe])
+            device.aclshmem_int32_put_nbi(self.counts[sender * self.width :], counts, self.width, pe)
+            turn.signal(pe)
+
+    def write_notes(self, expert_ids: asc.GlobalTensor, token: int) -> list[int]:
+        """Note and count a token's choices. Returns the PE of each."""
+        turn, top_k, experts_per_pe, targets = self.turn, self.shape.top_k, self.shape.experts_per_pe, []
+        for slot in range(top_k):
+            expert = expert_ids.get_value(token * top_k + slot)
+            if not 0 <= expert < turn.n_pes * experts_per_pe:  # hardware would trap
+                raise InvalidArgument(
+                    f"moe_dispatch's expert_ids[{token}, {slot}] is {expert}, but {turn.n_pes} PEs with "
+                    f"experts_per_pe={experts_per_pe} have experts 0 to {turn.n_pes * experts_per_pe - 1}"
+                )
+            pe, local, note = expert // experts_per_pe, expert % experts_per_pe, self.new_notes[slot * NOTE :]
+            note.set_value(TOKEN, token)
+            note.set_value(EXPERT, local)
+            increment(self.sent, pe * self.width + local)
+            targets.append(pe)
+        return targets
+
+    def count_arrivals(self) -> list[int]:
+        """Wait for every sender, and add up their counts. Returns the number of notes from each PE's namesake core."""
+        turn, width, arrivals = self.turn, self.width, []
+        asc.duplicate(self.totals, 0, width)
+        for pe in range(turn.n_pes):
+            for core in range(turn.cores):
+                turn.wait(pe, core=core)
+                counts = fetch(self.count_queue, self.counts[(pe * turn.cores + core) * width :], width)
+                if core == turn.core:  # within an expert, this sender's rows follow those of the earlier senders
+                    asc.data_copy(self.next_row[pe * width :], self.totals, width)
+                    arrivals.append(counts.get_value(self.shape.experts_per_pe))
+                asc.add(self.totals, self.totals, counts, width)
+                self.count_queue.free_tensor(counts)
+        return arrivals
+
+    def place_experts(self, offsets: asc.GlobalTensor, capacity: int) -> None:
+        """Each expert's rows follow those of the expert before."""
+        experts, total = self.shape.experts_per_pe, 0
+        for expert in range(experts):
+            self.starts.set_value(expert, total)
+            total += self.totals.get_value(expert)
+        self.starts.set_value(experts, total)
+        if total > capacity:  # hardware would trap
+            raise InvalidArgument(
+                f"moe_dispatch brings {total} rows to PE {self.turn.me}, but its rows array has room for {capacity}",
+                fix="give it more rows; routes.most_rows are enough for any routing",
+            )
+        if self.turn.core == 0:
+            store(offsets, self.starts, experts + 1)
+        for pe in range(self.turn.n_pes):
+            next_row = self.next_row[pe * self.width :]
+            asc.add(next_row, next_row, self.starts, experts)
+
+    def unpack(self, rows: asc.GlobalTensor, origins: asc.GlobalTensor, pe: int, arrivals: int) -> None:
+        """Give a row to each choice that this core's namesake on `pe` sent."""
+        hidden = self.shape.hidden
+        inbox = self.notes[(pe * self.turn.cores + self.turn.core) * self.notes_per_sender :]
+        for first in range(0, arrivals, NOTES_PER_TILE):
+            batch = min(NOTES_PER_TILE, arrivals - first)
+            notes = fetch(self.note_queue, inbox[first * NOTE :], batch * NOTE)
+            for index in range(batch):
+                note = notes[index * NOTE :]
+                row = increment(self.next_row, pe * self.width + note.get_value(EXPERT))
+                staged = self.tokens[(pe * self.shape.max_tokens + note.get_value(TOKEN)) * hidden :]
+                store(origins[row * ORIGIN :], note, ORIGIN)
+                for start in range(0, hidden, self.tile):
+                    count = min(self.tile, hidden - start)
+                    tile = fetch(self.row_queue, staged[start:], count)
+                    store(rows[row * hidden + start :], tile, count)
+                    self.row_queue.free_tensor(tile)
+            self.note_queue.free_tensor(notes)
+
+
+def increment(counters: asc.LocalTensor, index: int) -> int:
+    """Add 1 to a counter, and return what it held."""
+    held: int = counters.get_value(index)
+    counters.set_value(index, held + 1)
+    return held

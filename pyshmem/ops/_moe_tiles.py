@@ -1,0 +1,37 @@
+"""Moving ragged tiles between global memory and UB."""
+
+from typing import Any
+
+from pyshmem.device import asc
+
+TILE_BYTES = 16 << 10
+
+
+def global_tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:
+    tensor = asc.GlobalTensor()
+    tensor.set_global_buffer(address)
+    return tensor
+
+
+def relay_queue(pipe: asc.TPipe, nbytes: int = TILE_BYTES) -> asc.TQueBind:
+    queue = asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 1)
+    pipe.init_buffer(queue, 2, nbytes)
+    return queue
+
+
+def scratch(pipe: asc.TPipe, dtype: Any, count: int) -> asc.LocalTensor:
+    buffer = asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(buffer, count * dtype.sizeof())
+    return buffer.get(dtype)
+
+
+def fetch(queue: asc.TQueBind, source: asc.GlobalTensor, count: int) -> Any:
+    dtype = source.dtype
+    tile = queue.alloc_tensor(dtype)
+    asc.data_copy_pad(tile, source, asc.DataCopyExtParams(1, count * dtype.sizeof()), asc.DataCopyPadParams())
+    queue.enque(tile)
+    return queue.deque(dtype)
+
+
+def store(target: asc.GlobalTensor, tile: asc.LocalTensor, count: int) -> None:
+    asc.data_copy_pad(target, tile, asc.DataCopyExtParams(1, count * tile.dtype.sizeof()))

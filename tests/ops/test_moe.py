@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from moe_support import FLOATS, UNTOUCHED, Exchange, back_to_back, weighted_sum
+
+import pyshmem as shmem
+from pyshmem import host, ops
+from pyshmem.device import sk
+from pyshmem.errors import CollectiveMismatch, InvalidArgument, InvalidState, WrongType
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def each_pe(*counts):
+    return [counts[pe % len(counts)] for pe in range(shmem.n_pes())]
+
+
+@pytest.mark.pes(1, 2, 3, 5, 8)
+def test_rows_arrive_in_order_and_come_back_weighted():
+    last_expert = 3 * shmem.n_pes() - 1
+    with ops.Workspace(cores=3) as workspace:
+        Exchange(0, each_pe(7, 0, 4), hidden=21, top_k=3).run(workspace).verify()
+        Exchange(1, each_pe(4), choose=last_expert).run(workspace).verify()
+        Exchange(2, each_pe(0)).run(workspace).verify()
+
+
+@pytest.mark.pes(2)
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_row_may_be_one_element_or_larger_than_ub(dtype):
+    with ops.Workspace(cores=2) as workspace:
+        for hidden in (1, 100_003):
+            Exchange(hidden, [2, 1], hidden, dtype=dtype).run(workspace).verify()
+
+
+@pytest.mark.pes(2)
+def test_the_most_experts_and_choices_fit_ub():
+    Exchange(0, [1, 2], top_k=256, experts_per_pe=2048, dtype=np.float32).run(ops.Workspace(cores=1)).verify()
+
+
+@pytest.mark.pes(3)
+def test_each_slot_gets_its_own_experts_result_in_any_width_and_dtype():
+    exchange = Exchange(0, [5, 2, 9], top_k=4)
+    exchange.dispatch(None)
+    routes, y = exchange.routes, np.empty((len(exchange.x), 7), np.float32)
+    experts = 3 * shmem.my_pe() + np.arange(3).repeat(np.diff(routes.offsets))
+    results = exchange.rows[: len(experts), :7].astype(np.float32) + experts[:, None].astype(np.float32)
+    ops.moe_combine(y, results, exchange.weights, routes)
+    expected = exchange.x[:, None, :7].astype(np.float32) + exchange.expert_ids[..., None].astype(np.float32)
+    np.testing.assert_array_equal(y, weighted_sum(exchange.weights, expected))
+
+
+@pytest.mark.pes(3)
+def test_a_hundred_exchanges_need_no_host_barrier():
+    back_to_back(100, ops.Workspace(cores=2, stream=host.aclrtCreateStream()))
+
+
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=pytest.mark.pes(3, seed=seed)) for seed in range(1, 21)])
+def test_a_hostile_schedule_changes_nothing(seed):
+    back_to_back(2, ops.Workspace(cores=2))
+
+
+@pytest.mark.pes(3)
+def test_a_replayed_superkernel_follows_new_routing():
+    exchange, workspace = Exchange(0, [4, 0, 6]), ops.Workspace(cores=2)
+    with sk.scope("exchange") as fused:
+        exchange.run(workspace)
+    assert len(fused.groups) == 1
+    for _ in range(3):
+        exchange.verify()
+        exchange.refill()
+        fused.replay()
+    exchange.verify()
+
+
+@pytest.mark.pes(1)
+@pytest.mark.parametrize("expert", [-1, 3])
+def test_an_expert_that_does_not_exist_is_named(expert):
+    exchange = Exchange(0, [12])
+    exchange.expert_ids[11, 1] = expert
+    with pytest.raises(InvalidArgument, match=rf"expert_ids\[11, 1\] is {expert}, .* experts 0 to 2"):
+        exchange.dispatch(None)
+    assert (exchange.rows == UNTOUCHED).all() and not exchange.routes.offsets.any()
+
+
+@pytest.mark.pes(1)
+def test_too_few_rows_are_refused_before_any_is_written():
+    exchange = Exchange(0, [12])
+    with pytest.raises(InvalidArgument, match="brings 24 rows to PE 0, but its rows array has room for 23"):
+        ops.moe_dispatch(exchange.rows[:23], exchange.x, exchange.expert_ids, exchange.routes)
+    assert (exchange.rows == UNTOUCHED).all() and not exchange.routes.offsets.any()
+    exchange.dispatch(None)
+    with pytest.raises(InvalidArgument, match="is given 23 rows, but moe_dispatch brought 24"):
+        ops.moe_combine(exchange.y, exchange.rows[:23], exchange.weights, exchange.routes)
+    assert (exchange.y == UNTOUCHED).all()
+
+
+@pytest.mark.pes(2)
+def test_pes_that_disagree_on_the_routes_are_told():
+    with pytest.raises(CollectiveMismatch, match=r"(?s)PE 0: .*max_tokens=4.*PE 1: .*max_tokens=5"):
+        Exchange(0, each_pe(4 + shmem.my_pe())).dispatch(None)
+
+
+@pytest.mark.pes(1)
+def test_bad_arguments_are_refused_by_name():
+    exchange = Exchange(0, [4])
+    rows, x, ids, routes = exchange.rows, exchange.x, exchange.expert_ids, exchange.routes
+    y, weights = exchange.y, exchange.weights
+    with pytest.raises(InvalidState, match="routes are empty"):
+        exchange.combine(None)
+    exchange.dispatch(None)
+    for error, words, call, *arguments in [
+        (InvalidArgument, "top_k must be from 1 to 256", ops.MoeRoutes, 3, 0, 4),
+        (InvalidArgument, "experts_per_pe must be from 1 to 4096", ops.MoeRoutes, 4097, 2, 4),
+        (WrongType, "routes must be an ops.MoeRoutes", ops.moe_dispatch, rows, x, ids, None),
+        (WrongType, "x must be float16, bfloat16 or float32", ops.moe_dispatch, rows, ids, ids, routes),
+        (WrongType, "expert_ids must be int32", ops.moe_dispatch, rows, x, ids.astype(np.int64), routes),
+        (WrongType, "rows must be float16", ops.moe_dispatch, rows.astype(np.float32), x, ids, routes),
+        (InvalidArgument, r"expert_ids must have shape \(4, 2\)", ops.moe_dispatch, rows, x, ids[:3], routes),
+        (InvalidArgument, r"rows must have shape \(any, 24\)", ops.moe_dispatch, rows.reshape(4, -1), x, ids, routes),
+        (InvalidArgument, "rows and x overlap", ops.moe_dispatch, rows, rows[:4], ids, routes),
+        (InvalidArgument, "4 tokens, .* max_tokens=3", ops.moe_dispatch, rows, x, ids, ops.MoeRoutes(3, 2, 3)),
+        (InvalidArgument, r"y must have shape \(4, 24\)", ops.moe_combine, y[:3], rows, weights, routes),
+        (InvalidArgument, r"weights must have shape \(4, 2\)", ops.moe_combine, y, rows, weights[:3], routes),
+        (WrongType, "weights must be float32", ops.moe_combine, y, rows, weights.astype(np.float16), routes),
+    ]:
+        with pytest.raises(error, match=words):
+            call(*arguments)
