@@ -1,13 +1,11 @@
 """What observers are told. With no observer, none of these is built."""
 
-from contextvars import ContextVar
 from typing import NamedTuple, Protocol
 
 from pyshmem.base.sites import Site
 from pyshmem.errors import InvalidState
 from pyshmem.native.address import Region
-
-RUNNING_AGENT: ContextVar[object] = ContextVar("running_agent", default=None)  # a core or a stream; None on the host
+from pyshmem.native.helpers import RUNNING_AGENT as RUNNING_AGENT
 
 
 def require_host(call: str) -> None:

@@ -8,7 +8,8 @@ from functools import cache
 from types import FrameType
 from typing import NamedTuple
 
-from pyshmem.native.helpers import Sites
+from pyshmem.native.helpers import define_sites
+from pyshmem.native.helpers import user_site as user_site
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _OURS = (_PACKAGE, "pyshmem/native/", threading.__file__)  # a host that waits for a stream sleeps in `threading`
@@ -53,4 +54,4 @@ def calling_site(frame: FrameType | None) -> Site | None:
     return tuple.__new__(Site, (frame.f_code.co_filename, frame.f_lineno))
 
 
-user_site = Sites(Site, is_users_file).innermost
+define_sites(Site, is_users_file)

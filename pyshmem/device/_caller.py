@@ -1,5 +1,8 @@
 """A core as the caller of ACLSHMEM: which pipe, engine and piece of UB each operation uses."""
 
+from collections.abc import Callable
+from functools import partial
+
 from pyshmem.base.arguments import UINT32_MAX
 from pyshmem.base.constants import UB_ALIGN_SIZE
 from pyshmem.base.events import Route
@@ -12,6 +15,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import ALIGNMENTS, require_aligned
 from pyshmem.machine.pipes import CUBE, MTE2, MTE3, S
 from pyshmem.native.address import Pointer, Region, copy
+from pyshmem.native.cores import running_state
 from pyshmem.native.words import Atomic
 
 _SCALAR = Route("MTE", True)  # through the scalar cache, whose line the call writes back or refreshes itself
@@ -105,8 +109,7 @@ class CoreCaller(Caller):
         return nbytes
 
 
-def core_caller() -> CoreCaller:
-    return running_core().state(CoreCaller)
+core_caller: Callable[[], CoreCaller] = partial(running_state, CoreCaller)
 
 
 def _padded(nbytes: int) -> int:

@@ -19,6 +19,7 @@ from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.pipes import CUBE, VECTOR, KernelType
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.machine.streams import Stream, Streams
+from pyshmem.native.cores import CorePool
 
 __tracebackhide__ = True
 
@@ -29,10 +30,7 @@ class Npu:
         self.streams = Streams(pe, self._abandon_launches)
         self.preferred_chip: Chip | None = None  # the program's choice, which the chip setting overrides
         self.device_id = 0  # what pyasc or torch calls it
-        self._free: dict[str, tuple[list[PhysicalCore], list[PhysicalCore]]] = {}  # cube and vector cores, by chip
-        self._running: dict[Launch, int] = {}  # with the thread that runs each
-        self._last_kernel: str | None = None
-        self._lock = threading.Lock()
+        self._pool = CorePool(pe, _cores_of)
         self._main_thread, self._main_scheduler = threading.main_thread().ident, Scheduler(pe)
         self._has_limited_blas = False
 
@@ -83,32 +81,6 @@ class Npu:
         else:
             stream.submit(partial(self._run_on_stream, launch))
 
-    def take_cores(self, launch: Launch, cubes: int, vectors: int) -> list[PhysicalCore]:
-        """That many cube cores followed by that many vector cores, or nothing if they are not all free."""
-        chip = launch.chip
-        with self._lock:
-            if chip.name not in self._free:
-                self._free[chip.name] = (
-                    [PhysicalCore(chip, CUBE, number) for number in range(chip.cube_cores)],
-                    [PhysicalCore(chip, VECTOR, number) for number in range(chip.vector_cores)],
-                )
-            free_cubes, free_vectors = self._free[chip.name]
-            if len(free_cubes) < cubes or len(free_vectors) < vectors:
-                return []
-            taken = free_cubes[:cubes] + free_vectors[:vectors]
-            del free_cubes[:cubes], free_vectors[:vectors]
-            self._running[launch] = threading.get_ident()
-            return taken
-
-    def return_cores(self, launch: Launch, cores: list[PhysicalCore]) -> None:
-        cubes = launch.width * launch.cubes_per_block
-        with self._lock:
-            free_cubes, free_vectors = self._free[launch.chip.name]
-            free_cubes[:0], free_vectors[:0] = cores[:cubes], cores[cubes:]
-            del self._running[launch]
-            self._last_kernel = launch.name
-        self.pe.waits.bell.ring()
-
     # What the fabric asks of a device
 
     def synchronise(self) -> None:
@@ -127,18 +99,18 @@ class Npu:
         return None
 
     def is_launching(self, thread: int) -> bool:
-        return thread in tuple(self._running.values())
+        return thread in tuple(self._pool.running.values())
 
     def rows(self, frames: dict[int, FrameType]) -> list[Row]:
         number, rows = self.pe.number, self.streams.rows()
-        running = tuple(self._running.items())
+        running = tuple(self._pool.running.items())
         for launch, thread in running:
             if self.streams.thread is None or thread != self.streams.thread.ident:
                 rows.append(Row(number, "host", None, launch.site, f"waits for kernel {launch.name}"))
             sleeper = self.pe.waits.sleepers.get(thread)
             rows.extend(launch.rows(number, frames.get(thread), sleeper.wait if sleeper else None))
-        if not running and self._last_kernel:
-            rows.append(Row(number, "device", None, None, f"is idle: kernel {self._last_kernel} has returned"))
+        if not running and self._pool.last_kernel:
+            rows.append(Row(number, "device", None, None, f"is idle: kernel {self._pool.last_kernel} has returned"))
         return rows
 
     def close(self) -> None:
@@ -150,7 +122,7 @@ class Npu:
         is_main = threading.get_ident() == self._main_thread
         scheduler = self._main_scheduler if is_main else Scheduler(self.pe)  # a greenlet cannot change threads
         try:
-            if not launch.reserve(self):
+            if not launch.reserve(self._pool):
                 self.pe.waits.block(self._free_cores(launch))
             self.pe.synchronised("launch", launch)
             launch.start(scheduler)
@@ -185,12 +157,13 @@ class Npu:
 
     def _free_cores(self, launch: Launch) -> Until:
         def holders() -> str:
-            return "they are taken by " + ", ".join(f"kernel {other.name}" for other in tuple(self._running))
+            return "they are taken by " + ", ".join(f"kernel {other.name}" for other in tuple(self._pool.running))
 
-        return Until(f"waits for free cores to launch kernel {launch.name}", lambda: launch.reserve(self), holders)
+        doing = f"waits for free cores to launch kernel {launch.name}"
+        return Until(doing, partial(launch.reserve, self._pool), holders)
 
     def _abandon_launches(self, thread: int) -> None:
-        for launch, runner in tuple(self._running.items()):
+        for launch, runner in tuple(self._pool.running.items()):
             if runner == thread:
                 launch.finish(None)
 
@@ -205,6 +178,13 @@ class Npu:
             share = max(1, min(len(os.sched_getaffinity(0)), (os.cpu_count() or 1) // neighbours))
             for library in ThreadpoolController().select(user_api="blas").lib_controllers:
                 library.set_num_threads(min(library.num_threads, share))
+
+
+def _cores_of(chip: Chip) -> tuple[list[PhysicalCore], list[PhysicalCore]]:
+    return (
+        [PhysicalCore(chip, CUBE, number) for number in range(chip.cube_cores)],
+        [PhysicalCore(chip, VECTOR, number) for number in range(chip.vector_cores)],
+    )
 
 
 def this_npu() -> Npu:

@@ -1,16 +1,17 @@
 from collections.abc import Callable
 from contextvars import ContextVar
+from enum import IntEnum
 from types import FrameType
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-_Found = TypeVar("_Found")
+if TYPE_CHECKING:
+    from pyshmem.base.sites import Site
+
+_Enum = TypeVar("_Enum", bound=IntEnum)
+
+RUNNING_AGENT: ContextVar[object]
 
 def whole_number(value: Any, what: str, low: int = 0, high: int = ..., code: int | None = None) -> int: ...
-
-class Sites(Generic[_Found]):
-    def __init__(self, site_type: type[_Found], is_users_file: Callable[[str], bool]) -> None: ...
-    def innermost(self, frame: FrameType | None = None) -> _Found | None: ...
-
-class Agents(Generic[_Found]):
-    def __init__(self, variable: ContextVar[Any], kind: type[_Found], refuse: Callable[[], NoReturn]) -> None: ...
-    def running(self) -> _Found: ...
+def member(kind: type[_Enum], value: Any, what: str) -> _Enum: ...
+def define_sites(file_and_line: type[Site], judge: Callable[[str], bool]) -> None: ...
+def user_site(frame: FrameType | None = None) -> Site | None: ...

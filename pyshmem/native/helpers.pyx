@@ -1,9 +1,10 @@
 """Helpers of nearly every call, for which a Python frame would cost more than the work."""
 
-cimport cython
 from cpython.contextvars cimport get_value
 from cpython.object cimport PyObject
 
+from contextvars import ContextVar
+from enum import IntEnum
 from operator import index
 
 from pyshmem.errors import InvalidArgument, WrongType
@@ -11,11 +12,20 @@ from pyshmem.errors import InvalidArgument, WrongType
 cdef extern from "Python.h":
     PyObject *PyEval_GetFrame "(PyObject *)PyEval_GetFrame"()
 
-cdef object UINT32_MAX = 2**32 - 1
+RUNNING_AGENT = ContextVar("running_agent", default=None)  # a core or a stream; None on the host
+
+cdef object AGENT = RUNNING_AGENT
+cdef object UINT32_MAX = 0xFFFF_FFFF, UINT64_MAX = 0xFFFF_FFFF_FFFF_FFFF
 cdef object new_tuple = tuple.__new__
+cdef object site_type = None, is_users_file = None
+cdef dict VERDICTS = {}  # by file
 
 
-def whole_number(value, what, low=0, high=2**64 - 1, code=None):
+cdef object running_agent():
+    return get_value(AGENT)
+
+
+cpdef object whole_number(value, what, low=0, high=UINT64_MAX, code=None):
     """`value` as an int, if it is an integer from `low` to `high`. `what` names it in the error."""
     try:
         number = value if type(value) is int else index(value)
@@ -27,40 +37,34 @@ def whole_number(value, what, low=0, high=2**64 - 1, code=None):
     return number
 
 
-@cython.final
-cdef class Sites:
-    """Finds the user's line. `site_type` is a tuple of a file and a line."""
-
-    cdef object site_type, is_users_file
-    cdef dict verdicts  # by file
-
-    def __init__(self, site_type, is_users_file):
-        self.site_type, self.is_users_file, self.verdicts = site_type, is_users_file, {}
-
-    def innermost(self, frame=None):
-        """The innermost line outside pyshmem, from this frame or the caller's."""
-        if frame is None and PyEval_GetFrame():
-            frame = <object>PyEval_GetFrame()
-        while frame is not None:
-            file = frame.f_code.co_filename
-            is_users = self.verdicts.get(file)
-            if is_users is None:
-                is_users = self.verdicts[file] = self.is_users_file(file)
-            if is_users:
-                return new_tuple(self.site_type, (file, frame.f_lineno))
-            frame = frame.f_back
-        return None
+cpdef object member(kind, value, what):
+    """`value` as a member of an enum of `asc`, if it is one, or the number of one. `what` names it in the error."""
+    if type(value) is kind:
+        return value
+    if not isinstance(value, IntEnum) or type(value).__name__ == kind.__name__:
+        try:
+            return kind(value)
+        except ValueError:
+            pass
+    raise InvalidArgument(f"{what} must be a member of asc.{kind.__name__}, not {value!r}")
 
 
-@cython.final
-cdef class Agents:
-    """Finds the running agent, which must be of one kind. Otherwise `refuse()` raises."""
+def define_sites(file_and_line, judge):
+    """Give `user_site` the tuple type that it returns, and what tells whether a file is the user's."""
+    global site_type, is_users_file
+    site_type, is_users_file = file_and_line, judge
 
-    cdef object variable, kind, refuse
 
-    def __init__(self, variable, kind, refuse):
-        self.variable, self.kind, self.refuse = variable, kind, refuse
-
-    def running(self):
-        agent = get_value(self.variable)
-        return agent if type(agent) is self.kind else self.refuse()
+cpdef object user_site(frame=None):
+    """The innermost line outside pyshmem, from this frame or the caller's."""
+    if frame is None and PyEval_GetFrame():
+        frame = <object>PyEval_GetFrame()
+    while frame is not None:
+        file = frame.f_code.co_filename
+        is_users = VERDICTS.get(file)
+        if is_users is None:
+            is_users = VERDICTS[file] = is_users_file(file)
+        if is_users:
+            return new_tuple(site_type, (file, frame.f_lineno))
+        frame = frame.f_back
+    return None

@@ -1,15 +1,13 @@
 """The enums that nearly every kernel names: positions, memories and events."""
 
 from enum import IntEnum
-from typing import Any, TypeVar
 
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.flags import Event
 from pyshmem.machine.pipes import KernelType, PipeID
+from pyshmem.native.helpers import member as member
 
 __all__ = ["KernelType", "PipeID", "TPosition", "QuePosition", "Hardware", "HardEvent"]
-
-_Enum = TypeVar("_Enum", bound=IntEnum)
 
 
 class TPosition(IntEnum):
@@ -44,18 +42,6 @@ MEMORY_AT = {
     TPosition.CO1: "L0C",
     TPosition.C2: "BIAS",
 }
-
-
-def member(kind: type[_Enum], value: Any, what: str) -> _Enum:
-    """`value` as a member of `kind`, if it is one, or the number of one. `what` names it in the error."""
-    if type(value) is kind:
-        return value
-    if not isinstance(value, IntEnum) or type(value).__name__ == kind.__name__:
-        try:
-            return kind(value)
-        except ValueError:
-            pass
-    raise InvalidArgument(f"{what} must be a member of asc.{kind.__name__}, not {value!r}")
 
 
 def memory_at(position: TPosition) -> str:

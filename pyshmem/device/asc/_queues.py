@@ -1,24 +1,21 @@
 """The holders of local memory: queues, which pass buffers between pipes, and plain TBufs."""
 
-from math import prod
 from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member, memory_at
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
-from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.machine.core import running_core
 from pyshmem.machine.flags import Event
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, V
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import Allocation
+from pyshmem.native.buffers import MOST_BUFFERS, Buffer
 from pyshmem.native.tensors import EventIds, Queue
 
 __all__ = ["TBuf", "TQue", "TQueBind"]
 __tracebackhide__ = True
 
-MOST_BUFFERS = 64
 
 # By the memories that data comes from and goes to: the pipe that fills a buffer, and the pipe that uses it.
 _EVENTS: dict[tuple[str, str], Event] = {
@@ -40,19 +37,12 @@ _ENDS_OF_QUEUE = {
 }
 
 
-class TBuf:
+class TBuf(Buffer):
     """One buffer, with no synchronisation."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
         self.position = member(TPosition, pos, "a TBuf's pos")
         memory_at(self.position)
-        self._buffer: Allocation | None = None
-
-    def get(self, dtype: Any, len: int | None = None, shape: Any = None) -> LocalTensor:
-        """The whole buffer, or its first `len` elements."""
-        if shape is None and isinstance(len, tuple | list):
-            len, shape = None, len
-        return self._tensor("TBuf.get", dtype, len or (shape and prod(shape)) or None, 0)
 
     def get_with_offset(self, size: int, buf_offset: int, dtype: Any) -> LocalTensor:
         """`size` elements from byte `buf_offset`."""
@@ -69,20 +59,6 @@ class TBuf:
         """A TBuf's tensors need no freeing, but the hardware allows the call."""
         if tensor.pointer.allocation is not self._buffer:
             raise KernelError(f"free_tensor is given a tensor in {tensor.pointer.allocation}, which is not this TBuf")
-
-    def _take(self, buffers: list[Allocation]) -> None:
-        (self._buffer,) = buffers
-
-    def _tensor(self, call: str, dtype: Any, size: int | None, offset: int) -> LocalTensor:
-        if self._buffer is None:
-            raise KernelError("this TBuf has no memory", fix="call pipe.init_buffer(buf, nbytes) first")
-        if dtype is None:
-            raise WrongType(f"{call} needs a dtype, as a TBuf is only bytes", fix="give one, such as asc.float16")
-        pointer = Pointer(self._buffer, offset, dtype)
-        if size is not None:
-            size = whole_number(size, f"{call}'s length")
-            pointer.region(size).check(call, False)
-        return LocalTensor.at(pointer, size, self.position)
 
 
 class TQueBind(Queue):

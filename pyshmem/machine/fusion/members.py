@@ -78,4 +78,5 @@ def renewed(launch: Launch) -> Launch:
 
 def take_options(twin: Launch, launch: Launch) -> None:
     """Give `twin` what the front end set on `launch` after making it."""
-    vars(twin).update(vars(launch) | vars(twin), site=launch.site)
+    twin.site, twin.arguments, twin.matmul_cube_only = launch.site, launch.arguments, launch.matmul_cube_only
+    twin.auto_sync, twin.insert_sync = launch.auto_sync, launch.insert_sync

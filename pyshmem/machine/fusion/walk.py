@@ -194,9 +194,7 @@ class SubLaunch(Launch):
             for call, make in ((WAIT_CALL, self.wait_for_previous), (SET_CALL, self._start_next_as_usual)):
                 if call in self._owed(core):
                     make(core)
-        while core.at_end:
-            core.at_end.pop()()
-        core.flags.require_clear()
+        core.end_body()
         for call in self._owed(core):
             row = Row(core.pe.number, core.kind, core.index, self.site, f"has returned from {self.name} without {call}")
             raise deadlock(

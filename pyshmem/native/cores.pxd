@@ -1,0 +1,49 @@
+from pyshmem.native.agents cimport Agent, Scheduler
+from pyshmem.native.local_memory cimport PhysicalCore
+
+cdef class Launch
+
+
+cdef class Core(Agent):
+    cdef public Launch launch
+    cdef public int block, sub_block
+    cdef readonly PhysicalCore physical
+    cdef readonly str kind
+    cdef readonly int index
+    cdef readonly list at_end
+    cdef list observers
+    cdef dict states
+    cdef object made_flags
+    cdef object state_of(self, kind)
+    cdef int drain(self) except -1
+    cpdef end_body(self)
+
+
+cdef class CorePool:
+    cdef readonly dict running
+    cdef readonly object last_kernel
+    cdef dict free
+    cdef object pe, make_cores
+    cdef list take(self, Launch launch)
+    cdef int give_back(self, Launch launch) except -1
+
+
+cdef class Launch:
+    cdef readonly object name, body, kernel_type, chip
+    cdef readonly int blocks, cubes_per_block, vectors_per_block, width
+    cdef readonly bint is_mix, is_done
+    cdef readonly dict seats
+    cdef public object site, error, workspace, arguments
+    cdef public bint auto_sync, insert_sync, matmul_cube_only
+    cdef public int started_blocks
+    cdef public dict cores
+    cdef CorePool pool
+    cdef Scheduler scheduler
+    cdef list taken
+    cdef dict unfinished
+    cdef int start_block(self, list seats) except -1
+    cdef int core_ended(self, Core core, error) except -1
+    cdef int end(self, error) except -1
+
+
+cpdef Core running_core()
