@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from pyshmem.host._heap import *
     from pyshmem.host._init import *
     from pyshmem.host._kernel_config import *
+    from pyshmem.host._library import *
     from pyshmem.host._log import *
+    from pyshmem.host._older_dialect import *
     from pyshmem.host._on_stream import *
     from pyshmem.host._teams import *
 else:
@@ -30,6 +32,7 @@ else:
             "._acl_memory",
             "._acl_streams",
             "._init",
+            "._older_dialect",
             "._heap",
             "._families",
             "._log",
@@ -38,6 +41,7 @@ else:
             "..calls.teams",
             "._on_stream",
             "._kernel_config",
+            "._library",
             "..calls.instances",
             "..calls.operands",
             "..calls.superkernel",

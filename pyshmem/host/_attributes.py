@@ -1,13 +1,13 @@
-"""Today's init, by attributes or by unique id. MPI does the bootstrap, so no address is ever contacted."""
+"""The newer dialect's init, by attributes or by unique id. MPI does the bootstrap, so no address is ever contacted."""
 
 import ctypes
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 from pyshmem.base import constants
-from pyshmem.base.arguments import UINT32_MAX, c_int, whole_number
+from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_INVALID_VALUE
 from pyshmem.base.text import numbered
 from pyshmem.calls.config import config_of
@@ -27,11 +27,6 @@ __all__ = [
     "aclshmemx_init_attr",
     "aclshmemx_init_status",
     "aclshmemx_finalize",
-    "aclshmem_global_exit",
-    "aclshmem_info_get_version",
-    "aclshmem_info_get_name",
-    "aclshmemx_set_conf_store_tls",
-    "aclshmemx_set_config_store_tls_key",
 ]
 
 _FLAGS = {getattr(constants, name): name for name in dir(constants) if name.startswith("ACLSHMEMX_INIT_WITH_")}
@@ -126,32 +121,6 @@ def aclshmemx_init_status() -> int:
 def aclshmemx_finalize(instance_id: int = 0) -> int:
     require_default_instance("aclshmemx_finalize", instance_id)
     return aclshmem_finalize()
-
-
-def aclshmem_global_exit(status: int) -> NoReturn:
-    """End every PE now, with this exit status. One PE's call is enough."""
-    status = c_int(status, "aclshmem_global_exit's status")
-    this_pe().ending.abort(status % 256 or int(status != 0))
-
-
-def aclshmem_info_get_version() -> tuple[int, int]:
-    return constants.ACLSHMEM_MAJOR_VERSION, constants.ACLSHMEM_MINOR_VERSION
-
-
-def aclshmem_info_get_name() -> str:
-    return "ACLSHMEM v1.1.1"
-
-
-def aclshmemx_set_conf_store_tls(enable: bool, tls_info: str | bytes | None = None, tls_info_len: int = 0) -> int:
-    """It has no effect, as there is no configuration store to protect."""
-    return 0
-
-
-def aclshmemx_set_config_store_tls_key(
-    tls_pk: Any, tls_pk_len: int = 0, tls_pk_pw: Any = None, tls_pk_pw_len: int = 0, decrypt_handler: Any = None
-) -> int:
-    """It has no effect. The key is neither read nor kept."""
-    return 0
 
 
 def _value(number: Any, name: str, low: int, high: int) -> int:

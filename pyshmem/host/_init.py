@@ -1,16 +1,14 @@
-"""Starting and ending ACLSHMEM on the host."""
+"""What both dialects of ACLSHMEM share on the host: starting, ending, and the world between."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from pyshmem.base.constants import ACLSHMEM_INNER_ERROR
 from pyshmem.base.events import require_host
 from pyshmem.calls.config import config_of
-from pyshmem.errors import InvalidArgument, InvalidState, WrongType
-from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
+from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.mpi import Job
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.startup import initialise
@@ -21,33 +19,16 @@ from pyshmem.host._log import Log, log
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
-__all__ = [
-    "aclshmem_init_attr_t",
-    "aclshmem_host_aicore_context_t",
-    "aclshmem_init_attr",
-    "aclshmem_get_context",
-    "aclshmem_finalize",
-    "aclshmem_my_pe",
-    "aclshmem_n_pes",
-    "aclshmem_barrier_all",
-]
-
-
-@dataclass(slots=True)
-class aclshmem_init_attr_t:
-    """The attributes of the older dialect. `root_info` has no effect."""
-
-    rank_size: int = 0
-    rank: int = 0
-    rank_table_path: str | os.PathLike[str] | None = None
-    root_info: Any = None
+__all__ = ["aclshmem_finalize", "aclshmem_my_pe", "aclshmem_n_pes", "aclshmem_barrier_all"]
 
 
 def start(check: Callable[[Job], None], heap_bytes: int | None = None, comm: Intracomm | None = None) -> World:
     """What the inits of both dialects do. The caller marks the world as initialised."""
     pe = this_pe()
     if pe.world is not None and config_of(pe.world).is_initialised:
-        raise InvalidState("ACLSHMEM is initialised already", fix="call aclshmem_finalize first", code=-4)
+        raise InvalidState(
+            "ACLSHMEM is initialised already", fix="call aclshmem_finalize first", code=ACLSHMEM_INNER_ERROR
+        )
     log().level = Log.level
     return initialise({"symmetric_size": heap_bytes}, comm, check)
 
@@ -60,29 +41,6 @@ def require_place(job: Job, **fields: object) -> None:
             f"attr has {given}, but this process is rank {job.rank} of {job.size}",
             fix="take both from pyshmem.my_pe() and pyshmem.n_pes(), or from MPI, and start the ranks with mpirun",
         )
-
-
-def aclshmem_init_attr(flags: int, attr: aclshmem_init_attr_t) -> int:
-    """Collective. The rank and size must be the launcher's. `flags` has no effect."""
-    servers: list[str] = []
-
-    def check(job: Job) -> None:
-        if not isinstance(attr, aclshmem_init_attr_t):
-            raise WrongType(f"aclshmem_init_attr needs an aclshmem_init_attr_t, not {attr!r}")
-        require_place(job, rank=attr.rank, rank_size=attr.rank_size)
-        if attr.rank_table_path:
-            from pyshmem.fabric.rank_table import read_servers
-
-            servers.extend(read_servers(attr.rank_table_path, job.size))
-
-    world = start(check)
-    world.servers, config_of(world).is_initialised = servers or None, True
-    return 0
-
-
-def aclshmem_get_context() -> aclshmem_host_aicore_context_t:
-    """The struct to copy to device memory, for `aclshmem_context_init` in a kernel."""
-    return world_context(this_pe().require_world("aclshmem_get_context"))
 
 
 def aclshmem_finalize() -> int:
