@@ -20,6 +20,11 @@ class Chip(NamedTuple):
     def vector_cores(self) -> int:
         return 2 * self.cube_cores
 
+    @property
+    def soc_name(self) -> str:
+        """As the vendor's runtime spells it."""
+        return f"Ascend{self.name}"
+
 
 _910 = {"UB": 192 * KIB, "L1": 512 * KIB, "L0A": 64 * KIB, "L0B": 64 * KIB, "L0C": 128 * KIB, "BIAS": KIB}
 _950 = _910 | {"UB": 248 * KIB, "L0C": 256 * KIB, "BIAS": 4 * KIB}
@@ -46,7 +51,8 @@ CHIPS = {
 }
 FAMILIES = {"910B": "910B1", "A2": "910B1", "910C": "910_9391", "910_93": "910_9391", "A3": "910_9391"}
 FAMILIES |= dict.fromkeys(["950", "950PR", "950DT", "A5"], "950PR_958x")
-DEFAULT_CHIP = CHIPS["910B1"]
+DEFAULT_CHIP = CHIPS[FAMILIES["910B"]]
+DEFAULT_950 = CHIPS[FAMILIES["950"]]  # for the front ends that are written for that generation
 
 
 @cache

@@ -102,7 +102,7 @@ def aclrtGetDevice() -> int:
 
 
 def aclrtGetSocName() -> str:
-    return f"Ascend{this_npu().chip().name}"
+    return this_npu().chip().soc_name
 
 
 def aclrtSynchronizeDevice() -> int:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 
-from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
+from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP, Chip
 from pyshmem.device.asc.lib import runtime
 from pyshmem.device.asc.lib.runtime import current_device, device_count, is_available
 from pyshmem.errors import InvalidState, NotModelled
@@ -52,11 +52,11 @@ def device(device: Any) -> AbstractContextManager[None]:
 
 def _chip() -> Chip:
     """A program that has imported PyPTO Pro asks about the chip that its kernels imply."""
-    return this_npu().chip(find_chip("950") if "pypto_pro" in sys.modules else DEFAULT_CHIP)
+    return this_npu().chip(DEFAULT_950 if "pypto_pro" in sys.modules else DEFAULT_CHIP)
 
 
 def get_device_name(device: Any = None) -> str:
-    return f"Ascend{_chip().name}"
+    return _chip().soc_name
 
 
 def get_device_properties(device: Any = None) -> SimpleNamespace:

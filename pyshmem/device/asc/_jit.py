@@ -8,7 +8,7 @@ from types import FunctionType, MethodType
 from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
+from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP, Chip
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.device._call_graph import Features, features_of
 from pyshmem.device._source import source_lines
@@ -134,7 +134,7 @@ def _plan(options: dict[str, Any], features: Features) -> tuple[KernelType, Chip
         kernel_type = with_matmul if features & {"register_matmul", "blaze"} else KernelType.AIV_ONLY
     if insert_sync is None:
         insert_sync = "LocalTensorAuto" in features
-    chip = find_chip("950") if "blaze" in features else DEFAULT_CHIP
+    chip = DEFAULT_950 if "blaze" in features else DEFAULT_CHIP
     return kernel_type, chip, options.get("auto_sync") is not False, insert_sync
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.chips import find_chip
+from pyshmem.base.chips import DEFAULT_950
 from pyshmem.base.dtypes import DataType, uint64
 from pyshmem.base.events import RUNNING_AGENT
 from pyshmem.device.asc._jit import blocks_and_stream
@@ -72,7 +72,7 @@ class Kernel(Template):
         def launch(params: Any) -> None:
             kernel, kept = copy(self), _snapshot(params)
             this_npu().launch(
-                *(self._name(), lambda: copy(kernel)(kept), KernelType.MIX_AIC_1_2, blocks, stream, find_chip("950")),
+                *(self._name(), lambda: copy(kernel)(kept), KernelType.MIX_AIC_1_2, blocks, stream, DEFAULT_950),
                 arguments=(kept,),
                 kernel=self,
             )

@@ -5,7 +5,7 @@ from typing import Any
 
 from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.arguments import UINT32_MAX, true_or_false, whole_number
-from pyshmem.base.chips import Chip, find_chip
+from pyshmem.base.chips import DEFAULT_950, Chip
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.blaze._buffers import Buffers
 from pyshmem.device.blaze._kernels import BASE_K_BYTES
@@ -44,7 +44,7 @@ class Tiling:
 
 
 def implied_chip() -> Chip:
-    return this_npu().chip(find_chip("950"))
+    return this_npu().chip(DEFAULT_950)
 
 
 def make_tiling(

@@ -72,7 +72,7 @@ def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device
 
 
 def current_platform() -> str:
-    return f"Ascend{this_npu().chip().name}"
+    return this_npu().chip().soc_name
 
 
 def get_soc_version() -> Any:
