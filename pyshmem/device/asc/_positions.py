@@ -34,6 +34,7 @@ def _pipes(event: HardEvent) -> Event:
 
 
 PIPES_OF_EVENT = {event: _pipes(event) for event in HardEvent}
+GM = "GM"  # global memory, among the names of the local ones
 MEMORY_AT = {
     **dict.fromkeys([TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC], "UB"),
     **dict.fromkeys([TPosition.A1, TPosition.B1, TPosition.C1], "L1"),

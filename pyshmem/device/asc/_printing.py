@@ -1,6 +1,5 @@
 """Printing from a kernel. Output goes to `sys.stdout` at once, each call's in one piece."""
 
-import os
 import re
 import sys
 from operator import index
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.files import write_atomically
 from pyshmem.device.asc._registers import get_system_cycle
 from pyshmem.device.asc._shapes import ShapeInfo, get_shape_size
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
@@ -59,10 +59,7 @@ def print_blocks(tensor: LocalTensor, count: int) -> None:
 
 
 def write_file(tensor: LocalTensor, path: str) -> None:
-    data, partial = _values("to_file", tensor, tensor.get_size()), f"{path}.{os.getpid()}.partial"
-    with open(partial, "wb") as file:
-        file.write(data.tobytes())
-    os.replace(partial, path)
+    write_atomically(path, [_values("to_file", tensor, tensor.get_size()).tobytes()])
 
 
 def _converted(found: re.Match[str], value: Any) -> str:

@@ -37,11 +37,11 @@ class BaseField:
 
 
 class Field(BaseField):
-    """A number. A kernel reads it as a runtime scalar of `dtype`."""
+    """A number. A kernel reads it as a runtime scalar of `dtype`. `enum` names its type in C++, and has no effect."""
 
     def __init__(self, dtype: Any, default: Any = None, name: str | None = None, enum: str | None = None) -> None:
         super().__init__(default, name)
-        self.dtype, self.enum_name = DataType.of(dtype), enum
+        self.dtype = DataType.of(dtype)
         self.layout, self.alignment = self.dtype.dtype, self.dtype.itemsize
         scalar_type(self.dtype)  # refuses what no core can hold
 

@@ -20,8 +20,8 @@ from pyshmem.device.blaze._policies import (
     MatmulMultiBlockBasicSplitK,
     MatmulMultiBlockPolicy,
     checked_policy,
-    full_load_mode_of,
     has_relu,
+    resident_operand,
 )
 from pyshmem.device.blaze._shapes import BlockShape, ProblemShape, checked
 from pyshmem.device.blaze._templates import Template, name_of
@@ -166,7 +166,7 @@ class BlockMmad(Template):
             )
         sizes = Buffers(
             *(self.AType, base_m, base_n, base_k, k_l1, checked(ProblemShape, problem_shape, "the problem shape").k),
-            resident=("", "A", "B")[full_load_mode_of(self.DispatchPolicy)],
+            resident=resident_operand(self.DispatchPolicy),
             l1_stages=whole_number(l1_params.l1_buf_num or 2, "the number of L1 stages", 1, _MOST_STAGES),
             l0c_stages=1 + true_or_false(enable_l0c_ping_pong, "enable_l0c_ping_pong"),
             bias_bytes=self.BiasType.itemsize if self.BiasType else 0,

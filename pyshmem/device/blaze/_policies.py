@@ -168,7 +168,7 @@ def checked_policy(policy: Any) -> Any:
             f"a dispatch policy is a class with a ScheduleType, and {name_of(policy)} is not one",
             fix="subclass blaze.DispatchPolicy, and set ScheduleType to an empty class",
         )
-    full_load_mode_of(kind)
+    resident_operand(kind)
     if (fused := getattr(kind, "fused_op_type", 0)) not in (FusedOpType.OP_TYPE_EMPTY, FusedOpType.OP_TYPE_RELU):
         raise NotModelled(
             f"{kind.__name__} has fused_op_type {fused}, but only OP_TYPE_RELU is modelled",
@@ -181,8 +181,8 @@ def has_relu(policy: type) -> bool:
     return getattr(policy, "fused_op_type", None) == FusedOpType.OP_TYPE_RELU
 
 
-def full_load_mode_of(policy: type) -> int:
-    """Blaze has spelt the member in three ways. The most derived class that has one decides."""
+def resident_operand(policy: type) -> str:
+    """Which operand stays in L1: "A", "B" or "". The most derived class with one of the mode's spellings decides."""
     names = ("full_load_mode", "FULL_LOAD_MODE", "fullLoadMode")
     modes = (vars(owner)[name] for owner in policy.__mro__ for name in names if name in vars(owner))
-    return whole_number(next(modes, 0), f"{policy.__name__}'s full_load_mode", 0, B_FULL_LOAD_MODE)
+    return ("", "A", "B")[whole_number(next(modes, 0), f"{policy.__name__}'s full_load_mode", 0, B_FULL_LOAD_MODE)]

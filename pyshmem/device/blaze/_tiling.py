@@ -13,7 +13,7 @@ from pyshmem.device.blaze._policies import (
     KernelMultiBlockStreamK,
     MatmulMultiBlockBasic,
     checked_policy,
-    full_load_mode_of,
+    resident_operand,
 )
 from pyshmem.device.blaze._shapes import ProblemShape, checked
 from pyshmem.machine.cube import sum_type
@@ -81,7 +81,7 @@ def make_tiling(
         terms,
         given.get("k_l1", terms),
         k,
-        resident=("", "A", "B")[full_load_mode_of(policy)],
+        resident=resident_operand(policy),
         bias_bytes=0 if bias_type is None else DataType.of(bias_type).itemsize,
         has_scales=true_or_false(has_scales, "make_tiling's has_scales"),
     )

@@ -210,7 +210,7 @@ class SimtFunction(Function):
             message = (
                 f"SIMT threads leave {room} KB of UB for tiles, but {buffer} ends at {buffer.offset + buffer.nbytes}"
             )
-            raise OutOfMemory(message, fix="use smaller tiles or lower addresses", code=507015)
+            raise OutOfMemory(message, fix="use smaller tiles or lower addresses", code=KernelError.code)
         function = self.code(True, core.state(KernelState).names)
         mutexes = [mutex for value in values if isinstance(value, Elements) for mutex in value.mutexes]
         lock(core, V, mutexes)

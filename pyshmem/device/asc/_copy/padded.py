@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.device.asc._copy.blocks import MOST_BLOCKS, issue_plain
 from pyshmem.device.asc._copy.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams
-from pyshmem.device.asc._copy.routes import GM, CopyRoute, rows
-from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member
+from pyshmem.device.asc._copy.routes import CopyRoute, rows
+from pyshmem.device.asc._positions import GM, MEMORY_AT, TPosition, member
 from pyshmem.device.asc._tensors import BLOCK, Tensor, as_element, whole_blocks
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
 from pyshmem.machine.core import running_core

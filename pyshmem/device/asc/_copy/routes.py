@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyshmem.device.asc._atomics import AtomicMode
+from pyshmem.device.asc._positions import GM
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
 from pyshmem.fabric.access import Action
@@ -13,7 +14,6 @@ from pyshmem.native.address import Pointer, Region, copy
 
 __tracebackhide__ = True
 
-GM = "GM"
 _EVERY_CHIP = {(GM, "UB"): MTE2, ("UB", GM): MTE3, ("UB", "UB"): V, (GM, "L1"): MTE2, ("L1", "BIAS"): MTE1}
 _BEFORE_A5 = _EVERY_CHIP | {("L1", GM): MTE3}
 _A5 = _EVERY_CHIP | {("UB", "L1"): MTE3, ("L1", "UB"): MTE1}

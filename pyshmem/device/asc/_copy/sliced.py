@@ -8,7 +8,8 @@ from typing import Any
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.device.asc._copy.blocks import MOST_BLOCKS
 from pyshmem.device.asc._copy.params import SliceInfo
-from pyshmem.device.asc._copy.routes import GM, CopyRoute, rows
+from pyshmem.device.asc._copy.routes import CopyRoute, rows
+from pyshmem.device.asc._positions import GM
 from pyshmem.device.asc._shapes import MOST_DIMS
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import InvalidArgument, WrongType

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX
 from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import GM, fields, operand, require_one_type
+from pyshmem.device.asc._cube.operands import fields, operand, require_one_type
+from pyshmem.device.asc._positions import GM
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core

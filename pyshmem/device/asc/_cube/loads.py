@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, c_int
-from pyshmem.device.asc._cube.operands import GM, fields, operand, require_one_type, wrong_params
+from pyshmem.device.asc._cube.operands import fields, operand, require_one_type, wrong_params
 from pyshmem.device.asc._cube.unmodelled import LOAD_3D_PARAMS, not_modelled
+from pyshmem.device.asc._positions import GM
 from pyshmem.device.asc._tensors import LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, whole_number
 from pyshmem.base.dtypes import float32, uint64
 from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import GM, fields, operand, unit_flag_of, wrong_params
+from pyshmem.device.asc._cube.operands import fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._enums import CO2Layout, QuantModes
-from pyshmem.device.asc._positions import member
+from pyshmem.device.asc._positions import GM, member
 from pyshmem.device.asc._tensors import LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.machine.core import running_core

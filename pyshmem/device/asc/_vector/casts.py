@@ -10,7 +10,7 @@ from pyshmem.base.dtypes import DataType, float16, float32, int8, int32, uint8, 
 from pyshmem.base.naming import published
 from pyshmem.device.asc._enums import RoundMode
 from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import (
     USUAL_FORMS,
     Binary,
@@ -21,7 +21,7 @@ from pyshmem.device.asc._vector.elementwise import (
     repeat_strides,
 )
 from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, lanes_of
+from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.operands import (
     Array,
     Formula,

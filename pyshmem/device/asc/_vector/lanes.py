@@ -19,7 +19,7 @@ from pyshmem.machine.core import running_core
 
 __all__ = ["set_vector_mask", "set_mask_count", "set_mask_norm", "reset_mask", "MASK_PLACEHOLDER"]
 
-BLOCK, REPEAT = 32, 256  # bytes
+REPEAT = 256  # bytes
 MASK_PLACEHOLDER = 0
 ALL_LANES = (1 << 128) - 1
 _MOST_LANES = 1 << 23  # far more than UB holds; refusing them early keeps index tables small

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import apply, issue_counted
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
+from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
 from pyshmem.device.asc._vector.operands import (
     MOVABLE,
     Array,

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType, float16
-from pyshmem.device.asc._tensors import VIEW_NOT_ELEMENT, AddressedTypes, Tensor
-from pyshmem.device.asc._vector.lanes import BLOCK, Lanes
+from pyshmem.device.asc._tensors import BLOCK, VIEW_NOT_ELEMENT, AddressedTypes, Tensor
+from pyshmem.device.asc._vector.lanes import Lanes
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import require_aligned

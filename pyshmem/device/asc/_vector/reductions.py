@@ -10,10 +10,10 @@ from pyshmem.base.arguments import UINT16_MAX, whole_number
 from pyshmem.base.naming import published
 from pyshmem.device.asc._enums import ReduceOrder
 from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, lanes_of
+from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Operand, in_ub, layout, run, strides_of, wide
 from pyshmem.device.asc._vector.rounding import saturate
 from pyshmem.errors import InvalidArgument

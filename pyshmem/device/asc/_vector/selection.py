@@ -9,10 +9,10 @@ from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_numb
 from pyshmem.base.dtypes import int32, uint8, uint64
 from pyshmem.device.asc._enums import CMPMODE, GatherMaskMode, SelMode
 from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import LocalTensor, Tensor
+from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.elementwise import MASK_FORM, apply, operands_of, repeat_strides
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import BLOCK, REPEAT, Lanes, counted_lanes, lanes_of
+from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, counted_lanes, lanes_of
 from pyshmem.device.asc._vector.operands import (
     INTEGERS,
     MOVABLE,

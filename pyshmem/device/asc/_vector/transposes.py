@@ -9,9 +9,8 @@ from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._enums import TransposeType
 from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import LocalTensor, Tensor
+from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.lanes import BLOCK
 from pyshmem.device.asc._vector.operands import Array, Types, at_address, in_ub, require_apart, run, typed
 from pyshmem.device.asc._vector.params import TransDataTo5HDParams, TransposeParamsExt, params_of
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType

@@ -9,9 +9,8 @@ import numpy as np
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.dtypes import float32, int8, int32
 from pyshmem.device.asc._struct import Field, Struct
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import apply, operands_of
-from pyshmem.device.asc._vector.lanes import BLOCK
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Types, in_ub, run, scalar_of, wide
 from pyshmem.device.asc._vector.params import params_of
 from pyshmem.device.asc._vector.rounding import convert

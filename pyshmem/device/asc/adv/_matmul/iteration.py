@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import int32
-from pyshmem.device.asc._cube.operands import GM, operand
+from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device.asc._pipe import TPipe
-from pyshmem.device.asc._positions import TPosition
+from pyshmem.device.asc._positions import GM, TPosition
 from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor, Tensor
 from pyshmem.device.asc.adv._matmul.operands import Matrix, read, stored, write

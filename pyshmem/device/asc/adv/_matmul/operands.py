@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
-from pyshmem.device.asc._cube.operands import GM, operand
+from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode
-from pyshmem.device.asc._positions import MEMORY_AT
+from pyshmem.device.asc._positions import GM, MEMORY_AT
 from pyshmem.device.asc.adv._matmul.types import MatmulType
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core

@@ -12,7 +12,7 @@ from pyshmem.device.asc._enums import IterateOrder
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.operands import Heads
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
-from pyshmem.errors import InvalidArgument, OutOfMemory, WrongType
+from pyshmem.errors import InvalidArgument, KernelError, OutOfMemory, WrongType
 from pyshmem.machine.layouts import LINES
 
 __tracebackhide__ = True
@@ -107,5 +107,5 @@ def _require_room(base: tuple[int, int, int], chip: Chip, itemsize: int) -> None
                 f"a tile with base_m, base_n and base_k of {base} takes {format_size(nbytes)} of {memory}, "
                 f"which holds {format_size(chip.memories[memory])}",
                 fix="use smaller base sizes",
-                code=507015,
+                code=KernelError.code,
             )

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, true_or_false, whole_number
 from pyshmem.base.dtypes import DataType, float16, float32, int32, uint64
-from pyshmem.device.asc._cube.operands import GM, operand
+from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import MatmulPolicy
-from pyshmem.device.asc._positions import member
+from pyshmem.device.asc._positions import GM, member
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.operands import Matrix, load, memory_of, read, stored, typed_operand
