@@ -45,6 +45,13 @@ def as_pointer(value: Any, role: str) -> Pointer:
     return _array_pointer(np.frombuffer(buffer, code if is_number else np.uint8), role)
 
 
+def as_array(value: Any, role: str, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
+    """As `np.asarray`, which would refuse a torch tensor of bfloat16."""
+    if is_torch_tensor(value):
+        value = as_pointer(value.contiguous(), role).numpy(value.numel()).reshape(value.shape)
+    return np.asarray(value, dtype)
+
+
 def is_torch_tensor(value: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)

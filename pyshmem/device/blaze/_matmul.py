@@ -20,7 +20,7 @@ from pyshmem.device.blaze._shapes import ProblemShape
 from pyshmem.device.blaze._tensors import DNExtLayoutPtn, LayoutPattern, NDExtLayoutPtn
 from pyshmem.device.blaze._tiling import implied_chip, make_tiling
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
+from pyshmem.fabric.pointers import as_array, as_pointer, is_torch_tensor
 from pyshmem.machine.cube import sum_type
 
 __all__ = ["matmul"]
@@ -100,12 +100,6 @@ def matmul(
     return _like(a, c)
 
 
-def _array(value: Any, name: str) -> NDArray[Any]:
-    if is_torch_tensor(value):
-        return as_pointer(value.contiguous(), f"matmul's {name}").numpy(value.numel()).reshape(tuple(value.shape))
-    return np.asarray(value)
-
-
 def _like(model: Any, result: NDArray[Any]) -> Any:
     """A torch tensor for a torch tensor."""
     if not is_torch_tensor(model):
@@ -117,7 +111,7 @@ def _like(model: Any, result: NDArray[Any]) -> Any:
 def _matrix(value: Any, name: str, is_transposed: bool) -> NDArray[Any]:
     if not isinstance(value, np.ndarray) and not is_torch_tensor(value):
         raise WrongType(f"matmul's {name} must be an array or a torch tensor, not {type(value).__name__}")
-    array = _array(value, name)
+    array = as_array(value, f"matmul's {name}")
     if array.ndim not in (2, 3):
         raise InvalidArgument(f"matmul's {name} must have 2 or 3 dimensions, but its shape is {array.shape}")
     return array.mT if true_or_false(is_transposed, f"matmul's transpose_{name}") else array
@@ -157,7 +151,7 @@ def _result_type(asked: Any, dtype: DataType, sums: DataType, policy: Any, is_sc
 
 
 def _bias(value: Any, n: int, sums: DataType) -> NDArray[Any]:
-    bias = _array(value, "bias")
+    bias = as_array(value, "matmul's bias")
     if bias.shape not in ((n,), (1, n)):
         raise InvalidArgument(f"matmul's bias must have shape ({n},), but it has {bias.shape}")
     allowed = ("int32",) if sums is int32 else ("float32", "float16", "bfloat16")
@@ -167,7 +161,7 @@ def _bias(value: Any, n: int, sums: DataType) -> NDArray[Any]:
 
 
 def _factors(value: Any, name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
-    factors = _array(1 if value is None else value, name)
+    factors = as_array(1 if value is None else value, f"matmul's {name}")
     if not np.can_cast(factors.dtype, np.float32, "same_kind"):
         raise WrongType(f"matmul's {name} must hold real numbers, not {factors.dtype}")
     try:

@@ -14,7 +14,7 @@ from pyshmem.base.dtypes import DataType
 from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.pe import this_pe
-from pyshmem.fabric.pointers import as_pointer, is_torch_tensor, on_pe
+from pyshmem.fabric.pointers import as_array, as_pointer, is_torch_tensor, on_pe
 from pyshmem.native.address import Pointer
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def full(
     hints: int | None = None,
 ) -> NDArray[Any]:
     """A symmetric array of `fill_value`, which is cast as in C. Each PE may give its own."""
-    values = _as_array(fill_value)
+    values = as_array(fill_value, "full's fill_value")
     return _make(shape, values.dtype if dtype is None else dtype, order, align, hints, values=values)
 
 
@@ -88,7 +88,7 @@ def array(
     hints: int | None = None,
 ) -> NDArray[Any]:
     """A symmetric copy of an array, a tensor or nested lists. Each PE gives its own, of the same size."""
-    values = _as_array(obj, None if dtype is None else DataType.of(dtype).dtype)
+    values = as_array(obj, "array's obj", None if dtype is None else DataType.of(dtype).dtype)
     layout = ("F" if values.flags.fnc else "C") if order in ("K", "A") else order
     return _make(values.shape, values.dtype, layout, align, hints, values=values)
 
@@ -201,12 +201,6 @@ def _make(
 
 def _extents(shape: Any) -> tuple[int, ...]:
     return tuple(whole_number(extent, "an array's extent") for extent in (shape if np.iterable(shape) else [shape]))
-
-
-def _as_array(obj: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
-    if is_torch_tensor(obj):  # NumPy's own conversion refuses bfloat16
-        obj = as_pointer(obj.contiguous(), "the tensor").numpy(obj.numel()).reshape(obj.shape)
-    return np.asarray(obj, dtype)
 
 
 def _symmetric(value: Any, role: str) -> Pointer:
