@@ -1,8 +1,9 @@
 import re
+from importlib import import_module
 from operator import attrgetter
 
 import pytest
-from supported_page import PAGE, heading_of, render
+from supported_page import PAGE, SPELLED_LIKE, heading_of, render
 
 from pyshmem.device import asc
 from pyshmem.errors import NotModelled
@@ -25,3 +26,14 @@ def test_every_asc_name_on_the_porting_page_exists():
     assert len(names) > 40
     for name in names:
         attrgetter(name)(asc)
+
+
+@pytest.mark.parametrize("package", SPELLED_LIKE)
+def test_a_front_end_declares_each_public_name_once(package):
+    names = import_module(package).__all__
+    assert len(names) == len(set(names))
+
+
+def test_completion_offers_public_names_and_subpackages_but_no_imports():
+    import_module("pyshmem.device.asc.adv")
+    assert {"jit", "adv"} <= set(dir(asc)) and not {"TYPE_CHECKING", "lazy_exports"} & set(dir(asc))

@@ -28,4 +28,9 @@ def lazy_exports(package: str, modules: Sequence[str]) -> tuple[Callable[[str], 
                     return namespace[name]
         raise AttributeError(f"module {package!r} has no attribute {name!r}", name=name, obj=sys.modules[package])
 
-    return find, lambda: sorted({*namespace, *exported()})
+    def listed() -> list[str]:
+        """What the package imports for its own use is left out."""
+        own = [name for name in namespace if name.startswith("__") or f"{package}.{name}" in sys.modules]
+        return sorted({*own, *exported()})
+
+    return find, listed

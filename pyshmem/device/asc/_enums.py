@@ -1,14 +1,8 @@
-"""The enums of instructions' modes. Those of `_positions` can be imported from here too."""
+"""The enums of instructions' modes."""
 
 from enum import IntEnum
 
-from pyshmem.device.asc._positions import HardEvent, Hardware, PipeID, TPosition
-
 __all__ = [
-    "HardEvent",
-    "Hardware",
-    "PipeID",
-    "TPosition",
     "AippInputFormat",
     "AtomicDtype",
     "AtomicOp",

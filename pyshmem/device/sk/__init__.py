@@ -5,11 +5,10 @@ from pyshmem.device.sk._bindings import SK_BIND, bind, schedmode
 from pyshmem.device.sk._functions import SkSystemArgs, cube, mix, sub_function, vector
 from pyshmem.device.sk._structs import GM_ADDR, Struct, alignas
 from pyshmem.machine.fusion.members import Mask
-from pyshmem.machine.fusion.scope import Scope
+from pyshmem.machine.fusion.scope import Scope as scope
 
 __all__ = [
     "scope",
-    "Scope",
     "bind",
     "SK_BIND",
     "Mask",
@@ -26,5 +25,3 @@ __all__ = [
     "aclskScopeEnd",
     "aclskOptimize",
 ]
-
-scope = Scope
