@@ -190,6 +190,13 @@ def test_system_args_count_the_cores_that_run_the_sub_function(kernel_type, mask
     @sk.sub_function(kernel_type=kernel_type)
     def count_sk(args: FillArgs, sys_args: sk.SkSystemArgs):
         assert (sys_args.skNumBlocks, sys_args.skBlockIdx) == (sys_args.SkGetNumBlocks(), asc.get_block_idx())
+        sys_args.sk_init()
+        assert (sys_args.sk_num_blocks, sys_args.sk_block_idx) == (sys_args.skNumBlocks, sys_args.skBlockIdx)
+        assert (sys_args.sk_get_num_blocks(), sys_args.sk_get_block_idx()) == (
+            sys_args.skNumBlocks,
+            sys_args.skBlockIdx,
+        )
+        assert sys_args.sk_get_task_sync_cfg() == 0
         put(args.out, sys_args.skNumBlocks)
 
     fill = new_fill(kernel_type=kernel_type)

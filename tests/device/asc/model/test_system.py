@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from small_kernels import gm, run, ub
 
 from pyshmem.device import asc
-from pyshmem.errors import InvalidArgument, NotModelled, WrongType
+from pyshmem.errors import InvalidArgument, NotModelled, SetupError, WrongType
 
 MODE = asc.RoundMode
 
@@ -141,3 +141,10 @@ def test_tensors_are_dumped_with_their_place_and_shape(capsys, tmp_path):
     ]
     assert stamp.startswith("TimeStamp: desc_id=65536")
     assert np.fromfile(tmp_path / "local.bin", np.int32).tolist() == list(range(16))
+
+
+def test_to_file_names_a_place_that_it_cannot_write_and_leaves_nothing(tmp_path):
+    (tmp_path / "taken").mkdir()
+    with pytest.raises(SetupError, match=r"taken.*not a regular file"):
+        run(lambda: ub(asc.int32, 8).to_file(str(tmp_path / "taken")))
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
