@@ -1,12 +1,9 @@
 """Running a few instructions on one core, and the textbook index formulas that the models use."""
 
-from contextlib import contextmanager
-
 import numpy as np
 
 from pyshmem.base.chips import find_chip
 from pyshmem.device import asc
-from pyshmem.fabric.pe import this_pe
 from pyshmem.machine.npu import this_npu
 from pyshmem.machine.pipes import KernelType
 
@@ -55,6 +52,10 @@ def numbers(shape, dtype, seed=0, limit=9):
     return np.random.default_rng(seed).integers(-limit, limit + 1, shape).astype(dtype)
 
 
+def exact(a, b):
+    return a.astype(np.float64) @ b.astype(np.float64)
+
+
 def up(number, multiple):
     return (number + multiple - 1) // multiple * multiple
 
@@ -77,14 +78,3 @@ def laid_out(matrix, index, memory):
     for (r, c), value in np.ndenumerate(matrix):
         memory[index(r, c)] = value
     return memory
-
-
-@contextmanager
-def observed():
-    pe, events = this_pe(), []
-    pe.observe(events.append)
-    try:
-        yield events
-    finally:
-        pe.stop_observing(events.append)
-        pe._choose_shortcuts()

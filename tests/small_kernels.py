@@ -1,8 +1,11 @@
 """Shorthand for tests that run a few lines on a simulated core."""
 
+from contextlib import contextmanager
+
 import numpy as np
 
 from pyshmem.device import asc
+from pyshmem.fabric.pe import this_pe
 
 UB = asc.TPosition.VECCALC
 
@@ -24,3 +27,14 @@ def ub(dtype, size, addr=0):
 def noise(dtype, size, seed):
     """Small whole numbers, so that every dtype holds them exactly."""
     return np.random.default_rng(seed).integers(1, 100, size).astype(asc.DataType.of(dtype))
+
+
+@contextmanager
+def observed():
+    pe, events = this_pe(), []
+    pe.observe(events.append)
+    try:
+        yield events
+    finally:
+        pe.stop_observing(events.append)
+        pe._choose_shortcuts()

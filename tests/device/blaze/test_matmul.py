@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from cube_support import exact, numbers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
@@ -21,11 +22,7 @@ sides = st.integers(1, 70)
 
 def whole(shape, dtype, seed=0):
     """Sums of these are exact in float32, so the only rounding is the result's."""
-    return np.random.default_rng(seed).integers(-4, 5, shape).astype(dtype)
-
-
-def product(a, b):
-    return a.astype(np.float64) @ b.astype(np.float64)
+    return numbers(shape, dtype, seed, limit=4)
 
 
 @pytest.mark.parametrize("policy", POLICIES, ids=lambda policy: policy.__name__)
@@ -47,13 +44,13 @@ def test_any_shape_type_and_policy_matches_numpy(policy, m, n, k, batch, dtype, 
     stored = [x.mT.copy() if flip else x for x, flip in zip((a, b), flips, strict=True)]
     options = dict(zip(("base_m", "base_n", "base_k", "transpose_a", "transpose_b"), base + flips, strict=True))
     c = blaze.matmul(*stored, bias, policy=policy, cores=cores, **options)
-    np.testing.assert_array_equal(c, (product(a, b) + (bias.astype(float) if has_bias else 0)).astype(c.dtype))
+    np.testing.assert_array_equal(c, (exact(a, b) + (bias.astype(float) if has_bias else 0)).astype(c.dtype))
 
 
 @pytest.mark.parametrize("policy", POLICIES, ids=lambda policy: policy.__name__)
 def test_a_long_sum_on_every_core_matches_numpy(policy):
     a, b = whole((150, 2100), np.float16, 1), whole((2100, 270), np.float16, 2)
-    np.testing.assert_array_equal(blaze.matmul(a, b, policy=policy, out_dtype=np.float32), product(a, b))
+    np.testing.assert_array_equal(blaze.matmul(a, b, policy=policy, out_dtype=np.float32), exact(a, b))
 
 
 @pytest.mark.parametrize(
@@ -65,14 +62,14 @@ def test_the_result_has_the_operands_type(dtype, result):
 
 def test_real_numbers_are_summed_in_float32():
     a, b = np.random.default_rng(0).normal(size=(2, 130, 130)).astype(np.float16)
-    np.testing.assert_allclose(blaze.matmul(a, b, out_dtype=np.float32), product(a, b), atol=1e-4)
+    np.testing.assert_allclose(blaze.matmul(a, b, out_dtype=np.float32), exact(a, b), atol=1e-4)
 
 
 @pytest.mark.parametrize("result", [np.float16, bfloat16, np.float32, np.int8])
 @pytest.mark.parametrize("scale", [0.25, 2.0 ** -(np.arange(70) % 5)], ids=["per tensor", "per channel"])
 def test_int8_sums_are_scaled_on_the_way_out(scale, result):
     a, b, bias = whole((50, 90), np.int8, 1), whole((90, 70), np.int8, 2), whole(70, np.int32)
-    expected = (product(a, b) + bias) * scale
+    expected = (exact(a, b) + bias) * scale
     expected = np.rint(expected).clip(-128, 127) if result is np.int8 else expected
     c = blaze.matmul(a, b, bias, scale=scale, out_dtype=result, base_n=32, cores=2)
     np.testing.assert_array_equal(c, expected.astype(result))
@@ -89,13 +86,13 @@ def test_vector_cores_apply_per_token_scales():
     a, b, random = whole((45, 90), np.int8, 1), whole((90, 70), np.int8, 2), np.random.default_rng(0)
     by_column, by_row = random.random(70), random.random(45)
     c = blaze.matmul(a, b, scale=by_column, per_token_scale=by_row, out_dtype=np.float32, base_m=16, cores=2)
-    np.testing.assert_allclose(c, product(a, b) * by_column * by_row[:, None], rtol=1e-6)
+    np.testing.assert_allclose(c, exact(a, b) * by_column * by_row[:, None], rtol=1e-6)
 
 
 def test_a_policy_can_fuse_relu():
     a, b = whole((20, 30), np.float16, 1), whole((30, 20), np.float16, 2)
     policy = blaze.MatmulMultiBlockBasic[0, blaze.FusedOpType.OP_TYPE_RELU]
-    np.testing.assert_array_equal(blaze.matmul(a, b, policy=policy), product(a, b).clip(0))
+    np.testing.assert_array_equal(blaze.matmul(a, b, policy=policy), exact(a, b).clip(0))
 
 
 @pytest.mark.parametrize(("m", "n", "k"), [(0, 3, 2), (3, 0, 2), (3, 2, 0)])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from aclshmem_support import ring
 
 import pyshmem as shmem
 from pyshmem.base.events import Access
@@ -9,14 +10,9 @@ from pyshmem.fabric.pe import this_pe
 pytestmark = pytest.mark.pes(3)
 
 
-def neighbours():
-    me, n = shmem.my_pe(), shmem.n_pes()
-    return (me - 1) % n, me, (me + 1) % n
-
-
 @pytest.mark.parametrize("suffix", ["", "_nbi"])
 def test_put_and_get_move_an_array_or_its_first_elements(suffix):
-    left, me, right = neighbours()
+    me, left, right = ring()
     for size, moved in [(None, 4), (2, 2), (0, 0)]:
         inbox, fetched = shmem.full(6, -1), np.full(6, -2)
         getattr(shmem, "put" + suffix)(inbox[1:], np.full(4, me), right, size)
@@ -28,7 +24,7 @@ def test_put_and_get_move_an_array_or_its_first_elements(suffix):
 
 
 def test_strided_calls_move_as_many_elements_as_both_arrays_have():
-    left, me, right = neighbours()
+    me, left, right = ring()
     inbox, fetched = shmem.zeros(7, int), np.zeros(5, int)
     shmem.iput(inbox, 100 * me + np.arange(20), right, tst=3, sst=2)
     shmem.barrier_all()
@@ -65,7 +61,7 @@ def test_a_window_that_is_too_small_is_named_with_its_line_and_the_sender():
 
 @pytest.mark.pes(hosts=1)
 def test_bad_transfers_are_refused_before_any_byte_moves():
-    _, me, right = neighbours()
+    me, _, right = ring()
     inbox, freed, data, signal = shmem.zeros(4), shmem.zeros(4), np.ones(4), shmem.new_signal()
     shmem.free(freed)
     frozen, gone = inbox.view(), shmem.Ctx.create()
@@ -110,7 +106,7 @@ def test_bad_transfers_are_refused_before_any_byte_moves():
 @pytest.mark.parametrize("call", ["put_signal", "put_signal_nbi"])
 @pytest.mark.parametrize("value", [7, 2**63])
 def test_a_signal_announces_its_payload_even_an_empty_one(call, value):
-    left, me, right = neighbours()
+    me, left, right = ring()
     inbox, signal, data = shmem.zeros(3), shmem.new_signal(), np.full(3, me + 0.5)
     getattr(shmem, call)(inbox, data, right, signal, value, shmem.SIGNAL_SET)
     assert shmem.signal_wait_until(signal, shmem.CMP_NE, 0) == value

@@ -2,10 +2,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from cube_support import AT, contents, laid_out, numbers, nz_index, observed, on_core, tensor, up
+from cube_support import AT, contents, exact, laid_out, numbers, nz_index, on_core, tensor, up
 from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
+from small_kernels import observed
 
 from pyshmem.base.events import Access
 from pyshmem.device import asc
@@ -43,10 +44,6 @@ def registered(plan, a=None, b=None, c=None, **options):
     mm = adv.Matmul(a or kind("f2"), b or kind("f2"), c or kind("f4"), **options)
     adv.register_matmul(asc.TPipe(), None, mm, plan)
     return mm
-
-
-def exact(a, b):
-    return a.astype(float) @ b.astype(float)
 
 
 def stored(matrix, format, line, fill=0):

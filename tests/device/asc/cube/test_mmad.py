@@ -2,10 +2,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from cube_support import AT, contents, laid_out, numbers, nz_index, observed, on_core, tensor, up, zn_index, zz_index
+from cube_support import AT, contents, laid_out, numbers, nz_index, on_core, tensor, up, zn_index, zz_index
 from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16, float8_e4m3fn
+from small_kernels import observed
 
 from pyshmem.base.events import Sync
 from pyshmem.device import asc

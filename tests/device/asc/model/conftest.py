@@ -13,15 +13,3 @@ def fresh_pe():
         warnings.simplefilter("error", KernelWarning)
         yield renew_pe()
     renew_pe()
-
-
-@pytest.fixture
-def events(fresh_pe):
-    seen = []
-    fresh_pe.observe(seen.append)
-    return seen
-
-
-@pytest.fixture
-def chip_950(monkeypatch):
-    monkeypatch.setenv("PYSHMEM_CHIP", "950")

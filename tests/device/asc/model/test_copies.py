@@ -260,12 +260,12 @@ def test_a_cube_core_copies_through_l1():
     assert np.array_equal(source, target)
 
 
-def test_a_950_has_no_route_from_l1_to_global_memory(chip_950):
+def test_a_950_has_no_route_from_l1_to_global_memory(on_950):
     with pytest.raises(InvalidArgument, match="L1 to GM on the 950"):
         run(through_l1, *np.zeros((2, 128), np.float32), kernel_type=asc.KernelType.AIC_ONLY)
 
 
-def test_a_950_copies_between_the_ub_and_l1_of_a_block(chip_950):
+def test_a_950_copies_between_the_ub_and_l1_of_a_block(on_950):
     def kernel(source, target):
         first, l1, second = ub(asc.float32, 128), local("A1"), ub(asc.float32, 128, 512)
         if asc.ascend_is_aiv():

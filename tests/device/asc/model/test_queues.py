@@ -196,7 +196,7 @@ def test_overflowing_ub_fails_at_that_allocation_and_lists_the_live_buffers():
     assert caught.value.where.endswith(f"test_queues.py:{line + 3}")
 
 
-def test_a_950s_ub_has_room_for_them(chip_950):
+def test_a_950s_ub_has_room_for_them(on_950):
     run(three_tiles_and_scratch)
 
 

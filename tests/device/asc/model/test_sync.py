@@ -141,7 +141,7 @@ def test_mode_one_joins_only_the_two_vector_cores_of_a_block():
     assert log == ["came", "came", "left", "left"]
 
 
-def test_mode_four_addresses_the_second_vector_core_as_id_plus_16(chip_950):
+def test_mode_four_addresses_the_second_vector_core_as_id_plus_16(on_950):
     log = []
 
     def kernel():
@@ -166,7 +166,7 @@ def test_a_wait_before_its_set_hangs_a_910():
         run(WAIT_THEN_SET, blocks=2)
 
 
-def test_on_a_950_that_wait_would_hold_one_pipe_which_is_not_modelled(chip_950):
+def test_on_a_950_that_wait_would_hold_one_pipe_which_is_not_modelled(on_950):
     with pytest.raises(NotModelled, match="holds only pipe V"):
         run(WAIT_THEN_SET, blocks=2)
 

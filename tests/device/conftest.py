@@ -1,7 +1,15 @@
 import pytest
+from small_kernels import observed
 
 from pyshmem.base.settings import read_settings
 from pyshmem.fabric.pe import this_pe
+
+
+@pytest.fixture
+def events():
+    """What observers are told while the test runs."""
+    with observed() as seen:
+        yield seen
 
 
 @pytest.fixture
