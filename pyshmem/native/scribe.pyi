@@ -4,7 +4,6 @@ from typing import Any
 from pyshmem.native.address import Pointer, Region
 from pyshmem.native.tape import Quota, Tape
 
-SMALL: int
 PIPE_COUNT: int
 
 class Record:
@@ -27,7 +26,6 @@ class Scribe:
         local_spaces: Iterable[str],
         running_agent: Callable[[], object],
         is_users_file: Callable[[str], bool],
-        types: tuple[type, type],
     ) -> None: ...
     def label(self, call: str, site: tuple[str, int] | None) -> int: ...
     def synchronised(self, kind: str, *subject: object) -> None: ...

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 
 from pyshmem.native.address cimport Pointer, Region
 from pyshmem.native.memory cimport Allocation
-from pyshmem.native.tape cimport FOLLOW, RUN, SET, WAIT, Quota, Tape
+from pyshmem.native.tape cimport ADD, FOLLOW, NO_UPDATE, RUN, SET, SMALL, STORE, SWAP, WAIT, Quota, Tape, Update
 
 cdef extern from "Python.h":
     ctypedef struct PyFrameObject
@@ -14,7 +14,6 @@ cdef extern from "Python.h":
     int PyFrame_GetLineNumber(PyFrameObject *frame)
 
 cpdef enum:
-    SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
     PIPE_COUNT = 11
 
 cdef enum:
@@ -22,8 +21,6 @@ cdef enum:
     M = 2
     MTE2 = 4
     MTE3 = 5
-
-cdef object new_tuple = tuple.__new__
 
 
 cdef class Record:
@@ -43,13 +40,12 @@ cdef class Scribe:
     cdef public dict records, labels
     cdef dict handlers, users_codes, wait_names
     cdef frozenset local_spaces
-    cdef object running_agent, is_users_file, transfer_type, update_type
+    cdef object running_agent, is_users_file
     cdef public int me
 
-    def __init__(self, Quota quota, dict handlers, dict wait_names, local_spaces, running_agent, is_users_file, types):
+    def __init__(self, Quota quota, dict handlers, dict wait_names, local_spaces, running_agent, is_users_file):
         self.quota, self.handlers, self.wait_names, self.local_spaces = quota, handlers, wait_names, frozenset(local_spaces)
         self.running_agent, self.is_users_file = running_agent, is_users_file
-        self.transfer_type, self.update_type = types
         self.records, self.labels, self.users_codes = {}, {}, {}
 
     cpdef int label(self, str call, site) except -1:
@@ -143,20 +139,17 @@ cdef class Scribe:
         site = self.site() or record.site
         cdef int label = self.label(call, site)
         record.polls.clear()
-        update = self.update(target, pe, nbytes, "store", None) if pe != self.me or nbytes <= SMALL else None
-        record.tape.share(self.transfer(pe, nbytes, durations[0], 1 << MTE2 | 1 << MTE3, update), MTE3, label)
+        update = update_at(target, pe, nbytes, STORE if pe != self.me or nbytes <= SMALL else NO_UPDATE)
+        record.tape.add_transfer(MTE3, 1 << MTE2 | 1 << MTE3, durations[0], label, nbytes, self.me, pe, update, None)
         record.tape.add(FOLLOW, S, (1 << PIPE_COUNT) - 1, self.label("quiet", site))
-        update = self.update(word, pe, 4, "add" if adds else "swap", value)
-        lanes = 1 << MTE3 if adds else 1 << S
-        record.tape.share(self.transfer(pe, 4, durations[1], lanes, update), MTE3 if adds else S, label)
+        cdef int lane = MTE3 if adds else S
+        update = update_at(word, pe, 4, ADD if adds else SWAP)
+        record.tape.add_transfer(lane, 1 << lane, durations[1], label, 4, self.me, pe, update, value)
 
-    cdef object update(self, Pointer to, int pe, int64_t nbytes, str operation, value):
-        cdef Allocation allocation = to.allocation
-        place = pe, allocation.window.number, allocation.offset + to.offset
-        return new_tuple(self.update_type, (place, nbytes, operation, value))
 
-    cdef object transfer(self, int pe, int64_t nbytes, duration, int lanes, update):
-        return new_tuple(self.transfer_type, (self.me, pe, nbytes, duration, lanes, update))
+cdef inline Update update_at(Pointer to, int pe, int64_t nbytes, int operation):
+    cdef Allocation allocation = to.allocation
+    return Update(allocation.offset + to.offset, nbytes, pe, allocation.window.number, operation)
 
 
 cdef inline str space_of(tuple regions):

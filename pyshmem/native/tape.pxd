@@ -1,4 +1,5 @@
-from libc.stdint cimport int64_t
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
 cpdef enum:
     RUN  # the lane works for `amount` picoseconds
@@ -6,15 +7,55 @@ cpdef enum:
     WAIT  # the lane waits for flag `amount`
     FOLLOW  # the lane waits for the lanes in the mask `amount`
     SHARED  # the next of the steps that involve other agents
+    TRANSFER  # the next transfer, of `size` bytes; it takes `amount` picoseconds if its link is free and fast enough
+
+cpdef enum:
+    SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
+
+cdef enum:
+    LANES = 16
+    SLOTS = 2056  # for flags
+
+cdef enum:  # the operations of updates
+    NO_UPDATE, STORE, SWAP, COMPARE_SWAP, ADD, AND, OR, XOR, MIN, MAX
+
+cdef struct Step:
+    int64_t amount, size
+    int32_t label
+    uint8_t op, lane
+
+cdef struct Update:  # a write that a wait may see
+    int64_t address, nbytes
+    int32_t pe, window, operation
+
+cdef struct Transfer:  # an instruction or a host call that uses a link, or that makes an update
+    Update update
+    int32_t source, target
+    uint16_t lanes  # a mask of those that it holds
 
 
 cdef class Quota:
     cdef readonly int64_t left
 
 
+@cython.final
 cdef class Tape:
-    cdef bytearray steps
+    cdef bytearray steps, transfers
+    cdef list operands  # one for each transfer
     cdef readonly list shared
     cdef Quota quota
     cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=*) except -1
     cpdef int share(self, step, int lane, int label) except -1
+    cdef int add_transfer(
+        self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, Update update, operand
+    ) except -1
+    cdef Py_ssize_t length(self) noexcept
+    cdef Step *step_at(self, Py_ssize_t at) noexcept
+    cdef Transfer *transfer_at(self, Py_ssize_t at) noexcept
+
+
+@cython.final
+cdef class Rows:
+    cdef bytearray numbers
+    cdef Py_ssize_t width
+    cdef int64_t *append(self) except NULL

@@ -1,29 +1,24 @@
-"""The timeline's inner loops: an agent's steps, the clocks of its lanes, and the spans that they give."""
+"""The timeline's compact forms: an agent's steps, the rows of numbers that playing them gives, and those as text."""
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
-from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
+
+import re
 
 import numpy as np
 
 cdef enum:
-    LANES = 16
-    SLOTS = 2056  # for flags
-    SPAN_WORDS = 7
     STEP_BYTES = 24  # of a quota
-    SHARED_BYTES = 96  # more
-
-cpdef enum:
-    WORK
-    WAITING
+    SHARED_BYTES = 96  # more, for a shared step or a transfer
+    NUMBER_BYTES = 24  # as text, at most
 
 FLAG_SLOTS = SLOTS
-
-cdef struct Step:
-    int64_t amount, size
-    int32_t label
-    uint8_t op, lane
+cdef object PLACEHOLDER = re.compile(b"([\1\2])")
+cdef dict OPERATIONS = {
+    "store": STORE, "swap": SWAP, "compare_swap": COMPARE_SWAP,
+    "add": ADD, "and": AND, "or": OR, "xor": XOR, "min": MIN, "max": MAX,
+}
 
 
 cdef inline char *grow(bytearray data, Py_ssize_t nbytes) except NULL:
@@ -39,17 +34,31 @@ cdef class Quota:
     def __init__(self, int64_t nbytes):
         self.left = nbytes
 
+    def __reduce__(self):
+        return Quota, (self.left,)
 
+
+@cython.final
 cdef class Tape:
-    def __init__(self, Quota quota not None, steps=b"", shared=()):
-        self.quota, self.steps, self.shared = quota, bytearray(steps), list(shared)
+    def __init__(self, Quota quota not None, steps=b"", transfers=b"", operands=(), shared=()):
+        self.quota, self.steps, self.transfers = quota, bytearray(steps), bytearray(transfers)
+        self.operands, self.shared = list(operands), list(shared)
 
     def __len__(self):
-        return len(self.steps) // sizeof(Step)
+        return self.length()
 
     def __reduce__(self):
         """A copy as of one moment, as another thread may be adding steps."""
-        return Tape, (self.quota, bytes(self.steps), self.shared[:])
+        return Tape, (self.quota, bytes(self.steps), bytes(self.transfers), self.operands[:], self.shared[:])
+
+    cdef Py_ssize_t length(self) noexcept:
+        return PyByteArray_GET_SIZE(self.steps) // sizeof(Step)
+
+    cdef Step *step_at(self, Py_ssize_t at) noexcept:
+        return <Step *>PyByteArray_AS_STRING(self.steps) + at
+
+    cdef Transfer *transfer_at(self, Py_ssize_t at) noexcept:
+        return <Transfer *>PyByteArray_AS_STRING(self.transfers) + at
 
     cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=0) except -1:
         if not 0 <= lane < LANES or ((op == SET or op == WAIT) and not 0 <= amount < SLOTS):
@@ -65,88 +74,56 @@ cdef class Tape:
         self.shared.append(step)
         return self.add(SHARED, lane, 0, label)
 
+    def transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update):
+        """`update` is None, or a place, a length, an operation and its operand."""
+        cdef Update fields = Update(0, 0, 0, 0, NO_UPDATE)
+        operand = None
+        if update is not None:
+            (fields.pe, fields.window, fields.address), fields.nbytes, operation, operand = update
+            fields.operation = OPERATIONS[operation]
+        self.add_transfer(lane, lanes, duration, label, size, source, target, fields, operand)
+
+    cdef int add_transfer(
+        self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, Update update, operand
+    ) except -1:
+        cdef Transfer *transfer = <Transfer *>grow(self.transfers, sizeof(Transfer))
+        memset(transfer, 0, sizeof(Transfer))
+        transfer.update, transfer.source, transfer.target, transfer.lanes = update, source, target, lanes
+        self.quota.left -= SHARED_BYTES
+        self.operands.append(operand)
+        return self.add(TRANSFER, lane, duration, label, size)
+
     def cut(self, Py_ssize_t start, Py_ssize_t stop):
         """Remove the steps from `start` to `stop`, which lie near the end."""
-        cdef Step *steps = <Step *>PyByteArray_AS_STRING(self.steps)
         cdef Py_ssize_t at, first = len(self.shared), last = first
-        for at in range(start, len(self)):
-            first -= steps[at].op == SHARED
-            last -= steps[at].op == SHARED and at >= stop
-        self.quota.left += (stop - start) * STEP_BYTES + (last - first) * SHARED_BYTES
+        cdef Py_ssize_t first_transfer = len(self.operands), last_transfer = first_transfer
+        for at in range(start, self.length()):
+            op = self.step_at(at).op
+            first -= op == SHARED
+            last -= op == SHARED and at >= stop
+            first_transfer -= op == TRANSFER
+            last_transfer -= op == TRANSFER and at >= stop
+        self.quota.left += (stop - start) * STEP_BYTES + (last - first + last_transfer - first_transfer) * SHARED_BYTES
         del self.steps[start * sizeof(Step):stop * sizeof(Step)], self.shared[first:last]
+        del self.transfers[first_transfer * sizeof(Transfer):last_transfer * sizeof(Transfer)]
+        del self.operands[first_transfer:last_transfer]
 
 
 @cython.final
-cdef class Spans:
-    """Rows of track, lane, start, end, label, size and kind."""
+cdef class Rows:
+    """A table of integers that grows."""
 
-    cdef bytearray rows
+    def __init__(self, Py_ssize_t width):
+        self.numbers, self.width = bytearray(), width
 
-    def __init__(self):
-        self.rows = bytearray()
+    cdef int64_t *append(self) except NULL:
+        return <int64_t *>grow(self.numbers, self.width * sizeof(int64_t))
 
-    cpdef int add(self, int track, int lane, int64_t start, int64_t end, int label, int64_t size, int kind) except -1:
-        cdef int64_t *row
-        if label >= 0:
-            row = <int64_t *>grow(self.rows, SPAN_WORDS * 8)
-            row[0], row[1], row[2], row[3], row[4], row[5], row[6] = track, lane, start, end, label, size, kind
-        return 0
+    def add(self, *numbers):
+        self.numbers += np.array(numbers, np.int64).reshape(self.width).tobytes()
 
     def array(self):
-        return np.frombuffer(self.rows, np.int64).reshape(-1, SPAN_WORDS)
-
-
-@cython.final
-cdef class Clocks:
-    """When each lane of one agent is next idle. Lane 0 issues every step, so nothing starts before its time."""
-
-    cdef readonly int track, lane, label  # the last two are those of the latest shared step
-    cdef Tape tape
-    cdef Spans spans
-    cdef Py_ssize_t position, shared
-    cdef int64_t times[LANES]
-    cdef int64_t flags[SLOTS]
-
-    def __init__(self, Tape tape not None, int64_t start, int track, Spans spans not None):
-        self.tape, self.track, self.spans = tape, track, spans
-        self.hold(-1, start)
-
-    cpdef int64_t ready(self, int64_t lanes) noexcept:
-        """When a step that needs the lanes in this mask can start."""
-        cdef int64_t latest = self.times[0]
-        for lane in range(LANES):
-            if lanes >> lane & 1:
-                latest = max(latest, self.times[lane])
-        return latest
-
-    cpdef void hold(self, int64_t lanes, int64_t until) noexcept:
-        for lane in range(LANES):
-            if lanes >> lane & 1:
-                self.times[lane] = max(until, self.times[lane])
-
-    def advance(self):
-        """Play the steps up to the next shared one, and return that. None is the end."""
-        cdef Step step
-        cdef int64_t start, end
-        cdef Py_ssize_t count = len(self.tape)
-        while self.position < count:
-            step = (<Step *>PyByteArray_AS_STRING(self.tape.steps))[self.position]
-            self.position += 1
-            start = max(self.times[0], self.times[step.lane])
-            if step.op == RUN:
-                self.times[step.lane] = end = start + step.amount
-                self.spans.add(self.track, step.lane, start, end, step.label, step.size, WORK)
-            elif step.op == SET:
-                self.flags[step.amount] = start
-            elif step.op == SHARED:
-                self.lane, self.label, self.shared = step.lane, step.label, self.shared + 1
-                return self.tape.shared[self.shared - 1]
-            else:
-                end = self.flags[step.amount] if step.op == WAIT else self.ready(step.amount)
-                if end > start:
-                    self.times[step.lane] = end
-                    self.spans.add(self.track, step.lane, start, end, step.label, 0, WAITING)
-        return None
+        return np.frombuffer(self.numbers, np.int64).reshape(-1, self.width)
 
 
 def fill_in(list templates not None, const int64_t[:, ::1] rows not None):
@@ -154,38 +131,42 @@ def fill_in(list templates not None, const int64_t[:, ::1] rows not None):
 
     In a template, byte 1 stands for the next number, and byte 2 for a thousandth of it.
     """
-    cdef bytearray text = bytearray()
-    cdef bytes template
-    cdef char *out
-    cdef char *end
-    cdef char letter
-    cdef Py_ssize_t row, column, room
+    cdef Py_ssize_t row, column, room = 0
+    cdef list pieces, split = [PLACEHOLDER.split(template) for template in templates]
+    cdef bytes piece
     for row in range(rows.shape[0]):
-        template = templates[rows[row, 0]]
-        room = len(template) + 24 * rows.shape[1]
-        out = grow(text, room)
-        end, column = out + room, 1
-        for letter in template:
-            if (letter == 1 or letter == 2) and column < rows.shape[1]:
-                out = decimal(out, rows[row, column], 3 if letter == 2 else 0)
-                column += 1
-            else:
-                out[0] = letter
-                out += 1
-        PyByteArray_Resize(text, len(text) - (end - out))
+        room += len(<bytes>templates[rows[row, 0]]) + NUMBER_BYTES * rows.shape[1]
+    cdef bytearray text = bytearray()
+    cdef char *out = grow(text, room)
+    cdef char *first = out
+    for row in range(rows.shape[0]):
+        pieces = split[rows[row, 0]]
+        for column in range(len(pieces) // 2 + 1):
+            if column:
+                piece = pieces[2 * column - 1]
+                out = decimal(out, rows[row, column], (<char *>piece)[0] == 2)
+            piece = pieces[2 * column]
+            memcpy(out, <char *>piece, len(piece))
+            out += len(piece)
+    PyByteArray_Resize(text, out - first)
     return text
 
 
-cdef char *decimal(char *out, unsigned long long number, int places) noexcept:
-    cdef char digits[24]
-    cdef int at = 24, written = 0
-    while number or written <= places:
-        if places and written == places:
+cdef inline char *decimal(char *out, unsigned long long number, bint in_thousandths) noexcept:
+    cdef char digits[NUMBER_BYTES]
+    cdef int at = NUMBER_BYTES
+    if in_thousandths:
+        for _ in range(3):
             at -= 1
-            digits[at] = b"."
+            digits[at] = 48 + number % 10
+            number //= 10
+        at -= 1
+        digits[at] = b"."
+    while True:
         at -= 1
         digits[at] = 48 + number % 10
         number //= 10
-        written += 1
-    memcpy(out, digits + at, 24 - at)
-    return out + 24 - at
+        if not number:
+            break
+    memcpy(out, digits + at, NUMBER_BYTES - at)
+    return out + NUMBER_BYTES - at

@@ -8,12 +8,11 @@ from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.base.events import Route
 from pyshmem.machine.pipes import MTE2, MTE3, OWNER_OF, M, S, V
 from pyshmem.native.address import Region, copy
-from pyshmem.native.scribe import SMALL
-from pyshmem.native.tape import FOLLOW, RUN
+from pyshmem.native.tape import FOLLOW, RUN, SMALL
 from pyshmem.native.words import Accumulate, Atomic
 from pyshmem.trace._agents import AgentRecord
 from pyshmem.trace._costs import Costs
-from pyshmem.trace._steps import ENGINE_LANES, Place, Transfer, Update, WordsWait
+from pyshmem.trace._steps import ENGINE_LANES, Place, Update, WordsWait
 
 _WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
 
@@ -58,7 +57,7 @@ def record_access(agent: AgentRecord, me: int, event: Instruction, label: int) -
     if is_private:
         agent.tape.add(RUN, lane, duration, label, event.size)
     else:
-        agent.tape.share(Transfer(origin, destination, event.size, duration, lanes, update), lane, label)
+        agent.tape.transfer(lane, lanes, duration, label, event.size, origin, destination, update)
     if lane in ENGINE_LANES.values() and (route is None or route.blocking):
         agent.tape.add(FOLLOW, S, 1 << lane, -1)
     return duration if is_private else None
@@ -121,8 +120,9 @@ def _record_read(agent: AgentRecord, me: int, event: Instruction, source: Region
     held, width = _bytes_of(seen), source.dtype.itemsize if source.count == 1 else 4
     if source.dense and held is not None and len(held) % width == 0 and width in _WORD_TYPES:
         values = np.frombuffer(held, _WORD_TYPES[width]).tolist()
-        words = tuple(((pe, window, address + at * width), value) for at, value in enumerate(values))
-        agent.tape.share(WordsWait(words, _WORD_TYPES[width], ACLSHMEM_CMP_EQ, True, True), lane, label)
+        addresses = range(address, address + len(held), width)
+        wait = WordsWait(pe, window, addresses, values, _WORD_TYPES[width], ACLSHMEM_CMP_EQ, True, True)
+        agent.tape.share(wait, lane, label)
 
 
 def _bytes_of(region: Region) -> bytes | None:

@@ -38,8 +38,6 @@ from pyshmem.trace._steps import (
     Meeting,
     Post,
     Raise,
-    Transfer,
-    Update,
     WordsWait,
     packed,
 )
@@ -56,9 +54,7 @@ class Recorder(Scribe):
     def __init__(self, pe: PE, room: int) -> None:
         handlers = {name[3:]: getattr(self, name) for name in vars(Recorder) if name.startswith("on_")}
         handlers |= {call: partial(self._on_collective, call) for call in _COLLECTIVES}
-        super().__init__(
-            Quota(room), handlers, _WAIT_NAMES, OWNER_OF, RUNNING_AGENT.get, is_users_file, (Transfer, Update)
-        )
+        super().__init__(Quota(room), handlers, _WAIT_NAMES, OWNER_OF, RUNNING_AGENT.get, is_users_file)
         self._pe, self.me = pe, pe.number
         self._hosts: dict[str, AgentRecord] = {}  # threads and streams, by name
         self._launches: dict[Launch, KernelRecord] = {}
@@ -260,10 +256,10 @@ class Recorder(Scribe):
             pe, window, first = place_of(agent, self.me, watch.words)
             dtype, values = watch.words.dtype, wait.values
             positions = sorted(watch.matched + watch.pending)
-            words = tuple(
-                ((pe, window, first + at * dtype.itemsize), _plain(values[at % len(values)])) for at in positions
-            )
-            self._share(agent, WordsWait(words, dtype.name, wait.comparison, wait.needs_all, False), wait.call, site)
+            addresses = [first + at * dtype.itemsize for at in positions]
+            wanted = [_plain(values[at % len(values)]) for at in positions]
+            step = WordsWait(pe, window, addresses, wanted, dtype.name, wait.comparison, wait.needs_all, False)
+            self._share(agent, step, wait.call, site)
 
     def on_test(self, agent: AgentRecord, site: Site, wait: WordWait) -> None:
         agent.polled((self.label(wait.call, site), place_of(agent, self.me, wait.watch.words), S))

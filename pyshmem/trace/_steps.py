@@ -1,12 +1,12 @@
 """What a PE records: a tape of steps for each agent, with no times in it.
 
-A tape holds the steps that concern one agent alone as numbers. Those below involve other agents or a link.
+A tape holds transfers, and the steps that concern one agent alone, as numbers. Those below involve other agents.
 """
 
 import gc
 import pickle
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -80,21 +80,13 @@ class Update(NamedTuple):
     value: Any
 
 
-class Transfer(NamedTuple):
-    """An instruction or a host call that uses a link, or whose write a wait may see."""
-
-    source: int
-    target: int
-    nbytes: int
-    duration: int  # on its lane, if the link were free and fast enough
-    lanes: int  # a mask of those that it holds
-    update: Update | None
-
-
 class WordsWait(NamedTuple):
     """A wait or a test that passed, or a read that may have been the last of a polling loop."""
 
-    words: tuple[tuple[Place, Any], ...]  # each with the value that it is compared to
+    pe: int
+    window: int
+    addresses: Sequence[int]
+    values: Sequence[Any]  # that the words are compared to
     dtype: str
     comparison: int
     needs_all: bool

@@ -1,16 +1,15 @@
 """What the model found."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from pyshmem.base.sites import Site
-from pyshmem.native.tape import Spans
+from pyshmem.native.playback import STUCK
+from pyshmem.native.tape import Rows
 from pyshmem.trace._format import KINDS, Span
 from pyshmem.trace._steps import LANE_NAMES, Label, Log
 
-LAUNCH, KERNEL, STUCK, LINK = map(KINDS.index, ("launch", "kernel", "stuck", "link"))
 TRACK, LANE, START, END, LABEL, SIZE, KIND = range(7)  # the columns of `rows`
 PICOSECONDS = 10**6  # in a microsecond
 
@@ -25,28 +24,15 @@ class Track(NamedTuple):
         return self.name if self.number < 0 else f"{self.name} {self.number}"
 
 
-class Arrow(NamedTuple):
-    """From the start of an update to the end of a wait that needed it."""
-
-    track: int
-    lane: int
-    start: int
-    waiting_track: int
-    waiting_lane: int
-    end: int
-
-
 class Timeline:
     def __init__(self, logs: Sequence[Log]) -> None:
         self.labels = {log.pe: list(log.labels) for log in logs}
         self.chips = sorted({log.chip for log in logs})
         self.cut_pes = [log.pe for log in logs if log.is_cut]
         self.tracks: dict[Track, int] = {}
-        self.rows = Spans()
-        self.arrows: list[Arrow] = []
-        self.links: Counter[tuple[int, int, bool]] = (
-            Counter()
-        )  # bytes, by source, target and whether it leaves a server
+        self.rows = Rows(7)
+        self.arrows = Rows(6)  # the track, lane and start of an update; the track, lane and end of a wait for it
+        self.links: dict[tuple[int, int, bool], int] = {}  # bytes, by source, target and whether they leave a server
         self.microseconds = 0.0
 
     def track(self, pe: int, name: str, number: int = -1) -> int:

@@ -9,23 +9,11 @@ from numpy.typing import NDArray
 from pyshmem.base.sites import Site
 from pyshmem.base.text import numbered
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
-from pyshmem.native.tape import WORK, fill_in
+from pyshmem.native.playback import LINK, WORK
+from pyshmem.native.tape import fill_in
 from pyshmem.trace._format import CAVEAT, FORMAT, KINDS, VERSION, Link
 from pyshmem.trace._steps import LANE_NAMES, MATMUL_LANE
-from pyshmem.trace._timeline import (
-    END,
-    KIND,
-    LABEL,
-    LANE,
-    LINK,
-    PICOSECONDS,
-    SIZE,
-    START,
-    TRACK,
-    Timeline,
-    Track,
-    source_of,
-)
+from pyshmem.trace._timeline import END, KIND, LABEL, LANE, PICOSECONDS, SIZE, START, TRACK, Timeline, Track, source_of
 
 Numbers = NDArray[np.int64]
 _LANES = 16
@@ -146,7 +134,7 @@ def _templates(timeline: Timeline, rows: Numbers, pes: Numbers) -> tuple[Numbers
 
 def _arrows(timeline: Timeline, pes: Numbers, threads: Numbers) -> Numbers:
     """Rows for the arrows' template, in the order of their heads. A head lies just inside its wait."""
-    track, lane, start, waiting_track, waiting_lane, end = np.array(timeline.arrows, np.int64).reshape(-1, 6).T
+    track, lane, start, waiting_track, waiting_lane, end = timeline.arrows.array().T
     tail = pes[track], threads[track * _LANES + lane], _nanoseconds(start)
     head = pes[waiting_track], threads[waiting_track * _LANES + waiting_lane], np.maximum(_nanoseconds(end) - 1, 0)
     order, ids = np.lexsort((*tail, *head)), np.arange(1, len(end) + 1)

@@ -1,0 +1,47 @@
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pyshmem.native.landings import Words
+from pyshmem.native.simulation import Gate, Simulation
+from pyshmem.native.tape import Tape
+
+WORK: int
+WAITING: int
+LAUNCH: int
+KERNEL: int
+STUCK: int
+LINK: int
+
+class Rates:
+    costs: Any
+    def __init__(self, costs: Any) -> None: ...
+
+class Stage:
+    def __init__(
+        self,
+        loop: Simulation,
+        words: Words,
+        timeline: Any,
+        servers: dict[int, str],
+        players: dict[type, Callable[[Agent, Any], Iterator[int | Gate]]],
+        wait_type: type,
+    ) -> None: ...
+    def is_far(self, one: int, other: int) -> bool: ...
+    def traffic(self) -> dict[tuple[int, int, bool], int]: ...
+    def send(self, rates: Rates, source: int, target: int, nbytes: int, start: int, label: int) -> int: ...
+
+class Agent:
+    pe: int
+    track: int
+    lane: int
+    label: int
+    rates: Rates
+    run: Any
+    core: Any
+    def __init__(
+        self, stage: Stage, pe: int, rates: Rates, track: int, start: int, run: Any = None, core: Any = None
+    ) -> None: ...
+    def ready(self, lanes: int) -> int: ...
+    def note(self, kind: int, start: int, end: int, size: int = 0) -> int: ...
+    def wait_at(self, gate: Gate, start: int) -> Iterator[Gate]: ...
+    def play(self, tape: Tape, end: Gate | None = None) -> Iterator[int | Gate]: ...
