@@ -1,8 +1,8 @@
 """Playing one agent's tape: the clocks of its lanes, its transfers over links, and its waits for words."""
 
 cimport cython
+from cpython.mem cimport PyMem_Free
 from libc.math cimport llrint
-from libc.stdint cimport int64_t
 
 from pyshmem.native.landings cimport Landing, Memory, Word, Words
 from pyshmem.native.simulation cimport Gate, Simulation
@@ -12,56 +12,47 @@ from pyshmem.native.tape cimport (
 
 from functools import partial
 
-cpdef enum:  # the kinds of spans
-    WORK, WAITING, LAUNCH, KERNEL, STUCK, LINK
+cdef extern from "Python.h":
+    void *PyMem_Calloc(size_t count, size_t size)
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctz"(unsigned mask)
+
+cdef enum:
+    EVERY_LANE = (1 << LANES) - 1
 
 
 @cython.final
 cdef class Rates:
     """The few of a chip's costs that playing needs."""
 
-    cdef readonly object costs
-    cdef int64_t write, remote_read, scalar_read, between_servers
-    cdef double link, network
-
     def __init__(self, costs):
         self.costs, self.link, self.network = costs, costs.ps["link"], costs.ps["network"]
+        self.launch, self.team_barrier = costs.of("launch"), costs.of("team barrier")
         self.write, self.remote_read = costs.of("write"), costs.of("remote read")
         self.scalar_read, self.between_servers = costs.of("scalar read"), costs.of("between servers")
 
 
 @cython.final
 cdef class Link:
-    cdef int64_t free  # from when
+    """It carries one transfer at a time."""
 
 
 @cython.final
 cdef class Path:
     """From one PE to another. A server has a link for each ordered pair, and a PE has one to all other servers."""
 
-    cdef Link link
-    cdef int source, target
-    cdef int tracks[2]  # at the source and at the target, or -1
-    cdef bint is_far
-    cdef int64_t nbytes
-
 
 @cython.final
 cdef class Stage:
-    """What all agents share. `players` has a process for each type of shared step, but for `wait_type`."""
+    """What all agents share. `players` is to hold, for each type of shared step, its process for an agent."""
 
-    cdef Simulation loop
-    cdef Words words
-    cdef Rows spans, arrows
-    cdef dict servers, players, paths, ports
-    cdef object track, wait_type
-
-    def __init__(self, Simulation loop not None, Words words not None, timeline, dict servers, dict players, wait_type):
-        self.loop, self.words, self.servers, self.players, self.wait_type = loop, words, servers, players, wait_type
+    def __init__(self, Simulation loop not None, Words words not None, timeline, dict servers not None):
+        self.loop, self.words, self.servers, self.players = loop, words, servers, {}
         self.spans, self.arrows, self.track = timeline.rows, timeline.arrows, timeline.track
         self.paths, self.ports = {}, {}
 
-    cpdef bint is_far(self, one, other) except -1:
+    cdef bint is_far(self, one, other) except -1:
         return one in self.servers and other in self.servers and self.servers[one] != self.servers[other]
 
     def traffic(self):
@@ -71,9 +62,6 @@ cdef class Stage:
         for path in self.paths.values():
             totals[path.source, path.target, path.is_far] = path.nbytes
         return totals
-
-    def send(self, Rates rates not None, int source, int target, int64_t nbytes, int64_t start, int label):
-        return self.cross(rates, self.path(source, target), nbytes, start, False, label)
 
     cdef Path path(self, int source, int target):
         key = <int64_t>source << 24 | target
@@ -111,31 +99,28 @@ cdef class Stage:
 cdef class Agent:
     """When each lane of a thread, a stream or a core is next idle. Lane 0 issues every step, so none starts earlier."""
 
-    cdef readonly int pe, track, lane, label  # the last two are those of the step being played
-    cdef readonly Rates rates
-    cdef readonly object run, core  # a core's launch, and its name there
-    cdef Stage stage
-    cdef int64_t times[LANES]
-    cdef int64_t flags[SLOTS]
-
     def __init__(self, Stage stage not None, int pe, Rates rates not None, int track, int64_t start, run=None, core=None):
         self.stage, self.pe, self.rates, self.track, self.run, self.core = stage, pe, rates, track, run, core
-        self.hold(-1, start)
+        self.hold(EVERY_LANE, start)
 
-    cpdef int64_t ready(self, int64_t lanes) noexcept:
+    def __dealloc__(self):
+        PyMem_Free(self.flags)
+
+    cpdef int64_t ready(self, unsigned lanes) noexcept:
         """When a step that needs the lanes in this mask can start."""
         cdef int64_t latest = self.times[0]
-        for lane in range(LANES):
-            if lanes >> lane & 1:
-                latest = max(latest, self.times[lane])
+        lanes &= EVERY_LANE
+        while lanes:
+            latest = max(latest, self.times[lowest_bit(lanes)])
+            lanes &= lanes - 1
         return latest
 
-    cdef void hold(self, int64_t lanes, int64_t until) noexcept:
-        for lane in range(LANES):
-            if lanes >> lane & 1:
-                self.times[lane] = max(until, self.times[lane])
+    cdef void hold(self, unsigned lanes, int64_t until) noexcept:
+        while lanes:
+            self.times[lowest_bit(lanes)] = max(until, self.times[lowest_bit(lanes)])
+            lanes &= lanes - 1
 
-    cpdef int note(self, int kind, int64_t start, int64_t end, int64_t size=0) except -1:
+    cdef int note(self, int kind, int64_t start, int64_t end, int64_t size=0) except -1:
         """Hold the step's lane until `end`, and show why."""
         self.times[self.lane] = max(end, self.times[self.lane])
         return self.stage.show(self.track, self.lane, start, end, self.label, size, kind) if end > start else 0
@@ -164,20 +149,21 @@ cdef class Agent:
             elif step.op == SHARED:
                 subject = tape.shared[shared]
                 shared += 1
-                if type(subject) is self.stage.wait_type:
-                    yield from self.wait_for_words(subject)
-                else:
-                    yield from self.stage.players[type(subject)](self, subject)
+                yield from self.stage.players[type(subject)](self, subject)
             else:
                 self.play_alone(&step)
         if end is not None:
-            self.stage.loop.open(end, self.ready(-1))
+            self.stage.loop.open(end, self.ready(EVERY_LANE))
 
     cdef int play_alone(self, Step *step) except -1:
         cdef int64_t start = max(self.times[0], self.times[step.lane])
         if step.op == RUN:
             self.times[step.lane] = start + step.amount
             return self.stage.show(self.track, step.lane, start, start + step.amount, step.label, step.size, WORK)
+        if (step.op == SET or step.op == WAIT) and not self.flags:
+            self.flags = <int64_t *>PyMem_Calloc(SLOTS, sizeof(int64_t))
+            if not self.flags:
+                raise MemoryError
         if step.op == SET:
             self.flags[step.amount] = start
             return 0

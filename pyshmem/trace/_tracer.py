@@ -9,7 +9,7 @@ from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error
 from pyshmem.fabric.pe import PE
 from pyshmem.trace._recorder import Recorder
-from pyshmem.trace._steps import Log, unpacked
+from pyshmem.trace._steps import Log, unpacked, without_collection
 
 _NAME = "trace"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 300, 10  # seconds
@@ -27,6 +27,7 @@ class Tracer:
         pe.logs[_NAME] = self._recorder.packed
         pe.observe(self._recorder)
 
+    @without_collection()
     def world_ends(self) -> None:
         """Every PE has left. The first writes the file."""
         gathering = self._pe.gathering()
