@@ -11,6 +11,7 @@ from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
 from pyshmem.native.address import Pointer, Region
+from pyshmem.native.copies import plain_sides
 
 __all__ = ["non_contiguous_copy_param"]
 
@@ -45,6 +46,8 @@ def element_pointer(call: Call, value: Any, role: str) -> Pointer:
 
 def regions(call: Call, dst: Any, src: Any, count: Any, pe: Any, putting: bool, most: int) -> tuple[Region, Region]:
     """The source and the target of a contiguous or a 2-D transfer."""
+    if sides := plain_sides(call.dtype, call.is_void, dst, src, count, pe, putting):
+        return sides
     if type(count) is not int or not 0 <= count <= most:
         if isinstance(count, non_contiguous_copy_param):
             return _rows(call, *_pointers(call, dst, src, pe, putting), count)

@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self, SupportsIndex
 
-from pyshmem.native.address import Pointer, Region
+from pyshmem.native.address import Pointer
 from pyshmem.native.memory import Allocation, DataType
 
 EVENT_IDS: int
@@ -20,10 +20,6 @@ class Tensor:
     def at(cls, pointer: Pointer, size: int | None = None, position: Any = None) -> Self: ...
     def as_pointer(self) -> Pointer: ...
     def __getitem__(self, index: SupportsIndex | slice) -> Self: ...
-
-def plain_copy(
-    dst: object, src: object, count: object, is_padded: bool = False
-) -> tuple[bool, tuple[Region], tuple[Region]] | None: ...
 
 class EventIds:
     event: Any

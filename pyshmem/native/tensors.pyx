@@ -1,5 +1,5 @@
 # cython: binding=False
-"""What a kernel does for every tile: taking views of tensors, passing buffers through queues, and plain copies."""
+"""What a kernel does for every tile: taking views of tensors, and passing buffers through queues."""
 
 cimport cython
 from cpython.number cimport PyIndex_Check
@@ -14,7 +14,6 @@ cdef extern from "Python.h":
     Py_ssize_t clamped "PyNumber_AsSsize_t" (object, void *) except? -1
 
 cdef enum:
-    BLOCK = 32
     IDS = 8
     NO_ID = -1
 
@@ -41,10 +40,6 @@ cdef inline Tensor make(cls, Pointer pointer, position):
 @cython.auto_pickle(False)
 cdef class Tensor:
     """A pointer with a position, and perhaps a size in elements and a shape. `t[n]` and `t[n:]` are views."""
-
-    cdef Pointer start
-    cdef public object size, position, shape_info
-    cdef public DataType declared_dtype  # of a tensor that has no memory yet
 
     @classmethod
     def at(cls, Pointer pointer not None, size=None, position=None):
@@ -93,35 +88,6 @@ cdef class Tensor:
 
     def __iter__(self):  # or Python would index for ever
         raise WrongType("a tensor cannot be iterated over", fix="loop over a range, and call get_value(index)")
-
-
-def plain_copy(dst, src, count, bint is_padded=False):
-    """`(is_store, reads, writes)` for a faultless copy of whole blocks between global memory and UB; otherwise None.
-
-    If `is_padded`, `count` is in bytes, and a store may end inside a block.
-    """
-    if not (isinstance(dst, Tensor) and isinstance(src, Tensor) and PyIndex_Check(count)):
-        return None
-    cdef Pointer target = (<Tensor>dst).start, source = (<Tensor>src).start
-    if target is None or source is None or target.dtype is not source.dtype:
-        return None
-    cdef bint is_store = source.allocation.space == "UB"
-    cdef Pointer local = source if is_store else target
-    cdef Py_ssize_t elements = clamped(count, NULL)
-    if is_padded:
-        if elements % local.dtype.itemsize or BLOCK % local.dtype.itemsize:
-            return None
-        elements //= local.dtype.itemsize
-    if (
-        (<Tensor>(dst if is_store else src)).position  # GM is position 0
-        or local.allocation.space != "UB"
-        or not 0 < elements < FARTHEST
-        or (local.allocation.offset + local.offset) % BLOCK
-        or (elements * local.dtype.itemsize % BLOCK and not (is_padded and is_store))
-    ):
-        return None
-    count = elements
-    return is_store, (source.region(count),), (target.region(count),)
 
 
 @cython.final

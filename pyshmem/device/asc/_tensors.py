@@ -11,6 +11,7 @@ from pyshmem.base.dtypes import uint64
 from pyshmem.device.asc._positions import TPosition, member, memory_at
 from pyshmem.device.asc._scalars import number, runtime_int32
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.fabric.access import Action
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.core import running_core
@@ -18,6 +19,7 @@ from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.pipes import OWNER_OF, S
 from pyshmem.native import tensors
 from pyshmem.native.address import Pointer
+from pyshmem.native.elements import ElementAccess
 from pyshmem.native.memory import Allocation, DataType
 
 if TYPE_CHECKING:
@@ -28,16 +30,24 @@ __tracebackhide__ = True
 
 BLOCK = 32  # bytes
 _NOMINAL_L1 = 1 << 20  # one of the vendor's headers gives L1 this size, and kernels name all of L1 with it
-_TURN = 256  # a core that reads scalars may be spinning on one, so after this much reading the others get a turn
 VIEW_NOT_ELEMENT = "t[i] is a view that starts at element i; t.get_value(i) is the element"
 
 
-class _Scalars:
-    """What a core's scalar unit remembers about tensors."""
+class _Tags(dict[Allocation, int]):
+    """A user's tag stays with its buffer on the way through a queue."""
 
-    def __init__(self) -> None:
-        self.reading = 0
-        self.tags: dict[Allocation, int] = {}  # a tag stays with its buffer on the way through a queue
+
+def _storing(value: Any, dtype: DataType) -> Action:
+    element = as_element(value, dtype, "set_value's value")
+    return lambda target: target.fill(element)
+
+
+def _poll(word: Pointer, value: Any) -> None:
+    wait = Until("waits in get_value", bool, lambda: f"byte {word.offset} of {word.allocation} holds {value}")
+    running_core().poll(wait)
+
+
+_ELEMENTS = ElementAccess(S, _storing, _poll)
 
 
 class Tensor(tensors.Tensor):
@@ -76,23 +86,6 @@ class Tensor(tensors.Tensor):
             raise WrongType(f"set_shape_info takes a ShapeInfo, not {shape_info!r}")
         self.shape_info = shape_info
 
-    def _get(self, index: int, share_of_turn: int) -> Any:
-        core, word = running_core(), self.pointer + index
-        value = core.issue("get_value", S, np.ndarray.item, (word.region(1),), ())
-        scalars = core.state(_Scalars)
-        scalars.reading += share_of_turn
-        if scalars.reading >= _TURN:
-            scalars.reading = 0
-            core.poll(
-                Until("waits in get_value", bool, lambda: f"byte {word.offset} of {word.allocation} holds {value}")
-            )
-        return number(value, word.dtype)
-
-    def _set(self, index: int, value: Any) -> None:
-        word = self.pointer + index
-        element = as_element(value, word.dtype, "set_value's value")
-        running_core().issue("set_value", S, lambda target: target.fill(element), (), (word.region(1),))
-
 
 class GlobalTensor(Tensor):
     __slots__ = ()
@@ -119,10 +112,10 @@ class GlobalTensor(Tensor):
         return self.pointer + offset
 
     def get_value(self, offset: int) -> Any:
-        return self._get(offset, 8)
+        return _ELEMENTS.load(self.pointer, offset)
 
     def set_value(self, offset: int, value: Any) -> None:
-        self._set(offset, value)
+        _ELEMENTS.store(self.pointer, offset, value)
 
     def set_l2_cache_hint(self, mode: Any = 0, rw_mode: Any = 3) -> None:
         """A hint, which changes no result."""
@@ -212,10 +205,10 @@ class LocalTensor(Tensor):
         return LocalAddress(self.pointer + offset)
 
     def get_value(self, index: int) -> Any:
-        return self._in_ub("get_value")._get(index, 1)
+        return _ELEMENTS.load(self._in_ub("get_value"), index)
 
     def set_value(self, index: int, value: Any) -> None:
-        self._in_ub("set_value")._set(index, value)
+        _ELEMENTS.store(self._in_ub("set_value"), index, value)
 
     def reinterpret_cast(self, dtype: Any) -> Self:
         """The same bytes as another type."""
@@ -230,11 +223,11 @@ class LocalTensor(Tensor):
         self.pointer, self.size, self.position = view.pointer, view.size, view.position
 
     def get_user_tag(self) -> Any:
-        return runtime_int32(running_core().state(_Scalars).tags.get(self.pointer.allocation, 0))
+        return runtime_int32(running_core().state(_Tags).get(self.pointer.allocation, 0))
 
     def set_user_tag(self, tag: int = 0) -> None:
         tag = c_int(tag, "set_user_tag's tag")
-        running_core().state(_Scalars).tags[self.pointer.allocation] = tag
+        running_core().state(_Tags)[self.pointer.allocation] = tag
 
     def print(self, data_len: int | None = None) -> None:
         """Print `data_len` elements, a 32-byte block to a line."""
@@ -248,13 +241,14 @@ class LocalTensor(Tensor):
 
         write_file(self, file_name)
 
-    def _in_ub(self, call: str) -> Self:
-        if self.pointer.allocation.space != "UB":
+    def _in_ub(self, call: str) -> Pointer:
+        pointer = self.pointer
+        if pointer.allocation.space != "UB":
             raise InvalidArgument(
-                f"{call} reaches only UB and global memory, but is given {self.pointer.allocation}",
+                f"{call} reaches only UB and global memory, but is given {pointer.allocation}",
                 fix="copy the data to global memory first, or look at it with dump_tensor",
             )
-        return self
+        return pointer
 
 
 def local_tensor(value: Any, what: str) -> LocalTensor:

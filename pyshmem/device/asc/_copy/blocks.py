@@ -3,16 +3,10 @@
 from typing import Any
 
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._copy.params import DataCopyEnhancedParams, DataCopyParams
-from pyshmem.device.asc._copy.routes import CopyRoute, rows
+from pyshmem.device.asc._copy.routes import PLAIN_COPIES, CopyRoute, rows
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import WrongType
-from pyshmem.fabric.access import Regions
-from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import MTE2, MTE3
-from pyshmem.native.address import copy
-from pyshmem.native.tensors import plain_copy
 
 __all__ = ["data_copy"]
 __tracebackhide__ = True
@@ -31,22 +25,8 @@ def data_copy(dst: Tensor, src: Tensor, count: Any = None, *more: Any, **named: 
     - `slice_list1`, `slice_list2` and `dim_value`: the slices of `dst` and `src`;
     - `intri_params`, to change between the ND and NZ layouts or to leave L0C.
     """
-    plain = plain_copy(dst, src, count)
-    if plain is None or more or named:
+    if more or named or not PLAIN_COPIES.counted(dst, src, count):
         _copy_by_form(dst, src, count, more, named)
-    else:
-        issue_plain("data_copy", *plain)
-
-
-def issue_plain(call: str, is_store: bool, reads: Regions, writes: Regions) -> None:
-    """Issue a copy that `plain_copy` passed."""
-    core = running_core()
-    if is_store:
-        mode = core.state(AtomicMode)
-        action = copy if mode.action is copy else mode.store_action(call, writes[0].dtype)
-        core.issue(call, MTE3, action, reads, writes)
-    else:
-        core.issue(call, MTE2, copy, reads, writes)
 
 
 def _copy_by_form(dst: Tensor, src: Tensor, form: Any, more: tuple[Any, ...], named: dict[str, Any]) -> None:

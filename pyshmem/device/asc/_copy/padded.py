@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.device.asc._copy.blocks import MOST_BLOCKS, issue_plain
+from pyshmem.device.asc._copy.blocks import MOST_BLOCKS
 from pyshmem.device.asc._copy.params import DataCopyExtParams, DataCopyPadExtParams, DataCopyPadParams, DataCopyParams
-from pyshmem.device.asc._copy.routes import CopyRoute, rows
+from pyshmem.device.asc._copy.routes import PLAIN_COPIES, CopyRoute, rows
 from pyshmem.device.asc._positions import GM, MEMORY_AT, TPosition, member
 from pyshmem.device.asc._tensors import BLOCK, Tensor, as_element, whole_blocks
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
@@ -16,7 +16,6 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import POISON
 from pyshmem.native.address import copy
 from pyshmem.native.memory import DataType
-from pyshmem.native.tensors import plain_copy
 
 __all__ = ["data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True
@@ -40,15 +39,15 @@ def data_copy_pad(
     dst: Tensor, src: Tensor, data_copy_params: Any, pad_params: Any = None, nd2nz_params: Any = None
 ) -> None:
     """Copy blocks of `block_len` bytes. In UB each block, with its padding, fills whole 32-byte units."""
+    limits = _LIMITS.get(type(data_copy_params))
+    is_usual = nd2nz_params is None and (pad_params is None or _suits(pad_params, dst))
+    if limits and is_usual and PLAIN_COPIES.padded(dst, src, data_copy_params, limits[0], pad_params):
+        return
     if nd2nz_params is not None or hasattr(pad_params, "run_copy"):
         raise NotModelled(
             "data_copy_pad from UB to L1, which hardware relays through a Matmul object's workspace",
             fix="copy to global memory, then use data_copy with Nd2NzParams on the cube core",
         )
-    plain = _is_one_block(data_copy_params) and plain_copy(dst, src, data_copy_params.block_len, True)
-    if plain and (pad_params is None or (not plain[0] and _pads_nothing(pad_params, dst.dtype))):
-        issue_plain("data_copy_pad", *plain)
-        return
     route = CopyRoute("data_copy_pad", dst, src)
     source, target, dtype = route.source, route.target, route.source.dtype
     if route.memories not in ((GM, "UB"), ("UB", GM)):
@@ -70,19 +69,9 @@ def data_copy_pad(
         route.issue(reads, writes, action)
 
 
-def _is_one_block(params: Any) -> bool:
-    limits = _LIMITS.get(type(params))
-    return (
-        limits is not None
-        and (params.block_count, params.src_stride, params.dst_stride) == (1, 0, 0)
-        and isinstance(params.block_len, int)
-        and params.block_len <= limits[0]
-    )
-
-
-def _pads_nothing(params: Any, dtype: DataType) -> bool:
-    fits = type(params) is DataCopyPadParams or (type(params) is DataCopyPadExtParams and params.dtype is dtype)
-    return fits and not (params.is_pad or params.left_padding or params.right_padding)
+def _suits(pad_params: Any, dst: Any) -> bool:
+    kind = type(pad_params)
+    return kind is DataCopyPadParams or (kind is DataCopyPadExtParams and pad_params.dtype is getattr(dst, "dtype", 0))
 
 
 def _geometry(params: Any, dtype: DataType) -> tuple[int, int, int, int]:

@@ -11,9 +11,11 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.pipes import MTE1, MTE2, MTE3, OWNER_OF, VECTOR, V
 from pyshmem.native.address import Pointer, Region, copy
+from pyshmem.native.copies import PlainCopies
 
 __tracebackhide__ = True
 
+PLAIN_COPIES = PlainCopies(MTE2, MTE3, AtomicMode)
 _EVERY_CHIP = {(GM, "UB"): MTE2, ("UB", GM): MTE3, ("UB", "UB"): V, (GM, "L1"): MTE2, ("L1", "BIAS"): MTE1}
 _BEFORE_A5 = _EVERY_CHIP | {("L1", GM): MTE3}
 _A5 = _EVERY_CHIP | {("UB", "L1"): MTE3, ("L1", "UB"): MTE1}
