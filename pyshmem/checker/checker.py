@@ -14,9 +14,9 @@ from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.base.events import RUNNING_AGENT, Access, Sync
-from pyshmem.base.sites import is_users_file
+from pyshmem.base.sites import user_site
 from pyshmem.checker.findings import WARNINGS, Finding, describe, error_for, report
-from pyshmem.checker.journal import Actor, Buffer, Line, Word
+from pyshmem.checker.journal import Actor, Buffer, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
@@ -25,8 +25,7 @@ from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
 from pyshmem.native.group import COLLECTIVES
-from pyshmem.native.shadow import Switchboard
-from pyshmem.native.words import Accumulate, Atomic
+from pyshmem.native.switchboard import Switchboard
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -40,7 +39,7 @@ _REMEMBERED, _LARGEST_REMEMBERED = 8, 1 << 20
 _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
-_WITH_LINES = frozenset(["wait", "test", *COLLECTIVES]) - {"barrier", "sync"}  # the events that touch memory
+_WITH_LINES = frozenset(["wait", "test", "free_tensor", *COLLECTIVES]) - {"barrier", "sync"}  # what a report may name
 _MOST_WORDS, _MOST_WRITERS = 3, 4
 
 
@@ -58,31 +57,17 @@ class Checker:
     def __init__(self, pe: PE, setting: str) -> None:
         self.setting, self.warns = setting, setting == "warn"
         self._pe, self._recorder = pe, Recorder(pe)
-        self._handlers = self._recorder.handlers()
-        self._handlers |= {
-            name: partial(self._collective, name) for name in COLLECTIVES if name not in ("barrier", "sync")
-        }
-        self._handlers |= {"barrier": self._barrier, "sync": self._sync}
-        self._handlers |= dict.fromkeys(["launch_end", "launch_abandoned"], self._launch_end)
-        self._handlers |= {
-            name: partial(self._follow, self._handlers[name]) for name in ("stream_synchronise", "event_wait")
-        }
+        handlers = self._recorder.handlers()
+        handlers |= {name: partial(self._collective, name) for name in COLLECTIVES if name not in ("barrier", "sync")}
+        handlers |= {"barrier": self._barrier, "sync": self._sync}
+        handlers |= dict.fromkeys(["launch_end", "launch_abandoned"], self._launch_end)
+        handlers |= {name: partial(self._follow, handlers[name]) for name in ("stream_synchronise", "event_wait")}
         self._reported: set[object] = set()
         self._clean: deque[object] = deque(maxlen=_REMEMBERED)  # journals that had no findings; loops repeat theirs
         self._replayed = self._replayed_here = 0  # the size of the journal when it was last replayed and kept
         self._is_in_step = True  # the last checkpoint ended the journals
         self._meetings = 0
-        self._handlers["core_start"] = lambda *_: None  # a core has no writer until then
-        self.switchboard = Switchboard(
-            self._recorder.cores,
-            self._handlers,
-            _WITH_LINES,
-            RUNNING_AGENT.get,
-            is_users_file,
-            self._access,
-            self._handle,
-            (Atomic, Accumulate),
-        )
+        self.switchboard = Switchboard(self._recorder, handlers, _WITH_LINES, RUNNING_AGENT, user_site, self._access)
         pe.logs[_JOURNAL] = self.snapshot
         pe.observe(self)
 
@@ -90,9 +75,9 @@ class Checker:
         site = event.site and (event.site[0], event.site[1])
         if isinstance(event, Access):
             agent, _, call, pipe, action, reads, writes, _, route, result = event
-            self._access(agent, site, call, pipe, action, reads, writes, route, result)
-        elif event.kind in self._handlers:
-            self._handle(event.agent, site, event.kind, event.subject)
+            self.switchboard.access(agent, site, call, pipe, action, reads, writes, route, result)
+        else:
+            self.switchboard.handle(event.agent, site, event.kind, event.subject)
 
     def _access(self, agent: object, *access: Any) -> None:
         self._recorder.access(agent, *access)
@@ -101,12 +86,6 @@ class Checker:
                 self._look()
             else:
                 self._recorder.host.pack()
-
-    def _handle(self, agent: Any, site: Line | None, kind: str, subject: tuple[object, ...]) -> None:
-        if kind == "core_start":
-            self._recorder.start_core(agent)
-        elif writer := self._recorder.writer(agent):
-            self._handlers[kind](writer, agent, site, *subject)
 
     # What the fabric asks
 
@@ -342,7 +321,7 @@ class Checker:
         waits = [sleeper.wait for sleeper in tuple(self._pe.waits.sleepers.values())]
         for wait in waits + [core.wait for core in tuple(self._recorder.cores)]:
             if isinstance(wait, WordWait) and (words := wait.watch.words).allocation.space != "control":
-                (space, buffer), size = self._recorder.locate(words.allocation), words.dtype.itemsize
+                (space, buffer), size = self._recorder.names.locate(words.allocation), words.dtype.itemsize
                 for at in wait.watch.pending:
                     yield (space, buffer[2] + words.low + at * size), (buffer, words.low // size + at)
 

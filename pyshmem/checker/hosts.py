@@ -9,26 +9,13 @@ from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import Route
-from pyshmem.checker.actors import Writer, atomic_of, is_result_used, is_word, update_of
-from pyshmem.checker.journal import (
-    ACCESS,
-    ACQUIRE,
-    LATEST,
-    LEARN,
-    RELEASE,
-    UPDATE,
-    Actor,
-    Clock,
-    Entry,
-    Line,
-    Origin,
-    Stamp,
-    Stamps,
-)
+from pyshmem.checker.journal import Actor, Clock, Entry, Line, Origin, Stamp, Stamps
+from pyshmem.checker.results import is_result_used
 from pyshmem.fabric.access import Regions
 from pyshmem.native.address import Region
 from pyshmem.native.shadow import WORD_PUT, WRITE
 from pyshmem.native.words import Atomic
+from pyshmem.native.writer import ACCESS, LATEST, LEARN, UPDATE, Writer, atomic_of, is_word, update_of
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder
@@ -42,10 +29,8 @@ class HostWriter(Writer):
     """All threads of a host count as one, in the order that their calls end."""
 
     def __init__(self, recorder: Recorder, name: str) -> None:
-        self.recorder, self.name = recorder, name
-        self.lane, self.count = recorder.names.fresh(), 0
-        self.entries: list[Entry] = []
-        self.times: list[float] = []
+        super().__init__(recorder.services, name, recorder.names.fresh())
+        self.recorder = recorder
         self.open: dict[object, Clock] = {}  # by context: its lanes that have operations under way
         self.tasks: deque[tuple[object, int, Clock]] = (
             deque()
@@ -58,9 +43,6 @@ class HostWriter(Writer):
         self._packing = threading.Lock()
         recorder.actors.append(Actor(self.lane, None, self.entries, self.times))
 
-    def log(self, *entry: Any) -> None:
-        self.entries.append(entry)
-
     def pack(self) -> None:
         """Compress the entries so far, as a loop with no barrier cannot drop them."""
         with self._packing:
@@ -72,25 +54,6 @@ class HostWriter(Writer):
     def all_entries(self) -> list[Entry]:
         with self._packing:
             return [entry for part in self._packed for entry in pickle.loads(zlib.decompress(part))] + self.entries
-
-    def last_entry(self) -> Entry | None:
-        return self.entries[-1] if self.entries else None
-
-    def now(self) -> tuple[int, Clock, Stamp]:
-        self.count = count = self.count + 1
-        return LATEST, {self.lane: count}, (self.lane, count)
-
-    def extend(self, tag: int, *rest: Any) -> None:
-        self.entries.append((tag, LATEST, *rest))
-
-    def origin(self, site: Line | None, call: str, completion: str = "") -> Origin:
-        return self.recorder.pe.number, self.name, "", call, site, completion, None
-
-    def release(self, key: object, pipe: object = None) -> None:
-        self.entries.append((RELEASE, LATEST, {self.lane: self.count}, key))
-
-    def acquire(self, key: object, count: int = 1, pipe: object = None) -> None:
-        self.entries.append((ACQUIRE, LATEST, key, count))
 
     def quiet(self, context: object) -> None:
         done = self.inherited | self.open.pop(context, {})
@@ -163,18 +126,18 @@ class HostWriter(Writer):
 
     def _begin(self, context: object, path: object) -> Stamp:
         """The stamp of an operation that a quiet of the context completes."""
-        lane = self.recorder.names.lane(self.lane, context, path)
+        lane = self.names.lane(self.lane, context, path)
         self.open.setdefault(context, {})[lane] = self.count
         return lane, self.count
 
     def _after_fence(self, context: object, pe: int) -> Clock:
-        lane = self.recorder.names.lane(self.lane, context, pe)
+        lane = self.names.lane(self.lane, context, pe)
         count = self._fenced.get(context, {}).get(lane)
         return {lane: count} if count else {}
 
     def _reuse_slots(self, context: object, lanes: Clock) -> None:
         for lane in lanes:
-            self.recorder.names.reuse_slots(lane)
+            self.names.reuse_slots(lane)
 
     def _put(self, site: Line | None, call: str, source: Region, target: Region, route: Route) -> None:
         issue, pe = self.now()[2], target.allocation.pe
@@ -182,7 +145,7 @@ class HostWriter(Writer):
         stamps: Stamps = (stamp,)
         if "signal" in call:
             # Two payloads to the same bytes either race or are ordered, so they can share a lane.
-            lane = self.recorder.names.slot(stamp[0], (target.allocation, target.low, target.high))
+            lane = self.names.slot(stamp[0], (target.allocation, target.low, target.high))
             stamps, self._payload = (stamp, (lane, self.count)), {lane: self.count}
         origin = self.origin(site, call, _FENCE)
         if route.blocking:
@@ -193,7 +156,7 @@ class HostWriter(Writer):
 
     def _transfer_in_order(self, site: Line | None, call: str, source: Region, target: Region, route: Route) -> None:
         """ACLSHMEM's host calls run one after another."""
-        lane = self.recorder.names.lane(self.lane, None, _IN_ORDER)
+        lane = self.names.lane(self.lane, None, _IN_ORDER)
         earlier = {lane: self.count} if lane in self.open.get(None, ()) else {}
         issue = self.now()[2]
         stamps = (issue if route.blocking else self._begin(None, _IN_ORDER),)
@@ -252,10 +215,10 @@ class HostWriter(Writer):
         """A wait that needs this update learns that it is complete, and nothing of its neighbours on the lane."""
         where, published = self.word(word), own | dict([issue, *stamps[1:]])
         if stamps[0] is not issue:
-            lane = self.recorder.names.slot(self.lane, where)
+            lane = self.names.slot(self.lane, where)
             stamps, published[lane] = (*stamps, (lane, issue[1])), issue[1]
-        self.log(ACCESS, LATEST, own, stamps, issue, self.spot(word, WRITE | mode, atomic, origin))
-        self.log(UPDATE, LATEST, published, stamps, where, *change)
+        self.write(ACCESS, LATEST, own, stamps, issue, self.spot(word, WRITE | mode, atomic, origin))
+        self.write(UPDATE, LATEST, published, stamps, where, *change)
 
 
 def _can_grow(last: Entry, spot: tuple[Any, ...]) -> bool:

@@ -5,7 +5,7 @@ lanes to counts. An operation has a few stamps, and is complete for whoever has 
 
 Each actor (a host, a stream, or one core's run of a kernel) has a list of entries. An entry starts with its tag and a
 view, which is the position of one of the clocks that the actor has acquired so far. `own` adds to the view what the
-actor knows of its own lanes. The entries marked + append a new view.
+actor knows of its own lanes. The entries marked + append a new view. The tags are in `native.writer`.
 
     ACCESS   view, own, stamps, issue, spot       `issue` is the stamp of its being issued
     RELEASE  view, own, key
@@ -19,9 +19,6 @@ actor knows of its own lanes. The entries marked + append a new view.
 """
 
 from typing import Any, NamedTuple
-
-ACCESS, RELEASE, ACQUIRE, LEARN, JOIN, UPDATE, WAIT, TURN, SUSPECT = range(9)
-LATEST = -1  # the view of an actor that has no pipes
 
 Clock = dict[int, int]
 Stamp = tuple[int, int]

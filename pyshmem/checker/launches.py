@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pyshmem.checker.cores import CoreWriter
 from pyshmem.checker.hosts import HostWriter
-from pyshmem.checker.journal import LATEST, LEARN, RELEASE, Actor
-from pyshmem.machine.pipes import ALL, S
-from pyshmem.native.memory import Allocation
+from pyshmem.checker.journal import Actor
+from pyshmem.machine.pipes import ALL, VECTOR, S
+from pyshmem.native.core_writer import CoreWriter
 from pyshmem.native.shadow import Memory
+from pyshmem.native.writer import LATEST, LEARN, RELEASE
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder
@@ -32,21 +32,24 @@ class LaunchRecord:
         self.has_suspects = False
         self.beyond: dict[object, tuple[object, int]] = {}  # for a barrier of cores, the meeting of PEs within it
         self._memories: dict[int, dict[int, Memory]] = defaultdict(dict)  # by block and by the id of their bytes
-        self._counts: Counter[object] = Counter()
+        self._counts: dict[object, int] = defaultdict(int)
         self._raised: dict[tuple[CoreId, int], deque[tuple[object, int]]] = defaultdict(deque)
         parent.release(self.start)
 
-    def enrol(self, actor: Actor) -> None:
+    def start_core(self, core: Core) -> CoreWriter:
+        writer = self.cores[core] = CoreWriter(self.recorder.services, self, str(core), self._memories[core.block])
+        follow_options(writer, core, core.launch)
+        return writer
+
+    def enrol(self, writer: CoreWriter) -> None:
+        """A core makes its first entry."""
+        actor = Actor(writer.lane, self.start, writer.entries, writer.times)
         self.actors.append(actor)
         self.recorder.actors.append(actor)
 
     def alone(self) -> list[Actor]:
         """The launch as a journal of its own."""
         return [Actor(0, None, [(RELEASE, LATEST, {}, self.start)], []), *self.actors]
-
-    def memory(self, block: int, buffer: Allocation) -> Memory:
-        memories, key = self._memories[block], id(buffer.owner)
-        return memories.get(key) or memories.setdefault(key, Memory(buffer.space == "UB"))
 
     def end_core(self, core: Core) -> None:
         writer = self.cores.pop(core)
@@ -98,3 +101,9 @@ class LaunchRecord:
         """The same for each user's first use of a name, for each one's second, and so on."""
         self._counts[user, name] += 1
         return self.start, self.recorder.names.lane(self.lane, name), self._counts[user, name]
+
+
+def follow_options(writer: CoreWriter, core: Core, launch: Any) -> None:
+    """`launch` may be one kernel of a SuperKernel."""
+    is_automatic = launch.auto_sync and core.kind == VECTOR
+    writer.compile_with(launch.insert_sync, is_automatic, is_automatic or launch.chip.generation == "A5")

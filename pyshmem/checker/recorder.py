@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from pyshmem.base.events import Route
-from pyshmem.checker.cores import CoreWriter
+from pyshmem.checker.cores import PIPE_WORDS, CoreFindings
+from pyshmem.checker.engines import Engines
 from pyshmem.checker.findings import Finding
 from pyshmem.checker.hosts import HostWriter
-from pyshmem.checker.journal import TURN, Actor, Buffer, Line, Stage
-from pyshmem.checker.launches import LaunchRecord
-from pyshmem.checker.spaces import Names
+from pyshmem.checker.journal import Actor, Line, Stage
+from pyshmem.checker.launches import LaunchRecord, follow_options
+from pyshmem.checker.results import is_result_used
+from pyshmem.checker.spaces import Spaces
 from pyshmem.fabric.access import Regions, run_irregular
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.core import Core
-from pyshmem.machine.pipes import ALL, FIX, M, S
+from pyshmem.machine.pipes import ALL, FIX, OWNER_OF, M, S
 from pyshmem.native.address import Region
-from pyshmem.native.memory import Allocation
+from pyshmem.native.core_writer import CoreWriter
 from pyshmem.native.words import Atomic
+from pyshmem.native.writer import TURN, Services
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -39,7 +42,17 @@ class Recorder:
     """A method `on_KIND` takes the events of one kind: the agent's writer, the agent, and the event's subject."""
 
     def __init__(self, pe: PE) -> None:
-        self.pe, self.names = pe, Names()
+        self.pe, self.names = pe, Spaces(pe)
+        self.services = Services(
+            names=self.names,
+            pe=pe,
+            ticket=self.ticket,
+            is_result_used=is_result_used,
+            findings=CoreFindings(self),
+            new_engines=Engines,
+            local_spaces=OWNER_OF,
+            pipe_words=PIPE_WORDS,
+        )
         self.findings: dict[object, Finding] = {}  # by their lines; not yet reported
         self._tickets: dict[object, int] = {}  # of the locks that this PE holds
         self._own_tickets = 0
@@ -59,10 +72,9 @@ class Recorder:
         self._streams: dict[Stream, HostWriter] = {}
         self._tasks: dict[Stream, int] = {}  # the key of the task that each runs
         self._marks: WeakKeyDictionary[Mark, tuple[int, int]] = WeakKeyDictionary()  # its key, and its task's
-        self._meetings: Counter[object] = Counter()
+        self._meetings: dict[object, int] = defaultdict(int)
         self._releases: dict[object, list[int]] = defaultdict(list)
-        self._acquired: Counter[object] = Counter()
-        self._located: dict[Allocation, tuple[int, Buffer]] = {}
+        self._acquired: dict[object, int] = defaultdict(int)
         self._judged: set[object] = set()
 
     @property
@@ -78,14 +90,6 @@ class Recorder:
         """The actors with all their entries. The host comes first."""
         host, *others = self.actors
         return [host._replace(entries=self.host.all_entries()), *others]
-
-    def locate(self, allocation: Allocation) -> tuple[int, Buffer]:
-        found = self._located.get(allocation)
-        if found is None:
-            found = self.names.locate(allocation, self.pe.number)
-            if allocation.window is not None:  # others would be kept alive
-                self._located[allocation] = found
-        return found
 
     def ticket(self) -> int:
         """A number above all that any PE has been given before."""
@@ -115,17 +119,14 @@ class Recorder:
         agent: object,
         site: Line | None,
         call: str,
-        pipe: int | None,
         action: object,
         reads: Regions,
         writes: Regions,
         route: Route | None,
         result: object,
     ) -> None:
-        if pipe is not None:
-            if (core := self.cores.get(agent)) is not None:  # type: ignore[call-overload]
-                core.access(site, call, pipe, action, reads, writes, route, result)
-        elif call not in _LOCK_CALLS and not (writes and writes[0].allocation.space == "control"):
+        """An access that does not come through a core's door."""
+        if call not in _LOCK_CALLS and not (writes and writes[0].allocation.space == "control"):
             writer = self.writer(agent)
             if isinstance(writer, HostWriter):
                 writer.access(site, call, action, reads, writes, route, result)
@@ -153,9 +154,9 @@ class Recorder:
                 self.ended.append(record)
             del self.launches[launch]
 
-    def start_core(self, core: Core) -> None:
+    def on_core_start(self, writer: None, core: Core, site: object, launch: Launch) -> None:
         if (record := self.launches.get(core.launch)) is not None:
-            self.cores[core] = record.cores[core] = CoreWriter(record, core)
+            self.cores[core] = record.start_core(core)
 
     def on_core_end(self, writer: CoreWriter, core: Core, site: object, launch: object) -> None:
         del self.cores[core]
@@ -194,19 +195,7 @@ class Recorder:
             if agent is None and mark.stream is not None and self.unsynchronised.get(mark.stream) == task:
                 del self.unsynchronised[mark.stream]
 
-    # Within a core
-
-    def on_set_flag(self, writer: CoreWriter, core: Core, site: object, event: Any, event_id: int) -> None:
-        writer.set_flag(event, event_id)
-
-    def on_wait_flag(self, writer: CoreWriter, core: Core, site: object, event: Any, event_id: int) -> None:
-        writer.wait_flag(event, event_id)
-
-    def on_pipe_barrier(self, writer: CoreWriter, core: Core, site: object, pipe: int) -> None:
-        if pipe == ALL:
-            writer.drain()
-        else:
-            writer.learn(pipe, writer.token(pipe))
+    # Within a core. The switchboard itself follows flags, pipe barriers, queues' tensors and a core's quiet.
 
     def on_data_sync_barrier(self, writer: CoreWriter, core: Core, site: object, memory: str) -> None:
         if memory != "DDR":
@@ -227,12 +216,6 @@ class Recorder:
     def on_unit_flag_wait(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
         writer.learn(pipe, writer.tokens.get(("unit flag", FIX if pipe == M else M)))
 
-    def on_alloc_tensor(self, writer: CoreWriter, core: Core, site: object, buffer: Allocation) -> None:
-        writer.place(buffer).freed = None
-
-    def on_free_tensor(self, writer: CoreWriter, core: Core, site: object, buffer: Allocation) -> None:
-        writer.place(buffer).freed = (site,)
-
     def on_dcci(self, writer: CoreWriter, core: Core, site: object, word: Region | None) -> None:
         writer.write_back(word)
 
@@ -240,7 +223,7 @@ class Recorder:
         writer.packs_signals = True
 
     def on_sub_kernel_start(self, writer: CoreWriter, core: Core, site: object, sub: SubLaunch) -> None:
-        writer.follow_options(sub)
+        follow_options(writer, core, sub)
         writer.packs_signals = False
         writer.enter(Stage(writer.record.start, sub.place, sub.name, sub.waits_late))
 
@@ -291,11 +274,8 @@ class Recorder:
 
     # Between PEs
 
-    def on_quiet(self, writer: Any, agent: object, site: object, scope: Any, pe: int | None = None) -> None:
-        if isinstance(writer, CoreWriter):
-            writer.quiet(scope, pe)
-        else:
-            writer.quiet(None if scope == "host" else scope)
+    def on_quiet(self, writer: HostWriter, agent: object, site: object, scope: Any, pe: int | None = None) -> None:
+        writer.quiet(None if scope == "host" else scope)
 
     def on_fence(self, writer: HostWriter, agent: object, site: object, context: object) -> None:
         writer.fence(context)

@@ -14,24 +14,12 @@ from functools import reduce
 from math import inf
 from typing import Any, NamedTuple
 
-from pyshmem.checker.journal import (
-    ACCESS,
-    ACQUIRE,
-    JOIN,
-    LEARN,
-    RELEASE,
-    SUSPECT,
-    TURN,
-    UPDATE,
-    WAIT,
-    Actor,
-    Clock,
-    Entry,
-    Word,
-)
+from pyshmem.checker.journal import Actor, Clock, Entry, Word
 from pyshmem.checker.sweep import Sweep
 from pyshmem.checker.waits import RESET, Goal, History, Standing, Update
-from pyshmem.native.shadow import WORD_PUT, WRITE, Touch, covers, joined, met, raise_to
+from pyshmem.native.clocks import covers, joined, met, raise_to
+from pyshmem.native.shadow import WORD_PUT, WRITE, Touch
+from pyshmem.native.writer import ACCESS, ACQUIRE, JOIN, LEARN, RELEASE, SUSPECT, TURN, UPDATE, WAIT
 
 _MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
 

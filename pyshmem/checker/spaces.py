@@ -1,60 +1,42 @@
-"""Naming lanes, keys and memories, so that the journals of all PEs agree."""
+"""Naming memory outside the symmetric heaps, whose addresses are given out again."""
 
 from __future__ import annotations
 
-import os
 import weakref
 from collections import OrderedDict
-from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyshmem.checker.journal import Buffer, Line
+from pyshmem.checker.journal import Buffer
 from pyshmem.fabric.pointers import ARRAY_SPACE, is_torch_tensor
 from pyshmem.native.memory import Allocation
+from pyshmem.native.names import Names
 
-_LANES_PER_NAME = 16  # enough for the pipes of a core
+if TYPE_CHECKING:
+    from pyshmem.fabric.pe import PE
+
 _MOST_HELD = 64
-_MOST_SLOTS = 256
 
 
-class Names:
-    """Numbers that no other PE gives out. They start again whenever the journal does, so like rounds look alike."""
-
-    def __init__(self) -> None:
-        self._first = int.from_bytes(os.urandom(4)) + 1 << 30
+class Spaces(Names):
+    def __init__(self, pe: PE) -> None:
+        self._pe = pe
         self._held: OrderedDict[int, object] = OrderedDict()  # owners that cannot be watched, so their ids stay theirs
-        self.restart()
+        self._spaces: dict[int, tuple[int, object]] = {}  # by the owner's id
 
     def restart(self) -> None:
-        self.fresh = count(self._first, _LANES_PER_NAME).__next__
-        self._lanes: dict[object, int] = {}
-        self._slots: dict[object, dict[object, int]] = {}
-        self._spaces: dict[int, tuple[int, object]] = {}  # by the owner's id
+        super().restart()
+        self._spaces = {}
         self._held.clear()
 
-    def lane(self, *name: object) -> int:
-        return self._lanes.get(name) or self._lanes.setdefault(name, self.fresh())
-
-    def slot(self, family: object, member: object) -> int:
-        """A lane for one of a family that has no bound. Members that share one seem more ordered than they are."""
-        members = self._slots.setdefault(family, {})
-        return self.lane(family, members.setdefault(member, len(members) % _MOST_SLOTS))
-
-    def reuse_slots(self, family: object) -> None:
-        self._slots.pop(family, None)
-
-    def locate(self, allocation: Allocation, pe: int) -> tuple[int, Buffer]:
-        """The space of an allocation in global memory, and its description, which has its offset in that space."""
-        site = line_of(allocation.site)
-        if allocation.window is not None:
-            space = allocation.window.number << 20 | allocation.pe
-            return space, (allocation.name, site, allocation.offset, allocation.nbytes, allocation.pe)
+    def locate_private(self, allocation: Allocation) -> tuple[int, Buffer]:
         owner, start = _owner(allocation.owner)
         if allocation.space != ARRAY_SPACE:
             start = allocation.address  # only its own pointers reach it, and hardware aligns it
-        return self._space(owner), (allocation.name, site, allocation.address - start, allocation.nbytes, pe)
+        site: Any = allocation.site
+        offset = allocation.address - start
+        return self._space(owner), (allocation.name, site and tuple(site), offset, allocation.nbytes, self._pe.number)
 
     def _space(self, owner: object) -> int:
         """Addresses and ids are given out again, so a space ends with its owner."""
@@ -68,11 +50,6 @@ class Names:
                     spaces.pop(self._held.popitem(last=False)[0], None)
             spaces[key] = self.fresh(), watch
         return spaces[key][0]
-
-
-def line_of(site: Any) -> Line | None:
-    """A plain tuple is much quicker to send than a Site."""
-    return (site[0], site[1]) if site else None
 
 
 def _owner(array: Any) -> tuple[object, int]:

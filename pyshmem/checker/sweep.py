@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, kind_of, side_of
 from pyshmem.checker.fusion import across_kernels
-from pyshmem.checker.journal import ACCESS, Actor, Clock, Entry, Spot, Stamp, Stamps, Word
-from pyshmem.native.shadow import CACHED, ENGINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch, knows
+from pyshmem.checker.journal import Actor, Clock, Entry, Spot, Stamp, Stamps, Word
+from pyshmem.native.clocks import knows
+from pyshmem.native.shadow import CACHED, ENGINE, LINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch
+from pyshmem.native.writer import ACCESS, atomic_type
 
-LINE = 64  # bytes of a line of the scalar cache
 DCCI = "data_cache_clean_and_invalid (dcci)"
 _SPREAD = "give each {} a 64-byte line of its own: a stride of 16 int32 elements"
 
@@ -22,11 +23,6 @@ class _About(NamedTuple):
     stamps: Stamps
     issue: Stamp
     view: Clock
-
-
-def atomic_type(kind: str, itemsize: int) -> int:
-    """Atomics exclude each other only if this is the same. Signed and unsigned words are alike."""
-    return 2 * itemsize + (kind not in "iu")
 
 
 class Sweep:
@@ -46,7 +42,7 @@ class Sweep:
         _, _, own, stamps, issue, spot = entry
         space, low, high, runs, mode, atomic, origin, _ = spot
         if mode & WORD_PUT and (dtype := self._awaited.get((space, low))) and int(dtype[1:]) == high - low:
-            atomic = atomic_type(dtype[0], high - low)
+            atomic = atomic_type(dtype[0] != "f", high - low)
         about = _About(spot, stamps, issue, view)
         touch = Touch(low, high, runs, mode, atomic, stamps[0][0], origin[4], number, about)
         for earlier in self._unordered(self._shadows[space], touch, own):

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
     from pyshmem.fabric.hostile.schedule import HostileSchedule
     from pyshmem.native.scribe import Scribe
-    from pyshmem.native.shadow import Switchboard
+    from pyshmem.native.switchboard import Switchboard
 
 
 class Device(Protocol):

@@ -1,0 +1,18 @@
+from collections.abc import Callable
+from contextvars import ContextVar
+
+class Switchboard:
+    issued: Callable[..., None]
+    access: Callable[..., None]
+    put_signal: Callable[..., None]
+    synchronised: Callable[..., None]
+    def __init__(
+        self,
+        recorder: object,
+        handlers: dict[str, Callable[..., None]],
+        with_lines: frozenset[str],
+        running_agent: ContextVar[object],
+        user_site: Callable[[], object],
+        host_access: Callable[..., None],
+    ) -> None: ...
+    def handle(self, agent: object, site: tuple[str, int] | None, kind: str, subject: tuple[object, ...]) -> None: ...
