@@ -71,9 +71,14 @@ def _put_signal(call: Call) -> Function:
     def put_signal(dst: Any, src: Any, nelems: Count, sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
         """Put `nelems` elements on PE `pe`, complete them, then set or add to the signal word there."""
         caller = call.caller()
-        if caller.is_plain and plain_put_signal(dtype, dst, src, nelems, sig_addr, signal, sig_op, pe):
+        switchboard = caller.pe.switchboard
+        # The checker reads a one-word payload, which the peer may change as soon as it has the signal.
+        is_plain = caller.is_plain and not (switchboard and isinstance(nelems, int) and nelems == 1)
+        if is_plain and (old := plain_put_signal(dtype, dst, src, nelems, sig_addr, signal, sig_op, pe)) is not None:
             if scribe := caller.pe.scribe:
                 scribe.put_signal(name, dst, nelems, sig_addr, signal, sig_op, pe, caller.staging_bytes())
+            elif switchboard:
+                switchboard.put_signal(caller, name, dst, src, nelems, sig_addr, signal, sig_op, pe, old)
             return
         source, target = regions(call, dst, src, nelems, pe, PUT, caller.most_elements)
         update, word = signal_update(name, sig_addr, signal, sig_op, pe, call.signal_word)

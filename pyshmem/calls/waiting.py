@@ -85,9 +85,11 @@ def _all(call: Call, kind: str, is_vector: bool) -> Function:
         """For every word whose `status` entry is 0. A test gives 1 or 0. A _vector form takes a value for each."""
         caller = call.caller()
         if may_be_plain and caller.is_plain and (watch := plain_watch(call.dtype, ivars, nelems, status, cmp, value)):
+            if caller.pe.switchboard and status is not None:
+                caller.touch(call.name, np.ndarray.tolist, (status.region(nelems),), ())
             wait = WordWait.watching(call.name, watch, cmp, value)
             caller.wait(wait)
-            return caller.pe.scribe and _report(caller, wait, kind, None)
+            return _report(caller, wait, kind, None) if caller.pe.observers else None
         wait = _set_wait(call, caller, ivars, nelems, status, cmp, value, is_vector, True)
         passed = _look(caller, wait, kind)
         return _report(caller, wait, kind, int(passed) if kind == TEST else None)

@@ -7,17 +7,18 @@ import sys
 import time
 import warnings
 import zlib
-from collections import deque
 from collections.abc import Iterable
-from functools import partial
+from functools import partial, reduce
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple
+from operator import and_
+from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import RUNNING_AGENT, Access, Sync
 from pyshmem.base.sites import user_site
 from pyshmem.checker.findings import WARNINGS, Finding, describe, error_for, report
 from pyshmem.checker.journal import Actor, Buffer, Word
 from pyshmem.checker.recorder import Recorder
+from pyshmem.checker.repeats import CleanRounds
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
 from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelWarning, PeerFailed, RaceWarning
@@ -35,22 +36,11 @@ __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept
 _LONG = 2000  # with this many entries, a lone host looks at its journal, and any other packs it
 _MEETINGS_PER_CHECK = 128  # of the world's meetings that are not barriers
-_REMEMBERED, _LARGEST_REMEMBERED = 8, 1 << 20
 _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
 _WITH_LINES = frozenset(["wait", "test", "free_tensor", *COLLECTIVES]) - {"barrier", "sync"}  # what a report may name
 _MOST_WORDS, _MOST_WRITERS = 3, 4
-
-
-class _State(NamedTuple):
-    """What a PE tells the others at a checkpoint."""
-
-    is_idle: bool  # its journal has all that it has done
-    is_settled: bool  # all of that precedes whatever it does next
-    size: int
-    journal: bytes | None
-    times: list[list[float]]
 
 
 class Checker:
@@ -63,7 +53,7 @@ class Checker:
         handlers |= dict.fromkeys(["launch_end", "launch_abandoned"], self._launch_end)
         handlers |= {name: partial(self._follow, handlers[name]) for name in ("stream_synchronise", "event_wait")}
         self._reported: set[object] = set()
-        self._clean: deque[object] = deque(maxlen=_REMEMBERED)  # journals that had no findings; loops repeat theirs
+        self._clean = CleanRounds()
         self._replayed = self._replayed_here = 0  # the size of the journal when it was last replayed and kept
         self._is_in_step = True  # the last checkpoint ended the journals
         self._meetings = 0
@@ -123,6 +113,7 @@ class Checker:
             findings = pickle.loads(verdict[0]) if verdict else []
         races = self._sift(findings)
         self.restart()
+        self._clean = CleanRounds()  # the next world may have other PEs
         return error_for(races) if races else None
 
     def close(self) -> None:
@@ -210,37 +201,48 @@ class Checker:
                 self._checkpoint(team, "the race checker")
 
     def _checkpoint(self, team: Team, call: str, is_ordered: bool = True) -> None:
+        """A PE is idle if its journal has all that it has done, and settled if that precedes whatever it does next."""
         recorder = self._recorder
-        is_idle = not recorder.launches and not any(stream.tasks for stream in recorder.unsynchronised)
-        is_settled = is_ordered and recorder.is_device_known and not recorder.host.open
-        state = _State(is_idle, is_settled, recorder.size, None, [])
-        states = self._exchange(team, call, state, is_idle and self._is_in_step)
-        self._is_in_step = is_settled = all(state.is_settled for state in states)
-        size = sum([state.size for state in states])
-        if not all(state.is_idle for state in states) or (
-            is_ordered and not is_settled and _SHORT < size < 2 * self._replayed
-        ):
+        is_known = recorder.is_device_known
+        is_idle = is_known or not (recorder.launches or any(stream.tasks for stream in recorder.unsynchronised))
+        journal, repeats, parcel = None, 0, None
+        if is_idle and self._is_in_step:
+            journal = self._journal()
+            repeats = self._clean.repeated_by(journal)
+            parcel = None if repeats else self._parcel(journal)
+        state = is_idle, is_ordered and is_known and not recorder.host.open, recorder.size, repeats, parcel
+        idle, settled, sizes, all_repeats, parcels = zip(*team.exchange(call, state), strict=True)
+        self._is_in_step = is_settled = all(settled)
+        size = sum(sizes)
+        if not all(idle) or (is_ordered and not is_settled and _SHORT < size < 2 * self._replayed):
             return
-        if any(state.journal is None for state in states):
-            states = self._exchange(team, call, state, True)
         self._replayed, findings = size, []
-        journals = [state.journal or b"" for state in states]
-        if journals not in self._clean:
-            findings = team.exchange(call, _judge(states) if team.rank == 0 else None)[0]
-            if not findings and sum(map(len, journals)) < _LARGEST_REMEMBERED:
-                self._clean.append(journals)
+        if not reduce(and_, all_repeats):
+            if journal is None:
+                journal = self._journal()
+                repeats = self._clean.repeated_by(journal)
+            if not all(parcels):
+                all_repeats, parcels = zip(
+                    *team.exchange(call, (repeats, parcel or self._parcel(journal))), strict=True
+                )
+        if not reduce(and_, all_repeats):
+            findings = team.exchange(call, _judge(parcels) if team.rank == 0 else None)[0]
+            if not findings:
+                self._clean.add(journal, repeats, size)
         try:
             self._deliver(findings, is_the_jobs=True)
         finally:
             if is_settled:
                 self.restart()
 
-    def _exchange(self, team: Team, call: str, state: _State, with_journal: bool) -> list[_State]:
-        if with_journal:
-            recorder = self._recorder
-            journal = [actor[:3] for actor in recorder.journal()], list(recorder.findings.values()), self._reported
-            state = state._replace(journal=pickle.dumps(journal), times=[actor.times for actor in recorder.actors])
-        return [_State(*state) for state in team.exchange(call, tuple(state))]
+    def _journal(self) -> object:
+        """A copy of all that the verdict depends on."""
+        recorder = self._recorder
+        actors = [(lane, start, entries[:]) for lane, start, entries, _ in recorder.journal()]
+        return actors, list(recorder.findings.values()), self._reported.copy()
+
+    def _parcel(self, journal: object) -> bytes:
+        return pickle.dumps((journal, [actor.times for actor in self._recorder.actors]))
 
     def _launch_end(
         self, writer: Any, agent: object, site: object, launch: Launch, failure: BaseException | None = None
@@ -326,11 +328,11 @@ class Checker:
                     yield (space, buffer[2] + words.low + at * size), (buffer, words.low // size + at)
 
 
-def _judge(states: list[_State]) -> list[Finding]:
+def _judge(parcels: Iterable[bytes]) -> list[Finding]:
     actors, findings, reported = [], [], set()
-    for state in states:
-        its_actors, its_findings, its_reported = pickle.loads(state.journal or b"")
-        actors += [Actor(*actor, times) for actor, times in zip(its_actors, state.times, strict=True)]  # type: ignore[call-arg]
+    for parcel in parcels:
+        (its_actors, its_findings, its_reported), its_times = pickle.loads(parcel)
+        actors += [Actor(*actor, times) for actor, times in zip(its_actors, its_times, strict=True)]  # type: ignore[call-arg]
         findings += its_findings
         reported |= its_reported
     return _new(findings + replay(actors).findings, reported)

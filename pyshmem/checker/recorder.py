@@ -89,7 +89,7 @@ class Recorder:
     def journal(self) -> list[Actor]:
         """The actors with all their entries. The host comes first."""
         host, *others = self.actors
-        return [host._replace(entries=self.host.all_entries()), *others]
+        return [host._replace(entries=self.host.all_entries()), *others] if self.host.packed_count else [host, *others]
 
     def ticket(self) -> int:
         """A number above all that any PE has been given before."""

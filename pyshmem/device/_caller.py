@@ -28,8 +28,9 @@ class CoreCaller(Caller):
     def __init__(self) -> None:
         self.core = core = running_core()
         self.pe = core.pe
-        self.is_plain = core.kind != CUBE and (not core.pe.observers or core.pe.scribe is not None)
+        self.is_plain = core.kind != CUBE and bool(not core.pe.observers or core.pe.scribe or core.pe.switchboard)
         self.buffers: dict[str, Region] = {}  # the UB that each engine works in, once this core has chosen or used it
+        self._routes: dict[object, Route] = {}  # through those buffers
 
     def claim(self, engine: str, chosen: UbRange) -> Region:
         allocation = self.core.physical.memory("UB").claim(*chosen, f"ACLSHMEM's {engine} buffer")
@@ -42,11 +43,13 @@ class CoreCaller(Caller):
             return None
         if self.core.kind == CUBE or not nbytes:
             return Route(engine, blocking)
-        buffer = buffer or self.buffers.get(engine)
-        buffer = buffer or self.claim(engine, config_of(self.pe.require_world("a transfer")).ub[engine])
-        if engine == "MTE":  # the others keep only their descriptors there
-            buffer = Pointer(buffer.allocation, buffer.offset, "uint8").region(min(buffer.nbytes, _padded(nbytes)))
-        return Route(engine, blocking, buffer)
+        if buffer is not None:
+            return _through(buffer, engine, blocking, nbytes)
+        buffer = self.buffers.get(engine) or self.claim(
+            engine, config_of(self.pe.require_world("a transfer")).ub[engine]
+        )
+        key = buffer, engine, blocking, nbytes
+        return self._routes.get(key) or self._routes.setdefault(key, _through(*key))
 
     def staging_bytes(self) -> int:
         staging = self.buffers.get("MTE") or config_of(self.pe.require_world("a transfer")).ub["MTE"]
@@ -110,6 +113,12 @@ class CoreCaller(Caller):
 
 
 core_caller: Callable[[], CoreCaller] = partial(running_state, CoreCaller)
+
+
+def _through(buffer: Region, engine: str, blocking: bool, nbytes: int) -> Route:
+    if engine == "MTE":  # the others keep only their descriptors there
+        buffer = Pointer(buffer.allocation, buffer.offset, "uint8").region(min(buffer.nbytes, _padded(nbytes)))
+    return Route(engine, blocking, buffer)
 
 
 def _padded(nbytes: int) -> int:

@@ -1,10 +1,10 @@
-"""The faultless, unobserved case of the ACLSHMEM calls that kernels make most.
+"""The faultless case of the ACLSHMEM calls that kernels make most.
 
 Each function acts only when its arguments are plainly right, and otherwise leaves everything to the general call.
 """
 
 from cpython.long cimport PyLong_AsLongAndOverflow
-from libc.stdint cimport UINT32_MAX, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
 
 from pyshmem.native.address cimport Pointer
 from pyshmem.native.c cimport K_INT32, K_UINT32, OP_SUM, OP_SWAP, bell_ring
@@ -40,26 +40,28 @@ cdef inline char *span_on(Pointer pointer, Py_ssize_t nbytes, long pe) noexcept:
 
 
 def plain_put_signal(DataType dtype, dst, src, nelems, sig_addr, signal, sig_op, number):
-    """Returns whether it made the put and the signal. With no `dtype`, the pointers give the type."""
+    """Returns the signal word's old value, or None if it has done nothing. With no `dtype`, the pointers give the type."""
     if not (type(dst) is Pointer and type(src) is Pointer and type(sig_addr) is Pointer):
-        return False
+        return None
     cdef Pointer target = dst, source = src, word = sig_addr
     cdef long count = up_to(nelems, UINT32_MAX), value = up_to(signal, UINT32_MAX), adds = up_to(sig_op, 1)
     cdef long pe = up_to(number, UINT32_MAX)
     if (count | value | adds | pe) < 0 or source.dtype is not target.dtype or not (dtype is None or dtype is target.dtype):
-        return False
+        return None
     if word.dtype.kind != K_INT32 and word.dtype.kind != K_UINT32:
-        return False
+        return None
     cdef Py_ssize_t nbytes = count * target.dtype.itemsize
     cdef char *to = span_on(target, nbytes, pe)
     cdef char *origin = span(source, nbytes)
     cdef char *flag = span_on(word, 4, pe)
     if not (to and origin and flag) or <size_t>flag % 4 or (to < origin + nbytes and origin < to + nbytes):
-        return False
+        return None
     if source.allocation.window is None and source.allocation.space not in ("array", "device memory"):
-        return False
+        return None
     move(to, origin, nbytes)
-    word_update(flag, OP_SUM if adds else OP_SWAP, value, 0, K_UINT32, 4)
+    cdef uint32_t old = word_update(flag, OP_SUM if adds else OP_SWAP, value, 0, K_UINT32, 4)
     if word.allocation.window.bells[pe]:
         bell_ring(word.allocation.window.bells[pe])
-    return True
+    if word.dtype.kind == K_INT32:
+        return <int32_t>old
+    return old

@@ -43,19 +43,20 @@ cdef class Switchboard:
         elif (core := self.cores.get(agent)) is not None:
             (<CoreWriter?>core).access(site, call, pipe, action, reads, writes, route, result)
 
-    def put_signal(self, str call, Pointer target, Pointer source, count, Pointer word, value, bint adds, int pe, old,
-                   Region staging, Region signal_staging):
-        """The events of a kernel's `put_signal` between global buffers: a transfer, a quiet and an update."""
-        agent = get_value(self.running_agent)
+    def put_signal(self, caller, str call, Pointer target, Pointer source, count, Pointer word, value, bint adds, int pe, old):
+        """What a core's caller issues for a `put_signal` between global buffers: a transfer, a quiet and an update."""
+        agent = caller.core
         cdef CoreWriter core = self.cores.get(agent)
-        if core is not None:
-            site = self.line(agent)
-            core.transfer(site, call, MTE3, source.region(count), on_pe(target, pe, count), staging)
-            core.quiet("MTE", None)
-            if adds:
-                core.atomic(site, call, MTE3, on_pe(word, pe, 1), ("add", int(value)), old, signal_staging, None)
-            else:
-                core.atomic(site, call, S, on_pe(word, pe, 1), ("swap", int(value)), old, None, None)
+        agent.flags.require_flowing()
+        if core is None:
+            return
+        site = self.line(agent)
+        staging = caller.route("MTE", True, <Py_ssize_t>count * target.dtype.itemsize)[2]
+        core.transfer(site, call, MTE3, source.region(count), on_pe(target, pe, count), staging)
+        core.quiet("MTE", None)
+        staging = caller.route("MTE", True, word.dtype.itemsize)[2] if adds else None
+        update = "add" if adds else "swap", int(value)
+        core.atomic(site, call, MTE3 if adds else S, on_pe(word, pe, 1), update, old, staging, None)
 
     def synchronised(self, str kind, *subject):
         agent = get_value(self.running_agent)

@@ -1,0 +1,26 @@
+"""Loops repeat their journals, and journals that have been judged clean together need no second replay."""
+
+from collections import deque
+
+_REMEMBERED = 8  # rounds
+_MOST_ENTRIES = 12_000  # of one round, on all PEs
+
+
+class CleanRounds:
+    """Each PE keeps its own journal of the same rounds, so it need only tell the others which it repeats."""
+
+    def __init__(self) -> None:
+        self._journals: deque[object] = deque(maxlen=_REMEMBERED)
+
+    def repeated_by(self, journal: object) -> int:
+        """A bit for each round in which this PE's journal was the same."""
+        rounds, same = 0, None
+        for at, known in enumerate(self._journals):
+            if known is same or (same is None and known == journal):
+                rounds, same = rounds | 1 << at, known
+        return rounds
+
+    def add(self, journal: object, rounds: int, entries: int) -> None:
+        """Every PE calls this, with its own journal, the rounds that this repeats, and the size of all journals."""
+        if entries <= _MOST_ENTRIES:
+            self._journals.append(self._journals[rounds.bit_length() - 1] if rounds else journal)
