@@ -24,6 +24,7 @@ _MOST_PENDING = 15
 class LaunchWait(Wait):
     """A wait that only another core of the same launch can end."""
 
+    spins = False
     pipe: PipeID = S  # on hardware it holds just this pipe, unless that is the scalar one
     is_skipped = False  # the core goes on with that pipe stalled, to show whether hardware would hang too
 

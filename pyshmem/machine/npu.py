@@ -4,82 +4,36 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from types import FrameType
 
 from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
-from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.errors import InvalidState
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.pe import PE, this_pe
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
-from pyshmem.machine.pipes import CUBE, VECTOR, KernelType
+from pyshmem.machine.pipes import CUBE, VECTOR
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.machine.streams import Stream, Streams
-from pyshmem.native.cores import CorePool
+from pyshmem.native import cores
 
 __tracebackhide__ = True
 
 
-class Npu:
+class Npu(cores.Npu):
+    LAUNCH = Launch
+
     def __init__(self, pe: PE) -> None:
-        self.pe = pe
+        super().__init__(pe, cores.CorePool(pe, _cores_of), Scheduler(pe), threading.main_thread().ident or 0)
         self.streams = Streams(pe, self._abandon_launches)
         self.preferred_chip: Chip | None = None  # the program's choice, which the chip setting overrides
         self.device_id = 0  # what pyasc or torch calls it
-        self._pool = CorePool(pe, _cores_of)
-        self._main_thread, self._main_scheduler = threading.main_thread().ident, Scheduler(pe)
         self._has_limited_blas = False
 
     def chip(self, implied: Chip = DEFAULT_CHIP) -> Chip:
         name = self.pe.settings.chip
         return find_chip(name) if name else self.preferred_chip or implied
-
-    def launch(
-        self,
-        name: str,
-        body: Callable[[], object],
-        kernel_type: KernelType,
-        blocks: int,
-        stream: Stream | None = None,
-        implied_chip: Chip = DEFAULT_CHIP,
-        *,
-        auto_sync: bool = True,
-        insert_sync: bool = False,
-        matmul_cube_only: bool = False,
-        arguments: Sequence[object] = (),
-        kernel: object = None,
-        keywords: Collection[str] = (),
-    ) -> None:
-        """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return.
-
-        `kernel` is the object that the user launched, and would bind for a SuperKernel.
-        `keywords` names the last of the `arguments`.
-        """
-        if RUNNING_AGENT.get() is not None:
-            raise InvalidState(
-                "a kernel cannot launch a kernel", fix="call a device function as f(...), without [blocks]"
-            )
-        launch = Launch(name, body, kernel_type, blocks, self.chip(implied_chip))
-        launch.auto_sync, launch.insert_sync, launch.arguments = auto_sync, insert_sync, arguments
-        launch.matmul_cube_only = matmul_cube_only
-        if launch.cubes_per_block:
-            self._limit_blas_threads()
-        if stream in self.streams.captures:
-            self.streams.captures[stream].add_launch(launch, kernel, tuple(keywords))
-            return
-        for capture in tuple(self.streams.captures.values()):
-            capture.miss_launch(launch, stream)
-        self.submit(launch, stream)
-
-    def submit(self, launch: Launch, stream: Stream | None) -> None:
-        if stream is None:
-            self._run_here(launch)
-        else:
-            stream.submit(partial(self._run_on_stream, launch))
 
     # What the fabric asks of a device
 
@@ -118,23 +72,17 @@ class Npu:
         if threading.get_ident() == self._main_thread:
             self._main_scheduler.close()
 
-    def _run_here(self, launch: Launch) -> None:
-        is_main = threading.get_ident() == self._main_thread
-        scheduler = self._main_scheduler if is_main else Scheduler(self.pe)  # a greenlet cannot change threads
-        try:
-            if not launch.reserve(self._pool):
-                self.pe.waits.block(self._free_cores(launch))
-            self.pe.synchronised("launch", launch)
-            launch.start(scheduler)
-            scheduler.run()
-        except BaseException as error:
-            self.pe.synchronised("launch_abandoned", launch, error)
-            raise
-        finally:
-            launch.finish(None)
-            if not is_main:
-                scheduler.close()
-        self._end(launch)
+    def _captures(self, launch: Launch, stream: Stream | None, kernel: object, keywords: tuple[str, ...]) -> bool:
+        """Whether a SuperKernel's scope takes the launch."""
+        if stream in self.streams.captures:
+            self.streams.captures[stream].add_launch(launch, kernel, keywords)
+            return True
+        for capture in tuple(self.streams.captures.values()):
+            capture.miss_launch(launch, stream)
+        return False
+
+    def _queue(self, launch: Launch, stream: Stream) -> None:
+        stream.submit(partial(self._run_on_stream, launch))
 
     def _run_on_stream(self, launch: Launch, runner: Agent) -> None:
         try:
@@ -147,13 +95,7 @@ class Npu:
             raise
         finally:
             launch.finish(None)
-        self._end(launch)
-
-    def _end(self, launch: Launch) -> None:
-        self.pe.synchronised("launch_end", launch)
-        error, launch.error = launch.error, None
-        if error is not None:
-            raise error
+        launch.conclude(self.pe)
 
     def _free_cores(self, launch: Launch) -> Until:
         def holders() -> str:

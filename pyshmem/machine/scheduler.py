@@ -16,8 +16,9 @@ class Scheduler(agents.Scheduler):
         super().__init__(pe, _switch)
         self.on_withdraw: Callable[[], object] = bool  # `run` is about to raise the monitor's verdict
 
-    def _sleep(self, ready: Callable[[], bool]) -> None:
+    def _sleep(self, ready: Callable[[], bool], spins: bool) -> None:
         idle = Until("", ready)
+        idle.spins = spins
         idle.withdraw = self.on_withdraw  # type: ignore[method-assign,assignment]
         self.pe.waits.block(idle)
 

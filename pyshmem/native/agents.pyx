@@ -6,6 +6,7 @@ import numpy as np
 from greenlet import GreenletExit, getcurrent, greenlet
 
 from pyshmem.native.helpers import RUNNING_AGENT
+from pyshmem.native.words import poll_briefly
 
 __tracebackhide__ = True
 
@@ -31,7 +32,10 @@ cdef class Agent:
         """Park until the wait is over."""
         if not wait.ready():
             self.wait = wait
-            self.scheduler.switch(self.scheduler.hub)
+            if self.scheduler.ends_soon(wait):
+                self.wait = None
+            else:
+                self.scheduler.switch(self.scheduler.hub)
         self.pe.waits.progress += 1
 
     def poll(self, wait):
@@ -49,7 +53,7 @@ cdef class Agent:
 cdef class Scheduler:
     """The agents of one thread. Greenlets are kept for the next agent, as fresh ones cost ten times more.
 
-    `switch(greenlet)` goes to another greenlet. A subclass gives `_sleep(ready)`, which blocks the thread.
+    `switch(greenlet)` goes to another greenlet. A subclass gives `_sleep(ready, spins)`, which blocks the thread.
     """
 
     def __init__(self, pe, switch):
@@ -58,11 +62,11 @@ cdef class Scheduler:
     def spawn(self, Agent agent not None):
         self.agents[agent] = None
 
-    def run(self, interrupted=None):
+    cpdef run(self, interrupted=None):
         """Run until no agent is left, or until `interrupted()`."""
         cdef Agent agent
         cdef bint ran, polled
-        self.hub = getcurrent()
+        self.hub, self.is_interruptible = getcurrent(), interrupted is not None
         while self.agents and not (interrupted is not None and interrupted()):
             ran = polled = False
             agents, hostile = tuple(self.agents), self.pe.hostile
@@ -93,12 +97,23 @@ cdef class Scheduler:
         # If a thread's first greenlet outlives it, greenlet scans the whole heap from another thread's Python code.
         self.hub = None
 
+    cdef bint ends_soon(self, wait) except -1:
+        """An agent that has the thread to itself polls where it is, which spares it two switches."""
+        if len(self.agents) > 1 or self.is_interruptible or not wait.spins or self.pe.hostile is not None:
+            return False
+        waits = self.pe.waits
+        if waits.server is not None:
+            return False
+        self.has_polled = not poll_briefly(wait.ready, waits.crowded)
+        return not self.has_polled
+
     cdef int resume(self, Agent agent) except -1:
         worker = agent.worker
         if worker is None:
             worker = agent.worker = self.spare.pop() if self.spare else greenlet(work)
             worker.agent = agent
         agent.wait = agent.polling = None
+        self.has_polled = False
         self.switch(worker)
         if worker.agent is None:
             del self.agents[agent]
@@ -116,7 +131,7 @@ cdef class Scheduler:
         checks = [agent.wait.ready for agent in self.agents if agent.wait is not None]
         if interrupted is not None:
             checks.append(interrupted)
-        self._sleep(checks[0] if len(checks) == 1 else any_of(checks))
+        self._sleep(checks[0] if len(checks) == 1 else any_of(checks), not self.has_polled)
         return 0
 
 

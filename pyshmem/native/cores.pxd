@@ -41,9 +41,24 @@ cdef class Launch:
     cdef Scheduler scheduler
     cdef list taken
     cdef dict unfinished
+    cdef bint take_from(self, CorePool pool) except -1
+    cdef int start_on(self, Scheduler scheduler) except -1
     cdef int start_block(self, list seats) except -1
     cdef int core_ended(self, Core core, error) except -1
     cdef int end(self, error) except -1
+    cdef int conclude_on(self, pe) except -1
+
+
+cdef class Npu:
+    cdef readonly object pe
+    cdef readonly CorePool _pool
+    cdef readonly Scheduler _main_scheduler
+    cdef readonly unsigned long _main_thread
+    cdef public object streams
+    cpdef launch(self, name, body, kernel_type, blocks, stream, implied_chip, auto_sync=*, insert_sync=*,
+                 matmul_cube_only=*, arguments=*, kernel=*, keywords=*)
+    cpdef submit(self, Launch launch, stream)
+    cdef int run_here(self, Launch launch) except -1
 
 
 cpdef Core running_core()

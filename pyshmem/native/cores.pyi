@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyshmem.native.address import Pointer
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pyshmem.machine.flags import Flags
     from pyshmem.machine.local_memory import PhysicalCore
     from pyshmem.machine.pipes import KernelType, PipeID
+    from pyshmem.machine.streams import Stream, Streams
 
 _State = TypeVar("_State")
 
@@ -88,3 +89,29 @@ class Launch:
     def reserve(self, pool: CorePool) -> bool: ...
     def start(self, scheduler: Scheduler) -> None: ...
     def finish(self, error: BaseException | None) -> None: ...
+    def conclude(self, pe: PE) -> None: ...
+
+class Npu:
+    pe: PE
+    streams: Streams
+    _pool: CorePool
+    _main_scheduler: Scheduler
+    _main_thread: int
+    def __init__(self, pe: PE, pool: CorePool, main_scheduler: Scheduler, main_thread: int) -> None: ...
+    def launch(
+        self,
+        name: str,
+        body: Callable[[], object],
+        kernel_type: KernelType,
+        blocks: int,
+        stream: Stream | None,
+        implied_chip: Chip,
+        *,
+        auto_sync: bool = True,
+        insert_sync: bool = False,
+        matmul_cube_only: bool = False,
+        arguments: Sequence[object] = (),
+        kernel: object = None,
+        keywords: Collection[str] = (),
+    ) -> None: ...
+    def submit(self, launch: Launch, stream: Stream | None) -> None: ...

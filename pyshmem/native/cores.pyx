@@ -203,20 +203,31 @@ cdef class Launch:
 
     def reserve(self, CorePool pool not None):
         """Take the cores for one round of blocks, if they are free."""
+        return self.take_from(pool)
+
+    def start(self, Scheduler scheduler not None):
+        self.start_on(scheduler)
+
+    def finish(self, error):
+        """End the launch, unwinding any core that still runs."""
+        self.end(error)
+
+    def conclude(self, pe):
+        """Tell the observers that it has ended, and raise its error."""
+        self.conclude_on(pe)
+
+    cdef bint take_from(self, CorePool pool) except -1:
         if self.taken is None:
             self.pool, self.taken = pool, pool.take(self)
         return self.taken is not None
 
-    def start(self, Scheduler scheduler not None):
+    cdef int start_on(self, Scheduler scheduler) except -1:
         cdef int block, at, cubes = self.cubes_per_block, vectors = self.vectors_per_block
         self.scheduler = scheduler
         for block in range(self.width):
             at = self.width * cubes + block * vectors
             self.start_block(self.taken[block * cubes:(block + 1) * cubes] + self.taken[at:at + vectors])
-
-    def finish(self, error):
-        """End the launch, unwinding any core that still runs."""
-        self.end(error)
+        return 0
 
     cdef int start_block(self, list seats) except -1:
         cdef int at, block = self.started_blocks
@@ -252,3 +263,63 @@ cdef class Launch:
         self.cores.clear()
         self.error, self.is_done = error, True
         return 0 if self.taken is None else self.pool.give_back(self)
+
+    cdef int conclude_on(self, pe) except -1:
+        if pe.observers:
+            pe.synchronised("launch_end", self)
+        error, self.error = self.error, None
+        if error is not None:
+            raise error
+        return 0
+
+
+@cython.auto_pickle(False)
+cdef class Npu:
+    """Where launches run. A subclass gives `LAUNCH`, the class of its launches, `chip`, and what concerns streams."""
+
+    def __init__(self, pe, CorePool pool not None, Scheduler main_scheduler not None, unsigned long main_thread):
+        self.pe, self._pool, self._main_scheduler, self._main_thread = pe, pool, main_scheduler, main_thread
+
+    cpdef launch(self, name, body, kernel_type, blocks, stream, implied_chip, auto_sync=True, insert_sync=False,
+                 matmul_cube_only=False, arguments=(), kernel=None, keywords=()):
+        """Run `body()` on every core. Without a stream, it runs on the calling thread and has ended on return.
+
+        `kernel` is the object that the user launched, and would bind for a SuperKernel.
+        `keywords` names the last of the `arguments`.
+        """
+        if running_agent() is not None:
+            raise InvalidState("a kernel cannot launch a kernel", fix="call a device function as f(...), without [blocks]")
+        cdef Launch launch = self.LAUNCH(name, body, kernel_type, blocks, self.chip(implied_chip))
+        launch.auto_sync, launch.insert_sync, launch.arguments = auto_sync, insert_sync, arguments
+        launch.matmul_cube_only = matmul_cube_only
+        if launch.cubes_per_block:
+            self._limit_blas_threads()
+        if not (self.streams.captures and self._captures(launch, stream, kernel, tuple(keywords))):
+            self.submit(launch, stream)
+
+    cpdef submit(self, Launch launch, stream):
+        if stream is None:
+            self.run_here(launch)
+        else:
+            self._queue(launch, stream)
+
+    cdef int run_here(self, Launch launch) except -1:
+        cdef bint is_main = <unsigned long>PyThread_get_thread_ident() == self._main_thread
+        # A greenlet cannot change threads.
+        cdef Scheduler scheduler = self._main_scheduler if is_main else type(self._main_scheduler)(self.pe)
+        pe = self.pe
+        try:
+            if not launch.take_from(self._pool):
+                pe.waits.block(self._free_cores(launch))
+            if pe.observers:
+                pe.synchronised("launch", launch)
+            launch.start_on(scheduler)
+            scheduler.run()
+        except BaseException as error:
+            pe.synchronised("launch_abandoned", launch, error)
+            raise
+        finally:
+            launch.end(None)
+            if not is_main:
+                scheduler.close()
+        return launch.conclude_on(pe)

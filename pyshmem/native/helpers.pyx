@@ -1,16 +1,23 @@
 """Helpers of nearly every call, for which a Python frame would cost more than the work."""
 
 from cpython.contextvars cimport get_value
-from cpython.object cimport PyObject
+from cpython.ref cimport PyObject
 
 from contextvars import ContextVar
 from enum import IntEnum
 from operator import index
+from types import FrameType
 
 from pyshmem.errors import InvalidArgument, WrongType
 
 cdef extern from "Python.h":
-    PyObject *PyEval_GetFrame "(PyObject *)PyEval_GetFrame"()
+    ctypedef struct PyFrameObject
+    PyFrameObject *PyEval_GetFrame()
+    object PyFrame_GetCode "(PyObject *)PyFrame_GetCode"(PyFrameObject *frame)
+    int PyFrame_GetLasti(PyFrameObject *frame)
+
+cdef enum:
+    REMEMBERED = 1024  # sites, by their instruction: Python finds a line by reading its function's table from the top
 
 RUNNING_AGENT = ContextVar("running_agent", default=None)  # a core or a stream; None on the host
 
@@ -19,6 +26,8 @@ cdef object UINT32_MAX = 0xFFFF_FFFF, UINT64_MAX = 0xFFFF_FFFF_FFFF_FFFF
 cdef object new_tuple = tuple.__new__
 cdef object site_type = None, is_users_file = None
 cdef dict VERDICTS = {}  # by file
+cdef list CODES = [None] * REMEMBERED, SITES = [None] * REMEMBERED
+cdef int[REMEMBERED] INSTRUCTIONS
 
 
 cdef object running_agent():
@@ -57,14 +66,33 @@ def define_sites(file_and_line, judge):
 
 cpdef object user_site(frame=None):
     """The innermost line outside pyshmem, from this frame or the caller's."""
-    if frame is None and PyEval_GetFrame():
-        frame = <object>PyEval_GetFrame()
+    if frame is None:
+        if not PyEval_GetFrame():
+            return None
+        frame = <object><PyObject *>PyEval_GetFrame()
+    elif type(frame) is not FrameType:
+        raise TypeError(f"{frame!r} is not a frame")
     while frame is not None:
-        file = frame.f_code.co_filename
-        is_users = VERDICTS.get(file)
-        if is_users is None:
-            is_users = VERDICTS[file] = is_users_file(file)
-        if is_users:
-            return new_tuple(site_type, (file, frame.f_lineno))
+        site = site_of(frame)
+        if site is not None:
+            return site
         frame = frame.f_back
     return None
+
+
+cdef object site_of(frame):
+    """The frame's line, if it is the user's."""
+    cdef PyFrameObject *raw = <PyFrameObject *><PyObject *>frame
+    code = PyFrame_GetCode(raw)
+    cdef int instruction = PyFrame_GetLasti(raw)
+    cdef size_t at = (<size_t><PyObject *>code // 16 * 31 + <size_t>instruction // 2) % REMEMBERED
+    if CODES[at] is code and INSTRUCTIONS[at] == instruction:
+        return SITES[at]
+    file = code.co_filename
+    is_users = VERDICTS.get(file)
+    if is_users is None:
+        is_users = VERDICTS[file] = is_users_file(file)
+    site = new_tuple(site_type, (file, frame.f_lineno)) if is_users else None
+    evicted = CODES[at]  # kept until all three are written, as freeing it might run Python
+    CODES[at], SITES[at], INSTRUCTIONS[at] = code, site, instruction
+    return site

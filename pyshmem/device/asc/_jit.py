@@ -14,21 +14,25 @@ from pyshmem.device._call_graph import Features, features_of
 from pyshmem.device._source import source_lines
 from pyshmem.device.asc._host_arrays import launch_on_flat_copies, needs_flat_copies
 from pyshmem.device.asc._options import OPTIONS, checked_options
-from pyshmem.device.asc._parameters import Parameters, PerCore
+from pyshmem.device.asc._parameters import Parameters
 from pyshmem.device.asc._rewrite import as_device_code
-from pyshmem.errors import InvalidState, KernelError, WrongType
+from pyshmem.errors import InvalidState, WrongType
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import this_npu
 from pyshmem.machine.pipes import KernelType
 from pyshmem.machine.streams import Stream, checked_stream
 from pyshmem.native.address import Pointer
+from pyshmem.native.kernel_calls import Launcher, define_kernel_calls
 from pyshmem.native.scalars import DeviceFunction
 
 __all__ = ["jit", "GlobalAddress"]
 __tracebackhide__ = True
 
+define_kernel_calls(this_npu)
+
 GlobalAddress = Pointer
 _Class = TypeVar("_Class", bound=type)
+_Plan = tuple[KernelType, Chip, bool, bool, bool]  # type, implied chip, auto_sync, insert_sync, matmul_cube_only
 
 
 class Kernel(DeviceFunction):
@@ -57,7 +61,7 @@ class Kernel(DeviceFunction):
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
-        return partial(self._launch, *blocks_and_stream(shape), ())
+        return Launcher(self, *blocks_and_stream(shape), ())
 
     @cached_property
     def _parameters(self) -> Parameters:
@@ -68,8 +72,8 @@ class Kernel(DeviceFunction):
         return features_of(self.fn)
 
     @cached_property
-    def _usual_plan(self) -> tuple[KernelType, Chip, bool, bool]:
-        return _plan(self.options, self._features)
+    def _usual_plan(self) -> _Plan:
+        return self._plan({}, [])
 
     def prepare(self) -> None:
         parameters = self._parameters
@@ -85,57 +89,32 @@ class Kernel(DeviceFunction):
         name = self.__name__
         raise InvalidState(f"{name} is a kernel, so the host cannot call it", fix=f"launch it: {name}[blocks](...)")
 
-    def _launch(
-        self, blocks: int, stream: Stream | None, bound: tuple[object, ...], /, *args: Any, **keywords: Any
-    ) -> None:
-        if needs_flat_copies(args, keywords):
-            launch_on_flat_copies(partial(self._launch, blocks, stream, bound), stream, args, keywords)
-            return
-        name, parameters = self.__name__, self._parameters
-        overrides = [key for key in keywords if key in OPTIONS and key not in parameters.names] if keywords else ()
-        options = self.options | checked_options({key: keywords.pop(key) for key in overrides}) if overrides else None
-        values, named, code_holders, per_core = parameters.bind(bound, args, keywords)
-        if self.device_code is None:
-            self.prepare()
-        function = self.device_code
+    # What a Launcher asks
 
-        def body() -> None:
-            mine = PerCore.copies(values, named) if per_core else (values, named)
-            if function(*mine[0], **mine[1]) is not None:
-                raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
+    def _launched_on_copies(
+        self, launcher: Launcher, stream: Stream | None, args: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> bool:
+        if needs_copies := needs_flat_copies(args, keywords):
+            launch_on_flat_copies(launcher, stream, args, keywords)
+        return needs_copies
 
-        kernel_type, chip, auto_sync, insert_sync = (
-            _plan(options or self.options, self._features | features_of(*code_holders))
-            if options or code_holders
-            else self._usual_plan
-        )
-        arguments = (*values, *named.values())
-        this_npu().launch(
-            name,
-            body,
-            kernel_type,
-            blocks,
-            stream,
-            chip,
-            auto_sync=auto_sync,
-            insert_sync=insert_sync,
-            matmul_cube_only=bool((options or self.options).get("matmul_cube_only")),
-            arguments=arguments,
-            kernel=self,
-            keywords=named,
-        )
+    def _take_options(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Remove the keywords that are options of this launch, and not arguments."""
+        overrides = [key for key in keywords if key in OPTIONS and key not in self._parameters.names]
+        return checked_options({key: keywords.pop(key) for key in overrides})
 
-
-def _plan(options: dict[str, Any], features: Features) -> tuple[KernelType, Chip, bool, bool]:
-    """The kernel's type, implied chip, auto_sync and insert_sync. What the options leave open follows from calls."""
-    kernel_type, insert_sync = options.get("kernel_type"), options.get("insert_sync")
-    if kernel_type is None:
-        with_matmul = KernelType.AIC_ONLY if options.get("matmul_cube_only") else KernelType.MIX_AIC_1_2
-        kernel_type = with_matmul if features & {"register_matmul", "blaze"} else KernelType.AIV_ONLY
-    if insert_sync is None:
-        insert_sync = "LocalTensorAuto" in features
-    chip = DEFAULT_950 if "blaze" in features else DEFAULT_CHIP
-    return kernel_type, chip, options.get("auto_sync") is not False, insert_sync
+    def _plan(self, overrides: dict[str, Any], code_holders: list[Any]) -> _Plan:
+        """What the options leave open follows from the kernel's calls."""
+        options, features = self.options | overrides, self._features | features_of(*code_holders)
+        kernel_type, insert_sync = options.get("kernel_type"), options.get("insert_sync")
+        cube_only = bool(options.get("matmul_cube_only"))
+        if kernel_type is None:
+            with_matmul = KernelType.AIC_ONLY if cube_only else KernelType.MIX_AIC_1_2
+            kernel_type = with_matmul if features & {"register_matmul", "blaze"} else KernelType.AIV_ONLY
+        if insert_sync is None:
+            insert_sync = "LocalTensorAuto" in features
+        chip = DEFAULT_950 if "blaze" in features else DEFAULT_CHIP
+        return kernel_type, chip, options.get("auto_sync") is not False, insert_sync, cube_only
 
 
 class HostMethod:
@@ -148,7 +127,7 @@ class HostMethod:
         return self._kernel.fn(self._instance, *args, **keywords)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
-        return partial(self._kernel._launch, *blocks_and_stream(shape), (self._instance,))
+        return Launcher(self._kernel, *blocks_and_stream(shape), (self._instance,))
 
 
 def blocks_and_stream(shape: Any) -> tuple[int, Stream | None]:

@@ -4,74 +4,36 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from copy import copy
 from enum import Enum
 from functools import cached_property
 from typing import Any, get_args, get_origin
 
 import numpy as np
 
-from pyshmem.base.dtypes import DataType, float32, int8
-from pyshmem.device.asc._scalars import ConstExpr, runtime_int32
-from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.base.dtypes import float32, int8
+from pyshmem.device.asc._scalars import ConstExpr
+from pyshmem.errors import WrongType
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
-from pyshmem.native.address import Pointer
+from pyshmem.native.kernel_calls import Binder
 from pyshmem.native.scalars import is_runtime, number
 
 __tracebackhide__ = True
 
 _WHOLE = (int, np.integer, np.bool_)
 _CONSTANT_TYPES = {"int": _WHOLE, "bool": _WHOLE, "float": (*_WHOLE, float, np.floating), "str": (str,)}
-_CANNOT_HOLD_CODE = (int, float, str, DataType)
 
 
-class PerCore:
-    """An argument that is copied at the launch, and again for each core."""
-
-    @staticmethod
-    def copies(values: list[Any], named: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        return (
-            [copy(value) if isinstance(value, PerCore) else value for value in values],
-            {name: copy(value) if isinstance(value, PerCore) else value for name, value in named.items()},
-        )
-
-
-class Parameters:
+class Parameters(Binder):
     def __init__(self, function: Callable[..., Any]) -> None:
         function = self._function = inspect.unwrap(function)
         code = function.__code__
-        self._positional = code.co_varnames[: code.co_argcount]
+        self.positional = code.co_varnames[: code.co_argcount]
         self.names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         notes = {name: _constant_type(function.__annotations__.get(name)) for name in self.names}
         self.constants = {name: note for name, note in notes.items() if note is not None}
-        positions = [at for at, name in enumerate(self._positional) if name in self.constants]
-        self.constant_keys = frozenset([*self.constants, *positions])
-
-    def bind(
-        self, bound: tuple[object, ...], args: tuple[Any, ...], keywords: dict[str, Any]
-    ) -> tuple[list[Any], dict[str, Any], list[Any], bool]:
-        """The positional and named values, the constants that may hold device code, and whether any is PerCore."""
-        names, values = self._positional, [*bound, *args]
-        if keywords or not len(values) == len(names) == len(self.names):
-            self._check_signature(values, keywords)
-            names = (*names[: len(values)], *(f"*{at}" for at in range(len(names), len(values))), *keywords)
-            values += keywords.values()
-        code_holders, per_core = list(bound), False
-        for at in range(len(bound), len(values)):
-            name, value = names[at], values[at]
-            if name in self.constants:
-                self._check_constant(value, name)
-                if not isinstance(value, _CANNOT_HOLD_CODE):
-                    code_holders.append(value)
-            elif isinstance(value, PerCore):
-                values[at], per_core = copy(value), True
-            elif type(value) is not Pointer:
-                values[at] = _runtime_value(value, name)
-        if not keywords:
-            return values, keywords, code_holders, per_core
-        split = len(values) - len(keywords)
-        return values[:split], dict(zip(keywords, values[split:], strict=True)), code_holders, per_core
+        positions = [at for at, name in enumerate(self.positional) if name in self.constants]
+        self.constant_keys: frozenset[int | str] = frozenset([*self.constants, *positions])
 
     @cached_property
     def _signature(self) -> inspect.Signature:
@@ -89,6 +51,32 @@ class Parameters:
         if not isinstance(value, _CONSTANT_TYPES.get(wanted, object)):
             raise WrongType(f"argument `{name}` is a ConstExpr[{wanted}], but it is given {value!r}")
 
+    @staticmethod
+    def _runtime_value(value: Any, name: str) -> Any:
+        if isinstance(value, np.ndarray) and value.ndim > 1 and value.flags.fnc:
+            message = f"argument `{name}` is in Fortran order, so the kernel sees it column by column"
+            this_pe().warn("Fortran order", f"{message}; np.ascontiguousarray gives it row by row")
+        if isinstance(value, np.ndarray) or is_torch_tensor(value):
+            return as_pointer(value, f"argument `{name}`")
+        if isinstance(value, bool | np.bool_):
+            return number(value, int8)
+        if isinstance(value, np.generic) and isinstance(value.item(), int | float):
+            return number(value, value.dtype)
+        if type(value) is float:
+            return number(value, float32)
+        if value is None or is_runtime(value) or isinstance(value, Enum | int):
+            return value
+        if _is_ours(type(value)):  # a team, a dtype, another front end's parameters
+            return value
+        try:
+            return as_pointer(value, f"argument `{name}`")
+        except WrongType:
+            raise WrongType(
+                f"argument `{name}` is a {type(value).__name__}, "
+                "but a kernel takes numbers, arrays, pointers and Structs",
+                fix=f"pass one of those, or annotate the parameter: `{name}: asc.ConstExpr`",
+            ) from None
+
 
 def _constant_type(annotation: Any) -> str | None:
     """The name of the type in `ConstExpr[type]`, "" for a bare `ConstExpr`, and None for any other annotation."""
@@ -98,38 +86,6 @@ def _constant_type(annotation: Any) -> str | None:
     if get_origin(annotation) is ConstExpr:
         return getattr(get_args(annotation)[0], "__name__", "")
     return "" if annotation is ConstExpr else None
-
-
-def _runtime_value(value: Any, name: str) -> Any:
-    if type(value) is int:
-        if not -(2**31) <= value < 2**31:
-            raise InvalidArgument(
-                f"argument `{name}` is {value}, but a Python int reaches a kernel as an int32",
-                fix="pass np.int64(...) or np.uint64(...), or annotate the parameter with asc.ConstExpr",
-            )
-        return runtime_int32(value)
-    if isinstance(value, np.ndarray) and value.ndim > 1 and value.flags.fnc:
-        message = f"argument `{name}` is in Fortran order, so the kernel sees it column by column"
-        this_pe().warn("Fortran order", f"{message}; np.ascontiguousarray gives it row by row")
-    if isinstance(value, np.ndarray) or is_torch_tensor(value):
-        return as_pointer(value, f"argument `{name}`")
-    if isinstance(value, bool | np.bool_):
-        return number(value, int8)
-    if isinstance(value, np.generic) and isinstance(value.item(), int | float):
-        return number(value, value.dtype)
-    if type(value) is float:
-        return number(value, float32)
-    if value is None or is_runtime(value) or isinstance(value, Enum | int):
-        return value
-    if _is_ours(type(value)):  # a team, a dtype, another front end's parameters
-        return value
-    try:
-        return as_pointer(value, f"argument `{name}`")
-    except WrongType:
-        raise WrongType(
-            f"argument `{name}` is a {type(value).__name__}, but a kernel takes numbers, arrays, pointers and Structs",
-            fix=f"pass one of those, or annotate the parameter: `{name}: asc.ConstExpr`",
-        ) from None
 
 
 def _is_ours(kind: type) -> bool:

@@ -10,10 +10,10 @@ from pyshmem.base.alignment import c_layout
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.dtypes import DataType
 from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.device.asc._parameters import PerCore
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.native.address import Pointer
+from pyshmem.native.kernel_calls import PerCore
 from pyshmem.native.scalars import scalar_type
 
 __all__ = ["Struct", "Field", "StructField"]
