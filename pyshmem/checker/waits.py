@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any, NamedTuple
@@ -61,16 +62,23 @@ class Standing(NamedTuple):
     unknown: dict[int, int]  # for each sender, the first update that is not
     setters: tuple[Update | None, ...]  # the latest; several if they are not ordered. None is the start of the journal
     values: tuple[Any, ...]  # what each leads to, or None if that is not known
+    since: int = 0  # the position of a milestone that the waiter follows: nothing before it counts
 
 
 class History:
-    """The updates of one word, by sender, as far as the replay has come."""
+    """The updates of one word, by sender, as far as the replay has come.
+
+    A milestone is a SET or a reset that is ordered with every other update. A wait looks only between the milestones on
+    either side of it, so a flag that serves launch after launch, each with new senders, stays cheap.
+    """
 
     def __init__(self, dtype: str, everything: list[tuple[str, Any, Any]]) -> None:
         """`everything` has the operation, value and old value of all the updates that are to come."""
         self._kind, self._bits = dtype[0], 8 * int(dtype[1:])
         self.sent: dict[int, list[Update]] = {}
         self.is_in_doubt = False  # a wait was settled before all its candidates had been seen
+        self._log: list[tuple[Update, int]] = []  # with their senders
+        self._milestones: list[Update] = []
         self._standings: dict[int, Standing] = {}
         self._last_waits: dict[int, Stamp] = {}
         self._olds = {self.wrapped(old) for _, _, old in everything}
@@ -87,6 +95,13 @@ class History:
     def add(self, sender: int, update: Update) -> None:
         value = self.wrapped(update.value, update.operation == "add")
         self.sent.setdefault(sender, []).append(update if value == update.value else update._replace(value=value))
+        while self._milestones and not update.follows(self._milestones[-1]):
+            self._milestones.pop()
+        if update.operation in (SET, RESET):
+            first = self._logged_before(self._milestones[-1].position) if self._milestones else 0
+            if all(update.follows(self._log[at][0]) for at in reversed(range(first, len(self._log)))):
+                self._milestones.append(update)
+        self._log.append((update, sender))
         if update.operation != RESET and not self.is_in_doubt:
             self.is_in_doubt = not all(knows(update.view, update.own, (wait,)) for wait in self._last_waits.values())
 
@@ -94,10 +109,14 @@ class History:
         self._last_waits[waiter] = stamp
 
     def standing(self, waiter: int, view: Clock, own: Clock) -> Standing:
-        unknown, setters, values = self._standings.get(waiter) or Standing({}, (None,), (self._start,))
+        passed = bisect_left(self._milestones, True, key=lambda update: not _is_behind(update, view, own))
+        since, standing = self._milestones[passed - 1].position if passed else 0, self._standings.get(waiter)
+        if standing is None or standing.since < since:
+            standing = Standing({}, (None,), (self._start,), since)
+        unknown, setters, values, since = standing
         unknown, learnt = dict(unknown), []
-        for sender, updates in self.sent.items():
-            at = unknown.get(sender, 0)
+        for sender in self._senders(since):
+            updates, at = self.sent[sender], self._first_unknown(standing, sender)
             while at < len(updates) and _is_behind(updates[at], view, own):
                 learnt.append(updates[at])
                 at += 1
@@ -114,7 +133,7 @@ class History:
                     *[values[at] for at in kept[-_FEW:]],
                     update.value if update.operation == SET else self._start,
                 )
-        standing = self._standings[waiter] = Standing(unknown, setters, values)
+        standing = self._standings[waiter] = Standing(unknown, setters, values, since)
         return standing
 
     def needed(self, standing: Standing, goal: Goal, stamp: Stamp, is_complete: bool = False) -> Clock | None:
@@ -142,9 +161,10 @@ class History:
 
     def _candidates(self, standing: Standing, goal: Goal, stamp: Stamp) -> Iterable[list[Update]]:
         """Each sender's updates that are neither overwritten before the wait nor ordered after it."""
-        for sender, updates in self.sent.items():
-            found, value, rivals = [], standing.values[-1], 0
-            for at in range(standing.unknown.get(sender, 0), len(updates)):
+        later = bisect_left(self._milestones, True, key=lambda update: knows(update.view, update.own, (stamp,)))
+        for sender in self._senders(standing.since, *self._milestones[later : later + 1]):
+            updates, found, value, rivals = self.sent[sender], [], standing.values[-1], 0
+            for at in range(self._first_unknown(standing, sender), len(updates)):
                 update = updates[at]
                 if rivals > _RIVALS or knows(update.view, update.own, (stamp,)):
                     break
@@ -154,6 +174,19 @@ class History:
                     rivals += rivals > 0 or goal.holds(value)
             if found:
                 yield found
+
+    def _senders(self, since: int, until: Update | None = None) -> Iterable[int]:
+        """Those with an update between the two, and perhaps others."""
+        first = self._logged_before(since)
+        end = len(self._log) if until is None else self._logged_before(until.position)
+        return self.sent if len(self.sent) <= end - first else {sender for _, sender in self._log[first:end]}
+
+    def _logged_before(self, position: int) -> int:
+        return bisect_left(self._log, ((position,),))
+
+    def _first_unknown(self, standing: Standing, sender: int) -> int:
+        at = standing.unknown.get(sender)
+        return bisect_left(self.sent[sender], (standing.since,)) if at is None else at
 
     def _stepped(self, value: Any, update: Update) -> Any:
         return None if value is None else self.wrapped(_STEPS[update.operation](value, update.value))
