@@ -81,6 +81,7 @@ class History:
         self._milestones: list[Update] = []
         self._standings: dict[int, Standing] = {}
         self._last_waits: dict[int, Stamp] = {}
+        self._earlier_waits: dict[int, dict[int, Stamp]] = {}  # by the position of a milestone that follows them
         self._olds = {self.wrapped(old) for _, _, old in everything}
         self._start = self._least_advanced(everything)
         self._last_count: tuple[object, Clock | None] = None, None
@@ -96,14 +97,14 @@ class History:
         value = self.wrapped(update.value, update.operation == "add")
         self.sent.setdefault(sender, []).append(update if value == update.value else update._replace(value=value))
         while self._milestones and not update.follows(self._milestones[-1]):
-            self._milestones.pop()
-        if update.operation in (SET, RESET):
-            first = self._logged_before(self._milestones[-1].position) if self._milestones else 0
-            if all(update.follows(self._log[at][0]) for at in reversed(range(first, len(self._log)))):
-                self._milestones.append(update)
-        self._log.append((update, sender))
+            self._last_waits = self._earlier_waits.pop(self._milestones.pop().position, {}) | self._last_waits
         if update.operation != RESET and not self.is_in_doubt:
             self.is_in_doubt = not all(knows(update.view, update.own, (wait,)) for wait in self._last_waits.values())
+        if update.operation in (SET, RESET) and self._follows_all(update):
+            self._milestones.append(update)
+            if update.operation == SET:
+                self._earlier_waits[update.position], self._last_waits = self._last_waits, {}
+        self._log.append((update, sender))
 
     def waited(self, waiter: int, stamp: Stamp) -> None:
         self._last_waits[waiter] = stamp
@@ -174,6 +175,10 @@ class History:
                     rivals += rivals > 0 or goal.holds(value)
             if found:
                 yield found
+
+    def _follows_all(self, update: Update) -> bool:
+        first = self._logged_before(self._milestones[-1].position) if self._milestones else 0
+        return all(update.follows(self._log[at][0]) for at in reversed(range(first, len(self._log))))
 
     def _senders(self, since: int, until: Update | None = None) -> Iterable[int]:
         """Those with an update between the two, and perhaps others."""
