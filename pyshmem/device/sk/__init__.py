@@ -6,9 +6,11 @@ from pyshmem.device.sk._functions import SkSystemArgs, cube, mix, sub_function, 
 from pyshmem.device.sk._structs import GM_ADDR, Struct, alignas
 from pyshmem.machine.fusion.members import Mask
 from pyshmem.machine.fusion.scope import Scope as scope
+from pyshmem.machine.fusion.scope import is_capturing
 
 __all__ = [
     "scope",
+    "is_capturing",
     "bind",
     "SK_BIND",
     "Mask",

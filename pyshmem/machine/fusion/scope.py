@@ -225,6 +225,11 @@ def end_scope(name: str | bytes | None, stream: Stream | None) -> None:
     scope.__exit__(None, None, None)
 
 
+def is_capturing(stream: Stream | None = None) -> bool:
+    """Whether a scope holds the stream's launches back. A library asks this before it relies on one having run."""
+    return _open_scope(_checked_stream(stream)) is not None
+
+
 def _open_scope(stream: Stream | None) -> Scope | None:
     capture = this_npu().streams.captures.get(stream)
     return capture if isinstance(capture, Scope) else None

@@ -97,6 +97,8 @@ def _warn_of_other_writes(launches: list[Launch], buffers: list[_Buffer], event:
     core = event.agent
     if isinstance(event, Access) and event.pipe is not None and isinstance(core, Core) and core.launch in launches:
         workspace = core.launch.workspace  # each launch has a new one
+        if event.call.endswith("_g"):
+            return  # its target stands for a register
         for written in (region.allocation for region in event.writes):
             is_private = written.space in OWNER_OF or (workspace is not None and written is workspace.allocation)
             if not is_private and not any(buffer.holds(written) for buffer in buffers):
