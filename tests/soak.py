@@ -2,6 +2,7 @@
 
 python tests/soak.py allgather [RUNS]   the 8-rank command, again and again
 python tests/soak.py deadlock [RUNS]    correct programs with random sleeps, under CPU load: none may be reported
+python tests/soak.py collectives [SEEDS]  pyshmem.ops on 1 to 8 PEs, both chips and two hosts, under the checker
 """
 
 import os
@@ -103,12 +104,48 @@ def look_for_false_deadlocks(runs):
             process.kill()
 
 
+def run_collectives(first, last):
+    """On the ranks. Seed 0 has no hostile schedule, and makes 100 calls of each algorithm."""
+    import warnings
+
+    from collectives_support import ALGORITHMS, run_mixed_calls
+
+    import pyshmem as shmem
+    from pyshmem import host
+
+    warnings.simplefilter("error")
+    n_pes = shmem.n_pes()
+    for seed in range(first, last):
+        shmem.finalize()
+        hosts = 2 if n_pes > 1 and seed % 5 == 4 else 1
+        shmem.init(check=True, seed=seed or None, chip=["910B", "950"][seed % 2], hosts=hosts)
+        stream = host.aclrtCreateStream() if seed % 3 == 2 else None
+        if seed:
+            run_mixed_calls(2 * len(ALGORITHMS), seed, [0, 1, 129, 2100, 4133], cores=3, stream=stream)
+        for algorithm in [] if seed else ALGORITHMS:
+            run_mixed_calls(100, seed, [1, 129, 2100], cores=2, algorithms=[algorithm])
+
+
+def repeat_collectives(seeds):
+    mpirun = Mpirun(Path.cwd())
+    for n_pes in range(1, 9):
+        job = mpirun.start(n_pes, Path(__file__).resolve(), "collective-ranks", 0, seeds + 1)
+        _, errors = job.communicate()
+        assert (job.returncode, errors) == (0, ""), errors
+
+
 if __name__ == "__main__":
     check, *numbers = sys.argv[1:]
     if check == "ranks":
         run_correct_programs(*map(int, numbers))
+    elif check == "collective-ranks":
+        run_collectives(*map(int, numbers))
     else:
-        soak, runs = {"allgather": (repeat_allgather, 200), "deadlock": (look_for_false_deadlocks, 500)}[check]
+        soak, runs = {
+            "allgather": (repeat_allgather, 200),
+            "deadlock": (look_for_false_deadlocks, 500),
+            "collectives": (repeat_collectives, 20),
+        }[check]
         runs = int(numbers[0]) if numbers else runs
         soak(runs)
         print(f"{runs} runs, no failure")

@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from pyshmem.ops._allgather import *
+    from pyshmem.ops._alltoall import *
+    from pyshmem.ops._collectives import *
     from pyshmem.ops._kv_shuffle import *
     from pyshmem.ops._moe import *
     from pyshmem.ops._moe_combine import *
     from pyshmem.ops._moe_dispatch import *
+    from pyshmem.ops._reductions import *
     from pyshmem.ops._round import *
     from pyshmem.ops._workspace import *
 else:
@@ -21,5 +25,9 @@ else:
             "._moe_dispatch",
             "._moe_combine",
             "._kv_shuffle",
+            "._collectives",
+            "._allgather",
+            "._alltoall",
+            "._reductions",
         ],
     )

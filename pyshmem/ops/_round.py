@@ -18,13 +18,14 @@ import numpy as np
 
 from pyshmem import device
 from pyshmem.device import ACLSHMEM_CMP_GE, asc
-from pyshmem.errors import CollectiveMismatch, InvalidArgument
+from pyshmem.errors import CollectiveMismatch, InvalidArgument, InvalidState
 
 __all__ = ["Call", "Round"]
 
 TEXT_BYTES = 256
 _LINE = 8  # int64 words
 _STAGING_ALIGNMENT = 512
+_BROKEN = -1  # in place of the round
 
 
 class Call(NamedTuple):
@@ -53,6 +54,8 @@ class Round:
         self._flags = self._rounds + call.cores * _LINE
         line = self.core if self._is_vector else 2 * self.core
         self.number: int = device.aclshmem_int64_g(self._rounds + line * _LINE, self.me) + 1
+        if self.number == _BROKEN + 1:
+            raise InvalidState("the PEs disagreed about an earlier call on this workspace", fix="make a new workspace")
         self.staging = work + (control_bytes(call.cores, self.n_pes) + self.number % 2 * call.half_bytes)
         self._awaits_greetings = self._is_vector and self.core == 0 and self.n_pes > 1
 
@@ -70,9 +73,10 @@ class Round:
             for core in range(self.core, self._call.cores, self.cores):  # also for cores that this launch leaves idle
                 device.aclshmem_int64_p(self._rounds + core * _LINE, self.number, self.me)
 
-    def others(self) -> list[int]:
-        """The other PEs, from the right neighbour on, so that the PEs do not all start with the same link."""
-        return [(self.me + distance) % self.n_pes for distance in range(1, self.n_pes)]
+    def others(self, start: int = 0) -> list[int]:
+        """The other PEs, from the right neighbour on. With `start=core`, the cores begin on different links."""
+        count = self.n_pes - 1
+        return [(self.me + 1 + (int(start) + at) % count) % self.n_pes for at in range(count)]
 
     def share(self, count: int, grain: int = 1) -> tuple[int, int]:
         """This core's part of `count` items, as (first, length). Parts start at multiples of `grain`."""
@@ -106,6 +110,7 @@ class Round:
                 greeting = self._greeting(pe)
                 device.aclshmem_int64_wait_until(greeting, ACLSHMEM_CMP_GE, self.number << 32)
                 if device.aclshmem_int64_g(greeting, self.me) != expected:
+                    device.aclshmem_int64_p(self._rounds, _BROKEN, self.me)
                     raise mismatch(self._exchange_texts())
 
     def _exchange_texts(self) -> Any:

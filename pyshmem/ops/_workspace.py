@@ -7,13 +7,14 @@ import numpy as np
 
 import pyshmem as shmem
 from pyshmem import host
+from pyshmem.device import asc, sk
+from pyshmem.device.asc.lib.runtime import DeviceInfoType, DeviceModuleType, device_info
 from pyshmem.errors import Deadlock, InvalidState, WrongType
 from pyshmem.ops._arguments import whole_number
-from pyshmem.ops._round import TEXT_BYTES, Call, aligned, control_bytes, mismatch, packed
+from pyshmem.ops._round import TEXT_BYTES, Call, Round, aligned, control_bytes, mismatch, packed
 
 __all__ = ["Workspace"]
 
-_MOST_CORES = 72  # of any chip
 _LEAST_HALF_BYTES = 64 << 10
 
 
@@ -25,7 +26,8 @@ class Workspace:
     """
 
     def __init__(self, cores: int = 8, stream: Any = None) -> None:
-        self.cores, self.stream = whole_number(cores, "a workspace's cores", 1, _MOST_CORES), stream
+        most = device_info(DeviceModuleType.RT_MODULE_TYPE_VECTOR_CORE, DeviceInfoType.INFO_TYPE_CORE_NUM)
+        self.cores, self.stream = whole_number(cores, "a workspace's vector cores", 1, most), stream
         self._blocks: list[Any] = []  # held, queued or replayed launches may still use the outgrown ones
         self._half_bytes = 0
         self._is_closed = False
@@ -62,6 +64,8 @@ class Workspace:
     def _reserve(self, nbytes: int, call: str) -> None:
         if self._blocks and nbytes <= self._half_bytes:
             return
+        if self._blocks and not sk.is_capturing(self.stream):
+            _greet[1, self.stream](self._blocks[-1], Call(call, self.cores, self._half_bytes))
         _require_agreement(f"{call}, on {self.cores} cores")
         half_bytes = aligned(max(nbytes, 2 * self._half_bytes, _LEAST_HALF_BYTES))
         block = shmem.zeros(control_bytes(self.cores, shmem.n_pes()) + 2 * half_bytes, np.uint8, align=512)
@@ -80,6 +84,13 @@ def borrowed(workspace: Workspace | None, call: str) -> AbstractContextManager[W
     if not isinstance(workspace, Workspace):
         raise WrongType(f"{call}'s workspace must be an ops.Workspace or None, not {type(workspace).__name__}")
     return nullcontext(workspace)
+
+
+@asc.jit
+def _greet(work: asc.GlobalAddress, call: Call) -> None:
+    """An empty round before growing, to meet any PE whose smaller call has gone straight to its kernel."""
+    with Round(work, call):
+        pass
 
 
 def _require_agreement(text: str) -> None:
