@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pyshmem import ops
 from pyshmem.base.files import obstacle, plot_format
 from pyshmem.base.text import format_size, parse_size
 from pyshmem.errors import InvalidArgument
@@ -13,6 +14,7 @@ from pyshmem.errors import InvalidArgument
 COLLECTIVES = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast", "barrier", "put", "get", "signal")
 REDUCING = ("allreduce", "reduce_scatter")
 BLOCKED = ("allgather", "reduce_scatter", "alltoall")  # the buffer has one block for each PE
+WITH_KERNELS = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast")
 OPS = ("sum", "prod", "min", "max")
 ITEM_BYTES = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4, "int64": 8, "uint64": 8}
 ITEM_BYTES |= {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}
@@ -59,6 +61,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-w", "--warmup_iters", "--warmup", type=_number(0), default=5, metavar="N", help="untimed calls (default: 5)")
     add("--iters", type=_number(1), metavar="N", help="calls in each timed run (default: as many as take 20 ms)")
     add("--repeats", type=_number(1), default=5, metavar="N", help="timed runs; the median counts (default: 5)")
+    add(
+        "--kernel",
+        metavar="NAME",
+        help="time a device kernel, and estimate its NPU time: an algorithm of pyshmem.ops (push, pull, ring, "
+        "one_shot, two_shot), or your own module:function",
+    )
+    add("--cores", type=_number(1), metavar="N", help="the vector cores of --kernel's workspace (default: 8)")
     add("--compare", type=_one_of("mpi"), metavar="mpi", help="time mpi4py too, in the same run")
     add("--json", type=Path, metavar="FILE", help="save the result as JSON")
     add("--plot", type=Path, metavar="FILE", help="save a chart, as .png, .svg or .pdf")
@@ -77,12 +86,13 @@ def plan(options: argparse.Namespace, n_pes: int) -> list[Step]:
         raise InvalidArgument(f"-r must be a PE, from 0 to {n_pes - 1}, but it is {options.root}")
     if collective == "signal" and n_pes < 2:
         raise InvalidArgument("a ping-pong needs two PEs", fix="run `pyshmem bench signal -n 2`")
+    dtypes = _dtypes(options)
     if collective == "barrier":
         return [Step(0, 0, "none", None)]
     steps = []
-    ops = (None,) if collective not in REDUCING else OPS if options.op == "all" else (options.op,)
-    for op in ops:
-        for dtype in ITEM_BYTES if options.datatype == "all" else [options.datatype]:
+    reductions = (None,) if collective not in REDUCING else OPS if options.op == "all" else (options.op,)
+    for op in reductions:
+        for dtype in dtypes:
             unit = ITEM_BYTES[dtype] * (n_pes if collective in BLOCKED else 1)
             steps += [Step(size // unit * unit, size // unit, dtype, op) for size in _sizes(options, unit)]
     return steps
@@ -96,6 +106,39 @@ def check_outputs(options: argparse.Namespace) -> None:
         plot_format(options.plot)
         if options.json is not None and os.path.realpath(options.json) == os.path.realpath(options.plot):
             raise InvalidArgument("--json and --plot name the same file")
+
+
+def algorithm_of(options: argparse.Namespace) -> str | None:
+    """The algorithm of pyshmem.ops that --kernel names. None if it names a function of the user's."""
+    collective, name = options.collective, options.kernel
+    if collective not in WITH_KERNELS:
+        raise InvalidArgument(f"--kernel is for {', '.join(WITH_KERNELS)}, not for {collective}")
+    if ":" in name:
+        return None
+    algorithms = ops.ALGORITHMS.get(collective, {})
+    for algorithm in algorithms:
+        if _bare(algorithm) == _bare(name):
+            return algorithm
+    raise InvalidArgument(
+        f"pyshmem.ops has no {collective} kernel named {name!r}",
+        fix=f"give {', '.join(algorithms)}{', or ' * bool(algorithms)}your own as module:function",
+    )
+
+
+def _dtypes(options: argparse.Namespace) -> list[str]:
+    """With -d all, those that the call takes."""
+    asked = list(ITEM_BYTES) if options.datatype == "all" else [options.datatype]
+    if options.kernel is None and options.cores is not None:
+        raise InvalidArgument("--cores needs --kernel: the host's collectives use no cores")
+    if options.kernel is None or algorithm_of(options) is None or options.collective not in REDUCING:
+        return asked
+    if taken := [dtype for dtype in asked if dtype in ops.REDUCIBLE]:
+        return taken
+    raise InvalidArgument(f"the kernels of pyshmem.ops reduce {', '.join(ops.REDUCIBLE)}, not {options.datatype}")
+
+
+def _bare(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
 
 
 def _sizes(options: argparse.Namespace, unit: int) -> Iterator[int]:
@@ -131,11 +174,11 @@ def _number(least: int) -> Callable[[str], int]:
 
 def _one_of(*names: str) -> Callable[[str], str]:
     """Case, hyphens and underscores do not matter, so nccl-tests' all_reduce is allreduce."""
-    spellings = {name.replace("_", ""): name for name in names}
+    spellings = {_bare(name): name for name in names}
     spellings |= {other: name for other, name in _OTHER_SPELLINGS.items() if name in names}
 
     def parse(text: str) -> str:
-        name = spellings.get(text.lower().replace("_", "").replace("-", ""))
+        name = spellings.get(_bare(text))
         if name is None:
             raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(names)}")
         return name

@@ -1,5 +1,6 @@
 """A chart of time and bus bandwidth against size."""
 
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from itertools import groupby
 
@@ -7,12 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pyshmem.bench._report import counted
-from pyshmem.bench._results import Row, Setting, Timing
+from pyshmem.bench._results import Row, Setting, Speed
 
 
 def chart(setting: Setting, rows: list[Row], file_format: str) -> bytes:
     figure = Figure(figsize=(11, 4.4), dpi=110, layout="constrained")
-    figure.suptitle(f"{setting.collective} on {counted(setting.n_pes, 'PE')} (CPU times)")
+    kernel = f", kernel {setting.kernel.name}," if setting.kernel else ""
+    title = f"{setting.collective}{kernel} on {counted(setting.n_pes, 'PE')}"
+    figure.suptitle(title if setting.kernel and any(row.size for row in rows) else f"{title} (CPU times)")
     if any(row.size for row in rows):
         _draw_lines(figure, setting, [row for row in rows if row.size])
     else:
@@ -23,27 +26,39 @@ def chart(setting: Setting, rows: list[Row], file_format: str) -> bytes:
 
 
 def _draw_lines(figure: Figure, setting: Setting, rows: list[Row]) -> None:
-    times, bandwidths = figure.subplots(1, 2)
+    """A kernel's estimates get axes of their own, under the CPU's: the two cannot be compared."""
+    panels = figure.subplots(2 if setting.kernel else 1, 2, squeeze=False, sharex=True)
     series = [list(group) for _, group in groupby(rows, lambda row: (row.op, row.type))]
     for number, group in enumerate(series):
-        sizes, kind = [row.size for row in group], " ".join(filter(None, [group[0].type, group[0].op]))
-        sides: list[tuple[str | None, list[Timing], str]] = [("pyshmem", list(group), "o-")]
-        sides.append((setting.mpi, [row.mpi for row in group if row.mpi], "s--"))
-        for side, (name, timings, style) in enumerate(sides):
-            if timings:
-                looks = {"color": f"C{number if len(series) > 1 else side}", "markersize": 4}
-                times.plot(sizes, [timing.time_us for timing in timings], style, label=f"{name}, {kind}", **looks)
-                bandwidths.plot(sizes, [timing.busbw for timing in timings], style, **looks)
-    for axes, label in ((times, "time (µs)"), (bandwidths, "bus bandwidth (GB/s)")):
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter(lambda size, _: _short_size(size))
-        axes.set(xlabel="size (bytes)", ylabel=label)
-        axes.grid(alpha=0.3)
-    times.set_yscale("log")
-    bandwidths.set_ylim(bottom=0)
-    columns = min(len(times.lines), 4)
-    figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize="small")
-    figure.set_figheight(4.2 + 0.2 * len(times.lines) / columns)
+        kind = " ".join(filter(None, [group[0].type, group[0].op]))
+        colours = [f"C{number}"] * 2 if len(series) > 1 else ["C0", "C1"]
+        _draw_line(panels[0], {row.size: row for row in group}, "o-", colours[0], f"pyshmem, {kind}")
+        mpi = {row.size: row.mpi for row in group if row.mpi}
+        _draw_line(panels[0], mpi, "s--", colours[1], f"{setting.mpi}, {kind}")
+        _draw_line(panels[-1], {row.size: row.npu_estimate for row in group if row.npu_estimate}, "o:", colours[0])
+    for times, bandwidths in panels:
+        for axes, label in ((times, "time (µs)"), (bandwidths, "bus bandwidth (GB/s)")):
+            axes.set_xscale("log", base=2)
+            axes.xaxis.set_major_formatter(lambda size, _: _short_size(size))
+            axes.set(xlabel="size (bytes)", ylabel=label)
+            axes.grid(alpha=0.3)
+        times.set_yscale("log")
+        bandwidths.set_ylim(bottom=0)
+    if setting.kernel:
+        titles = "CPU, measured", f"NPU ({setting.kernel.chip}), uncalibrated estimate"
+        for pair, title in zip(panels, titles, strict=True):
+            for axes in pair:
+                axes.set_title(title, fontsize="medium")
+    lines = len(panels[0, 0].lines)
+    figure.legend(loc="outside lower center", ncols=min(lines, 4), frameon=False, fontsize="small")
+    figure.set_figheight(1.0 + 3.2 * len(panels) + 0.2 * lines / min(lines, 4))
+
+
+def _draw_line(pair: Sequence[Axes], speeds: Mapping[int, Speed], style: str, colour: str, label: str = "") -> None:
+    if speeds:
+        sizes, (times, bandwidths) = list(speeds), pair
+        times.plot(sizes, [speed.time_us for speed in speeds.values()], style, color=colour, markersize=4, label=label)
+        bandwidths.plot(sizes, [speed.busbw for speed in speeds.values()], style, color=colour, markersize=4)
 
 
 def _draw_bars(axes: Axes, setting: Setting, row: Row) -> None:

@@ -16,6 +16,7 @@ from pyshmem.fabric.mpi import launcher
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
 _COLUMNS += [("algbw", "(GB/s)", 10), ("busbw", "(GB/s)", 10), ("#wrong", "", 7)]
+_NPU_COLUMNS = [("npu_time", "(us, est.)", 12), ("npu_busbw", "(GB/s, est.)", 13)]
 _MPI_COLUMNS = [("mpi_time", "(us)", 12), ("mpi_busbw", "(GB/s)", 10), ("mpi_#wrong", "", 11), ("speedup", "", 8)]
 _MEANINGS = {
     "put": "PE 0 puts to PE {last}, with a quiet after each put.",
@@ -37,7 +38,7 @@ class Table:
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
-        self._columns = _COLUMNS + (_MPI_COLUMNS if setting.mpi else [])
+        self._columns = _COLUMNS + (_NPU_COLUMNS if setting.kernel else []) + (_MPI_COLUMNS if setting.mpi else [])
         self._op: str | None = None
 
     def header(self) -> list[str]:
@@ -46,7 +47,7 @@ class Table:
         notes = [
             f"pyshmem {setting.pyshmem}: {setting.collective} on {counted(setting.n_pes, 'PE')}, "
             f"{counted(setting.hosts, 'host')}, {counted(setting.cpus, 'CPU')}{' on the first' * (setting.hosts > 1)}",
-            "These are CPU times, of this machine's memory and network. They say nothing about NPUs.",
+            *_what_is_timed(setting),
             f"A time is the slowest PE's: the median of {counted(setting.repeats, 'run')} of {calls}, "
             f"after {counted(setting.warmup_iters, 'warm-up call')}.",
             _MEANINGS.get(setting.collective, "").format(last=setting.n_pes - 1, root=setting.root),
@@ -57,6 +58,10 @@ class Table:
 
     def lines(self, row: Row) -> list[str]:
         cells = [row.size, row.count, row.type, f"{row.time_us:.3f}", f"{row.algbw:.4f}", f"{row.busbw:.4f}", row.wrong]
+        if row.npu_estimate:
+            cells += [f"{row.npu_estimate.time_us:.2f}", f"{row.npu_estimate.busbw:.3f}"]
+        elif self._setting.kernel:
+            cells += ["-"] * len(_NPU_COLUMNS)
         if row.mpi:
             cells += [f"{row.mpi.time_us:.3f}", f"{row.mpi.busbw:.4f}", row.mpi.wrong, f"{row.speedup:.2f}"]
         elif self._setting.mpi:
@@ -67,7 +72,10 @@ class Table:
     def footer(self, rows: list[Row]) -> list[str]:
         wrong, speedups = sum(row.all_wrong for row in rows), [row.speedup for row in rows if row.speedup]
         lines = [f"# Wrong elements    : {wrong} {'FAILED' if wrong else 'OK'}"]
-        lines.append(f"# Avg bus bandwidth : {fmean(row.busbw for row in rows):.4f} GB/s")
+        of_the_cpu = " on the CPU" if self._setting.kernel else ""
+        lines.append(f"# Avg bus bandwidth : {fmean(row.busbw for row in rows):.4f} GB/s{of_the_cpu}")
+        if self._setting.kernel and not all(row.npu_estimate for row in rows):
+            lines.append("# A row has no estimate if the call did nothing, or too much for PYSHMEM_TRACE_LIMIT.")
         if speedups:
             lines.append(
                 f"# Speedup over MPI  : {geometric_mean(speedups):.2f} geometric mean, {min(speedups):.2f} least"
@@ -78,6 +86,17 @@ class Table:
 
     def _aligned(self, cells: Sequence[object]) -> str:
         return " ".join(f"{cell:>{width}}" for cell, (_, _, width) in zip(cells, self._columns, strict=True)).rstrip()
+
+
+def _what_is_timed(setting: Setting) -> list[str]:
+    kernel = setting.kernel
+    if kernel is None:
+        return ["These are CPU times, of this machine's memory and network. They say nothing about NPUs."]
+    return [
+        f"Kernel {kernel.name}, with a workspace of {counted(kernel.cores, 'vector core')} on the {kernel.chip}.",
+        "time, algbw and busbw are CPU times, of the simulation. They say nothing about NPUs.",
+        "npu_time and npu_busbw are modelled for one call. They are uncalibrated estimates, not measurements.",
+    ]
 
 
 class Progress:

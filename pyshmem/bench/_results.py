@@ -6,6 +6,13 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Kernel:
+    name: str
+    cores: int
+    chip: str
+
+
+@dataclass(frozen=True)
 class Setting:
     collective: str
     n_pes: int
@@ -17,13 +24,18 @@ class Setting:
     repeats: int
     pyshmem: str
     mpi: str | None
+    kernel: Kernel | None
 
 
 @dataclass(frozen=True)
-class Timing:
+class Speed:
     time_us: float
     algbw: float  # GB/s
     busbw: float
+
+
+@dataclass(frozen=True)
+class Timing(Speed):
     wrong: int
     iters: int
 
@@ -35,6 +47,7 @@ class Row(Timing):
     type: str
     op: str | None
     mpi: Timing | None
+    npu_estimate: Speed | None
 
     @property
     def speedup(self) -> float | None:

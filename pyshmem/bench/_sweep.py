@@ -13,9 +13,10 @@ import numpy as np
 
 import pyshmem as shmem
 from pyshmem.bench._data import Data, count_wrong, spoil
+from pyshmem.bench._kernels import DeviceKernel
 from pyshmem.bench._libraries import Library, Loop, Mpi4py, Pyshmem
 from pyshmem.bench._options import Step
-from pyshmem.bench._results import Row, Setting, Timing, bus_factor
+from pyshmem.bench._results import Row, Setting, Speed, Timing, bus_factor
 from pyshmem.fabric.pe import this_pe
 
 _RUN_SECONDS = 0.02  # long beside a time slice's skew between PEs, and short enough for a sweep to take seconds
@@ -28,7 +29,8 @@ class Sweep:
         self._me, self._n_pes = shmem.my_pe(), shmem.n_pes()
         self._arrivals = shmem.zeros(1, np.int64)
         needs = (options.collective, max(8, *(step.size for step in steps)), options.root)
-        self._ours = Pyshmem(*needs)
+        self._kernel = None if options.kernel is None else DeviceKernel(options, needs[1])
+        self._ours = self._kernel or Pyshmem(*needs)
         self._mpi = Mpi4py(*needs) if options.compare else None
 
     def describe(self) -> Setting:
@@ -46,6 +48,7 @@ class Sweep:
             options.repeats,
             shmem.__version__,
             self._mpi.name if self._mpi else None,
+            self._kernel.describe() if self._kernel else None,
         )
 
     def measure(self, step: Step) -> Row:
@@ -60,9 +63,21 @@ class Sweep:
                 trial.runs.append(trial.time(trial.iters))
         ours, *theirs = (self._summarise(trial, step) for trial in trials)
         mpi = theirs[0] if theirs else None
-        return Row(**asdict(ours), size=step.size, count=step.count, type=step.dtype, op=step.op, mpi=mpi)
+        modelled = self._kernel and self._kernel.modelled_seconds(trials[0].loop)
+        estimate = self._speed(step, modelled) if modelled else None
+        return Row(
+            **asdict(ours),
+            size=step.size,
+            count=step.count,
+            type=step.dtype,
+            op=step.op,
+            mpi=mpi,
+            npu_estimate=estimate,
+        )
 
     def close(self) -> None:
+        if self._kernel is not None:
+            self._kernel.close()
         if self._mpi is not None:
             self._mpi.close()
 
@@ -108,15 +123,18 @@ class Sweep:
 
     def _summarise(self, trial: "_Trial", step: Step) -> Timing:
         seconds = median(trial.runs) / trial.iters / (2 if self._collective == "signal" else 1)
-        algbw, wrong = step.size / seconds / 1e9, _over_pes(trial.verify(), "sum")
-        return Timing(seconds * 1e6, algbw, algbw * bus_factor(self._collective, self._n_pes), wrong, trial.iters)
+        return Timing(**asdict(self._speed(step, seconds)), wrong=_over_pes(trial.verify(), "sum"), iters=trial.iters)
+
+    def _speed(self, step: Step, seconds: float) -> Speed:
+        algbw = step.size / seconds / 1e9
+        return Speed(seconds * 1e6, algbw, algbw * bus_factor(self._collective, self._n_pes))
 
 
 class _Trial:
     """One library's call at one size."""
 
     def __init__(self, library: Library, loop: Loop, verify: Callable[[], int]) -> None:
-        self._library, self._loop, self.verify = library, loop, verify
+        self._library, self.loop, self.verify = library, loop, verify
         self.iters = 1
         self.runs: list[float] = []
 
@@ -125,7 +143,7 @@ class _Trial:
         shmem.barrier_all()
         self._library.settle()
         began = perf_counter()
-        self._loop(calls)
+        self.loop(calls)
         seconds = perf_counter() - began
         self._library.settle()
         shmem.barrier_all()
