@@ -106,7 +106,7 @@ def test_a_wrong_kernel_fails_the_run(folder, capsys):
 @pytest.mark.pes(2, check=False, trace_limit="64K")
 def test_a_call_too_long_to_model_still_has_its_cpu_time(capsys):
     me = shmem.my_pe()
-    assert main(["--kernel", "one_shot", "-b", "16M", "-e", "16M", *QUICK]) == 0
+    assert main(["--kernel", "one_shot", "-b", "32M", "-e", "32M", "-d", "half", *QUICK]) == 0
     assert [row[6:] for row in rows_of(capsys.readouterr().out)] == ([] if me else [["0", "-", "-"]])
 
 
