@@ -3,6 +3,7 @@
 python tests/soak.py allgather [RUNS]   the 8-rank command, again and again
 python tests/soak.py deadlock [RUNS]    correct programs with random sleeps, under CPU load: none may be reported
 python tests/soak.py collectives [SEEDS]  pyshmem.ops on 1 to 8 PEs, both chips and two hosts, under the checker
+python tests/soak.py matmuls [SEEDS]    the same for the fused matmuls
 """
 
 import os
@@ -10,6 +11,7 @@ import random
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from conftest import Mpirun
@@ -104,11 +106,27 @@ def look_for_false_deadlocks(runs):
             process.kill()
 
 
-def run_collectives(first, last):
-    """On the ranks. Seed 0 has no hostile schedule, and makes 100 calls of each algorithm."""
-    import warnings
-
+def collective_calls(seed, stream):
     from collectives_support import ALGORITHMS, run_mixed_calls
+
+    if seed:
+        run_mixed_calls(2 * len(ALGORITHMS), seed, [0, 1, 129, 2100, 4133], cores=3, stream=stream)
+    for algorithm in [] if seed else ALGORITHMS:
+        run_mixed_calls(100, seed, [1, 129, 2100], cores=2, algorithms=[algorithm])
+
+
+def matmul_calls(seed, stream):
+    from matmul_support import run_mixed_calls
+
+    if seed:
+        run_mixed_calls(3, seed, longest=70, cores=4, stream=stream)
+    else:
+        run_mixed_calls(100, seed, longest=36, cores=2)
+
+
+def run_ops(calls, first, last):
+    """On the ranks. Seed 0 has no hostile schedule, and makes 100 calls back to back."""
+    import warnings
 
     import pyshmem as shmem
     from pyshmem import host
@@ -119,32 +137,31 @@ def run_collectives(first, last):
         shmem.finalize()
         hosts = 2 if n_pes > 1 and seed % 5 == 4 else 1
         shmem.init(check=True, seed=seed or None, chip=["910B", "950"][seed % 2], hosts=hosts)
-        stream = host.aclrtCreateStream() if seed % 3 == 2 else None
-        if seed:
-            run_mixed_calls(2 * len(ALGORITHMS), seed, [0, 1, 129, 2100, 4133], cores=3, stream=stream)
-        for algorithm in [] if seed else ALGORITHMS:
-            run_mixed_calls(100, seed, [1, 129, 2100], cores=2, algorithms=[algorithm])
+        calls(seed, host.aclrtCreateStream() if seed % 3 == 2 else None)
 
 
-def repeat_collectives(seeds):
+def repeat_ops(ranks, seeds):
     mpirun = Mpirun(Path.cwd())
     for n_pes in range(1, 9):
-        job = mpirun.start(n_pes, Path(__file__).resolve(), "collective-ranks", 0, seeds + 1)
+        job = mpirun.start(n_pes, Path(__file__).resolve(), ranks, 0, seeds + 1)
         _, errors = job.communicate()
         assert (job.returncode, errors) == (0, ""), errors
 
+
+OPS_RANKS = {"collective-ranks": collective_calls, "matmul-ranks": matmul_calls}
 
 if __name__ == "__main__":
     check, *numbers = sys.argv[1:]
     if check == "ranks":
         run_correct_programs(*map(int, numbers))
-    elif check == "collective-ranks":
-        run_collectives(*map(int, numbers))
+    elif check in OPS_RANKS:
+        run_ops(OPS_RANKS[check], *map(int, numbers))
     else:
         soak, runs = {
             "allgather": (repeat_allgather, 200),
             "deadlock": (look_for_false_deadlocks, 500),
-            "collectives": (repeat_collectives, 20),
+            "collectives": (partial(repeat_ops, "collective-ranks"), 20),
+            "matmuls": (partial(repeat_ops, "matmul-ranks"), 20),
         }[check]
         runs = int(numbers[0]) if numbers else runs
         soak(runs)

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from pyshmem.ops._alltoall import *
     from pyshmem.ops._collectives import *
     from pyshmem.ops._kv_shuffle import *
+    from pyshmem.ops._matmul.kernels import *
+    from pyshmem.ops._matmul.wrappers import *
     from pyshmem.ops._moe import *
     from pyshmem.ops._moe_combine import *
     from pyshmem.ops._moe_dispatch import *
@@ -29,5 +31,7 @@ else:
             "._allgather",
             "._alltoall",
             "._reductions",
+            "._matmul.wrappers",
+            "._matmul.kernels",
         ],
     )

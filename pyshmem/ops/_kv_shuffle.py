@@ -13,8 +13,8 @@ from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.ops._arguments import checked_array, require_apart
-from pyshmem.ops._moe_tiles import TILE_BYTES, fetch, global_tensor, relay_queue
 from pyshmem.ops._round import Call, Round
+from pyshmem.ops._tiles import TILE_BYTES, fetch, global_tensor, relay_queue
 from pyshmem.ops._workspace import Workspace, borrowed
 
 __all__ = ["KV_SEND", "KV_RECEIVE", "kv_shuffle", "kv_shuffle_kernel"]

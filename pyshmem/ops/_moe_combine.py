@@ -8,8 +8,8 @@ from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
 from pyshmem.ops._moe_dispatch import ORIGIN, SLOT, SOURCE, TOKEN, MoeShape
-from pyshmem.ops._moe_tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 from pyshmem.ops._round import Call, Round
+from pyshmem.ops._tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 
 __all__ = ["moe_combine_kernel"]
 

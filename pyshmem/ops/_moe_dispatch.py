@@ -15,8 +15,8 @@ from typing import NamedTuple
 from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
-from pyshmem.ops._moe_tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 from pyshmem.ops._round import Call, Round
+from pyshmem.ops._tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 
 __all__ = ["moe_dispatch_kernel"]
 

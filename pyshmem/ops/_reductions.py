@@ -107,7 +107,7 @@ def publish(turn: Round, slot: asc.GlobalAddress, source: asc.GlobalAddress, cou
 class Reducer:
     """A core's UB and queues for reducing. 16-bit floats are combined in float32, and rounded once."""
 
-    def __init__(self, dtype: asc.DataType, op: asc.ConstExpr[str]) -> None:
+    def __init__(self, dtype: asc.DataType, op: asc.ConstExpr[str] | str) -> None:
         self.dtype, self.combine = dtype, INSTRUCTIONS[str(op)]
         self.widens = dtype in (asc.float16, asc.bfloat16)
         self.inbox, self.outbox = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)

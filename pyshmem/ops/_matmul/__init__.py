@@ -1,0 +1,1 @@
+"""Matrix products fused with communication: cube cores multiply while vector cores move the data."""
