@@ -54,4 +54,9 @@ def calling_site(frame: FrameType | None) -> Site | None:
     return tuple.__new__(Site, (frame.f_code.co_filename, frame.f_lineno))
 
 
+def site_of(agent: object) -> Site | None:
+    """A library's kernel and a stream's task run no line of the user's, so they take the one that started them."""
+    return user_site() or getattr(getattr(agent, "launch", agent), "site", None)
+
+
 define_sites(Site, is_users_file)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from pyshmem.base.arrays import set_hooks
 from pyshmem.base.events import RUNNING_AGENT, Access, Observer, Route, Sync
 from pyshmem.base.settings import Settings, read_settings
-from pyshmem.base.sites import Site, user_site
+from pyshmem.base.sites import Site, site_of, user_site
 from pyshmem.errors import Deadlock, Error, InvalidState, KernelWarning
 from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.bootstrap import connect
@@ -219,14 +219,15 @@ class PE:
         if self.observers:
             size = max((region.nbytes for region in reads + writes), default=0)
             agent = RUNNING_AGENT.get()
-            site = user_site() or getattr(agent, "site", None)  # a stream's thread runs no line of the user's
+            site = site_of(agent)
             self.notify(Access(agent, site, call, None, action, reads, writes, size, route, result))
         return result
 
     def synchronised(self, kind: str, *subject: object) -> None:
         """Tell the observers that a synchronisation primitive has taken effect for the running agent."""
         if self.observers:
-            self.notify(Sync(RUNNING_AGENT.get(), user_site(), kind, subject))
+            agent = RUNNING_AGENT.get()
+            self.notify(Sync(agent, site_of(agent), kind, subject))
 
     def notify(self, event: Access | Sync) -> None:
         for observer in self.observers:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pyshmem.base.events import Access, Route
-from pyshmem.base.sites import user_site
+from pyshmem.base.sites import site_of
 from pyshmem.errors import KernelError
 from pyshmem.fabric.access import Action, Regions
 from pyshmem.machine.flags import Flags
@@ -78,7 +78,7 @@ class Core(cores.Core):
         result: Any,
     ) -> None:
         size = size or max((region.nbytes for region in reads + writes), default=0)
-        site = user_site() or self.launch.site  # a library's kernel has no line of the user's
+        site = site_of(self)
         self.pe.notify(Access(self, site, call, pipe, action, reads, writes, size, route, result))
 
 

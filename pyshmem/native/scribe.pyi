@@ -11,7 +11,10 @@ class Record:
     polls: dict[tuple[object, ...], int]
     durations: dict[object, Any]
     syncs_all: bool
+    launch_number: int
     site: tuple[str, int] | None
+
+def place_of(record: Record, me: int, region: Region) -> tuple[int, int, int]: ...
 
 class Scribe:
     quota: Quota
@@ -20,16 +23,18 @@ class Scribe:
     me: int
     def __init__(
         self,
+        pe: object,
         quota: Quota,
         handlers: dict[str, Callable[..., None]],
         wait_names: dict[int, str],
         local_spaces: Iterable[str],
-        running_agent: Callable[[], object],
-        is_users_file: Callable[[str], bool],
+        wait_type: type,
     ) -> None: ...
     def label(self, call: str, site: tuple[str, int] | None) -> int: ...
     def synchronised(self, kind: str, *subject: object) -> None: ...
     def note(self, agent: object, site: tuple[str, int] | None, kind: str, subject: tuple[object, ...]) -> int: ...
+    def share(self, record: Record, step: object, call: str, site: tuple[str, int] | None, lane: int = 0) -> None: ...
+    def on_wait(self, record: Record, site: tuple[str, int] | None, wait: object) -> None: ...
     def issued(
         self,
         agent: object,

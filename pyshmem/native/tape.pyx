@@ -12,6 +12,7 @@ cdef enum:
     STEP_BYTES = 24  # of a quota
     SHARED_BYTES = 96  # more, for a shared step or a transfer
     NUMBER_BYTES = 24  # as text, at most
+    PART_BYTES = 100_000
 
 FLAG_SLOTS = SLOTS
 cdef object PLACEHOLDER = re.compile(b"([\1\2])")
@@ -127,29 +128,30 @@ cdef class Rows:
 
 
 def fill_in(list templates not None, const int64_t[:, ::1] rows not None):
-    """Text for rows of a template's index and its numbers, which are not negative.
+    """Text for rows of a template's index and its numbers, which are not negative, in parts that fit a cache.
 
     In a template, byte 1 stands for the next number, and byte 2 for a thousandth of it.
     """
-    cdef Py_ssize_t row, column, room = 0
+    cdef Py_ssize_t row = 0, column
+    cdef Py_ssize_t longest = max(map(len, templates), default=0) + NUMBER_BYTES * rows.shape[1]
     cdef list pieces, split = [PLACEHOLDER.split(template) for template in templates]
     cdef bytes piece
-    for row in range(rows.shape[0]):
-        room += len(<bytes>templates[rows[row, 0]]) + NUMBER_BYTES * rows.shape[1]
-    cdef bytearray text = bytearray()
-    cdef char *out = grow(text, room)
-    cdef char *first = out
-    for row in range(rows.shape[0]):
-        pieces = split[rows[row, 0]]
-        for column in range(len(pieces) // 2 + 1):
-            if column:
-                piece = pieces[2 * column - 1]
-                out = decimal(out, rows[row, column], (<char *>piece)[0] == 2)
-            piece = pieces[2 * column]
-            memcpy(out, <char *>piece, len(piece))
-            out += len(piece)
-    PyByteArray_Resize(text, out - first)
-    return text
+    cdef bytearray text = bytearray(PART_BYTES + longest)
+    cdef char *first = text
+    cdef char *out
+    while row < rows.shape[0]:
+        out = first
+        while row < rows.shape[0] and out - first < PART_BYTES:
+            pieces = split[rows[row, 0]]
+            for column in range(len(pieces) // 2 + 1):
+                if column:
+                    piece = pieces[2 * column - 1]
+                    out = decimal(out, rows[row, column], (<char *>piece)[0] == 2)
+                piece = pieces[2 * column]
+                memcpy(out, <char *>piece, len(piece))
+                out += len(piece)
+            row += 1
+        yield first[:out - first]
 
 
 cdef inline char *decimal(char *out, unsigned long long number, bint in_thousandths) noexcept:

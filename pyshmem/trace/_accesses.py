@@ -8,11 +8,12 @@ from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.base.events import Route
 from pyshmem.machine.pipes import MTE2, MTE3, OWNER_OF, M, S, V
 from pyshmem.native.address import Region, copy
+from pyshmem.native.scribe import place_of
 from pyshmem.native.tape import FOLLOW, RUN, SMALL
 from pyshmem.native.words import Accumulate, Atomic
 from pyshmem.trace._agents import AgentRecord
 from pyshmem.trace._costs import Costs
-from pyshmem.trace._steps import ENGINE_LANES, Place, Update, WordsWait
+from pyshmem.trace._steps import ENGINE_LANES, Update, WordsWait
 
 _WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
 
@@ -61,14 +62,6 @@ def record_access(agent: AgentRecord, me: int, event: Instruction, label: int) -
     if lane in ENGINE_LANES.values() and (route is None or route.blocking):
         agent.tape.add(FOLLOW, S, 1 << lane, -1)
     return duration if is_private else None
-
-
-def place_of(agent: AgentRecord, me: int, region: Region) -> Place:
-    """Only the cores of one launch can wait for each other in memory that is not symmetric."""
-    allocation = region.allocation
-    if allocation.window is None:
-        return me, -agent.launch.number if agent.launch else 0, allocation.address + region.low
-    return allocation.pe, allocation.window.number, allocation.offset + region.low
 
 
 def multiplying(agent: AgentRecord, macs: int, itemsize: float) -> int:

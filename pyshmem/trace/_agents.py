@@ -18,6 +18,7 @@ class KernelRecord:
 class AgentRecord(Record):
     def __init__(self, quota: Quota, costs: Costs, launch: KernelRecord | None = None, is_cube: bool = False) -> None:
         self.tape, self.costs, self.launch = Tape(quota), costs, launch
+        self.launch_number = launch.number if launch else 0
         self.durations, self.polls = costs.durations[is_cube], {}
         self.is_cube, self.syncs_scalars = is_cube, False
         self.rounds: dict[object, int] = {}  # of each core barrier

@@ -8,8 +8,7 @@ from functools import partial
 from typing import Any
 
 from pyshmem.base.chips import DEFAULT_CHIP
-from pyshmem.base.events import RUNNING_AGENT, Access, Sync
-from pyshmem.base.sites import is_users_file
+from pyshmem.base.events import Access, Sync
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import Team
@@ -20,9 +19,9 @@ from pyshmem.machine.pipes import ALL, CUBE, FIX, OWNER_OF, M, PipeID, S
 from pyshmem.machine.streams import Mark, Stream, Task
 from pyshmem.native.address import Region
 from pyshmem.native.memory import DataType
-from pyshmem.native.scribe import PIPE_COUNT, Scribe
+from pyshmem.native.scribe import PIPE_COUNT, Scribe, place_of
 from pyshmem.native.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT, Quota
-from pyshmem.trace._accesses import Instruction, multiplying, place_of, record_access, staged
+from pyshmem.trace._accesses import Instruction, multiplying, record_access, staged
 from pyshmem.trace._agents import AgentRecord, KernelRecord
 from pyshmem.trace._costs import costs_of
 from pyshmem.trace._steps import (
@@ -52,10 +51,10 @@ class Recorder(Scribe):
     """A synchronisation of kind K is recorded by the method `on_K`. Kinds that have none take no time."""
 
     def __init__(self, pe: PE, room: int) -> None:
-        handlers = {name[3:]: getattr(self, name) for name in vars(Recorder) if name.startswith("on_")}
+        handlers = {name[3:]: getattr(self, name) for name in dir(Recorder) if name.startswith("on_")}
         handlers |= {call: partial(self._on_collective, call) for call in _COLLECTIVES}
-        super().__init__(Quota(room), handlers, _WAIT_NAMES, OWNER_OF, RUNNING_AGENT.get, is_users_file)
-        self._pe, self.me = pe, pe.number
+        super().__init__(pe, Quota(room), handlers, _WAIT_NAMES, OWNER_OF, WordsWait)
+        self._pe = pe
         self._hosts: dict[str, AgentRecord] = {}  # threads and streams, by name
         self._launches: dict[Launch, KernelRecord] = {}
         self._keys: dict[int, tuple[int, object]] = {}  # of tasks and marks, by their ids, which holding them reserves
@@ -72,7 +71,9 @@ class Recorder(Scribe):
         if isinstance(event, Access):
             self.issued(event.agent, *event[2:9], event.site)
         else:
-            self.note(event.agent, event.site, event.kind, event.subject)
+            # Between the members of a SuperKernel, the record's line is the better stand-in: it is the last member's.
+            is_stand_in = isinstance(event.agent, Core) and event.site is event.agent.launch.site
+            self.note(event.agent, None if is_stand_in else event.site, event.kind, event.subject)
 
     def log(self) -> Log:
         world, me = self._pe.world, self.me
@@ -92,9 +93,10 @@ class Recorder(Scribe):
     def record_of(self, agent: Any) -> AgentRecord | None:
         if isinstance(agent, Core):
             return self._new_core(agent)
-        self.me = self._pe.number  # init may have changed it
         if agent is not None:
-            return self._host(str(agent))
+            record = self._host(str(agent))
+            record.site = agent.site
+            return record
         thread = threading.current_thread()
         return self._host("host" if thread is threading.main_thread() else f"host thread {thread.name}")
 
@@ -120,19 +122,11 @@ class Recorder(Scribe):
         launch.cores.append(core)
         return agent
 
-    def _share(self, agent: AgentRecord, step: object, call: str, site: Site, lane: int = S) -> None:
-        agent.polls.clear()
-        agent.tape.share(step, lane, self.label(call, site))
-
     def _next(self, series: object) -> int:
         self._counts[series] += 1
         return self._counts[series]
 
     # Within a core
-
-    def on_pipe_barrier(self, agent: AgentRecord, site: Site, pipe: PipeID) -> None:
-        if pipe is ALL:  # one pipe's instructions do not overlap here anyway
-            agent.tape.add(FOLLOW, S, PIPES, self.label("pipe_barrier", site))
 
     def on_data_sync_barrier(self, agent: AgentRecord, site: Site, *_: object) -> None:
         agent.tape.add(FOLLOW, S, PIPES, self.label("data_sync_barrier", site))
@@ -174,7 +168,7 @@ class Recorder(Scribe):
         agent.rounds[kinds, expected] = count = agent.rounds.get((kinds, expected), 0) + 1
         key = kinds, expected, count
         agent.barrier = agent.launch.barriers.setdefault(key, CoreBarrier(key, expected, []))
-        self._share(agent, agent.barrier, "barrier of cores", site)
+        self.share(agent, agent.barrier, "barrier of cores", site)
 
     def on_core_barrier_leave(self, agent: AgentRecord, site: Site, *_: object) -> None:
         agent.barrier = None
@@ -189,19 +183,19 @@ class Recorder(Scribe):
         senders: Sequence[CoreId],
         receivers: Sequence[CoreId],
     ) -> None:
-        self._share(agent, Raise(flag, tuple(senders), tuple(receivers)), "cross_core_set_flag", site, pipe)
+        self.share(agent, Raise(flag, tuple(senders), tuple(receivers)), "cross_core_set_flag", site, pipe)
 
     def on_cross_core_wait(self, agent: AgentRecord, site: Site, launch: Launch, flag: int, pipe: PipeID) -> None:
         call = "cross_core_wait_flag"
         if isinstance(launch, SuperLaunch) and (before := launch.awaited_by(flag)):
             call, site = f"barrier after {before.name}", before.site
-        self._share(agent, Lower(flag, False), call, site, pipe)
+        self.share(agent, Lower(flag, False), call, site, pipe)
 
     def on_mailbox_post(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
-        self._share(agent, Raise(repr(mailbox), (), (None,)), "post to a core", site, ALL)
+        self.share(agent, Raise(repr(mailbox), (), (None,)), "post to a core", site, ALL)
 
     def on_mailbox_take(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
-        self._share(agent, Lower(repr(mailbox), True), "wait for a core", site)
+        self.share(agent, Lower(repr(mailbox), True), "wait for a core", site)
 
     # Launches, streams and events
 
@@ -210,7 +204,7 @@ class Recorder(Scribe):
         kernel = Kernel(launch.name, launch.chip.name, *shape, {})
         self._chip = launch.chip.name
         self._launches[launch] = KernelRecord(kernel, self._next("launches"))
-        self._share(agent, kernel, launch.name, launch.site)
+        self.share(agent, kernel, launch.name, launch.site)
 
     def on_launch_end(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
         if launch in self._launches:
@@ -233,14 +227,14 @@ class Recorder(Scribe):
         if str(stream) in self._hosts:
             key = self._next("posts")
             self._hosts[str(stream)].tape.share(Post(key), S, -1)
-            self._share(agent, Await(key), f"synchronise {stream}", site)
+            self.share(agent, Await(key), f"synchronise {stream}", site)
 
     def on_event_record(self, agent: AgentRecord, site: Site, mark: Mark) -> None:
         self._post(agent, mark)
 
     def on_event_wait(self, agent: AgentRecord, site: Site, mark: Mark | None) -> None:
         if id(mark) in self._keys:
-            self._share(agent, Await(self._keys[id(mark)][0]), "wait for an event", site)
+            self.share(agent, Await(self._keys[id(mark)][0]), "wait for an event", site)
 
     def _post(self, agent: AgentRecord, subject: object) -> None:
         key = self._next("posts")
@@ -249,17 +243,6 @@ class Recorder(Scribe):
         agent.tape.share(Post(key), S, -1)
 
     # Between PEs
-
-    def on_wait(self, agent: AgentRecord, site: Site, wait: WordWait) -> None:
-        watch = wait.watch
-        if watch.matched:
-            pe, window, first = place_of(agent, self.me, watch.words)
-            dtype, values = watch.words.dtype, wait.values
-            positions = sorted(watch.matched + watch.pending)
-            addresses = [first + at * dtype.itemsize for at in positions]
-            wanted = [_plain(values[at % len(values)]) for at in positions]
-            step = WordsWait(pe, window, addresses, wanted, dtype.name, wait.comparison, wait.needs_all, False)
-            self._share(agent, step, wait.call, site)
 
     def on_test(self, agent: AgentRecord, site: Site, wait: WordWait) -> None:
         agent.polled((self.label(wait.call, site), place_of(agent, self.me, wait.watch.words), S))
@@ -271,7 +254,7 @@ class Recorder(Scribe):
         if agent.barrier is not None:  # which core meets the other PEs depends on the schedule
             agent.barrier.meetings.append(meeting)
         else:
-            self._share(agent, meeting, f"{kind} of PEs", site)
+            self.share(agent, meeting, f"{kind} of PEs", site)
 
     def on_barrier(self, agent: AgentRecord, site: Site, team: Team, *_: object) -> None:
         agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES["host"], self.label("barrier", site))
@@ -290,7 +273,7 @@ class Recorder(Scribe):
 
     def _meet(self, agent: AgentRecord, site: Site, call: str, team: Team, sends: tuple[tuple[int, int], ...]) -> None:
         key = "host", team.handle, self._next(("host", team.handle, team.members))
-        self._share(agent, Meeting(key, team.members, sends), call, site)
+        self.share(agent, Meeting(key, team.members, sends), call, site)
 
 
 def _unit_slot(agent: AgentRecord, setter: PipeID, used: Sequence[Region]) -> int:
@@ -299,8 +282,3 @@ def _unit_slot(agent: AgentRecord, setter: PipeID, used: Sequence[Region]) -> in
 
 def _named_slot(agent: AgentRecord, name: object) -> int:
     return _NAMED_FLAGS + agent.slots.setdefault(name, len(agent.slots) % (FLAG_SLOTS - _NAMED_FLAGS))
-
-
-def _plain(value: Any) -> Any:
-    """Runtime scalars and NumPy's, as Python's numbers."""
-    return int(value) if hasattr(value, "__index__") else float(value)

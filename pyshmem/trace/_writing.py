@@ -1,7 +1,8 @@
 """A timeline as a Chrome trace, with one event to a line."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +28,9 @@ _ARROW = (
 )
 
 
-def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[list[bytes | bytearray], list[str]]:
+def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[Iterator[bytes], list[str]]:
     """The parts of the file, and notes on what was cut: past `limit` bytes, the latest events are left out."""
-    rows, tracks = timeline.rows.array(), list(timeline.tracks)
+    rows, tracks = np.asfortranarray(timeline.rows.array()), list(timeline.tracks)
     pes = np.array([track.pe for track in tracks], np.int64)
     threads, names = _threads(tracks, rows)
     tids = threads[rows[:, TRACK] * _LANES + rows[:, LANE]]
@@ -37,7 +38,7 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[l
     start, end = _nanoseconds(rows[:, START]), _nanoseconds(rows[:, END])
     events = np.stack([choices, tids, start, end - start, rows[:, SIZE]], axis=1)
     # Nested spans must come outermost first, and the order must not show how the model happened to play them.
-    events = events[np.lexsort((-end, tids, start))]
+    events = events.take(np.lexsort((-end, tids, start)), axis=0)
     arrows = _arrows(timeline, pes, threads)
 
     weights = np.array([len(template) + _NUMBER_BYTES for template in templates], np.int64)[events[:, 0]]
@@ -78,7 +79,7 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[l
     processes = [line for pe in sorted(timeline.labels) for line in _naming("process", pe, 0, f"PE {pe}", pe)]
     banners = [{"ph": "i", "s": "g", "name": note, "ts": 0, "pid": min(timeline.labels), "tid": 0} for note in notes]
     head += ",\n".join(processes + names + list(map(json.dumps, banners)))
-    return [head.encode(), fill_in(templates, events[:kept]), fill_in([_ARROW], arrows), b"\n]}\n"], cuts
+    return chain([head.encode()], fill_in(templates, events[:kept]), fill_in([_ARROW], arrows), [b"\n]}\n"]), cuts
 
 
 def _nanoseconds(picoseconds: Numbers) -> Numbers:

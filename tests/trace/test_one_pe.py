@@ -1,3 +1,4 @@
+import sys
 import time
 
 import numpy as np
@@ -19,10 +20,10 @@ from trace_support import (
 )
 
 from pyshmem import host, trace
-from pyshmem.device import asc
+from pyshmem.device import asc, blaze
 from pyshmem.errors import InvalidState
 from pyshmem.examples import vector_add
-from pyshmem.fabric.pe import renew_pe
+from pyshmem.fabric.pe import renew_pe, this_pe
 
 N = 8192
 NBYTES = 4 * N
@@ -225,3 +226,24 @@ def test_a_region_has_no_time_before_its_end():
 def test_a_kernel_cannot_open_a_region():
     with pytest.raises(InvalidState, match="a kernel opens one"):
         asc.jit(lambda: modelled(bool))[1]()
+
+
+@pytest.mark.parametrize("has_company", [False, True])
+def test_what_a_library_or_a_stream_does_shows_at_the_line_that_started_it(has_company):
+    first, second, event = host.aclrtCreateStream(), host.aclrtCreateStream(), host.aclrtCreateEvent()
+    a, events = np.ones((64, 64), np.float16), []
+    if has_company:
+        this_pe().observe(events.append)
+    with trace.region() as timed:
+        line = sys._getframe().f_lineno
+        load[1, first](X, 2)
+        host.aclrtRecordEvent(event, first)
+        host.aclrtStreamWaitEvent(second, event)
+        host.aclrtSynchronizeStream(second)
+        blaze.matmul(a, a)
+    if has_company:
+        this_pe().stop_observing(events.append)
+    assert all(event.site for event in events) and bool(events) == has_company
+    lines = {span.name: int(span.source.rpartition(":")[2]) - line for span in timed.spans}
+    assert lines["wait for an event"] == 3
+    assert {offset for name, offset in lines.items() if name.startswith("wait_flag")} == {5}
