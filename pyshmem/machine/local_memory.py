@@ -2,24 +2,15 @@
 
 from pyshmem.base.chips import Chip
 from pyshmem.base.text import format_size
-from pyshmem.errors import Misaligned, OutOfBounds, OutOfMemory
+from pyshmem.errors import OutOfBounds, OutOfMemory
 from pyshmem.machine.pipes import CUBE, OWNER_OF, PIPES_OF
 from pyshmem.native import local_memory
 from pyshmem.native.address import Pointer
+from pyshmem.native.local_memory import ALIGNMENTS as ALIGNMENTS
 from pyshmem.native.local_memory import POISON as POISON
+from pyshmem.native.local_memory import require_aligned as require_aligned
 from pyshmem.native.memory import Allocation, DataType
 
-ALIGNMENTS = {
-    "UB": 32,
-    "L1": 32,
-    "L0A": 512,
-    "L0B": 512,
-    "L0C": 64,
-    "BIAS": 64,
-    "SCALING": 32,
-    "L0A_MX": 32,
-    "L0B_MX": 32,
-}
 _LISTED_BUFFERS = 12
 
 
@@ -56,17 +47,4 @@ class PhysicalCore(local_memory.PhysicalCore):
         self._chip = chip
 
     def _make_memory(self, name: str) -> LocalMemory:
-        return LocalMemory(name, self._chip.memories[name], ALIGNMENTS[name], OWNER_OF[name] != self.kind)
-
-
-def require_aligned(call: str, pointer: Pointer, alignment: int | None = None) -> None:
-    """Refuse an operand in local memory that lacks its memory's alignment, or the one given."""
-    buffer = pointer.allocation
-    alignment = alignment or ALIGNMENTS[buffer.space]
-    if (buffer.offset + pointer.offset) % alignment:
-        step = max(alignment // pointer.dtype.itemsize, 1)
-        raise Misaligned(
-            f"{call} needs {buffer.space} addresses that are {alignment}-byte aligned, but is given byte offset "
-            f"{pointer.offset} (element {pointer.offset // pointer.dtype.itemsize}) of {buffer}",
-            fix=f"start at a multiple of {step} {pointer.dtype} elements",
-        )
+        return LocalMemory(name, self._chip.memories[name], OWNER_OF[name] != self.kind)

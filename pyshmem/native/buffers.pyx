@@ -5,7 +5,7 @@ cimport cython
 from pyshmem.native.address cimport Pointer
 from pyshmem.native.cores cimport Core, running_core
 from pyshmem.native.helpers cimport user_site, whole_number
-from pyshmem.native.local_memory cimport LocalMemory
+from pyshmem.native.local_memory cimport LocalMemory, PhysicalCore
 from pyshmem.native.memory cimport Allocation, data_type
 
 from math import prod
@@ -42,7 +42,7 @@ cdef class Arena:
     cdef readonly list live
 
     def __init__(self, memory, Allocation pool=None):
-        self.memory, self.pool, self.live = running_core().physical.memory(memory), pool, []
+        self.memory, self.pool, self.live = PhysicalCore.memory(running_core().physical, memory), pool, []
 
     @property
     def top(self):
@@ -66,7 +66,7 @@ cdef class Arena:
                 fix="give init_buf_pool more bytes, or use smaller tiles",
                 code=KernelError.code,
             )
-        self.live.append(self.memory.claim(start, nbytes, name, self.live))
+        self.live.append(LocalMemory.claim(self.memory, start, nbytes, name, self.live))
         return self.live[-1]
 
 
@@ -99,7 +99,7 @@ cdef class Buffer:
         """The whole buffer, or its first `len` elements."""
         if shape is None and isinstance(len, (tuple, list)):
             len, shape = None, len
-        return self._tensor("TBuf.get", dtype, len or (shape and prod(map(plain, shape))) or None, 0)
+        return Buffer._tensor(self, "TBuf.get", dtype, len or (shape and prod(map(plain, shape))) or None, 0)
 
     cpdef _tensor(self, call, dtype, size, Py_ssize_t offset):
         if self._buffer is None:
@@ -219,7 +219,7 @@ cdef class Pipe(Provider):
         cdef CoreMemory memory = core.state_of(CoreMemory)
         if memory.pipe is not self:
             return False
-        self._drain()
+        Provider._drain(self)
         memory.arenas.clear()
         memory.pipe = None
         if core.physical.is_cube:

@@ -1,6 +1,7 @@
 """What every launch does: taking cores, starting blocks on them, running instructions, and giving the cores back.
 
 `machine` adds the rest in subclasses: reports, and whatever is not the usual case.
+A call written `Class.method(self)` spares the search for a subclass's method.
 """
 
 cimport cython
@@ -129,7 +130,7 @@ cdef class Core(Agent):
             self.launch.body()
         except LeaveKernel:
             pass
-        self.end_body()
+        Core.end_body(self)
         if self.observers:
             self.pe.synchronised("core_end", self.launch)
 
@@ -295,7 +296,7 @@ cdef class Npu:
         if launch.cubes_per_block:
             self._limit_blas_threads()
         if not (self.streams.captures and self._captures(launch, stream, kernel, tuple(keywords))):
-            self.submit(launch, stream)
+            Npu.submit(self, launch, stream)
 
     cpdef submit(self, Launch launch, stream):
         if stream is None:
@@ -314,7 +315,7 @@ cdef class Npu:
             if pe.observers:
                 pe.synchronised("launch", launch)
             launch.start_on(scheduler)
-            scheduler.run()
+            Scheduler.run(scheduler)
         except BaseException as error:
             pe.synchronised("launch_abandoned", launch, error)
             raise

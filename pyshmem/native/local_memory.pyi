@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from pyshmem.native.address import Pointer
 from pyshmem.native.memory import Allocation
 
 if TYPE_CHECKING:
@@ -7,13 +8,14 @@ if TYPE_CHECKING:
     from pyshmem.machine.pipes import PipeID
 
 POISON: int
+ALIGNMENTS: dict[str, int]
 
 class LocalMemory:
     name: str
     capacity: int
     alignment: int
     buffers: dict[tuple[int, int], Allocation]
-    def __init__(self, name: str, capacity: int, alignment: int, is_foreign: bool) -> None: ...
+    def __init__(self, name: str, capacity: int, is_foreign: bool) -> None: ...
     def claim(self, start: int, nbytes: int, name: str, live: list[Allocation] | None = None) -> Allocation: ...
 
 class PhysicalCore:
@@ -23,3 +25,5 @@ class PhysicalCore:
     names_foreign_memory: bool
     def __init__(self, kind: str, number: int, is_cube: bool, pipes: frozenset[PipeID]) -> None: ...
     def memory(self, name: str) -> local_memory.LocalMemory: ...
+
+def require_aligned(call: str, pointer: Pointer, alignment: int | None = None) -> None: ...

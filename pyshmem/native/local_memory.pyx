@@ -4,14 +4,19 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memset
 
+from pyshmem.native.address cimport Pointer
 from pyshmem.native.helpers cimport user_site
 from pyshmem.native.memory cimport Allocation
 
 import numpy as np
 
+from pyshmem.errors import Misaligned
+
 cnp.import_array()
 
 POISON = 0xFF  # a NaN in every float type
+ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BIAS": 64}
+ALIGNMENTS |= dict.fromkeys(["SCALING", "L0A_MX", "L0B_MX"], 32)
 
 cdef enum:
     WIDEST_ALIGNMENT = 512
@@ -26,10 +31,10 @@ cdef class LocalMemory:
     A subclass gives `_overflow(start, nbytes, live)`, the error for a buffer that does not fit.
     """
 
-    def __init__(self, str name, Py_ssize_t capacity, Py_ssize_t alignment, bint is_foreign):
+    def __init__(self, str name, Py_ssize_t capacity, bint is_foreign):
         cdef cnp.ndarray raw = np.empty(capacity + WIDEST_ALIGNMENT, np.uint8)
         cdef Py_ssize_t skip = -<Py_ssize_t>cnp.PyArray_DATA(raw) % WIDEST_ALIGNMENT
-        self.name, self.capacity, self.alignment, self.is_foreign = name, capacity, alignment, is_foreign
+        self.name, self.capacity, self.alignment, self.is_foreign = name, capacity, ALIGNMENTS[name], is_foreign
         self.storage = raw[skip:skip + capacity]
         self.buffers = {}  # the latest over each range, oldest first
 
@@ -70,3 +75,15 @@ cdef class PhysicalCore:
             memory = self.memories[name] = self._make_memory(name)
         self.names_foreign_memory |= memory.is_foreign  # a mix kernel makes all its tensors on both kinds of core
         return memory
+
+
+def require_aligned(call, Pointer pointer not None, alignment=None):
+    """Refuse an operand in local memory that lacks its memory's alignment, or the one given."""
+    cdef Allocation buffer = pointer.allocation
+    cdef Py_ssize_t needed = alignment or ALIGNMENTS[buffer.space]
+    if (buffer.offset + pointer.offset) % needed:
+        raise Misaligned(
+            f"{call} needs {buffer.space} addresses that are {needed}-byte aligned, but is given byte offset "
+            f"{pointer.offset} (element {pointer.offset // pointer.dtype.itemsize}) of {buffer}",
+            fix=f"start at a multiple of {max(needed // pointer.dtype.itemsize, 1)} {pointer.dtype} elements",
+        )

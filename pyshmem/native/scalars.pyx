@@ -44,6 +44,9 @@ cdef extern from "Python.h":
     PyObject *PyEval_GetGlobals()
     object new_number(object, tuple)
 
+cdef enum:
+    SMALL = 1025
+
 cdef enum Operator:
     ADD, SUB, MUL, TRUEDIV, FLOORDIV, MOD, LSHIFT, RSHIFT, AND, OR, XOR, CEILDIV
 
@@ -92,6 +95,7 @@ cdef class ScalarType:
     cdef bytes name  # the Python type points into it
     cdef bint is_float, is_signed
     cdef int spare_bits
+    cdef list small  # the integers below SMALL, each made once
 
     def __call__(self, value):
         return self.convert(value)
@@ -111,6 +115,10 @@ cdef class ScalarType:
 
     cdef object from_bits(self, uint64_t bits):
         bits = self.wrapped(bits)
+        if bits < SMALL:
+            if self.small[bits] is None:
+                self.small[bits] = new_number(self.python_type, (bits,))
+            return self.small[bits]
         if self.is_signed:
             return new_number(self.python_type, (<int64_t>bits,))
         return new_number(self.python_type, (bits,))
@@ -245,7 +253,7 @@ cdef ScalarType define(DataType dtype):
     cdef ScalarType kind = ScalarType()
     kind.dtype, kind.name = dtype, f"pyshmem.device.asc.{dtype.name}".encode()
     kind.is_float, kind.is_signed = dtype.is_float(), dtype.is_signed()
-    kind.spare_bits = 64 - 8 * dtype.itemsize
+    kind.spare_bits, kind.small = 64 - 8 * dtype.itemsize, [None] * SMALL
     if dtype.itemsize > 8 or not dtype.is_numeric():
         raise WrongType(f"a core has no scalars of type {dtype}")
     cdef int[16] numbers = [

@@ -19,6 +19,7 @@ from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.pipes import OWNER_OF, S
 from pyshmem.native import tensors
 from pyshmem.native.address import Pointer
+from pyshmem.native.cores import running_state
 from pyshmem.native.elements import ElementAccess
 from pyshmem.native.memory import Allocation, DataType
 
@@ -134,11 +135,6 @@ class LocalAddress(int):
 
     _pointer: Pointer
 
-    def __new__(cls, pointer: Pointer) -> Self:
-        address = super().__new__(cls, pointer.allocation.offset + pointer.offset)
-        address._pointer = pointer
-        return address
-
     def as_pointer(self) -> Pointer:
         return self._pointer
 
@@ -150,10 +146,16 @@ class LocalAddress(int):
 
     def __add__(self, nbytes: int) -> LocalAddress:
         pointer = self._pointer
-        return LocalAddress((pointer.view(np.uint8) + nbytes).view(pointer.dtype))
+        return _address_of((pointer.view(np.uint8) + nbytes).view(pointer.dtype))
 
     def __truediv__(self, divisor: Any) -> Any:
         return self.cast(uint64) / divisor
+
+
+def _address_of(pointer: Pointer) -> LocalAddress:
+    address = LocalAddress(pointer.allocation.offset + pointer.offset)
+    address._pointer = pointer
+    return address
 
 
 class LocalTensor(Tensor):
@@ -201,8 +203,9 @@ class LocalTensor(Tensor):
         return TPosition(self.position)
 
     def get_phy_addr(self, offset: int = 0) -> LocalAddress:
-        running_core().state(AddressedTypes)[self.pointer.allocation] = self.pointer.dtype
-        return LocalAddress(self.pointer + offset)
+        pointer = self.pointer
+        running_state(AddressedTypes)[pointer.allocation] = pointer.dtype
+        return _address_of(pointer + offset)
 
     def get_value(self, index: int) -> Any:
         return _ELEMENTS.load(self._in_ub("get_value"), index)
