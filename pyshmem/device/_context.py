@@ -20,6 +20,7 @@ from pyshmem.native.address import Region
 __all__ = ["aclshmem_context_init", "aclshmem_aicore_init", "aclshmem_my_pe", "aclshmem_n_pes"]
 
 _LEAST_STAGING_BYTES = 64
+_READ_BYTES = np.ndarray.tobytes
 
 
 def ub_buffer(call: str, buffer: Any, nbytes: Any = None, least: int = 1) -> Region:
@@ -45,8 +46,8 @@ def aclshmem_context_init(context: Any) -> None:
     call, core = "aclshmem_context_init", running_core()
     world = core.pe.require_world(call)
     expected = context_head(world)
-    head = as_pointer(context, f"{call}'s context").view(uint8).region(len(expected))
-    found = core.issue(call, S, np.ndarray.tobytes, (head,), ())
+    head = as_pointer(context, "aclshmem_context_init's context").view(uint8).region(len(expected))
+    found = core.issue(call, S, _READ_BYTES, (head,), ())
     if found != expected:
         my_pe, n_pes = struct.unpack_from("ii", found)
         flaw = f"says PE {my_pe} of {n_pes}" if found[:8] != expected[:8] else "has wrong or missing heap offsets"

@@ -243,7 +243,7 @@ def copy(source, target):
     target[...] = source
 
 
-cdef object COPY = copy
+cdef object COPY = copy, TO_BYTES = np.ndarray.tobytes
 IRREGULAR = object()
 cdef object DECLINED = IRREGULAR
 
@@ -274,6 +274,10 @@ def run_access(action, tuple reads not None, tuple writes not None):
             move(target.allocation.data + target.low, source.allocation.data + source.low, source.high - source.low)
             ring(target.allocation)
             return None
+    if action is TO_BYTES and len(reads) == 1 and not writes:
+        source = reads[0]
+        if source.dense:
+            return source.allocation.data[source.low:source.high]
     views = PyTuple_New(len(reads) + len(writes))
     for region in reads + writes:
         view = region.make_view(NDARRAY, at >= len(reads))

@@ -1,3 +1,4 @@
+# cython: binding=False
 """Running agents as greenlets. Unless seeded, they switch only where one waits or polls. Only the scheduler sleeps."""
 
 cimport cython

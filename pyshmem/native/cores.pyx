@@ -1,3 +1,4 @@
+# cython: binding=False
 """What every launch does: taking cores, starting blocks on them, running instructions, and giving the cores back.
 
 `machine` adds the rest in subclasses: reports, and whatever is not the usual case.

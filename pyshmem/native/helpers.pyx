@@ -1,3 +1,4 @@
+# cython: binding=False
 """Helpers of nearly every call, for which a Python frame would cost more than the work."""
 
 from cpython.contextvars cimport get_value

@@ -1,3 +1,4 @@
+# cython: binding=False
 """A launch of an Ascend C kernel, from `kernel[blocks](...)` to the body that each core runs."""
 
 cimport cython

@@ -1,3 +1,4 @@
+# cython: binding=False
 """What every kernel does with a core's own memories: claiming buffers, and forgetting them."""
 
 cimport cython

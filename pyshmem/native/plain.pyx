@@ -1,3 +1,4 @@
+# cython: binding=False
 """The faultless case of the ACLSHMEM calls that kernels make most.
 
 Each function acts only when its arguments are plainly right, and otherwise leaves everything to the general call.

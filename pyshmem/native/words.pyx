@@ -1,3 +1,4 @@
+# cython: binding=False
 """Atomic updates, conditions on words, and the doorbell that waiters sleep on."""
 
 cimport numpy as cnp

@@ -61,6 +61,8 @@ class Kernel(DeviceFunction):
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
+        if type(shape) is int and 0 < shape <= MAX_BLOCKS:
+            return Launcher(self, shape, None, ())
         return Launcher(self, *blocks_and_stream(shape), ())
 
     @cached_property
@@ -131,8 +133,6 @@ class HostMethod:
 
 
 def blocks_and_stream(shape: Any) -> tuple[int, Stream | None]:
-    if type(shape) is int and 0 < shape <= MAX_BLOCKS:
-        return shape, None
     blocks, *rest = shape if isinstance(shape, tuple) and shape else (shape,)
     if len(rest) > 2 or (len(rest) == 2 and rest[0] is not None):
         raise WrongType("a launch is written kernel[blocks], kernel[blocks, stream] or kernel[blocks, None, stream]")

@@ -45,7 +45,9 @@ MEMORY_AT = {
 }
 
 
-def memory_at(position: TPosition) -> str:
-    if position not in MEMORY_AT:
+class _Memories(dict[TPosition, str]):
+    def __missing__(self, position: TPosition) -> str:
         raise InvalidArgument(f"{position!r} is not a position in local memory")
-    return MEMORY_AT[position]
+
+
+memory_at = _Memories(MEMORY_AT).__getitem__
