@@ -97,7 +97,8 @@ class CoreCaller(Caller):
                 f"{call} is given {local.allocation}, but only put_nbi and get_nbi take an operand in UB",
                 fix="use one of those, then aclshmem_quiet() or a flag",
             )
-        require_aligned(call, Pointer(local.allocation, local.offset, local.dtype))
+        if (local.allocation.offset + local.offset) % UB_ALIGN_SIZE:
+            require_aligned(call, Pointer(local.allocation, local.offset, local.dtype))
         if not local.dense and local.shape[0] > 1 and local.strides[0] % UB_ALIGN_SIZE:
             distance = f"{call}'s rows are {local.strides[0]} bytes apart in UB"
             self.pe.warn("UB rows", f"{distance}, but hardware starts each at a multiple of {UB_ALIGN_SIZE}")

@@ -49,6 +49,7 @@ cdef object not_indexed():
 
 
 @cython.freelist(32)
+@cython.no_gc
 @cython.auto_pickle(False)
 cdef class Pointer:
     """A typed address that knows its allocation: `p + n` counts elements, `p.view(dtype)` casts."""
@@ -158,6 +159,7 @@ cdef inline Region start_region(Pointer pointer):
 
 
 @cython.freelist(32)
+@cython.no_gc
 @cython.auto_pickle(False)
 cdef class Region:
     """The exact elements that an access touches. They lie in bytes `low` to `high` of the allocation."""

@@ -19,7 +19,7 @@ __tracebackhide__ = True
 
 cdef enum:
     TURN = 256  # a core that reads scalars may be spinning on one, so after this much reading the others get a turn
-    GLOBAL_READ = 8  # counts for more than one of UB, as that is where flags are
+    REPEATED_READ = 8  # of a word of global memory: that is likely a flag, where the next word is likely a table
 
 cdef object ITEM = np.ndarray.item
 
@@ -27,6 +27,7 @@ cdef object ITEM = np.ndarray.item
 @cython.final
 cdef class Reading:
     cdef int amount
+    cdef char *last_global
 
 
 @cython.final
@@ -58,7 +59,10 @@ cdef class ElementAccess:
         cdef Pointer word = start + index
         value = core.issue("get_value", self.pipe, ITEM, (word.region(1),), ())
         cdef Reading reading = core.state_of(Reading)
-        reading.amount += 1 if word.allocation.space == "UB" else GLOBAL_READ
+        cdef char *address = word.allocation.data + word.offset
+        reading.amount += REPEATED_READ if address == reading.last_global else 1
+        if word.allocation.space != "UB":
+            reading.last_global = address
         if reading.amount >= TURN:
             reading.amount = 0
             self.poll(word, value)

@@ -5,6 +5,7 @@ from cpython.number cimport PyIndex_Check, PyNumber_Index
 from libc.stdint cimport uint16_t
 
 from pyshmem.native.address cimport Pointer, Region
+from pyshmem.native.cores cimport Core, running_core
 
 cnp.import_array()
 
@@ -51,6 +52,34 @@ def plain_regions(tuple form not None, dict named not None, dst, *sources):
         reads.append(read)
         dtypes.append(source.dtype)
     return tuple(dtypes), tuple(reads), (written,)
+
+
+cdef class CountForms:
+    """`mask_register` is the kind of a core's state that holds its mask."""
+
+    cdef object pipe, mask_register, all_lanes
+
+    def __init__(self, pipe, mask_register, all_lanes):
+        self.pipe, self.mask_register, self.all_lanes = pipe, mask_register, all_lanes
+
+    def issue(self, call, action, reads, writes):
+        """Issue a count form, which leaves the mask as it is at a kernel's start."""
+        cdef Core core = running_core()
+        core.issue(call, self.pipe, action, reads, writes)
+        mask = core.state_of(self.mask_register)
+        mask.counting, mask.value = False, self.all_lanes
+
+
+cdef class HoldingScalar:
+    """An action that takes a scalar after its first operand, as one that takes only operands."""
+
+    cdef object action, scalar
+
+    def __cinit__(self, action, scalar):
+        self.action, self.scalar = action, scalar
+
+    def __call__(self, source, *rest):
+        return self.action(source, self.scalar, *rest)
 
 
 cdef uint16_t *halves_of(cnp.ndarray array, Py_ssize_t count) except NULL:

@@ -8,13 +8,12 @@ import pyshmem as shmem
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.ops._arguments import INT32_MAX, checked_array, require_apart, whole_number
 from pyshmem.ops._moe_combine import moe_combine_kernel
-from pyshmem.ops._moe_dispatch import ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
+from pyshmem.ops._moe_dispatch import MOST_EXPERTS, MOST_TOP_K, ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
 from pyshmem.ops._workspace import Workspace, borrowed
 
 __all__ = ["MoeRoutes", "moe_dispatch", "moe_combine"]
 
 _FLOATS = (np.float16, "bfloat16", np.float32)
-_MOST_EXPERTS, _MOST_TOP_K = 4096, 256  # a core keeps its counters, and one token's notes, in UB
 
 
 class MoeRoutes:
@@ -26,8 +25,8 @@ class MoeRoutes:
 
     def __init__(self, experts_per_pe: int, top_k: int, max_tokens: int) -> None:
         n_pes = shmem.n_pes()
-        self.experts_per_pe = whole_number(experts_per_pe, "MoeRoutes' experts_per_pe", 1, _MOST_EXPERTS // n_pes)
-        self.top_k = whole_number(top_k, "MoeRoutes' top_k", 1, _MOST_TOP_K)
+        self.experts_per_pe = whole_number(experts_per_pe, "MoeRoutes' experts_per_pe", 1, MOST_EXPERTS // n_pes)
+        self.top_k = whole_number(top_k, "MoeRoutes' top_k", 1, MOST_TOP_K)
         most_tokens = INT32_MAX // (n_pes * self.top_k * ORIGIN)
         self.max_tokens = whole_number(max_tokens, "MoeRoutes' max_tokens", 0, most_tokens)
         self.most_rows = n_pes * self.max_tokens * self.top_k

@@ -7,7 +7,7 @@ came from. When every core of every PE has signalled, the cores share this PE's 
 from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
-from pyshmem.ops._moe_dispatch import ORIGIN, SLOT, SOURCE, TOKEN, MoeShape
+from pyshmem.ops._moe_dispatch import ORIGIN, SLOT, SOURCE, TOKEN, MoeShape, meet_all_cores
 from pyshmem.ops._round import Call, Round
 from pyshmem.ops._tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 
@@ -36,14 +36,11 @@ def moe_combine_kernel(
             )
         op = Combine(asc.TPipe(), turn, shape, y.dtype)
         op.send_back(global_tensor(rows), global_tensor(origins), n_rows)
-        for pe in (*turn.others(), turn.me):
-            turn.signal(pe)
-        for pe in range(turn.n_pes):
-            for core in range(turn.cores):
-                turn.wait(pe, core=core)
+        meet_all_cores(turn)
         first, length = turn.share(tokens)
+        y_gm, weights_gm = global_tensor(y), global_tensor(weights)
         for token in range(first, first + length):
-            op.sum_token(global_tensor(y), global_tensor(weights), token)
+            op.sum_token(y_gm, weights_gm, token)
 
 
 class Combine:

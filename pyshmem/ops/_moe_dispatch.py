@@ -6,7 +6,7 @@ Each core of each PE is a sender, with a share of that PE's tokens. It leaves th
     notes   [pe][core][choice]         (source PE, token, slot, local expert) for each of those choices
     tokens  [pe][token]                the tokens themselves: each crosses a link once, however many experts want it
 
-Then it signals. A receiving core adds up all senders' counts, which tells it where each row belongs, and unpacks what
+When all have done so, each core adds up all senders' counts, which tells it where each row belongs, and unpacks what
 its namesakes sent. The compiler's `auto_sync` orders `get_value` and `set_value` in UB with the other pipes.
 """
 
@@ -24,6 +24,8 @@ SOURCE, TOKEN, SLOT, EXPERT = range(4)  # the fields of a note
 ORIGIN = 3  # the first three are the origin of a row
 NOTE = 8  # int32 words: one block of UB, so that a copy can start at any note
 NOTES_PER_TILE = 64
+MOST_EXPERTS, MOST_TOP_K = 4096, 256  # a core keeps its counters, and one token's notes, in UB
+COUNTS_PER_TILE = MOST_EXPERTS + NOTE
 
 
 class MoeShape(NamedTuple):
@@ -67,10 +69,26 @@ def moe_dispatch_kernel(
     with Round(work, call) as turn:
         op = Dispatch(asc.TPipe(), turn, shape, x.dtype)
         op.send(global_tensor(x), global_tensor(expert_ids), tokens)
+        meet_all_cores(turn)
         arrivals = op.count_arrivals()
         op.place_experts(global_tensor(offsets), capacity)
         for pe in range(turn.n_pes):
             op.unpack(global_tensor(rows), global_tensor(origins), pe, arrivals[pe])
+
+
+def meet_all_cores(turn: Round) -> None:
+    """Complete this core's puts, and wait for those of every core of every PE.
+
+    Each core hears from its namesakes, and tells its neighbours so. Unlike `sync_all`, that also works in a SuperKernel
+    with more cores than this kernel has.
+    """
+    for pe in turn.others():
+        turn.signal(pe)
+    for pe in turn.others():
+        turn.wait(pe)
+    turn.signal(turn.me)
+    for core in range(turn.cores):
+        turn.wait(turn.me, core=core)
 
 
 class Dispatch:
@@ -85,7 +103,7 @@ class Dispatch:
 
         self.row_queue, self.note_queue = relay_queue(pipe), relay_queue(pipe, NOTES_PER_TILE * NOTE * 4)
         self.count_queue = asc.TQue(asc.TPosition.VECIN, 1)
-        pipe.init_buffer(self.count_queue, 2, self.width * 4)
+        pipe.init_buffer(self.count_queue, 2, COUNTS_PER_TILE * 4)
         self.new_notes = scratch(pipe, asc.int32, shape.top_k * NOTE)
         self.sent = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [target PE][local expert]
         self.next_row = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [source PE][local expert]
@@ -113,11 +131,10 @@ class Dispatch:
                     device.aclshmem_putmem_nbi(staged[start:], tile, count * tile.dtype.sizeof(), pe)
                 self.row_queue.free_tensor(tile)
 
-        for pe in (*turn.others(), turn.me):
+        for pe in range(turn.n_pes):
             counts = self.sent[pe * self.width :]
             counts.set_value(self.shape.experts_per_pe, notes_sent[pe])
             device.aclshmem_int32_put_nbi(self.counts[sender * self.width :], counts, self.width, pe)
-            turn.signal(pe)
 
     def write_notes(self, expert_ids: asc.GlobalTensor, token: int) -> list[int]:
         """Note and count a token's choices. Returns the PE of each."""
@@ -137,18 +154,20 @@ class Dispatch:
         return targets
 
     def count_arrivals(self) -> list[int]:
-        """Wait for every sender, and add up their counts. Returns the number of notes from each PE's namesake core."""
+        """Add up every sender's counts. Returns the number of notes from each PE's namesake core."""
         turn, width, arrivals = self.turn, self.width, []
+        senders, senders_per_tile = turn.n_pes * turn.cores, COUNTS_PER_TILE // width
         asc.duplicate(self.totals, 0, width)
-        for pe in range(turn.n_pes):
-            for core in range(turn.cores):
-                turn.wait(pe, core=core)
-                counts = fetch(self.count_queue, self.counts[(pe * turn.cores + core) * width :], width)
-                if core == turn.core:  # within an expert, this sender's rows follow those of the earlier senders
-                    asc.data_copy(self.next_row[pe * width :], self.totals, width)
+        for first in range(0, senders, senders_per_tile):
+            batch = min(senders_per_tile, senders - first)
+            tile = fetch(self.count_queue, self.counts[first * width :], batch * width)
+            for sender in range(first, first + batch):
+                counts = tile[(sender - first) * width :]
+                if sender % turn.cores == turn.core:  # within an expert, its rows follow those of the earlier senders
+                    asc.data_copy(self.next_row[sender // turn.cores * width :], self.totals, width)
                     arrivals.append(counts.get_value(self.shape.experts_per_pe))
                 asc.add(self.totals, self.totals, counts, width)
-                self.count_queue.free_tensor(counts)
+            self.count_queue.free_tensor(tile)
         return arrivals
 
     def place_experts(self, offsets: asc.GlobalTensor, capacity: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from pyshmem.device import asc
 
 TILE_BYTES = 16 << 10
+_NO_PADDING = asc.DataCopyPadParams()
 
 
 def global_tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:
@@ -14,6 +15,7 @@ def global_tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:
 
 
 def relay_queue(pipe: asc.TPipe, nbytes: int = TILE_BYTES) -> asc.TQueBind:
+    """A queue for tiles that only pass through UB, from MTE2 to MTE3."""
     queue = asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 1)
     pipe.init_buffer(queue, 2, nbytes)
     return queue
@@ -26,9 +28,10 @@ def scratch(pipe: asc.TPipe, dtype: Any, count: int) -> asc.LocalTensor:
 
 
 def fetch(queue: asc.TQueBind, source: asc.GlobalTensor, count: int) -> Any:
+    """A tile of the queue with `count` elements of `source`, ready for the queue's second pipe. The caller frees it."""
     dtype = source.dtype
     tile = queue.alloc_tensor(dtype)
-    asc.data_copy_pad(tile, source, asc.DataCopyExtParams(1, count * dtype.sizeof()), asc.DataCopyPadParams())
+    asc.data_copy_pad(tile, source, asc.DataCopyExtParams(1, count * dtype.sizeof()), _NO_PADDING)
     queue.enque(tile)
     return queue.deque(dtype)
 

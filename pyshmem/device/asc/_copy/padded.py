@@ -40,7 +40,8 @@ def data_copy_pad(
 ) -> None:
     """Copy blocks of `block_len` bytes. In UB each block, with its padding, fills whole 32-byte units."""
     limits = _LIMITS.get(type(data_copy_params))
-    is_usual = nd2nz_params is None and (pad_params is None or _suits(pad_params, dst))
+    fits = pad_params is None or type(pad_params) is DataCopyPadParams or _is_for(pad_params, dst)
+    is_usual = fits and nd2nz_params is None
     if limits and is_usual and PLAIN_COPIES.padded(dst, src, data_copy_params, limits[0], pad_params):
         return
     if nd2nz_params is not None or hasattr(pad_params, "run_copy"):
@@ -69,9 +70,8 @@ def data_copy_pad(
         route.issue(reads, writes, action)
 
 
-def _suits(pad_params: Any, dst: Any) -> bool:
-    kind = type(pad_params)
-    return kind is DataCopyPadParams or (kind is DataCopyPadExtParams and pad_params.dtype is getattr(dst, "dtype", 0))
+def _is_for(pad_params: Any, dst: Any) -> bool:
+    return type(pad_params) is DataCopyPadExtParams and pad_params.dtype is getattr(dst, "dtype", None)
 
 
 def _geometry(params: Any, dtype: DataType) -> tuple[int, int, int, int]:

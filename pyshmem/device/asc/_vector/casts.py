@@ -37,6 +37,7 @@ from pyshmem.device.asc._vector.operands import (
 from pyshmem.device.asc._vector.params import VdeqInfo, params_of
 from pyshmem.device.asc._vector.rounding import TO_WHOLE, convert, unpack_int4
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
+from pyshmem.fabric.access import Action
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import S
 from pyshmem.native.address import Pointer
@@ -71,18 +72,26 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *form: Any, 
 
     The call ends in (count) or in (mask, repeat_times, repeat_params, is_set_mask=True).
     """
-    target, source = in_ub("cast", "dst", dst), in_ub("cast", "src", src)
-    mode = member(RoundMode, round_mode, "cast's round_mode")
-    converted = _conversion(source.dtype, target.dtype, mode, generation())
+    mode = round_mode if type(round_mode) is RoundMode else member(RoundMode, round_mode, "cast's round_mode")
     plain = plain_regions(form, named, dst, src)
-    if plain and "int4" not in (source.dtype.name, target.dtype.name):
-        action = widen if converted is widen else lambda values, out: narrow(converted(values), out)
-        issue_counted("cast", action, *plain[1:])
+    if plain and (action := _dense_action(plain[0], mode, generation())):
+        issue_counted("cast", action, plain[1], plain[2])
         return
+    target, source = in_ub("cast", "dst", dst), in_ub("cast", "src", src)
+    converted = _conversion(source.dtype, target.dtype, mode, generation())
     arguments = USUAL_FORMS.bind("cast", form, named)
     dst_strides, src_strides = repeat_strides("cast", arguments, ("dst", "src"))
     lanes = lanes_of("cast", arguments, REPEAT // max(target.dtype.itemsize, source.dtype.itemsize))
     apply("cast", converted, _packed(target, lanes, dst_strides), _packed(source, lanes, src_strides))
+
+
+@cache
+def _dense_action(dtypes: tuple[DataType, ...], mode: RoundMode, chip: str) -> Action | None:
+    target, source = dtypes
+    converted = _conversion(source, target, mode, chip)
+    if "int4" in (source.name, target.name):
+        return None
+    return widen if converted is widen else lambda values, out: narrow(converted(values), out)
 
 
 @cache

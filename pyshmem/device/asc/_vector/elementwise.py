@@ -31,14 +31,14 @@ from pyshmem.device.asc._vector.operands import (
 from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
 from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
 from pyshmem.fabric.access import Action, Regions
-from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer, Region
 from pyshmem.native.halves import narrow
-from pyshmem.native.lanes import HALF_OPERATIONS, HalfArithmetic, plain_regions
+from pyshmem.native.lanes import HALF_OPERATIONS, CountForms, HalfArithmetic, HoldingScalar, plain_regions
 
 MASK_FORM = "mask repeat_times repeat_params is_set_mask=True"
 USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask:flag")
+issue_counted = CountForms(V, MaskRegister, ALL_LANES).issue
 _FIELDS = {kind: attrgetter(*kind.__match_args__) for kind in (UnaryRepeatParams, BinaryRepeatParams)}
 
 
@@ -137,7 +137,7 @@ class Instruction:
         if action is None:
             return False
         if scalar:
-            action = _holding(action, scalar_of(self.name, scalar[0], dtypes[1]))
+            action = HoldingScalar(action, scalar_of(self.name, scalar[0], dtypes[1]))
         issue_counted(self.name, action, reads + writes if self._reads_dst else reads, writes)
         return True
 
@@ -155,18 +155,6 @@ class Instruction:
             if dtypes[0] is not float16:
                 return formula
         return lambda *views: narrow(formula(*map(wide, views[:-1])), views[-1])
-
-
-def issue_counted(call: str, action: Action, reads: Regions, writes: Regions) -> None:
-    """Issue a count form, which leaves the mask as it is at a kernel's start."""
-    core = running_core()
-    core.issue(call, V, action, reads, writes)
-    register = core.state(MaskRegister)
-    register.counting, register.value = False, ALL_LANES
-
-
-def _holding(action: Action, scalar: Any) -> Action:
-    return lambda source, *rest: action(source, scalar, *rest)
 
 
 def _declared(call: Any, name: str, doc: str) -> Any:

@@ -100,6 +100,8 @@ def at_address(call: str, address: Any) -> Pointer:
 
 def scalar_of(call: str, value: Any, dtype: DataType) -> Any:
     """A scalar operand, converted to `dtype` as C would."""
+    if isinstance(value, float) and dtype.name == "float32":
+        return np.float32(value)
     try:
         number = value.__index__() if hasattr(value, "__index__") else value.__float__()
         if dtype.dtype.kind not in "iu":
