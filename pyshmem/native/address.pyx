@@ -31,7 +31,7 @@ cdef Py_ssize_t scaled(number, Py_ssize_t scale, str what) except? -1:
     if type(number) is not int and not PyIndex_Check(number):
         raise WrongType(f"{what} must be an integer, not {number!r}")
     cdef Py_ssize_t value = PyNumber_AsSsize_t(number, NULL)
-    if not -FARTHEST < value < FARTHEST or <double>abs(value) * scale > FARTHEST:
+    if not -FARTHEST < value < FARTHEST or <double>max(value, -value) * scale > FARTHEST:
         raise OutOfBounds(f"{what} of {number} is beyond any memory")
     return value * scale
 
@@ -263,7 +263,7 @@ def ring_owner(Allocation allocation not None):
 def run_access(action, tuple reads not None, tuple writes not None):
     """Return `action(*read_views, *write_views)`, or IRREGULAR, having done nothing, if a region has no plain view."""
     cdef Region region, source, target
-    cdef Py_ssize_t at = 0
+    cdef Py_ssize_t at
     for region in reads:
         if region is None or not region.reachable(False):
             return DECLINED
@@ -281,11 +281,11 @@ def run_access(action, tuple reads not None, tuple writes not None):
         if source.dense:
             return source.allocation.data[source.low:source.high]
     views = PyTuple_New(len(reads) + len(writes))
-    for region in reads + writes:
+    for at in range(len(reads) + len(writes)):
+        region = <Region>(reads[at] if at < len(reads) else writes[at - len(reads)])
         view = region.make_view(NDARRAY, at >= len(reads))
         Py_INCREF(view)
         PyTuple_SET_ITEM(views, at, view)
-        at += 1
     result = action(*views)
     for region in writes:
         ring(region.allocation)

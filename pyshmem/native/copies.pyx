@@ -95,7 +95,7 @@ cdef class PlainCopies:
         return True
 
 
-def plain_sides(DataType dtype, bint is_void, dst, src, count, number, bint putting):
+cpdef tuple plain_sides(DataType dtype, bint is_void, dst, src, count, number, bint putting):
     """The source and the target of an ACLSHMEM transfer between two allocations, or None if they need a closer look."""
     cdef Pointer target = pointer_of(dst), source = pointer_of(src)
     if target is None or source is None or up_to(count, MOST_ELEMENTS) < 0:

@@ -134,7 +134,7 @@ cdef class ScalarType:
 
 
 cdef uint64_t bits_of(value) except? 12345:
-    if PyFloat_Check(value):
+    if not PyLong_Check(value) and PyFloat_Check(value):  # the first test is the quicker
         value = int(value) if isfinite(PyFloat_AS_DOUBLE(value)) else 0
     return PyLong_AsUnsignedLongLongMask(value)
 
@@ -160,7 +160,7 @@ cdef object combine(Operator op, left, right):
         kind = type_of(right)
     if kind.is_float:
         return combine_floats(op, kind, kind.rounded(left), kind.rounded(right))
-    if PyFloat_Check(right):
+    if not PyLong_Check(right):
         check_fraction(right, kind)
     return combine_integers(op, kind, kind.wrapped(bits_of(left)), kind.wrapped(bits_of(right)))
 
