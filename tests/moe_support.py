@@ -101,12 +101,14 @@ class Caches:
             assert cache.tobytes() == model[shmem.my_pe()].tobytes()
 
 
-def back_to_back(rounds, workspace, shuffle_every=3):
+def back_to_back(rounds, workspace, shuffle_every=3, first_seed=0):
     """Exchanges with new routing and token counts each time, and shuffles among them. The hosts never meet."""
     n_pes, caches = shmem.n_pes(), Caches()
-    counts = np.random.default_rng(0).integers(6, size=(rounds, n_pes))
-    exchanges = [Exchange(seed, tokens.tolist(), dtype=FLOATS[seed % 3]) for seed, tokens in enumerate(counts)]
-    for seed, exchange in enumerate(exchanges):
+    counts = np.random.default_rng(first_seed).integers(6, size=(rounds, n_pes))
+    exchanges = [
+        Exchange(seed, tokens.tolist(), dtype=FLOATS[seed % 3]) for seed, tokens in enumerate(counts, first_seed)
+    ]
+    for seed, exchange in enumerate(exchanges, first_seed):
         exchange.dispatch(workspace)
         if seed % shuffle_every == 0:
             caches.shuffle(seed, workspace)

@@ -4,6 +4,7 @@ python tests/soak.py allgather [RUNS]   the 8-rank command, again and again
 python tests/soak.py deadlock [RUNS]    correct programs with random sleeps, under CPU load: none may be reported
 python tests/soak.py collectives [SEEDS]  pyshmem.ops on 1 to 8 PEs, both chips and two hosts, under the checker
 python tests/soak.py matmuls [SEEDS]    the same for the fused matmuls
+python tests/soak.py moe [SEEDS]        the same for MoE dispatch and combine, and the KV shuffle
 """
 
 import os
@@ -124,6 +125,17 @@ def matmul_calls(seed, stream):
         run_mixed_calls(100, seed, longest=36, cores=2)
 
 
+def moe_calls(seed, stream):
+    from moe_support import back_to_back
+
+    from pyshmem import ops
+
+    if seed:
+        back_to_back(3, ops.Workspace(cores=1 + seed % 3, stream=stream), shuffle_every=1, first_seed=seed)
+    else:
+        back_to_back(100, ops.Workspace(cores=2), shuffle_every=1)
+
+
 def run_ops(calls, first, last):
     """On the ranks. Seed 0 has no hostile schedule, and makes 100 calls back to back."""
     import warnings
@@ -148,7 +160,7 @@ def repeat_ops(ranks, seeds):
         assert (job.returncode, errors) == (0, ""), errors
 
 
-OPS_RANKS = {"collective-ranks": collective_calls, "matmul-ranks": matmul_calls}
+OPS_RANKS = {"collective-ranks": collective_calls, "matmul-ranks": matmul_calls, "moe-ranks": moe_calls}
 
 if __name__ == "__main__":
     check, *numbers = sys.argv[1:]
@@ -162,6 +174,7 @@ if __name__ == "__main__":
             "deadlock": (look_for_false_deadlocks, 500),
             "collectives": (partial(repeat_ops, "collective-ranks"), 20),
             "matmuls": (partial(repeat_ops, "matmul-ranks"), 20),
+            "moe": (partial(repeat_ops, "moe-ranks"), 20),
         }[check]
         runs = int(numbers[0]) if numbers else runs
         soak(runs)

@@ -1,7 +1,7 @@
 """The kernel that brings the experts' results back, and sums each token's by weight.
 
 The cores share this PE's rows. Each row goes to place `token * top_k + slot` in the staging memory of the PE that it
-came from. When every core of every PE has signalled, the cores share this PE's tokens, and sum in float32.
+came from. When all cores have met, they share this PE's tokens, and sum in float32.
 """
 
 from pyshmem import device

@@ -6,6 +6,7 @@ import pyshmem as shmem
 from pyshmem import host, ops
 from pyshmem.device import sk
 from pyshmem.errors import CollectiveMismatch, InvalidArgument, InvalidState, WrongType
+from pyshmem.examples import moe_layer
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -55,7 +56,7 @@ def test_a_hundred_exchanges_need_no_host_barrier():
 
 @pytest.mark.parametrize("seed", [pytest.param(seed, marks=pytest.mark.pes(3, seed=seed)) for seed in range(1, 21)])
 def test_a_hostile_schedule_changes_nothing(seed):
-    back_to_back(2, ops.Workspace(cores=2))
+    back_to_back(2, ops.Workspace(cores=2), shuffle_every=1, first_seed=seed)
 
 
 @pytest.mark.pes(3)
@@ -69,6 +70,19 @@ def test_a_replayed_superkernel_follows_new_routing():
         exchange.refill()
         fused.replay()
     exchange.verify()
+
+
+@pytest.mark.pes(1, 3, 8)
+def test_the_example_is_one_launch_and_matches_numpy(capsys):
+    is_first = shmem.my_pe() == 0
+    assert moe_layer.main(["--tokens=5", "--hidden=37", "--experts=7", "--width=19"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.endswith("[SUCCESS] Result Correct!\n") == ("3 kernels in 1 launch" in printed) == is_first
+
+
+@pytest.mark.pes(2)
+def test_the_examples_cube_cores_share_an_expert_with_several_tiles():
+    assert moe_layer.main(["--tokens=70", "--hidden=16", "--experts=1", "--top-k=1", "--width=16"]) == 0
 
 
 @pytest.mark.pes(1)
