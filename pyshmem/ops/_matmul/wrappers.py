@@ -84,7 +84,7 @@ class _Product:
                 f"{self.name} needs two vector cores for each cube core, but its workspace has 1",
                 fix="make it with cores=2 or more",
             )
-        return min(workspace.cores // 2, host.get_ascendc_platform().chip.cube_cores)
+        return workspace.cores // 2
 
     def launch(self, workspace: Workspace, kernel: Any, shared: tuple[int, int], stage_elements: int) -> None:
         """`shared` is the shape of the matrix that the PEs exchange."""
