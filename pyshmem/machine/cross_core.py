@@ -75,14 +75,20 @@ class CrossCore:
         core.pe.synchronised("core_barrier_leave", launch, kinds, expected)
 
     def set_flag(
-        self, core: Core, flag: int, pipe: PipeID, senders: Sequence[CoreId], receivers: Sequence[CoreId]
+        self,
+        core: Core,
+        flag: int,
+        pipe: PipeID,
+        senders: Sequence[CoreId],
+        receivers: Sequence[CoreId],
+        call: str = "cross_core_set_flag",
     ) -> None:
         """Once every sender has set the flag, each receiver's count of it goes up by one."""
         if pipe in core.flags.stalls:
             return  # queued behind a wait that has not passed
         for stalled, stall in core.flags.stalls.items():
             if isinstance(stall.subject, LaunchWait):
-                raise core.flags.overtaken(stalled, f"cross_core_set_flag({flag})")
+                raise core.flags.overtaken(stalled, f"{call}({flag})")
         counts = self._sets.setdefault((flag, tuple(senders), tuple(receivers)), dict.fromkeys(senders, 0))
         counts[core.kind, core.index] += 1
         core.pe.synchronised("cross_core_set", self._launch, flag, pipe, senders, receivers)

@@ -6,6 +6,7 @@ that would hang, or that would leave a flag up for the next kernel.
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyshmem.base.arguments import whole_number
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pyshmem.machine.core import Core
 
 Event = tuple[PipeID, PipeID]  # from, to
+Flag = tuple[Event, int]
 
 
 class Stall(NamedTuple):
@@ -31,6 +33,23 @@ class Stall(NamedTuple):
     detail: str
 
 
+class Dialect(NamedTuple):
+    """A front end's names for the two calls, and how many event ids they take."""
+
+    set: str
+    wait: str
+    id_count: int
+    arguments: str  # a flag, as those calls are given it
+
+    def call(self, name: str, flag: Flag) -> str:
+        (source, target), event_id = flag
+        return f"{name}({self.arguments.format(source.label, target.label, event_id)})"
+
+
+ASCEND_C = Dialect("set_flag", "wait_flag", EVENT_IDS, "{}_{}, {}")
+
+
+@cache
 def event_name(event: Event) -> str:
     return f"{event[0].label}_{event[1].label}"
 
@@ -40,7 +59,7 @@ class Flags:
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._raised: dict[tuple[Event, int], Site | None] = {}
+        self._raised: dict[Flag, tuple[Site | None, Dialect]] = {}
         self._ids: dict[Event, EventIds] = {}
         self.stalls: dict[PipeID, Stall] = {}
 
@@ -54,29 +73,29 @@ class Flags:
             ids.is_ignored = is_foreign or core.launch.insert_sync
         return ids
 
-    def set(self, event: Event, event_id: int, id_count: int = EVENT_IDS) -> None:
+    def set(self, event: Event, event_id: int, dialect: Dialect = ASCEND_C) -> None:
         ids = self.ids(event)
-        flag = event, whole_number(event_id, f"the event id of set_flag({ids.name})", 0, id_count - 1)
+        flag = event, whole_number(event_id, f"the event id of {dialect.set}({ids.name})", 0, dialect.id_count - 1)
         if ids.is_ignored:
             return
         if event[0] in self.stalls:
             return  # queued behind a wait that has not passed
         if event[1] in self.stalls and self.stalls[event[1]].subject == flag:
-            raise self.overtaken(event[1], f"set_flag({_name(flag)})")
+            raise self.overtaken(event[1], dialect.call(dialect.set, flag))
         if flag in self._raised:
             raise KernelError(
-                f"flag {_name(flag)} is set again, but nothing has waited for the set at {self._raised[flag]}",
+                f"flag {_name(flag)} is set again, but nothing has waited for the set at {self._raised[flag][0]}",
                 fix="a flag holds one bit: wait for it before the next set, or use another event id",
             )
         if ids.raised_by_queues >> flag[1] & 1:
             ids.warn_of_clash(flag[1])
         ids.raised_by_hand |= 1 << flag[1]
-        self._raised[flag] = user_site() or self._core.launch.site
+        self._raised[flag] = user_site() or self._core.launch.site, dialect
         self._core.pe.synchronised("set_flag", *flag)
 
-    def wait(self, event: Event, event_id: int, id_count: int = EVENT_IDS) -> None:
+    def wait(self, event: Event, event_id: int, dialect: Dialect = ASCEND_C) -> None:
         ids = self.ids(event)
-        flag = event, whole_number(event_id, f"the event id of wait_flag({ids.name})", 0, id_count - 1)
+        flag = event, whole_number(event_id, f"the event id of {dialect.wait}({ids.name})", 0, dialect.id_count - 1)
         if ids.is_ignored:
             return
         if flag in self._raised:
@@ -84,9 +103,8 @@ class Flags:
             ids.raised_by_hand &= ~(1 << flag[1])
             self._core.pe.synchronised("wait_flag", *flag)
             return
-        self.stall(
-            event[1], Stall(flag, user_site(), f"waits in wait_flag({_name(flag)})", "no set_flag comes before it")
-        )
+        doing = f"waits in {dialect.call(dialect.wait, flag)}"
+        self.stall(event[1], Stall(flag, user_site(), doing, f"no {dialect.set} comes before it"))
 
     def free_id(self, event: Event) -> int:
         """The lowest id of this event that is not reserved."""
@@ -129,13 +147,13 @@ class Flags:
     def require_clear(self) -> None:
         """The kernel ends."""
         self.require_flowing()
-        for flag, site in self._raised.items():
+        for flag, (site, dialect) in self._raised.items():
             raise KernelError(
                 f"flag {_name(flag)} is set and never waited for, so it would release the next kernel's wait early",
-                fix=f"add wait_flag({_name(flag)}) before the kernel ends",
+                fix=f"add {dialect.call(dialect.wait, flag)} before the kernel ends",
                 where=f"{self._core.pe.whereabouts()}, at {site}",
             )
 
 
-def _name(flag: tuple[Event, int]) -> str:
+def _name(flag: Flag) -> str:
     return f"{event_name(flag[0])}, {flag[1]}"

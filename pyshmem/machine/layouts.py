@@ -82,8 +82,11 @@ class Layout(NamedTuple):
     def window(self, row: int, column: int, rows: int, columns: int) -> Layout:
         """A rectangle of the matrix, at the same address."""
         down, across = self
+        if row == column == 0 and rows == down.size and columns == across.size:
+            return self
         return Layout(
-            down._replace(size=rows, start=down.start + row), across._replace(size=columns, start=across.start + column)
+            Axis(rows, down.run, down.step, down.jump, down.start + row),
+            Axis(columns, across.run, across.step, across.jump, across.start + column),
         )
 
     def padded(self) -> Layout:

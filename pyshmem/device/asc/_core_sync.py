@@ -60,7 +60,11 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     Mode 0 joins all cores of this kind; 1, the vector cores of a block; 2, a block's cube core and its vector cores;
     4 (950 only), the cube core and one vector core, where the cube core adds 16 to the id for the second.
     """
-    call, core = "cross_core_set_flag", running_core()
+    set_between_cores("cross_core_set_flag", flag_id, mode_id, pipe)
+
+
+def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    core = running_core()
     pipe, is_a5 = member(PipeID, pipe, f"{call}'s pipe"), core.launch.chip.generation == "A5"
     if pipe is ALL or (pipe is S and not is_a5):
         raise InvalidArgument(f"{call} cannot follow {pipe.name}", fix="name the pipe that writes the data")
@@ -68,22 +72,26 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     flag = _flag(call, core, flag_id, mode)
     if core.skips(call, pipe):
         return
-    senders, receivers = _parties(core, mode)
+    senders, receivers = _parties(call, core, mode)
     if mode == 4 and core.kind == CUBE:
         flag, receivers = flag % _FLAGS, receivers[flag // _FLAGS :][:1]
     elif mode == 4:
         flag, senders = flag + _FLAGS * core.sub_block, [(VECTOR, core.index)]
-    core.launch.cross_core.set_flag(core, flag, pipe, senders, receivers)
+    core.launch.cross_core.set_flag(core, flag, pipe, senders, receivers, call)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = S) -> None:
     """Wait until every sender has set the flag. On a 950 that holds only `pipe`; on other chips, the whole core."""
-    call, core = "cross_core_wait_flag", running_core()
+    wait_between_cores("cross_core_wait_flag", flag_id, mode_id, pipe)
+
+
+def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    core = running_core()
     flag, pipe = _flag(call, core, flag_id, _mode(call, core, mode_id)), member(PipeID, pipe, f"{call}'s pipe")
     if core.launch.chip.generation != "A5" or pipe is ALL:
         pipe = S
     if not core.skips(call, pipe):
-        core.launch.cross_core.wait_flag(core, flag, pipe)
+        core.launch.cross_core.wait_flag(core, flag, pipe, f"waits in {call}({flag})")
 
 
 def ib_set(
@@ -145,7 +153,7 @@ def _flag(call: str, core: Core, flag_id: int, mode: int) -> int:
     return flag % _FLAGS
 
 
-def _parties(core: Core, mode: int) -> tuple[list[CoreId], list[CoreId]]:
+def _parties(call: str, core: Core, mode: int) -> tuple[list[CoreId], list[CoreId]]:
     """Those who must set a flag, and those whom it then releases."""
     launch = core.launch
     if mode == 0:
@@ -154,9 +162,10 @@ def _parties(core: Core, mode: int) -> tuple[list[CoreId], list[CoreId]]:
     if not launch.is_mix or (mode == 1 and core.kind == CUBE):
         joined = "the vector cores of a block" if mode == 1 else "a block's cube core and its vector cores"
         raise KernelError(
-            f"cross_core_set_flag in mode {mode} joins {joined}, but is called on a {core.kind} of a "
+            f"{call} in mode {mode} joins {joined}, but is called on a {core.kind} of a "
             f"{launch.kernel_type.name} kernel",
-            fix="use kernel_type=KernelType.MIX_AIC_1_2, and branch on ascend_is_aiv()",
+            fix="use kernel_type=KernelType.MIX_AIC_1_2, and branch on ascend_is_aiv(); in PyPTO Pro, give the kernel "
+            "a section of each kind",
         )
     first, cube = core.block * launch.vectors_per_block, [(CUBE, core.block)]
     vectors = [(VECTOR, first + sub_block) for sub_block in range(launch.vectors_per_block)]

@@ -42,6 +42,8 @@ class Dim3(NamedTuple):
 
 def checked_sizes(sizes: Any, what: str, most: int, limit: str) -> Dim3:
     """One to three sizes, whose product is at most `most`. `what` is the plural of what they count."""
+    if type(sizes) is int and 1 <= sizes <= most:
+        return Dim3(sizes, 1, 1)
     given = tuple(sizes) if isinstance(sizes, tuple | list) else (sizes,)
     if not 1 <= len(given) <= 3:
         raise WrongType(f"a launch gives its {what} as one to three sizes, not as {sizes!r}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.events import Route
@@ -13,6 +14,7 @@ from pyshmem.machine.core import Core
 from pyshmem.machine.layouts import Layout
 from pyshmem.machine.pipes import FIX, M, PipeID
 from pyshmem.native.address import Pointer
+from pyshmem.native.fractals import assign
 
 __tracebackhide__ = True
 
@@ -72,6 +74,19 @@ def issue(
     result = core.issue(call, pipe, action, reads, writes, size, route)
     unlock(core, pipe, mutexes)
     return result
+
+
+def transfer(call: str, pipe: PipeID, source: Matrix, target: Matrix) -> None:
+    """One instruction that copies between two memories, with no change of dtype."""
+    reads, writes = source.layout.regions(source.pointer), target.layout.regions(target.pointer)
+    if len(reads) == len(writes) == 1 and reads[0].shape == writes[0].shape:
+        issue(kernel_core(call), call, pipe, _assign_piece, reads, writes, source.mutexes + target.mutexes)
+    else:
+        run(call, pipe, np.asarray, [source], target)
+
+
+def _assign_piece(source: NDArray[Any], target: NDArray[Any]) -> None:
+    assign(target, source)
 
 
 def run(

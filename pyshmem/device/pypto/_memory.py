@@ -19,6 +19,7 @@ from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import S, V
 from pyshmem.native.address import Pointer, Region
+from pyshmem.native.indices import are_below, are_consecutive
 
 __all__ = ["Tensor", "Ptr", "make_tensor", "make_ptr", "addptr", "set_stride", "getval", "setval"]
 __tracebackhide__ = True
@@ -32,6 +33,15 @@ def as_index(value: Any) -> Any:
     if is_float(typed(value).dtype):
         raise WrongType(f"an index must be an integer, not a {typed(value).dtype}", fix="divide with //, or cast it")
     return converted(value, _INT64) if type(value) is np.ndarray else int(value)
+
+
+def scaled(index: Any, stride: int) -> Any:
+    return index if stride == 1 else index * stride
+
+
+def added(left: Any, right: Any) -> Any:
+    """As `+`, but adding 0 to a vector of indices does not copy it."""
+    return right if type(left) is int and not left else left if type(right) is int and not right else left + right
 
 
 class Elements:
@@ -71,9 +81,9 @@ class Elements:
         indices = [*key] if isinstance(key, tuple | list) else [key]
         if len(indices) != len(shape) or slice in map(type, indices):
             raise InvalidArgument(f"an element of {self!r} needs {len(shape)} indices, one for each axis")
-        indices = [as_index(index) for index in indices]
+        indices = [*map(as_index, indices)]
         for axis, (index, size) in enumerate(zip(indices, shape, strict=True)):
-            is_inside = 0 <= index < size if type(index) is int else index.view(np.uint64).max() < size
+            is_inside = 0 <= index < size if type(index) is int else are_below(index, size)
             if not is_inside and (found := culprit((index < 0) | (index >= size))):
                 who, part = found
                 raise OutOfBounds(
@@ -129,10 +139,14 @@ class Ptr(Elements):
             region = self.as_pointer().region(1)
             value = issue(running_core(), "getval", S, _first, (region,), (), self.mutexes)
             return self.dtype.dtype.type(0) if value is None else value  # a mix kernel's other kind of core skips it
+        ids = threads.active(threads.ids)
+        if self.pes is None:
+            values = gather(threads, call, self.pointer, threads.active(self.offsets), ids)
+            return values[0] if type(self.offsets) is int else threads.spread(values)
         values = np.empty(threads.count, self.dtype.dtype)
         for pointer, which, offsets in self.parts(threads, call):
-            values[which] = gather(threads, call, pointer, offsets, threads.active(threads.ids)[which])
-        return values[0] if type(self.offsets) is int and self.pes is None else threads.spread(values)
+            values[which] = gather(threads, call, pointer, offsets, ids[which])
+        return threads.spread(values)
 
     def store(self, value: Any, call: str = "a SIMT store") -> None:
         value, threads = converted(value, self.dtype.dtype), THREADS.get()
@@ -152,8 +166,7 @@ def _first(view: NDArray[Any]) -> Any:
 def touched(threads: Threads, call: str, kind: str, pointer: Pointer, offsets: NDArray[Any], ids: Any) -> Region:
     """The region of the elements that threads `ids` are about to touch. `kind` is "read", "write" or "atomic"."""
     block, first, count = threads.block, int(offsets[0]), len(offsets)
-    is_dense = offsets[-1] - first == count - 1 and (count < 3 or (offsets[1:] > offsets[:-1]).all())
-    region = (pointer + first).region(count) if is_dense else pointer.indexed(offsets)
+    region = (pointer + first).region(count) if are_consecutive(offsets) else pointer.indexed(offsets)
     if not region.in_bounds:
         at = np.flatnonzero((offsets >= pointer.room) | (offsets * pointer.dtype.itemsize < -pointer.offset))[0]
         (pointer + int(offsets[at])).region(1).check(f"{call} by {block.name_of(ids[at])}", kind != "read")
@@ -221,6 +234,11 @@ class Tensor(Elements):
     def __class_getitem__(cls, items: Any) -> Any:
         return Declared.of(items)
 
+    def __copy__(self) -> Tensor:
+        twin = object.__new__(Tensor)
+        twin.__dict__.update(self.__dict__)
+        return twin
+
     def __repr__(self) -> str:
         return f"tensor {self.name} ({self.dtype}{self.sizes})"
 
@@ -229,7 +247,7 @@ class Tensor(Elements):
             raise NotModelled(f"single elements of {self!r} are not modelled, as it is NZ", fix="use pl.load")
         offsets: Any = 0
         for index, stride in zip(self._checked(key, self.sizes), self.strides, strict=True):
-            offsets = offsets + (index if stride == 1 else index * stride)
+            offsets = added(offsets, scaled(index, stride))
         return Ptr(self.pointer, offsets)
 
 

@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import add, mul, sub
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
-from pyshmem.device.pypto._instructions import Matrix, run
+from pyshmem.device.pypto._instructions import Matrix, run, transfer
 from pyshmem.device.pypto._memory import Tensor
 from pyshmem.device.pypto._scalars import is_float, typed
 from pyshmem.device.pypto._threads import kernel_core
@@ -73,29 +75,37 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         is_column = tile.shape[1] == 1
         sizes, strides, starts, order = [1, *sizes], [0, *strides], [0, *starts], [1, 0] if is_column else [0, 1]
     rank = len(sizes)
-    axes = [whole_number(axis, f"an axis in {call}'s order", 0, rank - 1) for axis in order or (rank - 2, rank - 1)]
-    if len(set(axes)) != 2 or len(axes) != 2:
+    axes = (
+        [whole_number(axis, f"an axis in {call}'s order", 0, rank - 1) for axis in order]
+        if order
+        else [rank - 2, rank - 1]
+    )
+    if len(axes) != 2 or axes[0] == axes[1]:
         raise InvalidArgument(f"{call}'s order must name two different axes, but it is {order}")
-    counts = [1] * rank
-    for axis, whole, valid in zip(axes, tile.shape, tile.valid_shape, strict=True):
-        counts[axis] = valid
-        starts[axis] *= whole if in_tiles else 1
-    if all(counts) and any(not 0 <= at <= size - count for at, count, size in zip(starts, counts, sizes, strict=True)):
+    (down, across), counts = axes, [1] * rank
+    counts[down], counts[across] = rows, columns = tile.valid_shape
+    if in_tiles:
+        starts[down] *= tile.shape[0]
+        starts[across] *= tile.shape[1]
+    if rows and columns and (min(starts) < 0 or max(map(sub, map(add, starts, counts), sizes)) > 0):
         spans = [f"{at}:{at + count}" for at, count in zip(starts, counts, strict=True)][-len(tensor.sizes) :]
         raise OutOfBounds(
             f"{call} touches [{', '.join(spans)}], which is out of range for {tensor!r}",
             fix="check the offsets, and shrink a last tile with pl.set_validshape",
         )
     if tensor.layout is not NZ:
-        first = sum(at * stride for at, stride in zip(starts, strides, strict=True))
-        return Matrix(
-            tensor.pointer + first, Layout(*(Axis(counts[axis], 1, strides[axis], strides[axis]) for axis in axes))
-        )
+        layout = _strided(rows, columns, strides[down], strides[across])
+        return Matrix(tensor.pointer + sum(map(mul, starts, strides)), layout)
     if sorted(axes) != [rank - 2, rank - 1]:
         raise InvalidArgument(f"{call} can only use the last two axes of {tensor!r}, as it is NZ")
     first = sum(at * stride for at, stride in zip(starts[:-2], strides, strict=False))
     layout = nz(sizes[-2], sizes[-1], c0(tensor.dtype)).window(*starts[-2:], *counts[-2:])
     return Matrix(tensor.pointer + first, layout if axes[0] < axes[1] else layout.transposed())
+
+
+@lru_cache(maxsize=1024)
+def _strided(rows: int, columns: int, row_stride: int, column_stride: int) -> Layout:
+    return Layout(Axis(rows, 1, row_stride, row_stride), Axis(columns, 1, column_stride, column_stride))
 
 
 def _paired_window(call: str, tensor: Tensor, tile: Tile, starts: list[int], order: Any) -> Matrix:
@@ -160,7 +170,8 @@ def _loader(call: str, in_tiles: bool) -> Callable[..., None]:
         """Fill a Vec or Mat tile from a tensor. `order` names the tensor's axes; descending, it transposes."""
         tile = tile_in(dst_tile, f"{call}'s destination", Vec, Mat)
         source = _window(call, src_tensor, tile, offsets, order, in_tiles)
-        run(call, MTE2, _conversion(call, tile, src_tensor), [source], tile.matrix())
+        _conversion(call, tile, src_tensor)  # refuses two dtypes
+        transfer(call, MTE2, source, tile.matrix())
 
     return published(load, call)
 
@@ -182,6 +193,9 @@ def _storer(call: str, in_tiles: bool) -> Callable[..., None]:
         require_member(AtomicType, atomic, f"{call}'s atomic")
         target = _window(call, dst_tensor, tile, offsets, order, in_tiles)
         convert = _conversion(call, dst_tensor, tile, relu_pre_mode, scale)
+        if tile.space is Vec and atomic is AtomicType.AtomicNone:
+            transfer(call, MTE3, tile.matrix(), target)
+            return
         pipe, flag = (FIX, _unit_flag(call, STPhase, phase)) if tile.space is Acc else (MTE3, 0)
         operation = "add" if atomic is AtomicType.AtomicAdd else None
         sources = [tile.matrix(), *_column_scales(call, scale, target)]

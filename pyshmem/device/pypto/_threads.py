@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,15 +58,22 @@ class _Call:
         self.result: Any = UNSET
 
 
+@lru_cache(maxsize=256)
+def _lanes(first: int, size: int) -> tuple[NDArray[np.int64], Mask, Mask]:
+    """The threads' indices, a mask of all and a mask of none, which blocks share."""
+    arrays = np.arange(first, first + size), np.ones(size, bool), np.zeros(size, bool)
+    for array in arrays:
+        array.flags.writeable = False
+    return arrays
+
+
 class Threads:
     """A whole block, or one of its warps. `ids` are the linear indices of its threads."""
 
     def __init__(self, block: Block, first: int, size: int) -> None:
         self.block, self.core, self.size = block, block.core, size
-        self.ids = np.arange(first, first + size)
-        self.mask: Mask = np.ones(size, bool)
+        self.ids, self.mask, self._nobody = _lanes(first, size)
         self.count = size
-        self._nobody = ~self.mask
         self._loops: list[_Loop] = []
         self._calls: list[_Call] = []
         self._turns = 0
@@ -98,10 +106,10 @@ class Threads:
 
     def call(self) -> Iterator[None]:
         """One turn, for a function's body."""
-        entered = self.mask
+        entered = self.mask, self.count
         self._calls.append(_Call(self.count))
         yield
-        self._activate(entered)
+        self.mask, self.count = entered
 
     def leave_function(self, value: Any = None) -> None:
         call = self._calls[-1]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.dtypes import DataType
 from pyshmem.device.pypto._instructions import KernelState, Matrix
-from pyshmem.device.pypto._memory import Declared, Elements, Ptr
+from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._types import (
     DN,
@@ -54,22 +56,25 @@ class TileType:
             raise InvalidArgument(f"a tile has two axes, but its shape is {shape!r}", fix="a row of n is [1, n]")
         self.shape = [whole_number(size, "a size in a tile's shape", 1) for size in shape]
         self.dtype, self.target_memory = data_type(dtype), target_memory
-        self.valid_shape = _valid(self.shape, valid_shape or self.shape, may_be_open=True)
+        self.valid_shape = _valid(self.shape, valid_shape, may_be_open=True) if valid_shape else self.shape[:]
         self.layout = layout or _USUAL_LAYOUTS.get(target_memory, ND)
         require_member(TensorLayout, self.layout, "TileType's layout")
-        self.fractal, self.pad, self.compact = fractal, TilePad(pad or 0), compact
+        self.fractal, self.pad, self.compact = fractal, TilePad(pad) if pad else TilePad.null, compact
         self.nbytes = self.shape[0] * self.shape[1] * self.dtype.itemsize
-        self.places = self._places()
+        self.places = _places(*self.shape, self.dtype, target_memory is MemorySpace.Acc, self.layout)
 
-    def _places(self) -> Layout:
-        is_transposed = self.layout in (DN, ZN, NN)
-        rows, columns = reversed(self.shape) if is_transposed else self.shape
-        line = LINES if self.target_memory is MemorySpace.Acc else c0(self.dtype)
-        if self.layout in (ND, DN) or columns % line or (self.layout in (ZZ, NN) and rows % LINES):
-            places = nd(rows, columns)  # a tile of broken fractals must still fit its size
-        else:
-            places = zz(rows, columns, line) if self.layout in (ZZ, NN) else nz(rows, columns, line, rows * line)
-        return places.transposed() if is_transposed else places
+
+@lru_cache(maxsize=1024)
+def _places(rows: int, columns: int, dtype: DataType, is_acc: bool, layout: TensorLayout) -> Layout:
+    is_transposed = layout in (DN, ZN, NN)
+    if is_transposed:
+        rows, columns = columns, rows
+    line = LINES if is_acc else c0(dtype)
+    if layout in (ND, DN) or columns % line or (layout in (ZZ, NN) and rows % LINES):
+        places = nd(rows, columns)  # a tile of broken fractals must still fit its size
+    else:
+        places = zz(rows, columns, line) if layout in (ZZ, NN) else nz(rows, columns, line, rows * line)
+    return places.transposed() if is_transposed else places
 
 
 def _valid(shape: Sequence[int], valid: Sequence[Any], may_be_open: bool = False) -> list[int]:
@@ -123,15 +128,15 @@ class Tile(Elements):
         down, across = self.places
         if down.run == across.run == 1:
             first = down.start * down.jump + across.start * across.jump
-            offsets = (column if across.jump == 1 else column * across.jump) + (row * down.jump + first)
+            offsets = added(scaled(column, across.jump), added(scaled(row, down.jump), first))
         else:
             offsets = self.places.offset(row, column)
         return Ptr(self.pointer, offsets, mutexes=self.mutexes)
 
-    def matrix(self, shape: Sequence[int] | None = None, at: Sequence[Any] = (0, 0)) -> Matrix:
+    def matrix(self, shape: Sequence[int] | None = None, at: Sequence[Any] | None = None) -> Matrix:
         """A rectangle of the tile: by default, its valid part."""
         rows, columns = shape or self.valid_shape
-        row, column = (whole_number(offset, "an offset in a tile", -(2**63)) for offset in at)
+        row, column = (0, 0) if at is None else [whole_number(offset, "an offset in a tile", -(2**63)) for offset in at]
         if min(row, column) < 0 or row + rows > self.shape[0] or column + columns > self.shape[1]:
             raise OutOfBounds(f"{rows} by {columns} elements from [{row}, {column}] do not fit {self!r}")
         return Matrix(self.pointer, self.places.window(row, column, rows, columns), self.mutexes)
@@ -151,13 +156,14 @@ def _place(kind: TileType, address: Any, nbytes: Any, mutexes: tuple[int, ...]) 
     if not isinstance(kind, TileType):
         raise WrongType(f"a tile is made from a pl.TileType, not from {kind!r}")
     space = kind.target_memory
-    if space.value not in core.launch.chip.memories:
+    memory = space.value
+    if memory not in core.launch.chip.memories:
         raise NotModelled(f"tiles in {space.name} are not modelled on the {core.launch.chip.name}", fix="use a 950")
-    address, alignment = whole_number(address, "a tile's address"), ALIGNMENTS[space.value]
+    address, alignment = whole_number(address, "a tile's address"), ALIGNMENTS[memory]
     if address % alignment:
         raise Misaligned(f"a {space.name} tile's address must be a multiple of {alignment}, but it is {address:#x}")
     nbytes = whole_number(kind.nbytes if nbytes is None else nbytes, "a tile's size", kind.nbytes)
-    buffer = core.physical.memory(space.value).claim(address, nbytes, f"a {space.name} tile")
+    buffer = core.physical.memory(memory).claim(address, nbytes, f"a {space.name} tile")
     return Tile(kind, Pointer(buffer, 0, kind.dtype), kind.places, mutexes)
 
 

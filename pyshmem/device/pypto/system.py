@@ -7,7 +7,7 @@ from typing import Any
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
 from pyshmem.base.sites import user_site
-from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag
+from pyshmem.device.asc._core_sync import set_between_cores, wait_between_cores
 from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device.pypto._instructions import KernelState, lock, unlock
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
@@ -15,8 +15,10 @@ from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._tiles import MUTEXES
 from pyshmem.device.pypto._types import CacheLine, CrossCoreSyncMode, DcciDst, PipeType, SyncCoreType, require_member
 from pyshmem.errors import InvalidArgument, KernelError
+from pyshmem.machine.core import Core
+from pyshmem.machine.flags import Dialect
 from pyshmem.machine.local_memory import ALIGNMENTS
-from pyshmem.machine.pipes import CUBE, VECTOR, PipeID
+from pyshmem.machine.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 
 __all__ = [
     "sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix", "mutex_lock",
@@ -26,33 +28,38 @@ __all__ = [
 __tracebackhide__ = True
 
 _EVENT_IDS = 16
+_PYPTO = Dialect("sync_src", "sync_dst", _EVENT_IDS, "set_pipe={}, wait_pipe={}, event_id={}")
 _HARDWARE_MODES = (0, 1, 2, 4)  # by CrossCoreSyncMode
 _KINDS = {SyncCoreType.AIV_ONLY: (VECTOR,), SyncCoreType.AIC_ONLY: (CUBE,), SyncCoreType.MIX: (CUBE, VECTOR)}
 
 
 def _pipe(pipe: Any, role: str) -> PipeID:
     require_member(PipeType, pipe, role)
-    return PipeID(pipe.value)
+    number: PipeID = pipe._value_
+    return number
 
 
-def _event(call: str, set_pipe: PipeType, wait_pipe: PipeType) -> tuple[PipeID, PipeID]:
+def _event(core: Core, call: str, set_pipe: PipeType, wait_pipe: PipeType) -> tuple[PipeID, PipeID]:
     event = _pipe(set_pipe, f"{call}'s set_pipe"), _pipe(wait_pipe, f"{call}'s wait_pipe")
-    if set_pipe is wait_pipe or PipeType.ALL in (set_pipe, wait_pipe):
+    if set_pipe is wait_pipe or ALL in event:
         message = f"{call} joins two different pipes, not {set_pipe.name} and {wait_pipe.name}"
         raise InvalidArgument(message, fix="use a barrier, such as pl.system.bar_all()")
-    for pipe in event:
-        kernel_core(call).skips(call, pipe)  # refuses a pipe that no core of the kernel has
+    if not PIPES_OF[core.kind].issuperset(event):
+        for pipe in event:
+            core.skips(call, pipe)  # refuses a pipe that no core of the kernel has
     return event
 
 
 def sync_src(*, set_pipe: PipeType, wait_pipe: PipeType, event_id: int) -> None:
     """Raise a one-bit flag once the earlier work of `set_pipe` is complete."""
-    kernel_core("sync_src").flags.set(_event("sync_src", set_pipe, wait_pipe), event_id, _EVENT_IDS)
+    core = kernel_core("sync_src")
+    core.flags.set(_event(core, "sync_src", set_pipe, wait_pipe), event_id, _PYPTO)
 
 
 def sync_dst(*, set_pipe: PipeType, wait_pipe: PipeType, event_id: int) -> None:
     """Hold `wait_pipe` until the flag is up, and lower it."""
-    kernel_core("sync_dst").flags.wait(_event("sync_dst", set_pipe, wait_pipe), event_id, _EVENT_IDS)
+    core = kernel_core("sync_dst")
+    core.flags.wait(_event(core, "sync_dst", set_pipe, wait_pipe), event_id, _PYPTO)
 
 
 def _barrier(pipe: PipeType) -> Callable[[], None]:
@@ -100,25 +107,27 @@ def mutex_unlock(*, pipe: PipeType, mutex_id: int) -> None:
     unlock(core, owner, [mutex])
 
 
-def _cross_core(call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode) -> tuple[int, int, PipeID]:
+def _cross_core(
+    act: Callable[..., None], call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode
+) -> None:
     require_member(CrossCoreSyncMode, sync_mode, f"{call}'s sync_mode")
     names_either = kernel_core(call).kind == CUBE and sync_mode is CrossCoreSyncMode.UNICAST_BLOCK
     flag = whole_number(event_id, f"{call}'s event_id", 0, _EVENT_IDS * (1 + names_either) - 1)
-    return flag, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe")
+    act(call, flag, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe"))
 
 
 def set_cross_core(
     *, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode = CrossCoreSyncMode.INTRA_BLOCK
 ) -> None:
     """Signal once the earlier work of `pipe` is complete. By default, a cube core and its two vector cores meet."""
-    cross_core_set_flag(*_cross_core("set_cross_core", pipe, event_id, sync_mode))
+    _cross_core(set_between_cores, "set_cross_core", pipe, event_id, sync_mode)
 
 
 def wait_cross_core(
     *, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode = CrossCoreSyncMode.INTRA_BLOCK
 ) -> None:
     """Hold `pipe` until every sender has set the flag."""
-    cross_core_wait_flag(*_cross_core("wait_cross_core", pipe, event_id, sync_mode))
+    _cross_core(wait_between_cores, "wait_cross_core", pipe, event_id, sync_mode)
 
 
 def sync_all(*, core_type: SyncCoreType = SyncCoreType.MIX) -> None:

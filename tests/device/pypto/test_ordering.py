@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pyshmem.device import pypto as pl
-from pyshmem.errors import DataRace
+from pyshmem.errors import DataRace, Deadlock, InvalidArgument, KernelError, NotModelled
 
 simt, Pipe = pl.simt, pl.PipeType
 ROW = pl.TileType([1, 64], pl.DT_FP32)
@@ -157,3 +157,40 @@ def test_high_event_ids_are_flags_of_their_own():
         pl.pto_assert(tile[0, 3] == 3)
 
     kernel(np.arange(64, dtype=np.float32))
+
+
+FLAG = {"set_pipe": Pipe.MTE2, "wait_pipe": Pipe.V, "event_id": 3}
+SPELLED = r"\(set_pipe=MTE2, wait_pipe=V, event_id=3\)"
+
+
+def wait_then_set():
+    pl.system.sync_dst(**FLAG)
+    pl.system.sync_src(**FLAG)
+
+
+def wait_for_a_core():
+    with pl.section_vector():
+        pl.system.wait_cross_core(pipe=Pipe.V, event_id=2)
+
+
+@pytest.mark.parametrize(
+    ("body", "error", "words"),
+    [
+        (lambda: pl.system.sync_src(**FLAG), KernelError, f"add sync_dst{SPELLED} before"),
+        (lambda: pl.system.sync_dst(**FLAG), Deadlock, f"(?s)waits in sync_dst{SPELLED}.*no sync_src comes"),
+        (wait_then_set, NotModelled, f"sync_src{SPELLED} comes after the wait"),
+        (lambda: pl.system.sync_src(**FLAG | {"event_id": 16}), InvalidArgument, "event id of sync_src"),
+        (lambda: pl.system.sync_dst(**FLAG | {"event_id": 16}), InvalidArgument, "event id of sync_dst"),
+        (wait_for_a_core, Deadlock, r"waits in wait_cross_core\(2\)"),
+        (lambda: pl.system.set_cross_core(pipe=Pipe.V, event_id=2), KernelError, "set_cross_core in mode"),
+        (lambda: pl.system.set_cross_core(pipe=Pipe.ALL, event_id=2), InvalidArgument, "set_cross_core cannot"),
+    ],
+)
+def test_a_wrong_flag_is_named_in_pyptos_spelling(body, error, words):
+    @pl.jit
+    def kernel():
+        body()
+
+    with pytest.raises(error, match=words) as caught:
+        kernel()
+    assert "set_flag" not in str(caught.value) and "wait_flag" not in str(caught.value)
