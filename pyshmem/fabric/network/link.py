@@ -33,6 +33,7 @@ _PIECE_BYTES = 64 << 20  # MPI counts in 32 bits
 _TEAM_TAGS, _TAGS = 4096, 32768  # teams' bulk data has the tags below the first; every MPI has those below the second
 _GRACE_SECONDS = 1.0  # what is under way when the job fails gets this long to finish
 _DRIVEN_SECONDS = 2e-4  # a thread that polled this recently is taken to be polling still
+_TESTS_A_TURN = 8  # MPI moves only a little data in each, so a yield after every one would slow a transfer
 _SHORTEST_NAP = 5e-5
 _TURN_SECONDS, _ROUNDING = 1e-4, 1e-7  # Python rounds its switch interval down to microseconds
 _BUSY_SECONDS, _BUSY_NAP, _IDLE_NAP = 0.5, 0.002, 0.01  # the longest naps, soon after traffic and later
@@ -143,10 +144,12 @@ class Link:
     def finish(self, requests: list[MPI.Request]) -> None:
         """Wait for transfers whose other ends are sure to be started."""
 
+        tests = range(1 if self._pe.waits.crowded else _TESTS_A_TURN)
+
         def finished() -> bool:
             if time.monotonic() - self._last_driven > _DRIVEN_SECONDS / 2:
                 self.drive()
-            return MPI.Request.Testall(requests)
+            return any(MPI.Request.Testall(requests) for _ in tests)
 
         try:
             self._wait(finished, math.inf, naps=False)

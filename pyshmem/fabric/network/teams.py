@@ -99,16 +99,12 @@ class SpanningTeam(Team):
         self._on_host("broadcast", target, target, target.size, self._holders[root])
 
     def _allgather(self, target: Bytes, source: Bytes) -> None:
-        own = target[self.rank]
-        if np.may_share_memory(target, source):
-            own[:] = source
-            source = own
+        if not np.may_share_memory(target, source):  # otherwise it is this member's block already
+            target[self.rank] = source  # first: a pause in the sends would stall both ends
         requests = []
         for rank in self._represented:
             requests += self._link.start_receive(target[rank], self.members[rank], self.handle)
         requests += self._send_to_proxies(source)
-        if source is not own:
-            own[:] = source
         self._link.finish(requests)
         if self._local is not None:
             for rank, block in enumerate(target):
