@@ -10,9 +10,9 @@ def checker():
     """Every test runs under the race checker. Turning it on by a setting would need a world, and so MPI."""
     pe = this_pe()
     usual = pe.settings.check
-    pe._use_checker("1")
+    pe.use_checker("1")
     try:
         yield pe.checker
         pe.checker.check()
     finally:
-        pe._use_checker(usual)
+        pe.use_checker(usual)

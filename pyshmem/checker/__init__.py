@@ -1,8 +1,9 @@
 """The race checker. docs/ordering.md gives the rules that it follows.
 
-It is an observer. `cores` checks each core's own accesses as they are issued. Everything else, `recorder` and `hosts`
-only write to a `journal`. At checkpoints (`checker`), the PEs' journals are gathered and given to `replay`, a pure
-function: it orders them with vector clocks (`waits` decides what a wait follows), and `sweep` finds the conflicts.
+It is an observer, whose events `native.switchboard` hands out. `native.core_writer` checks each core's own accesses as
+they are issued. Everything else, `recorder` and `hosts` only write to a `journal`. At checkpoints (`checker`), the PEs'
+journals are gathered, unless they are `repeats`, and given to `replay`, a pure function: it orders them with vector
+clocks (`waits` decides what a wait follows), and `sweep` finds the conflicts.
 
 A front end needs nothing but the door for its instructions. For synchronisation of its own, it reports one of these
 with `pe.synchronised`. A name is any hashable object.

@@ -8,17 +8,16 @@ import time
 import warnings
 import zlib
 from collections.abc import Iterable
-from functools import partial, reduce
+from copy import copy
+from functools import partial
 from math import inf
-from operator import and_
 from typing import TYPE_CHECKING, Any
 
-from pyshmem.base.events import RUNNING_AGENT, Access, Sync
-from pyshmem.base.sites import user_site
+from pyshmem.base.events import Access, Sync
 from pyshmem.checker.findings import WARNINGS, Finding, describe, error_for, report
 from pyshmem.checker.journal import Actor, Buffer, Word
 from pyshmem.checker.recorder import Recorder
-from pyshmem.checker.repeats import CleanRounds
+from pyshmem.checker.repeats import REMEMBERED, CleanRounds
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
 from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelWarning, PeerFailed, RaceWarning
@@ -29,13 +28,14 @@ from pyshmem.native.group import COLLECTIVES
 from pyshmem.native.switchboard import Switchboard
 
 if TYPE_CHECKING:
+    from pyshmem.checker.hosts import HostWriter
     from pyshmem.fabric.pe import PE
     from pyshmem.machine.launch import Launch
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept
-_LONG = 2000  # with this many entries, a lone host looks at its journal, and any other packs it
 _MEETINGS_PER_CHECK = 128  # of the world's meetings that are not barriers
+_IDLE, _SETTLED = 1 << REMEMBERED, 2 << REMEMBERED  # beside the bits of the rounds that a PE repeats
 _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
@@ -49,33 +49,29 @@ class Checker:
         self._pe, self._recorder = pe, Recorder(pe)
         handlers = self._recorder.handlers()
         handlers |= {name: partial(self._collective, name) for name in COLLECTIVES if name not in ("barrier", "sync")}
-        handlers |= {"barrier": self._barrier, "sync": self._sync}
+        handlers |= {"barrier": partial(self._meeting, True), "sync": partial(self._meeting, False)}
         handlers |= dict.fromkeys(["launch_end", "launch_abandoned"], self._launch_end)
         handlers |= {name: partial(self._follow, handlers[name]) for name in ("stream_synchronise", "event_wait")}
         self._reported: set[object] = set()
         self._clean = CleanRounds()
         self._replayed = self._replayed_here = 0  # the size of the journal when it was last replayed and kept
-        self._is_in_step = True  # the last checkpoint ended the journals
         self._meetings = 0
-        self.switchboard = Switchboard(self._recorder, handlers, _WITH_LINES, RUNNING_AGENT, user_site, self._access)
+        self.switchboard = Switchboard(self._recorder, handlers, _WITH_LINES, self._shorten)
         pe.logs[_JOURNAL] = self.snapshot
         pe.observe(self)
 
     def __call__(self, event: Access | Sync, /) -> None:
-        site = event.site and (event.site[0], event.site[1])
         if isinstance(event, Access):
-            agent, _, call, pipe, action, reads, writes, _, route, result = event
+            agent, site, call, pipe, action, reads, writes, _, route, result = event
             self.switchboard.access(agent, site, call, pipe, action, reads, writes, route, result)
         else:
-            self.switchboard.handle(event.agent, site, event.kind, event.subject)
+            self.switchboard.handle(event.agent, event.site, event.kind, event.subject)
 
-    def _access(self, agent: object, *access: Any) -> None:
-        self._recorder.access(agent, *access)
-        if agent is None and len(self._recorder.host.entries) > _LONG:
-            if self._is_alone_and_settled():
-                self._look()
-            else:
-                self._recorder.host.pack()
+    def _shorten(self) -> None:
+        if self._is_alone_and_settled():
+            self._look()
+        else:
+            self._recorder.host.pack()
 
     # What the fabric asks
 
@@ -114,6 +110,7 @@ class Checker:
         races = self._sift(findings)
         self.restart()
         self._clean = CleanRounds()  # the next world may have other PEs
+        self._recorder.names.forget_heaps()
         return error_for(races) if races else None
 
     def close(self) -> None:
@@ -144,17 +141,16 @@ class Checker:
     def restart(self) -> None:
         self._recorder.restart()
         self._replayed = self._replayed_here = 0
-        self._is_in_step = True
         if not self.warns:
             self._reported.clear()
 
     def snapshot(self) -> bytes:
         """This PE's journal as it stands, for the report of a failure. Another thread may be adding to it."""
         recorder = self._recorder
-        unlogged = {id(core.entries): core for core in tuple(recorder.cores.values())}
+        unlogged = {id(core.times): core for core in tuple(recorder.cores.values())}
         actors = []
         for lane, start, entries, times in recorder.journal():
-            core = unlogged.pop(id(entries), None)
+            core = unlogged.pop(id(times), None)
             actors.append(Actor(lane, start, [*entries, *(core.unlogged() if core else ())], times[:]))
         actors += [Actor(core.lane, core.record.start, core.unlogged(), []) for core in unlogged.values()]
         state = actors, list(recorder.findings.values()), set(self._reported), dict(self._awaited())
@@ -182,15 +178,17 @@ class Checker:
 
     # Checkpoints
 
-    def _barrier(self, writer: Any, agent: object, site: object, team: Team) -> None:
-        self._recorder.on_barrier(writer, agent, site, team)
-        if team.handle == WORLD_HANDLE:
-            self._checkpoint(team, "the race checker")
-
-    def _sync(self, writer: Any, agent: object, site: object, team: Team) -> None:
-        self._recorder.on_sync(writer, agent, site, team)
-        if team.handle == WORLD_HANDLE:
-            self._checkpoint(team, "the race checker")
+    def _meeting(self, completes: bool, writer: HostWriter, agent: object, site: object, team: Team) -> None:
+        """A barrier, which `completes` transfers, or a sync. It needs no entry where the journals end."""
+        if completes and writer.open:
+            writer.quiet_all()
+        host = self._recorder.host
+        try:
+            if team.handle == WORLD_HANDLE:
+                self._checkpoint(team, "the race checker")
+        finally:
+            if self._recorder.host is host:
+                self._recorder.on_meeting(writer, agent, site, (team.handle, team.members), team.size)
 
     def _collective(self, call: str, writer: Any, agent: object, site: Any, team: Team, *subject: Any) -> None:
         """Now and then the journals end here, between the meeting and the writing of the result."""
@@ -204,45 +202,42 @@ class Checker:
         """A PE is idle if its journal has all that it has done, and settled if that precedes whatever it does next."""
         recorder = self._recorder
         is_known = recorder.is_device_known
-        is_idle = is_known or not (recorder.launches or any(stream.tasks for stream in recorder.unsynchronised))
-        journal, repeats, parcel = None, 0, None
-        if is_idle and self._is_in_step:
-            journal = self._journal()
-            repeats = self._clean.repeated_by(journal)
-            parcel = None if repeats else self._parcel(journal)
-        state = is_idle, is_ordered and is_known and not recorder.host.open, recorder.size, repeats, parcel
-        idle, settled, sizes, all_repeats, parcels = zip(*team.exchange(call, state), strict=True)
-        self._is_in_step = is_settled = all(settled)
-        size = sum(sizes)
-        if not all(idle) or (is_ordered and not is_settled and _SHORT < size < 2 * self._replayed):
+        bits = _SETTLED if is_ordered and is_known and not recorder.host.open else 0
+        if is_known or not (recorder.launches or any(stream.tasks for stream in recorder.unsynchronised)):
+            bits |= _IDLE | self._clean.repeated_by(self._evidence())
+        agreed = team.agree(call, bits)
+        if not agreed & _IDLE:
             return
-        self._replayed, findings = size, []
-        if not reduce(and_, all_repeats):
-            if journal is None:
-                journal = self._journal()
-                repeats = self._clean.repeated_by(journal)
-            if not all(parcels):
-                all_repeats, parcels = zip(
-                    *team.exchange(call, (repeats, parcel or self._parcel(journal))), strict=True
-                )
-        if not reduce(and_, all_repeats):
-            findings = team.exchange(call, _judge(parcels) if team.rank == 0 else None)[0]
-            if not findings:
-                self._clean.add(journal, repeats, size)
+        findings = [] if agreed % _IDLE else self._replay(team, call, may_wait=is_ordered and not agreed & _SETTLED)
+        if findings is None:
+            return
         try:
             self._deliver(findings, is_the_jobs=True)
         finally:
-            if is_settled:
+            if agreed & _SETTLED:
                 self.restart()
 
-    def _journal(self) -> object:
-        """A copy of all that the verdict depends on."""
+    def _replay(self, team: Team, call: str, may_wait: bool) -> list[Finding] | None:
+        """The findings in all journals. None if they are long and `may_wait` until they have doubled."""
         recorder = self._recorder
-        actors = [(lane, start, entries[:]) for lane, start, entries, _ in recorder.journal()]
-        return actors, list(recorder.findings.values()), self._reported.copy()
+        if may_wait and _SHORT < sum(team.exchange(call, recorder.size)) < 2 * self._replayed:
+            return None
+        evidence = [copy(part) for part in self._evidence()]
+        journal = pickle.dumps(([*map(tuple, recorder.journal())], list(recorder.findings.values()), self._reported))
+        sizes, journals = zip(*team.exchange(call, (recorder.size, journal)), strict=True)
+        self._replayed = sum(sizes)
+        findings: list[Finding] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
+        if not findings:
+            self._clean.add(evidence, self._replayed)
+        return findings
 
-    def _parcel(self, journal: object) -> bytes:
-        return pickle.dumps((journal, [actor.times for actor in self._recorder.actors]))
+    def _evidence(self) -> list[object]:
+        """All that this PE adds to a verdict, uncopied."""
+        recorder = self._recorder
+        evidence: list[object] = [recorder.findings, self._reported, recorder.host.packed]
+        for actor in recorder.actors:
+            evidence += actor[:3]
+        return evidence
 
     def _launch_end(
         self, writer: Any, agent: object, site: object, launch: Launch, failure: BaseException | None = None
@@ -270,13 +265,15 @@ class Checker:
     def _look(self, at_streams: bool = False) -> None:
         """Report what this PE can tell by itself."""
         recorder = self._recorder
-        ended, recorder.ended = recorder.ended, []
-        findings, is_final = list(recorder.findings.values()), self._is_alone_and_settled()
+        is_final = self._is_alone_and_settled()
+        if not (is_final or at_streams or recorder.ended or recorder.findings):
+            return
+        findings, ended, recorder.ended = list(recorder.findings.values()), recorder.ended, []
         if is_final:
             findings += replay(recorder.journal()).findings
         else:
             for launch in ended:
-                findings += replay(launch.alone(), is_partial=True).findings
+                findings += replay(recorder.journal_of(launch), is_partial=True).findings
             if at_streams and recorder.is_device_known:
                 size = recorder.size
                 if not _SHORT // 10 < size < 2 * self._replayed_here:
@@ -328,11 +325,10 @@ class Checker:
                     yield (space, buffer[2] + words.low + at * size), (buffer, words.low // size + at)
 
 
-def _judge(parcels: Iterable[bytes]) -> list[Finding]:
+def _judge(journals: Iterable[bytes]) -> list[Finding]:
     actors, findings, reported = [], [], set()
-    for parcel in parcels:
-        (its_actors, its_findings, its_reported), its_times = pickle.loads(parcel)
-        actors += [Actor(*actor, times) for actor, times in zip(its_actors, its_times, strict=True)]  # type: ignore[call-arg]
+    for its_actors, its_findings, its_reported in map(pickle.loads, journals):
+        actors += [Actor(*actor) for actor in its_actors]
         findings += its_findings
         reported |= its_reported
     return _new(findings + replay(actors).findings, reported)

@@ -16,11 +16,10 @@ if TYPE_CHECKING:
 _COMPLETION = "call aclshmem_quiet() after it, or wait for pipe {0} with a {0}_S flag or pipe_barrier(PIPE_ALL)"
 # Each pipe's label, and what completes its work. The scalar pipe's accesses to local memory are filed under ALL.
 PIPE_WORDS = [("S", "") if pipe in (S, ALL) else (pipe.label, _COMPLETION.format(pipe.label)) for pipe in PipeID]
+CACHED_STORE_WORDS = "S", f"it stays in the core's scalar cache, so call {DCCI} or aclshmem_quiet() after it"
 
 
 class CoreFindings:
-    write_back = f"it stays in the core's scalar cache, so call {DCCI} or aclshmem_quiet() after it"
-
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
 

@@ -9,13 +9,14 @@ from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import Route
-from pyshmem.checker.journal import Actor, Clock, Entry, Line, Origin, Stamp, Stamps
+from pyshmem.checker.journal import Clock, Entry, Line, Origin, Stamp, Stamps
 from pyshmem.checker.results import is_result_used
 from pyshmem.fabric.access import Regions
 from pyshmem.native.address import Region
+from pyshmem.native.host_journal import HostJournal
 from pyshmem.native.shadow import WORD_PUT, WRITE
 from pyshmem.native.words import Atomic
-from pyshmem.native.writer import ACCESS, LATEST, LEARN, UPDATE, Writer, atomic_of, is_word, update_of
+from pyshmem.native.writer import ACCESS, LATEST, LEARN, UPDATE, atomic_of, is_word, update_of
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder
@@ -25,13 +26,11 @@ _FENCE = "call fence() or quiet() on its context after it, or use put_signal or 
 _GETS, _IN_ORDER = "gets", "in order"  # a context's lanes, beside one for each PE
 
 
-class HostWriter(Writer):
+class HostWriter(HostJournal):
     """All threads of a host count as one, in the order that their calls end."""
 
     def __init__(self, recorder: Recorder, name: str) -> None:
-        super().__init__(recorder.services, name, recorder.names.fresh())
-        self.recorder = recorder
-        self.open: dict[object, Clock] = {}  # by context: its lanes that have operations under way
+        super().__init__(recorder, name)
         self.tasks: deque[tuple[object, int, Clock]] = (
             deque()
         )  # of a stream: each with its key, and the host's transfers
@@ -39,21 +38,21 @@ class HostWriter(Writer):
         self._fenced: dict[object, Clock] = {}
         self._payload: Clock = {}
         self.packed_count = 0
-        self._packed: list[bytes] = []  # the entries before `entries`
+        self.packed: list[bytes] = []  # the entries before `entries`
         self._packing = threading.Lock()
-        recorder.actors.append(Actor(self.lane, None, self.entries, self.times))
+        recorder.actors.append((self.lane, None, self.entries, self.times))
 
     def pack(self) -> None:
         """Compress the entries so far, as a loop with no barrier cannot drop them."""
         with self._packing:
             entries = self.entries[:-1]  # the last may still grow
-            self._packed.append(zlib.compress(pickle.dumps(entries), 1))
+            self.packed.append(zlib.compress(pickle.dumps(entries), 1))
             self.packed_count += len(entries)
             del self.entries[: len(entries)]
 
     def all_entries(self) -> list[Entry]:
         with self._packing:
-            return [entry for part in self._packed for entry in pickle.loads(zlib.decompress(part))] + self.entries
+            return [entry for part in self.packed for entry in pickle.loads(zlib.decompress(part))] + self.entries
 
     def quiet(self, context: object) -> None:
         done = self.inherited | self.open.pop(context, {})
@@ -71,19 +70,17 @@ class HostWriter(Writer):
         self._fenced[context] = lanes = dict(self.open.get(context, {}))
         self._reuse_slots(context, lanes)
 
-    def access(
+    def transfer(
         self,
         site: Line | None,
         call: str,
         action: object,
         reads: Regions,
         writes: Regions,
-        route: Route | None,
+        route: Route,
         old: Any,
     ) -> None:
-        if route is None:
-            self.touch(site, call, reads, writes, action)
-        elif isinstance(action, Atomic):
+        if isinstance(action, Atomic):
             self._atomic(site, call, action, (reads or writes)[0], route, old)
         elif call.startswith("aclshmem"):
             self._transfer_in_order(site, call, reads[0], writes[0], route)
@@ -93,36 +90,8 @@ class HostWriter(Writer):
             stamp = self.now()[2]
             stamps = (stamp if route.blocking else self._begin(route.context, _GETS),)
             origin = self.origin(site, call, "" if route.blocking else _QUIET)
-            self._note(reads[0], 0, origin, None, stamps, stamp)
-            self._note(writes[0], WRITE, origin, None, stamps, stamp)
-
-    def touch(self, site: Line | None, call: str, reads: Regions, writes: Regions, action: object = None) -> None:
-        """Loads and stores, which are complete at once."""
-        stamp, origin = self.now()[2], self.origin(site, call)
-        for region in reads:
-            self._note(region, 0, origin, None, (stamp,), stamp)
-        for region in writes:
-            self._note(region, WRITE, origin, None, (stamp,), stamp, atomic_of(action, region))
-
-    def _note(
-        self,
-        region: Region,
-        mode: int,
-        origin: Origin,
-        own: Clock | None,
-        stamps: Stamps,
-        issue: Stamp,
-        atomic: int = 0,
-    ) -> None:
-        is_private = region.allocation.window is None
-        if not region.count or (is_private and stamps[0] is issue and not self.open and self.recorder.is_device_known):
-            return  # nothing else can be using it
-        spot, entries = self.spot(region, mode, atomic, origin), self.entries
-        if stamps[0] is issue and own is None and entries and _can_grow(last := entries[-1], spot):
-            low, high = min(last[5][1], spot[1]), max(last[5][2], spot[2])
-            entries[-1] = ACCESS, LATEST, None, stamps, issue, (spot[0], low, high, *spot[3:])
-        else:
-            entries.append((ACCESS, LATEST, own, stamps, issue, spot))
+            self.note(reads[0], 0, origin, None, stamps, stamp)
+            self.note(writes[0], WRITE, origin, None, stamps, stamp)
 
     def _begin(self, context: object, path: object) -> Stamp:
         """The stamp of an operation that a quiet of the context completes."""
@@ -149,9 +118,9 @@ class HostWriter(Writer):
             stamps, self._payload = (stamp, (lane, self.count)), {lane: self.count}
         origin = self.origin(site, call, _FENCE)
         if route.blocking:
-            self._note(source, 0, self.origin(site, call), None, (issue,), issue)
+            self.note(source, 0, self.origin(site, call), None, (issue,), issue)
         else:
-            self._note(source, 0, self.origin(site, call, _QUIET), None, stamps, issue)
+            self.note(source, 0, self.origin(site, call, _QUIET), None, stamps, issue)
         self._write(source, target, origin, fenced, stamps, issue)
 
     def _transfer_in_order(self, site: Line | None, call: str, source: Region, target: Region, route: Route) -> None:
@@ -163,9 +132,9 @@ class HostWriter(Writer):
         origin = self.origin(
             site, call, "" if route.blocking else "call aclshmemx_quiet_on_stream or a barrier after it"
         )
-        self._note(source, 0, origin, earlier or None, stamps, issue)
+        self.note(source, 0, origin, earlier or None, stamps, issue)
         if "get" in call or call.endswith("_g"):
-            self._note(target, WRITE, origin, earlier or None, stamps, issue)
+            self.note(target, WRITE, origin, earlier or None, stamps, issue)
         else:
             self._write(source, target, origin, earlier, stamps, issue)
 
@@ -173,7 +142,7 @@ class HostWriter(Writer):
         if is_word(target) and source.dtype is target.dtype and source.allocation.address:
             self._update(target, WORD_PUT, 0, origin, own, stamps, issue, ("swap", source.view().item(), None))
         else:
-            self._note(target, WRITE, origin, own or None, stamps, issue)
+            self.note(target, WRITE, origin, own or None, stamps, issue)
 
     def _atomic(self, site: Line | None, call: str, action: Atomic, word: Region, route: Route, old: Any) -> None:
         update, is_fetch = update_of(action, word, old), "fetch" in call or "swap" in call
@@ -189,7 +158,7 @@ class HostWriter(Writer):
         stamps = (issue if is_complete else self._begin(route.context, word.allocation.pe),)
         origin, atomic = self.origin(site, call, "" if is_complete else _FENCE), atomic_of(action, word)
         if update is None:
-            self._note(word, 0, origin, fenced, stamps, issue, atomic)
+            self.note(word, 0, origin, fenced, stamps, issue, atomic)
         else:
             own = fenced | self._payload if "put_signal" in call else fenced
             self._update(word, 0, atomic, origin, own, stamps, issue, (*update, old))
@@ -219,17 +188,3 @@ class HostWriter(Writer):
             stamps, published[lane] = (*stamps, (lane, issue[1])), issue[1]
         self.write(ACCESS, LATEST, own, stamps, issue, self.spot(word, WRITE | mode, atomic, origin))
         self.write(UPDATE, LATEST, published, stamps, where, *change)
-
-
-def _can_grow(last: Entry, spot: tuple[Any, ...]) -> bool:
-    """Whether an entry is the same line's access to the bytes beside these, as in a loop over an array."""
-    if last[0] != ACCESS or last[2] is not None or last[3][0] is not last[4]:
-        return False
-    other = last[5]
-    return bool(
-        other[0] == spot[0]
-        and spot[3] is None
-        and other[3:] == spot[3:]
-        and spot[1] <= other[2]
-        and other[1] <= spot[2]
-    )

@@ -8,23 +8,24 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from pyshmem.base.events import Route
-from pyshmem.checker.cores import PIPE_WORDS, CoreFindings
+from pyshmem.checker.cores import CACHED_STORE_WORDS, PIPE_WORDS, CoreFindings
 from pyshmem.checker.engines import Engines
 from pyshmem.checker.findings import Finding
 from pyshmem.checker.hosts import HostWriter
 from pyshmem.checker.journal import Actor, Line, Stage
-from pyshmem.checker.launches import LaunchRecord, follow_options
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.spaces import Spaces
-from pyshmem.fabric.access import Regions, run_irregular
+from pyshmem.fabric.access import run_irregular
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.core import Core
 from pyshmem.machine.pipes import ALL, FIX, OWNER_OF, M, S
 from pyshmem.native.address import Region
 from pyshmem.native.core_writer import CoreWriter
+from pyshmem.native.launch_record import LaunchRecord
+from pyshmem.native.notes import written_out
+from pyshmem.native.switchboard import LOCK_CALLS
 from pyshmem.native.words import Atomic
-from pyshmem.native.writer import TURN, Services
+from pyshmem.native.writer import LATEST, RELEASE, TURN, Services
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -33,9 +34,9 @@ if TYPE_CHECKING:
     from pyshmem.machine.launch import Launch
     from pyshmem.machine.streams import Mark, Stream, Task
 
-_LOCK_CALLS = frozenset(["set_lock", "test_lock", "clear_lock"])  # their words are the library's own
 _TICKETS = 16  # among the world team's words
 _NEXT_TICKET = Atomic("add", 1)
+_Written = tuple[int, object, list[Any], list[float]]  # an Actor whose entries may be packed, or be notes
 
 
 class Recorder:
@@ -52,26 +53,28 @@ class Recorder:
             new_engines=Engines,
             local_spaces=OWNER_OF,
             pipe_words=PIPE_WORDS,
+            cached_store_words=CACHED_STORE_WORDS,
         )
         self.findings: dict[object, Finding] = {}  # by their lines; not yet reported
         self._tickets: dict[object, int] = {}  # of the locks that this PE holds
         self._own_tickets = 0
+        self.launches: dict[Launch, LaunchRecord] = {}  # those that run
         self.cores: dict[Core, CoreWriter] = {}
         self.restart()
 
     def restart(self) -> None:
         """Forget everything, as it all precedes whatever comes next."""
         self.names.restart()
-        self.actors: list[Actor] = []
+        self.actors: list[_Written] = []
         self.host = HostWriter(self, "host")
         self.counts: dict[int, int] = {}  # how far the cores have counted, by the lane of their launches
-        self.launches: dict[Launch, LaunchRecord] = {}  # those that run
+        self.launches.clear()
         self.ended: list[LaunchRecord] = []  # those that have not been looked at
         self.cores.clear()
         self.unsynchronised: dict[Stream, int] = {}  # the key of each stream's last task, until the host follows it
         self._streams: dict[Stream, HostWriter] = {}
         self._tasks: dict[Stream, int] = {}  # the key of the task that each runs
-        self._marks: WeakKeyDictionary[Mark, tuple[int, int]] = WeakKeyDictionary()  # its key, and its task's
+        self._marks: WeakKeyDictionary[Mark, tuple[int, int]] | None = None  # each one's key, and its task's
         self._meetings: dict[object, int] = defaultdict(int)
         self._releases: dict[object, list[int]] = defaultdict(list)
         self._acquired: dict[object, int] = defaultdict(int)
@@ -84,12 +87,16 @@ class Recorder:
 
     @property
     def size(self) -> int:
-        return self.host.packed_count + sum([len(actor.entries) for actor in self.actors])
+        return self.host.packed_count + sum([len(entries) for _, _, entries, _ in self.actors])
 
     def journal(self) -> list[Actor]:
         """The actors with all their entries. The host comes first."""
-        host, *others = self.actors
-        return [host._replace(entries=self.host.all_entries()), *others] if self.host.packed_count else [host, *others]
+        host = self.host
+        return [Actor(host.lane, None, host.all_entries(), host.times), *_written_out(self.actors[1:])]
+
+    def journal_of(self, launch: LaunchRecord) -> list[Actor]:
+        """The launch as a journal of its own."""
+        return [Actor(0, None, [(RELEASE, LATEST, {}, launch.start)], []), *_written_out(launch.actors)]
 
     def ticket(self) -> int:
         """A number above all that any PE has been given before."""
@@ -108,30 +115,8 @@ class Recorder:
     def found(self, finding: Finding) -> None:
         self.findings.setdefault(finding.lines, finding)
 
-    def writer(self, agent: Any) -> Any:
-        """None for a core that started before the checker did."""
-        if agent is None:
-            return self.host
-        return self.cores.get(agent) if type(agent) is Core else self._stream(agent.stream)
-
-    def access(
-        self,
-        agent: object,
-        site: Line | None,
-        call: str,
-        action: object,
-        reads: Regions,
-        writes: Regions,
-        route: Route | None,
-        result: object,
-    ) -> None:
-        """An access that does not come through a core's door."""
-        if call not in _LOCK_CALLS and not (writes and writes[0].allocation.space == "control"):
-            writer = self.writer(agent)
-            if isinstance(writer, HostWriter):
-                writer.access(site, call, action, reads, writes, route, result)
-            elif writer is not None:
-                writer.access(site, call, S, action, reads, writes, None, result)
+    def writer_of_stream(self, agent: Any) -> HostWriter | None:
+        return None if type(agent) is Core else self._stream(agent.stream)
 
     def handlers(self) -> dict[str, Callable[..., None]]:
         return {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")}
@@ -143,7 +128,7 @@ class Recorder:
 
     def on_launch(self, writer: HostWriter, agent: object, site: object, launch: Launch) -> None:
         lane = self.names.lane(writer.lane, "launches", None if agent else threading.get_ident())
-        self.launches[launch] = LaunchRecord(self, writer, lane)
+        self.launches[launch] = LaunchRecord(writer, lane, self.counts, self.actors)
 
     def on_launch_end(self, writer: HostWriter, agent: object, site: object, launch: Launch) -> None:
         if (record := self.launches.get(launch)) is not None:
@@ -153,14 +138,6 @@ class Recorder:
             if len(record.actors) > 1 or record.has_suspects:
                 self.ended.append(record)
             del self.launches[launch]
-
-    def on_core_start(self, writer: None, core: Core, site: object, launch: Launch) -> None:
-        if (record := self.launches.get(core.launch)) is not None:
-            self.cores[core] = record.start_core(core)
-
-    def on_core_end(self, writer: CoreWriter, core: Core, site: object, launch: object) -> None:
-        del self.cores[core]
-        writer.record.end_core(core)
 
     def on_stream_submit(self, writer: HostWriter, agent: object, site: object, stream: Stream, task: Task) -> None:
         if task.work is not None:
@@ -186,16 +163,18 @@ class Recorder:
     def on_event_record(self, writer: HostWriter, agent: Any, site: object, mark: Mark) -> None:
         key = self.names.fresh()
         writer.release(key)
+        if self._marks is None:
+            self._marks = WeakKeyDictionary()
         self._marks[mark] = key, self._tasks.get(agent and agent.stream, 0)
 
     def on_event_wait(self, writer: HostWriter, agent: object, site: object, mark: Mark | None) -> None:
-        if mark is not None and mark in self._marks:
+        if mark is not None and self._marks and mark in self._marks:
             key, task = self._marks[mark]
             writer.acquire(key)
             if agent is None and mark.stream is not None and self.unsynchronised.get(mark.stream) == task:
                 del self.unsynchronised[mark.stream]
 
-    # Within a core. The switchboard itself follows flags, pipe barriers, queues' tensors and a core's quiet.
+    # Within a core. The switchboard itself follows its start, end, flags, pipe barriers, tensors and quiets.
 
     def on_data_sync_barrier(self, writer: CoreWriter, core: Core, site: object, memory: str) -> None:
         if memory != "DDR":
@@ -223,7 +202,7 @@ class Recorder:
         writer.packs_signals = True
 
     def on_sub_kernel_start(self, writer: CoreWriter, core: Core, site: object, sub: SubLaunch) -> None:
-        follow_options(writer, core, sub)
+        writer.follow_options(core, sub)
         writer.packs_signals = False
         writer.enter(Stage(writer.record.start, sub.place, sub.name, sub.waits_late))
 
@@ -281,7 +260,7 @@ class Recorder:
         writer.fence(context)
 
     def on_wait(self, writer: Any, agent: object, site: Line | None, wait: WordWait, is_test: bool = False) -> None:
-        if wait.call not in _LOCK_CALLS:
+        if wait.call not in LOCK_CALLS:
             if isinstance(writer, CoreWriter) and wait.watch.words.count:
                 writer.write_back(wait.watch.words)
             writer.waited(site, wait, is_test)
@@ -303,13 +282,6 @@ class Recorder:
         key = self._next_meeting(name)
         writer.release(key)
         writer.acquire(key, size)
-
-    def on_sync(self, writer: HostWriter, agent: object, site: object, team: Team) -> None:
-        self.on_meeting(writer, agent, site, (team.handle, team.members), team.size)
-
-    def on_barrier(self, writer: HostWriter, agent: object, site: object, team: Team) -> None:
-        writer.quiet_all()
-        self.on_sync(writer, agent, site, team)
 
     def collective(
         self, call: str, writer: HostWriter, site: Line | None, team: Team, target: Region, source: Region, root: int
@@ -335,3 +307,7 @@ class Recorder:
     def _next_meeting(self, name: object) -> object:
         self._meetings[name] += 1
         return "host", name, self._meetings[name]
+
+
+def _written_out(actors: list[_Written]) -> list[Actor]:
+    return [Actor(lane, start, written_out(entries), times) for lane, start, entries, times in actors]

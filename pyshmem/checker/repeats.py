@@ -1,8 +1,9 @@
 """Loops repeat their journals, and journals that have been judged clean together need no second replay."""
 
 from collections import deque
+from typing import Any
 
-_REMEMBERED = 8  # rounds
+REMEMBERED = 8  # rounds
 _MOST_ENTRIES = 12_000  # of one round, on all PEs
 
 
@@ -10,9 +11,9 @@ class CleanRounds:
     """Each PE keeps its own journal of the same rounds, so it need only tell the others which it repeats."""
 
     def __init__(self) -> None:
-        self._journals: deque[object] = deque(maxlen=_REMEMBERED)
+        self._journals: deque[list[Any]] = deque(maxlen=REMEMBERED)
 
-    def repeated_by(self, journal: object) -> int:
+    def repeated_by(self, journal: list[Any]) -> int:
         """A bit for each round in which this PE's journal was the same."""
         rounds, same = 0, None
         for at, known in enumerate(self._journals):
@@ -20,7 +21,7 @@ class CleanRounds:
                 rounds, same = rounds | 1 << at, known
         return rounds
 
-    def add(self, journal: object, rounds: int, entries: int) -> None:
-        """Every PE calls this, with its own journal, the rounds that this repeats, and the size of all journals."""
+    def add(self, journal: list[Any], entries: int) -> None:
+        """Every PE calls this, with its own journal and the size of all."""
         if entries <= _MOST_ENTRIES:
-            self._journals.append(self._journals[rounds.bit_length() - 1] if rounds else journal)
+            self._journals.append(next((known for known in self._journals if known == journal), journal))

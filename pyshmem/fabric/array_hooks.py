@@ -62,9 +62,14 @@ def _site() -> Site | None:
 
 def _report(site: Site, call: str, read: Touched, written: Touched) -> None:
     reads, writes = tuple(filter(None, read)), tuple(filter(None, written))
-    if reads or writes:
+    if not (reads or writes):
+        return
+    pe = this_pe()
+    if pe.switchboard is not None:
+        pe.switchboard.access(None, site, call, None, host_access, reads, writes, None, None)
+    else:
         size = max([region.nbytes for region in reads + writes])
-        this_pe().notify(Access(None, site, call, None, host_access, reads, writes, size, None))
+        pe.notify(Access(None, site, call, None, host_access, reads, writes, size, None))
 
 
 def _arrays(values: Iterable[Any]) -> Iterator[WatchableArray]:
@@ -76,7 +81,13 @@ def _arrays(values: Iterable[Any]) -> Iterator[WatchableArray]:
 
 
 def _all_of(*values: Any) -> Touched:
-    return [whole(array) for array in _arrays(values)]
+    touched: Touched = []
+    for value in values:
+        if isinstance(value, WatchableArray):
+            touched.append(whole(value))
+        elif isinstance(value, (list, tuple)):
+            touched += map(whole, _arrays(value))
+    return touched
 
 
 def _is_view(result: Any) -> bool:
@@ -161,6 +172,8 @@ def _repr(self: Any) -> str:
 
 def _touched(function: Any, args: Arguments, named: Keywords, result: Any) -> tuple[Touched, Touched]:
     """What a function or a method has read and written."""
+    if function is np.ndarray.fill:
+        return _all_of(*args[1:]), [whole(args[0])]
     given: dict[Any, Any] = {**dict(enumerate(args)), **named}
 
     def key_of(position: int, name: str) -> int | str:
@@ -181,8 +194,6 @@ def _touched(function: Any, args: Arguments, named: Keywords, result: Any) -> tu
         again({first: marks, key_of(*values): True})  # type: ignore[arg-type]
         del given[first]
         return _all_of(*given.values()), [masked(array, marks) for array in _arrays([target])]
-    if function is np.ndarray.fill:
-        return _all_of(args[1:]), [whole(args[0])]
     if _works_in_place(function, args, result):
         return _all_of(args), [whole(args[0])]
     # An `out` passed by position is known by being the result.

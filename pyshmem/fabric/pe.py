@@ -104,7 +104,7 @@ class PE:
             self._settings = read_settings(self.keywords)
             self.use_seed(self._settings.seed)
             self._use_trace(self._settings)
-            self._use_checker(self._settings.check)
+            self.use_checker(self._settings.check)
         return self._settings
 
     @property
@@ -135,7 +135,7 @@ class PE:
             self._monitor = Monitor(self, world.control, range(job.size))
             self.use_seed(memories.settings.seed)
             self._use_trace(memories.settings)
-            self._use_checker(memories.settings.check)
+            self.use_checker(memories.settings.check)
             return world
 
     def joined_world(self) -> World:
@@ -188,7 +188,7 @@ class PE:
             self._close_world()
         self._stop_monitor()
         self._use_trace(None)
-        self._use_checker("0")
+        self.use_checker("0")
         return found
 
     def fail(self, error: Error) -> None:
@@ -257,6 +257,15 @@ class PE:
             self._settings = self._settings._replace(seed=seed)
         self._choose_shortcuts()
 
+    def use_checker(self, setting: str) -> None:
+        """Start the race checker with a value of the check setting, or stop it. All PEs of a world must do the same."""
+        if self.checker is not None and self.checker.setting != setting:
+            checker, self.checker, self.ending.explain = self.checker, None, None
+            checker.close()
+        if self.checker is None and setting != "0":
+            checker = self.checker = import_module("pyshmem.checker.checker").Checker(self, setting)  # a higher layer's
+            self.ending.explain = checker.explain_failure
+
     def complete_transfers(self) -> None:
         """Land what a hostile schedule has held back of the host's transfers."""
         if self.hostile is not None:
@@ -313,14 +322,6 @@ class PE:
         if self.tracer is None and settings is not None and settings.trace:
             tracer = self.tracer = import_module("pyshmem.trace._tracer").Tracer(self, settings)  # a higher layer's
             self.ending.last_words = tracer.job_fails
-
-    def _use_checker(self, setting: str) -> None:
-        if self.checker is not None and self.checker.setting != setting:
-            checker, self.checker, self.ending.explain = self.checker, None, None
-            checker.close()
-        if self.checker is None and setting != "0":
-            checker = self.checker = import_module("pyshmem.checker.checker").Checker(self, setting)  # a higher layer's
-            self.ending.explain = checker.explain_failure
 
     def _close_world(self) -> None:
         if self.tracer is not None:

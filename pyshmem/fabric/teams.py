@@ -69,6 +69,10 @@ class Team:
             pickle.loads(message) for message in self.group.exchange(call, crc32(call.encode()), pickle.dumps(value))
         ]
 
+    def agree(self, call: str, bits: int) -> int:
+        """The bits, of 64, that every member has given. It is quicker than an exchange."""
+        return self.group.agree(call, crc32(call.encode()) + 1, bits)
+
     def collect(
         self, collective: str, target: Region, source: Region, count: int, op: str = "sum", root: int = 0
     ) -> None:

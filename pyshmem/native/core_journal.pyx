@@ -3,9 +3,12 @@
 
 cimport cython
 
-from pyshmem.native.pipes cimport ALL, PIPES, S, Counts, Token
-from pyshmem.native.shadow cimport CACHED, LINE, STALE, WORD_PUT
-from pyshmem.native.writer cimport ACCESS, RELEASE, SUSPECT, UPDATE, Services
+from pyshmem.native.notes cimport Numbers, UpdateNote
+from pyshmem.native.pipes cimport ALL, PIPES, S, Counts, Token, lanes_of
+from pyshmem.native.shadow cimport CACHED, LINE, STALE, WORD_PUT, Memory
+from pyshmem.native.writer cimport RELEASE, SUSPECT, Services
+
+from pyshmem.native.notes import written_out
 
 cdef int64_t NOT_YET = 1LL << 62  # the number of a scalar store that is still in the cache
 
@@ -19,22 +22,15 @@ cdef inline tuple kind_of(Touch touch):
     return touch.site, touch.about, touch.place, manner, touch.issued if touch.mode & CACHED else 0
 
 
-cdef Touch copy_of(Touch touch):
-    cdef Touch copy = Touch.__new__(Touch)
-    copy.low, copy.high, copy.mode, copy.atomic = touch.low, touch.high, touch.mode, touch.atomic
-    copy.pipe, copy.view, copy.seq, copy.issued = touch.pipe, touch.view, touch.seq, touch.issued
-    copy.site, copy.about, copy.place = touch.site, touch.about, touch.place
-    return copy
-
-
 @cython.auto_pickle(False)
 cdef class CoreJournal(Pipes):
     """`record` is the core's LaunchRecord."""
 
     def __init__(self, Services services not None, record, str name, dict local_memories):
-        self.record, self.launch_stamp = record, record.stamp
-        lane, self.last_release = self.launch_stamp
-        Pipes.__init__(self, services, name, services.names.lane_of((lane, name)), self.last_release, local_memories)
+        self.launch_lane, self.launch_count = record.stamp
+        self.record, self.last_release = record, self.launch_count
+        lane = services.names.lane_of((self.launch_lane, name))
+        Pipes.__init__(self, services, name, lane, self.launch_count, local_memories)
         self.stages, self.cached, self.dirty = [], {}, {}
 
     # SuperKernels
@@ -55,73 +51,75 @@ cdef class CoreJournal(Pipes):
 
     # Entries
 
-    cdef int log(self, tuple entry) except -1:
+    cdef int log(self, entry) except -1:
         if not self.entries:
             self.record.enrol(self)
         self.entries.append(entry)
         return 0
 
-    cdef tuple last_entry(self):
+    cdef object last_entry(self):
         return None if self.pending or not self.entries else self.entries[-1]
 
     cpdef tuple now(self):
         self.publish(False)
         self.count += 1
         cdef Counts *clock = self.clock(S)
-        return clock.view, self.lanes(clock), (self.lane, self.count)
+        return clock.view, lanes_of(clock, self.lane), (self.lane, self.count)
 
     cpdef tuple stamps(self, tuple stamp):
-        return stamp, self.launch_stamp
+        return stamp, (self.launch_lane, self.launch_count)
 
     cpdef tuple origin(self, site, str call, str completion=""):
-        return self.origin_at(site, call, S, completion, NOT_YET)
+        return self.pe, self.name, self.services.pipe_words[S][0], call, site, completion, self.stage_at(NOT_YET)
 
-    cdef tuple origin_at(self, site, str call, int pipe, str completion, int64_t count):
-        label, usual = <tuple>self.services.pipe_words[pipe]
-        return self.pe, self.name, label, call, site, completion or usual, self.stage_at(count)
+    cdef AccessNote note_of(self, Touch touch):
+        cdef AccessNote note = AccessNote.__new__(AccessNote)
+        cdef Numbers *its = &note.numbers
+        its.low, its.high, its.seq, its.issued = touch.low, touch.high, touch.seq, touch.issued
+        its.pe, its.lane, its.launch_lane, its.launch_count = self.pe, self.lane, self.launch_lane, self.launch_count
+        its.mode, its.atomic, its.pipe, its.view = touch.mode, touch.atomic, touch.pipe, touch.view
+        note.space, note.runs, note.buffer = touch.place.space, touch.runs, touch.place.buffer
+        note.name, note.call, note.site, note.stage = self.name, touch.about, touch.site, self.stage_at(touch.issued)
+        note.words = self.services.cached_store_words if touch.mode & CACHED else self.services.pipe_words[touch.pipe]
+        return note
 
     cpdef tuple spot_of(self, Touch touch):
-        cdef bint is_cached = touch.mode & CACHED
-        completion = self.services.findings.write_back if is_cached else ""
-        origin = self.origin_at(touch.site, touch.about, touch.pipe, completion, touch.issued if is_cached else touch.seq)
-        return touch.place.space, touch.low, touch.high, touch.runs, touch.mode, touch.atomic, origin, touch.place.buffer
-
-    cdef tuple entry_of(self, Touch touch, tuple alone):
-        """`alone` is a further stamp, which no other touch has."""
-        stamp = self.lane + touch.pipe, touch.seq
-        stamps = (stamp, self.launch_stamp) if alone is None else (stamp, self.launch_stamp, alone)
-        issue = self.lane, touch.issued if touch.mode & CACHED else touch.seq
-        return ACCESS, touch.view, None, stamps, issue, self.spot_of(touch)
+        return self.note_of(touch).spot()
 
     cdef int publish(self, bint is_final) except -1:
-        if self.pending:
-            touches, self.pending = self.joined_pending(is_final), []
-            for touch in touches:
-                self.log(self.entry_of(<Touch>touch, None))
+        """Log the pending touches. Neighbours that no later release could tell apart become one."""
+        if not self.pending:
+            return 0
+        cdef Counts *scalar = self.clock(S)
+        cdef list touches = self.pending
+        cdef dict open_ends = {}
+        cdef Touch touch
+        cdef AccessNote note
+        self.pending = []
+        for touch in touches:
+            kind = None
+            if len(touches) > 1 and touch.runs is None and (is_final or touch.seq <= scalar.done[touch.pipe]):
+                kind = kind_of(touch)
+                note = open_ends.get(kind)
+                if note is not None and touch.low <= note.numbers.high and note.numbers.low <= touch.high:
+                    self.widen(note, touch)
+                    continue
+            note = self.note_of(touch)
+            self.log(note)
+            if kind is not None:
+                open_ends[kind] = note
         return 0
 
-    cdef list joined_pending(self, bint is_final):
-        """Neighbours that no later release could tell apart become one."""
-        cdef Counts *scalar = self.clock(S)
-        cdef Touch touch, last
-        cdef list taken = []
-        cdef dict open_ends = {}
-        for touch in self.pending:
-            if touch.runs is None and (is_final or touch.seq <= scalar.done[touch.pipe]):
-                kind = kind_of(touch)
-                last = open_ends.get(kind)
-                if last is not None and touch.low <= last.high and last.low <= touch.high:
-                    last.low, last.high = min(last.low, touch.low), max(last.high, touch.high)
-                    last.seq = max(last.seq, touch.seq)
-                    continue
-                touch = open_ends[kind] = copy_of(touch)
-            taken.append(touch)
-        return taken
+    cdef widen(self, AccessNote note, Touch touch):
+        cdef Numbers *its = &note.numbers
+        its.low, its.high = min(its.low, touch.low), max(its.high, touch.high)
+        its.seq, its.issued = max(its.seq, touch.seq), max(its.issued, touch.issued)
+        note.stage = self.stage_at(its.issued)
 
     def unlogged(self):
         """What a kernel that hangs has done since its last entry."""
         dirty = [touch for touches in list(self.dirty.values()) for touch in touches]
-        return [self.entry_of(touch, None) for touch in [*self.pending, *dirty]]
+        return written_out([self.note_of(touch) for touch in [*self.pending, *dirty]])
 
     cdef int unordered(self, Touch earlier, Touch later) except -1:
         cdef CoreJournal other = earlier.owner
@@ -148,32 +146,34 @@ cdef class CoreJournal(Pipes):
             self.drain()
         self.speak()
         cdef Counts clock = self.finished(S if pipe == ALL else pipe)
-        self.log((RELEASE, clock.view, self.lanes(&clock), key))
+        self.log((RELEASE, clock.view, lanes_of(&clock, self.lane), key))
 
     cdef int update(self, Touch touch, operation, value, old) except -1:
         """The touch has just been made, and a wait may follow it."""
         self.pending.pop()
         self.speak()
-        cdef Counts *clock = self.clock(touch.pipe)
-        cdef tuple word = (touch.place.space, touch.low), alone = None
-        cdef dict own = self.lanes(clock)
+        cdef UpdateNote note = UpdateNote.__new__(UpdateNote)
+        note.access, note.clock = self.note_of(touch), self.clock(touch.pipe)[0]
+        note.operation, note.value, note.old = operation, value, old
         if touch.pipe != S:
-            alone = self.names.slot_of(self.lane, word), touch.seq
-            own[alone[0]] = alone[1]
-        cdef tuple entry = self.entry_of(touch, alone)
-        self.log(entry)
-        return self.log((UPDATE, clock.view, own, entry[3], word, operation, value, old))
+            note.access.numbers.alone = self.names.slot_of(self.lane, (touch.place.space, touch.low))
+        self.log(note.access)
+        return self.log(note)
 
-    def finish(self):
+    cdef int finish(self) except -1:
+        cdef Memory memory
         self.drain()
         self.write_back(None)
         self.publish(True)
         cdef Counts *clock = self.clock(S)
         if self.entries:
             # The lanes of a core that has told nobody anything are in no clock, and its launch's stamp does for them.
-            self.log((RELEASE, clock.view, self.lanes(clock) if self.has_spoken else {}, self.record.end))
+            self.log((RELEASE, clock.view, lanes_of(clock, self.lane) if self.has_spoken else {}, self.record.end))
+        for memory in self.memories.values():
+            memory.forget()
         self.memories.clear()
         self.places.clear()
+        return 0
 
     # The scalar cache
 

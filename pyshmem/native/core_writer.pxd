@@ -10,7 +10,7 @@ cdef class CoreWriter(CoreJournal):
     cdef public bint keeps_transfers  # the next barrier is a sync, which completes none
     cdef public object barrier  # the key and size of the one that the core is in
     cdef object engines  # made on first use
-    cpdef access(self, site, str call, int pipe, action, tuple reads, tuple writes, route, old)
+    cdef access(self, site, str call, int pipe, action, tuple reads, tuple writes, route, old)
     cdef int instruction(self, site, str call, int pipe, tuple reads, tuple writes, int atomic) except -1
     cdef int scalar(self, site, str call, tuple reads, tuple writes) except -1
     cdef int transfer(self, site, str call, int pipe, Region source, Region target, Region staging) except -1

@@ -17,7 +17,7 @@ cdef type ATOMIC = Atomic
 cdef class CoreWriter(CoreJournal):
     """One core's run of a kernel: its own accesses are judged at once, and what others may see goes into the journal."""
 
-    cpdef access(self, site, str call, int pipe, action, tuple reads, tuple writes, route, old):
+    cdef access(self, site, str call, int pipe, action, tuple reads, tuple writes, route, old):
         if route is None:
             if pipe == S:
                 self.scalar(site, call, reads, writes)

@@ -200,6 +200,18 @@ cdef class Group:
     def barrier(self, str collective="barrier"):
         self.synchronise(COLLECTIVES.index(collective, 0, 2))
 
+    def agree(self, label, uint64_t signature, uint64_t bits):
+        """Meet in the call that `signature` identifies, and return the bits that every member has given."""
+        cdef int member
+        self.begin(LABELLED, signature)
+        self.label = label
+        (<uint64_t *>self.slot(self.rank, self.rounds + 1))[1] = bits
+        self.meet(16)
+        for member in range(self.size):
+            bits &= (<uint64_t *>self.slot(member, self.rounds))[1]
+        self.busy = False
+        return bits
+
     def exchange(self, label, uint64_t signature, bytes message not None):
         """Meet in the call that `signature` identifies, and return every member's message."""
         cdef Py_ssize_t sent = 0, longest = 1, length, room = PAYLOAD_BYTES

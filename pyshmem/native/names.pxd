@@ -10,8 +10,3 @@ cdef class Names:
     cdef object lane_of(self, tuple name)
     cdef object slot_of(self, family, member)
     cdef tuple location(self, Allocation allocation)
-
-
-cdef inline tuple line_of(site):
-    """A plain tuple is much quicker to send than a Site."""
-    return (site[0], site[1]) if site is not None else None

@@ -8,6 +8,7 @@ import os
 cdef enum:
     LANES_PER_NAME = 16  # enough for the pipes of a core
     MOST_SLOTS = 256
+    MOST_LOCATED = 1024
 
 
 @cython.auto_pickle(False)
@@ -25,6 +26,11 @@ cdef class Names:
         self.next = self.first
         self.lanes.clear()
         self.slots.clear()
+        if len(self.located) > MOST_LOCATED:
+            self.located.clear()
+
+    def forget_heaps(self):
+        """Their world has ended."""
         self.located.clear()
 
     cdef object new_lane(self):
@@ -46,7 +52,7 @@ cdef class Names:
             return self.locate_private(allocation)  # not kept, as that would keep it alive
         cdef tuple found = self.located.get(allocation)
         if found is None:
-            buffer = allocation.name, line_of(allocation.site), allocation.offset, allocation.nbytes, allocation.pe
+            buffer = allocation.name, allocation.site, allocation.offset, allocation.nbytes, allocation.pe
             found = self.located[allocation] = <int64_t>allocation.window.number << 20 | allocation.pe, buffer
         return found
 

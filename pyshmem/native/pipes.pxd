@@ -23,6 +23,15 @@ cdef struct Counts:
     int view  # names what is known of the world outside
 
 
+cdef inline dict lanes_of(Counts *clock, int64_t first):
+    cdef dict lanes = {}
+    cdef int pipe
+    for pipe in range(PIPES):
+        if clock.done[pipe]:
+            lanes[first + pipe] = clock.done[pipe]
+    return lanes
+
+
 @cython.final
 cdef class Token:
     cdef Counts clock
@@ -34,12 +43,12 @@ cdef class Pipes(Writer):
     cdef list pending  # touches of global memory that are not logged yet
     cdef dict places, memories, local_memories
     cdef readonly dict tokens
-    cdef object pe
+    cdef int pe
     cdef bint orders_all, orders_scalar, orders_vector
+    cpdef follow_options(self, core, launch)
     cdef int merge(self, Counts *into, Counts *other) except -1
     cdef int join_views(self, int one, int other) except -1
     cdef Counts *clock(self, int pipe) except NULL
-    cdef dict lanes(self, Counts *clock)
     cdef Counts finished(self, int pipe) except *
     cpdef Token token(self, int pipe)
     cpdef learn(self, int pipe, Token token)

@@ -3,7 +3,6 @@
 
 cimport cython
 
-from pyshmem.native.names cimport line_of
 from pyshmem.native.shadow cimport CACHED, OVERWRITTEN, STAGING, UNWRITTEN, WRITE, footprint
 from pyshmem.native.writer cimport JOIN, Services
 
@@ -29,9 +28,11 @@ cdef class Pipes(Writer):
         self.count, self.pe, self.local_memories = count, services.pe.number, local_memories
         self.views, self.pending, self.places, self.memories, self.tokens = [FIRST_VIEW], [], {}, {}, {}
 
-    def compile_with(self, bint orders_all, bint orders_scalar, bint orders_vector):
-        """Say which dependent instructions the compiler, or the hardware, orders by itself."""
-        self.orders_all, self.orders_scalar, self.orders_vector = orders_all, orders_scalar, orders_vector
+    cpdef follow_options(self, core, launch):
+        """Learn which dependent instructions the compiler, or the hardware, orders by itself in this kernel."""
+        self.orders_all = launch.insert_sync
+        self.orders_scalar = launch.auto_sync and not core.physical.is_cube
+        self.orders_vector = self.orders_scalar or launch.chip.generation == "A5"
 
     # Clocks
 
@@ -72,10 +73,6 @@ cdef class Pipes(Writer):
             return &self.clocks[S]
         self.merge(&self.clocks[pipe], &self.clocks[S])
         return &self.clocks[pipe]
-
-    cdef dict lanes(self, Counts *clock):
-        cdef int pipe
-        return {self.lane + pipe: clock.done[pipe] for pipe in range(PIPES) if clock.done[pipe]}
 
     cdef Counts finished(self, int pipe) except *:
         """The pipe's clock once it has finished all that it has been given so far."""
@@ -125,7 +122,7 @@ cdef class Pipes(Writer):
         cdef dict memories = self.memories
         if allocation.space in self.services.local_spaces:
             name = f"{allocation.name} in {allocation.space}"
-            place.buffer = name, line_of(allocation.site), allocation.offset, allocation.nbytes, self.pe
+            place.buffer = name, allocation.site, allocation.offset, allocation.nbytes, self.pe
             memories, key = self.local_memories, <size_t><void *>allocation.owner
         else:
             place.space, place.buffer = self.names.location(allocation)

@@ -42,11 +42,11 @@ cdef class Touch:
 
 @cython.final
 cdef class Shadow:
-    cdef dict reads, writes  # lists, by the level of their lengths
+    cdef list reads, writes  # a list of touches for each level of length that has been seen, after the level itself
     cpdef list record(self, Touch touch)
     cpdef keep(self, Touch earlier, Touch later)
     cpdef list writers(self, Touch touch)
-    cdef list search(self, dict levels, Touch touch, bint replaces, list found)
+    cdef list search(self, list levels, Touch touch, bint replaces, list found)
     cdef add(self, Touch touch, bint is_newer)
 
 
@@ -56,6 +56,7 @@ cdef class Memory:
     cdef Touch stager  # the last transfer that overwrote data by passing through
     cdef bytearray states
     cdef char *reach(self, Py_ssize_t stop) except NULL
+    cdef forget(self)
     cdef fill(self, Touch touch)
     cdef tuple find(self, Touch touch, char state)
 

@@ -112,7 +112,7 @@ cdef class Shadow:
     """
 
     def __cinit__(self):
-        self.reads, self.writes = {}, {}
+        self.reads, self.writes = [], []
 
     cpdef list record(self, Touch touch):
         """Add a touch, and return those that conflict with it, or None. A plain write replaces all that it covers."""
@@ -131,12 +131,13 @@ cdef class Shadow:
     cpdef list writers(self, Touch touch):
         return self.search(self.writes, touch, False, None) or []
 
-    cdef list search(self, dict levels, Touch touch, bint replaces, list found):
+    cdef list search(self, list levels, Touch touch, bint replaces, list found):
         cdef list touches
         cdef Touch other
-        cdef Py_ssize_t at
-        for level, touches in levels.items():
-            at = first_from(touches, touch.low - (1LL << 2 * <int>level) + 1)
+        cdef Py_ssize_t at, pair
+        for pair in range(0, len(levels), 2):
+            touches = <list>levels[pair + 1]
+            at = first_from(touches, touch.low - (1LL << 2 * <int>levels[pair]) + 1)
             while at < len(touches):
                 other = <Touch>touches[at]
                 if other.low >= touch.high:
@@ -155,11 +156,15 @@ cdef class Shadow:
         return found
 
     cdef add(self, Touch touch, bint is_newer):
-        cdef dict levels = self.writes if touch.mode & WRITE else self.reads
-        cdef object level = level_of(touch)
-        cdef list touches = levels.get(level)
-        if touches is None:
-            touches = levels[level] = []
+        cdef list levels = self.writes if touch.mode & WRITE else self.reads
+        cdef int level = level_of(touch)
+        cdef Py_ssize_t pair = 0
+        while pair < len(levels) and <int>levels[pair] != level:
+            pair += 2
+        if pair == len(levels):
+            levels.append(level)
+            levels.append([])
+        cdef list touches = <list>levels[pair + 1]
         cdef Py_ssize_t at = first_from(touches, touch.low)
         while at < len(touches) and (<Touch>touches[at]).low == touch.low:
             if touch.repeats(<Touch>touches[at]):
@@ -182,6 +187,11 @@ cdef class Memory:
         if len(self.states) < stop:
             self.states.extend(bytes(stop - len(self.states)))
         return PyByteArray_AS_STRING(self.states)
+
+    cdef forget(self):
+        """Its touches refer back to it, and would otherwise wait for the garbage collector."""
+        del self.shadow.reads[:], self.shadow.writes[:]
+        self.stager = None
 
     cdef fill(self, Touch touch):
         cdef char *states = self.reach(touch.high)

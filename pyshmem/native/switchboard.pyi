@@ -1,5 +1,6 @@
 from collections.abc import Callable
-from contextvars import ContextVar
+
+LOCK_CALLS: frozenset[str]
 
 class Switchboard:
     issued: Callable[..., None]
@@ -11,8 +12,6 @@ class Switchboard:
         recorder: object,
         handlers: dict[str, Callable[..., None]],
         with_lines: frozenset[str],
-        running_agent: ContextVar[object],
-        user_site: Callable[[], object],
-        host_access: Callable[..., None],
+        shorten: Callable[[], None],
     ) -> None: ...
     def handle(self, agent: object, site: tuple[str, int] | None, kind: str, subject: tuple[object, ...]) -> None: ...

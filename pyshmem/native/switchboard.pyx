@@ -2,14 +2,19 @@
 """Takes each of a PE's events to the part of the race checker that follows it."""
 
 cimport cython
-from cpython.contextvars cimport get_value
 
 from pyshmem.native.address cimport Pointer, Region
 from pyshmem.native.core_writer cimport CoreWriter
-from pyshmem.native.names cimport line_of
+from pyshmem.native.helpers cimport running_agent, user_site
+from pyshmem.native.host_journal cimport HostJournal
+from pyshmem.native.launch_record cimport LaunchRecord
 from pyshmem.native.pipes cimport ALL, MTE3, S
 
 __tracebackhide__ = True
+LOCK_CALLS = frozenset(["set_lock", "test_lock", "clear_lock"])  # their words are the library's own
+
+cdef enum:
+    LONG = 2000  # entries
 
 
 @cython.final
@@ -18,30 +23,50 @@ cdef class Switchboard:
     """While the checker is the only observer, the doors call `issued` and `synchronised`, and build no events.
 
     A handler takes the agent's writer, the agent, the line if its kind is among `with_lines`, and the subject.
+    `shorten()` is called when the host's own entries have become many.
     """
 
-    cdef dict cores, handlers
+    cdef dict cores, launches, handlers
     cdef frozenset with_lines
-    cdef object recorder, running_agent, user_site, host_access
+    cdef object recorder, shorten
 
-    def __init__(self, recorder, dict handlers, frozenset with_lines, running_agent, user_site, host_access):
-        self.recorder, self.cores, self.handlers, self.with_lines = recorder, recorder.cores, handlers, with_lines
-        self.running_agent, self.user_site, self.host_access = running_agent, user_site, host_access
+    def __init__(self, recorder, dict handlers not None, frozenset with_lines not None, shorten):
+        self.recorder, self.cores, self.launches = recorder, recorder.cores, recorder.launches
+        self.handlers, self.with_lines, self.shorten = handlers, with_lines, shorten
 
-    cdef tuple line(self, agent):
-        site = self.user_site()
+    cdef object line(self, agent):
+        site = user_site()
         if site is None:
-            site = getattr(getattr(agent, "launch", agent), "site", None)  # of the launch, or of the stream's task
-        return line_of(site)
+            return getattr(getattr(agent, "launch", agent), "site", None)  # of the launch, or of the stream's task
+        return site
+
+    cdef object writer(self, agent):
+        """None for a core that started before the checker did."""
+        if agent is None:
+            return self.recorder.host
+        core = self.cores.get(agent)
+        return self.recorder.writer_of_stream(agent) if core is None else core
 
     def issued(self, agent, str call, pipe, action, tuple reads, tuple writes, size, route, result):
         self.access(agent, self.line(agent), call, pipe, action, reads, writes, route, result)
 
     cpdef access(self, agent, site, str call, pipe, action, tuple reads, tuple writes, route, result):
-        if pipe is None:
-            self.host_access(agent, site, call, action, reads, writes, route, result)
-        elif (core := self.cores.get(agent)) is not None:
-            (<CoreWriter?>core).access(site, call, pipe, action, reads, writes, route, result)
+        if pipe is not None:
+            if (core := self.cores.get(agent)) is not None:
+                (<CoreWriter?>core).access(site, call, pipe, action, reads, writes, route, result)
+            return
+        if call in LOCK_CALLS or (writes and (<Region?>writes[0]).allocation.space == "control"):
+            return
+        writer = self.writer(agent)
+        if type(writer) is CoreWriter:
+            (<CoreWriter>writer).access(site, call, S, action, reads, writes, None, result)
+        elif writer is not None:
+            if route is None:
+                (<HostJournal?>writer).load_and_store(site, call, reads, writes, action)
+            else:
+                writer.transfer(site, call, action, reads, writes, route, result)
+            if agent is None and len((<HostJournal?>writer).entries) > LONG:
+                self.shorten()
 
     def put_signal(self, caller, str call, Pointer target, Pointer source, count, Pointer word, value, bint adds, int pe, old):
         """What a core's caller issues for a `put_signal` between global buffers: a transfer, a quiet and an update."""
@@ -59,18 +84,22 @@ cdef class Switchboard:
         core.atomic(site, call, MTE3 if adds else S, on_pe(word, pe, 1), update, old, staging, None)
 
     def synchronised(self, str kind, *subject):
-        agent = get_value(self.running_agent)
+        agent = running_agent()
         self.handle(agent, self.line(agent) if kind in self.with_lines else None, kind, subject)
 
     cpdef handle(self, agent, site, str kind, tuple subject):
         cdef CoreWriter core = None if agent is None else self.cores.get(agent)
+        cdef LaunchRecord record
         if core is not None and followed_within(core, site, kind, subject):
             return
-        handler = self.handlers.get(kind)
-        if handler is None:
-            return
-        writer = core if core is not None else self.recorder.host if agent is None else self.recorder.writer(agent)
-        if writer is not None or kind == "core_start":
+        if kind == "core_start":
+            if (record := self.launches.get(agent.launch)) is not None:
+                self.cores[agent] = record.start_core(agent)
+        elif kind == "core_end":
+            if core is not None:
+                del self.cores[agent]
+                (<LaunchRecord?>core.record).end_core(agent)
+        elif (handler := self.handlers.get(kind)) is not None and (writer := self.writer(agent)) is not None:
             handler(writer, agent, site, *subject)
 
 

@@ -17,7 +17,7 @@ cdef class Services:
     cdef Names names
     cdef object pe, ticket, is_result_used, findings, new_engines
     cdef frozenset local_spaces
-    cdef tuple pipe_words
+    cdef tuple pipe_words, cached_store_words
 
 
 cdef class Writer:
@@ -28,9 +28,9 @@ cdef class Writer:
     cdef readonly int64_t count
     cdef readonly list entries, times
     cdef tuple last_poll
-    cdef int log(self, tuple entry) except -1
+    cdef int log(self, entry) except -1
     cdef int add_view(self, int tag, tuple rest, int pipe) except -1
-    cdef tuple last_entry(self)
+    cdef object last_entry(self)
     cpdef tuple now(self)
     cpdef tuple stamps(self, tuple stamp)
     cpdef tuple origin(self, site, str call, str completion=*)

@@ -37,6 +37,7 @@ class Services:
         new_engines: Callable[[], object],
         local_spaces: Iterable[str],
         pipe_words: Iterable[tuple[str, str]],
+        cached_store_words: tuple[str, str],
     ) -> None: ...
 
 class Writer:

@@ -58,11 +58,12 @@ cdef str dtype_code(DataType dtype):
 @cython.final
 @cython.auto_pickle(False)
 cdef class Services:
-    """What the writers of one PE need from the layers above. `pipe_words` has each pipe's label and completion."""
+    """What the writers of one PE need from the layers above. The words are a pipe's label, and what completes it."""
 
-    def __init__(self, *, Names names not None, pe, ticket, is_result_used, findings, new_engines, local_spaces, pipe_words):
+    def __init__(self, *, Names names not None, pe, ticket, is_result_used, findings, new_engines, local_spaces,
+                 pipe_words, cached_store_words):
         self.names, self.pe, self.ticket, self.is_result_used = names, pe, ticket, is_result_used
-        self.findings, self.new_engines = findings, new_engines
+        self.findings, self.new_engines, self.cached_store_words = findings, new_engines, cached_store_words
         self.local_spaces, self.pipe_words = frozenset(local_spaces), tuple(pipe_words)
 
 
@@ -74,14 +75,14 @@ cdef class Writer:
         self.services, self.names, self.name, self.lane = services, services.names, name, lane
         self.entries, self.times = [], []
 
-    cdef int log(self, tuple entry) except -1:
+    cdef int log(self, entry) except -1:
         self.entries.append(entry)
         return 0
 
     cdef int add_view(self, int tag, tuple rest, int pipe) except -1:
         return self.log((tag, LATEST) + rest)
 
-    cdef tuple last_entry(self):
+    cdef object last_entry(self):
         return self.entries[-1] if self.entries else None
 
     def write(self, *entry):

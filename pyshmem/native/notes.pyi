@@ -1,0 +1,3 @@
+from typing import Any
+
+def written_out(entries: list[Any]) -> list[tuple[Any, ...]]: ...
