@@ -35,7 +35,13 @@ class Spaces(Names):
         if allocation.space != ARRAY_SPACE:
             start = allocation.address  # only its own pointers reach it, and hardware aligns it
         site: Any = allocation.site
-        return self._space(owner), (allocation.name, site, allocation.address - start, allocation.nbytes, self._pe.number)
+        return self._space(owner), (
+            allocation.name,
+            site,
+            allocation.address - start,
+            allocation.nbytes,
+            self._pe.number,
+        )
 
     def _space(self, owner: object) -> int:
         """Addresses and ids are given out again, so a space ends with its owner."""

@@ -18,6 +18,7 @@ from pyshmem.native.group import Group
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
 
+__tracebackhide__ = True
 WORLD_HANDLE, MAX_TEAMS = 0, 2048
 
 

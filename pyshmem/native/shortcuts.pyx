@@ -18,6 +18,7 @@ from pyshmem.native.memory cimport Allocation, DataType, allocation_behind, data
 from pyshmem.native.group import COLLECTIVES, REDUCTIONS
 
 cnp.import_array()
+__tracebackhide__ = True
 
 cdef extern from "words.h" nogil:
     uint64_t word_load(const void *word, int size)

@@ -109,8 +109,7 @@ def test_a_checked_launch_leaves_no_shadow_to_the_garbage_collector():
         gc.enable()
 
 
-def test_pytest_shows_no_frame_of_the_checker():
+def test_pytest_shows_only_the_programs_own_frames():
     with pytest.raises(DataRace) as caught:
         rounds_of_sending((0, 0))
-    shown = [str(entry.path) for entry in caught.traceback.filter(caught)]
-    assert shown and not [path for path in shown if "pyshmem/native" in path or "pyshmem/checker" in path]
+    assert [entry.name for entry in caught.traceback.filter(caught)][1:] == ["rounds_of_sending"]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
 __all__ = ["init", "finalize", "my_pe", "n_pes", "barrier_all", "sync_all", "check"]
+__tracebackhide__ = True
 
 
 def init(comm: Intracomm | None = None, **settings: object) -> None:
