@@ -41,6 +41,7 @@ def _draw_lines(figure: Figure, setting: Setting, rows: list[Row]) -> None:
             axes.set_xscale("log", base=2)
             axes.xaxis.set_major_formatter(lambda size, _: _short_size(size))
             axes.set(xlabel="size (bytes)", ylabel=label)
+            axes.tick_params(labelbottom=True)
             axes.grid(alpha=0.3)
         times.set_yscale("log")
         bandwidths.set_ylim(bottom=0)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -78,9 +79,15 @@ def distance(first: NDArray[Any], second: NDArray[Any]) -> int:
     return int(second.__array_interface__["data"][0] - first.__array_interface__["data"][0])
 
 
+@cache
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    """NumPy takes longer to spell one than a small transfer takes."""
+    return str(dtype)
+
+
 def _is_dtype(array: NDArray[Any], dtype: Any) -> bool:
     """NumPy knows the name "bfloat16" only once ml_dtypes is imported."""
-    return bool(str(array.dtype) == dtype if isinstance(dtype, str) else array.dtype == dtype)
+    return bool(dtype_name(array.dtype) == dtype if isinstance(dtype, str) else array.dtype == dtype)
 
 
 def _either(names: list[str]) -> str:

@@ -10,7 +10,7 @@ import pyshmem as shmem
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.ops._allgather import allgather_pull, allgather_push, allgather_ring
 from pyshmem.ops._alltoall import alltoall_push
-from pyshmem.ops._arguments import checked_array, chosen, distance, overlap
+from pyshmem.ops._arguments import checked_array, chosen, distance, dtype_name, overlap
 from pyshmem.ops._reductions import INSTRUCTIONS, allreduce_one_shot, allreduce_two_shot, reduce_scatter_pull
 from pyshmem.ops._workspace import Workspace, borrowed
 
@@ -79,7 +79,7 @@ class _Collective:
                 f"{name}'s target is {self.target.dtype}, but its source is {self.source.dtype}",
                 fix="give both one dtype: astype() converts values, and view() keeps bytes",
             )
-        self.text = f"{name} ({algorithm}) of {self.source.size} {self.source.dtype}"
+        self.text = f"{name} ({algorithm}) of {self.source.size} {dtype_name(self.source.dtype)}"
 
     def reduction(self, op: Any) -> str:
         name = op.lower() if isinstance(op, str) else op

@@ -121,6 +121,15 @@ def test_a_disagreement_on_a_stream_comes_at_its_synchronisation_and_ends_the_wo
 
 
 @pytest.mark.pes(2)
+def test_in_a_scope_a_pe_that_grows_alone_says_so_in_the_deadlock():
+    me, workspace = shmem.my_pe(), ops.Workspace()
+    Case("allgather", "pull", 1).run(workspace)
+    with pytest.raises(Deadlock) as caught, sk.scope("uneven"):
+        Case("allgather", "pull", [1, 100_000][me]).run(workspace)
+    assert not me or "grow a workspace for the same call: allgather (pull) of 100000" in caught.value.__notes__[-1]
+
+
+@pytest.mark.pes(2)
 def test_pes_must_agree_on_the_cores():
     with pytest.raises(CollectiveMismatch, match=r"(?s)PE 0: .*on 1 cores.*PE 1: .*on 2 cores"):
         Case("allgather", "push", 1).run(ops.Workspace(1 + shmem.my_pe()))
