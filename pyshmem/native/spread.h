@@ -3,26 +3,40 @@
 #include <stdint.h>
 #include <string.h>
 #if defined(__x86_64__)
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
-#define CACHED_BYTES ((size_t)8 << 20) /* written by one call, on all PEs together */
+#define CACHED_BYTES ((size_t)24 << 20) /* written by one collective, on all PEs together */
+#define CACHED_MOVE_BYTES ((size_t)12 << 20) /* by one copy, which has only its own CPU's share of the cache */
 #define SPREAD_BLOCK 16384 /* read once, then written to every target from the cache */
 
 static inline int outgrows_cache(size_t nbytes) { return nbytes >= CACHED_BYTES; }
 
+#if defined(__x86_64__)
+/* Whole lines, to an aligned target. The CPU's own prefetching stops at the end of each page. */
+__attribute__((target("avx"))) static inline void stream_lines(char *target, const char *source, size_t nbytes) {
+    for (size_t at = 0; at < nbytes; at += 64) {
+        __builtin_prefetch((const void *)((uintptr_t)source + at + 4096));
+        __m256i low = _mm256_loadu_si256((const void *)(source + at));
+        __m256i high = _mm256_loadu_si256((const void *)(source + at + 32));
+        _mm256_stream_si256((void *)(target + at), low);
+        _mm256_stream_si256((void *)(target + at + 32), high);
+    }
+}
+#endif
+
 /* An ordinary store first reads its cache line from memory; a streaming store does not. */
 static inline void stream_copy(char *target, const char *source, size_t nbytes) {
+    size_t at = 0;
 #if defined(__x86_64__)
-    size_t at = -(uintptr_t)target % 64 < nbytes ? -(uintptr_t)target % 64 : nbytes;
-    memcpy(target, source, at);
-    for (; at + 64 <= nbytes; at += 64)
-        for (int part = 0; part < 64; part += 16)
-            _mm_stream_si128((void *)(target + at + part), _mm_loadu_si128((const void *)(source + at + part)));
-    memcpy(target + at, source + at, nbytes - at);
-#else
-    memcpy(target, source, nbytes);
+    if (nbytes >= 128 && __builtin_cpu_supports("avx")) {
+        size_t head = -(uintptr_t)target % 64, lines = (nbytes - head) / 64 * 64;
+        memcpy(target, source, head);
+        stream_lines(target + head, source + head, lines);
+        at = head + lines;
+    }
 #endif
+    memcpy(target + at, source + at, nbytes - at);
 }
 
 /* Streaming stores are not ordered with the flag that follows them. */
@@ -47,6 +61,6 @@ static inline void spread(char **targets, int m, const char *source, size_t nbyt
 /* As memmove. */
 static inline void move_long(char *target, const char *source, size_t nbytes) {
     int apart = target + nbytes <= source || source + nbytes <= target;
-    if (apart && outgrows_cache(nbytes)) spread(&target, 1, source, nbytes, 1);
+    if (apart && nbytes >= CACHED_MOVE_BYTES) spread(&target, 1, source, nbytes, 1);
     else memmove(target, source, nbytes);
 }

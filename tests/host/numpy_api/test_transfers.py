@@ -149,3 +149,13 @@ def test_a_transpose_is_refused_rather_than_silently_undone():
     shmem.put(square.T, values.T, shmem.my_pe())
     shmem.quiet()
     assert square.tolist() == values.tolist()
+
+
+@pytest.mark.parametrize("start", [0, 37])
+def test_a_put_that_passes_the_cache_moves_exactly_its_bytes(start):
+    me, left, right = ring()
+    pattern = np.resize(np.arange(251, dtype=np.uint8), 13 * 2**20 + 5)
+    inbox = shmem.zeros(pattern.size + 128, np.uint8)
+    shmem.put(inbox[start:], pattern ^ me, right)
+    shmem.barrier_all()
+    assert np.array_equal(inbox, np.pad(pattern ^ left, (start, 128 - start)))
