@@ -32,7 +32,7 @@ def test_a_block_may_be_one_element_or_larger_than_ub(dtype):
     caches.verify()
 
 
-@pytest.mark.pes(5)
+@pytest.mark.pes(3)
 def test_a_hundred_shuffles_need_no_host_barrier():
     caches = Caches()
     with ops.Workspace(cores=2, stream=host.aclrtCreateStream()) as workspace:

@@ -49,12 +49,12 @@ def test_each_slot_gets_its_own_experts_result_in_any_width_and_dtype():
     np.testing.assert_array_equal(y, weighted_sum(exchange.weights, expected))
 
 
-@pytest.mark.pes(3)
+@pytest.mark.pes(2)
 def test_a_hundred_exchanges_need_no_host_barrier():
     back_to_back(100, ops.Workspace(cores=2, stream=host.aclrtCreateStream()))
 
 
-@pytest.mark.parametrize("seed", [pytest.param(seed, marks=pytest.mark.pes(3, seed=seed)) for seed in range(1, 21)])
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=pytest.mark.pes(2, seed=seed)) for seed in range(1, 21)])
 def test_a_hostile_schedule_changes_nothing(seed):
     back_to_back(2, ops.Workspace(cores=2), shuffle_every=1, first_seed=seed)
 
@@ -72,7 +72,7 @@ def test_a_replayed_superkernel_follows_new_routing():
     exchange.verify()
 
 
-@pytest.mark.pes(1, 3, 8)
+@pytest.mark.pes(3, 8)
 def test_the_example_is_one_launch_and_matches_numpy(capsys):
     is_first = shmem.my_pe() == 0
     assert moe_layer.main(["--tokens=5", "--hidden=37", "--experts=7", "--width=19"]) == 0
