@@ -9,7 +9,6 @@ from types import FrameType
 from pyshmem.base.sites import Site, user_site
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.fabric.status import is_in_debugger
-from pyshmem.fabric.waits import Wait
 from pyshmem.machine.core import Core
 from pyshmem.machine.cross_core import CrossCore, LaunchWait
 from pyshmem.machine.local_memory import PhysicalCore
@@ -56,16 +55,14 @@ class Launch(cores.Launch):
         )
         return True
 
-    def rows(self, pe: int, running: FrameType | None, blocked: Wait | None = None) -> list[Row]:
-        """What each core is doing. The thread that runs them is at frame `running`, and perhaps `blocked`."""
+    def rows(self, pe: int, running: FrameType | None) -> list[Row]:
+        """What each core is doing. The thread that runs them is at frame `running`."""
         rows = []
         started = tuple(self.cores)
         for core in started:
             worker, wait, polling = core.worker, core.wait, core.polling
             frame = worker and (worker.gr_frame or running)
             site = user_site(frame) if frame else None
-            if frame and frame is running:  # a host call blocks the thread, not just its core
-                wait = wait or blocked
             if wait is not None:
                 rows.append(Row(pe, core.kind, core.index, site, wait.doing, wait.detail()))
             elif polling is not None:

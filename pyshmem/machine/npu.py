@@ -61,8 +61,7 @@ class Npu(cores.Npu):
         for launch, thread in running:
             if self.streams.thread is None or thread != self.streams.thread.ident:
                 rows.append(Row(number, "host", None, launch.site, f"waits for kernel {launch.name}"))
-            sleeper = self.pe.waits.sleepers.get(thread)
-            rows.extend(launch.rows(number, frames.get(thread), sleeper.wait if sleeper else None))
+            rows.extend(launch.rows(number, frames.get(thread)))
         if not running and self._pool.last_kernel:
             rows.append(Row(number, "device", None, None, f"is idle: kernel {self._pool.last_kernel} has returned"))
         return rows

@@ -225,13 +225,13 @@ def test_work_submitted_just_after_a_caught_deadlock_runs():
 
 
 @pytest.mark.pes(1)
-def test_a_core_in_a_host_call_is_shown_waiting_among_those_that_have_returned():
+def test_a_waiting_core_is_shown_among_those_that_have_returned():
     @asc.jit
     def kernel():
         if asc.get_block_idx() == 2:
-            shmem.wait_until(flag, shmem.CMP.EQ, 1)
+            device.aclshmem_signal_wait_until(flag, EQ, 1)
 
     flag = shmem.zeros(1, np.int32)
-    with pytest.raises(Deadlock, match="vector core 2: waits in wait_until") as caught:
+    with pytest.raises(Deadlock, match="vector core 2: waits in aclshmem_signal_wait_until") as caught:
         kernel[3]()
     assert "vector cores 0-1: has returned" in str(caught.value)
