@@ -45,6 +45,7 @@ class Ending:
 
     def abort(self, status: int) -> NoReturn:
         """End every rank now."""
+        status = status % 256 or int(status != 0)  # a failure stays one in the byte that the shell sees
         _drain_output()
         mpi = running_mpi()
         # Open MPI's launcher ends the job at a non-zero exit, and says less about it than about an abort.

@@ -17,8 +17,7 @@ __all__ = [
 
 def aclshmem_global_exit(status: int) -> NoReturn:
     """End every PE now, with this exit status. One PE's call is enough."""
-    status = c_int(status, "aclshmem_global_exit's status")
-    this_pe().ending.abort(status % 256 or int(status != 0))
+    this_pe().ending.abort(c_int(status, "aclshmem_global_exit's status"))
 
 
 def aclshmem_info_get_version() -> tuple[int, int]:

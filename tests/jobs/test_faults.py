@@ -182,6 +182,11 @@ def test_the_table_of_waits_shows_a_stream_whose_failure_nobody_has_seen(mpirun)
     assert "stream 1: has failed with ValueError" in table and "too soon" in table
 
 
+@pytest.mark.parametrize("call", ["global_exit", "aclshmem_global_exit"])
+def test_a_global_exit_with_a_multiple_of_256_is_a_failure(mpirun, call):
+    assert mpirun(None, "-c", f"import pyshmem; pyshmem.{call}(256)").returncode == 1
+
+
 def test_finalising_mpi_while_a_peer_waits_is_a_deadlock(mpirun):
     program = """
         from mpi4py import MPI

@@ -75,7 +75,7 @@ def query_thread() -> THREAD:
 
 def global_exit(status: int = 0) -> NoReturn:
     """End every PE at once, whatever it is doing. The job exits with `status`."""
-    this_pe().ending.abort(c_int(status, "global_exit's status") % 256)
+    this_pe().ending.abort(c_int(status, "global_exit's status"))
 
 
 def pe_accessible(pe: int) -> bool:
