@@ -38,7 +38,7 @@ def measure() -> None:
 
 def main() -> None:
     sys.path.append(str(HERE.parent / "tests"))
-    from hosts.namespaces import Unavailable, two_hosts
+    from fabric.network.namespaces import Unavailable, two_hosts
 
     scores = Scoreboard()
     try:
