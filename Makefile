@@ -6,7 +6,7 @@ N ?= 8
 VENV ?= .venv$(if $(filter mpich,$(MPI)),,-$(MPI))
 
 BIN := $(abspath $(VENV))/bin
-NATIVE := $(wildcard pyshmem/native/*.pyx pyshmem/native/*.pxd pyshmem/native/*.h)
+NATIVE := $(wildcard $(foreach kind,pyx pxd h,pyshmem/native/*.$(kind) pyshmem/native/*/*.$(kind)))
 MPI_WHEEL := $(filter-out system,$(MPI))
 # Installs what an extra of pyproject.toml lists, without building the project again.
 INSTALL_EXTRA = "$(BIN)/python" -c 'import sys, tomllib; \
@@ -57,4 +57,4 @@ $(VENV)/.lint: $(VENV)/.setup
 	touch $@
 
 clean:
-	rm -rf .venv .venv-* build dist *.egg-info pyshmem/native/*.so
+	rm -rf .venv .venv-* build dist *.egg-info pyshmem/native/*.so pyshmem/native/*/*.so

@@ -12,7 +12,7 @@ JOBS = os.cpu_count() or 1
 
 extensions = [
     Extension(
-        f"pyshmem.native.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [str(source)],
         include_dirs=[str(NATIVE), numpy.get_include()],
         depends=[str(header) for header in NATIVE.glob("*.h")],
@@ -20,7 +20,7 @@ extensions = [
         # No fused multiply-add: a reduction must give the same bits on every CPU.
         extra_compile_args=["-O2", "-g0", "-ftree-vectorize", "-ffp-contract=off", "-fwrapv", "-Wno-sign-compare"],
     )
-    for source in sorted(NATIVE.glob("*.pyx"))
+    for source in sorted(NATIVE.rglob("*.pyx"))
 ]
 
 setup(

@@ -1,7 +1,8 @@
 """The race checker. docs/ordering.md gives the rules that it follows.
 
-It is an observer, whose events `native.switchboard` hands out. `native.core_writer` checks each core's own accesses as
-they are issued. Everything else, `recorder` and `hosts` only write to a `journal`. At checkpoints (`checker`), the PEs'
+It is an observer, whose events the `switchboard` of `native.checker` hands out. Its `core_writer` checks each core's
+own accesses as they are issued.
+Everything else, `recorder` and `hosts` only write to a `journal`. At checkpoints (`checker`), the PEs'
 journals are gathered, unless they are `repeats`, and given to `replay`, a pure function: it orders them with vector
 clocks (`waits` decides what a wait follows), and `sweep` finds the conflicts.
 

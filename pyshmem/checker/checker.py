@@ -24,8 +24,8 @@ from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelW
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
+from pyshmem.native.checker.switchboard import Switchboard
 from pyshmem.native.group import COLLECTIVES
-from pyshmem.native.switchboard import Switchboard
 
 if TYPE_CHECKING:
     from pyshmem.checker.hosts import HostWriter

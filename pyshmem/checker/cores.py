@@ -1,4 +1,4 @@
-"""The words for what a core finds among its own instructions, which `native.core_writer` follows."""
+"""The words for what a core finds among its own instructions, which `native.checker.core_writer` follows."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pyshmem.checker.findings import FREED, OVERWRITTEN, UNWRITTEN, finding_in, 
 from pyshmem.checker.journal import Spot
 from pyshmem.checker.sweep import DCCI, stale_read, within_block
 from pyshmem.machine.pipes import ALL, PipeID, S
-from pyshmem.native.shadow import WRITE, Touch
+from pyshmem.native.checker.shadow import WRITE, Touch
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder

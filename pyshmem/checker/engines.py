@@ -4,9 +4,9 @@ from typing import Any
 
 from pyshmem.checker.journal import Clock, Line, Origin, Stamp, Stamps
 from pyshmem.native.address import Region
-from pyshmem.native.core_writer import CoreWriter
-from pyshmem.native.shadow import ENGINE, WORD_PUT, WRITE
-from pyshmem.native.writer import ACCESS, LEARN, UPDATE, is_word
+from pyshmem.native.checker.core_writer import CoreWriter
+from pyshmem.native.checker.shadow import ENGINE, WORD_PUT, WRITE
+from pyshmem.native.checker.writer import ACCESS, LEARN, UPDATE, is_word
 
 Change = tuple[str, Any, Any]  # operation, value and old value
 

@@ -3,7 +3,7 @@
 from pyshmem.checker.findings import LEFT_BEHIND, Finding
 from pyshmem.checker.journal import Spot, Stage
 from pyshmem.machine.pipes import CUBE
-from pyshmem.native.shadow import CACHED, ENGINE, STALE
+from pyshmem.native.checker.shadow import CACHED, ENGINE, STALE
 
 
 def across_kernels(finding: Finding, earlier: Spot, later: Spot) -> Finding:

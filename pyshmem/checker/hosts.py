@@ -13,10 +13,10 @@ from pyshmem.checker.journal import Clock, Entry, Line, Origin, Stamp, Stamps
 from pyshmem.checker.results import is_result_used
 from pyshmem.fabric.access import Regions
 from pyshmem.native.address import Region
-from pyshmem.native.host_journal import HostJournal
-from pyshmem.native.shadow import WORD_PUT, WRITE
+from pyshmem.native.checker.host_journal import HostJournal
+from pyshmem.native.checker.shadow import WORD_PUT, WRITE
+from pyshmem.native.checker.writer import ACCESS, LATEST, LEARN, UPDATE, atomic_of, is_word, update_of
 from pyshmem.native.words import Atomic
-from pyshmem.native.writer import ACCESS, LATEST, LEARN, UPDATE, atomic_of, is_word, update_of
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder

@@ -5,7 +5,7 @@ lanes to counts. An operation has a few stamps, and is complete for whoever has 
 
 Each actor (a host, a stream, or one core's run of a kernel) has a list of entries. An entry starts with its tag and a
 view, which is the position of one of the clocks that the actor has acquired so far. `own` adds to the view what the
-actor knows of its own lanes. The entries marked + append a new view. The tags are in `native.writer`.
+actor knows of its own lanes. The entries marked + append a new view. The tags are in `native.checker.writer`.
 
     ACCESS   view, own, stamps, issue, spot       `issue` is the stamp of its being issued
     RELEASE  view, own, key

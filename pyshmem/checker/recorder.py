@@ -20,12 +20,12 @@ from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.core import Core
 from pyshmem.machine.pipes import ALL, FIX, OWNER_OF, M, S
 from pyshmem.native.address import Region
-from pyshmem.native.core_writer import CoreWriter
-from pyshmem.native.launch_record import LaunchRecord
-from pyshmem.native.notes import written_out
-from pyshmem.native.switchboard import LOCK_CALLS
+from pyshmem.native.checker.core_writer import CoreWriter
+from pyshmem.native.checker.launch_record import LaunchRecord
+from pyshmem.native.checker.notes import written_out
+from pyshmem.native.checker.switchboard import LOCK_CALLS
+from pyshmem.native.checker.writer import LATEST, RELEASE, TURN, Services
 from pyshmem.native.words import Atomic
-from pyshmem.native.writer import LATEST, RELEASE, TURN, Services
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

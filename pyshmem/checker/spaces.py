@@ -10,8 +10,8 @@ import numpy as np
 
 from pyshmem.checker.journal import Buffer
 from pyshmem.fabric.pointers import ARRAY_SPACE, is_torch_tensor
+from pyshmem.native.checker.names import Names
 from pyshmem.native.memory import Allocation
-from pyshmem.native.names import Names
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

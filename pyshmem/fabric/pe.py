@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
     from pyshmem.fabric.hostile.schedule import HostileSchedule
-    from pyshmem.native.scribe import Scribe
-    from pyshmem.native.switchboard import Switchboard
+    from pyshmem.native.checker.switchboard import Switchboard
+    from pyshmem.native.trace.scribe import Scribe
 
 
 class Device(Protocol):

@@ -7,7 +7,17 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pyshmem.errors import SetupError
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
-_SOURCES = [name for name in os.listdir(_HERE) if name.endswith((".pyx", ".pxd", ".h"))]
+_SOURCES = [
+    os.path.join(folder.removeprefix(_HERE).lstrip(os.sep), name)
+    for folder, _, names in os.walk(_HERE)
+    for name in names
+    if name.endswith((".pyx", ".pxd", ".h"))
+]
+
+
+def folders_of(subpackage: str) -> list[str]:
+    """Its `__path__`, which must lead to the same build as this package's."""
+    return [os.path.join(folder, subpackage) for folder in __path__]
 
 
 def _is_built(folder: str) -> bool:

@@ -8,8 +8,8 @@ from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.base.events import Route
 from pyshmem.machine.pipes import MTE2, MTE3, OWNER_OF, M, S, V
 from pyshmem.native.address import Region, copy
-from pyshmem.native.scribe import place_of
-from pyshmem.native.tape import FOLLOW, RUN, SMALL
+from pyshmem.native.trace.scribe import place_of
+from pyshmem.native.trace.tape import FOLLOW, RUN, SMALL
 from pyshmem.native.words import Accumulate, Atomic
 from pyshmem.trace._agents import AgentRecord
 from pyshmem.trace._costs import Costs

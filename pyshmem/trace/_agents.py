@@ -1,7 +1,7 @@
 """One agent's tape while it is recorded, kept free of the polls whose number depends on the schedule."""
 
-from pyshmem.native.scribe import Record
-from pyshmem.native.tape import Quota, Tape
+from pyshmem.native.trace.scribe import Record
+from pyshmem.native.trace.tape import Quota, Tape
 from pyshmem.trace._costs import Costs
 from pyshmem.trace._steps import CoreBarrier, Kernel
 

@@ -9,11 +9,11 @@ from functools import cache, partial
 
 from pyshmem.fabric.hang_report import Row
 from pyshmem.machine.pipes import ALL, CUBE, VECTOR
-from pyshmem.native.landings import Words
-from pyshmem.native.playback import Agent, Rates, Stage
-from pyshmem.native.rendezvous import Gathering, Launches, Meetings
-from pyshmem.native.simulation import Gate, Simulation
-from pyshmem.native.tape import Tape
+from pyshmem.native.trace.landings import Words
+from pyshmem.native.trace.playback import Agent, Rates, Stage
+from pyshmem.native.trace.rendezvous import Gathering, Launches, Meetings
+from pyshmem.native.trace.simulation import Gate, Simulation
+from pyshmem.native.trace.tape import Tape
 from pyshmem.trace._costs import costs_of
 from pyshmem.trace._steps import (
     EVERY_LANE,

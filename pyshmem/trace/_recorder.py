@@ -19,8 +19,8 @@ from pyshmem.machine.pipes import ALL, CUBE, FIX, OWNER_OF, M, PipeID, S
 from pyshmem.machine.streams import Mark, Stream, Task
 from pyshmem.native.address import Region
 from pyshmem.native.memory import DataType
-from pyshmem.native.scribe import PIPE_COUNT, Scribe, place_of
-from pyshmem.native.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT, Quota
+from pyshmem.native.trace.scribe import PIPE_COUNT, Scribe, place_of
+from pyshmem.native.trace.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT, Quota
 from pyshmem.trace._accesses import Instruction, multiplying, record_access, staged
 from pyshmem.trace._agents import AgentRecord, KernelRecord
 from pyshmem.trace._costs import costs_of

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pyshmem.machine.pipes import PipeID
-from pyshmem.native.tape import Tape
+from pyshmem.native.trace.tape import Tape
 
 # An agent's lanes are its pipes, by their numbers, and then these.
 ENGINE_LANES = {"SDMA": 11, "ROCE": 12, "UDMA": 13, "host": 14}

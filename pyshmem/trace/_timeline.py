@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyshmem.base.sites import Site
-from pyshmem.native.playback import STUCK
-from pyshmem.native.tape import Rows
+from pyshmem.native.trace.playback import STUCK
+from pyshmem.native.trace.tape import Rows
 from pyshmem.trace._format import KINDS, Span
 from pyshmem.trace._steps import LANE_NAMES, Label, Log
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pyshmem.base.sites import Site
 from pyshmem.base.text import numbered
 from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
-from pyshmem.native.playback import LINK, WORK
-from pyshmem.native.tape import fill_in
+from pyshmem.native.trace.playback import LINK, WORK
+from pyshmem.native.trace.tape import fill_in
 from pyshmem.trace._format import CAVEAT, FORMAT, KINDS, VERSION, Link
 from pyshmem.trace._steps import LANE_NAMES, MATMUL_LANE
 from pyshmem.trace._timeline import END, KIND, LABEL, LANE, PICOSECONDS, SIZE, START, TRACK, Timeline, Track, source_of

@@ -57,7 +57,8 @@ def checkout(tmp_path):
 
 
 def test_sources_that_shadow_an_installation_use_its_native_module(mpirun, checkout):
-    job = mpirun(None, "-c", f"{INIT}; print(pyshmem.__file__)", env={"PYTHONPATH": str(SOURCES.parent)})
+    env = {"PYTHONPATH": str(SOURCES.parent), "PYSHMEM_CHECK": "1", "PYSHMEM_TRACE": "run.json"}
+    job = mpirun(None, "-c", f"{INIT}; print(pyshmem.__file__)", env=env)
     assert job.stdout.strip() == str(checkout / "__init__.py")
 
 
