@@ -36,12 +36,13 @@ def main(arguments: list[str] | None = None) -> int:
     except (InvalidArgument, OutOfMemory) as error:
         shmem.finalize()
         return _refuse(error) if speaks else 0
-    setting, rows = sweep.describe(), []
-    table, progress = Table(setting), Progress(len(steps), speaks)
-    progress.print(table.header())
+    progress, rows = Progress(len(steps), speaks), []
     for done, step in enumerate(steps):
         progress.show(done, f"{options.collective} of {step.size} bytes")
         rows.append(sweep.measure(step))
+        if not done:  # only now is a kernel's chip known
+            table = Table(setting := sweep.describe())
+            progress.print(table.header())
         progress.print(table.lines(rows[-1]))
     progress.print(table.footer(rows))
     sweep.close()

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 import pyshmem as shmem
 from pyshmem import host, ops, trace
+from pyshmem.base.events import Access, Sync
 from pyshmem.base.sites import is_users_file
 from pyshmem.bench._libraries import Loop
 from pyshmem.bench._options import REDUCING, Step, algorithm_of
@@ -23,6 +24,7 @@ from pyshmem.bench._results import Kernel
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.bootstrap import together
 from pyshmem.fabric.pe import this_pe
+from pyshmem.machine.launch import Launch
 from pyshmem.machine.npu import this_npu
 
 _SIGNATURE = "write `def {}(target, source)`, which launches the kernel; it may also take workspace, op and root"
@@ -37,12 +39,14 @@ class DeviceKernel:
             )
         self._options, algorithm = options, algorithm_of(options)
         self._name: str = algorithm or options.kernel
+        self._chips: set[str] = set()
         self._workspace = ops.Workspace() if options.cores is None else ops.Workspace(options.cores)
         together(partial(this_pe().joined_world().everyone.exchange, "bench"), partial(self._find, algorithm))
         self.source, self.target = shmem.empty(nbytes, np.uint8), shmem.empty(nbytes, np.uint8)
 
     def describe(self) -> Kernel:
-        return Kernel(self._name, self._workspace.cores, this_npu().chip().name)
+        """A kernel may imply its chip, so ask after a call has been modelled."""
+        return Kernel(self._name, self._workspace.cores, ", ".join(sorted(self._chips)) or this_npu().chip().name)
 
     def loop(self, step: Step, target: NDArray[Any], source: NDArray[Any]) -> Loop:
         offered = {"workspace": self._workspace, "op": step.op, "root": self._options.root}
@@ -62,6 +66,7 @@ class DeviceKernel:
     def modelled_seconds(self, loop: Loop) -> float | None:
         """Of one call. None if it has too many steps to record."""
         has_run = False
+        this_pe().observe(self._note_chip)
         try:
             with trace.region() as timed:
                 loop(1)
@@ -70,10 +75,16 @@ class DeviceKernel:
             if not has_run:
                 raise
             return None
+        finally:
+            this_pe().stop_observing(self._note_chip)
         return timed.microseconds / 1e6
 
     def close(self) -> None:
         self._workspace.close()
+
+    def _note_chip(self, event: Access | Sync) -> None:
+        if isinstance(event, Sync) and event.kind == "launch" and isinstance(launch := event.subject[0], Launch):
+            self._chips.add(launch.chip.name)
 
     def _find(self, algorithm: str | None) -> None:
         options = self._options

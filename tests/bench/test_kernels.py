@@ -15,7 +15,7 @@ LAUNCH_US, LINK_GB_PER_S = 6.47, 20  # of the 910B, from the table in docs/timel
 MINE = """
 import pyshmem as shmem
 from pyshmem import ops
-from pyshmem.device import asc
+from pyshmem.device import asc, pypto
 from pyshmem.fabric.pe import this_pe
 
 SIZE = 4
@@ -33,6 +33,14 @@ def spread(target, source, root):
 
 def short(target, source):
     ops.allreduce(target[:-3], source[:-3])
+
+@pypto.jit()
+def idle():
+    pass
+
+def on_the_950(target, source):
+    idle[None, 1]()
+    target[:] = source
 
 def three(target, source, count):
     pass
@@ -96,6 +104,12 @@ def test_only_the_modelled_call_is_traced(folder):
     assert not this_pe().observers
     assert main(["--kernel", "mine:total", "-b", "8", "-e", "8", "--iters", "3", "--repeats", "2", "-w", "1"]) == 0
     assert sys.modules["mine"].traced == [False] * (1 + 6 + 1) + [True]
+
+
+def test_the_header_names_the_chip_that_the_kernel_implies(folder, capsys):
+    assert main(["--kernel", "mine:on_the_950", "-b", "8", "-e", "8", "--json", "out.json", *QUICK]) == 0
+    assert "vector cores on the 950" in capsys.readouterr().out
+    assert json.loads((folder / "out.json").read_text())["kernel"]["chip"].startswith("950")
 
 
 def test_a_wrong_kernel_fails_the_run(folder, capsys):
