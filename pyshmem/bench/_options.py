@@ -115,7 +115,7 @@ def algorithm_of(options: argparse.Namespace) -> str | None:
         raise InvalidArgument(f"--kernel is for {', '.join(WITH_KERNELS)}, not for {collective}")
     if ":" in name:
         return None
-    algorithms = ops.ALGORITHMS.get(collective, {})
+    algorithms = ops.ALGORITHMS.get(collective, ())
     for algorithm in algorithms:
         if _bare(algorithm) == _bare(name):
             return algorithm

@@ -32,7 +32,10 @@ def checked_array(
         raise InvalidArgument(f"{role} is read-only")
     if dtypes is not None and not any(_is_dtype(array, dtype) for dtype in dtypes):
         names = [dtype if isinstance(dtype, str) else str(np.dtype(dtype)) for dtype in dtypes]
-        raise WrongType(f"{role} must be {_either(names)}, but it is {array.dtype}")
+        raise WrongType(
+            f"{role} must be {_either(names)}, but it is {array.dtype}",
+            fix="convert an array with astype(), or a tensor with to(); give a pointer its type with view()",
+        )
     if shape is not None and (
         array.ndim != len(shape) or any(want not in (None, has) for want, has in zip(shape, array.shape, strict=True))
     ):

@@ -16,12 +16,13 @@ from pyshmem.ops._workspace import Workspace, borrowed
 
 __all__ = ["allgather", "alltoall", "allreduce", "reduce_scatter", "ALGORITHMS", "REDUCIBLE"]
 
-ALGORITHMS = {
+_KERNELS = {
     "allgather": {"push": allgather_push, "pull": allgather_pull, "ring": allgather_ring},
     "alltoall": {"push": alltoall_push},
     "allreduce": {"one_shot": allreduce_one_shot, "two_shot": allreduce_two_shot},
     "reduce_scatter": {"pull": reduce_scatter_pull},
 }
+ALGORITHMS = {name: tuple(kernels) for name, kernels in _KERNELS.items()}
 REDUCIBLE = ("float16", "bfloat16", "float32", "int16", "int32")
 
 _MOST_STAGING = 16 << 20  # bytes; a longer call takes several launches
@@ -32,14 +33,14 @@ _IN_PLACE = {
 }
 
 
-def allgather(target: Any, source: Any, algorithm: str = "push", workspace: Workspace | None = None) -> None:
+def allgather(target: Any, source: Any, *, algorithm: str = "push", workspace: Workspace | None = None) -> None:
     """Fill `target` with every PE's `source`, in rank order. `algorithm` is "push", "pull" or "ring"."""
     call = _Collective("allgather", algorithm, target, source)
     call.require_room(shmem.n_pes() * call.source.size, in_place=[shmem.my_pe() * call.source.nbytes])
     call.move(call.source.nbytes, 1 if algorithm == "pull" else shmem.n_pes(), workspace)
 
 
-def alltoall(target: Any, source: Any, algorithm: str = "push", workspace: Workspace | None = None) -> None:
+def alltoall(target: Any, source: Any, *, algorithm: str = "push", workspace: Workspace | None = None) -> None:
     """Send block j of `source` on PE i to block i of `target` on PE j."""
     call = _Collective("alltoall", algorithm, target, source)
     block = call.block_size()
@@ -48,7 +49,7 @@ def alltoall(target: Any, source: Any, algorithm: str = "push", workspace: Works
 
 
 def allreduce(
-    target: Any, source: Any, op: str = "sum", algorithm: str = "one_shot", workspace: Workspace | None = None
+    target: Any, source: Any, op: str = "sum", *, algorithm: str = "one_shot", workspace: Workspace | None = None
 ) -> None:
     """Reduce the PEs' `source` into `target`, with the same bits on every PE. `algorithm` may also be "two_shot"."""
     call = _Collective("allreduce", algorithm, target, source)
@@ -58,7 +59,7 @@ def allreduce(
 
 
 def reduce_scatter(
-    target: Any, source: Any, op: str = "sum", algorithm: str = "pull", workspace: Workspace | None = None
+    target: Any, source: Any, op: str = "sum", *, algorithm: str = "pull", workspace: Workspace | None = None
 ) -> None:
     """Reduce block i of the PEs' `source` into `target` on PE i."""
     call = _Collective("reduce_scatter", algorithm, target, source)
@@ -71,7 +72,7 @@ class _Collective:
     """One call, from its arguments to its launches."""
 
     def __init__(self, name: str, algorithm: str, target: Any, source: Any) -> None:
-        self.name, self.kernel = name, chosen(algorithm, ALGORITHMS[name], f"{name}'s algorithm")
+        self.name, self.kernel = name, chosen(algorithm, _KERNELS[name], f"{name}'s algorithm")
         self.target: NDArray[Any] = checked_array(target, f"{name}'s target", writing=True).reshape(-1)
         self.source: NDArray[Any] = checked_array(source, f"{name}'s source").reshape(-1)
         if self.target.dtype != self.source.dtype:

@@ -58,7 +58,8 @@ def allreduce_one_shot(
         reducer = Reducer(source.dtype, op)
         first, length = turn.share(count, GRAIN)
         slot = turn.staging.view(source.dtype) + first
-        publish(turn, slot, source + first, length)
+        aclshmem_putmem(slot, source + first, length * source.dtype.sizeof(), turn.me)
+        turn.meet()
         reducer.reduce(target + first, slot, length)
 
 
@@ -77,7 +78,8 @@ def allreduce_two_shot(
         reducer = Reducer(source.dtype, op)
         first, length = turn.share(count, GRAIN)
         slot = turn.staging.view(source.dtype) + first
-        publish(turn, slot, source + first, length)
+        aclshmem_putmem(slot, source + first, length * source.dtype.sizeof(), turn.me)
+        turn.meet()
 
         piece = asc.ceildiv(length, turn.n_pes * GRAIN) * GRAIN
         starts = [min(pe * piece, length) for pe in range(turn.n_pes + 1)]
@@ -91,16 +93,6 @@ def allreduce_two_shot(
                 turn.wait(pe, step=1)
             nbytes = (starts[pe + 1] - starts[pe]) * source.dtype.sizeof()
             aclshmem_getmem(target + first + starts[pe], slot + starts[pe], nbytes, pe)
-
-
-@asc.jit
-def publish(turn: Round, slot: asc.GlobalAddress, source: asc.GlobalAddress, count: int) -> None:
-    """Copy `source` to this PE's `slot`, and wait until every PE has filled its own."""
-    aclshmem_putmem(slot, source, count * source.dtype.sizeof(), turn.me)
-    for pe in turn.others():
-        turn.signal(pe)
-    for pe in turn.others():
-        turn.wait(pe)
 
 
 @asc.jit

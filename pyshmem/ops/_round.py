@@ -25,6 +25,7 @@ __all__ = ["Call", "Round"]
 TEXT_BYTES = 256
 _LINE = 8  # int64 words
 _STAGING_ALIGNMENT = 512
+_STEPS = 1 << 32  # a flag's lower half
 _BROKEN = -1  # in place of the round
 
 
@@ -80,18 +81,39 @@ class Round:
 
     def share(self, count: int, grain: int = 1) -> tuple[int, int]:
         """This core's part of `count` items, as (first, length). Parts start at multiples of `grain`."""
+        if count < 0 or grain < 1:
+            raise InvalidArgument(f"a Round cannot share {count} items in grains of {grain}")
         return part(count, self.cores, self.core, grain)
 
     def signal(self, pe: int, step: int = 0) -> None:
         """Complete this core's transfers, then tell `pe` that it has reached `step`. Steps must not go down."""
         device.aclshmem_quiet()
-        device.aclshmem_int64_p(self._flag(self.me, self.core), self.number << 32 | int(step), pe)
+        device.aclshmem_int64_p(self._flag(self.me, self.core), self._stamp(step), pe)
 
     def wait(self, pe: int, step: int = 0, core: int | None = None) -> None:
         """Wait until `core` of `pe`, by default this core's namesake, has signalled `step` or a later one."""
+        core = self.core if core is None else core
+        if not (0 <= pe < self.n_pes and 0 <= core < self._call.cores):
+            raise InvalidArgument(
+                f"a Round cannot wait for core {core} of PE {pe}: "
+                f"its workspace has cores 0 to {self._call.cores - 1} on PEs 0 to {self.n_pes - 1}"
+            )
         self._hear_greetings()
-        flag = self._flag(pe, self.core if core is None else core)
-        device.aclshmem_int64_wait_until(flag, ACLSHMEM_CMP_GE, self.number << 32 | int(step))
+        device.aclshmem_int64_wait_until(self._flag(pe, core), ACLSHMEM_CMP_GE, self._stamp(step))
+
+    def meet(self, step: int = 0) -> None:
+        """Complete this core's transfers, and wait until its namesake on every other PE has reached `step` too."""
+        if self.n_pes == 1:
+            device.aclshmem_quiet()
+        for pe in self.others():
+            self.signal(pe, step)
+        for pe in self.others():
+            self.wait(pe, step)
+
+    def _stamp(self, step: int) -> int:
+        if not 0 <= int(step) < _STEPS:
+            raise InvalidArgument(f"a Round's step must be from 0 to {_STEPS - 1}, but it is {step}")
+        return self.number << 32 | int(step)
 
     def _flag(self, pe: int, core: int) -> asc.GlobalAddress:
         return self._flags + (pe * self._call.cores + core) * _LINE

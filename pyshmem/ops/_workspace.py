@@ -49,6 +49,12 @@ class Workspace:
         `staging`: if it is more than the workspace has, all PEs meet to allocate.
         """
         self._require_open()
+        if not hasattr(kernel, "__getitem__") or not callable(kernel):
+            raise WrongType(
+                f"a workspace launches a kernel, not a {type(kernel).__name__}", fix="decorate it with @asc.jit"
+            )
+        if not isinstance(call, str):
+            raise WrongType(f"a launch's call must be a string, not {call!r}", fix="say what the PEs must agree on")
         launch = kernel[self.cores if blocks is None else blocks, self.stream]
         self._reserve(whole_number(staging, "a launch's staging"), call)
         launch(*args, self._blocks[-1], Call(call, self.cores, self._half_bytes))

@@ -19,7 +19,7 @@ RAGGED = 3 * 1024 + 37  # float32 for three cores, of which the last has a short
 
 
 def test_the_cases_cover_every_algorithm():
-    assert [(name, algorithm) for name, kernels in ops.ALGORITHMS.items() for algorithm in kernels] == ALGORITHMS
+    assert [(name, algorithm) for name, names in ops.ALGORITHMS.items() for algorithm in names] == ALGORITHMS
     assert [np.dtype(dtype).name for dtype in DTYPES] == list(ops.REDUCIBLE)
 
 
@@ -180,8 +180,8 @@ def test_pes_that_disagree_are_told_what_each_called(is_first_call):
         (lambda w: ops.allreduce(ones(10**5), ones(10**5), workspace=w), "of 100000 float32"),
         (lambda w: ops.allreduce(ones(6, "i4"), ones(6, "i4"), workspace=w), "of 6 int32"),
         (lambda w: ops.allreduce(ones(6), ones(6), "max", workspace=w), "with max"),
-        (lambda w: ops.allreduce(ones(6), ones(6), "sum", "two_shot", w), "(two_shot)"),
-        (lambda w: ops.allgather(ones(18), ones(6), "ring", w), "allgather (ring)"),
+        (lambda w: ops.allreduce(ones(6), ones(6), algorithm="two_shot", workspace=w), "(two_shot)"),
+        (lambda w: ops.allgather(ones(18), ones(6), algorithm="ring", workspace=w), "allgather (ring)"),
     ]:
         workspace = ops.Workspace()
         if not is_first_call:
@@ -196,7 +196,11 @@ def test_bad_arguments_are_refused_before_anything_is_written():
     shmem.free(freed)
     frozen.flags.writeable = False
     for call, error, words in [
-        (lambda: ops.allgather(array, ones(4), "tree"), InvalidArgument, "'push', 'pull' or 'ring', not 'tree'"),
+        (
+            lambda: ops.allgather(array, ones(4), algorithm="tree"),
+            InvalidArgument,
+            "'push', 'pull' or 'ring', not 'tree'",
+        ),
         (lambda: ops.allgather(array, ones(5)), OutOfBounds, "target needs 10 elements, but it has 8"),
         (lambda: ops.allgather(array, array[1:5]), InvalidArgument, "this PE's own block"),
         (lambda: ops.allgather(array, ones(4, "i4")), WrongType, "target is float32, but its source is int32"),

@@ -154,3 +154,31 @@ def test_bad_cores_and_streams_are_refused():
         Case("allgather", "push", 1).run(ops.Workspace(stream="fast"))
     with pytest.raises(InvalidArgument, match="3 vector cores, but its workspace only 2"):
         launch(ops.Workspace(2), pass_on, 0, 3)
+
+
+@pytest.mark.pes(1)
+def test_a_launch_needs_a_kernel_and_words():
+    with pytest.raises(WrongType, match="(?s)launches a kernel, not a function.*@asc.jit"):
+        launch(ops.Workspace(), lambda *_: None, 0, 1)
+    with pytest.raises(WrongType, match="call must be a string, not 3"):
+        ops.Workspace().launch(pass_on, call=3)
+
+
+@pytest.mark.pes(1)
+def test_a_round_refuses_what_would_reach_anothers_flag():
+    @asc.jit
+    def kernel(mistake, work, call):
+        with ops.Round(work, call) as turn:
+            mistakes[mistake](turn)
+
+    words, mistakes = zip(
+        ("wait for core 0 of PE 1: .* on PEs 0 to 0", lambda turn: turn.wait(1)),
+        ("wait for core 2 of PE 0: .* cores 0 to 1", lambda turn: turn.wait(0, core=2)),
+        ("step must be from 0 to 4294967295, but it is -1", lambda turn: turn.signal(0, -1)),
+        ("but it is 4294967296", lambda turn: turn.wait(0, 1 << 32)),
+        ("share 5 items in grains of 0", lambda turn: turn.share(5, 0)),
+        strict=True,
+    )
+    for mistake, expected in enumerate(words):
+        with pytest.raises(InvalidArgument, match=expected):
+            ops.Workspace(2).launch(kernel, mistake, call="a mistake", blocks=1)
