@@ -89,8 +89,8 @@ def with_pyshmem() -> Any:
     memory = []
 
     def work() -> None:
-        ops.moe_dispatch(rows, x, expert_ids, routes, workspace)
-        ops.moe_combine(y, rows, weights, routes, workspace)
+        ops.moe_dispatch(rows, x, expert_ids, routes, workspace=workspace)
+        ops.moe_combine(y, rows, weights, routes, workspace=workspace)
 
     def spoil() -> None:
         rows[: routes.offsets[-1]] = y[:] = 0

@@ -32,10 +32,10 @@ class Exchange:
         self.rows[:] = self.y[:] = UNTOUCHED
 
     def dispatch(self, workspace):
-        ops.moe_dispatch(self.rows, self.x, self.expert_ids, self.routes, workspace)
+        ops.moe_dispatch(self.rows, self.x, self.expert_ids, self.routes, workspace=workspace)
 
     def combine(self, workspace):
-        ops.moe_combine(self.y, self.rows, self.weights, self.routes, workspace)
+        ops.moe_combine(self.y, self.rows, self.weights, self.routes, workspace=workspace)
 
     def run(self, workspace):
         self.dispatch(workspace)

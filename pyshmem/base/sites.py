@@ -13,8 +13,7 @@ from pyshmem.native.helpers import user_site as user_site
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _OURS = (_PACKAGE, "pyshmem/native/", threading.__file__)  # a host that waits for a stream sleeps in `threading`
-_WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder + os.sep for folder in ("examples", "ops"))
-_OPS_LIBRARY = tuple(f"{_PACKAGE}ops{os.sep}_{name}.py" for name in ("arguments", "collectives", "round", "workspace"))
+_WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder for folder in ("examples/", "ops/_kernels/"))
 _GO_BETWEENS = frozenset(["numpy", "copy", "pickle", "pprint"])
 
 
@@ -42,7 +41,7 @@ class Site(NamedTuple):
 
 @cache
 def is_users_file(file: str) -> bool:
-    return not file.startswith(_OURS) or (file.startswith(_WRITTEN_AS_USERS_WOULD) and file not in _OPS_LIBRARY)
+    return not file.startswith(_OURS) or file.startswith(_WRITTEN_AS_USERS_WOULD)
 
 
 def calling_site(frame: FrameType | None) -> Site | None:

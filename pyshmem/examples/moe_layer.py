@@ -127,9 +127,9 @@ def main(arguments: list[str] | None = None) -> int:
     for_matmul = np.zeros(16 << 20, np.uint8), tiling_of(sizes.hidden, sizes.width)
 
     with ops.Workspace(cores=2 * CUBE_CORES) as workspace, sk.scope("moe_layer") as fused:
-        ops.moe_dispatch(rows, x, expert_ids, routes, workspace)
+        ops.moe_dispatch(rows, x, expert_ids, routes, workspace=workspace)
         experts_kernel[CUBE_CORES](products, rows, matrices, routes.offsets, experts_per_pe, *for_matmul)
-        ops.moe_combine(y, products, weights, routes, workspace)
+        ops.moe_combine(y, products, weights, routes, workspace=workspace)
 
     matches = np.allclose(y, expected_output(matrices, sizes), rtol=2e-3, atol=2e-3)
     shmem.allgather(reports := np.empty((n_pes, 2), np.int32), np.array([routes.offsets[-1], matches], np.int32))

@@ -1,37 +1,23 @@
-"""Ready kernels, each with a host wrapper. They use only the public API, so that a program can start from a copy."""
+"""Ready kernels: those in `_kernels/` run on the device, and the modules beside it check arguments and launch them.
+
+They use only the public API, and import each other relatively, so a program can start from a copy of this folder.
+`_workspace` and `_round` are imported by their full names, so that a copy shares workspaces with the original.
+"""
 
 from typing import TYPE_CHECKING
 
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pyshmem.ops._allgather import *
-    from pyshmem.ops._alltoall import *
-    from pyshmem.ops._collectives import *
-    from pyshmem.ops._kv_shuffle import *
-    from pyshmem.ops._matmul.kernels import *
-    from pyshmem.ops._matmul.wrappers import *
-    from pyshmem.ops._moe import *
-    from pyshmem.ops._moe_combine import *
-    from pyshmem.ops._moe_dispatch import *
-    from pyshmem.ops._reductions import *
     from pyshmem.ops._round import *
     from pyshmem.ops._workspace import *
+
+    from ._collectives import *
+    from ._kv_shuffle import *
+    from ._matmuls import *
+    from ._moe import *
 else:
     __getattr__, __dir__ = lazy_exports(
         __name__,
-        [
-            "._workspace",
-            "._round",
-            "._moe",
-            "._moe_dispatch",
-            "._moe_combine",
-            "._kv_shuffle",
-            "._collectives",
-            "._allgather",
-            "._alltoall",
-            "._reductions",
-            "._matmul.wrappers",
-            "._matmul.kernels",
-        ],
+        ["pyshmem.ops._workspace", "pyshmem.ops._round", "._collectives", "._moe", "._kv_shuffle", "._matmuls"],
     )

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 import pyshmem as shmem
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
-from pyshmem.ops._allgather import allgather_pull, allgather_push, allgather_ring
-from pyshmem.ops._alltoall import alltoall_push
-from pyshmem.ops._arguments import checked_array, chosen, distance, dtype_name, overlap
-from pyshmem.ops._reductions import INSTRUCTIONS, allreduce_one_shot, allreduce_two_shot, reduce_scatter_pull
 from pyshmem.ops._workspace import Workspace, borrowed
+
+from ._arguments import checked_array, chosen, distance, dtype_name, overlap
+from ._kernels.allgather import allgather_pull, allgather_push, allgather_ring
+from ._kernels.alltoall import alltoall_push
+from ._kernels.reductions import INSTRUCTIONS, allreduce_one_shot, allreduce_two_shot, reduce_scatter_pull
 
 __all__ = ["allgather", "alltoall", "allreduce", "reduce_scatter", "ALGORITHMS", "REDUCIBLE"]
 

@@ -6,10 +6,11 @@ import numpy as np
 
 import pyshmem as shmem
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
-from pyshmem.ops._arguments import INT32_MAX, checked_array, require_apart, whole_number
-from pyshmem.ops._moe_combine import moe_combine_kernel
-from pyshmem.ops._moe_dispatch import MOST_EXPERTS, MOST_TOP_K, ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
 from pyshmem.ops._workspace import Workspace, borrowed
+
+from ._arguments import INT32_MAX, checked_array, require_apart, whole_number
+from ._kernels.moe_combine import moe_combine_kernel
+from ._kernels.moe_dispatch import MOST_EXPERTS, MOST_TOP_K, ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
 
 __all__ = ["MoeRoutes", "moe_dispatch", "moe_combine"]
 
@@ -38,7 +39,7 @@ class MoeRoutes:
         return f"MoeRoutes(experts_per_pe={self.experts_per_pe}, top_k={self.top_k}, max_tokens={self.max_tokens})"
 
 
-def moe_dispatch(rows: Any, x: Any, expert_ids: Any, routes: MoeRoutes, workspace: Workspace | None = None) -> None:
+def moe_dispatch(rows: Any, x: Any, expert_ids: Any, routes: MoeRoutes, *, workspace: Workspace | None = None) -> None:
     """Send each token of `x[tokens, hidden]` to the experts in its row of `expert_ids[tokens, top_k]`.
 
     What comes to this PE fills the start of `rows[capacity, hidden]`, sorted by expert, source PE, token and slot.
@@ -66,7 +67,7 @@ def moe_dispatch(rows: Any, x: Any, expert_ids: Any, routes: MoeRoutes, workspac
     routes._tokens = tokens
 
 
-def moe_combine(y: Any, rows: Any, weights: Any, routes: MoeRoutes, workspace: Workspace | None = None) -> None:
+def moe_combine(y: Any, rows: Any, weights: Any, routes: MoeRoutes, *, workspace: Workspace | None = None) -> None:
     """Return `rows` along `routes`: y[token] is the sum over slots of `weights[token, slot]` times that choice's row.
 
     `weights` and the sums are float32. The rows need not have the width or the dtype that was dispatched.

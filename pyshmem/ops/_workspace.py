@@ -10,8 +10,9 @@ from pyshmem import host
 from pyshmem.device import asc, sk
 from pyshmem.device.asc.lib.runtime import DeviceInfoType, DeviceModuleType, device_info
 from pyshmem.errors import Deadlock, InvalidState, WrongType
-from pyshmem.ops._arguments import whole_number
 from pyshmem.ops._round import TEXT_BYTES, Call, Round, aligned, control_bytes, mismatch, packed
+
+from ._arguments import whole_number
 
 __all__ = ["Workspace"]
 

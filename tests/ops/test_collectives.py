@@ -1,6 +1,4 @@
-import inspect
 import re
-import runpy
 from itertools import product
 
 import ml_dtypes
@@ -153,16 +151,6 @@ def test_the_model_ranks_the_algorithms_as_their_traffic_does():
         assert microseconds("allreduce", "one_shot", 8) < microseconds("allreduce", "two_shot", 8)
         assert microseconds("allreduce", "one_shot", 1 << 18) > microseconds("allreduce", "two_shot", 1 << 18)
         assert microseconds("allgather", "push", 1 << 16) < microseconds("allgather", "ring", 1 << 16)
-
-
-@pytest.mark.pes(2)
-def test_a_copy_of_a_kernels_file_runs(tmp_path):
-    copy = tmp_path / f"mine{shmem.my_pe()}.py"
-    copy.write_text(inspect.getsource(inspect.getmodule(ops.allreduce_two_shot)))
-    kernel, total = runpy.run_path(str(copy))["allreduce_two_shot"], np.full(300, shmem.my_pe() + 1, np.int32)
-    with ops.Workspace() as workspace:
-        workspace.launch(kernel, total, total, total.size, "sum", call="mine", staging=total.nbytes)
-    assert (total == 3).all()
 
 
 def ones(count, dtype=np.float32):

@@ -6,7 +6,7 @@ import pytest
 import pyshmem as shmem
 from pyshmem import ops, trace
 from pyshmem.device import asc
-from pyshmem.ops._matmul.cube import Grid, Multiplier
+from pyshmem.ops._kernels.matmul.cube import Grid, Multiplier
 
 M, N, K = 1024, 512, 512
 BLOCKS, TILE = 2, (128, 256)

@@ -65,7 +65,7 @@ def test_pes_with_different_tables_are_told():
     caches.shuffle(0, workspace)
     with pytest.raises(CollectiveMismatch, match=r"(?s)PE 0: .*from PE 0 to 1.*PE 1: .*from PE 1 to 0"):
         me = shmem.my_pe()
-        ops.kv_shuffle(caches.k, caches.v, [(1, me), (0, 1 - me)], blocks(0), blocks(0), workspace)
+        ops.kv_shuffle(caches.k, caches.v, [(1, me), (0, 1 - me)], blocks(0), blocks(0), workspace=workspace)
 
 
 @pytest.mark.pes(2)

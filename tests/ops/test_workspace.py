@@ -139,7 +139,7 @@ def test_pes_must_agree_on_the_cores():
 def test_a_pe_that_skips_a_call_leaves_the_other_at_the_kernels_own_wait():
     workspace = ops.Workspace()
     Case("allgather", "ring", 1).run(workspace)
-    with pytest.raises(Deadlock, match=r"_allgather.py:\d+\n *turn.wait\(left"):
+    with pytest.raises(Deadlock, match=r"allgather.py:\d+\n *turn.wait\(left"):
         shmem.barrier_all() if shmem.my_pe() else Case("allgather", "ring", 1).run(workspace)
 
 
@@ -158,7 +158,7 @@ def test_bad_cores_and_streams_are_refused():
 
 @pytest.mark.pes(1)
 def test_a_launch_needs_a_kernel_and_words():
-    with pytest.raises(WrongType, match="(?s)launches a kernel, not a function.*@asc.jit"):
+    with pytest.raises(WrongType, match=r"(?s)launches a kernel, not a function.*@asc.jit"):
         launch(ops.Workspace(), lambda *_: None, 0, 1)
     with pytest.raises(WrongType, match="call must be a string, not 3"):
         ops.Workspace().launch(pass_on, call=3)

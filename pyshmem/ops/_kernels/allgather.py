@@ -7,8 +7,6 @@ through ACLSHMEM's own buffer in UB. Only the staging memory need be symmetric.
 from pyshmem.device import aclshmem_getmem, aclshmem_putmem, asc, sk
 from pyshmem.ops import Call, Round
 
-__all__ = ["allgather_push", "allgather_pull", "allgather_ring"]
-
 GRAIN = 512  # bytes; a link moves requests of this size
 
 

@@ -15,10 +15,9 @@ from typing import NamedTuple
 from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
-from pyshmem.ops._round import Call, Round
-from pyshmem.ops._tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
+from pyshmem.ops import Call, Round
 
-__all__ = ["moe_dispatch_kernel"]
+from .tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 
 SOURCE, TOKEN, SLOT, EXPERT = range(4)  # the fields of a note
 ORIGIN = 3  # the first three are the origin of a row
@@ -82,10 +81,7 @@ def meet_all_cores(turn: Round) -> None:
     Each core hears from its namesakes, and tells its neighbours so. Unlike `sync_all`, that also works in a SuperKernel
     with more cores than this kernel has.
     """
-    for pe in turn.others():
-        turn.signal(pe)
-    for pe in turn.others():
-        turn.wait(pe)
+    turn.meet()
     turn.signal(turn.me)
     for core in range(turn.cores):
         turn.wait(turn.me, core=core)

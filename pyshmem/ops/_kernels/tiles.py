@@ -27,11 +27,11 @@ def scratch(pipe: asc.TPipe, dtype: Any, count: int) -> asc.LocalTensor:
     return buffer.get(dtype)
 
 
-def fetch(queue: asc.TQueBind, source: asc.GlobalTensor, count: int) -> Any:
-    """A tile of the queue with `count` elements of `source`, ready for the queue's second pipe. The caller frees it."""
+def fetch(queue: asc.TQueBind, source: asc.GlobalTensor, count: int, rows: int = 1) -> Any:
+    """A tile of `rows` runs of `count` elements of `source`, ready for the queue's second pipe. Free it after."""
     dtype = source.dtype
     tile = queue.alloc_tensor(dtype)
-    asc.data_copy_pad(tile, source, asc.DataCopyExtParams(1, count * dtype.sizeof()), _NO_PADDING)
+    asc.data_copy_pad(tile, source, asc.DataCopyExtParams(rows, count * dtype.sizeof()), _NO_PADDING)
     queue.enque(tile)
     return queue.deque(dtype)
 

@@ -8,8 +8,6 @@ order varies.
 from pyshmem.device import aclshmem_getmem, aclshmem_getmem_nbi, aclshmem_n_pes, aclshmem_putmem, asc, sk
 from pyshmem.ops import Call, Round
 
-__all__ = ["reduce_scatter_pull", "allreduce_one_shot", "allreduce_two_shot"]
-
 INSTRUCTIONS = {"sum": asc.add, "prod": asc.mul, "min": asc.min, "max": asc.max}
 GRAIN = 128  # elements
 TILE = 8192  # elements

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from pyshmem.device import asc
-from pyshmem.ops._tiles import global_tensor
+
+from ..tiles import global_tensor
 
 
 class Tile(NamedTuple):

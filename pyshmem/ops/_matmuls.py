@@ -1,4 +1,4 @@
-"""The host's part: checking the arguments, tiling, and launching."""
+"""The fused matmuls' host wrappers: they check the arguments, choose the tiling, and launch."""
 
 from typing import Any
 
@@ -9,11 +9,12 @@ import pyshmem as shmem
 from pyshmem.device import asc
 from pyshmem.device.asc.lib import host
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.ops._arguments import checked_array, require_apart, whole_number
-from pyshmem.ops._matmul.kernels import allgather_matmul_kernel, matmul_allreduce_kernel, matmul_reduce_scatter_kernel
-from pyshmem.ops._matmul.stages import STAGES
 from pyshmem.ops._round import part
 from pyshmem.ops._workspace import Workspace, borrowed
+
+from ._arguments import checked_array, require_apart, whole_number
+from ._kernels.matmul.fused import allgather_matmul_kernel, matmul_allreduce_kernel, matmul_reduce_scatter_kernel
+from ._kernels.matmul.stages import STAGES
 
 __all__ = ["matmul_allreduce", "matmul_reduce_scatter", "allgather_matmul"]
 
@@ -28,9 +29,9 @@ def matmul_allreduce(
     """Every PE's `target` gets the sum of all PEs' `a @ b`. They may differ in K."""
     product = _Product("matmul_allreduce", a, b, tile)
     product.check_target(target, product.m)
-    with borrowed(workspace, product.name) as work:
-        stage = product.blocks(work) * min(product.m, product.tile_m) * min(product.n, product.tile_n)
-        product.launch(work, matmul_allreduce_kernel, (product.m, product.n), stage)
+    with borrowed(workspace, product.name) as space:
+        stage = product.blocks(space) * min(product.m, product.tile_m) * min(product.n, product.tile_n)
+        product.launch(space, matmul_allreduce_kernel, (product.m, product.n), stage)
 
 
 def matmul_reduce_scatter(
@@ -43,9 +44,9 @@ def matmul_reduce_scatter(
     product, n_pes = _Product("matmul_reduce_scatter", a, b, tile), shmem.n_pes()
     product.check_target(target, part(product.m, n_pes, shmem.my_pe())[1])
     rows = min(part(product.m, n_pes, 0)[1], product.tile_m)
-    with borrowed(workspace, product.name) as work:
-        stage = product.blocks(work) * n_pes * rows * min(product.n, product.tile_n)
-        product.launch(work, matmul_reduce_scatter_kernel, (product.m, product.n), stage)
+    with borrowed(workspace, product.name) as space:
+        stage = product.blocks(space) * n_pes * rows * min(product.n, product.tile_n)
+        product.launch(space, matmul_reduce_scatter_kernel, (product.m, product.n), stage)
 
 
 def allgather_matmul(
@@ -54,9 +55,9 @@ def allgather_matmul(
     """`target` gets all PEs' `a`, stacked in their order, times this PE's `b`. They may differ in N."""
     product, n_pes = _Product("allgather_matmul", a, b, tile), shmem.n_pes()
     product.check_target(target, n_pes * product.m)
-    with borrowed(workspace, product.name) as work:
+    with borrowed(workspace, product.name) as space:
         stage = n_pes * min(product.m, product.tile_m) * max(product.k, 1)
-        product.launch(work, allgather_matmul_kernel, (product.m, product.k), stage)
+        product.launch(space, allgather_matmul_kernel, (product.m, product.k), stage)
 
 
 class _Product:

@@ -7,11 +7,10 @@ came from. When all cores have met, they share this PE's tokens, and sum in floa
 from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
-from pyshmem.ops._moe_dispatch import ORIGIN, SLOT, SOURCE, TOKEN, MoeShape, meet_all_cores
-from pyshmem.ops._round import Call, Round
-from pyshmem.ops._tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
+from pyshmem.ops import Call, Round
 
-__all__ = ["moe_combine_kernel"]
+from .moe_dispatch import ORIGIN, SLOT, SOURCE, TOKEN, MoeShape, meet_all_cores
+from .tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
 
 
 @sk.bind

@@ -7,13 +7,12 @@ PEs, so there is no barrier over the world, and a slow block holds up no other.
 from pyshmem.device import asc, sk
 from pyshmem.device.asc.adv import TCubeTiling
 from pyshmem.device.asc.runtime.config import KernelType
-from pyshmem.ops._matmul.cube import Grid, Multiplier
-from pyshmem.ops._matmul.stages import STAGES, Stages
-from pyshmem.ops._matmul.vector import Mover, my_half
-from pyshmem.ops._reductions import Reducer
 from pyshmem.ops._round import Call, Round, part
 
-__all__ = ["matmul_allreduce_kernel", "matmul_reduce_scatter_kernel", "allgather_matmul_kernel"]
+from ..reductions import Reducer
+from .cube import Grid, Multiplier
+from .stages import STAGES, Stages
+from .vector import Mover, my_half
 
 Address = asc.GlobalAddress
 

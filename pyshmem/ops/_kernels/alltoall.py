@@ -3,8 +3,6 @@
 from pyshmem.device import aclshmem_getmem, aclshmem_putmem, asc, sk
 from pyshmem.ops import Call, Round
 
-__all__ = ["alltoall_push"]
-
 GRAIN = 512  # bytes; a link moves requests of this size
 
 
