@@ -66,3 +66,31 @@ def test_the_settings_page_has_every_setting():
 @pytest.mark.parametrize("n", [None, 3])
 def test_the_starter_program_runs(mpirun, n):
     assert mpirun(n, ROOT / "examples" / "allgather" / "allgather.py").stdout.endswith("[SUCCESS] Result Correct!\n")
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "arguments", "old", "new", "start"),
+    [
+        ("README.md", "ring.py", "-n 2 --check", "    device.aclshmem_quiet()\n", "", "DataRace"),
+        ("docs/tutorial.md", "total.py", "-n 4", "SIGNAL_ADD", "SIGNAL_SET", "Deadlock"),
+        ("docs/tutorial.md", "total.py", "-n 4 --check", "CMP_EQ, n_pes", "CMP_GE, 1", "DataRace"),
+        ("docs/debugging.md", "program.py", "-n 2", "", "", "Deadlock"),
+    ],
+)
+def test_a_quoted_report_is_what_the_program_prints(mpirun, page, name, arguments, old, new, start):
+    text = (ROOT / page).read_text()
+    program = mpirun.write(BLOCK.search(text)[2].replace(old, new), name)
+    job = mpirun(None, "-m", "pyshmem", "run", *arguments.split(), program)
+    quoted = re.search(rf"```text\n(pyshmem\.errors\.{start}.*?)\n```", text, re.DOTALL)[1]
+    assert anywhere(quoted.removesuffix("...")) in anywhere(job.stderr)
+
+
+def test_the_races_page_quotes_its_example(mpirun):
+    quoted = re.search(r"```text\n(data race.*?)\n```", (ROOT / "docs" / "races.md").read_text(), re.DOTALL)[1]
+    printed = mpirun(2, "-m", "pyshmem.examples.find_races").stdout
+    assert anywhere(quoted) in anywhere(re.sub(r"\S*/(?=pyshmem/examples)", "", printed))
+
+
+def anywhere(report):
+    """Which PEs a race is first seen on can vary, and the bytes with them."""
+    return re.sub(r"PE \d+|bytes \[\d+, \d+\)", "", report)

@@ -38,6 +38,32 @@ class Site(NamedTuple):
         found = re.match(r"([\w.]+)\s*(:[^=]+)?=[^=;][^;]*$", self.text)
         return found[1] if found else ""
 
+    @property
+    def label(self) -> str:
+        """What to put after the kind of a buffer that this line makes: " `rows`", " `rows` or `arrived`" or nothing."""
+        names = [self.variable] if self.variable else _assigned_by_calls(self.text)
+        return " or".join(f" `{name}`" for name in names)
+
+
+def _assigned_by_calls(text: str) -> list[str]:
+    """The names that get a call's result in `a, b = f(), g()`, `a, b = (f() for ...)` or `a = f(); b = g()`."""
+    import ast  # only reports need it
+
+    try:
+        statements = ast.parse(text).body
+    except SyntaxError:  # part of a longer statement
+        return []
+    pairs: list[tuple[ast.expr, ast.expr]] = []
+    for statement in statements:
+        match statement:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                pairs += zip(targets, values, strict=True)
+            case ast.Assign([ast.Tuple(targets)], ast.GeneratorExp(value) | ast.ListComp(value)):
+                pairs += [(target, value) for target in targets]
+            case ast.Assign([ast.Name() | ast.Attribute() as target], value):
+                pairs.append((target, value))
+    return [ast.unparse(target) for target, value in pairs if isinstance(value, ast.Call)]
+
 
 @cache
 def is_users_file(file: str) -> bool:

@@ -14,13 +14,14 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import Access, Sync
-from pyshmem.checker.findings import WARNINGS, Finding, describe, error_for, report
+from pyshmem.checker.findings import WARNINGS, Finding, Side, describe, error_for, report, without_consequences
 from pyshmem.checker.journal import Actor, Buffer, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.repeats import REMEMBERED, CleanRounds
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
 from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelWarning, PeerFailed, RaceWarning
+from pyshmem.fabric.hang_report import Row, format_table
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
@@ -40,7 +41,7 @@ _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
 _WITH_LINES = frozenset(["wait", "test", "free_tensor", *COLLECTIVES]) - {"barrier", "sync"}  # what a report may name
-_MOST_WORDS, _MOST_WRITERS = 3, 4
+_MOST_WORDS = 3
 
 
 class Checker:
@@ -134,7 +135,7 @@ class Checker:
         error.args = ("\n".join([error.args[0], *writers]),)
         if not races:
             return error
-        both = DeadlockAfterRace(f"{error.args[0]}\nThe likely cause:\n{report(races)}", where="")
+        both = DeadlockAfterRace(f"{error.args[0]}\nThese races may be the cause:\n{report(races)}", where="")
         vars(both).update(vars(error), fix="", findings=tuple(races))
         return both
 
@@ -300,7 +301,7 @@ class Checker:
     def _sift(self, findings: list[Finding]) -> list[Finding]:
         """Warn of what deserves only that, and return the rest. Each pair of lines counts once."""
         races = []
-        for finding in findings:
+        for finding in without_consequences(findings):
             if finding.lines not in self._reported and not finding.is_excused:
                 self._reported.add(finding.lines)
                 if self.warns or finding.kind in WARNINGS:
@@ -340,9 +341,21 @@ def _new(findings: list[Finding], reported: set[object]) -> list[Finding]:
 
 def _last_writers(sweep: Sweep, awaited: dict[Word, tuple[Buffer, int]]) -> Iterable[str]:
     written = [(word, writers) for word in awaited if (writers := sweep.last_writers(word))]
-    for word, writers in written[:_MOST_WORDS]:
+    unlike: dict[object, tuple[Word, list[Side]]] = {}
+    for word, writers in written:
+        unlike.setdefault(frozenset(writer.site for writer in writers), (word, writers))
+    shown = list(unlike.values())[:_MOST_WORDS]
+    for word, writers in shown:
         buffer, index = awaited[word]
         yield f"The last writers of word [{index}] of {describe(buffer)}:"
-        yield from map(str, writers[-_MOST_WRITERS:])
+        yield format_table(map(_row_of, writers))
+    if len(shown) == len(unlike) < len(written):
+        yield f"The same lines wrote {len(written) - len(shown)} more of the awaited words."
     if len(written) < len(awaited):
         yield f"Nothing has written {'the other' if written else 'the'} awaited words since the world's last barrier."
+
+
+def _row_of(writer: Side) -> Row:
+    kind, _, number = writer.agent.rpartition(" ")
+    row = Row(writer.pe, writer.agent, None, writer.site, f"{writer.call} writes")
+    return row._replace(agent=kind, number=int(number)) if number.isdecimal() else row

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyshmem.checker.findings import FREED, OVERWRITTEN, UNWRITTEN, finding_in, side_of
+from pyshmem.checker.findings import FREED, OVERWRITTEN, UNWRITTEN, finding_in, lines_of_race, side_of
 from pyshmem.checker.journal import Spot
 from pyshmem.checker.sweep import DCCI, stale_read, within_block
 from pyshmem.machine.pipes import ALL, PipeID, S
-from pyshmem.native.checker.shadow import WRITE, Touch
+from pyshmem.native.checker.shadow import WRITE, Shadow, Touch
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder
@@ -23,9 +23,10 @@ class CoreFindings:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
 
-    def races(self, earlier: Touch, later: Touch) -> None:
+    def races(self, earlier: Touch, later: Touch, shadow: Shadow) -> None:
         if self._recorder.is_new(earlier.site, later.site):
-            self._recorder.found(within_block(_spot(earlier), _spot(later)))
+            finding = within_block(_spot(earlier), _spot(later))
+            self._recorder.found(finding._replace(follows=_links_between(earlier, later, shadow)))
 
     def reads_stale(self, write: Touch, read: Touch) -> None:
         self._recorder.found(stale_read(_spot(write), _spot(read)))
@@ -47,6 +48,17 @@ class CoreFindings:
         spot, writer = _spot(touch), side_of(_spot(stager)[6], "writes")
         fix = "the UB staging buffer is at offset 0 by default: move it with aclshmemx_set_mte_config"
         self._recorder.found(finding_in(spot[7], lost, OVERWRITTEN, writer, side_of(spot[6], "reads"), fix))
+
+
+def _links_between(earlier: Touch, later: Touch, shadow: Shadow) -> frozenset[object]:
+    """A write between the two must follow one and precede the other, which orders them. These are those pairs."""
+    return frozenset(
+        lines_of_race(write.site, end.site)
+        for write in shadow.writers(later)
+        if write.owner is earlier.owner is later.owner and earlier.seq < write.seq < later.seq
+        if write.pipe != earlier.pipe and write.shared_with(earlier)
+        for end in (earlier, later)
+    )
 
 
 def _spot(touch: Touch) -> Spot:

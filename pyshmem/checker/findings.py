@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyshmem.base.sites import Site
-from pyshmem.checker.journal import Buffer, Origin
+from pyshmem.checker.journal import Buffer, Line, Origin
 from pyshmem.checker.spellings import in_pypto
 from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
 
@@ -61,6 +61,7 @@ class Finding(NamedTuple):
     start: int  # the first stretch of bytes that is concerned, within the buffer
     stop: int
     fix: str
+    follows: frozenset[object] = frozenset()  # the `lines` of races that, if they are found, explain this one
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -105,12 +106,23 @@ def finding_in(
 def describe(buffer: Buffer) -> str:
     name, line, _, nbytes, pe = buffer
     site = line and Site(*line)
-    variable = f" `{site.variable}`" if site and site.variable else ""
-    return f"{name}{variable} on PE {pe} ({nbytes} bytes{f', allocated at {site}' if site else ''})"
+    label = site.label if site else ""
+    return f"{name}{label} on PE {pe} ({nbytes} bytes{f', allocated at {site}' if site else ''})"
 
 
 def kind_of(first_writes: bool, second_writes: bool) -> str:
     return "WAR" if not first_writes else "WAW" if second_writes else "RAW"
+
+
+def lines_of_race(one: Line | None, other: Line | None) -> object:
+    """The `lines` that a race between these two would have."""
+    return False, frozenset([one, other])
+
+
+def without_consequences(findings: Sequence[Finding]) -> list[Finding]:
+    """Leave out what the fix of another finding mends too, as its own fix would mislead."""
+    causes = {finding.lines for finding in findings if not finding.follows and not finding.is_excused}
+    return [finding for finding in findings if causes.isdisjoint(finding.follows)]
 
 
 def report(findings: Sequence[Finding]) -> str:

@@ -98,6 +98,8 @@ class Sweep:
                 write, read = (one, other) if earlier.mode & WRITE else (other, one)
                 one, other = (read, write) if self._is_reuse(write, read) else (write, read)
             fix = _ordering(one.spot, other.spot)
+            if earlier.mode & later.mode & WRITE and earlier.site == later.site:
+                fix = _own_parts(one.spot, other.spot) + fix
         return _finding(one.spot, other.spot, shared, fix)
 
     def _is_reuse(self, write: _About, read: _About) -> bool:
@@ -133,6 +135,8 @@ def within_block(earlier: Spot, later: Spot) -> Finding:
         fix = f"instructions of one pipe overlap: put pipe_barrier(PIPE_{first}) between the two"
     else:
         fix = f"put set_flag and wait_flag with HardEvent.{first}_{second} between the two, or use a queue that does"
+        if (call := earlier[6][3]).endswith("_nbi"):  # a flag would mend this pair, but not the peers' use of the data
+            fix = f"{call} need not be complete by then: call aclshmem_quiet() after it. For this core alone, {fix}"
     return _finding(earlier, later, shared, fix)
 
 
@@ -182,6 +186,13 @@ def _completion(first: Spot, second: Spot) -> str:
     if not completion:
         return _ordering(first, second)
     return f"{call} is issued first, but need not be complete by then: {completion}"
+
+
+def _own_parts(first: Spot, second: Spot) -> str:
+    """One line that writes the same bytes from two places has most often left its own number out of the offset."""
+    (pe, agent, pipe, *_), (other_pe, other_agent, *_) = first[6], second[6]
+    who = "PE" if pe != other_pe else "core" if pipe and agent != other_agent else ""
+    return who and f"if each {who} should write a part of its own, check the offset and the count. Otherwise "
 
 
 def _ordering(first: Spot, second: Spot) -> str:

@@ -266,8 +266,8 @@ cdef class Allocation:
     def __str__(self):
         owner = f" on PE {self.pe}" if self.is_peers else ""
         made = f", allocated at {self.site}" if self.site else ""
-        variable = f" `{self.site.variable}`" if self.site and self.site.variable else ""
-        return f"{self.name}{variable}{owner} ({self.nbytes} bytes{made})"
+        label = self.site.label if self.site else ""
+        return f"{self.name}{label}{owner} ({self.nbytes} bytes{made})"
 
 
 cdef Allocation place(Window window, int pe, Py_ssize_t offset, Py_ssize_t nbytes, str space, name, site):

@@ -132,7 +132,7 @@ cdef class CoreJournal(Pipes):
             self.record.has_suspects = True
         else:
             later.place.memory.shadow.keep(earlier, later)
-            self.services.findings.races(earlier, later)
+            self.services.findings.races(earlier, later, later.place.memory.shadow)
         return 0
 
     # Synchronisation with the world outside
