@@ -26,6 +26,7 @@ def lazy_exports(package: str, modules: Sequence[str]) -> tuple[Callable[[str], 
                 if name in module.__all__:
                     namespace[name] = getattr(module, name)
                     return namespace[name]
+        __tracebackhide__ = True
         raise AttributeError(f"module {package!r} has no attribute {name!r}", name=name, obj=sys.modules[package])
 
     def listed() -> list[str]:

@@ -76,6 +76,11 @@ def word_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
     pointer = value if type(value) is Pointer else as_pointer(value, role)
     if pointer.dtype is dtype or {pointer.dtype, dtype} == _SIGNAL_TYPES:
         return pointer
+    if pointer.dtype is not uint8 and dtype in _SIGNAL_TYPES:
+        raise WrongType(
+            f"{role} points to {pointer.dtype}, but the call is for {dtype}",
+            fix=f"allocate the words as np.{dtype}; this is {pointer.allocation}",
+        )
     return typed_pointer(pointer, dtype, role)
 
 

@@ -15,6 +15,7 @@ from pyshmem.native.words import Atomic, Watch
 COMPARISONS = ("==", "!=", ">", ">=", "<", "<=")  # by their ACLSHMEM_CMP_ values
 _SIGNAL_OPERATIONS = {0: "swap", 1: "add"}  # by their ACLSHMEM_SIGNAL_ values
 _SHOWN_WORDS = 4
+_SMALL = 1 << 20
 
 
 def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any, role: str = "") -> tuple[Atomic, Region]:
@@ -82,9 +83,19 @@ class WordWait(Wait):
             return f"for {words.allocation}, which {words.allocation.freed}"
         held, first = words.view(), words.offset // words.dtype.itemsize
         unmet = [
-            f"[{first + at}] {COMPARISONS[self.comparison]} {self.values[at % len(self.values)]} (holds {held[at]})"
+            f"[{first + at}] {COMPARISONS[self.comparison]} {_shown(self.values[at % len(self.values)])} "
+            f"(holds {_shown(held[at])})"
             for at in pending[:_SHOWN_WORDS]
         ]
         if len(pending) > _SHOWN_WORDS:
             unmet.append(f"{len(pending) - _SHOWN_WORDS} more")
         return f"for {words.dtype} word {(' and ' if self.needs_all else ' or ').join(unmet)} of {words.allocation}"
+
+
+def _shown(value: Any) -> str:
+    """A 64-bit flag often packs two small numbers, such as a round and a step, which its decimal digits would hide."""
+    if isinstance(value, int | np.integer):
+        high, low = divmod(int(value), 1 << 32)
+        if 0 < high < _SMALL and low < _SMALL:
+            return f"({high} << 32 | {low})"
+    return f"{value}"

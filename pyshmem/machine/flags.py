@@ -104,7 +104,9 @@ class Flags:
             self._core.pe.synchronised("wait_flag", *flag)
             return
         doing = f"waits in {dialect.call(dialect.wait, flag)}"
-        self.stall(event[1], Stall(flag, user_site(), doing, f"no {dialect.set} comes before it"))
+        others = " and ".join(f"({_name(other)}) at {site}" for other, (site, _) in self._raised.items())
+        detail = f"no {dialect.set} comes before it" + (others and f" with this event and id, only {others}")
+        self.stall(event[1], Stall(flag, user_site(), doing, detail))
 
     def free_id(self, event: Event) -> int:
         """The lowest id of this event that is not reserved."""

@@ -209,8 +209,10 @@ cdef class Region:
             raise OutOfBounds(f"{call} {verb} {self}, which start {-self.low} bytes before the buffer",
                               fix="check the offset: a negative one never counts from the end")
         if self.high > allocation.nbytes:
+            offset = "offset (p + n and t[n:] count elements)" if self.low >= allocation.nbytes else "offset"
+            unit = " (init_buffer takes bytes)" if allocation.name.endswith(("TBuf buffer", "TQue buffer")) else ""
             raise OutOfBounds(f"{call} {verb} {self}: it needs {self.high} bytes, {self.high - allocation.nbytes} more",
-                              fix="check the offset and the count, or make the buffer larger")
+                              fix=f"check the {offset} and the count, or make the buffer larger{unit}")
 
     def view(self, bint writing=False):
         """An array over a dense or strided region of mapped memory."""

@@ -246,6 +246,9 @@ cdef class Launch:
         if error is not None:
             if not isinstance(error, Error):
                 error.add_note(f"  in kernel {self.name}, on PE {core.pe.number}, {core}")
+                if isinstance(error, AttributeError):
+                    from pyshmem.machine.missing_names import add_fix
+                    add_fix(error)
             return self.end(error)
         cdef int others = self.unfinished.pop(core.block) - 1
         if others:

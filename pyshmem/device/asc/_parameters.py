@@ -44,7 +44,8 @@ class Parameters(Binder):
             self._signature.bind(*args, **keywords)
         except TypeError as error:
             kernel = f"{self._function.__name__}({', '.join(self.names)})"
-            raise WrongType(f"the launch does not fit kernel {kernel}: {error}") from None
+            given = ", ".join([*(type(value).__name__ for value in args), *(f"{name}=" for name in keywords)])
+            raise WrongType(f"the launch does not fit kernel {kernel}: {error}. It gives ({given})") from None
 
     def _check_constant(self, value: Any, name: str) -> None:
         wanted = self.constants[name]

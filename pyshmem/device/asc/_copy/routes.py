@@ -51,7 +51,12 @@ class CopyRoute:
         types = self.source.dtype, self.target.dtype
         widens_bias = destination == "BIAS" and types[0].name in ("float16", "bfloat16") and types[1].name == "float32"
         if types[0] is not types[1] and not widens_bias:
-            raise WrongType(f"{call} cannot convert {types[0]} to {types[1]}", fix="use cast, or reinterpret_cast")
+            raise WrongType(
+                f"{call} cannot convert {types[0]} to {types[1]}, "
+                f"from {self.source.allocation} to {self.target.allocation}",
+                fix="give both one dtype. To convert values, use astype on the host or cast in UB; "
+                "to keep the bytes, use a pointer's view(dtype) or a local tensor's reinterpret_cast",
+            )
         if GM not in self.memories and OWNER_OF[origin] == self.core.kind != OWNER_OF[destination]:
             self.target = self.core.in_neighbour(self.target)
 

@@ -60,6 +60,21 @@ class Types:
 
 FLOATS = Types("float16 float32")
 MOVABLE = Types("float16 bfloat16 float32 int16 uint16 int32 uint32", a5=INTEGERS)
+_WITH_A_NUMBER = {name: f"{name}s" for name in ("add", "mul", "max", "min")} | {
+    "sub": "adds with its negative",
+    "div": "muls with its reciprocal",
+    "compare": "compare_scalar",
+}
+
+
+def _instead(call: str, role: str, value: Any) -> str:
+    if isinstance(value, Pointer):
+        return "wrap it in a GlobalTensor, and bring the data into a UB tensor with data_copy"
+    if not isinstance(value, int | float) or not role.startswith("src"):
+        return ""
+    if call in _WITH_A_NUMBER and role == "src1":
+        return f"for a number, call {_WITH_A_NUMBER[call]}"
+    return "see that no operand is left out; duplicate fills a tensor with a number"
 
 
 def in_ub(call: str, role: str, tensor: Any, alignment: int = BLOCK) -> Pointer:
@@ -68,7 +83,9 @@ def in_ub(call: str, role: str, tensor: Any, alignment: int = BLOCK) -> Pointer:
     if pointer is not None:
         return pointer
     if not isinstance(tensor, Tensor):
-        raise WrongType(f"{call}'s {role} must be a LocalTensor, not {type(tensor).__name__}")
+        raise WrongType(
+            f"{call}'s {role} must be a LocalTensor, not {type(tensor).__name__}", fix=_instead(call, role, tensor)
+        )
     pointer = tensor.pointer
     if pointer.allocation.space != "UB":
         raise InvalidArgument(

@@ -1,0 +1,110 @@
+"""The slips of a first kernel, and what each error tells its author to write."""
+
+import re
+
+import numpy as np
+import pytest
+from small_kernels import gm, ub
+
+import pyshmem as shmem
+from pyshmem import device
+from pyshmem.base.tracebacks import trimmed
+from pyshmem.device import asc
+from pyshmem.errors import Deadlock, OutOfBounds, WrongType
+
+
+def run(body, array=None):
+    def kernel(gamma):
+        body(gamma)
+
+    asc.jit(kernel)[1](np.zeros(64) if array is None else array)
+
+
+def tile():
+    return ub(asc.float32, 64, 0)
+
+
+@pytest.mark.parametrize(
+    ("slip", "fix"),
+    [
+        (lambda x: asc.DataCopy, "Fix: try data_copy$"),
+        (lambda x: device.aclshmem_signal_op, "Fix: try aclshmemx_signal_op"),
+        (lambda x: asc.aclshmem_quiet, "Fix: aclshmem_quiet is in pyshmem.device$"),
+        (lambda x: asc.RoundMode.RINT, "Fix: RoundMode has CAST_NONE, CAST_RINT"),
+        (lambda x: x.shape, "Fix: an array reaches a kernel as a pointer: pass its sizes"),
+        (lambda x: asc.zzzzzz, "vector core 0$"),
+        (lambda x: re.Compile, "vector core 0$"),
+    ],
+)
+def test_a_missing_name_says_what_there_is(slip, fix):
+    with pytest.raises(AttributeError) as caught:
+        run(slip)
+    assert re.search(fix, caught.value.__notes__[-1])
+
+
+def test_a_misspelt_name_ends_the_traceback_at_the_users_line():
+    with pytest.raises(AttributeError) as caught:
+        asc.DataCopy  # noqa: B018
+    assert trimmed(caught.value).tb_next is None
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        (lambda x: asc.mul(tile(), tile(), 0.5, 64), "Fix: for a number, call muls"),
+        (lambda x: asc.sub(tile(), tile(), 1, 64), "Fix: for a number, call adds with its negative"),
+        (lambda x: asc.exp(tile(), 1.0, 64), "duplicate fills a tensor with a number"),
+        (lambda x: asc.exp(tile(), x, 64), "Fix: wrap it in a GlobalTensor"),
+        (lambda x: asc.data_copy(tile(), gm(x), 64), "(?s)float64 to float32, from .* argument `gamma`.*astype"),
+    ],
+)
+def test_a_wrong_operand_says_what_to_call(slip, words):
+    with pytest.raises(WrongType, match=words):
+        run(slip)
+
+
+def test_a_launch_that_does_not_fit_lists_what_it_gives():
+    @asc.jit
+    def kernel(x, rows, cols):
+        pass
+
+    with pytest.raises(WrongType, match=r"'cols'. It gives \(ndarray, int\)"):
+        kernel[1](np.zeros(4), 4)
+
+
+def test_an_offset_in_bytes_is_told_its_unit():
+    with pytest.raises(OutOfBounds, match=r"p \+ n and t\[n:\] count elements"):
+        run(lambda x: asc.data_copy(tile(), gm(x + 32 * 4), 32), np.zeros(64, np.float32))
+
+
+def test_a_buffer_sized_in_elements_is_told_its_unit():
+    def body(x):
+        pipe, buffer = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
+        pipe.init_buffer(buffer, 64)
+        asc.duplicate(buffer.get(asc.float32), 0.0, 64)
+
+    with pytest.raises(OutOfBounds, match="init_buffer takes bytes"):
+        run(body)
+
+
+def test_a_wait_for_the_wrong_flag_shows_the_one_that_is_set():
+    def body(x):
+        asc.set_flag(asc.HardEvent.V_MTE2, 0)
+        asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+
+    with pytest.raises(Deadlock, match=r"with this event and id, only \(V_MTE2, 0\) at \S*test_slips.py"):
+        run(body)
+
+
+@pytest.mark.pes(1)
+def test_a_signal_word_of_numpys_default_type_is_named():
+    arrived = shmem.zeros(1, int)
+    with pytest.raises(WrongType, match=r"Fix: allocate the words as np\.int32; this is symmetric buffer `arrived`"):
+        run(lambda word: device.aclshmemx_signal_op(word, 1, device.ACLSHMEM_SIGNAL_ADD, 0), arrived)
+
+
+@pytest.mark.pes(1)
+def test_a_flag_that_packs_two_numbers_shows_both():
+    flags = shmem.full(1, 3 << 32 | 1, np.int64)
+    with pytest.raises(Deadlock, match=re.escape(">= (3 << 32 | 2) (holds (3 << 32 | 1))")):
+        run(lambda word: device.aclshmem_int64_wait_until(word, device.ACLSHMEM_CMP_GE, 3 << 32 | 2), flags)
