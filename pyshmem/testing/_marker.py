@@ -1,7 +1,8 @@
 """What `@pytest.mark.pes(...)` asks for."""
 
 import os
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -22,7 +23,15 @@ class Demand(NamedTuple):
 
 def counts_of(node: pytest.Item) -> list[int]:
     """The counts of the closest marker that gives any."""
-    given = next((marker.args for marker in node.iter_markers("pes") if marker.args), [_DEFAULT_COUNT])
+    return _counts_in(next((marker.args for marker in node.iter_markers("pes") if marker.args), [_DEFAULT_COUNT]))
+
+
+def _on_parameters(item: pytest.Item) -> list[pytest.Mark]:
+    """These are the closest markers, though pytest lists them after the function's."""
+    return [marker for marker in getattr(getattr(item, "callspec", None), "marks", ()) if marker.name == "pes"]
+
+
+def _counts_in(given: Sequence[Any]) -> list[int]:
     if len(given) == 1 and isinstance(given[0], list | tuple | range) and given[0]:
         given = list(given[0])
     return list(dict.fromkeys(map(checked_count, given)))
@@ -31,7 +40,14 @@ def counts_of(node: pytest.Item) -> list[int]:
 def count_of(item: pytest.Item) -> int:
     callspec = getattr(item, "callspec", None)
     if callspec is not None and COUNT in callspec.params:
-        return int(callspec.params[COUNT])
+        count = int(callspec.params[COUNT])
+        if any(marker.args and _counts_in(marker.args) != [count] for marker in _on_parameters(item)):
+            raise InvalidArgument(
+                f"a pytest.param asks for its own number of PEs, but a pes marker further out has made it {count}",
+                fix="give the counts in one place: take the marker off the test, its class and its module",
+                where="",
+            )
+        return count
     first, *others = counts_of(item)
     if others:
         raise InvalidArgument(
@@ -45,7 +61,7 @@ def count_of(item: pytest.Item) -> int:
 def demand_of(item: pytest.Item) -> Demand:
     """A setting on a closer marker wins. The checker is on unless a marker or its variable says otherwise."""
     settings: dict[str, object] = {}
-    for marker in item.iter_markers("pes"):
+    for marker in [*_on_parameters(item), *item.iter_markers("pes")]:
         settings = {**marker.kwargs, **settings}
     if settings.get("check") is None and not os.environ.get(TABLE["check"].variable, "").strip():
         settings["check"] = True

@@ -10,6 +10,7 @@ import pyshmem as shmem
 from pyshmem import host
 from pyshmem.device import asc
 from pyshmem.errors import Deadlock, KernelError, OutOfMemory
+from pyshmem.fabric.pe import this_pe
 
 pytestmark = pytest.mark.pes(2)
 
@@ -93,3 +94,9 @@ class TestAClassWithTheMarker:
 class TestUnittest(unittest.TestCase):
     def test_its_methods_run_on_the_modules_count(self):
         self.assertEqual(shmem.n_pes(), 2)
+
+
+@pytest.mark.parametrize("seed", [pytest.param("7", marks=pytest.mark.pes(seed=7))])
+@pytest.mark.pes(seed=3)
+def test_a_parameters_setting_is_the_closest(seed):
+    assert this_pe().settings.seed == int(seed)

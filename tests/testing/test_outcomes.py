@@ -279,3 +279,18 @@ def test_a_run_without_the_marker_loads_neither_numpy_nor_mpi(mpirun):
     """
     run = mpirun(None, "-m", "pytest", mpirun.write(source, "test_it.py"), env=LEAN)
     assert run.returncode == 0, run.stdout
+
+
+def test_a_parameters_count_is_never_ignored(mpirun):
+    source = """
+        import pytest
+
+        pytestmark = pytest.mark.pes(1)
+
+        @pytest.mark.parametrize("n", [pytest.param(n, marks=pytest.mark.pes(n)) for n in (1, 2)])
+        def test_it(n):
+            pass
+        """
+    printed = mpirun(None, "-m", "pytest", "-q", mpirun.write(source, "test_it.py")).stdout
+    assert "a pes marker further out has made it 1" in printed
+    assert "1 failed, 1 passed" in printed
