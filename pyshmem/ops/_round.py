@@ -59,8 +59,10 @@ class Round:
             raise InvalidState("the PEs disagreed about an earlier call on this workspace", fix="make a new workspace")
         self.staging = work + (control_bytes(call.cores, self.n_pes) + self.number % 2 * call.half_bytes)
         self._awaits_greetings = self._is_vector and self.core == 0 and self.n_pes > 1
+        self._lacks_with = self._is_vector
 
     def __enter__(self) -> Self:
+        self._lacks_with = False
         if self._awaits_greetings:
             mine, greeting = self._greeting(self.me), self._own_greeting()
             for pe in self.others():
@@ -98,8 +100,9 @@ class Round:
                 f"a Round cannot wait for core {core} of PE {pe}: "
                 f"its workspace has cores 0 to {self._call.cores - 1} on PEs 0 to {self.n_pes - 1}"
             )
+        stamp = self._stamp(step)
         self._hear_greetings()
-        device.aclshmem_int64_wait_until(self._flag(pe, core), ACLSHMEM_CMP_GE, self._stamp(step))
+        device.aclshmem_int64_wait_until(self._flag(pe, core), ACLSHMEM_CMP_GE, stamp)
 
     def meet(self, step: int = 0) -> None:
         """Complete this core's transfers, and wait until its namesake on every other PE has reached `step` too."""
@@ -111,6 +114,8 @@ class Round:
             self.wait(pe, step)
 
     def _stamp(self, step: int) -> int:
+        if self._lacks_with:
+            raise InvalidState("this Round has not begun", fix="put the body under `with Round(work, call) as turn:`")
         if not 0 <= int(step) < _STEPS:
             raise InvalidArgument(f"a Round's step must be from 0 to {_STEPS - 1}, but it is {step}")
         return self.number << 32 | int(step)

@@ -182,3 +182,15 @@ def test_a_round_refuses_what_would_reach_anothers_flag():
     for mistake, expected in enumerate(words):
         with pytest.raises(InvalidArgument, match=expected):
             ops.Workspace(2).launch(kernel, mistake, call="a mistake", blocks=1)
+
+
+@pytest.mark.pes(2)
+@pytest.mark.parametrize("method", ["signal", "wait"])
+def test_a_round_without_its_with_says_so(method):
+    @asc.jit
+    def kernel(work, call):
+        turn = ops.Round(work, call)
+        getattr(turn, method)(1 - turn.me)
+
+    with pytest.raises(InvalidState, match="put the body under `with Round"), ops.Workspace(cores=1) as workspace:
+        workspace.launch(kernel, call="nothing")
