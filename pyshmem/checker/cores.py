@@ -41,7 +41,10 @@ class CoreFindings:
     def stores_unwritten(self, touch: Touch, unwritten: tuple[int, int]) -> None:
         if self._recorder.is_new(touch.site, UNWRITTEN):
             spot = _spot(touch)
-            fix = "this UB is uninitialised: fill it first, or copy only the written bytes, with data_copy_pad"
+            fix = (
+                "this UB is uninitialised: fill it first, or copy only the written bytes, with data_copy_pad. "
+                "If this was meant as a load, the destination comes first"
+            )
             self._recorder.found(finding_in(spot[7], unwritten, UNWRITTEN, side_of(spot[6], "reads"), None, fix))
 
     def reads_overwritten(self, stager: Touch, touch: Touch, lost: tuple[int, int]) -> None:

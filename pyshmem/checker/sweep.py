@@ -200,7 +200,7 @@ def _ordering(first: Spot, second: Spot) -> str:
     if pe != other_pe:
         fix = "order the two with a barrier, or with a signal and a wait that nothing else satisfies"
         if bool(pipe) != bool(other_pipe):
-            fix += " (a host barrier covers no running kernel)"
+            fix += " (a host barrier serves before a launch, but covers no running kernel)"
     elif pipe and other_pipe:
         fix = "order the cores with sync_all, a cross-core flag or a signal; order kernels on two streams with an event"
     elif "host" in (agent, other_agent):

@@ -23,9 +23,10 @@ def _fix_for(owner: object, name: str) -> str:
         )
     if isinstance(owner, EnumType):
         return f"{owner.__name__} has {', '.join(owner.__members__)}"
-    if not isinstance(owner, ModuleType) or not owner.__name__.startswith("pyshmem"):
+    is_module = isinstance(owner, ModuleType)
+    if (vars(owner)["__name__"] if is_module else type(owner).__module__).partition(".")[0] != "pyshmem":
         return ""
-    for home in _KERNEL_MODULES:
+    for home in _KERNEL_MODULES if is_module else ():
         if hasattr(sys.modules.get(home), name):
             return f"{name} is in {home}"
     spellings = {_plain(known): known for known in dir(owner) if not known.startswith("_")}

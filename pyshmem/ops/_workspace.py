@@ -52,7 +52,8 @@ class Workspace:
         self._require_open()
         if not hasattr(kernel, "__getitem__") or not callable(kernel):
             raise WrongType(
-                f"a workspace launches a kernel, not a {type(kernel).__name__}", fix="decorate it with @asc.jit"
+                f"a workspace launches a kernel, not a {type(kernel).__name__}",
+                fix="decorate it with @asc.jit, and pass it without [blocks]: launch has blocks= for that",
             )
         if not isinstance(call, str):
             raise WrongType(f"a launch's call must be a string, not {call!r}", fix="say what the PEs must agree on")

@@ -85,3 +85,8 @@ def test_a_deadlock_lists_like_writers_once(update):
     assert writers.count("aclshmemx_signal_op writes") == 1
     assert "PEs 0-2, vector core 0: aclshmemx_signal_op writes" in writers
     assert "The same lines wrote 2 more of the awaited words." in writers
+
+
+def test_a_load_with_its_operands_swapped_is_told_their_order():
+    with pytest.raises(DataRace, match="the destination comes first"):
+        launch(private())(lambda source: asc.data_copy(source, tiles(1)[0], N))

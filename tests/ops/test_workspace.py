@@ -194,3 +194,9 @@ def test_a_round_without_its_with_says_so(method):
 
     with pytest.raises(InvalidState, match="put the body under `with Round"), ops.Workspace(cores=1) as workspace:
         workspace.launch(kernel, call="nothing")
+
+
+@pytest.mark.pes(1)
+def test_a_kernel_with_its_blocks_is_told_where_they_go():
+    with pytest.raises(WrongType, match="launch has blocks="), ops.Workspace() as workspace:
+        workspace.launch(pass_on[4], call="passing on")

@@ -31,6 +31,8 @@ def tile():
         (lambda x: device.aclshmem_signal_op, "Fix: try aclshmemx_signal_op"),
         (lambda x: asc.aclshmem_quiet, "Fix: aclshmem_quiet is in pyshmem.device$"),
         (lambda x: asc.RoundMode.RINT, "Fix: RoundMode has CAST_NONE, CAST_RINT"),
+        (lambda x: asc.TQue(asc.TPosition.VECIN, 1).enqueue, "Fix: try enque"),
+        (lambda x: tile().GetValue, "Fix: try get_value$"),
         (lambda x: x.shape, "Fix: an array reaches a kernel as a pointer: pass its sizes"),
         (lambda x: asc.zzzzzz, "vector core 0$"),
         (lambda x: re.Compile, "vector core 0$"),
