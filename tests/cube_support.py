@@ -15,7 +15,7 @@ def on_core(body, chip="910B", kernel_type=KernelType.AIC_ONLY):
     npu, results = this_npu(), []
     before, npu.preferred_chip = npu.preferred_chip, find_chip(chip)
     try:
-        npu.launch("test", lambda: results.append(body()), kernel_type, 1, None)
+        npu.launch("test", lambda: results.append(body()), kernel_type, 1, None, find_chip(chip))
     finally:
         npu.preferred_chip = before
     return results[-1]
