@@ -44,6 +44,13 @@ def test_empty_matrices_give_empty_results_or_zeros():
                 Case(name, *shape).run(workspace).check()
 
 
+@pytest.mark.pes(2)
+def test_a_float16_product_overflows_to_infinity_but_a_sum_of_products_saturates():
+    target = halves(1, 2)
+    ops.matmul_allreduce(target, np.float16([[200]]), np.float16([[400, 200]]))
+    assert target.tolist() == [[np.inf, 65504]]
+
+
 @pytest.mark.pes(3)
 def test_pes_may_split_the_weights_unevenly():
     random, mine = np.random.default_rng(0), [slice(0, 50), slice(50, 50), slice(50, 61)][shmem.my_pe()]

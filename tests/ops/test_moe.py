@@ -37,6 +37,13 @@ def test_the_most_experts_and_choices_fit_ub():
     Exchange(0, [1, 2], top_k=256, experts_per_pe=2048, dtype=np.float32).run(ops.Workspace(cores=1)).verify()
 
 
+@pytest.mark.pes(1)
+def test_a_float16_sum_saturates_but_keeps_an_infinity():
+    exchange = Exchange(0, [1], hidden=3)
+    exchange.x[:], exchange.weights[:] = [60000, -60000, np.inf], 1
+    assert exchange.run(None).y.tolist() == [[65504, -65504, np.inf]]
+
+
 @pytest.mark.pes(3)
 def test_each_slot_gets_its_own_experts_result_in_any_width_and_dtype():
     exchange = Exchange(0, [5, 2, 9], top_k=4)
