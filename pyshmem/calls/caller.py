@@ -4,6 +4,7 @@ from pyshmem.fabric.access import Action, Regions
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.waits import Until, Wait
 from pyshmem.native.address import Region
+from pyshmem.native.copies import OneHop
 from pyshmem.native.words import Atomic
 
 _READS_PER_TURN = 32
@@ -13,6 +14,7 @@ class Caller:
     pe: PE
     most_elements: int  # in one transfer: what the C type of its count holds
     is_plain = False  # a transfer is only its bytes: no observer needs its events, and nothing is to be warned of
+    one_hop: OneHop | None = None  # the short way of transfers to and from UB, which only a core has
     _reads = 0
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:

@@ -39,6 +39,9 @@ def _contiguous(call: Call, putting: bool, blocking: bool) -> Function:
     def transfer(dest: Any, source: Any, nelems: Count, pe: int) -> None:
         """Copy `nelems` elements to or from PE `pe`. An _nbi form is complete only after a quiet or a barrier."""
         caller = call.caller()
+        hop = None if blocking else caller.one_hop
+        if hop is not None and hop.transfer(call.name, call.dtype, call.is_void, dest, source, nelems, pe, putting):
+            return
         origin, target = regions(call, dest, source, nelems, pe, putting, caller.most_elements)
         caller.transfer(call.name, origin, target, blocking)
 

@@ -15,6 +15,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import ALIGNMENTS, require_aligned
 from pyshmem.machine.pipes import CUBE, MTE2, MTE3, S
 from pyshmem.native.address import Pointer, Region, copy
+from pyshmem.native.copies import OneHop
 from pyshmem.native.cores import running_state
 from pyshmem.native.words import Atomic
 
@@ -24,6 +25,7 @@ _ONE_HOP = Route("MTE", False)
 
 class CoreCaller(Caller):
     most_elements = UINT32_MAX
+    one_hop = OneHop(MTE2, MTE3, _ONE_HOP)
 
     def __init__(self) -> None:
         self.core = core = running_core()

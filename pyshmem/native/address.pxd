@@ -4,6 +4,12 @@ from pyshmem.native.memory cimport Allocation, DataType
 
 cdef enum:
     MAX_AXES = 6
+    MAX_SPANS = 3
+
+ctypedef struct Span:
+    char *data
+    Py_ssize_t count, itemsize
+    int kind
 
 
 cdef class Pointer:
@@ -24,3 +30,20 @@ cdef class Region:
     cdef readonly bint dense
     cdef bint reachable(self, bint writing) noexcept
     cdef object make_view(self, array_type, bint writing)
+
+
+cdef class DenseAction:
+    cdef int operands
+    cdef object run(self, const Span *spans)
+
+
+cpdef object run_access(action, tuple reads, tuple writes)
+
+
+cdef inline Region dense_region(Allocation allocation, Py_ssize_t offset, DataType dtype, Py_ssize_t count):
+    """The caller knows that the count is not negative, and far from overflowing."""
+    cdef Region region = Region.__new__(Region)
+    region.allocation, region.dtype, region.offset, region.low = allocation, dtype, offset, offset
+    region.count = region.extents[0] = count
+    region.steps[0], region.axes, region.dense, region.high = dtype.itemsize, 1, True, offset + count * dtype.itemsize
+    return region

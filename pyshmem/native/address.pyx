@@ -102,11 +102,7 @@ cdef class Pointer:
         cdef Py_ssize_t nbytes = scaled(count, self.dtype.itemsize, "a count")
         if nbytes < 0:
             raise InvalidArgument(f"a count must not be negative, but it is {count}")
-        cdef Region region = start_region(self)
-        region.count = region.extents[0] = nbytes // self.dtype.itemsize
-        region.steps[0], region.axes, region.dense = self.dtype.itemsize, 1, True
-        region.high += nbytes
-        return region
+        return dense_region(self.allocation, self.offset, self.dtype, nbytes // self.dtype.itemsize)
 
     def strided(self, tuple shape not None, tuple strides not None):
         """The elements of an array of this shape, with strides in bytes."""
@@ -247,6 +243,39 @@ def copy(source, target):
     target[...] = source
 
 
+@cython.auto_pickle(False)
+cdef class DenseAction:
+    """An action on `operands` contiguous operands, which it takes as addresses: arrays cost more than a short action."""
+
+    cdef object run(self, const Span *spans):
+        raise NotImplementedError
+
+    def __call__(self, *views):
+        cdef Span[MAX_SPANS] spans
+        cdef cnp.ndarray view
+        cdef DataType dtype
+        if len(views) != self.operands:
+            raise TypeError(f"{type(self).__name__} takes {self.operands} arrays")
+        for at, view in enumerate(views):
+            if view is None or not cnp.PyArray_IS_C_CONTIGUOUS(view):
+                raise ValueError("the operands must be contiguous arrays")
+            dtype = data_type(<object>cnp.PyArray_DESCR(view))
+            spans[at] = Span(cnp.PyArray_BYTES(view), cnp.PyArray_SIZE(view), dtype.itemsize, dtype.kind)
+        return self.run(spans)
+
+
+cdef bint find_spans(Span *spans, tuple regions) noexcept:
+    """False if a region is not dense."""
+    cdef Region region
+    for each in regions:
+        region = <Region>each
+        if not region.dense:
+            return False
+        spans[0] = Span(region.allocation.data + region.offset, region.count, region.dtype.itemsize, region.dtype.kind)
+        spans += 1
+    return True
+
+
 cdef object COPY = copy, TO_BYTES = np.ndarray.tobytes
 IRREGULAR = object()
 cdef object DECLINED = IRREGULAR
@@ -262,10 +291,11 @@ def ring_owner(Allocation allocation not None):
     ring(allocation)
 
 
-def run_access(action, tuple reads not None, tuple writes not None):
+cpdef object run_access(action, tuple reads, tuple writes):
     """Return `action(*read_views, *write_views)`, or IRREGULAR, having done nothing, if a region has no plain view."""
     cdef Region region, source, target
     cdef Py_ssize_t at
+    cdef Span[MAX_SPANS] spans
     for region in reads:
         if region is None or not region.reachable(False):
             return DECLINED
@@ -282,13 +312,19 @@ def run_access(action, tuple reads not None, tuple writes not None):
         source = reads[0]
         if source.dense:
             return source.allocation.data[source.low:source.high]
-    views = PyTuple_New(len(reads) + len(writes))
-    for at in range(len(reads) + len(writes)):
-        region = <Region>(reads[at] if at < len(reads) else writes[at - len(reads)])
-        view = region.make_view(NDARRAY, at >= len(reads))
-        Py_INCREF(view)
-        PyTuple_SET_ITEM(views, at, view)
-    result = action(*views)
+    if (
+        isinstance(action, DenseAction) and len(reads) + len(writes) == (<DenseAction>action).operands
+        and find_spans(spans, reads) and find_spans(spans + len(reads), writes)
+    ):
+        result = (<DenseAction>action).run(spans)
+    else:
+        views = PyTuple_New(len(reads) + len(writes))
+        for at in range(len(reads) + len(writes)):
+            region = <Region>(reads[at] if at < len(reads) else writes[at - len(reads)])
+            view = region.make_view(NDARRAY, at >= len(reads))
+            Py_INCREF(view)
+            PyTuple_SET_ITEM(views, at, view)
+        result = action(*views)
     for region in writes:
         ring(region.allocation)
     return result

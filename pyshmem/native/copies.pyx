@@ -1,10 +1,11 @@
-# cython: cdivision=True
+# cython: binding=False, cdivision=True
 """The short way through a contiguous copy or transfer whose arguments are plainly right. It still takes the door."""
 
 cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
+from libc.string cimport memcpy
 
-from pyshmem.native.address cimport Pointer, Region
+from pyshmem.native.address cimport DenseAction, Pointer, Region, Span, dense_region
 from pyshmem.native.cores cimport Core, running_core
 from pyshmem.native.memory cimport Allocation, DataType
 from pyshmem.native.tensors cimport Tensor
@@ -31,10 +32,29 @@ cdef inline Pointer pointer_of(operand):
     return operand if type(operand) is Pointer else (<Tensor>operand).start if isinstance(operand, Tensor) else None
 
 
-cdef inline Region region_at(Allocation allocation, Py_ssize_t offset, DataType dtype, count):
-    cdef Pointer pointer = Pointer.__new__(Pointer)
-    pointer.allocation, pointer.offset, pointer.dtype = allocation, offset, dtype
-    return pointer.region(count)
+cdef inline bint starts_block_of_ub(Pointer pointer) except -1:
+    return pointer.allocation.space == "UB" and not (pointer.allocation.offset + pointer.offset) % BLOCK
+
+
+cdef inline Region region_of(Pointer pointer, Py_ssize_t count):
+    return dense_region(pointer.allocation, pointer.offset, pointer.dtype, count)
+
+
+@cython.final
+cdef class RaggedLoad(DenseAction):
+    """The action of a load with no padding, which fills the rest of its last block with its first element."""
+
+    def __cinit__(self):
+        self.operands = 2
+
+    cdef object run(self, const Span *spans):
+        cdef Py_ssize_t at, size = spans[0].itemsize
+        memcpy(spans[1].data, spans[0].data, spans[0].count * size)
+        for at in range(spans[0].count, spans[1].count):
+            memcpy(spans[1].data + at * size, spans[1].data, size)
+
+
+cdef RaggedLoad RAGGED_LOAD = RaggedLoad()
 
 
 @cython.final
@@ -58,7 +78,7 @@ cdef class PlainCopies:
         return not nbytes % BLOCK and self.issue("data_copy", <Tensor>dst, <Tensor>src, nbytes)
 
     def padded(self, dst, src, params, long long longest, pad_params):
-        """`data_copy_pad` of one run, of at most `longest` bytes, that leaves nothing to pad."""
+        """`data_copy_pad` of one run, of at most `longest` bytes, that asks for no padding."""
         if not (isinstance(dst, Tensor) and isinstance(src, Tensor)) or (<Tensor>dst).start is None:
             return False
         if up_to(params.block_count, 1) != 1 or up_to(params.src_stride, 0) or up_to(params.dst_stride, 0):
@@ -69,7 +89,7 @@ cdef class PlainCopies:
             not is_load or pad_params.is_pad or up_to(pad_params.left_padding, 0) or up_to(pad_params.right_padding, 0)
         ):
             return False
-        return not (is_load and nbytes % BLOCK) and self.issue("data_copy_pad", <Tensor>dst, <Tensor>src, nbytes)
+        return self.issue("data_copy_pad", <Tensor>dst, <Tensor>src, nbytes)
 
     cdef bint issue(self, str call, Tensor dst, Tensor src, long long nbytes) except -1:
         cdef Pointer target = dst.start, source = src.start
@@ -78,27 +98,47 @@ cdef class PlainCopies:
         cdef bint is_store = source.allocation.space == "UB"
         cdef Pointer local = source if is_store else target
         cdef Py_ssize_t size = local.dtype.itemsize
-        if (
-            (dst if is_store else src).position  # GM is position 0
-            or local.allocation.space != "UB"
-            or (local.allocation.offset + local.offset) % BLOCK
-            or BLOCK % size
-            or nbytes % size
-        ):
+        cdef bint other_is_global = not (dst if is_store else src).position  # GM is position 0
+        if not (other_is_global and starts_block_of_ub(local)) or BLOCK % size or nbytes % size:
             return False
         cdef Core core = running_core()
-        action, count = COPY, nbytes // size
+        cdef Py_ssize_t filled = nbytes if is_store else (nbytes + BLOCK - 1) // BLOCK * BLOCK
+        action = COPY if filled == nbytes else RAGGED_LOAD
         if is_store and (mode := core.state_of(self.atomic_mode)).action is not COPY:
             action = mode.store_action(call, target.dtype)
         pipe = self.storing_pipe if is_store else self.loading_pipe
-        core.issue(call, pipe, action, (source.region(count),), (target.region(count),))
+        Core.issue(core, call, pipe, action, (region_of(source, nbytes // size),), (region_of(target, filled // size),))
+        return True
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class OneHop:
+    """ACLSHMEM's put_nbi from UB and get_nbi into it, which take this `route`."""
+
+    cdef object loading_pipe, storing_pipe, route
+
+    def __init__(self, loading_pipe, storing_pipe, route):
+        self.loading_pipe, self.storing_pipe, self.route = loading_pipe, storing_pipe, route
+
+    def transfer(self, call, DataType dtype, bint is_void, dst, src, count, number, bint putting):
+        """If it returns False, it has done nothing."""
+        cdef Pointer local = pointer_of(src if putting else dst)
+        if local is None or not starts_block_of_ub(local):
+            return False
+        cdef tuple sides = plain_sides(dtype, is_void, dst, src, count, number, putting)
+        if sides is None:
+            return False
+        pipe = self.storing_pipe if putting else self.loading_pipe
+        Core.issue(running_core(), call, pipe, COPY, (sides[0],), (sides[1],), 0, self.route)
         return True
 
 
 cpdef tuple plain_sides(DataType dtype, bint is_void, dst, src, count, number, bint putting):
     """The source and the target of an ACLSHMEM transfer between two allocations, or None if they need a closer look."""
     cdef Pointer target = pointer_of(dst), source = pointer_of(src)
-    if target is None or source is None or up_to(count, MOST_ELEMENTS) < 0:
+    cdef long long elements = up_to(count, MOST_ELEMENTS)
+    if target is None or source is None or elements < 0:
         return None
     if not is_void:
         if source.dtype is not target.dtype or not (dtype is None or dtype is target.dtype):
@@ -116,4 +156,4 @@ cpdef tuple plain_sides(DataType dtype, bint is_void, dst, src, count, number, b
         origin = origin.on(pe)
     if to is origin:
         return None
-    return region_at(origin, source.offset, dtype, count), region_at(to, target.offset, dtype, count)
+    return dense_region(origin, source.offset, dtype, elements), dense_region(to, target.offset, dtype, elements)

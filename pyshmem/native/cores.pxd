@@ -14,6 +14,7 @@ cdef class Core(Agent):
     cdef list observers
     cdef dict states
     cdef object made_flags
+    cpdef issue(self, call, pipe, action, tuple reads, tuple writes, size=*, route=*)
     cdef object state_of(self, kind)
     cdef int drain(self) except -1
     cpdef end_body(self)

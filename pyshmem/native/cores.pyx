@@ -8,16 +8,18 @@ A call written `Class.method(self)` spares the search for a subclass's method.
 cimport cython
 from cpython.pythread cimport PyThread_get_thread_ident
 
+from pyshmem.native.address cimport run_access
 from pyshmem.native.agents cimport Agent, Scheduler
 from pyshmem.native.helpers cimport running_agent, user_site
 from pyshmem.native.local_memory cimport PhysicalCore
 
 from pyshmem.errors import Error, InvalidArgument, InvalidState
-from pyshmem.native.address import IRREGULAR, run_access
+from pyshmem.native import address
 
 __tracebackhide__ = True
 
 cdef object core_type = None, flags_type = None, S = None, ALL = None
+cdef object IRREGULAR = address.IRREGULAR
 cdef dict CORES_PER_BLOCK = None
 
 
@@ -66,7 +68,7 @@ cdef class Core(Agent):
             self.made_flags = flags_type(self)
         return self.made_flags
 
-    def issue(self, call, pipe, action, reads, writes, size=0, route=None):
+    cpdef issue(self, call, pipe, action, tuple reads, tuple writes, size=0, route=None):
         """The door: run `action(*read_views, *write_views)` as an instruction of `pipe`, and return its result.
 
         `size` is the work done, for the cost model; 0 stands for the bytes of the largest region.

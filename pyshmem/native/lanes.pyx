@@ -1,19 +1,39 @@
+# cython: binding=False
 """The short way through a vector instruction's count form."""
 
+cimport cython
 cimport numpy as cnp
-from cpython.number cimport PyIndex_Check, PyNumber_Index
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.number cimport PyIndex_Check
 from libc.stdint cimport uint16_t
 
-from pyshmem.native.address cimport Pointer, Region
+from pyshmem.native.address cimport DenseAction, Pointer, Region, Span, dense_region
+from pyshmem.native.c cimport K_BFLOAT16, K_FLOAT16, K_FLOAT32
 from pyshmem.native.cores cimport Core, running_core
+from pyshmem.native.memory cimport DataType
+from pyshmem.native.tensors cimport Tensor
 
 cnp.import_array()
 
 cdef extern from "lanes.h" nogil:
     void half_lanes(int op, uint16_t *out, const uint16_t *left, const uint16_t *right, float scalar, size_t count)
     void axpy_floats(float *out, const float *source, float scalar, const float *sums, size_t count)
+    void widen_halves(float *, const uint16_t *, size_t)
+    void widen_bfloats(float *, const uint16_t *, size_t)
+
+cdef extern from "numpy/arrayobject.h":
+    object PyArray_Scalar(void *, cnp.dtype, void *)
 
 HALF_OPERATIONS = ("add", "subtract", "multiply", "divide", "maximum", "minimum")  # in the order of lane_op_t
+
+cdef object V = None, mask_register = None, ALL_LANES = None, scalar_of = None
+
+
+def define_count_forms(vector_pipe, kind_of_mask, all_lanes, convert_scalar):
+    """Give the pipe, the kind of a core's state that holds its mask, the mask's first value, and `scalar_of`."""
+    global V, mask_register, ALL_LANES, scalar_of
+    V, mask_register, ALL_LANES, scalar_of = vector_pipe, kind_of_mask, all_lanes, convert_scalar
 
 
 cdef inline Py_ssize_t address_of(Pointer pointer) noexcept:
@@ -22,52 +42,97 @@ cdef inline Py_ssize_t address_of(Pointer pointer) noexcept:
 
 cpdef Pointer aligned_in_ub(tensor):
     """The pointer of a tensor that starts at a block of UB; None for anything else."""
-    pointer = getattr(tensor, "pointer", None)
-    if type(pointer) is not Pointer or (<Pointer>pointer).allocation.space != "UB" or address_of(pointer) % 32:
+    cdef Pointer pointer = (<Tensor>tensor).start if isinstance(tensor, Tensor) else None
+    return None if pointer is None or pointer.allocation.space != "UB" or address_of(pointer) % 32 else pointer
+
+
+cdef Region plain_target(tuple form, dict named, dst):
+    """What a call that ends in just a count writes, if that is aligned in UB."""
+    cdef int overflow
+    cdef Pointer target = aligned_in_ub(dst)
+    if target is None or len(form) + len(named) != 1:
         return None
-    return pointer
+    given = form[0] if form else named.get("count")
+    cdef long long count = PyLong_AsLongLongAndOverflow(given, &overflow) if PyIndex_Check(given) else 0
+    return dense_region(target.allocation, target.offset, target.dtype, count) if 0 < count <= 0x7FFFFFFF else None
 
 
-def plain_regions(tuple form not None, dict named not None, dst, *sources):
-    """The dtypes, reads and writes of a call that ends in just a count, or None if its operands need a closer look.
+cdef Region plain_source(tensor, Region written):
+    """What it reads of a source, if that is aligned in UB, and is the destination or clear of it."""
+    cdef Pointer source = aligned_in_ub(tensor)
+    if source is None or written is None:
+        return None
+    cdef Region read = dense_region(source.allocation, source.offset, source.dtype, written.count)
+    cdef Py_ssize_t ahead = address_of(source) - written.allocation.offset - written.offset
+    if read.low - read.high < ahead < written.high - written.low and (ahead or source.dtype is not written.dtype):
+        return None
+    return read
 
-    They need none if they are aligned in UB, and each source is the destination or clear of it. dst's dtype is first.
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class CountForm:
+    """One instruction's count form. A method that returns False has done nothing: its operands need a closer look.
+
+    `action_for(dtypes, generation)` takes dst's dtype and the sources', and may give None. For an instruction with a
+    scalar it gives what makes the action from that scalar.
     """
-    if len(form) + len(named) != 1:
-        return None
-    count = form[0] if form else named.get("count")
-    cdef Pointer source, target = aligned_in_ub(dst)
-    if target is None or not PyIndex_Check(count) or PyNumber_Index(count) <= 0:
-        return None
-    cdef Region read, written = target.region(count)
-    cdef list reads = [], dtypes = [target.dtype]
-    cdef Py_ssize_t ahead
-    for tensor in sources:
-        source = aligned_in_ub(tensor)
-        if source is None:
-            return None
-        read, ahead = source.region(count), address_of(source) - address_of(target)
-        if read.low - read.high < ahead < written.high - written.low and (ahead or source.dtype is not target.dtype):
-            return None
-        reads.append(read)
-        dtypes.append(source.dtype)
-    return tuple(dtypes), tuple(reads), (written,)
 
+    cdef object call, action_for, action, chip
+    cdef bint reads_dst
+    cdef tuple dtypes  # with `chip`, what `action` is for
 
-cdef class CountForms:
-    """`mask_register` is the kind of a core's state that holds its mask."""
+    def __init__(self, call, action_for, bint reads_dst=False):
+        self.call, self.action_for, self.reads_dst = call, action_for, reads_dst
 
-    cdef object pipe, mask_register, all_lanes
+    def unary(self, tuple form not None, dict named not None, dst, src):
+        cdef Region written = plain_target(form, named, dst), read = plain_source(src, written)
+        return read is not None and self.issue((read,), written, None)
 
-    def __init__(self, pipe, mask_register, all_lanes):
-        self.pipe, self.mask_register, self.all_lanes = pipe, mask_register, all_lanes
+    def binary(self, tuple form not None, dict named not None, dst, src0, src1):
+        cdef Region written = plain_target(form, named, dst)
+        cdef Region left = plain_source(src0, written), right = plain_source(src1, written)
+        return left is not None and right is not None and self.issue((left, right), written, None)
 
-    def issue(self, call, action, reads, writes):
-        """Issue a count form, which leaves the mask as it is at a kernel's start."""
+    def with_scalar(self, tuple form not None, dict named not None, dst, src, scalar):
+        cdef Region written = plain_target(form, named, dst), read = plain_source(src, written)
+        return read is not None and scalar is not None and self.issue((read,), written, scalar)
+
+    def from_scalar(self, tuple form not None, dict named not None, dst, scalar):
+        cdef Region written = plain_target(form, named, dst)
+        return written is not None and scalar is not None and self.issue((), written, scalar)
+
+    cdef bint issue(self, tuple reads, Region written, scalar) except -1:
         cdef Core core = running_core()
-        core.issue(call, self.pipe, action, reads, writes)
-        mask = core.state_of(self.mask_register)
-        mask.counting, mask.value = False, self.all_lanes
+        action = self.action_of(reads, written, core.launch.chip)
+        if action is None:
+            return False
+        if scalar is not None:
+            action = action(self.converted(scalar, (<Region>reads[0] if reads else written).dtype))
+        writes = (written,)
+        Core.issue(core, self.call, V, action, reads + writes if self.reads_dst else reads, writes)
+        mask = core.state_of(mask_register)  # a count form leaves it as it is at a kernel's start
+        mask.counting, mask.value = False, ALL_LANES
+        return True
+
+    cdef object action_of(self, tuple reads, Region written, chip):
+        cdef Py_ssize_t at
+        if chip is self.chip and len(self.dtypes) == 1 + len(reads) and self.dtypes[0] is written.dtype:
+            for at in range(len(reads)):
+                if self.dtypes[1 + at] is not (<Region>reads[at]).dtype:
+                    break
+            else:
+                return self.action
+        dtypes = tuple([(<Region>region).dtype for region in (written,) + reads])
+        action = self.action_for(dtypes, chip.generation)
+        self.dtypes, self.chip, self.action = dtypes, chip, action
+        return action
+
+    cdef object converted(self, scalar, DataType dtype):
+        if dtype.kind != K_FLOAT32 or not PyFloat_Check(scalar):
+            return scalar_of(self.call, scalar, dtype)
+        cdef float value = <float>PyFloat_AS_DOUBLE(scalar)
+        return PyArray_Scalar(&value, dtype.dtype, NULL)
 
 
 cdef class HoldingScalar:
@@ -106,15 +171,33 @@ cdef class HalfArithmetic:
             half_lanes(self.op, halves_of(out, count), halves_of(left, count), NULL, right, count)
 
 
-cdef float *floats_of(cnp.ndarray array, Py_ssize_t count) except NULL:
-    if cnp.PyArray_TYPE(array) != cnp.NPY_FLOAT32 or not cnp.PyArray_ISCARRAY_RO(array) or cnp.PyArray_SIZE(array) != count:
-        raise ValueError("the operands must be contiguous float32 arrays of one size")
-    return <float *>cnp.PyArray_DATA(array)
+@cython.final
+cdef class FloatAxpy(DenseAction):
+    """out = source * scalar + sums, on float32. It takes source, sums and out."""
+
+    cdef float scalar
+
+    def __cinit__(self, float scalar):
+        self.operands, self.scalar = 3, scalar
+
+    cdef object run(self, const Span *spans):
+        for at in range(3):
+            if spans[at].kind != K_FLOAT32 or spans[at].count != spans[0].count:
+                raise ValueError("the operands must be float32 arrays of one size")
+        axpy_floats(<float *>spans[2].data, <float *>spans[0].data, self.scalar, <float *>spans[1].data, spans[0].count)
 
 
-def float_axpy(cnp.ndarray source not None, float scalar, cnp.ndarray sums not None, cnp.ndarray out not None):
-    """out = source * scalar + sums, on contiguous float32 arrays."""
-    cdef Py_ssize_t count = cnp.PyArray_SIZE(out)
-    if not cnp.PyArray_ISWRITEABLE(out):
-        raise ValueError("out is read-only")
-    axpy_floats(floats_of(out, count), floats_of(source, count), scalar, floats_of(sums, count), count)
+@cython.final
+cdef class Widening(DenseAction):
+    """The cast from float16 or bfloat16 to float32, between operands that do not overlap."""
+
+    def __cinit__(self):
+        self.operands = 2
+
+    cdef object run(self, const Span *spans):
+        if spans[0].kind not in (K_FLOAT16, K_BFLOAT16) or spans[1].kind != K_FLOAT32 or spans[0].count != spans[1].count:
+            raise ValueError("the operands must be a 16-bit float array and a float32 array of one size")
+        if spans[0].kind == K_FLOAT16:
+            widen_halves(<float *>spans[1].data, <uint16_t *>spans[0].data, spans[0].count)
+        else:
+            widen_bfloats(<float *>spans[1].data, <uint16_t *>spans[0].data, spans[0].count)

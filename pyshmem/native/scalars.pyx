@@ -140,6 +140,10 @@ cdef uint64_t bits_of(value) except? 12345:
 
 
 cdef inline ScalarType type_of(value):
+    if type(value) is int:
+        return None
+    if type(value) is INT32.python_type:
+        return INT32
     cdef PyObject *found = PyDict_GetItem(BY_TYPE, type(value))
     return None if found == NULL else <ScalarType>found
 
@@ -290,9 +294,9 @@ cdef ScalarType INT8 = scalar_type("int8"), INT32 = scalar_type("int32"), INT64 
 cdef ScalarType FLOAT32 = scalar_type("float32")
 
 
-def number(value, dtype):
+cpdef object number(value, dtype):
     """`value` as a runtime scalar of that type."""
-    return scalar_type(dtype).convert(value)
+    return (INT32 if dtype is INT32.dtype else scalar_type(dtype)).convert(value)
 
 
 def is_runtime(value):

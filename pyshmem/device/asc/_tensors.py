@@ -20,7 +20,7 @@ from pyshmem.machine.pipes import OWNER_OF, S
 from pyshmem.native import tensors
 from pyshmem.native.address import Pointer
 from pyshmem.native.cores import running_state
-from pyshmem.native.elements import ElementAccess
+from pyshmem.native.elements import GlobalElements, LocalElements, define_elements
 from pyshmem.native.memory import Allocation, DataType
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _poll(word: Pointer, value: Any) -> None:
     running_core().poll(wait)
 
 
-_ELEMENTS = ElementAccess(S, _storing, _poll)
+define_elements(S, _storing, _poll)
 
 
 class Tensor(tensors.Tensor):
@@ -88,7 +88,7 @@ class Tensor(tensors.Tensor):
         self.shape_info = shape_info
 
 
-class GlobalTensor(Tensor):
+class GlobalTensor(Tensor, GlobalElements):
     __slots__ = ()
     DEFAULT_POSITION = TPosition.GM
     HOW_TO_BIND = "call set_global_buffer on it first"
@@ -111,12 +111,6 @@ class GlobalTensor(Tensor):
 
     def get_phy_addr(self, offset: int = 0) -> Pointer:
         return self.pointer + offset
-
-    def get_value(self, offset: int) -> Any:
-        return _ELEMENTS.load(self.pointer, offset)
-
-    def set_value(self, offset: int, value: Any) -> None:
-        _ELEMENTS.store(self.pointer, offset, value)
 
     def set_l2_cache_hint(self, mode: Any = 0, rw_mode: Any = 3) -> None:
         """A hint, which changes no result."""
@@ -158,7 +152,7 @@ def _address_of(pointer: Pointer) -> LocalAddress:
     return address
 
 
-class LocalTensor(Tensor):
+class LocalTensor(Tensor, LocalElements):
     __slots__ = ()
     DEFAULT_POSITION = TPosition.VECCALC
     HOW_TO_BIND = "give it a position, an address and a size, or pass it to a queue's alloc_tensor"
@@ -207,12 +201,6 @@ class LocalTensor(Tensor):
         running_state(AddressedTypes)[pointer.allocation] = pointer.dtype
         return _address_of(pointer + offset)
 
-    def get_value(self, index: int) -> Any:
-        return _ELEMENTS.load(self._in_ub("get_value"), index)
-
-    def set_value(self, index: int, value: Any) -> None:
-        _ELEMENTS.store(self._in_ub("set_value"), index, value)
-
     def reinterpret_cast(self, dtype: Any) -> Self:
         """The same bytes as another type."""
         pointer = self.pointer.view(dtype)
@@ -243,15 +231,6 @@ class LocalTensor(Tensor):
         from pyshmem.device.asc._printing import write_file
 
         write_file(self, file_name)
-
-    def _in_ub(self, call: str) -> Pointer:
-        pointer = self.pointer
-        if pointer.allocation.space != "UB":
-            raise InvalidArgument(
-                f"{call} reaches only UB and global memory, but is given {pointer.allocation}",
-                fix="copy the data to global memory first, or look at it with dump_tensor",
-            )
-        return pointer
 
 
 def local_tensor(value: Any, what: str) -> LocalTensor:

@@ -7,7 +7,7 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.device.asc._vector.elementwise import binary, unary, with_scalar
 from pyshmem.device.asc._vector.operands import FLOATS, INTEGERS, Array, Types
-from pyshmem.native.lanes import float_axpy
+from pyshmem.native.lanes import FloatAxpy
 
 __all__ = [
     "add",
@@ -75,7 +75,7 @@ fused_mul_add_relu = binary(
     "fused_mul_add_relu", FLOATS, lambda a, b, dst: _relu(dst * a + b), "dst = relu(dst * src0 + src1)", reads_dst=True
 )
 axpy = with_scalar(
-    "axpy", _PRODUCTS, lambda x, a, dst: x * a + dst, "dst += src * scalar", reads_dst=True, on_floats=float_axpy
+    "axpy", _PRODUCTS, lambda x, a, dst: x * a + dst, "dst += src * scalar", reads_dst=True, on_floats=FloatAxpy
 )
 
 adds = with_scalar("adds", _NUMBERS, np.add, "dst = src + scalar")

@@ -1,6 +1,6 @@
 """Instructions whose destination has another type than their sources."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from pyshmem.device.asc._vector.elementwise import (
     Binary,
     apply,
     binary,
-    issue_counted,
     operands_of,
     repeat_strides,
 )
@@ -42,7 +41,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import S
 from pyshmem.native.address import Pointer
 from pyshmem.native.halves import narrow, widen
-from pyshmem.native.lanes import plain_regions
+from pyshmem.native.lanes import CountForm, Widening
 
 __all__ = ["cast", "cast_deq", "set_deq_scale", "add_deq_relu", "add_relu_cast", "sub_relu_cast", "mul_cast"]
 
@@ -73,9 +72,7 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *form: Any, 
     The call ends in (count) or in (mask, repeat_times, repeat_params, is_set_mask=True).
     """
     mode = round_mode if type(round_mode) is RoundMode else member(RoundMode, round_mode, "cast's round_mode")
-    plain = plain_regions(form, named, dst, src)
-    if plain and (action := _dense_action(plain[0], mode, generation())):
-        issue_counted("cast", action, plain[1], plain[2])
+    if _COUNTED_CASTS[mode].unary(form, named, dst, src):
         return
     target, source = in_ub("cast", "dst", dst), in_ub("cast", "src", src)
     converted = _conversion(source.dtype, target.dtype, mode, generation())
@@ -86,12 +83,15 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *form: Any, 
 
 
 @cache
-def _dense_action(dtypes: tuple[DataType, ...], mode: RoundMode, chip: str) -> Action | None:
+def _dense_action(mode: RoundMode, dtypes: tuple[DataType, ...], chip: str) -> Action | None:
     target, source = dtypes
     converted = _conversion(source, target, mode, chip)
     if "int4" in (source.name, target.name):
         return None
-    return widen if converted is widen else lambda values, out: narrow(converted(values), out)
+    return Widening() if converted is widen else lambda values, out: narrow(converted(values), out)
+
+
+_COUNTED_CASTS = {mode: CountForm("cast", partial(_dense_action, mode)) for mode in RoundMode}
 
 
 @cache

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from operator import attrgetter
 from typing import Any, Protocol
 
@@ -30,16 +30,17 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
 from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
-from pyshmem.fabric.access import Action, Regions
+from pyshmem.fabric.access import Action
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer, Region
 from pyshmem.native.halves import narrow
-from pyshmem.native.lanes import HALF_OPERATIONS, CountForms, HalfArithmetic, HoldingScalar, plain_regions
+from pyshmem.native.lanes import HALF_OPERATIONS, CountForm, HalfArithmetic, HoldingScalar, define_count_forms
 
 MASK_FORM = "mask repeat_times repeat_params is_set_mask=True"
 USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask:flag")
-issue_counted = CountForms(V, MaskRegister, ALL_LANES).issue
 _FIELDS = {kind: attrgetter(*kind.__match_args__) for kind in (UnaryRepeatParams, BinaryRepeatParams)}
+
+define_count_forms(V, MaskRegister, ALL_LANES, scalar_of)
 
 
 class Unary(Protocol):
@@ -98,7 +99,7 @@ def apply(
 class Instruction:
     """`formula` takes the sources, then any scalar, then the old `dst` if `reads_dst`. Halves come as float32.
 
-    `on_floats` is a quicker way to the same result when all is dense float32. It also takes the array to store in.
+    `on_floats(scalar)` gives a quicker action with the same result, for when all is dense float32.
     """
 
     def __init__(
@@ -107,13 +108,14 @@ class Instruction:
         types: Types,
         formula: Formula,
         *,
+        has_scalar: bool = False,
         reads_dst: bool = False,
         accumulates: bool = False,
-        on_floats: Action | None = None,
+        on_floats: Callable[[Any], Action] | None = None,
     ) -> None:
         self.name, self._types, self._formula, self._on_floats = name, types, formula, on_floats
         self._reads_dst, self._accumulates = reads_dst, accumulates
-        self._direct = cache(self._action)
+        self.counted = CountForm(name, cache(self._action_from_scalar if has_scalar else self._action), reads_dst)
 
     def in_any_form(self, form: Arguments, dst: Any, *scalar: Any, **sources: Any) -> None:
         name, formula = self.name, self._formula
@@ -130,23 +132,17 @@ class Instruction:
 
         apply(name, compute, target, *operands, *[target] * self._reads_dst, accumulates=self._accumulates)
 
-    def directly(self, plain: tuple[tuple[DataType, ...], Regions, Regions], *scalar: Any) -> bool:
-        """Run a count form that `plain_regions` passed, with the least work, unless its dtypes need `in_any_form`."""
-        dtypes, reads, writes = plain
-        action = self._direct(dtypes)
-        if action is None:
-            return False
-        if scalar:
-            action = HoldingScalar(action, scalar_of(self.name, scalar[0], dtypes[1]))
-        issue_counted(self.name, action, reads + writes if self._reads_dst else reads, writes)
-        return True
+    def _action_from_scalar(self, dtypes: tuple[DataType, ...], chip: str) -> Callable[[Any], Action] | None:
+        if self._on_floats and all(dtype is float32 for dtype in dtypes):
+            return self._on_floats
+        action = self._action(dtypes, chip)
+        return None if action is None else partial(HoldingScalar, action)
 
-    def _action(self, dtypes: tuple[DataType, ...]) -> Action | None:
+    def _action(self, dtypes: tuple[DataType, ...], _chip: str) -> Action | None:
+        """The least work for a count form, unless its dtypes need `in_any_form`."""
         formula = self._formula
         if not self._types.are_everywhere(*dtypes):
             return None
-        if self._on_floats and all(dtype is float32 for dtype in dtypes):
-            return self._on_floats
         if isinstance(formula, np.ufunc):
             if dtypes[0] is float16 and formula.__name__ in HALF_OPERATIONS:
                 return HalfArithmetic(formula.__name__)
@@ -166,8 +162,7 @@ def unary(name: str, types: Types, formula: Formula, doc: str) -> Unary:
     instruction = Instruction(name, types, formula)
 
     def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
-        plain = plain_regions(form, named, dst, src)
-        if not (plain and instruction.directly(plain)):
+        if not instruction.counted.unary(form, named, dst, src):
             instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, src=src)
 
     declared: Unary = _declared(call, name, doc)
@@ -178,8 +173,7 @@ def binary(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -
     instruction = Instruction(name, types, formula, **traits)
 
     def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
-        plain = plain_regions(form, named, dst, src0, src1)
-        if not (plain and instruction.directly(plain)):
+        if not instruction.counted.binary(form, named, dst, src0, src1):
             arguments = USUAL_FORMS.bind(name, form, named)
             if "count" in arguments:
                 arguments["is_set_mask"] = True  # pyasc accepts it here, but the instruction has no such switch
@@ -190,11 +184,10 @@ def binary(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -
 
 
 def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -> WithScalar:
-    instruction = Instruction(name, types, formula, **traits)
+    instruction = Instruction(name, types, formula, has_scalar=True, **traits)
 
     def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
-        plain = plain_regions(form, named, dst, src)
-        if not (plain and instruction.directly(plain, scalar)):
+        if not instruction.counted.with_scalar(form, named, dst, src, scalar):
             instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, scalar, src=src)
 
     declared: WithScalar = _declared(call, name, doc)

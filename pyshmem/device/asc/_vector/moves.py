@@ -1,12 +1,15 @@
 """Instructions that fill, spread and gather elements without computing."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, whole_number
+from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
-from pyshmem.device.asc._vector.elementwise import apply, issue_counted
+from pyshmem.device.asc._vector.elementwise import apply
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
 from pyshmem.device.asc._vector.operands import (
@@ -26,11 +29,12 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.params import BrcbRepeatParams, CopyRepeatParams, GatherRepeatParams, params_of
 from pyshmem.errors import Misaligned
+from pyshmem.fabric.access import Action
 from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import V
 from pyshmem.native.address import Pointer
 from pyshmem.native.halves import narrow
-from pyshmem.native.lanes import plain_regions
+from pyshmem.native.lanes import CountForm
 
 __all__ = ["duplicate", "copy", "brcb", "gather", "gatherb", "scatter", "bilinear_interpolation"]
 
@@ -53,22 +57,32 @@ def _pair(call: str, dst: Any, src: Any) -> tuple[Pointer, Pointer, int]:
     return target, source, REPEAT // target.dtype.itemsize
 
 
+def _filling(value: Any) -> Action:
+    return lambda out: out.fill(value)
+
+
+@cache
+def _filling_of(dtypes: tuple[DataType, ...], _chip: str) -> Callable[[Any], Action]:
+    MOVABLE.check("duplicate", *dtypes)
+    return _filling
+
+
+_COUNTED_DUPLICATE = CountForm("duplicate", _filling_of)
+
+
 def duplicate(dst: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
     """dst = scalar. The call ends in (count) or (mask, repeat_times, dst_block_stride, dst_repeat_stride)."""
+    if _COUNTED_DUPLICATE.from_scalar(form, named, dst, scalar):
+        return
     target = in_ub("duplicate", "dst", dst)
     MOVABLE.check("duplicate", target.dtype)
-    value, plain = scalar_of("duplicate", scalar, target.dtype), plain_regions(form, named, dst)
-    if plain:
-        issue_counted("duplicate", lambda out: out.fill(value), *plain[1:])
-        return
+    value = scalar_of("duplicate", scalar, target.dtype)
     arguments, strides = _DUPLICATE_FORMS.bind("duplicate", form, named), None
     if "mask" in arguments:
         strides = strides_of("duplicate", arguments, "dst_block_stride", "dst_repeat_stride", UINT16_MAX, UINT8_MAX)
     lanes = lanes_of("duplicate", arguments, REPEAT // target.dtype.itemsize)
     if lanes.total:
-        running_core().issue(
-            "duplicate", V, lambda out: out.fill(value), (), (Operand.of(target, lanes, strides).region(),)
-        )
+        running_core().issue("duplicate", V, _filling(value), (), (Operand.of(target, lanes, strides).region(),))
 
 
 def copy(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pyshmem.native.lanes import HALF_OPERATIONS, HalfArithmetic, float_axpy
+from pyshmem.native.lanes import HALF_OPERATIONS, FloatAxpy, HalfArithmetic
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 
@@ -24,5 +24,5 @@ def test_every_float16_computes_as_in_numpy(name, run, right):
 def test_float32_axpy_rounds_the_product_and_then_the_sum(count):
     source, sums = np.random.default_rng(count).normal(size=(2, count)).astype(np.float32)
     expected = source * np.float32(0.3) + sums
-    float_axpy(source, 0.3, sums, sums)
+    FloatAxpy(0.3)(source, sums, sums)
     np.testing.assert_array_equal(sums, expected)

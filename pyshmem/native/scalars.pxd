@@ -1,0 +1,1 @@
+cpdef object number(value, dtype)
