@@ -23,21 +23,16 @@ cdef inline int kind_of(cnp.ndarray array) except -1:
     return data_type(<object>cnp.PyArray_DESCR(array)).kind
 
 
-def widen(cnp.ndarray values not None, cnp.ndarray out=None, *, bint portable=False):
+def widen(cnp.ndarray values not None, *, bint portable=False):
     """The values as float32: a new C-contiguous array, or `values` itself if it is float32.
 
-    16-bit floats go to `out`, if that is given: a C-contiguous float32 array of their size, which they do not overlap.
     `portable` leaves the CPU's own conversion unused.
     """
     cdef int kind = kind_of(values)
     if kind != K_FLOAT16 and kind != K_BFLOAT16:
         return values.astype(np.float32, copy=False)
     cdef cnp.ndarray source = cnp.PyArray_FROM_OF(values, cnp.NPY_ARRAY_IN_ARRAY)
-    cdef cnp.ndarray result = out
-    if out is None:
-        result = cnp.PyArray_EMPTY(cnp.PyArray_NDIM(source), cnp.PyArray_DIMS(source), cnp.NPY_FLOAT32, 0)
-    elif cnp.PyArray_TYPE(out) != cnp.NPY_FLOAT32 or not cnp.PyArray_ISCARRAY(out) or cnp.PyArray_SIZE(out) != cnp.PyArray_SIZE(source):
-        raise ValueError("out must be a writable, contiguous float32 array of the values' size")
+    cdef cnp.ndarray result = cnp.PyArray_EMPTY(cnp.PyArray_NDIM(source), cnp.PyArray_DIMS(source), cnp.NPY_FLOAT32, 0)
     cdef const uint16_t *halves = <uint16_t *>cnp.PyArray_DATA(source)
     cdef float *floats = <float *>cnp.PyArray_DATA(result)
     cdef size_t i, count = cnp.PyArray_SIZE(source)

@@ -65,3 +65,10 @@ static void axpy_floats(float *out, const float *source, float scalar, const flo
     for (size_t i = HAS_F16C ? axpy_avx2(out, source, scalar, sums, count) : 0; i < count; i++)
         out[i] = source[i] * scalar + sums[i];
 }
+
+/* A cast saturates: what has rounded to `infinity` from a finite float becomes the largest value, one below it. */
+static void saturate_narrowed(uint16_t *out, const float *in, uint16_t infinity, size_t count) {
+    uint16_t any = 0;
+    for (size_t i = 0; i < count; i++) any |= (out[i] & 0x7fff) == infinity;
+    for (size_t i = 0; any && i < count; i++) out[i] -= (out[i] & 0x7fff) == infinity && !__builtin_isinf(in[i]);
+}

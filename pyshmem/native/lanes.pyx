@@ -21,6 +21,9 @@ cdef extern from "lanes.h" nogil:
     void axpy_floats(float *out, const float *source, float scalar, const float *sums, size_t count)
     void widen_halves(float *, const uint16_t *, size_t)
     void widen_bfloats(float *, const uint16_t *, size_t)
+    void narrow_halves(uint16_t *, const float *, size_t)
+    void narrow_bfloats(uint16_t *, const float *, size_t)
+    void saturate_narrowed(uint16_t *out, const float *source, uint16_t infinity, size_t count)
 
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Scalar(void *, cnp.dtype, void *)
@@ -195,9 +198,32 @@ cdef class Widening(DenseAction):
         self.operands = 2
 
     cdef object run(self, const Span *spans):
-        if spans[0].kind not in (K_FLOAT16, K_BFLOAT16) or spans[1].kind != K_FLOAT32 or spans[0].count != spans[1].count:
-            raise ValueError("the operands must be a 16-bit float array and a float32 array of one size")
+        require_cast(spans[0], spans[1])
         if spans[0].kind == K_FLOAT16:
             widen_halves(<float *>spans[1].data, <uint16_t *>spans[0].data, spans[0].count)
         else:
             widen_bfloats(<float *>spans[1].data, <uint16_t *>spans[0].data, spans[0].count)
+
+
+@cython.final
+cdef class Narrowing(DenseAction):
+    """The cast back, which rounds to nearest even and saturates."""
+
+    def __cinit__(self):
+        self.operands = 2
+
+    cdef object run(self, const Span *spans):
+        cdef float *floats = <float *>spans[0].data
+        cdef uint16_t *halves = <uint16_t *>spans[1].data
+        require_cast(spans[1], spans[0])
+        if spans[1].kind == K_FLOAT16:
+            narrow_halves(halves, floats, spans[0].count)
+        else:
+            narrow_bfloats(halves, floats, spans[0].count)
+        saturate_narrowed(halves, floats, 0x7C00 if spans[1].kind == K_FLOAT16 else 0x7F80, spans[0].count)
+
+
+cdef int require_cast(Span halves, Span floats) except -1:
+    if halves.kind not in (K_FLOAT16, K_BFLOAT16) or floats.kind != K_FLOAT32 or halves.count != floats.count:
+        raise ValueError("the operands must be a 16-bit float array and a float32 array of one size")
+    return 0

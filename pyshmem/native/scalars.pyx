@@ -60,6 +60,7 @@ cdef dict BY_TYPE = {}
 cdef dict BY_DTYPE = {}
 cdef object running_agent = None
 cdef object lost_fraction = None
+cdef object last_kernel_globals = None
 
 
 def connect(agent, on_lost_fraction):
@@ -79,11 +80,17 @@ cpdef bint is_users(module_name):
 
 
 cdef bint in_kernel_code() except -1:
+    global last_kernel_globals
     cdef PyObject *names = PyEval_GetGlobals()
     if names == NULL or running_agent is None or get_value(running_agent) is None:
         return False
+    if names == <PyObject *>last_kernel_globals:
+        return True
     cdef PyObject *name = PyDict_GetItem(<object>names, "__name__")
-    return name == NULL or is_users(<object>name)
+    if name != NULL and not is_users(<object>name):
+        return False
+    last_kernel_globals = <object>names
+    return True
 
 
 @cython.final

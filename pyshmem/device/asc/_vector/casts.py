@@ -41,7 +41,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.pipes import S
 from pyshmem.native.address import Pointer
 from pyshmem.native.halves import narrow, widen
-from pyshmem.native.lanes import CountForm, Widening
+from pyshmem.native.lanes import CountForm, Narrowing, Widening
 
 __all__ = ["cast", "cast_deq", "set_deq_scale", "add_deq_relu", "add_relu_cast", "sub_relu_cast", "mul_cast"]
 
@@ -88,6 +88,8 @@ def _dense_action(mode: RoundMode, dtypes: tuple[DataType, ...], chip: str) -> A
     converted = _conversion(source, target, mode, chip)
     if "int4" in (source.name, target.name):
         return None
+    if source is float32 and target.name in ("float16", "bfloat16") and TO_WHOLE[mode] is np.rint:
+        return Narrowing()
     return Widening() if converted is widen else lambda values, out: narrow(converted(values), out)
 
 

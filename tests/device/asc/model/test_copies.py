@@ -93,6 +93,15 @@ def test_padded_copy_in_fills_each_row(dtype, n, length, src_gap, dst_gap, left,
     assert after.tobytes() == expected.tobytes()
 
 
+@given(dtypes, st.integers(1, 70))
+def test_one_ragged_run_fills_its_last_block_with_its_first_element(dtype, length):
+    params, unit = asc.DataCopyExtParams(1, length * dtype.itemsize), 32 // dtype.itemsize
+    source, expected, after = copied(("GM", "UB"), dtype, lambda dst, src: asc.data_copy_pad(dst, src[3:], params))
+    expected[:length] = source[3 : 3 + length]
+    expected[length : length + -length % unit] = source[3]
+    assert after.tobytes() == expected.tobytes()
+
+
 @given(atomic_dtypes, small, st.integers(0, 40), small, small, st.sampled_from([None, "add", "max", "min"]))
 def test_padded_copy_out_writes_exactly_its_bytes_in_every_atomic_mode(dtype, n, length, src_gap, dst_gap, mode):
     size, unit = dtype.itemsize, 32 // dtype.itemsize

@@ -37,6 +37,30 @@ def written(result):
     return np.flatnonzero(result).tolist()
 
 
+@pytest.mark.parametrize(("dtype", "largest"), [("float16", 65504.0), ("bfloat16", 255 * 2.0**120)])
+def test_a_counted_cast_to_16_bits_saturates_but_keeps_infinities(dtype, largest):
+    values = np.float32([1.5, largest, 3.4e38, -3.4e38, np.inf, -np.inf, np.nan, -2] * 3)
+
+    def kernel():
+        dst = tensor(np.zeros(values.size, asc.DataType.of(dtype)), 4096)
+        asc.cast(dst, tensor(values, 0), asc.RoundMode.CAST_RINT, values.size)
+        expected = [1.5, largest, largest, -largest, np.inf, -np.inf, np.nan, -2] * 3
+        np.testing.assert_array_equal(contents(dst).astype(np.float32), expected)
+
+    on_a_core(kernel)
+
+
+def test_a_count_form_follows_the_dtype_of_each_call():
+    def kernel():
+        for dtype in (np.float32, np.float16, np.int32, np.float32):
+            ramp = tensor(RAMP.astype(dtype), 0)
+            asc.adds(ramp, ramp, 2, RAMP.size)
+            asc.add(ramp, ramp, ramp, RAMP.size)
+            assert contents(ramp).tolist() == (2 * RAMP + 4).tolist()
+
+    on_a_core(kernel)
+
+
 def test_a_call_that_sets_no_mask_uses_the_last_one():
     def body(dst, x, y):
         asc.set_vector_mask(0, 0b101, dtype=asc.float32, mode=asc.MaskMode.NORMAL)
