@@ -99,7 +99,7 @@ def test_a_call_that_outgrows_the_staging_limit_goes_in_pieces(monkeypatch):
             Case(name, algorithm, 301, in_place=in_place).run(workspace).check()
 
 
-@pytest.mark.pes(3, 8)
+@pytest.mark.pes(3, 5)
 def test_a_hundred_calls_need_no_barrier_between_them():
     stream = host.aclrtCreateStream() if shmem.n_pes() == 3 else None
     run_mixed_calls(100, seed=1, sizes=[0, 1, 17, 100, 700, 2100], cores=2, stream=stream)
