@@ -56,6 +56,30 @@ def allgather() -> list[float]:
     return times
 
 
+def changing_rounds() -> list[float]:
+    """Seconds for a call of `ops.allgather`, unchecked and checked. Its flags grow, so every call must be replayed."""
+    import numpy as np
+
+    import pyshmem as shmem
+    from pyshmem import ops
+
+    times = []
+    for check in (0, 1):
+        shmem.init(check=check)
+        source, target = np.ones(BLOCK_BYTES, np.uint8), np.empty(RANKS * BLOCK_BYTES, np.uint8)
+        with ops.Workspace() as workspace:
+            ops.allgather(target, source, workspace=workspace)
+            shmem.barrier_all()
+            began = time.perf_counter()
+            for _ in range(LAUNCHES):
+                ops.allgather(target, source, workspace=workspace)
+            shmem.barrier_all()
+            times.append((time.perf_counter() - began) / LAUNCHES)
+        assert target.all()
+        shmem.finalize()
+    return times
+
+
 def memory(has_barrier: bool) -> list[int]:
     """The peak resident KiB of a PE in a ring, after a tenth of the rounds and after all."""
     import numpy as np
@@ -123,6 +147,8 @@ def main() -> None:
     board.at_most("allgather launch at 8 PEs, checked over unchecked", checked / plain, 4, detail)
     pallas = peer_microseconds("pallas_allgather.py", "--races")
     board.at_least("Pallas's race detector / checked allgather launch", pallas / checked / 1e6, 100, f"{pallas:.0f} us")
+    plain, checked = mpi.result(RANKS, __file__, "changing")
+    print(f"# ops.allgather, checked over unchecked: {checked / plain:.1f}, {checked * 1e3:.1f} / {plain * 1e3:.1f} ms")
     for name, what in (("barriers", "with a barrier in each"), ("signals", "with signals alone")):
         early, late = mpi.result(2, __file__, name)
         board.at_most(f"memory after 10,000 rounds over 1,000, {what}", late / early, 1.1, f"{late} / {early} KiB")
@@ -133,7 +159,7 @@ def main() -> None:
 def on_ranks(name: str) -> None:
     from mpi4py import MPI
 
-    runs = {"allgather": allgather, "cores": many_cores}
+    runs = {"allgather": allgather, "changing": changing_rounds, "cores": many_cores}
     result = runs[name]() if name in runs else memory(name == "barriers")
     if MPI.COMM_WORLD.rank == 0:
         print(json.dumps(result))
