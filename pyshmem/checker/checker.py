@@ -14,6 +14,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import Access, Sync
+from pyshmem.base.garbage import without_collection
 from pyshmem.checker.findings import WARNINGS, Finding, Side, describe, error_for, report, without_consequences
 from pyshmem.checker.journal import Actor, Buffer, Word
 from pyshmem.checker.recorder import Recorder
@@ -161,6 +162,7 @@ class Checker:
         world = self._pe.world
         return [] if world is None else [pe for pe in range(world.n_pes) if pe != world.me]
 
+    @without_collection()
     def _gathered(self, patience: float, until: float = inf) -> tuple[list[Finding], list[str]]:
         """The new findings in all journals, and the last writers of awaited words. Not collective."""
         peers = self._peers()
@@ -218,6 +220,7 @@ class Checker:
             if agreed & _SETTLED:
                 self.restart()
 
+    @without_collection()
     def _replay(self, team: Team, call: str, may_wait: bool) -> list[Finding] | None:
         """The findings in all journals. None if they are long and `may_wait` until they have doubled."""
         recorder = self._recorder

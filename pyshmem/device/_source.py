@@ -1,12 +1,13 @@
 """From a function to its syntax tree and back, for front ends whose language is not quite Python."""
 
 import ast
-import gc
 import linecache
 import sys
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
+
+from pyshmem.base.garbage import without_collection
 
 
 def source_lines(function: FunctionType) -> list[str]:
@@ -20,13 +21,8 @@ def source_lines(function: FunctionType) -> list[str]:
 
 def parsed(text: str) -> ast.Module:
     """Before 3.11.8 and 3.12.2, Python raises SystemError if a finaliser, or a thread that one lets in, parses too."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with without_collection():
         return ast.parse(text)
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def definition_of(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
+from pyshmem.base.garbage import without_collection
 from pyshmem.fabric.hang_report import Row
 from pyshmem.machine.pipes import ALL, CUBE, VECTOR
 from pyshmem.native.trace.landings import Words
@@ -28,7 +29,6 @@ from pyshmem.trace._steps import (
     Post,
     Raise,
     WordsWait,
-    without_collection,
 )
 from pyshmem.trace._timeline import Timeline
 

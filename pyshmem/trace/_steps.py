@@ -3,13 +3,12 @@
 A tape holds transfers, and the steps that concern one agent alone, as numbers. Those below involve other agents.
 """
 
-import gc
 import pickle
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from pyshmem.base.garbage import without_collection
 from pyshmem.machine.pipes import PipeID
 from pyshmem.native.trace.tape import Tape
 
@@ -100,18 +99,6 @@ class Log(NamedTuple):
     tapes: dict[str, Tape]  # of the host's threads and the streams; those of cores hang from their kernels
     labels: list[Label]
     is_cut: bool  # recording stopped at its limit
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Tapes are many small objects that all stay alive, so the collector would only walk them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @without_collection()

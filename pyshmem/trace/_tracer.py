@@ -4,12 +4,13 @@ import os
 import sys
 
 from pyshmem.base.files import write_atomically
+from pyshmem.base.garbage import without_collection
 from pyshmem.base.settings import Settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error
 from pyshmem.fabric.pe import PE
 from pyshmem.trace._recorder import Recorder
-from pyshmem.trace._steps import Log, unpacked, without_collection
+from pyshmem.trace._steps import Log, unpacked
 
 _NAME = "trace"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 300, 10  # seconds
