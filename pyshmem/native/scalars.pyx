@@ -173,6 +173,8 @@ cdef object combine(Operator op, left, right):
         return combine_floats(op, kind, kind.rounded(left), kind.rounded(right))
     if not PyLong_Check(right):
         check_fraction(right, kind)
+        if op == TRUEDIV:
+            check_quotient(left, right, kind)
     return combine_integers(op, kind, kind.wrapped(bits_of(left)), kind.wrapped(bits_of(right)))
 
 
@@ -180,6 +182,11 @@ cdef int check_fraction(double value, ScalarType kind) except -1:
     if trunc(value) != value:
         lost_fraction(value, kind.dtype)
     return 0
+
+
+cdef int check_quotient(double dividend, double divisor, ScalarType kind) except -1:
+    """Whoever writes `1.0 / n` wants a fraction, though the 1.0 itself loses none."""
+    return check_fraction(dividend / divisor, kind) if divisor else 0
 
 
 @cython.cdivision(True)
@@ -351,6 +358,8 @@ def float_first(function, left, right):
     cdef ScalarType kind = type_of(right)
     if type(left) is float and kind is not None and not kind.is_float:
         check_fraction(left, kind)
+        if function is operator.truediv:
+            check_quotient(left, right, kind)
         left = kind.convert(left)
     return function(left, right)
 

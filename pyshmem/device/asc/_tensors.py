@@ -63,6 +63,13 @@ class Tensor(tensors.Tensor):
         pointer = self.pointer
         return f"<{pointer.dtype} {type(self).__name__} at byte {pointer.offset} of {pointer.allocation}>"
 
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        """NumPy would take it for one object, so that `np.sum(t)` quietly gave `t`."""
+        raise WrongType(
+            "NumPy cannot work on a kernel's tensor",
+            fix="compute with calls such as asc.sqrt and asc.reduce_sum; to look at it, use get_value or dump_tensor",
+        )
+
     def _refuse_operator(self, other: object) -> NoReturn:
         raise WrongType(
             "a tensor has no arithmetic or comparison operators",

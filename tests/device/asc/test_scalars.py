@@ -1,6 +1,7 @@
 import ctypes
 import math
 import pickle
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -83,6 +84,22 @@ def half_in_a_variable(i):
 def test_a_runtime_integer_times_a_half_is_zero_with_a_warning(function):
     with pytest.warns(KernelWarning, match=r"0.5 is cut.*cast\(asc.float32\)"):
         assert on_core(function, 6) == 0
+
+
+def one_over(i):
+    return 1.0 / i
+
+
+def over_sixteen(i):
+    return i / 16.0
+
+
+@pytest.mark.parametrize(("function", "exact"), [(one_over, 1), (over_sixteen, 16)])
+def test_a_division_with_a_whole_float_warns_if_it_drops_a_fraction(function, exact):
+    with warnings.catch_warnings(action="error"):
+        assert on_core(function, exact) == 1
+    with pytest.warns(KernelWarning, match=r"0\.25 is cut"):
+        assert on_core(function, 4) == 0
 
 
 def test_casts_truncate_and_wrap():

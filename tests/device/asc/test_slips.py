@@ -56,6 +56,8 @@ def test_a_misspelt_name_ends_the_traceback_at_the_users_line():
         (lambda x: asc.mul(tile(), tile(), 0.5, 64), "Fix: for a number, call muls"),
         (lambda x: asc.sub(tile(), tile(), 1, 64), "Fix: for a number, call adds with its negative"),
         (lambda x: asc.exp(tile(), 1.0, 64), "duplicate fills a tensor with a number"),
+        (lambda x: np.sum(tile()), "NumPy cannot work on a kernel's tensor"),
+        (lambda x: np.sqrt(gm(x)), "Fix: compute with calls such as asc"),
         (lambda x: asc.exp(tile(), x, 64), "Fix: wrap it in a GlobalTensor"),
         (lambda x: asc.data_copy(tile(), gm(x), 64), "(?s)float64 to float32, from .* argument `gamma`.*astype"),
     ],
