@@ -8,7 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 NATIVE = Path("pyshmem/native")
-JOBS = os.cpu_count() or 1
+JOBS = min(len(os.sched_getaffinity(0)), 8)
 
 extensions = [
     Extension(
@@ -23,7 +23,8 @@ extensions = [
     for source in sorted(NATIVE.rglob("*.pyx"))
 ]
 
-setup(
-    ext_modules=cythonize(extensions, build_dir="build", compiler_directives={"language_level": 3}),
-    options={"build_ext": {"parallel": JOBS}},
-)
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(
+        ext_modules=cythonize(extensions, nthreads=JOBS, build_dir="build", compiler_directives={"language_level": 3}),
+        options={"build_ext": {"parallel": JOBS}},
+    )
