@@ -2,7 +2,8 @@
 
 cimport cython
 cimport numpy as cnp
-from cpython.number cimport PyIndex_Check
+from cpython.long cimport PyLong_Check
+from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
@@ -28,8 +29,11 @@ ARRAY_TYPES = {}  # what `Pointer.numpy` gives outside the symmetric heaps, by s
 
 
 cdef Py_ssize_t scaled(number, Py_ssize_t scale, str what) except? -1:
-    if type(number) is not int and not PyIndex_Check(number):
-        raise WrongType(f"{what} must be an integer, not {number!r}")
+    if not PyLong_Check(number):
+        try:
+            number = PyNumber_Index(number)
+        except TypeError:
+            raise WrongType(f"{what} must be an integer, not {number!r}") from None
     cdef Py_ssize_t value = PyNumber_AsSsize_t(number, NULL)
     if not -FARTHEST < value < FARTHEST or <double>max(value, -value) * scale > FARTHEST:
         raise OutOfBounds(f"{what} of {number} is beyond any memory")

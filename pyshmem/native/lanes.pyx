@@ -4,8 +4,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
-from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.number cimport PyIndex_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
 from libc.stdint cimport uint16_t
 
 from pyshmem.native.address cimport DenseAction, Pointer, Region, Span, dense_region
@@ -56,7 +55,9 @@ cdef Region plain_target(tuple form, dict named, dst):
     if target is None or len(form) + len(named) != 1:
         return None
     given = form[0] if form else named.get("count")
-    cdef long long count = PyLong_AsLongLongAndOverflow(given, &overflow) if PyIndex_Check(given) else 0
+    if not (PyLong_Check(given) or isinstance(given, cnp.integer)):
+        return None
+    cdef long long count = PyLong_AsLongLongAndOverflow(given, &overflow)
     return dense_region(target.allocation, target.offset, target.dtype, count) if 0 < count <= 0x7FFFFFFF else None
 
 

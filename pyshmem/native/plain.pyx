@@ -9,6 +9,7 @@ from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
 
 from pyshmem.native.address cimport Pointer
 from pyshmem.native.c cimport K_INT32, K_UINT32, OP_SUM, OP_SWAP, bell_ring
+from pyshmem.native.cores cimport running_core
 from pyshmem.native.memory cimport Allocation, DataType, move
 
 cdef extern from "words.h" nogil:
@@ -58,6 +59,9 @@ def plain_put_signal(DataType dtype, dst, src, nelems, sig_addr, signal, sig_op,
     if not (to and origin and flag) or <size_t>flag % 4 or (to < origin + nbytes and origin < to + nbytes):
         return None
     if source.allocation.window is None and source.allocation.space not in ("array", "device memory"):
+        return None
+    flags = running_core().made_flags
+    if flags is not None and flags.stalls:  # the quiet before the signal would never end
         return None
     move(to, origin, nbytes)
     cdef uint32_t old = word_update(flag, OP_SUM if adds else OP_SWAP, value, 0, K_UINT32, 4)

@@ -2,7 +2,8 @@
 """What a kernel does for every tile: taking views of tensors, and passing buffers through queues."""
 
 cimport cython
-from cpython.number cimport PyIndex_Check
+from cpython.long cimport PyLong_Check
+from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject, PyTypeObject
 
 from pyshmem.native.address cimport Pointer
@@ -70,8 +71,11 @@ cdef class Tensor:
             if (<slice>index).stop is not None or (<slice>index).step is not None:
                 raise InvalidArgument("a tensor's slice has only a start, as in t[n:]", fix="give the call a count")
             index = 0 if (<slice>index).start is None else (<slice>index).start
-        if not PyIndex_Check(index):
-            raise WrongType(f"a tensor's index must be an integer, not {index!r}")
+        if not PyLong_Check(index):
+            try:
+                index = PyNumber_Index(index)
+            except TypeError:
+                raise WrongType(f"a tensor's index must be an integer, not {index!r}") from None
         cdef Py_ssize_t skipped = clamped(index, NULL)
         if not -FARTHEST < skipped < FARTHEST:
             raise OutOfBounds(f"an index of {index} is beyond any memory")

@@ -113,3 +113,15 @@ def test_pytest_shows_only_the_programs_own_frames():
     with pytest.raises(DataRace) as caught:
         rounds_of_sending((0, 0))
     assert [entry.name for entry in caught.traceback.filter(caught)][1:] == ["rounds_of_sending"]
+
+
+@pytest.mark.pes(2, check=1, overrun="warn")
+@pytest.mark.filterwarnings("ignore:.*the excess reads as poison")
+def test_a_one_word_put_from_beyond_its_array_is_forgiven_like_any_other_overrun():
+    @asc.jit
+    def kernel(inbox, mine):
+        device.aclshmem_int32_put(inbox, mine + BLOCK, 1, device.aclshmem_my_pe())
+
+    inbox = shmem.zeros(1, np.int32)
+    kernel[1](inbox, np.ones(BLOCK, np.int32))
+    assert inbox[0] == -1

@@ -75,7 +75,10 @@ cdef class CoreWriter(CoreJournal):
             self.order(MTE2, MTE3)
             if staging is not None:
                 self.touch(site, call, MTE3, staging, STAGING, 0, False)
-        cdef bint is_signal = is_word(target) and "put" in call and source.dtype is target.dtype and source.allocation.address
+        cdef bint is_signal = (
+            is_word(target) and "put" in call and source.dtype is target.dtype
+            and source.count == 1 and source.reachable(False)  # a forgiven overrun may have cut it short
+        )
         cdef Touch touch = self.touch(site, call, pipe, target, WRITE | WORD_PUT if is_signal else WRITE, 0, False)
         self.count += 1
         if is_signal and touch is not None:

@@ -72,7 +72,6 @@ cdef class Switchboard:
         """What a core's caller issues for a `put_signal` between global buffers: a transfer, a quiet and an update."""
         agent = caller.core
         cdef CoreWriter core = self.cores.get(agent)
-        agent.flags.require_flowing()
         if core is None:
             return
         site = self.line(agent)

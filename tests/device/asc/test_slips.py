@@ -112,3 +112,31 @@ def test_a_flag_that_packs_two_numbers_shows_both():
     flags = shmem.full(1, 3 << 32 | 1, np.int64)
     with pytest.raises(Deadlock, match=re.escape(">= (3 << 32 | 2) (holds (3 << 32 | 1))")):
         run(lambda word: device.aclshmem_int64_wait_until(word, device.ACLSHMEM_CMP_GE, 3 << 32 | 2), flags)
+
+
+@pytest.mark.parametrize(
+    ("slip", "what"),
+    [
+        (lambda x, several: x + several, "an offset"),
+        (lambda x, several: tile()[several], "a tensor's index"),
+        (lambda x, several: tile().get_value(several), "an offset"),
+        (lambda x, several: asc.abs(tile(), tile(), several), "abs's count"),
+    ],
+)
+def test_an_array_in_place_of_one_integer_is_named(slip, what):
+    with pytest.raises(WrongType, match=f"{what} must be an integer, not array"):
+        run(lambda x: slip(x, np.arange(2)))
+
+
+@pytest.mark.pes(1)
+def test_a_put_signal_behind_a_flag_that_is_never_set_blames_the_flag_and_sends_no_signal():
+    @asc.jit
+    def kernel(inbox, mine, signals):
+        asc.wait_flag(asc.HardEvent.V_MTE3, 0)
+        device.aclshmem_int32_put_signal(inbox, mine, 8, signals, 1, device.ACLSHMEM_SIGNAL_SET, 0)
+        device.aclshmem_signal_wait_until(signals + 8, device.ACLSHMEM_CMP_EQ, 1)
+
+    signals = shmem.zeros(16, np.int32)
+    with pytest.raises(Deadlock, match=r"wait_flag\(V_MTE3, 0\)"):
+        kernel[1](shmem.zeros(8, np.int32), np.ones(8, np.int32), signals)
+    assert not signals.any()
