@@ -7,10 +7,12 @@ import os
 import re
 from contextlib import suppress
 
+from pyshmem.base.memory_files import memory_file
+
 
 def announce_leaving(world_rank: int) -> None:
     with suppress(OSError):
-        os.memfd_create(f"{_prefix()}{world_rank}")  # open until the process is gone
+        memory_file(f"{_prefix()}{world_rank}")  # open until the process is gone
 
 
 def find_leavers() -> set[int]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from pyshmem.base.memory_files import memory_file
 from pyshmem.native.memory import Mapping
 
 
@@ -37,7 +38,7 @@ class Segment:
     """Fresh shared memory. Peers can attach until it is closed; its mappings last beyond that."""
 
     def __init__(self, name: str, nbytes: int) -> None:
-        self.ticket = Ticket(os.getpid(), os.memfd_create(f"pyshmem-{name}"), nbytes)
+        self.ticket = Ticket(os.getpid(), memory_file(f"pyshmem-{name}"), nbytes)
         try:
             os.ftruncate(self.ticket.descriptor, nbytes)
             self.mapping = Mapping(self.ticket.descriptor, nbytes)

@@ -18,6 +18,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+from pyshmem.base.memory_files import memory_file
 from pyshmem.errors import SetupError
 from pyshmem.jobs.keeper import NUMBER, is_same_user
 from pyshmem.jobs.launcher import ranks_command
@@ -115,7 +116,7 @@ class Ranks:
         command = ranks_command(self.n_pes, [sys.executable, "-c", _BOOT, address, service, *path])
         with (
             socket.socket(socket.AF_UNIX) as door,
-            open(os.memfd_create("pyshmem-launcher"), "w+", errors="replace") as log,
+            open(memory_file("pyshmem-launcher"), "w+", errors="replace") as log,
             open(os.devnull) as nothing,
         ):
             door.bind("\0" + address)
