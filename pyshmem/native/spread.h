@@ -6,7 +6,7 @@
 #include <immintrin.h>
 #endif
 
-#define CACHED_BYTES ((size_t)24 << 20) /* written by one collective, on all PEs together */
+#define CACHED_BYTES ((size_t)16 << 20) /* written by one collective, on all PEs together */
 #define CACHED_MOVE_BYTES ((size_t)12 << 20) /* by one copy, which has only its own CPU's share of the cache */
 #define SPREAD_BLOCK 16384 /* read once, then written to every target from the cache */
 
