@@ -301,10 +301,11 @@ class PE:
 
     def _watch_host(self, is_wanted: bool) -> None:
         """Hook what the program does through NumPy and mpi4py, or stop."""
-        if self._unwatch_mpi is not None:
+        watches_mpi = is_wanted and self.world is not None and self.world.n_pes > 1 and running_mpi()
+        if self._unwatch_mpi is not None and not watches_mpi:
             self._unwatch_mpi()
             self._unwatch_mpi = None
-        if is_wanted and self.world is not None and self.world.n_pes > 1 and running_mpi():
+        elif self._unwatch_mpi is None and watches_mpi:
             from pyshmem.fabric.mpi_barriers import watch_mpi
 
             self._unwatch_mpi = watch_mpi(self)

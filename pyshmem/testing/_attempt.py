@@ -39,6 +39,10 @@ class Attempt:
         self._is_exposed = False  # the user's code is running, and pytest will catch what it raises
         self._body_is_over = threading.Event()
 
+    def __dir__(self) -> list[str]:
+        """Registering a plugin inspects every name that it lists, and that happens for each test."""
+        return [name for name in vars(Attempt) if name.startswith("pytest_")]
+
     def run_in_fresh_world(self, nextitem: Any, comm: Intracomm | None, settings: dict[str, object]) -> None:
         """Collective over `comm`."""
         pe = renew_pe()
