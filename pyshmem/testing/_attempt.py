@@ -5,16 +5,15 @@ from __future__ import annotations
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 from _pytest.runner import runtestprotocol
 
-from pyshmem.base.sites import is_users_file
+from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import DataRace, Error, PeerFailed
 from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
@@ -157,15 +156,5 @@ class Attempt:
 
 def _hide_library_frames(info: pytest.ExceptionInfo[BaseException]) -> None:
     """They say nothing about an error that the library raised on purpose."""
-    kept = None
-    for entry in reversed(list(_chain(info.tb))):
-        if is_users_file(entry.tb_frame.f_code.co_filename):
-            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    if kept is not None:
+    if (kept := trimmed(info.value)) is not None:
         info.traceback = type(info.traceback)(kept)
-
-
-def _chain(trace: TracebackType | None) -> Iterator[TracebackType]:
-    while trace is not None:
-        yield trace
-        trace = trace.tb_next
