@@ -6,7 +6,7 @@ N ?= 8
 VENV ?= .venv$(if $(filter mpich,$(MPI)),,-$(MPI))
 
 BIN := $(abspath $(VENV))/bin
-NATIVE := $(wildcard $(foreach kind,pyx pxd h,pyshmem/native/*.$(kind) pyshmem/native/*/*.$(kind)))
+COMPILED := $(shell find pyshmem -name '*.pyx' -o -name '*.pxd' -o -name '*.h'; grep -rl --include='*.py' '^\# Compiled' pyshmem)
 MPI_WHEEL := $(filter-out system,$(MPI))
 # Installs what an extra of pyproject.toml lists, without building the project again.
 INSTALL_EXTRA = "$(BIN)/python" -c 'import sys, tomllib; \
@@ -39,7 +39,7 @@ bench: $(VENV)/.test .venv-peers/.peers
 
 setup: $(VENV)/.setup
 
-$(VENV)/.setup: pyproject.toml setup.py $(NATIVE)
+$(VENV)/.setup: pyproject.toml setup.py tools/compiled_python.py $(COMPILED)
 	$(PYTHON) -m venv $(VENV)
 	"$(BIN)/python" -m pip install -q -e ".$(if $(MPI_WHEEL),[$(MPI_WHEEL)])"
 	"$(BIN)/python" -m compileall -q pyshmem
@@ -57,4 +57,5 @@ $(VENV)/.lint: $(VENV)/.setup
 	touch $@
 
 clean:
-	rm -rf .venv .venv-* build dist *.egg-info pyshmem/native/*.so pyshmem/native/*/*.so
+	rm -rf .venv .venv-* build dist *.egg-info
+	find pyshmem -name '*.so' -delete

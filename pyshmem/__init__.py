@@ -2,11 +2,17 @@
 
 import os
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
 from typing import TYPE_CHECKING
 
 from pyshmem.base.lazy import lazy_exports
 
 __version__ = "0.1.0"
+
+if not os.path.exists(os.path.join(__path__[0], "memory", f"allocations{EXTENSION_SUFFIXES[0]}")):
+    from pyshmem.base.build import InstalledBuild
+
+    sys.meta_path.insert(0, InstalledBuild)
 
 # A rank that fails before its first call must end the job too. pytest imports this package in unrelated runs.
 if os.environ.get("PMI_SIZE", os.environ.get("OMPI_COMM_WORLD_SIZE", "1")) != "1" and "pytest" not in sys.modules:

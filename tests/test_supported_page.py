@@ -3,16 +3,16 @@ from importlib import import_module
 from operator import attrgetter
 
 import pytest
-from supported_page import PAGE, SPELLED_LIKE, heading_of, render
 
 from pyshmem.device import asc
 from pyshmem.errors import NotModelled
+from tools.supported_page import PAGE, SPELLED_LIKE, heading_of, render
 
 REFUSED = [name for name in asc.__all__ if heading_of(getattr(asc, name)) == "Not modelled" and name.islower()]
 
 
 def test_the_page_of_supported_names_is_current():
-    assert PAGE.read_text() == render(), "run `python tests/supported_page.py`"
+    assert PAGE.read_text() == render(), "run `python tools/supported_page.py`"
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -2,19 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
+from pyshmem.base.frames import user_site
 from pyshmem.base.sites import Site
-from pyshmem.errors import InvalidState
-from pyshmem.native.address import Region
-from pyshmem.native.helpers import RUNNING_AGENT as RUNNING_AGENT
-
-
-def require_host(call: str) -> None:
-    """A host call would stop every core of the PE while it waits, and has no pipe to be ordered by."""
-    if RUNNING_AGENT.get() is not None:
-        raise InvalidState(
-            f"{call} is a host call, but a kernel makes it",
-            fix="make it before or after the launch; a kernel takes its calls from pyshmem.device",
-        )
+from pyshmem.memory.pointers import Region
 
 
 class Route(NamedTuple):
@@ -52,3 +42,7 @@ class Sync(NamedTuple):
 
 class Observer(Protocol):
     def __call__(self, event: Access | Sync, /) -> None: ...
+
+
+def site_of(agent: object) -> Site | None:
+    return user_site() or getattr(getattr(agent, "launch", agent), "site", None)

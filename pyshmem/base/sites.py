@@ -8,11 +8,9 @@ from functools import cache
 from types import FrameType
 from typing import NamedTuple
 
-from pyshmem.native.helpers import define_sites
-from pyshmem.native.helpers import user_site as user_site
-
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
-_OURS = (_PACKAGE, "pyshmem/native/", threading.__file__)  # a host that waits for a stream sleeps in `threading`
+# Compiled code names its files from the checkout. A host that waits for a stream sleeps in `threading`.
+_OURS = (_PACKAGE, "pyshmem/", threading.__file__)
 _WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder for folder in ("examples/", "ops/_kernels/"))
 _GO_BETWEENS = frozenset(["numpy", "copy", "pickle", "pprint"])
 
@@ -77,11 +75,3 @@ def calling_site(frame: FrameType | None) -> Site | None:
     if frame is None or not is_users_file(frame.f_code.co_filename):
         return None
     return tuple.__new__(Site, (frame.f_code.co_filename, frame.f_lineno))
-
-
-def site_of(agent: object) -> Site | None:
-    """A library's kernel and a stream's task run no line of the user's, so they take the one that started them."""
-    return user_site() or getattr(getattr(agent, "launch", agent), "site", None)
-
-
-define_sites(Site, is_users_file)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.dtypes import DataType
 from pyshmem.bench._options import Step
+from pyshmem.memory.dtypes import DataType
 
 _PERIOD = 1009  # a prime, so that no misplaced block lines up with the pattern
 _UFUNCS: dict[str | None, np.ufunc] = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from pyshmem.base.constants import ACLSHMEM_CMP_GE
 from pyshmem.base.text import numbered
-from pyshmem.fabric.access import peek
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Wait
-from pyshmem.native.address import Pointer
-from pyshmem.native.words import Atomic
+from pyshmem.memory.access import peek
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Pointer
 
 _ARRIVALS, _ROUNDS = 0, 8  # among the team's words: the members' arrivals heard of, and this PE's own
 _COUNT = Atomic("add", 1)

@@ -1,11 +1,11 @@
 """Who makes a call: the host, or a core. The two differ in their door, and in how they wait."""
 
-from pyshmem.fabric.access import Action, Regions
+from pyshmem.calls._copies import OneHop
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.waits import Until, Wait
-from pyshmem.native.address import Region
-from pyshmem.native.copies import OneHop
-from pyshmem.native.words import Atomic
+from pyshmem.memory.access import Action, Regions
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Region
 
 _READS_PER_TURN = 32
 

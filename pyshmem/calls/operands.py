@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.dtypes import uint8
+from pyshmem.calls._copies import plain_sides
 from pyshmem.calls.table import Call
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.copies import plain_sides
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = ["non_contiguous_copy_param"]
 

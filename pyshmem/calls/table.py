@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from pyshmem.base.dtypes import C_TYPES, DataType
 from pyshmem.base.naming import published
 from pyshmem.calls.caller import Caller
+from pyshmem.memory.dtypes import C_TYPES, DataType
 
 Function = Callable[..., Any]
 

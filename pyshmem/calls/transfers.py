@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.calls._plain import plain_put_signal
 from pyshmem.calls.operands import GET, PUT, element_pointer, non_contiguous_copy_param, regions, strided_regions
 from pyshmem.calls.table import BYTES, SIZES, UNTYPED, Call, Family, Function
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.fabric.signals import signal_update
-from pyshmem.native.plain import plain_put_signal
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
 
 Count = int | non_contiguous_copy_param
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_CMP_NE, SIZE_MAX
-from pyshmem.base.dtypes import int32, int64, uint64
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.table import DEVICE_TYPES, UNTYPED, WAIT_TYPES, Call, Family, Function
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pointers import as_pointer, typed_pointer, word_pointer
 from pyshmem.fabric.signals import WordWait, mask_region
-from pyshmem.native.address import Pointer
-from pyshmem.native.words import plain_watch
+from pyshmem.memory.atomics import plain_watch
+from pyshmem.memory.dtypes import int32, int64, uint64
+from pyshmem.memory.pointers import Pointer
 
 WAIT, TEST = "wait", "test"  # also the kinds of event that observers receive
 

@@ -21,13 +21,13 @@ from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.repeats import REMEMBERED, CleanRounds
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
+from pyshmem.checker.switchboard import Switchboard
 from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelWarning, PeerFailed, RaceWarning
+from pyshmem.fabric.collectives import COLLECTIVES
 from pyshmem.fabric.hang_report import Row, format_table
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
-from pyshmem.native.checker.switchboard import Switchboard
-from pyshmem.native.group import COLLECTIVES
 
 if TYPE_CHECKING:
     from pyshmem.checker.hosts import HostWriter

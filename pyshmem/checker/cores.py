@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyshmem.base.pipes import ALL, PipeID, S
 from pyshmem.checker.findings import FREED, OVERWRITTEN, UNWRITTEN, finding_in, lines_of_race, side_of
 from pyshmem.checker.journal import Spot
+from pyshmem.checker.shadow_memory import WRITE, Shadow, Touch
 from pyshmem.checker.sweep import DCCI, stale_read, within_block
-from pyshmem.machine.pipes import ALL, PipeID, S
-from pyshmem.native.checker.shadow import WRITE, Shadow, Touch
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from pyshmem.checker.core_writer import CoreWriter
 from pyshmem.checker.journal import Clock, Line, Origin, Stamp, Stamps
-from pyshmem.native.address import Region
-from pyshmem.native.checker.core_writer import CoreWriter
-from pyshmem.native.checker.shadow import ENGINE, WORD_PUT, WRITE
-from pyshmem.native.checker.writer import ACCESS, LEARN, UPDATE, is_word
+from pyshmem.checker.shadow_memory import ENGINE, WORD_PUT, WRITE
+from pyshmem.checker.writer import ACCESS, LEARN, UPDATE, is_word
+from pyshmem.memory.pointers import Region
 
 Change = tuple[str, Any, Any]  # operation, value and old value
 

@@ -1,9 +1,9 @@
 """Conflicts between two kernels of one SuperKernel: which part of the boundary lets them through."""
 
+from pyshmem.base.pipes import CUBE
 from pyshmem.checker.findings import LEFT_BEHIND, Finding
 from pyshmem.checker.journal import Spot, Stage
-from pyshmem.machine.pipes import CUBE
-from pyshmem.native.checker.shadow import CACHED, ENGINE, STALE
+from pyshmem.checker.shadow_memory import CACHED, ENGINE, STALE
 
 
 def across_kernels(finding: Finding, earlier: Spot, later: Spot) -> Finding:

@@ -9,14 +9,14 @@ from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.events import Route
+from pyshmem.checker.host_journal import HostJournal
 from pyshmem.checker.journal import Clock, Entry, Line, Origin, Stamp, Stamps
 from pyshmem.checker.results import is_result_used
-from pyshmem.fabric.access import Regions
-from pyshmem.native.address import Region
-from pyshmem.native.checker.host_journal import HostJournal
-from pyshmem.native.checker.shadow import WORD_PUT, WRITE
-from pyshmem.native.checker.writer import ACCESS, LATEST, LEARN, UPDATE, atomic_of, is_word, update_of
-from pyshmem.native.words import Atomic
+from pyshmem.checker.shadow_memory import WORD_PUT, WRITE
+from pyshmem.checker.writer import ACCESS, LATEST, LEARN, UPDATE, atomic_of, is_word, update_of
+from pyshmem.memory.access import Regions
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Region
 
 if TYPE_CHECKING:
     from pyshmem.checker.recorder import Recorder

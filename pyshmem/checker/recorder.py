@@ -8,24 +8,24 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from pyshmem.base.pipes import ALL, FIX, OWNER_OF, M, S
+from pyshmem.checker.core_writer import CoreWriter
 from pyshmem.checker.cores import CACHED_STORE_WORDS, PIPE_WORDS, CoreFindings
 from pyshmem.checker.engines import Engines
 from pyshmem.checker.findings import Finding
 from pyshmem.checker.hosts import HostWriter
 from pyshmem.checker.journal import Actor, Line, Stage
+from pyshmem.checker.launch_record import LaunchRecord
+from pyshmem.checker.notes import written_out
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.spaces import Spaces
-from pyshmem.fabric.access import run_irregular
+from pyshmem.checker.switchboard import LOCK_CALLS
+from pyshmem.checker.writer import LATEST, RELEASE, TURN, Services
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.core import Core
-from pyshmem.machine.pipes import ALL, FIX, OWNER_OF, M, S
-from pyshmem.native.address import Region
-from pyshmem.native.checker.core_writer import CoreWriter
-from pyshmem.native.checker.launch_record import LaunchRecord
-from pyshmem.native.checker.notes import written_out
-from pyshmem.native.checker.switchboard import LOCK_CALLS
-from pyshmem.native.checker.writer import LATEST, RELEASE, TURN, Services
-from pyshmem.native.words import Atomic
+from pyshmem.memory.access import run_irregular
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Region
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

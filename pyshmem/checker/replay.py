@@ -15,11 +15,11 @@ from math import inf
 from typing import Any, NamedTuple
 
 from pyshmem.checker.journal import Actor, Clock, Entry, Word
+from pyshmem.checker.shadow_memory import WORD_PUT, WRITE, Touch
 from pyshmem.checker.sweep import Sweep
+from pyshmem.checker.vector_clocks import covers, joined, met, raise_to
 from pyshmem.checker.waits import RESET, Goal, History, Standing, Update
-from pyshmem.native.checker.clocks import covers, joined, met, raise_to
-from pyshmem.native.checker.shadow import WORD_PUT, WRITE, Touch
-from pyshmem.native.checker.writer import ACCESS, ACQUIRE, JOIN, LEARN, RELEASE, SUSPECT, TURN, UPDATE, WAIT
+from pyshmem.checker.writer import ACCESS, ACQUIRE, JOIN, LEARN, RELEASE, SUSPECT, TURN, UPDATE, WAIT
 
 _MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyshmem.checker.journal import Buffer
+from pyshmem.checker.names import Names
 from pyshmem.fabric.pointers import ARRAY_SPACE, is_torch_tensor
-from pyshmem.native.checker.names import Names
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

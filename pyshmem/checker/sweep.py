@@ -10,9 +10,9 @@ from typing import NamedTuple
 from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, kind_of, side_of
 from pyshmem.checker.fusion import across_kernels
 from pyshmem.checker.journal import Actor, Clock, Entry, Spot, Stamp, Stamps, Word
-from pyshmem.native.checker.clocks import knows
-from pyshmem.native.checker.shadow import CACHED, ENGINE, LINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch
-from pyshmem.native.checker.writer import ACCESS, atomic_type
+from pyshmem.checker.shadow_memory import CACHED, ENGINE, LINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch
+from pyshmem.checker.vector_clocks import knows
+from pyshmem.checker.writer import ACCESS, atomic_type
 
 DCCI = "data_cache_clean_and_invalid (dcci)"
 _SPREAD = "give each {} a 64-byte line of its own: a stride of 16 int32 elements"

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from pyshmem.checker.journal import Clock, Stamp, Stamps
-from pyshmem.native.checker.clocks import covers, joined, knows, met, raise_to
+from pyshmem.checker.vector_clocks import covers, joined, knows, met, raise_to
 
 SET, RESET = "swap", "reset"  # a reset is a plain write, whose value is not known
 _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)

@@ -76,7 +76,7 @@ def _installation(findings: _Findings) -> None:
             findings.problems.append(f"the package {name} is not installed\nFix: pip install {name}")
     _row("packages", ", ".join(found))
     with findings.checking("native core"):
-        _try("the native core does not load", [sys.executable, "-c", "import pyshmem.native.shortcuts"])
+        _try("the native core does not load", [sys.executable, "-c", "import pyshmem.host._numpy.shortcuts"])
         _row("native core", "loads")
 
 

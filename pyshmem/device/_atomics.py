@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA
-from pyshmem.base.dtypes import C_TYPES, DataType
+from pyshmem.base.pipes import MTE3, S
 from pyshmem.calls.config import config_of
 from pyshmem.calls.operands import element_pointer
 from pyshmem.calls.table import UNTYPED, Call, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
 from pyshmem.errors import WrongType
 from pyshmem.fabric.pointers import on_pe
-from pyshmem.machine.pipes import MTE3, S
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.dtypes import C_TYPES, DataType
 
 Update = Callable[..., Any]  # (pointer, pe, value=0, expected=0)
 

@@ -6,7 +6,7 @@ from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from pyshmem.native.scalars import DeviceFunction, is_users
+from pyshmem.device._scalars import DeviceFunction, is_users
 
 Features = frozenset[str]
 _TELLING = frozenset(["register_matmul", "LocalTensorAuto", "section_vector", "section_cube", "blaze"])

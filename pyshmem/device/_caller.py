@@ -6,18 +6,18 @@ from functools import partial
 from pyshmem.base.arguments import UINT32_MAX
 from pyshmem.base.constants import UB_ALIGN_SIZE
 from pyshmem.base.events import Route
+from pyshmem.base.pipes import CUBE, MTE2, MTE3, S
+from pyshmem.calls._copies import OneHop
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import UbRange, config_of
 from pyshmem.errors import InvalidArgument
-from pyshmem.fabric.access import Action, Regions
 from pyshmem.fabric.waits import Wait
+from pyshmem.machine._cores import running_state
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import ALIGNMENTS, require_aligned
-from pyshmem.machine.pipes import CUBE, MTE2, MTE3, S
-from pyshmem.native.address import Pointer, Region, copy
-from pyshmem.native.copies import OneHop
-from pyshmem.native.cores import running_state
-from pyshmem.native.words import Atomic
+from pyshmem.memory.access import Action, Regions
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Pointer, Region, copy
 
 _SCALAR = Route("MTE", True)  # through the scalar cache, whose line the call writes back or refreshes itself
 _ONE_HOP = Route("MTE", False)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.pipes import S
 from pyshmem.calls import config
 from pyshmem.device._caller import core_caller
 from pyshmem.errors import InvalidArgument, KernelError
@@ -14,8 +14,8 @@ from pyshmem.fabric.context import context_head
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import S
-from pyshmem.native.address import Region
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Region
 
 __all__ = ["aclshmem_context_init", "aclshmem_aicore_init", "aclshmem_my_pe", "aclshmem_n_pes"]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
-from pyshmem.base.dtypes import int64, uint64
+from pyshmem.base.pipes import S
 from pyshmem.base.text import format_size
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.config import LEAST_UB_BYTES, event_id, ub_range
@@ -18,9 +18,9 @@ from pyshmem.device._context import ub_buffer
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
 from pyshmem.machine.local_memory import ALIGNMENTS
-from pyshmem.machine.pipes import S
-from pyshmem.native.address import Region, copy
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.dtypes import int64, uint64
+from pyshmem.memory.pointers import Region, copy
 
 __all__ = [
     "ACLSHMEMCMOTYPE",

@@ -4,14 +4,14 @@ from typing import Any
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
+from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.teams import team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.fabric.signals import signal_update
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import CUBE, VECTOR
-from pyshmem.native.address import Pointer
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "aclshmemx_signal_op",

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.array_regions import at_offsets, masked, offsets_of, plain, selected, start_of, whole
-from pyshmem.base.arrays import DeviceArray, WatchableArray
-from pyshmem.base.events import RUNNING_AGENT, Access
+from pyshmem.base.agents import RUNNING_AGENT
+from pyshmem.base.events import Access
 from pyshmem.base.sites import Site, calling_site
 from pyshmem.fabric.pe import this_pe
-from pyshmem.native.address import Region
+from pyshmem.memory.array_regions import at_offsets, masked, offsets_of, plain, selected, start_of, whole
+from pyshmem.memory.arrays import DeviceArray, WatchableArray
+from pyshmem.memory.pointers import Region
 
 __tracebackhide__ = True
 Touched = list[Region | None]

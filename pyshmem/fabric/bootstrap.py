@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from pyshmem.base.settings import TABLE, Settings
 from pyshmem.base.text import format_size, numbered
 from pyshmem.errors import Error, SettingsError, SetupError
+from pyshmem.fabric.collectives import board_bytes
 from pyshmem.fabric.control import CONTROL_BYTES
 from pyshmem.fabric.mpi import Job, running_mpi
 from pyshmem.fabric.segments import Segment, Ticket
-from pyshmem.native.group import board_bytes
-from pyshmem.native.memory import Mapping
+from pyshmem.memory.allocations import Mapping
 
 
 class Memories(NamedTuple):

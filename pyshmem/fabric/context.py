@@ -4,7 +4,7 @@ import ctypes
 
 from pyshmem.base.constants import ACLSHMEM_MAX_PES
 from pyshmem.fabric.world import World
-from pyshmem.native.memory import Window
+from pyshmem.memory.allocations import Window
 
 
 class aclshmem_host_aicore_context_t(ctypes.Structure):

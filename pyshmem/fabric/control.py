@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyshmem.base.dtypes import int64
 from pyshmem.errors import Error
 from pyshmem.fabric.teams import MAX_TEAMS
-from pyshmem.native.address import Pointer, run_access
-from pyshmem.native.memory import Allocation, Mapping, Window
-from pyshmem.native.words import Atomic, Bell
+from pyshmem.memory.allocations import Allocation, Mapping, Window
+from pyshmem.memory.atomics import Atomic, Bell
+from pyshmem.memory.dtypes import int64
+from pyshmem.memory.pointers import Pointer, run_access
 
 if TYPE_CHECKING:
     from pyshmem.fabric.network.link import Link

@@ -3,14 +3,14 @@
 from bisect import bisect_right, insort
 from collections.abc import Callable
 
-from pyshmem.base.dtypes import DataType, uint8
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
 from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument, NotSymmetric, OutOfMemory
 from pyshmem.fabric.allocator import GRAIN, Allocator
 from pyshmem.fabric.teams import Team
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import Allocation, Mapping, Window
+from pyshmem.memory.allocations import Allocation, Mapping, Window
+from pyshmem.memory.dtypes import DataType, uint8
+from pyshmem.memory.pointers import Pointer
 
 _RETURNED_BYTES = 1 << 20  # freeing this much gives the pages back to the system
 

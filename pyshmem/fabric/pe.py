@@ -10,12 +10,12 @@ from importlib import import_module
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pyshmem.base.arrays import set_hooks
-from pyshmem.base.events import RUNNING_AGENT, Access, Observer, Route, Sync
+from pyshmem.base.agents import RUNNING_AGENT
+from pyshmem.base.events import Access, Observer, Route, Sync, site_of
+from pyshmem.base.frames import user_site
 from pyshmem.base.settings import Settings, read_settings
-from pyshmem.base.sites import Site, site_of, user_site
+from pyshmem.base.sites import Site
 from pyshmem.errors import Deadlock, Error, InvalidState, KernelWarning
-from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.bootstrap import connect
 from pyshmem.fabric.ending import Ending, process_ending
 from pyshmem.fabric.gathering import Gathering
@@ -24,16 +24,18 @@ from pyshmem.fabric.monitor import Monitor, NotesToSelf
 from pyshmem.fabric.mpi import Job, running_mpi
 from pyshmem.fabric.waits import Waits
 from pyshmem.fabric.world import World
-from pyshmem.native import shortcuts
-from pyshmem.native.address import IRREGULAR, run_access
-from pyshmem.native.memory import Allocation
+from pyshmem.host._numpy import shortcuts
+from pyshmem.memory.access import Action, Regions, run_irregular
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.arrays import set_hooks
+from pyshmem.memory.pointers import IRREGULAR, run_access
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
-    from pyshmem.fabric.hostile.schedule import HostileSchedule
-    from pyshmem.native.checker.switchboard import Switchboard
-    from pyshmem.native.trace.scribe import Scribe
+    from pyshmem.checker.switchboard import Switchboard
+    from pyshmem.schedule.seeded import HostileSchedule
+    from pyshmem.timeline.scribe import Scribe
 
 
 class Device(Protocol):
@@ -248,7 +250,7 @@ class PE:
             self.observers.remove(self.hostile)
             self.hostile = self.waits.deliver = None
         if seed is not None:
-            from pyshmem.fabric.hostile.schedule import HostileSchedule
+            from pyshmem.schedule.seeded import HostileSchedule
 
             self.hostile = HostileSchedule(self, seed)
             self.waits.deliver = self.hostile.stalled
@@ -321,7 +323,7 @@ class PE:
             tracer, self.tracer, self.ending.last_words = self.tracer, None, None
             tracer.close()
         if self.tracer is None and settings is not None and settings.trace:
-            tracer = self.tracer = import_module("pyshmem.trace._tracer").Tracer(self, settings)  # a higher layer's
+            tracer = self.tracer = import_module("pyshmem.timeline.tracer").Tracer(self, settings)  # a higher layer's
             self.ending.last_words = tracer.job_fails
 
     def _close_world(self) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType, int32, uint8, uint32
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.pe import this_pe
-from pyshmem.native.address import Pointer, pointer_into
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.dtypes import DataType, int32, uint8, uint32
+from pyshmem.memory.pointers import Pointer, pointer_into
 
 ARRAY_SPACE = "array"  # the program's own memory, which a kernel can reach too
 _SIGNAL_TYPES = {int32, uint32}

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from pyshmem.base.memory_files import memory_file
-from pyshmem.native.memory import Mapping
+from pyshmem.memory.allocations import Mapping
 
 
 class Ticket(NamedTuple):

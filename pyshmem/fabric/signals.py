@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import int32
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pointers import on_pe, typed_pointer, word_pointer
 from pyshmem.fabric.waits import Wait
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.words import Atomic, Watch
+from pyshmem.memory.atomics import Atomic, Watch
+from pyshmem.memory.dtypes import int32
+from pyshmem.memory.pointers import Pointer, Region
 
 COMPARISONS = ("==", "!=", ">", ">=", "<", "<=")  # by their ACLSHMEM_CMP_ values
 _SIGNAL_OPERATIONS = {0: "swap", 1: "add"}  # by their ACLSHMEM_SIGNAL_ values

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
 from pyshmem.fabric.hang_report import Row
 
 if TYPE_CHECKING:

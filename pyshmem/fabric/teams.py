@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
 from pyshmem.base.text import numbered
 from pyshmem.errors import CollectiveMismatch, InvalidState
+from pyshmem.fabric.collectives import Group
 from pyshmem.fabric.waits import Wait
-from pyshmem.native.address import Region
-from pyshmem.native.group import Group
+from pyshmem.memory.pointers import Region
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from pyshmem.native.memory import Mapping
-from pyshmem.native.words import Bell, poll_briefly
+from pyshmem.memory.allocations import Mapping
+from pyshmem.memory.atomics import Bell, poll_briefly
 
 _LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
 

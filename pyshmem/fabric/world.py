@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
-from pyshmem.base.arrays import SymmetricArray
 from pyshmem.errors import OutOfMemory
 from pyshmem.fabric.bootstrap import Memories, board_owners, explained_mapping, together
+from pyshmem.fabric.collectives import Group, board_bytes
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.heap import Heap
 from pyshmem.fabric.mpi import Job, at_mpi_finalize
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
-from pyshmem.native.address import Pointer
-from pyshmem.native.group import Group, board_bytes
-from pyshmem.native.memory import Mapping, Window
-from pyshmem.native.words import Watch
+from pyshmem.memory.allocations import Mapping, Window
+from pyshmem.memory.arrays import SymmetricArray
+from pyshmem.memory.atomics import Watch
+from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

@@ -1,7 +1,7 @@
 """The ACL runtime: initialisation and the device. Each PE has one NPU, whatever number it gives it."""
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import INT32_MAX, whole_number
-from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.machine.npu import this_npu

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.arrays import DEVICE_SPACE, HOST_SPACE
-from pyshmem.base.dtypes import DataType, uint8
-from pyshmem.base.events import require_host
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
 from pyshmem.base.text import format_size
 from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory
 from pyshmem.fabric.pe import this_pe
@@ -18,8 +16,10 @@ from pyshmem.fabric.pointers import ARRAY_SPACE, as_pointer
 from pyshmem.host._acl_device import ACL_ERROR_INVALID_PARAM, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_SUCCESS, runtime
 from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
-from pyshmem.native.address import Pointer, Region, copy
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.arrays import DEVICE_SPACE, HOST_SPACE
+from pyshmem.memory.dtypes import DataType, uint8
+from pyshmem.memory.pointers import Pointer, Region, copy
 
 __all__ = [
     "ACL_MEMCPY_HOST_TO_HOST",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyshmem.base.events import require_host
+from pyshmem.base.agents import require_host
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.waits import Until

@@ -1,13 +1,14 @@
 """The host as the caller of ACLSHMEM. Its calls run in order, as on the library's own stream."""
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import UINT64_MAX
-from pyshmem.base.events import Route, require_host
+from pyshmem.base.events import Route
 from pyshmem.calls.caller import Caller
-from pyshmem.fabric.access import Action, Regions
 from pyshmem.fabric.pe import PE, this_pe
 from pyshmem.fabric.waits import Wait
-from pyshmem.native.address import Region, copy
-from pyshmem.native.words import Atomic
+from pyshmem.memory.access import Action, Regions
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Region, copy
 
 _BLOCKING, _NON_BLOCKING = Route("host", True), Route("host", False)
 

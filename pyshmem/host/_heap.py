@@ -2,18 +2,18 @@
 
 from typing import Any
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import UINT64_MAX, c_int, whole_number
 from pyshmem.base.constants import DEVICE_SIDE, HOST_SIDE
-from pyshmem.base.dtypes import uint8
-from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfMemory
 from pyshmem.fabric.allocator import GRAIN
 from pyshmem.fabric.heap import Heap
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.host._log import log
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "aclshmem_malloc",

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.constants import ACLSHMEM_INNER_ERROR
-from pyshmem.base.events import require_host
 from pyshmem.calls.config import config_of
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.mpi import Job

@@ -23,7 +23,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle drops the file name, which tracebacks and kernels need
             return marshal.loads, (marshal.dumps(value),)
-        arrays = sys.modules.get("pyshmem.base.arrays")
+        arrays = sys.modules.get("pyshmem.memory.arrays")
         if arrays is not None and isinstance(value, arrays.SymmetricArray):  # its copy is not symmetric
             return value.view(arrays.np.ndarray).__reduce__()
         return super().reducer_override(value)

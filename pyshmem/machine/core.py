@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from pyshmem.base.events import Access, Route
-from pyshmem.base.sites import site_of
+from pyshmem.base.events import Access, Route, site_of
+from pyshmem.base.pipes import ALL, CORES_PER_BLOCK, OWNER_OF, PIPES_OF, PipeID, S
 from pyshmem.errors import KernelError
-from pyshmem.fabric.access import Action, Regions
+from pyshmem.machine import _cores as cores
+from pyshmem.machine._cores import LeaveKernel as LeaveKernel
+from pyshmem.machine._cores import running_core as running_core
 from pyshmem.machine.flags import Flags
 from pyshmem.machine.overrun import run_checked, within_bounds
-from pyshmem.machine.pipes import ALL, CORES_PER_BLOCK, OWNER_OF, PIPES_OF, PipeID, S
-from pyshmem.native import cores
-from pyshmem.native.address import Pointer
-from pyshmem.native.cores import LeaveKernel as LeaveKernel
-from pyshmem.native.cores import running_core as running_core
+from pyshmem.memory.access import Action, Regions
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

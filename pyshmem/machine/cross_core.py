@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
+from pyshmem.base.pipes import CUBE, VECTOR, PipeID, S
 from pyshmem.base.text import numbered
 from pyshmem.errors import KernelError
 from pyshmem.fabric.waits import Wait
 from pyshmem.machine.flags import Stall
-from pyshmem.machine.pipes import CUBE, VECTOR, PipeID, S
 
 if TYPE_CHECKING:
     from pyshmem.machine.core import Core

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.chips import Chip
-from pyshmem.base.dtypes import DataType, float16, float32, int32
 from pyshmem.errors import WrongType
 from pyshmem.machine.layouts import LINES, Layout, c0
-from pyshmem.native.fractals import assign
-from pyshmem.native.halves import narrow, widen
-from pyshmem.native.words import Accumulate
+from pyshmem.memory.atomics import Accumulate
+from pyshmem.memory.dtypes import DataType, float16, float32, int32
+from pyshmem.memory.fractals import assign
+from pyshmem.memory.halves import narrow, widen
 
 _SUMS = {"float16": float32, "bfloat16": float32, "float32": float32, "int8": int32}
 _FLOAT8 = ("float8_e4m3fn", "float8_e5m2")  # the 950 multiplies these too, in any pairing

@@ -10,12 +10,13 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.sites import Site, user_site
+from pyshmem.base.frames import user_site
+from pyshmem.base.pipes import PIPES_OF, PipeID, S
+from pyshmem.base.sites import Site
 from pyshmem.errors import Error, KernelError, NotModelled
 from pyshmem.fabric.hang_report import Row, deadlock
-from pyshmem.machine.pipes import PIPES_OF, PipeID, S
-from pyshmem.native.tensors import EVENT_IDS as EVENT_IDS
-from pyshmem.native.tensors import EventIds
+from pyshmem.machine._tensors import EVENT_IDS as EVENT_IDS
+from pyshmem.machine._tensors import EventIds
 
 if TYPE_CHECKING:
     from pyshmem.machine.core import Core

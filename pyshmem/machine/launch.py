@@ -6,14 +6,15 @@ from functools import cached_property
 from itertools import pairwise
 from types import FrameType
 
-from pyshmem.base.sites import Site, user_site
+from pyshmem.base.frames import user_site
+from pyshmem.base.pipes import CUBE, VECTOR, S
+from pyshmem.base.sites import Site
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.fabric.status import is_in_debugger
+from pyshmem.machine import _cores as cores
 from pyshmem.machine.core import Core
 from pyshmem.machine.cross_core import CrossCore, LaunchWait
 from pyshmem.machine.local_memory import PhysicalCore
-from pyshmem.machine.pipes import CUBE, VECTOR, S
-from pyshmem.native import cores
 
 MAX_BLOCKS = 65535
 

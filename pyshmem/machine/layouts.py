@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.fractals import assign
-from pyshmem.native.memory import DataType
+from pyshmem.memory.allocations import DataType
+from pyshmem.memory.fractals import assign
+from pyshmem.memory.pointers import Pointer, Region
 
 LINES, LINE_BYTES, FRACTAL_BYTES = 16, 32, 512
 

@@ -1,15 +1,15 @@
 """A core's own memories: UB, L1, L0A, L0B, L0C and the bias table."""
 
 from pyshmem.base.chips import Chip
+from pyshmem.base.pipes import CUBE, OWNER_OF, PIPES_OF
 from pyshmem.base.text import format_size
 from pyshmem.errors import OutOfBounds, OutOfMemory
-from pyshmem.machine.pipes import CUBE, OWNER_OF, PIPES_OF
-from pyshmem.native import local_memory
-from pyshmem.native.address import Pointer
-from pyshmem.native.local_memory import ALIGNMENTS as ALIGNMENTS
-from pyshmem.native.local_memory import POISON as POISON
-from pyshmem.native.local_memory import require_aligned as require_aligned
-from pyshmem.native.memory import Allocation, DataType
+from pyshmem.machine import _local_memory as local_memory
+from pyshmem.machine._local_memory import ALIGNMENTS as ALIGNMENTS
+from pyshmem.machine._local_memory import POISON as POISON
+from pyshmem.machine._local_memory import require_aligned as require_aligned
+from pyshmem.memory.allocations import Allocation, DataType
+from pyshmem.memory.pointers import Pointer
 
 _LISTED_BUFFERS = 12
 

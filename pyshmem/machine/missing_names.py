@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from enum import EnumType
 from types import ModuleType
 
-from pyshmem.native.address import Pointer
+from pyshmem.memory.pointers import Pointer
 
 _KERNEL_MODULES = ("pyshmem.device", "pyshmem.device.asc", "pyshmem.device.asc.adv")
 

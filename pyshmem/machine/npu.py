@@ -8,15 +8,15 @@ from functools import partial
 from types import FrameType
 
 from pyshmem.base.chips import DEFAULT_CHIP, Chip, find_chip
+from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.pe import PE, this_pe
 from pyshmem.fabric.waits import Until
+from pyshmem.machine import _cores as cores
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
-from pyshmem.machine.pipes import CUBE, VECTOR
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.machine.streams import Stream, Streams
-from pyshmem.native import cores
 
 __tracebackhide__ = True
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.pipes import PipeID, V
 from pyshmem.errors import OutOfBounds
-from pyshmem.fabric.access import Action, Regions, run_irregular
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.pointers import ARRAY_SPACE
 from pyshmem.machine.local_memory import POISON
-from pyshmem.machine.pipes import PipeID, V
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.access import Action, Regions, run_irregular
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer, Region
 
 __tracebackhide__ = True
 _LARGEST_FORGIVEN = 2 << 20  # bytes in one access; no local memory is as large

@@ -5,8 +5,8 @@ from typing import Any
 
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.waits import Until
-from pyshmem.native import agents
-from pyshmem.native.agents import Agent as Agent
+from pyshmem.machine import _agents as agents
+from pyshmem.machine._agents import Agent as Agent
 
 __tracebackhide__ = True
 

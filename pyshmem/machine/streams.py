@@ -9,7 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from pyshmem.base.sites import Site, user_site
+from pyshmem.base.frames import user_site
+from pyshmem.base.sites import Site
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.pe import PE

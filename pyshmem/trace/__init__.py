@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from pyshmem.trace._format import *
+    from pyshmem.timeline.format import *
     from pyshmem.trace._regions import *
 else:
-    __getattr__, __dir__ = lazy_exports(__name__, ["._regions", "._format"])
+    __getattr__, __dir__ = lazy_exports(__name__, ["._regions", "..timeline.format"])

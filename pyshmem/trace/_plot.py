@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from pyshmem.errors import InvalidArgument
-from pyshmem.trace._format import CAVEAT, Span
+from pyshmem.timeline.format import CAVEAT, Span
 from pyshmem.trace._reading import Trace, printable
 
 Track = tuple[int, str, str]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from pyshmem.base.settings import MAX_TRACE_BYTES
 from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument
-from pyshmem.trace._format import FORMAT, KINDS, VERSION, Link, Span
+from pyshmem.timeline.format import FORMAT, KINDS, VERSION, Link, Span
 
 _Value = TypeVar("_Value")
 _LARGEST = 1 << 63

@@ -2,19 +2,19 @@
 
 from typing import Self
 
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.files import Path, write_atomically
 from pyshmem.errors import InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.machine.npu import this_npu
-from pyshmem.trace._format import Span
-from pyshmem.trace._model import play
+from pyshmem.timeline.format import Span
+from pyshmem.timeline.model import play
+from pyshmem.timeline.recorder import Recorder
+from pyshmem.timeline.result import Timeline
+from pyshmem.timeline.steps import unpacked
+from pyshmem.timeline.writing import encode
 from pyshmem.trace._reading import parse
-from pyshmem.trace._recorder import Recorder
-from pyshmem.trace._steps import unpacked
 from pyshmem.trace._summary import summary
-from pyshmem.trace._timeline import Timeline
-from pyshmem.trace._writing import encode
 
 __all__ = ["region", "Region"]
 __tracebackhide__ = True

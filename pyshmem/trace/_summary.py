@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from pyshmem.base.text import numbered
-from pyshmem.trace._format import CAVEAT, Span
+from pyshmem.timeline.format import CAVEAT, Span
 from pyshmem.trace._reading import Trace, printable
 
 _LONGEST_CODE, _LONGEST_SOURCE = 48, 36

@@ -11,7 +11,7 @@ from pyshmem import errors
 from pyshmem.device import asc
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
-from pyshmem.native.address import copy
+from pyshmem.memory.pointers import copy
 
 
 def pointer(value):

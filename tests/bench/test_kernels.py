@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from collectives_support import ALGORITHMS
+from support.collectives import ALGORITHMS
 
 import pyshmem as shmem
 from pyshmem.bench.__main__ import main

@@ -1,13 +1,13 @@
 import pytest
-from stubs import stubs
 
 import pyshmem
 from pyshmem import device, host
+from tools.stubs import stubs
 
 
 @pytest.mark.parametrize(("path", "text"), stubs().items(), ids=["host", "device", "simt", "pyshmem"])
 def test_the_committed_stub_matches_the_table(path, text):
-    assert path.read_text() == text, "run python tests/stubs.py"
+    assert path.read_text() == text, "run python tools/stubs.py"
 
 
 def test_the_hosts_lower_case_names_resolve_on_pyshmem():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from aclshmem_support import BITS, ON_DEVICE, ON_HOST, in_kernel, on, pattern, ring, symmetric, ub_tensor
 from hypothesis import given
 from hypothesis import strategies as st
+from support.aclshmem import BITS, ON_DEVICE, ON_HOST, in_kernel, on, pattern, ring, symmetric, ub_tensor
 
 import pyshmem as shmem
 from pyshmem import device, errors, host

@@ -2,7 +2,7 @@ import operator
 
 import numpy as np
 import pytest
-from aclshmem_support import ON_DEVICE, WAITED, in_kernel, on, ring, symmetric
+from support.aclshmem import ON_DEVICE, WAITED, in_kernel, on, ring, symmetric
 
 import pyshmem as shmem
 from pyshmem import device, errors, host

@@ -2,7 +2,7 @@
 
 import pytest
 from races.pairs import N, count_up, filled, flag, launch, private, signal, tiles, wait, words
-from small_kernels import ub
+from support.small_kernels import ub
 
 import pyshmem as shmem
 from pyshmem import device

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pyshmem.checker.shadow_memory import WRITE, Shadow, Touch, footprint
 from pyshmem.fabric.pointers import as_pointer
-from pyshmem.native.checker.shadow import WRITE, Shadow, Touch, footprint
 
 MIDDLE = as_pointer(np.zeros(4096, np.int16), "a buffer") + 2048
 axes = st.lists(st.tuples(st.integers(1, 5), st.integers(-12, 12)), min_size=1, max_size=3)

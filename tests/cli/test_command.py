@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from testing_support import eventually, processes_with
+from support.testing import eventually, processes_with
 
 import pyshmem
 from pyshmem.cli import main
@@ -121,7 +121,7 @@ def test_info_shows_a_sound_set_up(mpirun):
 def test_info_names_every_problem_of_a_broken_set_up(mpirun, tmp_path):
     ignored = shutil.ignore_patterns("*.so", "*.c", "__pycache__")
     shutil.copytree(Path(pyshmem.__file__).parent, tmp_path / "pyshmem", ignore=ignored)
-    (tmp_path / "pyshmem/native/newer.pyx").touch()
+    (tmp_path / "pyshmem/memory/newer.pyx").touch()
     run = mpirun(None, *PYSHMEM, "info", env={"MPI4PY_LIBMPI": tmp_path / "none.so", "PYSHMEM_CHIP": "abacus"})
     assert (run.returncode, run.stderr) == (1, "")
     for words in ("native core does not load", "pip install -e", "pip install mpich", "PYSHMEM_CHIP is 'abacus'"):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from aclshmem_support import ring
+from support.aclshmem import ring
 
 import pyshmem
 from pyshmem import errors, host

@@ -1,5 +1,5 @@
 import pytest
-from small_kernels import observed
+from support.small_kernels import observed
 
 from pyshmem.base.settings import read_settings
 from pyshmem.fabric.pe import this_pe

@@ -2,7 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
-from aclshmem_support import ON_DEVICE, in_kernel, ring, symmetric
+from support.aclshmem import ON_DEVICE, in_kernel, ring, symmetric
 
 import pyshmem as shmem
 from pyshmem import device, errors, host

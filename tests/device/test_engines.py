@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from aclshmem_support import in_kernel, pattern, ring, symmetric, ub_tensor
+from support.aclshmem import in_kernel, pattern, ring, symmetric, ub_tensor
 
 import pyshmem as shmem
 from pyshmem import device, errors, host

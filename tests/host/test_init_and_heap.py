@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from aclshmem_support import in_kernel, ring
+from support.aclshmem import in_kernel, ring
 
 import pyshmem as shmem
 from pyshmem import device, errors, host

@@ -63,9 +63,9 @@ def test_sources_that_shadow_an_installation_use_its_native_module(mpirun, check
 
 
 def test_a_native_module_that_is_missing_or_out_of_date_says_how_to_build_it(mpirun, checkout):
-    (checkout / "native" / "words.pyx").write_text("changed")
+    (checkout / "memory" / "atomics.pyx").write_text("changed")
     stale = mpirun(None, "-c", INIT, env={"PYTHONPATH": str(SOURCES.parent)})
-    (checkout / "native" / "new.pyx").touch()
+    (checkout / "memory" / "new.pyx").touch()
     missing = mpirun(None, "-c", INIT)
     assert "other sources" in stale.stderr and "is not built" in missing.stderr
     assert "pip install -e ." in stale.stderr and "make setup" in missing.stderr

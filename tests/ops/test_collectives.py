@@ -4,7 +4,7 @@ from itertools import product
 import ml_dtypes
 import numpy as np
 import pytest
-from collectives_support import ALGORITHMS, DTYPES, UFUNCS, Case, run_mixed_calls
+from support.collectives import ALGORITHMS, DTYPES, UFUNCS, Case, run_mixed_calls
 
 import pyshmem as shmem
 from pyshmem import host, ops, trace

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from matmul_support import DTYPES, NAMES, SMALL_TILE, Case, run_mixed_calls
-from moe_support import Exchange
+from support.matmul import DTYPES, NAMES, SMALL_TILE, Case, run_mixed_calls
+from support.moe import Exchange
 
 import pyshmem as shmem
 from pyshmem import host, ops

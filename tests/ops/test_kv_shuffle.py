@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from moe_support import FLOATS, Caches
+from support.moe import FLOATS, Caches
 
 import pyshmem as shmem
 from pyshmem import host, ops

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from moe_support import FLOATS, UNTOUCHED, Exchange, back_to_back, weighted_sum
+from support.moe import FLOATS, UNTOUCHED, Exchange, back_to_back, weighted_sum
 
 import pyshmem as shmem
 from pyshmem import host, ops

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from collectives_support import Case
+from support.collectives import Case
 
 import pyshmem as shmem
 from pyshmem import device, host, ops

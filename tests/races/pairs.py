@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from small_kernels import gm, ub
+from support.small_kernels import gm, ub
 
 import pyshmem as shmem
 from pyshmem import device

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from conftest import Mpirun
-from testing_support import LEAN, eventually, processes_with, read_results
+from support.testing import LEAN, eventually, processes_with, read_results
 
 SUITE = """
     import ctypes, os, sys, time, warnings

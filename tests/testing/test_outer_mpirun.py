@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from testing_support import LEAN
+from support.testing import LEAN
 
 HERE = Path(__file__).parent
 PYTEST = ["-m", "pytest", "-p", "pytest_mpi", "-p", "no:cacheprovider", "--with-mpi", "-q", "-rs"]

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from trace_support import LAUNCH, copy_in, copy_out, modelled, vector
+from support.trace import LAUNCH, copy_in, copy_out, modelled, vector
 
 from pyshmem.base.settings import read_settings
 from pyshmem.cli import main
 from pyshmem.device import asc
 from pyshmem.errors import SettingsError, SetupError
 from pyshmem.examples import vector_add
-from pyshmem.trace._costs import CONSTANTS
+from pyshmem.timeline.costs import CONSTANTS
 from pyshmem.trace._reading import parse
 from pyshmem.trace._summary import summary
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from trace_support import (
+from support.trace import (
     CORE_BARRIER,
     CYCLE,
     LAUNCH,

@@ -3,7 +3,7 @@ import time
 
 import numpy as np
 import pytest
-from trace_support import (
+from support.trace import (
     CORE_BARRIER,
     FAR,
     LAUNCH,

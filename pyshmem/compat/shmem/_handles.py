@@ -11,8 +11,8 @@ from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import ARRAY_SPACE
 from pyshmem.fabric.world import World
 from pyshmem.machine.npu import this_npu
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.pointers import Pointer
 
 
 def pointer(address: Any) -> Any:

@@ -9,7 +9,7 @@ from pyshmem.compat.shmem._handles import address_of, pointer
 from pyshmem.compat.shmem._types import AclshmemError, InitAttr, InitStatus, OpEngineType
 from pyshmem.errors import WrongType
 from pyshmem.host import _families
-from pyshmem.native.address import Pointer
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "InitAttr",

@@ -14,8 +14,8 @@ from pyshmem.device.asc._shapes import dims_of
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import Allocation, DataType
+from pyshmem.memory.allocations import Allocation, DataType
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["LocalMemAllocator", "LocalTensorAuto", "pop_stack_buffer"]
 __tracebackhide__ = True

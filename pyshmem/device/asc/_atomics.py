@@ -3,11 +3,11 @@
 from typing import Any
 
 from pyshmem.errors import InvalidArgument
-from pyshmem.fabric.access import Action
 from pyshmem.machine.core import running_core
-from pyshmem.native.address import copy
-from pyshmem.native.memory import DataType
-from pyshmem.native.words import Accumulate
+from pyshmem.memory.access import Action
+from pyshmem.memory.allocations import DataType
+from pyshmem.memory.atomics import Accumulate
+from pyshmem.memory.pointers import copy
 
 __all__ = ["set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none", "set_atomic_type"]
 __tracebackhide__ = True

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT16_MAX, whole_number
-from pyshmem.base.dtypes import int32
+from pyshmem.base.pipes import ALL, CUBE, MTE2, VECTOR, PipeID, S
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cross_core import CoreId, LaunchWait
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import ALL, CUBE, MTE2, VECTOR, PipeID, S
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import int32
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "sync_all",

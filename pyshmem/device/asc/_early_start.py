@@ -1,10 +1,10 @@
 """Letting one kernel of a SuperKernel overlap the next. In a launch of its own, these calls have no effect."""
 
+from pyshmem.base.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
 from pyshmem.device.asc._positions import member
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core
 from pyshmem.machine.fusion.walk import SET_CALL, SubLaunch
-from pyshmem.machine.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
 
 __all__ = ["set_next_task_start", "wait_pre_task_end"]
 __tracebackhide__ = True

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
 from pyshmem.machine.streams import Stream
-from pyshmem.native.address import pointer_into
+from pyshmem.memory.pointers import pointer_into
 
 __tracebackhide__ = True
 

@@ -7,23 +7,23 @@ from functools import cached_property, partial
 from types import FunctionType, MethodType
 from typing import Any, TypeVar, overload
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP, Chip
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.base.pipes import KernelType
 from pyshmem.device._call_graph import Features, features_of
+from pyshmem.device._scalars import DeviceFunction
 from pyshmem.device._source import source_lines
 from pyshmem.device.asc._host_arrays import launch_on_flat_copies, needs_flat_copies
+from pyshmem.device.asc._kernel_calls import Launcher, define_kernel_calls
 from pyshmem.device.asc._options import OPTIONS, checked_options
 from pyshmem.device.asc._parameters import Parameters
 from pyshmem.device.asc._rewrite import as_device_code
 from pyshmem.errors import InvalidState, WrongType
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import this_npu
-from pyshmem.machine.pipes import KernelType
 from pyshmem.machine.streams import Stream, checked_stream
-from pyshmem.native.address import Pointer
-from pyshmem.native.kernel_calls import Launcher, define_kernel_calls
-from pyshmem.native.scalars import DeviceFunction
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["jit", "GlobalAddress"]
 __tracebackhide__ = True

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, NoReturn, SupportsIndex
 
 import numpy as np
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType, int16, int32
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.device._scalars import Range, is_runtime, number, scalar_type
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, OutOfBounds, WrongType
 from pyshmem.machine.core import Core, running_core
-from pyshmem.native.scalars import Range, is_runtime, number, scalar_type
+from pyshmem.memory.dtypes import DataType, int16, int32
 
 __all__ = [
     "range",

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pyshmem.base.arguments import true_or_false, whole_number
+from pyshmem.base.pipes import KernelType
 from pyshmem.errors import InvalidArgument
-from pyshmem.machine.pipes import KernelType
 
 # Only kernel_type, matmul_cube_only, auto_sync and insert_sync change what a kernel means. The others steer a
 # compiler's output and diagnostics.

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.pipes import MTE1, M
+from pyshmem.device.asc._buffers import Arena as Arena
+from pyshmem.device.asc._buffers import CoreMemory as CoreMemory
+from pyshmem.device.asc._buffers import Pipe, Provider, define_buffers
 from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent, TPosition, member, memory_at
 from pyshmem.device.asc._scalars import runtime_int32
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.flags import Event
-from pyshmem.machine.pipes import MTE1, M
-from pyshmem.native.buffers import Arena as Arena
-from pyshmem.native.buffers import CoreMemory as CoreMemory
-from pyshmem.native.buffers import Pipe, Provider, define_buffers
 
 __all__ = ["TPipe", "TBufPool", "get_tpipe_ptr"]
 __tracebackhide__ = True

@@ -2,10 +2,10 @@
 
 from enum import IntEnum
 
+from pyshmem.base.arguments import member as member
+from pyshmem.base.pipes import KernelType, PipeID
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.flags import Event
-from pyshmem.machine.pipes import KernelType, PipeID
-from pyshmem.native.helpers import member as member
 
 __all__ = ["KernelType", "PipeID", "TPosition", "QuePosition", "Hardware", "HardEvent"]
 

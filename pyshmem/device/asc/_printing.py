@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.files import write_atomically
+from pyshmem.base.pipes import ALL, OWNER_OF, S
 from pyshmem.device.asc._registers import get_system_cycle
 from pyshmem.device.asc._shapes import ShapeInfo, get_shape_size
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import ALL, OWNER_OF, S
 
 __all__ = ["printf", "dump_tensor", "dump_acc_chk_point", "print_time_stamp"]
 __tracebackhide__ = True

@@ -3,15 +3,15 @@
 from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, M, V
+from pyshmem.device.asc._buffers import MOST_BUFFERS, Buffer
 from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member, memory_at
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.errors import InvalidArgument, KernelError
+from pyshmem.machine._tensors import EventIds, Queue
 from pyshmem.machine.core import running_core
 from pyshmem.machine.flags import Event
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, V
-from pyshmem.native.buffers import MOST_BUFFERS, Buffer
-from pyshmem.native.tensors import EventIds, Queue
 
 __all__ = ["TBuf", "TQue", "TQueBind"]
 __tracebackhide__ = True

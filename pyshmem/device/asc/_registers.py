@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.dtypes import int16, int64, uint8, uint32
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
 from pyshmem.device.asc._atomics import set_atomic_none
 from pyshmem.device.asc._enums import AtomicDtype, AtomicOp
 from pyshmem.device.asc._positions import member
@@ -17,8 +16,9 @@ from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, global_tensor
 from pyshmem.errors import KernelError, NotModelled
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.dtypes import int16, int64, uint8, uint32
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "get_arch_version",

@@ -14,9 +14,9 @@ from contextlib import suppress
 from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
 
+from pyshmem.device._scalars import Range, float_first, is_runtime, runtime_receiver
 from pyshmem.device._source import compiled, definition_of
 from pyshmem.errors import OutOfBounds
-from pyshmem.native.scalars import Range, float_first, is_runtime, runtime_receiver
 
 __tracebackhide__ = True
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT64_MAX, whole_number
-from pyshmem.base.dtypes import float16, float32, int32, int64
 from pyshmem.device.asc._enums import RoundMode
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._tensors import as_element
 from pyshmem.device.asc._vector.rounding import TO_WHOLE
 from pyshmem.errors import InvalidArgument
-from pyshmem.native.memory import DataType
+from pyshmem.memory.allocations import DataType
+from pyshmem.memory.dtypes import float16, float32, int32, int64
 
 __all__ = [
     "scalar_cast",

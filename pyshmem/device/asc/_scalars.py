@@ -6,10 +6,10 @@ A call gives its result a C type with `number(value, dtype)`, or faster with `sc
 
 from typing import Any, Generic, TypeVar
 
-from pyshmem.base.dtypes import DataType, int32
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.base.agents import RUNNING_AGENT
+from pyshmem.device._scalars import connect, number, scalar_type
 from pyshmem.fabric.pe import this_pe
-from pyshmem.native.scalars import connect, number, scalar_type
+from pyshmem.memory.dtypes import DataType, int32
 
 __all__ = ["ConstExpr", "number"]
 

@@ -6,15 +6,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.alignment import c_layout
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.device._scalars import scalar_type
+from pyshmem.device.asc._kernel_calls import PerCore
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer
-from pyshmem.native.address import Pointer
-from pyshmem.native.kernel_calls import PerCore
-from pyshmem.native.scalars import scalar_type
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["Struct", "Field", "StructField"]
 __tracebackhide__ = True

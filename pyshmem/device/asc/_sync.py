@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.pipes import PipeID
 from pyshmem.device.asc._pipe import pipes_of
 from pyshmem.device.asc._positions import HardEvent, member
 from pyshmem.device.asc._tensors import GlobalTensor, Tensor
 from pyshmem.errors import WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import PipeID
+from pyshmem.memory.dtypes import uint8
 
 __all__ = ["set_flag", "wait_flag", "pipe_barrier", "data_sync_barrier", "data_cache_clean_and_invalid"]
 __tracebackhide__ = True

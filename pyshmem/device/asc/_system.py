@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.device.asc._scalars import runtime_int32
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import CUBE, VECTOR
 
 __all__ = [
     "get_block_idx",

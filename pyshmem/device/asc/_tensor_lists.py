@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.dtypes import float32, int64, uint32, uint64
+from pyshmem.base.pipes import S
 from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._shapes import MOST_DIMS
 from pyshmem.device.asc._tensors import GlobalTensor
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import S
-from pyshmem.native.address import Pointer
-from pyshmem.native.memory import DataType
+from pyshmem.memory.allocations import DataType
+from pyshmem.memory.dtypes import float32, int64, uint32, uint64
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["TensorDesc", "ListTensorDesc"]
 __tracebackhide__ = True

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import numpy as np
 
 from pyshmem.base.arguments import INT32_MAX, UINT32_MAX, c_int, whole_number
-from pyshmem.base.dtypes import uint64
+from pyshmem.base.pipes import OWNER_OF, S
+from pyshmem.device.asc._elements import GlobalElements, LocalElements, define_elements
 from pyshmem.device.asc._positions import TPosition, member, memory_at
 from pyshmem.device.asc._scalars import number, runtime_int32
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.fabric.access import Action
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
+from pyshmem.machine import _tensors as tensors
+from pyshmem.machine._cores import running_state
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import OWNER_OF, S
-from pyshmem.native import tensors
-from pyshmem.native.address import Pointer
-from pyshmem.native.cores import running_state
-from pyshmem.native.elements import GlobalElements, LocalElements, define_elements
-from pyshmem.native.memory import Allocation, DataType
+from pyshmem.memory.access import Action
+from pyshmem.memory.allocations import Allocation, DataType
+from pyshmem.memory.dtypes import uint64
+from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
     from pyshmem.device.asc._shapes import ShapeInfo

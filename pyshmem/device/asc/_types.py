@@ -1,6 +1,6 @@
 """Element types."""
 
-from pyshmem.base.dtypes import (
+from pyshmem.memory.dtypes import (
     DataType,
     float16,
     float32,

@@ -4,9 +4,9 @@ import sys
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from pyshmem.base.dtypes import int8
 from pyshmem.device import asc
 from pyshmem.device.asc import _language, _struct, _types
+from pyshmem.memory.dtypes import int8
 
 _TREE = {
     "core": "aipp_types array constexpr dtype enums ir_value memory_allocator ops properties range struct tensor "

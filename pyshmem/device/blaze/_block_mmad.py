@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT12_MAX, true_or_false, whole_number
-from pyshmem.base.dtypes import DataType, uint64
+from pyshmem.base.pipes import FIX
 from pyshmem.device.asc._atomics import AtomicMode, set_atomic_add
 from pyshmem.device.asc._cube.multiply import set_hf32_mode
 from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
@@ -38,7 +38,7 @@ from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import sum_type
 from pyshmem.machine.layouts import LINES, c0
-from pyshmem.machine.pipes import FIX
+from pyshmem.memory.dtypes import DataType, uint64
 
 __all__ = ["BlockMmad"]
 __tracebackhide__ = True

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.chips import Chip
-from pyshmem.base.dtypes import DataType
 from pyshmem.base.text import format_size
 from pyshmem.errors import KernelError, OutOfMemory
 from pyshmem.machine.layouts import LINES, c0
+from pyshmem.memory.dtypes import DataType
 
 __tracebackhide__ = True
 

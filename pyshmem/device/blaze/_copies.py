@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
-from pyshmem.base.dtypes import DataType
+from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, PipeID
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.blaze._fixpipe import FLOATS, FixpipeParams, fixpipe
 from pyshmem.device.blaze._tensors import (
@@ -21,13 +21,13 @@ from pyshmem.device.blaze._tensors import (
     require_whole_blocks,
 )
 from pyshmem.errors import KernelError, WrongType
-from pyshmem.fabric.access import Action
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import store
 from pyshmem.machine.layouts import Layout, c0
-from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, PipeID
-from pyshmem.native.fractals import assign
-from pyshmem.native.words import Accumulate
+from pyshmem.memory.access import Action
+from pyshmem.memory.atomics import Accumulate
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.fractals import assign
 
 __all__ = [
     "copy",

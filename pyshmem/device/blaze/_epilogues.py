@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from pyshmem.base.alignment import ceil_div, round_up
-from pyshmem.base.dtypes import DataType, float32
 from pyshmem.device import asc
 from pyshmem.device.blaze._buffers import SUM_BYTES
 from pyshmem.device.blaze._copies import CopyGM2UB, CopyUB2GM, copy
@@ -23,6 +22,7 @@ from pyshmem.device.blaze._tensors import (
 from pyshmem.errors import WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, c0
+from pyshmem.memory.dtypes import DataType, float32
 
 __all__ = ["BlockEpilogue", "BlockEpilogueEmpty", "BlockEpilogueStreamK", "BlockEpilogueDequant"]
 __tracebackhide__ = True

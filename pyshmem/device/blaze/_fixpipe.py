@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType, uint64
+from pyshmem.base.pipes import FIX
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._cube.operands import unit_flag_of, wrong_params
 from pyshmem.device.blaze._tensors import (
@@ -25,8 +25,8 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core
 from pyshmem.machine.cube import AtomicAction, converted, store
 from pyshmem.machine.layouts import Layout
-from pyshmem.machine.pipes import FIX
-from pyshmem.native.address import Region
+from pyshmem.memory.dtypes import DataType, uint64
+from pyshmem.memory.pointers import Region
 
 __all__ = ["FixpipeParams", "DUAL_DST_DISABLE", "DUAL_DST_SPLIT_M"]
 __tracebackhide__ = True

@@ -7,10 +7,10 @@ from copy import copy
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.chips import DEFAULT_950
-from pyshmem.base.dtypes import DataType, uint64
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.base.pipes import CUBE, KernelType
 from pyshmem.device.asc._jit import blocks_and_stream
 from pyshmem.device.blaze import _policies as policies
 from pyshmem.device.blaze._block_mmad import BlockMmad
@@ -22,7 +22,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModell
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.npu import this_npu
-from pyshmem.machine.pipes import CUBE, KernelType
+from pyshmem.memory.dtypes import DataType, uint64
 
 __all__ = ["Kernel", "MatmulKernel", "GemmUniversal"]
 __tracebackhide__ = True

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import true_or_false
-from pyshmem.base.dtypes import DataType, float16, float32, int32
 from pyshmem.device.blaze import _policies as policies
 from pyshmem.device.blaze._block_mmad import BlockMmad
 from pyshmem.device.blaze._epilogues import BlockEpilogueDequant, BlockEpilogueEmpty
@@ -22,6 +21,7 @@ from pyshmem.device.blaze._tiling import implied_chip, make_tiling
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_array, as_pointer, is_torch_tensor
 from pyshmem.machine.cube import sum_type
+from pyshmem.memory.dtypes import DataType, float16, float32, int32
 
 __all__ = ["matmul"]
 __tracebackhide__ = True

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from pyshmem.base.alignment import ceil_div, round_up
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.pipes import ALL, FIX, MTE2, MTE3, V
 from pyshmem.device.asc._core_sync import cross_core_set_flag, cross_core_wait_flag, sync_all
 from pyshmem.device.blaze._buffers import SUM_BYTES
 from pyshmem.device.blaze._copies import require_950
@@ -18,7 +18,7 @@ from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import sum_type
-from pyshmem.machine.pipes import ALL, FIX, MTE2, MTE3, V
+from pyshmem.memory.dtypes import uint8
 
 __all__ = ["MatmulKernelFused", "STREAM_K_SLOT_BYTES"]
 __tracebackhide__ = True

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pyshmem.base.arguments import UINT12_MAX
+from pyshmem.base.pipes import M
 from pyshmem.device.asc._cube.multiply import issue_mmad
 from pyshmem.device.asc._cube.operands import fields, unit_flag_of, wrong_params
 from pyshmem.device.blaze._tensors import NDExtLayoutPtn, NZLayoutPtn, Tensor, Window, ZNLayoutPtn, operand
@@ -11,7 +12,6 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import sum_type
 from pyshmem.machine.layouts import Layout
-from pyshmem.machine.pipes import M
 
 __all__ = ["mmad", "MmadParams", "NON_FINAL_ACCUMULATION", "FINAL_ACCUMULATION"]
 __tracebackhide__ = True

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.dtypes import DataType, uint8
+from pyshmem.base.pipes import OWNER_OF
 from pyshmem.device.asc._positions import TPosition
 from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
@@ -17,8 +17,8 @@ from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, LINES, Axis, Layout, c0, nd, nz, zn
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import OWNER_OF
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import DataType, uint8
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "Location",

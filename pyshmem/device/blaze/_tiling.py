@@ -6,7 +6,6 @@ from typing import Any
 from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.arguments import UINT32_MAX, true_or_false, whole_number
 from pyshmem.base.chips import DEFAULT_950, Chip
-from pyshmem.base.dtypes import DataType
 from pyshmem.device.blaze._buffers import Buffers
 from pyshmem.device.blaze._kernels import BASE_K_BYTES
 from pyshmem.device.blaze._policies import (
@@ -19,6 +18,7 @@ from pyshmem.device.blaze._shapes import ProblemShape, checked
 from pyshmem.machine.cube import sum_type
 from pyshmem.machine.layouts import LINES, c0
 from pyshmem.machine.npu import this_npu
+from pyshmem.memory.dtypes import DataType
 
 __all__ = ["Tiling", "make_tiling"]
 __tracebackhide__ = True

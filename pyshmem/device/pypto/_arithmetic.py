@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType
 from pyshmem.base.naming import published
+from pyshmem.base.pipes import V
 from pyshmem.device.asc._vector.rounding import convert
 from pyshmem.device.pypto._instructions import Matrix, run
 from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float
@@ -25,7 +25,7 @@ from pyshmem.device.pypto._types import (
 )
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.cube import widened
-from pyshmem.machine.pipes import V
+from pyshmem.memory.dtypes import DataType
 
 __all__ = [
     "add", "sub", "mul", "div", "maximum", "minimum", "and_", "xor", "shl", "shr", "neg", "abs", "exp", "log", "sqrt",

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from greenlet import getcurrent, greenlet
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.base.sites import Site, user_site
+from pyshmem.base.frames import user_site
+from pyshmem.base.sites import Site
 from pyshmem.device.pypto._races import ThreadLog
 from pyshmem.device.pypto._scalars import THREADS
 from pyshmem.device.pypto._threads import WARP, Threads

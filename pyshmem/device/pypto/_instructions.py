@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.events import Route
+from pyshmem.base.pipes import FIX, M, PipeID
 from pyshmem.device.pypto._threads import kernel_core
-from pyshmem.fabric.access import Action, Regions
 from pyshmem.machine import cube
 from pyshmem.machine.core import Core
 from pyshmem.machine.layouts import Layout
-from pyshmem.machine.pipes import FIX, M, PipeID
-from pyshmem.native.address import Pointer
-from pyshmem.native.fractals import assign
+from pyshmem.memory.access import Action, Regions
+from pyshmem.memory.fractals import assign
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

@@ -10,9 +10,10 @@ from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.chips import find_chip
-from pyshmem.base.events import RUNNING_AGENT
+from pyshmem.base.pipes import KernelType, V
 from pyshmem.device._call_graph import features_of
 from pyshmem.device.pypto._block import MOST_THREADS, Block, Dim3, checked_sizes
 from pyshmem.device.pypto._functions import Function
@@ -29,7 +30,6 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.fusion.members import Binding, Mask
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import this_npu
-from pyshmem.machine.pipes import KernelType, V
 from pyshmem.machine.streams import Stream, checked_stream
 
 __all__ = ["jit", "vector_function"]

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType
+from pyshmem.base.pipes import S, V
+from pyshmem.device.pypto._indices import are_below, are_consecutive
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._scalars import THREADS, converted, culprit, is_float, typed
 from pyshmem.device.pypto._threads import Mask, Threads
@@ -17,9 +18,8 @@ from pyshmem.device.pypto._types import DN, ND, NZ, STATIC, TensorLayout, data_t
 from pyshmem.errors import InvalidArgument, NotModelled, OutOfBounds, WrongType
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import S, V
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.indices import are_below, are_consecutive
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = ["Tensor", "Ptr", "make_tensor", "make_ptr", "addptr", "set_stride", "getval", "setval"]
 __tracebackhide__ = True

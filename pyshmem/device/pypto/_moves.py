@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
+from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, M, V
 from pyshmem.device.pypto._instructions import Matrix, run, transfer
 from pyshmem.device.pypto._memory import Tensor
 from pyshmem.device.pypto._scalars import is_float, typed
@@ -34,7 +35,6 @@ from pyshmem.device.pypto._types import (
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.machine import cube
 from pyshmem.machine.layouts import Axis, Layout, c0, nz
-from pyshmem.machine.pipes import FIX, MTE1, MTE2, MTE3, M, V
 
 __all__ = [
     "load",

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.dtypes import DataType, uint8
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, Tensor
 from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float, runtime, typed
 from pyshmem.device.pypto._tiles import Tile
 from pyshmem.device.pypto._types import DYNAMIC, ND, Dimension, UnmodelledType, data_type
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import DataType, uint8
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

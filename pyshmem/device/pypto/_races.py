@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.sites import Site, user_site
-from pyshmem.native.address import Pointer
+from pyshmem.base.frames import user_site
+from pyshmem.base.sites import Site
+from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
     from pyshmem.device.pypto._block import Block

@@ -8,7 +8,6 @@ from typing import Any
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
 from pyshmem.device.pypto._threads import kernel_core
@@ -28,7 +27,8 @@ from pyshmem.device.pypto._types import (
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zz
 from pyshmem.machine.local_memory import ALIGNMENTS
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["TileType", "Tile", "make_tile", "make_tile_group", "set_validshape"]
 __tracebackhide__ = True

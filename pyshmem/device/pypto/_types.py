@@ -3,10 +3,10 @@
 from enum import Enum, IntEnum, IntFlag
 from typing import Any
 
-from pyshmem.base.dtypes import DataType
+from pyshmem.base.pipes import PipeID
 from pyshmem.device.asc._enums import RoundMode as RoundMode
 from pyshmem.errors import NotModelled, WrongType
-from pyshmem.machine.pipes import PipeID
+from pyshmem.memory.dtypes import DataType
 
 __all__ = [
     "DT_BOOL", "DT_FP16", "DT_BF16", "DT_FP32", "DT_FP8E4M3FN", "DT_FP8E5M2", "DT_FP8E8M0", "DT_INT8", "DT_INT16",

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.frames import user_site
 from pyshmem.base.naming import published
-from pyshmem.base.sites import user_site
+from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 from pyshmem.device.asc._core_sync import set_between_cores, wait_between_cores
 from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device.pypto._instructions import KernelState, lock, unlock
@@ -18,7 +19,6 @@ from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.machine.core import Core
 from pyshmem.machine.flags import Dialect
 from pyshmem.machine.local_memory import ALIGNMENTS
-from pyshmem.machine.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 
 __all__ = [
     "sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix", "mutex_lock",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.dtypes import uint8
+from pyshmem.base.pipes import V
 from pyshmem.calls.operands import element_pointer
 from pyshmem.calls.table import Call, Function
 from pyshmem.device.pypto._instructions import issue
@@ -16,8 +16,8 @@ from pyshmem.device.pypto.simt._blocks import sync_groups
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pointers import on_pe, typed_pointer
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer, copy
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer, copy
 
 __tracebackhide__ = True
 

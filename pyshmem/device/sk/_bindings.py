@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType
+from pyshmem.base.pipes import CORES_PER_BLOCK, KernelType
 from pyshmem.device.asc._jit import HostMethod, Kernel
 from pyshmem.device.sk._functions import MOST_SPLITS, SPLIT_NAMES, SubFunction
 from pyshmem.device.sk._structs import (
@@ -26,8 +26,8 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.fusion.members import BINDING, SCHEDMODE, Binding, Mask, Split
 from pyshmem.machine.fusion.plan import counted, type_words
 from pyshmem.machine.launch import Launch
-from pyshmem.machine.pipes import CORES_PER_BLOCK, KernelType
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin
 import numpy as np
 
 from pyshmem.base.alignment import c_layout
-from pyshmem.base.dtypes import DataType, float32, int8, int32
+from pyshmem.device._scalars import is_runtime, number, plain, scalar_type
 from pyshmem.device.asc import _struct
 from pyshmem.errors import Error, InvalidArgument, InvalidState, WrongType
-from pyshmem.native.address import Pointer
-from pyshmem.native.scalars import is_runtime, number, plain, scalar_type
+from pyshmem.memory.dtypes import DataType, float32, int8, int32
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from pyshmem.fabric.collectives import Group
 from pyshmem.fabric.mpi import Job
 from pyshmem.fabric.network.link import Link
 from pyshmem.fabric.network.memory import RemoteMemory
 from pyshmem.fabric.network.teams import SpanningTeam
 from pyshmem.fabric.teams import Team
-from pyshmem.native.group import Group
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 from pyshmem.errors import Error, InvalidState, PeerFailed
 from pyshmem.fabric.status import ServiceThread
-from pyshmem.native.memory import Mapping
-from pyshmem.native.words import Bell, poll_briefly
+from pyshmem.memory.allocations import Mapping
+from pyshmem.memory.atomics import Bell, poll_briefly
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.errors import Error
-from pyshmem.fabric.access import Action, Regions, load, run_irregular
 from pyshmem.fabric.network.link import Bytes, Link
-from pyshmem.native.address import IRREGULAR, Pointer, Region, copy, ring_owner, run_access
-from pyshmem.native.memory import Allocation, Window
-from pyshmem.native.words import Accumulate, Atomic
+from pyshmem.memory.access import Action, Regions, load, run_irregular
+from pyshmem.memory.allocations import Allocation, Window
+from pyshmem.memory.atomics import Accumulate, Atomic
+from pyshmem.memory.pointers import IRREGULAR, Pointer, Region, copy, ring_owner, run_access
 
 _INLINE_BYTES = 4096  # up to here, data travels inside a message
 _PEEK_SECONDS = 0.2

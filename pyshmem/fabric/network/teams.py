@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyshmem.base.dtypes import DataType, uint8
+from pyshmem.fabric.collectives import Group, reduce_regions
 from pyshmem.fabric.network.link import Bytes, Link
 from pyshmem.fabric.teams import Meeting, Team
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.group import Group, reduce_regions
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.dtypes import DataType, uint8
+from pyshmem.memory.pointers import Pointer, Region
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Request

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.arrays import SymmetricArray
-from pyshmem.base.dtypes import DataType
-from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_array, as_pointer, is_torch_tensor, on_pe
-from pyshmem.native.address import Pointer
+from pyshmem.memory.arrays import SymmetricArray
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray

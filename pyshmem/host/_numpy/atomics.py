@@ -12,8 +12,8 @@ from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._numpy.operands import Operand, require_same_dtype
 from pyshmem.host._numpy.teams import Ctx
 from pyshmem.host._numpy.transfers import remote, route_of
-from pyshmem.native.address import copy
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import copy
 
 __all__ = [
     "atomic_set",

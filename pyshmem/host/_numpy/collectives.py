@@ -10,6 +10,7 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.fabric import teams as fabric
+from pyshmem.fabric.collectives import REDUCTIONS, is_reducible
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._numpy.operands import (
@@ -21,10 +22,9 @@ from pyshmem.host._numpy.operands import (
     overlap,
     overlap_error,
 )
+from pyshmem.host._numpy.shortcuts import collected_on, shortcut
 from pyshmem.host._numpy.teams import Team, members_of
-from pyshmem.native.address import copy
-from pyshmem.native.group import REDUCTIONS, is_reducible
-from pyshmem.native.shortcuts import collected_on, shortcut
+from pyshmem.memory.pointers import copy
 
 __all__ = [
     "sync",

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_NE
-from pyshmem.base.dtypes import int64
 from pyshmem.base.events import Route
 from pyshmem.errors import InvalidState, WrongType
 from pyshmem.fabric.pe import this_pe
@@ -18,8 +17,9 @@ from pyshmem.fabric.pointers import on_pe
 from pyshmem.fabric.signals import WordWait
 from pyshmem.host._numpy.arrays import free, zeros
 from pyshmem.host._numpy.operands import Operand
-from pyshmem.native.address import Pointer
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.dtypes import int64
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["Lock", "new_lock", "del_lock", "set_lock", "test_lock", "clear_lock"]
 

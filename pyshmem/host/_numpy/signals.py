@@ -12,12 +12,12 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pe import this_pe
 from pyshmem.host._numpy.arrays import free, zeros
 from pyshmem.host._numpy.operands import Operand, overlap
+from pyshmem.host._numpy.shortcuts import prompt_signal, shortcut
 from pyshmem.host._numpy.teams import Ctx
 from pyshmem.host._numpy.transfers import remote, route_of, transfer_regions
 from pyshmem.host._numpy.waits import CMP, watch_word
-from pyshmem.native.address import copy
-from pyshmem.native.shortcuts import prompt_signal, shortcut
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import copy
 
 __all__ = [
     "new_signal",

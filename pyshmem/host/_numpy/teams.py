@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from enum import IntFlag
 from typing import Any, Self
 
+from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import c_int, whole_number
-from pyshmem.base.events import require_host
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric import teams as fabric
 from pyshmem.fabric.pe import this_pe

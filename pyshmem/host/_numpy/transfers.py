@@ -15,9 +15,9 @@ from pyshmem.host._numpy.operands import (
     overlap,
     overlap_error,
 )
+from pyshmem.host._numpy.shortcuts import shortcut
 from pyshmem.host._numpy.teams import CTX_DEFAULT, Context, Ctx, context_of, members_of
-from pyshmem.native.address import Pointer, Region, copy
-from pyshmem.native.shortcuts import shortcut
+from pyshmem.memory.pointers import Pointer, Region, copy
 
 __all__ = ["put", "get", "put_nbi", "get_nbi", "iput", "iget", "quiet", "fence"]
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyshmem.base.events import require_host
+from pyshmem.base.agents import require_host
 from pyshmem.errors import InvalidState
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.startup import initialise
-from pyshmem.native.shortcuts import shortcut
+from pyshmem.host._numpy.shortcuts import shortcut
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from enum import IntFlag
 from typing import NamedTuple
 
+from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.machine.launch import Launch
-from pyshmem.machine.pipes import CUBE, VECTOR
 
 # Attributes of any front end's kernel: its Binding, its scheduling mode, and why it can never be fused.
 BINDING, SCHEDMODE, OBSTACLE = "sk_binding", "sk_schedmode", "sk_obstacle"

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pyshmem.base.chips import DEFAULT_CHIP, Chip
+from pyshmem.base.pipes import CORES_PER_BLOCK, CUBE, VECTOR, KernelType
 from pyshmem.machine.fusion.members import Mask, Member
 from pyshmem.machine.launch import Launch
-from pyshmem.machine.pipes import CORES_PER_BLOCK, CUBE, VECTOR, KernelType
 
 OTHER = {CUBE: VECTOR, VECTOR: CUBE}
 _TYPE_WORDS = {(0, 1): "vector", (1, 0): "cube", (1, 1): "mix 1:1", (1, 2): "mix 1:2"}

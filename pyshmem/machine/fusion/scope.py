@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
+from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import true_or_false
-from pyshmem.base.events import RUNNING_AGENT
-from pyshmem.base.sites import Site, user_site
+from pyshmem.base.frames import user_site
+from pyshmem.base.sites import Site
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.fusion.members import OBSTACLE, Member, as_member, renewed
 from pyshmem.machine.fusion.plan import Cut, Group, Options, Shape, counted, shape_for

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.dtypes import uint8
 from pyshmem.base.events import Access, Sync
+from pyshmem.base.pipes import OWNER_OF
 from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
@@ -22,10 +22,10 @@ from pyshmem.machine.fusion.plan import Group
 from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.npu import Npu
-from pyshmem.machine.pipes import OWNER_OF
 from pyshmem.machine.streams import Stream
-from pyshmem.native.address import Pointer, Region, copy
-from pyshmem.native.memory import Allocation
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer, Region, copy
 
 __tracebackhide__ = True
 _CALL = "a SuperKernel's verify"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from pyshmem.base.pipes import ALL, CUBE, FIX, MTE3, VECTOR, PipeID, S
 from pyshmem.base.sites import Site
 from pyshmem.errors import Deadlock, KernelError
 from pyshmem.fabric.hang_report import Row, deadlock
@@ -13,7 +14,6 @@ from pyshmem.machine.fusion.members import Mask, kinds_of, take_options
 from pyshmem.machine.fusion.plan import OTHER, Boundary, Group, Shape, counted
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
-from pyshmem.machine.pipes import ALL, CUBE, FIX, MTE3, VECTOR, PipeID, S
 
 __tracebackhide__ = True
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from small_kernels import gm, ub
+from support.small_kernels import gm, ub
 
 import pyshmem as shmem
 from pyshmem import device

@@ -1,1 +1,1 @@
-from checking import checker as checker
+from support.checking import checker as checker

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from cube_support import exact, numbers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
+from support.cube import exact, numbers
 
 from pyshmem.device import blaze
 from pyshmem.errors import InvalidArgument, NotModelled, OutOfMemory, WrongType

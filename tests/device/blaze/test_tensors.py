@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pyshmem.device import asc, blaze
 from pyshmem.device.blaze import Location
 from pyshmem.errors import InvalidArgument, Misaligned, OutOfBounds, WrongType
-from pyshmem.native import fractals
+from pyshmem.memory import fractals
 
 ND, DN, NZ, ZN = blaze.LayoutPattern
 

@@ -5,10 +5,10 @@ import pytest
 
 import pyshmem as shmem
 from pyshmem import errors, trace
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc, blaze, sk
 from pyshmem.device import pypto as pl
 from pyshmem.examples import blaze_extension, matmul, vector_add
-from pyshmem.machine.pipes import KernelType
 
 A, B = np.random.default_rng(0).integers(-4, 4, (2, 64, 64)).astype(np.float16)
 PRODUCT = A.astype(np.float32) @ B.astype(np.float32)

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from fusible_kernels import SHIFT, TILE, Event, add_one, multiply, order, tiles
-from small_kernels import gm, ub
+from support.fusible_kernels import SHIFT, TILE, Event, add_one, multiply, order, tiles
+from support.small_kernels import gm, ub
 
 import pyshmem as shmem
 from pyshmem import errors
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc, sk
-from pyshmem.machine.pipes import KernelType
 
 
 @pytest.fixture(autouse=True)

@@ -1,15 +1,15 @@
 import hypothesis
 import numpy as np
 import pytest
-from fusible_kernels import SHIFT, STEPS, Event, add_one, modelled, order, step, tiles
 from hypothesis import given
 from hypothesis import strategies as st
-from small_kernels import ub
+from support.fusible_kernels import SHIFT, STEPS, Event, add_one, modelled, order, step, tiles
+from support.small_kernels import ub
 
 import pyshmem as shmem
 from pyshmem import device, errors, host, trace
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc, sk
-from pyshmem.machine.pipes import KernelType
 
 LAUNCH_MICROSECONDS, FLAG_MICROSECONDS = 6.47, 1.5
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from fusible_kernels import SHIFT, modelled, step, tiles
-from small_kernels import gm
+from support.fusible_kernels import SHIFT, modelled, step, tiles
+from support.small_kernels import gm
 
 from pyshmem import errors, host
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc, sk
 from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.pipes import KernelType
 
 
 def fuse(*launches, **options):

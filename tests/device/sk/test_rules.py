@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_kernels import gm
+from support.small_kernels import gm
 
 import pyshmem as shmem
 from pyshmem import device, errors, host
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc, sk
-from pyshmem.machine.pipes import KernelType
 
 LINE = 16  # int32 elements, so that each core stores to a cache line of its own
 

@@ -12,8 +12,8 @@ from pyshmem.errors import Misaligned, OutOfBounds
 from pyshmem.examples import allgather
 from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
-from pyshmem.native.address import copy
-from pyshmem.native.words import Accumulate
+from pyshmem.memory.atomics import Accumulate
+from pyshmem.memory.pointers import copy
 
 pytestmark = [pytest.mark.pes(4), pytest.mark.usefixtures("transport")]
 SHORT_AND_LONG = (0, 1, 100, 50_000)

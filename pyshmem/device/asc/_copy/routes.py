@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from pyshmem.base.pipes import MTE1, MTE2, MTE3, OWNER_OF, VECTOR, V
+from pyshmem.calls._copies import PlainCopies
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._positions import GM
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
-from pyshmem.fabric.access import Action
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import MTE1, MTE2, MTE3, OWNER_OF, VECTOR, V
-from pyshmem.native.address import Pointer, Region, copy
-from pyshmem.native.copies import PlainCopies
+from pyshmem.memory.access import Action
+from pyshmem.memory.pointers import Pointer, Region, copy
 
 __tracebackhide__ = True
 

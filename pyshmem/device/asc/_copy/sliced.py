@@ -14,7 +14,7 @@ from pyshmem.device.asc._shapes import MOST_DIMS
 from pyshmem.device.asc._tensors import BLOCK, Tensor
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.native.address import Pointer, Region
+from pyshmem.memory.pointers import Pointer, Region
 
 __tracebackhide__ = True
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX
+from pyshmem.base.pipes import MTE2, MTE3
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._cube.operands import fields, operand, require_one_type
 from pyshmem.device.asc._positions import GM
@@ -14,7 +15,6 @@ from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, LINES, as_lines, c0
-from pyshmem.machine.pipes import MTE2, MTE3
 
 __all__ = ["Nd2NzParams", "Nz2NdParamsFull"]
 __tracebackhide__ = True

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT12_MAX
+from pyshmem.base.pipes import M
 from pyshmem.device.asc._cube.operands import fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import Hf32, product, sum_type
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zn, zz
-from pyshmem.machine.pipes import M
-from pyshmem.native.address import Pointer
-from pyshmem.native.fractals import add, assign
+from pyshmem.memory.fractals import add, assign
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["MmadParams", "mmad", "set_hf32_mode", "set_hf32_trans_mode", "set_mm_layout_transform"]
 __tracebackhide__ = True

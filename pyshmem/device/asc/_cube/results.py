@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, whole_number
-from pyshmem.base.dtypes import float32, uint64
+from pyshmem.base.pipes import FIX
 from pyshmem.device.asc._atomics import AtomicMode
 from pyshmem.device.asc._cube.operands import fields, operand, unit_flag_of, wrong_params
 from pyshmem.device.asc._enums import CO2Layout, QuantModes
@@ -17,8 +17,8 @@ from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import AtomicAction, converted, result_line, store
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz
-from pyshmem.machine.pipes import FIX
-from pyshmem.native.address import Pointer, Region
+from pyshmem.memory.dtypes import float32, uint64
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = ["FixpipeConfig", "FixpipeParamsV220", "DataCopyCO12DstParams", "fixpipe", "set_fix_pipe_pre_quant_flag"]
 __tracebackhide__ = True

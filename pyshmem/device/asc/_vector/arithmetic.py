@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.device.asc._vector.count_form import FloatAxpy
 from pyshmem.device.asc._vector.elementwise import binary, unary, with_scalar
 from pyshmem.device.asc._vector.operands import FLOATS, INTEGERS, Array, Types
-from pyshmem.native.lanes import FloatAxpy
 
 __all__ = [
     "add",

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType, float16, float32, int8, int32, uint8, uint64
 from pyshmem.base.naming import published
+from pyshmem.base.pipes import S
 from pyshmem.device.asc._enums import RoundMode
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
+from pyshmem.device.asc._vector.count_form import CountForm, Narrowing, Widening
 from pyshmem.device.asc._vector.elementwise import (
     USUAL_FORMS,
     Binary,
@@ -36,12 +37,11 @@ from pyshmem.device.asc._vector.operands import (
 from pyshmem.device.asc._vector.params import VdeqInfo, params_of
 from pyshmem.device.asc._vector.rounding import TO_WHOLE, convert, unpack_int4
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
-from pyshmem.fabric.access import Action
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import S
-from pyshmem.native.address import Pointer
-from pyshmem.native.halves import narrow, widen
-from pyshmem.native.lanes import CountForm, Narrowing, Widening
+from pyshmem.memory.access import Action
+from pyshmem.memory.dtypes import DataType, float16, float32, int8, int32, uint8, uint64
+from pyshmem.memory.halves import narrow, widen
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["cast", "cast_deq", "set_deq_scale", "add_deq_relu", "add_relu_cast", "sub_relu_cast", "mul_cast"]
 

@@ -10,9 +10,16 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX
-from pyshmem.base.dtypes import DataType, float16, float32
 from pyshmem.base.naming import published
+from pyshmem.base.pipes import V
 from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device.asc._vector.count_form import (
+    HALF_OPERATIONS,
+    CountForm,
+    HalfArithmetic,
+    HoldingScalar,
+    define_count_forms,
+)
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, MaskRegister, lanes_of
 from pyshmem.device.asc._vector.operands import (
@@ -30,11 +37,10 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
 from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
-from pyshmem.fabric.access import Action
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.halves import narrow
-from pyshmem.native.lanes import HALF_OPERATIONS, CountForm, HalfArithmetic, HoldingScalar, define_count_forms
+from pyshmem.memory.access import Action
+from pyshmem.memory.dtypes import DataType, float16, float32
+from pyshmem.memory.halves import narrow
+from pyshmem.memory.pointers import Pointer, Region
 
 MASK_FORM = "mask repeat_times repeat_params is_set_mask=True"
 USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask:flag")

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT8_MAX, UINT32_MAX, UINT64_MAX, whole_number
-from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc._enums import MaskMode
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds
 from pyshmem.machine.core import running_core
+from pyshmem.memory.dtypes import DataType
 
 __all__ = ["set_vector_mask", "set_mask_count", "set_mask_norm", "reset_mask", "MASK_PLACEHOLDER"]
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.base.dtypes import DataType
+from pyshmem.base.pipes import V
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
+from pyshmem.device.asc._vector.count_form import CountForm
 from pyshmem.device.asc._vector.elementwise import apply
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
@@ -29,12 +30,11 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.params import BrcbRepeatParams, CopyRepeatParams, GatherRepeatParams, params_of
 from pyshmem.errors import Misaligned
-from pyshmem.fabric.access import Action
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer
-from pyshmem.native.halves import narrow
-from pyshmem.native.lanes import CountForm
+from pyshmem.memory.access import Action
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.halves import narrow
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["duplicate", "copy", "brcb", "gather", "gatherb", "scatter", "bilinear_interpolation"]
 

@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import DataType, float16
+from pyshmem.base.pipes import V
 from pyshmem.device.asc._tensors import BLOCK, VIEW_NOT_ELEMENT, AddressedTypes, Tensor
+from pyshmem.device.asc._vector.count_form import aligned_in_ub
 from pyshmem.device.asc._vector.lanes import Lanes
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.halves import narrow, widen
-from pyshmem.native.lanes import aligned_in_ub
+from pyshmem.memory.dtypes import DataType, float16
+from pyshmem.memory.halves import narrow, widen
+from pyshmem.memory.pointers import Pointer, Region
 
 Array = NDArray[Any]
 Formula = Callable[..., Array]

@@ -17,8 +17,8 @@ from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.operands import FLOATS, Array, Operand, in_ub, layout, run, strides_of, wide
 from pyshmem.device.asc._vector.rounding import saturate
 from pyshmem.errors import InvalidArgument
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.halves import narrow
+from pyshmem.memory.halves import narrow
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = [
     "reduce_sum",

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.dtypes import DataType, float32
 from pyshmem.device.asc._enums import RoundMode
 from pyshmem.device.asc._vector.operands import Array, wide
+from pyshmem.memory.dtypes import DataType, float32
 
 
 def _half_away(x: Array) -> Any:

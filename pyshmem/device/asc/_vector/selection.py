@@ -6,7 +6,8 @@ import numpy as np
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.base.dtypes import int32, uint8, uint64
+from pyshmem.base.pipes import V
+from pyshmem.device._scalars import scalar_type
 from pyshmem.device.asc._enums import CMPMODE, GatherMaskMode, SelMode
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
@@ -32,9 +33,8 @@ from pyshmem.device.asc._vector.operands import (
 from pyshmem.device.asc._vector.params import GatherMaskParams, params_of
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.scalars import scalar_type
+from pyshmem.memory.dtypes import int32, uint8, uint64
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = [
     "compare",

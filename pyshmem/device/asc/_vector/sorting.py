@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.base.dtypes import DataType, float32, uint16, uint32
+from pyshmem.device._scalars import scalar_type
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
 from pyshmem.device.asc._vector.operands import FLOATS, Array, fetch, generation, in_ub, require_apart, run, typed, wide
 from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, params_of
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.scalars import scalar_type
+from pyshmem.memory.dtypes import DataType, float32, uint16, uint32
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = [
     "sort32",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, whole_number
-from pyshmem.base.dtypes import DataType
+from pyshmem.base.pipes import S, V
 from pyshmem.device.asc._enums import TransposeType
 from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
@@ -15,8 +15,8 @@ from pyshmem.device.asc._vector.operands import Array, Types, at_address, in_ub,
 from pyshmem.device.asc._vector.params import TransDataTo5HDParams, TransposeParamsExt, params_of
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import S, V
-from pyshmem.native.address import Pointer, Region
+from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = ["transpose", "trans_data_to_5hd"]
 

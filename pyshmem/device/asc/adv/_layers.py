@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.dtypes import float32, int8, int32
+from pyshmem.base.pipes import V
 from pyshmem.device.asc._struct import Field, Struct
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import apply, operands_of
@@ -17,9 +17,9 @@ from pyshmem.device.asc._vector.rounding import convert
 from pyshmem.device.asc.adv._math import check_scratch, count_or_size
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer, Region
-from pyshmem.native.halves import narrow
+from pyshmem.memory.dtypes import float32, int8, int32
+from pyshmem.memory.halves import narrow
+from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = ["softmax", "SoftmaxTiling", "rmsnorm", "RmsNormTiling", "quant", "QuantConfig"]
 

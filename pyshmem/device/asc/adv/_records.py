@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pyshmem.base.dtypes import uint32
+from pyshmem.base.pipes import V
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.device.asc._vector.operands import Array, in_ub, run, typed
 from pyshmem.device.asc._vector.sorting import RECORD_BYTES, SORTED_TOGETHER, floats, repeated
 from pyshmem.machine.core import running_core
-from pyshmem.machine.pipes import V
+from pyshmem.memory.dtypes import uint32
 
 __all__ = ["concat", "extract"]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import CHIPS, find_chip
+from pyshmem.base.pipes import KernelType
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.npu import this_npu
-from pyshmem.machine.pipes import KernelType
 
 __all__ = ["Backend", "Platform", "KernelType", "set_platform"]
 

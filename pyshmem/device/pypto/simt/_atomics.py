@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from pyshmem.base.events import Route
 from pyshmem.base.naming import published
+from pyshmem.base.pipes import V
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._memory import Elements, Ptr, touched
 from pyshmem.device.pypto._scalars import converted
 from pyshmem.device.pypto._threads import Threads, running_threads
 from pyshmem.errors import WrongType
 from pyshmem.machine.cube import AtomicAction
-from pyshmem.machine.pipes import V
-from pyshmem.native.address import Pointer
-from pyshmem.native.words import Atomic
+from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.pointers import Pointer
 
 __all__ = [
     "atomic_add", "atomic_sub", "atomic_exch", "atomic_max", "atomic_min", "atomic_and", "atomic_or", "atomic_xor",

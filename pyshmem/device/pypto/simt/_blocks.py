@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.sites import user_site
+from pyshmem.base.frames import user_site
 from pyshmem.device.pypto._block import Dim3
 from pyshmem.device.pypto._jit import SimtFunction
 from pyshmem.device.pypto._threads import WARP, Threads, running_threads

@@ -3,10 +3,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from cube_support import AT, after, numbers, tensor, up
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
+from support.cube import AT, after, numbers, tensor, up
 
 from pyshmem.device import asc
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType

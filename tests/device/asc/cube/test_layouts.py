@@ -1,7 +1,7 @@
 import numpy as np
-from cube_support import laid_out, nz_index, zn_index, zz_index
 from hypothesis import given
 from hypothesis import strategies as st
+from support.cube import laid_out, nz_index, zn_index, zz_index
 
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.cube import store

@@ -2,13 +2,14 @@ from itertools import product
 
 import numpy as np
 import pytest
-from cube_support import AT, contents, exact, laid_out, numbers, nz_index, on_core, tensor, up
 from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
-from small_kernels import observed
+from support.cube import AT, contents, exact, laid_out, numbers, nz_index, on_core, tensor, up
+from support.small_kernels import observed
 
 from pyshmem.base.events import Access
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc
 from pyshmem.device.asc import adv
 from pyshmem.errors import (
@@ -21,7 +22,6 @@ from pyshmem.errors import (
     WrongType,
 )
 from pyshmem.examples import matmul as example
-from pyshmem.machine.pipes import KernelType
 
 ND, NZ, LAYOUT = asc.CubeFormat.ND, asc.CubeFormat.NZ, asc.LayoutMode
 sides = st.integers(1, 40)

@@ -2,16 +2,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from cube_support import AT, contents, laid_out, numbers, nz_index, on_core, tensor, up, zn_index, zz_index
 from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16, float8_e4m3fn
-from small_kernels import observed
+from support.cube import AT, contents, laid_out, numbers, nz_index, on_core, tensor, up, zn_index, zz_index
+from support.small_kernels import observed
 
 from pyshmem.base.events import Sync
+from pyshmem.base.pipes import FIX, KernelType, M
 from pyshmem.device import asc
 from pyshmem.errors import InvalidArgument, KernelError, OutOfBounds, WrongType
-from pyshmem.machine.pipes import FIX, KernelType, M
 
 sides = st.integers(1, 36)
 OLD = 1000

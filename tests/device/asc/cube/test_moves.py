@@ -2,13 +2,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from cube_support import AT, after, contents, numbers, on_core, tensor, up
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from support.cube import AT, after, contents, numbers, on_core, tensor, up
 
+from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc
 from pyshmem.errors import InvalidArgument, KernelError, Misaligned, NotModelled, OutOfBounds, OutOfMemory, WrongType
-from pyshmem.machine.pipes import KernelType
 
 dtypes = st.sampled_from([np.int8, np.float16, np.float32])
 few = st.integers(0, 3)

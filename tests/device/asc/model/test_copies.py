@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_kernels import gm, noise, run, ub
+from support.small_kernels import gm, noise, run, ub
 
 from pyshmem.device import asc
 from pyshmem.errors import InvalidArgument, KernelWarning, Misaligned, NotModelled, OutOfBounds, WrongType

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from small_kernels import gm, noise, run
+from support.small_kernels import gm, noise, run
 
 from pyshmem.device import asc
 from pyshmem.errors import (

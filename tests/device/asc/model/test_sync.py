@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from small_kernels import gm, run, ub
+from support.small_kernels import gm, run, ub
 
 from pyshmem.device import asc
 from pyshmem.errors import Deadlock, InvalidArgument, KernelError, KernelWarning, NotModelled, OutOfBounds

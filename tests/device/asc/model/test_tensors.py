@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from small_kernels import gm, run, ub
+from support.small_kernels import gm, run, ub
 
 from pyshmem import host
 from pyshmem.device import asc

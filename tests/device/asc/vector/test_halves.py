@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from pyshmem.native.halves import narrow, widen
+from pyshmem.memory.halves import narrow, widen
 
 pytestmark = [pytest.mark.parametrize("dtype", [np.float16, bfloat16]), pytest.mark.parametrize("portable", [0, 1])]
 

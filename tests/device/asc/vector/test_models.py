@@ -4,8 +4,8 @@ from random import Random
 
 import numpy as np
 import pytest
-from vector_models import across_lanes, lanewise, registers  # noqa: F401  (importing registers the models)
-from vector_models.trials import MODELS, Trial, check_model
+from support.vector_models import across_lanes, lanewise, registers  # noqa: F401  (importing registers the models)
+from support.vector_models.trials import MODELS, Trial, check_model
 
 from pyshmem.device import asc
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from vector_models.trials import contents, on_a_core, tensor
+from support.vector_models.trials import contents, on_a_core, tensor
 
 from pyshmem.device import asc
 from pyshmem.errors import (

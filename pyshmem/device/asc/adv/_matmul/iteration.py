@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.dtypes import int32
+from pyshmem.base.pipes import CUBE
 from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device.asc._pipe import TPipe
@@ -22,8 +22,8 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModell
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line
 from pyshmem.machine.layouts import LINES, nd, nz
-from pyshmem.machine.pipes import CUBE
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import int32
+from pyshmem.memory.pointers import Pointer
 
 __all__ = ["Matmul", "register_matmul"]
 __tracebackhide__ = True

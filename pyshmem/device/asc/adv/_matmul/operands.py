@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
+from pyshmem.base.pipes import ALL, CUBE, FIX, MTE2, MTE3
 from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._enums import CubeFormat, LayoutMode
 from pyshmem.device.asc._positions import GM, MEMORY_AT
@@ -13,8 +14,7 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core
 from pyshmem.machine.cube import AtomicAction, store
 from pyshmem.machine.layouts import LINES, Layout, nd, nz
-from pyshmem.machine.pipes import ALL, CUBE, FIX, MTE2, MTE3
-from pyshmem.native.address import Pointer
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

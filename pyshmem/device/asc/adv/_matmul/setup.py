@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, true_or_false, whole_number
-from pyshmem.base.dtypes import DataType, float16, float32, int32, uint64
+from pyshmem.base.pipes import ALL, CUBE, MTE2, M
 from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import MatmulPolicy
@@ -22,8 +22,8 @@ from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
 from pyshmem.machine.layouts import c0, nd
-from pyshmem.machine.pipes import ALL, CUBE, MTE2, M
-from pyshmem.native.address import Pointer
+from pyshmem.memory.dtypes import DataType, float16, float32, int32, uint64
+from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
 

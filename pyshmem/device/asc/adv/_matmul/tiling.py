@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.chips import Chip
-from pyshmem.base.dtypes import DataType
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.plan import tile_bytes
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, MatmulType
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.layouts import LINES
 from pyshmem.machine.npu import this_npu
+from pyshmem.memory.dtypes import DataType
 
 __all__ = ["get_matmul_api_tiling"]
 

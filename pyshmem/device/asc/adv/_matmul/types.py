@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pyshmem.base.dtypes import DataType, int32
 from pyshmem.device.asc._enums import (
     CubeFormat,
     LayoutMode,
 )
 from pyshmem.device.asc._positions import TPosition, member
 from pyshmem.device.asc._struct import Field, Struct
+from pyshmem.memory.dtypes import DataType, int32
 
 __all__ = ["MatmulType", "TCubeTiling", "MatmulApiStaticTiling"]
 

@@ -1,0 +1,1 @@
+cpdef object user_site(frame=*)

@@ -1,0 +1,70 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from pyshmem.memory.pointers cimport Region
+
+cpdef enum:
+    WRITE = 1
+    CACHED = 2  # a scalar store that stays in its core's cache
+    PACKED = 4  # a scalar store that writes its line back at once
+    STAGING = 8  # a transfer's own use of UB
+    WORD_PUT = 16  # a put of one word, which is a SET if something waits for the word
+    STALE = 32  # a scalar load of a line that was cached earlier
+    ENGINE = 64  # the work of an engine that is no pipe of the core
+
+cpdef enum:
+    LINE = 64  # bytes of a line of the scalar cache
+
+cdef enum:
+    UNWRITTEN, WRITTEN, OVERWRITTEN
+
+
+cpdef bytes footprint(Region region)
+
+
+@cython.final
+cdef class Touch:
+    cdef public Py_ssize_t low, high
+    cdef public bytes runs
+    cdef public int mode, atomic, pipe, view
+    cdef public int64_t lane, seq
+    cdef int64_t issued  # its `seq` at first: that of a cached store changes when it is written back
+    cdef public object site, owner, about
+    cdef readonly Place place
+    cdef Py_ssize_t stretches(self) noexcept
+    cdef Py_ssize_t start(self, Py_ssize_t at) noexcept
+    cdef Py_ssize_t stop(self, Py_ssize_t at) noexcept
+    cpdef tuple shared_with(self, Touch other)
+    cdef bint has_bytes_of(self, Touch other) except -1
+    cdef bint covers(self, Touch other) except -1
+    cpdef bint repeats(self, Touch other) except -1
+
+
+@cython.final
+cdef class Shadow:
+    cdef list reads, writes  # a list of touches for each level of length that has been seen, after the level itself
+    cpdef list record(self, Touch touch)
+    cpdef keep(self, Touch earlier, Touch later)
+    cpdef list writers(self, Touch touch)
+    cdef list search(self, list levels, Touch touch, bint replaces, list found)
+    cdef add(self, Touch touch, bint is_newer)
+
+
+@cython.final
+cdef class Memory:
+    cdef Shadow shadow
+    cdef Touch stager  # the last transfer that overwrote data by passing through
+    cdef bytearray states
+    cdef char *reach(self, Py_ssize_t stop) except NULL
+    cdef forget(self)
+    cdef fill(self, Touch touch)
+    cdef tuple find(self, Touch touch, char state)
+
+
+@cython.final
+cdef class Place:
+    cdef Memory memory
+    cdef Py_ssize_t base
+    cdef object space
+    cdef tuple buffer
+    cdef readonly tuple freed

@@ -1,0 +1,221 @@
+"""The race checker's shadow of a memory: who touched which bytes."""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING
+from libc.string cimport memchr, memset
+
+import operator
+from functools import lru_cache
+
+import numpy as np
+
+
+cdef bytes runs_of(offsets, Py_ssize_t itemsize):
+    """The starts and stops of the unbroken stretches, from the lowest byte. None if there is only one."""
+    starts = np.unique(offsets).astype(np.int64)
+    starts -= starts[0]
+    breaks = np.flatnonzero(starts[1:] > starts[:-1] + itemsize)
+    if not breaks.size:
+        return None
+    return np.stack([starts[np.append(0, breaks + 1)], starts[np.append(breaks, -1)] + itemsize], 1).tobytes()
+
+
+@lru_cache(512)
+def strided_runs(tuple shape, tuple strides, Py_ssize_t itemsize):
+    offsets = np.zeros(1, np.int64)
+    for stride, extent in sorted(zip(map(operator.abs, strides), shape)):
+        if stride <= itemsize and offsets.size == 1:
+            itemsize += stride * (extent - 1)
+        else:
+            offsets = np.add.outer(np.arange(extent) * stride, offsets).ravel()
+    return runs_of(offsets, itemsize)
+
+
+cpdef bytes footprint(Region region):
+    """Which bytes from `low` to `high` a region has, as pairs of int64. None stands for all."""
+    if region.dense:
+        return None
+    if region.indices is not None:
+        return runs_of(region.offsets(), region.dtype.itemsize)
+    return strided_runs(region.shape, region.strides, region.dtype.itemsize)
+
+
+@cython.final
+@cython.freelist(64)
+cdef class Touch:
+    """One access to one range. Touches of one `lane` complete in order."""
+
+    def __init__(self, Py_ssize_t low, Py_ssize_t high, bytes runs, int mode, int atomic, int64_t lane, site, owner, about):
+        self.low, self.high, self.runs, self.mode, self.atomic = low, high, runs, mode, atomic
+        self.lane, self.site, self.owner, self.about = lane, site, owner, about
+
+    cdef Py_ssize_t stretches(self) noexcept:
+        return 1 if self.runs is None else len(self.runs) // 16
+
+    cdef Py_ssize_t start(self, Py_ssize_t at) noexcept:
+        return self.low if self.runs is None else self.low + (<int64_t *><char *>self.runs)[2 * at]
+
+    cdef Py_ssize_t stop(self, Py_ssize_t at) noexcept:
+        return self.high if self.runs is None else self.low + (<int64_t *><char *>self.runs)[2 * at + 1]
+
+    cpdef tuple shared_with(self, Touch other):
+        """The first stretch of bytes that both have, or None."""
+        cdef Py_ssize_t mine = 0, theirs = 0
+        while mine < self.stretches() and theirs < other.stretches():
+            if self.stop(mine) <= other.start(theirs):
+                mine += 1
+            elif other.stop(theirs) <= self.start(mine):
+                theirs += 1
+            else:
+                return max(self.start(mine), other.start(theirs)), min(self.stop(mine), other.stop(theirs))
+        return None
+
+    cdef bint has_bytes_of(self, Touch other) except -1:
+        return self.low == other.low and self.high == other.high and self.runs == other.runs
+
+    cdef bint covers(self, Touch other) except -1:
+        return self.low <= other.low and other.high <= self.high if self.runs is None else self.has_bytes_of(other)
+
+    cpdef bint repeats(self, Touch other) except -1:
+        return (
+            self.lane == other.lane and self.mode == other.mode and self.atomic == other.atomic
+            and self.has_bytes_of(other) and self.site == other.site
+        )
+
+
+cdef inline int level_of(Touch touch) noexcept:
+    cdef int level = 0
+    while touch.high - touch.low > 1LL << 2 * level:
+        level += 1
+    return level
+
+
+cdef inline Py_ssize_t first_from(list touches, Py_ssize_t low) noexcept:
+    cdef Py_ssize_t start = 0, stop = len(touches), middle
+    while start < stop:
+        middle = (start + stop) // 2
+        if (<Touch>touches[middle]).low < low:
+            start = middle + 1
+        else:
+            stop = middle
+    return start
+
+
+@cython.final
+cdef class Shadow:
+    """The touches of one memory that a later one may still conflict with.
+
+    They are filed by length and sorted by start, so that a few long ones do not slow the search among many short ones.
+    """
+
+    def __cinit__(self):
+        self.reads, self.writes = [], []
+
+    cpdef list record(self, Touch touch):
+        """Add a touch, and return those that conflict with it, or None. A plain write replaces all that it covers."""
+        cdef bint replaces = touch.mode & (WRITE | STAGING) == WRITE and not touch.atomic
+        cdef list found = self.search(self.writes, touch, replaces, None)
+        if touch.mode & WRITE:
+            found = self.search(self.reads, touch, replaces, found)
+        self.add(touch, True)
+        return found
+
+    cpdef keep(self, Touch earlier, Touch later):
+        """Put back a touch that `later` has replaced although nothing orders the two."""
+        if not later.repeats(earlier):
+            self.add(earlier, False)
+
+    cpdef list writers(self, Touch touch):
+        return self.search(self.writes, touch, False, None) or []
+
+    cdef list search(self, list levels, Touch touch, bint replaces, list found):
+        cdef list touches
+        cdef Touch other
+        cdef Py_ssize_t at, pair
+        for pair in range(0, len(levels), 2):
+            touches = <list>levels[pair + 1]
+            at = first_from(touches, touch.low - (1LL << 2 * <int>levels[pair]) + 1)
+            while at < len(touches):
+                other = <Touch>touches[at]
+                if other.low >= touch.high:
+                    break
+                at += 1
+                if other.high <= touch.low or (touch.atomic and touch.atomic == other.atomic):
+                    continue
+                if (touch.runs is not None or other.runs is not None) and touch.shared_with(other) is None:
+                    continue
+                if found is None:
+                    found = []
+                found.append(other)
+                if replaces and touch.covers(other):
+                    at -= 1
+                    del touches[at]
+        return found
+
+    cdef add(self, Touch touch, bint is_newer):
+        cdef list levels = self.writes if touch.mode & WRITE else self.reads
+        cdef int level = level_of(touch)
+        cdef Py_ssize_t pair = 0
+        while pair < len(levels) and <int>levels[pair] != level:
+            pair += 2
+        if pair == len(levels):
+            levels.append(level)
+            levels.append([])
+        cdef list touches = <list>levels[pair + 1]
+        cdef Py_ssize_t at = first_from(touches, touch.low)
+        while at < len(touches) and (<Touch>touches[at]).low == touch.low:
+            if touch.repeats(<Touch>touches[at]):
+                if is_newer:
+                    touches[at] = touch
+                return
+            at += 1
+        touches.insert(at, touch)
+
+
+@cython.final
+cdef class Memory:
+    """A memory as one core or block has used it. For UB, it also knows which bytes hold the kernel's data."""
+
+    def __cinit__(self):
+        self.shadow = Shadow.__new__(Shadow)
+
+    cdef char *reach(self, Py_ssize_t stop) except NULL:
+        if len(self.states) < stop:
+            self.states.extend(bytes(stop - len(self.states)))
+        return PyByteArray_AS_STRING(self.states)
+
+    cdef forget(self):
+        """Its touches refer back to it, and would otherwise wait for the garbage collector."""
+        del self.shadow.reads[:], self.shadow.writes[:]
+        self.stager = None
+
+    cdef fill(self, Touch touch):
+        cdef char *states = self.reach(touch.high)
+        cdef Py_ssize_t at
+        if not touch.mode & STAGING:
+            for at in range(touch.stretches()):
+                memset(states + touch.start(at), WRITTEN, touch.stop(at) - touch.start(at))
+        elif memchr(states + touch.low, WRITTEN, touch.high - touch.low):
+            self.stager = touch
+            for at in range(touch.low, touch.high):
+                if states[at] == WRITTEN:
+                    states[at] = OVERWRITTEN
+
+    cdef tuple find(self, Touch touch, char state):
+        """The first stretch of the touch's bytes that is in this state."""
+        cdef char *states = self.reach(touch.high)
+        cdef char *first
+        cdef Py_ssize_t at, stop
+        for at in range(touch.stretches()):
+            first = <char *>memchr(states + touch.start(at), state, touch.stop(at) - touch.start(at))
+            if first:
+                stop = first - states
+                while stop < touch.stop(at) and states[stop] == state:
+                    stop += 1
+                return first - states, stop
+        return None
+
+
+@cython.final
+cdef class Place:
+    """Where an allocation lies. `space` is None in local memory, and `freed` is set while a queue has it back."""

@@ -1,0 +1,1 @@
+"""Allocations, and the pointers, regions, element types and atomics that reach them."""

@@ -1,0 +1,56 @@
+"""Accesses that plain views cannot serve: to indexed regions or other hosts, and those that must be refused."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from pyshmem.memory.pointers import Pointer, Region, ring_owner
+
+Action = Callable[..., Any]
+Regions = tuple[Region, ...]
+
+
+def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) -> Any:
+    """Do what `run_access` declined to. Every region is checked before any byte moves."""
+    for region in reads:
+        region.check(call, False)
+    for region in writes:
+        region.check(call, True)
+    for region in reads + writes:
+        window = region.allocation.window
+        if window is not None and not region.allocation.address:
+            return window.remote.run(call, action, reads, writes)
+    sources = [load(region, False) for region in reads]
+    targets = [load(region, True) for region in writes]
+    result = action(*sources, *targets)
+    for region, values in zip(writes, targets, strict=True):
+        if region.indices is not None and region.count:
+            elements, positions = _spanned(region, True)
+            elements[positions] = values
+        ring_owner(region.allocation)
+    return result
+
+
+def peek(word: Region) -> Any:
+    """What a symmetric word holds, for a report. None if it is on a host that does not answer soon."""
+    window = word.allocation.window
+    return word.view()[0] if window is None or word.allocation.address else window.remote.peek(word)
+
+
+def load(region: Region, writing: bool) -> NDArray[Any]:
+    """A view of a region of mapped memory, or a copy if the region is indexed."""
+    if region.indices is None:
+        return region.view(writing)
+    elements, positions = _spanned(region, False)
+    return elements.take(positions)
+
+
+def _spanned(region: Region, writing: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+    """All elements from an indexed region's first to its last, and its positions among them."""
+    assert region.indices is not None
+    itemsize = region.dtype.itemsize
+    first = Pointer(region.allocation, region.low, region.dtype)
+    skipped = (region.low - region.offset) // itemsize
+    positions = region.indices - skipped if skipped else region.indices
+    return first.region((region.high - region.low) // itemsize).view(writing), positions

@@ -1,6 +1,0 @@
-from typing import Any
-
-from pyshmem.native.trace.tape import Tape
-
-class Words:
-    def __init__(self, tapes: list[Tape], waits: list[Any]) -> None: ...

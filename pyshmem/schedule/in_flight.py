@@ -1,0 +1,104 @@
+"""Transfers that have been issued and have not landed. This file knows how to hold them, not when."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from pyshmem.errors import Error
+from pyshmem.memory.access import Action, Regions, run_irregular
+
+_HOST_SECONDS = 0.1  # how long a transfer of the host's can stay in flight, whatever the host does
+
+
+@dataclass(eq=False, slots=True)
+class Transfer:
+    core: object  # None for the host
+    channel: object  # an engine, or a context of the NumPy API
+    pipes: tuple[str, ...]  # those whose draining completes it
+    peer: int
+    call: str
+    action: Action
+    reads: Regions
+    writes: Regions
+    is_get: bool = False  # no wait can depend on it
+    is_fenced: bool = False
+    after: list[Transfer] = field(default_factory=list)  # these land first
+    rank: float = 0  # among those that land together
+    serial: int = 0
+    thread: int = field(default_factory=threading.get_ident)
+    began: float = field(default_factory=time.monotonic)
+
+
+class InFlight:
+    def __init__(self, fail: Callable[[Error], None]) -> None:
+        self._fail = fail
+        self._held: dict[object, dict[Transfer, None]] = {}  # by core, oldest first
+        self._issued = 0
+        self._lock = threading.RLock()  # held while landing, so what another thread finds gone has arrived
+        self._has_courier = False
+
+    def of(self, core: object) -> list[Transfer]:
+        with self._lock:
+            return list(self._held.get(core, ()))
+
+    def all(self) -> list[Transfer]:
+        with self._lock:
+            return [transfer for held in self._held.values() for transfer in held]
+
+    def hold(self, transfer: Transfer) -> None:
+        with self._lock:
+            transfer.serial = self._issued = self._issued + 1
+            self._held.setdefault(transfer.core, {})[transfer] = None
+            if transfer.core is None and not self._has_courier:
+                self._has_courier = True
+                # Not a ServiceThread: while it lives the monitor sees a running thread, and so finds no hang.
+                threading.Thread(target=self._land_overdue, name="pyshmem-courier", daemon=True).start()
+
+    def land(self, transfers: Iterable[Transfer]) -> None:
+        """Land those that are still held, by rank, each behind the ones that it must follow."""
+        with self._lock:
+            for transfer in sorted(transfers, key=attrgetter("rank")):
+                for due in self._with_forerunners(transfer):
+                    self._forget(due)
+                    run_irregular(due.call, due.action, due.reads, due.writes)
+
+    def drop(self, transfers: Iterable[Transfer]) -> None:
+        with self._lock:
+            for transfer in filter(self._holds, transfers):
+                self._forget(transfer)
+
+    def _holds(self, transfer: Transfer) -> bool:
+        return transfer in self._held.get(transfer.core, ())
+
+    def _forget(self, transfer: Transfer) -> None:
+        held = self._held[transfer.core]
+        del held[transfer]
+        transfer.after = []
+        if not held:
+            del self._held[transfer.core]
+
+    def _with_forerunners(self, transfer: Transfer) -> list[Transfer]:
+        found: set[Transfer] = set()
+        unvisited = {transfer}
+        while unvisited:
+            if self._holds(one := unvisited.pop()):
+                found.add(one)
+                unvisited |= set(one.after) - found
+        return sorted(found, key=attrgetter("serial"))
+
+    def _land_overdue(self) -> None:
+        """The host may be asleep, in an MPI call or spinning on a plain load, while a peer needs what it sent."""
+        while True:
+            time.sleep(_HOST_SECONDS / 4)
+            with self._lock:
+                try:
+                    self.land(each for each in self.of(None) if time.monotonic() - each.began > _HOST_SECONDS)
+                except Error as error:
+                    self._fail(error)
+                if None not in self._held:
+                    self._has_courier = False
+                    return

@@ -1,0 +1,35 @@
+"""Slowing a PE down, by an amount that grows only with the logarithm of a loop's length."""
+
+import time
+from collections import Counter
+from random import Random
+
+from pyshmem.base.frames import user_site
+
+_SLOW_SECONDS = 0.02  # a slow PE's first pause on a line
+_LANDING_SECONDS = 0.004  # any PE's first pause on a line that completes transfers
+_CERTAIN_VISITS = 8
+
+
+class Pauses:
+    def __init__(self, seed: int, me: int, n_pes: int) -> None:
+        self._has_peers = n_pes > 1
+        self._is_slow = me in Random(f"{seed} slow").sample(range(n_pes), n_pes // 2)
+        self._random = Random(f"{seed} {me} pauses")
+        self._visits: Counter[object] = Counter()
+
+    def dawdle(self) -> None:
+        """Let the fast PEs get ahead."""
+        if self._is_slow:
+            self._pause(_SLOW_SECONDS)
+
+    def before_landing(self) -> None:
+        """Give the peers time to miss what has not arrived."""
+        if self._has_peers:
+            self._pause(_LANDING_SECONDS)
+
+    def _pause(self, seconds: float) -> None:
+        place = seconds, user_site()
+        visits = self._visits[place] = self._visits[place] + 1
+        if self._random.random() * visits < _CERTAIN_VISITS:
+            time.sleep(seconds * self._random.uniform(0.5, 1) / min(visits, _CERTAIN_VISITS))

@@ -1,0 +1,45 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from pyshmem.timeline.simulation cimport Event, Simulation
+from pyshmem.timeline.tape cimport Tape, Update
+
+
+@cython.final
+@cython.no_gc
+cdef class Landing(Event):
+    cdef int64_t time, start  # the second is the transfer's, like the track and the lane
+    cdef int track, lane
+    cdef Update update
+    cdef object operand
+    cdef list words
+
+
+@cython.final
+cdef class Word:
+    cdef int64_t address, nbytes
+    cdef object dtype, lowest, highest
+    cdef dict coming, passed
+    cdef Py_ssize_t n_coming, used
+    cdef list landings, values, waiters
+    cdef int expect(self, Update *update, operand, int count) except -1
+    cdef int begin_wait(self, int comparison, value, launch, agent) except -1
+    cdef Py_ssize_t satisfying(self, int comparison, value) except -2
+    cdef bint may_yet_satisfy(self, int comparison, value) except -1
+    cdef int append(self, Landing landing) except -1
+    cdef object value_set_by(self, Update *update, operand)
+    cdef object typed(self, value)
+
+
+@cython.final
+cdef class Memory:
+    cdef dict words, found
+    cdef list addresses
+    cdef list under(self, Update *update)
+
+
+@cython.final
+cdef class Words:
+    cdef dict memories
+    cdef Memory memory(self, int64_t pe, int64_t window)
+    cdef list under(self, Update *update)

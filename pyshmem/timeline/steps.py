@@ -1,0 +1,112 @@
+"""What a PE records: a tape of steps for each agent, with no times in it.
+
+A tape holds transfers, and the steps that concern one agent alone, as numbers. Those below involve other agents.
+"""
+
+import pickle
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pyshmem.base.garbage import without_collection
+from pyshmem.base.pipes import PipeID
+from pyshmem.timeline.tape import Tape
+
+# An agent's lanes are its pipes, by their numbers, and then these.
+ENGINE_LANES = {"SDMA": 11, "ROCE": 12, "UDMA": 13, "host": 14}
+MATMUL_LANE = 15
+PIPES, EVERY_LANE = (1 << len(PipeID)) - 1, 0xFFFF  # as masks
+LANE_NAMES = {int(pipe): pipe.label for pipe in PipeID} | {11: "SDMA", 12: "RoCE", 13: "UDMA", 14: "DMA", 15: "Matmul"}
+
+Label = tuple[str, str, int]  # a call, and the file and line that made it
+CoreId = tuple[str, int]  # kind and index
+Place = tuple[int, int, int]  # a PE; one of its windows, or minus the number of a launch; and an address
+
+
+class Post(NamedTuple):
+    """Everything so far precedes those who await the key."""
+
+    key: object
+
+
+class Await(NamedTuple):
+    key: object
+
+
+class Kernel(NamedTuple):
+    name: str
+    chip: str
+    blocks: int
+    width: int  # blocks at once
+    cubes_per_block: int
+    vectors_per_block: int
+    tapes: dict[CoreId, Tape]
+
+
+class Meeting(NamedTuple):
+    """A barrier or a collective of a team. `sends` are the bytes that this PE gives to others."""
+
+    key: object
+    members: tuple[int, ...]
+    sends: tuple[tuple[int, int], ...] = ()
+
+
+class CoreBarrier(NamedTuple):
+    key: object
+    expected: int
+    meetings: list[Meeting]  # shared by its cores: the one of PEs that it leads into, if any
+
+
+class Raise(NamedTuple):
+    """Once each sender has raised the flag, each receiver's count of it goes up."""
+
+    flag: object
+    senders: tuple[CoreId, ...]
+    receivers: tuple[CoreId | None, ...]  # None is whichever core takes it
+
+
+class Lower(NamedTuple):
+    flag: object
+    is_anyones: bool
+
+
+class Update(NamedTuple):
+    """A write that a wait may see. The value is an atomic's operand, the bytes written, or None if unknown."""
+
+    place: Place
+    nbytes: int
+    operation: str
+    value: Any
+
+
+class WordsWait(NamedTuple):
+    """A wait or a test that passed, or a read that may have been the last of a polling loop."""
+
+    pe: int
+    window: int
+    addresses: Sequence[int]
+    values: Sequence[Any]  # that the words are compared to
+    dtype: str
+    comparison: int
+    needs_all: bool
+    is_read: bool
+
+
+class Log(NamedTuple):
+    pe: int
+    chip: str
+    server: str
+    tapes: dict[str, Tape]  # of the host's threads and the streams; those of cores hang from their kernels
+    labels: list[Label]
+    is_cut: bool  # recording stopped at its limit
+
+
+@without_collection()
+def packed(log: Log) -> bytes:
+    return zlib.compress(pickle.dumps(log), 1)
+
+
+@without_collection()
+def unpacked(content: bytes) -> Log:
+    log: Log = pickle.loads(zlib.decompress(content))
+    return log
