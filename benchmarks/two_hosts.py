@@ -38,7 +38,7 @@ def measure() -> None:
 
 def main() -> None:
     sys.path.append(str(HERE.parent / "tests"))
-    from fabric.network.namespaces import Unavailable, two_hosts
+    from support.namespaces import Unavailable, two_hosts
 
     scores = Scoreboard()
     try:

@@ -15,7 +15,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-from conftest import Mpirun
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+
+from support.mpirun import Mpirun
 
 RUNS_PER_JOB = 50
 
@@ -163,7 +165,7 @@ def repeat_ops(ranks, seeds):
 OPS_RANKS = {"collective-ranks": collective_calls, "matmul-ranks": matmul_calls, "moe-ranks": moe_calls}
 
 if __name__ == "__main__":
-    check, *numbers = sys.argv[1:]
+    check, *numbers = sys.argv[1:] or sys.exit(__doc__)
     if check == "ranks":
         run_correct_programs(*map(int, numbers))
     elif check in OPS_RANKS:

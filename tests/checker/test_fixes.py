@@ -1,7 +1,7 @@
 """A report leads with the fix that mends the program."""
 
 import pytest
-from races.pairs import N, count_up, filled, flag, launch, private, signal, tiles, wait, words
+from support.races.pairs import N, count_up, filled, flag, launch, private, signal, tiles, wait, words
 from support.small_kernels import ub
 
 import pyshmem as shmem

@@ -5,8 +5,8 @@ from itertools import count
 from random import Random
 
 import pytest
-from races.oracle import Step, racing_lines
-from races.random_programs import Cores, Hosts
+from support.races.oracle import Step, racing_lines
+from support.races.random_programs import Cores, Hosts
 
 import pyshmem as shmem
 from pyshmem.errors import DataRace

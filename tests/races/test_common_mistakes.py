@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
-from races.pairs import N, dcci, drain, filled, flag, launch, private, racy_lines, signal, tiles, wait, words
+from support.races.pairs import N, dcci, drain, filled, flag, launch, private, racy_lines, signal, tiles, wait, words
 
 import pyshmem as shmem
 from pyshmem import device, host

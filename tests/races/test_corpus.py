@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from races.corpus import atomics, conflicts, cores, kernels_across_pes, pipes, rounds, streams, synchronisation
-from races.pairs import Pair, racy_lines
+from support.races.corpus import atomics, conflicts, cores, kernels_across_pes, pipes, rounds, streams, synchronisation
+from support.races.pairs import Pair, racy_lines
 
 import pyshmem as shmem
 from pyshmem import host

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import Mpirun
+from support.mpirun import Mpirun
 from support.testing import LEAN, eventually, processes_with, read_results
 
 SUITE = """

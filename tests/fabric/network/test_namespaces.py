@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from fabric.network.namespaces import Unavailable, two_hosts
+from support.namespaces import Unavailable, two_hosts
 
 HERE = Path(__file__).parent
 

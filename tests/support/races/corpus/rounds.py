@@ -1,7 +1,21 @@
 """Whole protocols, which reuse their buffers and flags from round to round."""
 
 import numpy as np
-from races.pairs import N, count_up, dcci, drain, filled, flag, launch, pair, private, signal, tiles, wait, words
+from support.races.pairs import (
+    N,
+    count_up,
+    dcci,
+    drain,
+    filled,
+    flag,
+    launch,
+    pair,
+    private,
+    signal,
+    tiles,
+    wait,
+    words,
+)
 
 import pyshmem as shmem
 from pyshmem import SIGNAL_ADD, SIGNAL_SET, device, host

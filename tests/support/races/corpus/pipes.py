@@ -1,7 +1,7 @@
 """Order between the pipes of one core. The compiler's auto-sync is on unless a launch says otherwise."""
 
 import numpy as np
-from races.pairs import N, dcci, drain, filled, flag, launch, pair, private, tiles
+from support.races.pairs import N, dcci, drain, filled, flag, launch, pair, private, tiles
 
 from pyshmem.device import asc
 from pyshmem.device.asc.runtime.config import KernelType

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import ClassVar
 
-from races.oracle import Step
+from support.races.oracle import Step
 
 
 class Program:
@@ -141,7 +141,7 @@ class Cores(Program):
 
     HEAD = """\
 import numpy as np
-from races.pairs import asc, drain, filled, launch
+from support.races.pairs import asc, drain, filled, launch
 def main():
     launch(np.zeros(8 * 16, np.int32), blocks=2, auto_sync=False)(kernel)
 def kernel(gm):

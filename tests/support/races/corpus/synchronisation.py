@@ -2,7 +2,7 @@
 
 import numpy as np
 from mpi4py import MPI
-from races.pairs import N, pair, private, words
+from support.races.pairs import N, pair, private, words
 
 import pyshmem as shmem
 from pyshmem import SIGNAL_ADD, SIGNAL_SET, host

@@ -1,6 +1,6 @@
 """Order between the host, its streams and their kernels."""
 
-from races.pairs import N, filled, launch, pair, private, tiles, words
+from support.races.pairs import N, filled, launch, pair, private, tiles, words
 
 import pyshmem as shmem
 from pyshmem import device, host

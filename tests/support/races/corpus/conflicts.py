@@ -1,7 +1,7 @@
 """Which accesses conflict, in the NumPy API: in the caller's own buffers, and at the target."""
 
 import numpy as np
-from races.pairs import N, pair, private, words
+from support.races.pairs import N, pair, private, words
 
 import pyshmem as shmem
 

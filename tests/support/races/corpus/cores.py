@@ -1,7 +1,7 @@
 """Order between the cores of one launch, and their scalar caches."""
 
 import numpy as np
-from races.pairs import N, dcci, drain, filled, launch, pair, private, tiles, words
+from support.races.pairs import N, dcci, drain, filled, launch, pair, private, tiles, words
 
 from pyshmem.device import asc
 from pyshmem.device.asc import PipeID, get_block_idx

@@ -1,7 +1,7 @@
 """Atomics are safe only against atomics of the same type on the same word."""
 
 import numpy as np
-from races.pairs import launch, pair, private, words
+from support.races.pairs import launch, pair, private, words
 
 import pyshmem as shmem
 from pyshmem import device

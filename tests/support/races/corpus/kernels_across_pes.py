@@ -1,6 +1,20 @@
 """ACLSHMEM in kernels: transfers are pipe instructions, and each engine has its own quiet."""
 
-from races.pairs import N, count_up, dcci, drain, filled, flag, launch, pair, private, signal, tiles, wait, words
+from support.races.pairs import (
+    N,
+    count_up,
+    dcci,
+    drain,
+    filled,
+    flag,
+    launch,
+    pair,
+    private,
+    signal,
+    tiles,
+    wait,
+    words,
+)
 
 from pyshmem import device
 from pyshmem.device import ACLSHMEM_SIGNAL_SET as SET
