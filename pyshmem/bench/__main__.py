@@ -8,8 +8,10 @@ from functools import partial
 
 import pyshmem as shmem
 from pyshmem import bench
+from pyshmem.base.files import write_atomically
 from pyshmem.bench._options import check_outputs, plan
-from pyshmem.bench._report import Progress, Table, save
+from pyshmem.bench._report import Progress, Table
+from pyshmem.bench._results import Row, Setting, as_json
 from pyshmem.bench._sweep import Sweep
 from pyshmem.errors import Error, InvalidArgument, OutOfMemory
 from pyshmem.fabric.bootstrap import together
@@ -50,7 +52,7 @@ def main(arguments: list[str] | None = None) -> int:
     if not speaks:
         return 0
     try:
-        save(options, setting, rows)
+        _save(options, setting, rows)
     except Error as error:
         return _refuse(error)
     return _WRONG_RESULTS if any(row.all_wrong for row in rows) else 0
@@ -70,6 +72,15 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
             return parser.parse_args(arguments)
         except SystemExit:
             raise SystemExit(0) from None
+
+
+def _save(options: argparse.Namespace, setting: Setting, rows: list[Row]) -> None:
+    if options.json is not None:
+        write_atomically(options.json, [as_json(setting, rows)])
+    if options.plot is not None:
+        from pyshmem.bench._plot import chart
+
+        write_atomically(options.plot, [chart(setting, rows, options.plot.suffix[1:].lower())])
 
 
 def _refuse(error: Error) -> int:

@@ -1,17 +1,13 @@
-"""The table, the progress line and the saved files."""
+"""The table and the progress line."""
 
-import argparse
-import json
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from pyshmem.base.files import write_atomically
-from pyshmem.bench._results import FORMAT_VERSION, Row, Setting
+from pyshmem.bench._results import Row, Setting
 from pyshmem.fabric.mpi import launcher
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
@@ -135,14 +131,3 @@ def _is_terminal(descriptor: int) -> bool:
                 return os.readlink(f"/proc/{process}/fd/{descriptor}").startswith(("/dev/pts/", "/dev/tty"))
             process = int(rest.split()[1])
     return False
-
-
-def save(options: argparse.Namespace, setting: Setting, rows: list[Row]) -> None:
-    if options.json is not None:
-        results = [asdict(row) | {"speedup": row.speedup} for row in rows]
-        document = {"version": FORMAT_VERSION, **asdict(setting), "results": results}
-        write_atomically(options.json, [json.dumps(document, indent=2).encode(), b"\n"])
-    if options.plot is not None:
-        from pyshmem.bench._plot import chart
-
-        write_atomically(options.plot, [chart(setting, rows, options.plot.suffix[1:].lower())])

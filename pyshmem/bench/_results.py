@@ -1,6 +1,7 @@
 """What a run found. The JSON file has these fields, under these names."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 
 FORMAT_VERSION = 1
 
@@ -56,6 +57,11 @@ class Row(Timing):
     @property
     def all_wrong(self) -> int:
         return self.wrong + (self.mpi.wrong if self.mpi else 0)
+
+
+def as_json(setting: Setting, rows: list[Row]) -> bytes:
+    results = [asdict(row) | {"speedup": row.speedup} for row in rows]
+    return json.dumps({"version": FORMAT_VERSION, **asdict(setting), "results": results}, indent=2).encode() + b"\n"
 
 
 def bus_factor(collective: str, n_pes: int) -> float:
