@@ -11,8 +11,8 @@ from pyshmem import bench
 from pyshmem.base.files import write_atomically
 from pyshmem.bench._options import check_outputs, plan
 from pyshmem.bench._report import Progress, Table
-from pyshmem.bench._results import Row, Setting, as_json
-from pyshmem.bench._sweep import Sweep
+from pyshmem.bench._results import Measurement, RunInfo, as_json
+from pyshmem.bench._sweep import SizeSweep
 from pyshmem.errors import Error, InvalidArgument, OutOfMemory
 from pyshmem.fabric.bootstrap import together
 from pyshmem.fabric.mpi import launcher
@@ -22,10 +22,10 @@ _WRONG_RESULTS, _BAD_USAGE = 1, 2
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """The exit status. Only PE 0 speaks or fails, so that no launcher ends it before it has spoken."""
+    """The exit status. Only PE 0 prints or fails, so that no launcher ends it before it has printed."""
     options = _parse(arguments)
     world = this_pe().joined_world()
-    speaks = world.me == 0
+    prints = world.me == 0
     try:
         if options.pes not in (None, world.n_pes):
             raise InvalidArgument(
@@ -33,26 +33,26 @@ def main(arguments: list[str] | None = None) -> int:
                 fix=f"let `pyshmem bench -n {options.pes}` start the PEs; the number of iterations is --iters",
             )
         steps = plan(options, world.n_pes)
-        together(partial(world.everyone.exchange, "bench"), lambda: check_outputs(options) if speaks else None)
-        sweep = Sweep(options, steps)
+        together(partial(world.everyone.exchange, "bench"), lambda: check_outputs(options) if prints else None)
+        sweep = SizeSweep(options, steps)
     except (InvalidArgument, OutOfMemory) as error:
         shmem.finalize()
-        return _refuse(error) if speaks else 0
-    progress, rows = Progress(len(steps), speaks), []
+        return _refuse(error) if prints else 0
+    progress, rows = Progress(len(steps), prints), []
     for done, step in enumerate(steps):
         progress.show(done, f"{options.collective} of {step.size} bytes")
         rows.append(sweep.measure(step))
         if not done:  # only now is a kernel's chip known
-            table = Table(setting := sweep.describe())
+            table = Table(info := sweep.describe())
             progress.print(table.header())
         progress.print(table.lines(rows[-1]))
     progress.print(table.footer(rows))
     sweep.close()
     shmem.finalize()
-    if not speaks:
+    if not prints:
         return 0
     try:
-        _save(options, setting, rows)
+        _save(options, info, rows)
     except Error as error:
         return _refuse(error)
     return _WRONG_RESULTS if any(row.all_wrong for row in rows) else 0
@@ -74,13 +74,13 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
             raise SystemExit(0) from None
 
 
-def _save(options: argparse.Namespace, setting: Setting, rows: list[Row]) -> None:
+def _save(options: argparse.Namespace, info: RunInfo, rows: list[Measurement]) -> None:
     if options.json is not None:
-        write_atomically(options.json, [as_json(setting, rows)])
+        write_atomically(options.json, [as_json(info, rows)])
     if options.plot is not None:
         from pyshmem.bench._plot import chart
 
-        write_atomically(options.plot, [chart(setting, rows, options.plot.suffix[1:].lower())])
+        write_atomically(options.plot, [chart(info, rows, options.plot.suffix[1:].lower())])
 
 
 def _refuse(error: Error) -> int:

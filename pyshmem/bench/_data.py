@@ -45,7 +45,7 @@ class Data:
         return np.tile(np.roll(pattern, -start).astype(self.dtype), -(-count // _PERIOD))[:count]
 
 
-def spoil(target: NDArray[Any], expected: NDArray[Any]) -> None:
+def poison(target: NDArray[Any], expected: NDArray[Any]) -> None:
     """Make every element wrong, so that only the call under test can make it right."""
     np.invert(_bits(expected), out=_bits(target)[: expected.size])
 

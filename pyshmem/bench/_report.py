@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from pyshmem.bench._results import Row, Setting
+from pyshmem.bench._results import Measurement, RunInfo
 from pyshmem.fabric.mpi import launcher
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
@@ -32,51 +32,51 @@ def counted(number: int, noun: str) -> str:
 class Table:
     """Every line but a measurement starts with `#`."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
-        self._columns = _COLUMNS + (_NPU_COLUMNS if setting.kernel else []) + (_MPI_COLUMNS if setting.mpi else [])
+    def __init__(self, info: RunInfo) -> None:
+        self._info = info
+        self._columns = _COLUMNS + (_NPU_COLUMNS if info.kernel else []) + (_MPI_COLUMNS if info.mpi else [])
         self._op: str | None = None
 
     def header(self) -> list[str]:
-        setting = self._setting
-        calls = "about 20 ms" if setting.iters is None else counted(setting.iters, "call")
+        info = self._info
+        calls = "about 20 ms" if info.iters is None else counted(info.iters, "call")
         notes = [
-            f"pyshmem {setting.pyshmem}: {setting.collective} on {counted(setting.n_pes, 'PE')}, "
-            f"{counted(setting.hosts, 'host')}, {counted(setting.cpus, 'CPU')}{' on the first' * (setting.hosts > 1)}",
-            *_what_is_timed(setting),
-            f"A time is the slowest PE's: the median of {counted(setting.repeats, 'run')} of {calls}, "
-            f"after {counted(setting.warmup_iters, 'warm-up call')}.",
-            _MEANINGS.get(setting.collective, "").format(last=setting.n_pes - 1, root=setting.root),
-            setting.mpi and f"MPI is {setting.mpi}, through mpi4py; speedup is its time over pyshmem's.",
+            f"pyshmem {info.pyshmem}: {info.collective} on {counted(info.n_pes, 'PE')}, "
+            f"{counted(info.hosts, 'host')}, {counted(info.cpus, 'CPU')}{' on the first' * (info.hosts > 1)}",
+            *_what_is_timed(info),
+            f"A time is the slowest PE's: the median of {counted(info.repeats, 'run')} of {calls}, "
+            f"after {counted(info.warmup_iters, 'warm-up call')}.",
+            _MEANINGS.get(info.collective, "").format(last=info.n_pes - 1, root=info.root),
+            info.mpi and f"MPI is {info.mpi}, through mpi4py; speedup is its time over pyshmem's.",
         ]
         titles = ["#" + self._aligned([column[part] for column in self._columns])[1:] for part in (0, 1)]
         return [*(f"# {note}" for note in notes if note), "#", *titles]
 
-    def lines(self, row: Row) -> list[str]:
+    def lines(self, row: Measurement) -> list[str]:
         cells = [row.size, row.count, row.type, f"{row.time_us:.3f}", f"{row.algbw:.4f}", f"{row.busbw:.4f}", row.wrong]
         if row.npu_estimate:
             cells += [f"{row.npu_estimate.time_us:.2f}", f"{row.npu_estimate.busbw:.3f}"]
-        elif self._setting.kernel:
+        elif self._info.kernel:
             cells += ["-"] * len(_NPU_COLUMNS)
         if row.mpi:
             cells += [f"{row.mpi.time_us:.3f}", f"{row.mpi.busbw:.4f}", row.mpi.wrong, f"{row.speedup:.2f}"]
-        elif self._setting.mpi:
+        elif self._info.mpi:
             cells += ["-"] * len(_MPI_COLUMNS)
         is_new_op, self._op = row.op != self._op, row.op
         return [f"# op: {row.op}"] * is_new_op + [self._aligned(cells)]
 
-    def footer(self, rows: list[Row]) -> list[str]:
+    def footer(self, rows: list[Measurement]) -> list[str]:
         wrong, speedups = sum(row.all_wrong for row in rows), [row.speedup for row in rows if row.speedup]
         lines = [f"# Wrong elements    : {wrong} {'FAILED' if wrong else 'OK'}"]
-        of_the_cpu = " on the CPU" if self._setting.kernel else ""
+        of_the_cpu = " on the CPU" if self._info.kernel else ""
         lines.append(f"# Avg bus bandwidth : {fmean(row.busbw for row in rows):.4f} GB/s{of_the_cpu}")
-        if self._setting.kernel and not all(row.npu_estimate for row in rows):
+        if self._info.kernel and not all(row.npu_estimate for row in rows):
             lines.append("# A row has no estimate if the call did nothing, or too much for PYSHMEM_TRACE_LIMIT.")
         if speedups:
             lines.append(
                 f"# Speedup over MPI  : {geometric_mean(speedups):.2f} geometric mean, {min(speedups):.2f} least"
             )
-        if self._setting.mpi and len(speedups) < len(rows):
+        if self._info.mpi and len(speedups) < len(rows):
             lines.append("# Standard MPI cannot reduce float16 or bfloat16.")
         return lines
 
@@ -84,8 +84,8 @@ class Table:
         return " ".join(f"{cell:>{width}}" for cell, (_, _, width) in zip(cells, self._columns, strict=True)).rstrip()
 
 
-def _what_is_timed(setting: Setting) -> list[str]:
-    kernel = setting.kernel
+def _what_is_timed(info: RunInfo) -> list[str]:
+    kernel = info.kernel
     if kernel is None:
         return ["These are CPU times, of this machine's memory and network. They say nothing about NPUs."]
     return [
@@ -98,10 +98,10 @@ def _what_is_timed(setting: Setting) -> list[str]:
 class Progress:
     """Prints the table with a progress line under it, if a terminal is watching. No thread disturbs the timing."""
 
-    def __init__(self, total: int, speaks: bool) -> None:
-        self._total, self._speaks, self._is_shown = total, speaks, False
+    def __init__(self, total: int, prints: bool) -> None:
+        self._total, self._prints, self._is_shown = total, prints, False
         # mpirun forwards the two streams separately, so on one terminal only a single stream stays in order.
-        watched = [stream for number, stream in ((1, sys.stdout), (2, sys.stderr)) if speaks and _is_terminal(number)]
+        watched = [stream for number, stream in ((1, sys.stdout), (2, sys.stderr)) if prints and _is_terminal(number)]
         self._terminal = watched[0] if watched and os.environ.get("TERM") != "dumb" else None
 
     def show(self, done: int, doing: str) -> None:
@@ -115,7 +115,7 @@ class Progress:
         if self._is_shown:
             print(_ERASE_LAST_LINE, end="", file=self._terminal, flush=True)
             self._is_shown = False
-        if self._speaks:
+        if self._prints:
             print("\n".join(lines), flush=True)
 
 

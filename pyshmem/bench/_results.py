@@ -14,7 +14,7 @@ class Kernel:
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunInfo:
     collective: str
     n_pes: int
     hosts: int
@@ -42,7 +42,7 @@ class Timing(Speed):
 
 
 @dataclass(frozen=True)
-class Row(Timing):
+class Measurement(Timing):
     size: int
     count: int
     type: str
@@ -59,9 +59,9 @@ class Row(Timing):
         return self.wrong + (self.mpi.wrong if self.mpi else 0)
 
 
-def as_json(setting: Setting, rows: list[Row]) -> bytes:
+def as_json(info: RunInfo, rows: list[Measurement]) -> bytes:
     results = [asdict(row) | {"speedup": row.speedup} for row in rows]
-    return json.dumps({"version": FORMAT_VERSION, **asdict(setting), "results": results}, indent=2).encode() + b"\n"
+    return json.dumps({"version": FORMAT_VERSION, **asdict(info), "results": results}, indent=2).encode() + b"\n"
 
 
 def bus_factor(collective: str, n_pes: int) -> float:

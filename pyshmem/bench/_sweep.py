@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 
 import pyshmem as shmem
-from pyshmem.bench._data import Data, count_wrong, spoil
+from pyshmem.bench._data import Data, count_wrong, poison
 from pyshmem.bench._kernels import DeviceKernel
 from pyshmem.bench._libraries import Library, Loop, Mpi4py, Pyshmem
 from pyshmem.bench._options import Step
-from pyshmem.bench._results import Row, Setting, Speed, Timing, bus_factor
+from pyshmem.bench._results import Measurement, RunInfo, Speed, Timing, bus_factor
 from pyshmem.fabric.pe import this_pe
 
 _RUN_SECONDS = 0.02  # long beside a time slice's skew between PEs, and short enough for a sweep to take seconds
-_TRIAL_SECONDS = 0.002
+_PROBE_SECONDS = 0.002
 
 
-class Sweep:
+class SizeSweep:
     def __init__(self, options: argparse.Namespace, steps: list[Step]) -> None:
         self._options, self._collective = options, options.collective
         self._me, self._n_pes = shmem.my_pe(), shmem.n_pes()
@@ -33,11 +33,11 @@ class Sweep:
         self._ours = self._kernel or Pyshmem(*needs)
         self._mpi = Mpi4py(*needs) if options.compare else None
 
-    def describe(self) -> Setting:
+    def describe(self) -> RunInfo:
         options, world = self._options, this_pe().joined_world()
         allowed = world.everyone.exchange("bench", os.sched_getaffinity(0))
         cpus = set().union(*(allowed[pe] for pe in world.hosts[0]))
-        return Setting(
+        return RunInfo(
             self._collective,
             self._n_pes,
             len(world.hosts),
@@ -51,21 +51,21 @@ class Sweep:
             self._kernel.describe() if self._kernel else None,
         )
 
-    def measure(self, step: Step) -> Row:
+    def measure(self, step: Step) -> Measurement:
         """The libraries take turns, so that a busy spell of the machine slows both."""
         options = self._options
-        trials = [trial for library in filter(None, [self._ours, self._mpi]) if (trial := self._prepare(library, step))]
-        for trial in trials:
-            trial.time(options.warmup_iters)
-            trial.iters = options.iters or trial.calibrate()
+        timers = [timer for library in filter(None, [self._ours, self._mpi]) if (timer := self._prepare(library, step))]
+        for timer in timers:
+            timer.time(options.warmup_iters)
+            timer.iters = options.iters or timer.calibrate()
         for _ in range(options.repeats):
-            for trial in trials:
-                trial.runs.append(trial.time(trial.iters))
-        ours, *theirs = (self._summarise(trial, step) for trial in trials)
+            for timer in timers:
+                timer.runs.append(timer.time(timer.iters))
+        ours, *theirs = (self._summarise(timer, step) for timer in timers)
         mpi = theirs[0] if theirs else None
-        modelled = self._kernel and self._kernel.modelled_seconds(trials[0].loop)
+        modelled = self._kernel and self._kernel.modelled_seconds(timers[0].loop)
         estimate = self._speed(step, modelled) if modelled else None
-        return Row(
+        return Measurement(
             **asdict(ours),
             size=step.size,
             count=step.count,
@@ -81,10 +81,10 @@ class Sweep:
         if self._mpi is not None:
             self._mpi.close()
 
-    def _prepare(self, library: Library, step: Step) -> "_Trial | None":
+    def _prepare(self, library: Library, step: Step) -> "_Timer | None":
         if self._collective == "barrier":
             barrier = library.loop(step, library.target, library.source)
-            return barrier and _Trial(library, barrier, lambda: self._verify_barrier(library, barrier))
+            return barrier and _Timer(library, barrier, lambda: self._verify_barrier(library, barrier))
         collective, root, data = self._collective, self._options.root, Data(step, self._n_pes)
         block = step.count * data.dtype.itemsize
         source = library.source[: block if collective == "allgather" else step.size].view(data.dtype)
@@ -96,20 +96,20 @@ class Sweep:
         expected = data.expected(collective, step.count, self._me, root)
 
         def reset() -> None:
-            spoil(target, expected)
+            poison(target, expected)
             if collective == "broadcast" and self._me == root:
                 target[:] = source
             library.settle()
 
         def verify() -> int:
-            """What the timed calls left, and then what one more call makes of a spoilt target."""
+            """What the timed calls left, and then what one more call makes of a poisoned target."""
             left = count_wrong(target, expected)
             reset()
-            _Trial(library, loop, int).time(1)
+            _Timer(library, loop, int).time(1)
             return max(left, count_wrong(target, expected))
 
         reset()
-        return _Trial(library, loop, verify)
+        return _Timer(library, loop, verify)
 
     def _verify_barrier(self, library: Library, barrier: Loop) -> int:
         """1 if this PE gets through before every PE has arrived."""
@@ -121,16 +121,16 @@ class Sweep:
         library.settle()
         return int(arrived != self._n_pes)
 
-    def _summarise(self, trial: "_Trial", step: Step) -> Timing:
-        seconds = median(trial.runs) / trial.iters / (2 if self._collective == "signal" else 1)
-        return Timing(**asdict(self._speed(step, seconds)), wrong=_over_pes(trial.verify(), "sum"), iters=trial.iters)
+    def _summarise(self, timer: "_Timer", step: Step) -> Timing:
+        seconds = median(timer.runs) / timer.iters / (2 if self._collective == "signal" else 1)
+        return Timing(**asdict(self._speed(step, seconds)), wrong=_over_pes(timer.verify(), "sum"), iters=timer.iters)
 
     def _speed(self, step: Step, seconds: float) -> Speed:
         algbw = step.size / seconds / 1e9
         return Speed(seconds * 1e6, algbw, algbw * bus_factor(self._collective, self._n_pes))
 
 
-class _Trial:
+class _Timer:
     """One library's call at one size."""
 
     def __init__(self, library: Library, loop: Loop, verify: Callable[[], int]) -> None:
@@ -150,9 +150,9 @@ class _Trial:
         return float(_over_pes(seconds, "max"))
 
     def calibrate(self) -> int:
-        """How many calls make a run. A trial that ran long is repeated, as one preemption can explain it."""
+        """How many calls make a run. A probe that ran long is repeated, as one preemption can explain it."""
         calls = 1
-        while (seconds := self.time(calls)) < _TRIAL_SECONDS or (seconds := self.time(calls)) < _TRIAL_SECONDS:
+        while (seconds := self.time(calls)) < _PROBE_SECONDS or (seconds := self.time(calls)) < _PROBE_SECONDS:
             calls *= 8
         return ceil(calls * _RUN_SECONDS / seconds)
 

@@ -33,7 +33,7 @@ _TRIAL_SECONDS = 60
 _SMALL_SHM_BYTES = 256 << 20
 
 
-class _Findings:
+class _Diagnosis:
     def __init__(self) -> None:
         self.problems: list[str] = []  # pyshmem cannot work
         self.notes: list[str] = []  # it can, with care
@@ -52,18 +52,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    findings = _Findings()
+    diagnosis = _Diagnosis()
     for section in (_installation, _mpi, _settings, _chips, _trial):
-        section(findings)
-    for title, entries in (("Notes", findings.notes), ("Problems", findings.problems)):
+        section(diagnosis)
+    for title, entries in (("Notes", diagnosis.notes), ("Problems", diagnosis.problems)):
         if entries:
             print(f"\n{title}", *("  - " + entry.replace("\n", "\n    ") for entry in entries), sep="\n")
-    if not findings.problems:
+    if not diagnosis.problems:
         print("\nNo problems found.")
-    return int(bool(findings.problems))
+    return int(bool(diagnosis.problems))
 
 
-def _installation(findings: _Findings) -> None:
+def _installation(diagnosis: _Diagnosis) -> None:
     print(f"pyshmem {pyshmem.__version__}")
     _row("location", os.path.dirname(pyshmem.__file__))
     _row("Python", f"{platform.python_version()} ({sys.executable})")
@@ -73,33 +73,33 @@ def _installation(findings: _Findings) -> None:
         try:
             found.append(f"{name} {metadata.version(name)}")
         except metadata.PackageNotFoundError:
-            findings.problems.append(f"the package {name} is not installed\nFix: pip install {name}")
+            diagnosis.problems.append(f"the package {name} is not installed\nFix: pip install {name}")
     _row("packages", ", ".join(found))
-    with findings.checking("native core"):
+    with diagnosis.checking("native core"):
         _try("the native core does not load", [sys.executable, "-c", "import pyshmem.host._numpy.shortcuts"])
         _row("native core", "loads")
 
 
-def _mpi(findings: _Findings) -> None:
+def _mpi(diagnosis: _Diagnosis) -> None:
     print("\nMPI")
-    with findings.checking("library"):
+    with diagnosis.checking("library"):
         library = mpi_library()
         _row("library", f"{library.vendor} {library.version} ({library.path})")
-        with findings.checking("launcher"):
+        with diagnosis.checking("launcher"):
             _row("launcher", matching_launcher())
             on_path = shutil.which("mpirun")
             if on_path is None or launcher_family(on_path) != library.family:
                 state = f"{on_path} does not belong to {library.vendor}" if on_path else "there is no mpirun on PATH"
-                findings.notes.append(f"{state}\nFix: start jobs with `pyshmem run`, or with {matching_launcher()}")
+                diagnosis.notes.append(f"{state}\nFix: start jobs with `pyshmem run`, or with {matching_launcher()}")
     free = free_shared_memory()
     _row("/dev/shm", f"{format_size(free)} free; MPI uses it, the heaps do not")
     if free < _SMALL_SHM_BYTES:
-        findings.notes.append(
+        diagnosis.notes.append(
             "/dev/shm is small, so MPICH may crash with more than 12 ranks\nFix: `pyshmem run` allows for that"
         )
 
 
-def _settings(findings: _Findings) -> None:
+def _settings(diagnosis: _Diagnosis) -> None:
     print("\nSettings")
     for setting in TABLE.values():
         given = os.environ.get(setting.variable, "").strip()
@@ -109,20 +109,20 @@ def _settings(findings: _Findings) -> None:
             if given:
                 setting.parse(given)
         except ValueError as rule:
-            findings.problems.append(f"{setting.variable} is {given!r}, but {rule}")
+            diagnosis.problems.append(f"{setting.variable} is {given!r}, but {rule}")
     known = [setting.variable for setting in TABLE.values()]
     for name in sorted(os.environ.keys() - {KEYBOARD, *known}):
         if name.startswith("PYSHMEM_") and (close := get_close_matches(name, known, 1, cutoff=0.85)):
-            findings.notes.append(f"{name} is set, but is not a setting\nFix: did you mean {close[0]}?")
+            diagnosis.notes.append(f"{name} is set, but is not a setting\nFix: did you mean {close[0]}?")
     address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if address_space != resource.RLIM_INFINITY and not findings.problems:
+    if address_space != resource.RLIM_INFINITY and not diagnosis.problems:
         most = address_space // read_settings().symmetric_size
-        findings.notes.append(
+        diagnosis.notes.append(
             f"each PE maps every heap, and `ulimit -v` leaves room for at most {most}\nFix: lower SYMMETRIC_SIZE"
         )
 
 
-def _chips(findings: _Findings) -> None:
+def _chips(diagnosis: _Diagnosis) -> None:
     print("\nChips")
     for (generation, cubes), alike in groupby(CHIPS.values(), lambda chip: (chip.generation, chip.cube_cores)):
         chips = list(alike)
@@ -132,10 +132,10 @@ def _chips(findings: _Findings) -> None:
         _row("families", f"{', '.join(families)} mean {model}")
 
 
-def _trial(findings: _Findings) -> None:
-    if not findings.problems:
+def _trial(diagnosis: _Diagnosis) -> None:
+    if not diagnosis.problems:
         print("\nTrial")
-        with findings.checking("2 PEs"):
+        with diagnosis.checking("2 PEs"):
             _try("a job of 2 PEs fails", *ranks_command(2, [sys.executable, "-c", _TRIAL]))
             _row("2 PEs", "start, share their heaps and pass a barrier")
 

@@ -67,14 +67,14 @@ def run_job(options: argparse.Namespace, python_arguments: Sequence[str], extra:
 def _wait(launcher: subprocess.Popen[bytes]) -> int:
     endings: list[int] = []
 
-    def pass_on(number: int, frame: object) -> None:
+    def forward_signal(number: int, frame: object) -> None:
         if number in _ENDING:
             endings.append(number)
         # Launchers clean up after these two, but die of the other endings.
         launcher.send_signal(signal.SIGTERM if number in (signal.SIGHUP, signal.SIGQUIT) else number)
 
     wanted = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
-    previous = {number: signal.signal(number, pass_on) for number in wanted}
+    previous = {number: signal.signal(number, forward_signal) for number in wanted}
     try:
         status = launcher.wait()
     finally:

@@ -22,7 +22,7 @@ def record(measured: Measured) -> None:
         (data.add_arcs if running.config.branch else data.add_lines)(measured)
 
 
-class Meter:
+class CoverageCollector:
     def __init__(self, configuration: bytes) -> None:
         import coverage
 

@@ -14,7 +14,7 @@ def launch(fn: Callable[..., Result], n_pes: int = 8, args: Iterable[Any] = (), 
     The function, its arguments and its results travel by cloudpickle. The first PE to fail ends all the others, and
     its exception is raised here, with that PE's traceback as its cause.
     """
-    from pyshmem.jobs.calls import call_on_ranks
+    from pyshmem.jobs.remote_call import call_on_ranks
 
     __tracebackhide__ = True
     return call_on_ranks(fn, n_pes, args, settings)

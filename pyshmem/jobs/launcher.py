@@ -32,7 +32,7 @@ print(vendor, ".".join(map(str, version)), paths[0] if paths else "", sep="\\n")
 """
 
 
-class Library(NamedTuple):
+class MpiLibrary(NamedTuple):
     vendor: str
     version: str
     path: str
@@ -58,14 +58,14 @@ def checked_count(n_pes: object) -> int:
 
 
 @cache
-def mpi_library() -> Library:
+def mpi_library() -> MpiLibrary:
     probe = subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if probe.returncode:
         lines = probe.stderr.splitlines()
         cause = next((line for line in reversed(lines) if "Error: " in line), f"status {probe.returncode}")
         fix = "install it with `pip install mpi4py`" if "ModuleNotFoundError" in cause else INSTALL_MPI
         raise SetupError(f"mpi4py cannot load an MPI library ({cause})", fix=fix, where="")
-    return Library(*probe.stdout.split("\n")[-4:-1])
+    return MpiLibrary(*probe.stdout.split("\n")[-4:-1])
 
 
 @cache
@@ -126,7 +126,7 @@ def free_shared_memory() -> int:
         return 0
 
 
-def _candidates(library: Library) -> Iterator[str]:
+def _candidates(library: MpiLibrary) -> Iterator[str]:
     """Launchers, the likeliest first: installed with the library, beside Python, on PATH."""
     beside_library = [str(prefix / "bin") for prefix in Path(library.path).parents[1:3]]
     for folder in dict.fromkeys([*beside_library, os.path.dirname(sys.executable), *os.get_exec_path()]):

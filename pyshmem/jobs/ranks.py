@@ -1,4 +1,4 @@
-"""A job of ranks on this host that take orders from this process, their owner."""
+"""A job of ranks on this host that serve this process, their owner."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.memory_files import memory_file
 from pyshmem.errors import SetupError
-from pyshmem.jobs.keeper import NUMBER, is_same_user
 from pyshmem.jobs.launcher import ranks_command
+from pyshmem.jobs.supervisor import NUMBER, is_same_user
 
-_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from pyshmem.jobs.keeper import main; main(*sys.argv[1:3])"
+_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from pyshmem.jobs.supervisor import main; main(*sys.argv[1:3])"
 _START_SECONDS = 120.0
 _EXIT_SECONDS = 10.0
 
@@ -46,7 +46,7 @@ class Ended(NamedTuple):
 
 
 class Ranks:
-    """Each rank runs `serve(link)` of the module `service`. None outlives `kill()`, or this process."""
+    """Each rank runs `serve(channel)` of the module `service`. None outlives `kill()`, or this process."""
 
     def __init__(self, n_pes: int, service: str, output: Output, keyboard: int | None = None) -> None:
         self.n_pes, self.output = n_pes, output
@@ -92,7 +92,7 @@ class Ranks:
             self.kill()
 
     def kill(self) -> None:
-        """Hang up, at which each keeper kills its rank."""
+        """Hang up, at which each supervisor kills its rank."""
         readers, self._readers = self._readers, {}
         try:
             for read in (read for of_pe in readers.values() for read in of_pe):
@@ -104,10 +104,10 @@ class Ranks:
         """After `close` or `kill`, wait for the launcher to clean up."""
         if self._process is None:
             return
-        for hasten in (self._process.terminate, self._process.kill):
+        for stop in (self._process.terminate, self._process.kill):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_EXIT_SECONDS / 2)
-            hasten()
+            stop()
         self._process.wait()
 
     def _start(self, service: str, keyboard: int | None) -> None:
@@ -115,13 +115,13 @@ class Ranks:
         path = [os.path.abspath(entry) for entry in sys.path]
         command = ranks_command(self.n_pes, [sys.executable, "-c", _BOOT, address, service, *path])
         with (
-            socket.socket(socket.AF_UNIX) as door,
+            socket.socket(socket.AF_UNIX) as listener,
             open(memory_file("pyshmem-launcher"), "w+", errors="replace") as log,
             open(os.devnull) as nothing,
         ):
-            door.bind("\0" + address)
-            door.listen(self.n_pes)
-            door.settimeout(0.1)
+            listener.bind("\0" + address)
+            listener.listen(self.n_pes)
+            listener.settimeout(0.1)
             # In a session of its own, so that Ctrl-C reaches only the owner, which then ends the ranks in order.
             self._process = subprocess.Popen(
                 command.arguments,
@@ -141,13 +141,13 @@ class Ranks:
                         where="",
                     )
                 with suppress(TimeoutError, ConnectionError):
-                    keeper = self._open.enter_context(door.accept()[0])
-                    if is_same_user(keeper) and (number := keeper.recv(NUMBER.size)):
+                    supervisor = self._open.enter_context(listener.accept()[0])
+                    if is_same_user(supervisor) and (number := supervisor.recv(NUMBER.size)):
                         self._admit(
-                            NUMBER.unpack(number)[0], keeper, nothing.fileno() if keyboard is None else keyboard
+                            NUMBER.unpack(number)[0], supervisor, nothing.fileno() if keyboard is None else keyboard
                         )
 
-    def _admit(self, pe: int, keeper: socket.socket, keyboard: int) -> None:
+    def _admit(self, pe: int, supervisor: socket.socket, keyboard: int) -> None:
         with ExitStack() as theirs:
             mine, other = socket.socketpair()
             channel = self._channels[pe] = self._open.enter_context(Connection(mine.detach()))
@@ -162,9 +162,9 @@ class Ranks:
                 read = partial(self._read_output, pe, stream, source, codecs.getincrementaldecoder("utf-8")("replace"))
                 self._readers[pe].append(read)
                 self._selector.register(source, selectors.EVENT_READ, read)
-            socket.send_fds(keeper, [b"!"], descriptors)
+            socket.send_fds(supervisor, [b"!"], descriptors)
         self._selector.register(channel, selectors.EVENT_READ, partial(self._read_message, pe))
-        self._selector.register(keeper, selectors.EVENT_READ, partial(self._read_end, pe, keeper))
+        self._selector.register(supervisor, selectors.EVENT_READ, partial(self._read_end, pe, supervisor))
 
     def _read_output(self, pe: int, stream: str, source: int, decoder: codecs.IncrementalDecoder) -> None:
         try:
@@ -187,11 +187,11 @@ class Ranks:
             return False
         return True
 
-    def _read_end(self, pe: int, keeper: socket.socket) -> None:
+    def _read_end(self, pe: int, supervisor: socket.socket) -> None:
         status = None
         with suppress(OSError, struct.error):
-            (status,) = NUMBER.unpack(keeper.recv(NUMBER.size))
-        self._forget(keeper)
+            (status,) = NUMBER.unpack(supervisor.recv(NUMBER.size))
+        self._forget(supervisor)
         while self._read_message(pe):
             pass
         self._ended.add(pe)
@@ -207,7 +207,7 @@ class Ranks:
             self._selector.unregister(source)
 
 
-def pass_on(pe: int, stream: str, text: str) -> None:
+def forward_output(pe: int, stream: str, text: str) -> None:
     """An `Output` that shows the text now. Through `sys`, as a notebook shows nothing else."""
     file = getattr(sys, stream)
     if file is not None:

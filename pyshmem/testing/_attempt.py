@@ -17,7 +17,7 @@ from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import DataRace, Error, PeerFailed
 from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
-from pyshmem.testing._verdict import GRACE_SECONDS, Phase, phase_of
+from pyshmem.testing._reports import GRACE_SECONDS, Phase, phase_of
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -35,7 +35,7 @@ class Attempt:
         self.post_mortem: Callable[[BaseException], None] | None = None
         self._item, self._rank, self._tmp_path, self._tell = item, rank, tmp_path, tell
         self._owns_world = self._has_raised = False
-        self._is_exposed = False  # the user's code is running, and pytest will catch what it raises
+        self._in_user_code = False  # the user's code is running, and pytest will catch what it raises
         self._body_is_over = threading.Event()
 
     def __dir__(self) -> list[str]:
@@ -67,26 +67,26 @@ class Attempt:
         __tracebackhide__ = True
         if self._owns_world:
             this_pe().joined_world()
-        self._is_exposed = True
+        self._in_user_code = True
         try:
             yield
         finally:
-            self._is_exposed = False
+            self._in_user_code = False
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None]:
         __tracebackhide__ = True
-        self._is_exposed = True
+        self._in_user_code = True
         try:
             yield
             self._drain_streams()
         except (Exception, pytest.fail.Exception) as error:
-            self._is_exposed = False
+            self._in_user_code = False
             if (checker := this_pe().checker) is not None:
                 checker.explain_failure(error)
             raise
         finally:
-            self._is_exposed = False
+            self._in_user_code = False
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Generator[None]:
@@ -149,7 +149,7 @@ class Attempt:
     def _interrupt(self, number: int, frame: Any) -> None:
         __tracebackhide__ = True
         failure = this_pe().waits.failure
-        if self._is_exposed and failure is not None and not is_in_debugger(frame):
+        if self._in_user_code and failure is not None and not is_in_debugger(frame):
             self.was_interrupted = True
             raise failure
 

@@ -16,7 +16,7 @@ _DEFAULT_COUNT = 2
 Key = tuple[str, ...]
 
 
-class Demand(NamedTuple):
+class Requirements(NamedTuple):
     n_pes: int
     settings: dict[str, object]
 
@@ -58,7 +58,7 @@ def count_of(item: pytest.Item) -> int:
     return first
 
 
-def demand_of(item: pytest.Item) -> Demand:
+def requirements_of(item: pytest.Item) -> Requirements:
     """A setting on a closer marker wins. The checker is on unless a marker or its variable says otherwise."""
     settings: dict[str, object] = {}
     for marker in [*_on_parameters(item), *item.iter_markers("pes")]:
@@ -66,7 +66,7 @@ def demand_of(item: pytest.Item) -> Demand:
     if settings.get("check") is None and not os.environ.get(TABLE["check"].variable, "").strip():
         settings["check"] = True
     read_settings(settings)
-    return Demand(count_of(item), settings)
+    return Requirements(count_of(item), settings)
 
 
 def key_of(item: pytest.Item) -> Key:

@@ -18,12 +18,12 @@ from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread
 from pyshmem.fabric.waits import Until
 from pyshmem.testing._attempt import Attempt
-from pyshmem.testing._marker import demand_of
-from pyshmem.testing._verdict import (
+from pyshmem.testing._marker import requirements_of
+from pyshmem.testing._reports import (
     Phase,
     has_cause,
     leave_scopes,
-    local_phase,
+    local_report,
     log,
     merge,
     passing_report,
@@ -42,15 +42,15 @@ class OuterJob:
         self._config, self._rank, self._size = config, job.rank, job.size
         self._comm = job.comm.Dup()
         self._phases: list[Phase] = []
-        self._trouble = ""
+        self._rank_error = ""
         self._failed_at: float | None = None
-        self._has_called_out = False  # it has sent every other rank a message about its failure
+        self._has_notified = False  # it has sent every other rank a message about its failure
         self._is_in_step = True
         this_pe().comm = self._comm.Dup()
 
     def run_test(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        self._phases, self._trouble, self._failed_at, self._is_in_step = [], "", None, False
+        self._phases, self._rank_error, self._failed_at, self._is_in_step = [], "", None, False
         run = self._run_pes_test if item.get_closest_marker("pes") else self._run_mpi_test
         log(item, run(item, nextitem))
         self._is_in_step = True
@@ -66,9 +66,9 @@ class OuterJob:
 
     def _run_pes_test(self, item: pytest.Item, nextitem: pytest.Item | None) -> list[pytest.TestReport]:
         """On the first ranks, in a world of its own."""
-        asked = pytest.CallInfo.from_call(lambda: self._demand(item), "setup")
+        asked = pytest.CallInfo.from_call(lambda: self._requirements(item), "setup")
         if asked.excinfo is not None:
-            reports = [local_phase(item, asked), passing_report(item, "teardown")]
+            reports = [local_report(item, asked), passing_report(item, "teardown")]
             leave_scopes(item, nextitem, reports)
             return reports
         n_pes, settings = asked.result
@@ -80,11 +80,11 @@ class OuterJob:
             if is_member:
                 Attempt(item, self._rank, tmp_path, self._tell).run_in_fresh_world(nextitem, comm, settings)
             self._wait_for_all()
-        phases, disaster = self._gather()
-        if not has_cause(phases) and not disaster:  # otherwise a call may still be pending on it
+        phases, job_failure = self._gather()
+        if not has_cause(phases) and not job_failure:  # otherwise a call may still be pending on it
             comm.Free()
         renew_pe().comm = standing
-        reports = merge(item, n_pes, phases, disaster)
+        reports = merge(item, n_pes, phases, job_failure)
         if not is_member:
             leave_scopes(item, nextitem, reports)
         return reports
@@ -96,25 +96,25 @@ class OuterJob:
             Attempt(item, self._rank, None, self._tell).run(nextitem)
             self._wait_for_all()
         pe.under_test, pe.on_failure = False, None
-        phases, disaster = self._gather()
-        if not disaster and not any(phase.error for phase in phases):
+        phases, job_failure = self._gather()
+        if not job_failure and not any(phase.error for phase in phases):
             return merge(item, self._size, self._phases)
         renew_pe().comm = self._comm.Dup()
-        return merge(item, self._size, phases, disaster)
+        return merge(item, self._size, phases, job_failure)
 
-    def _demand(self, item: pytest.Item) -> tuple[int, dict[str, object]]:
-        demand = demand_of(item)
-        if demand.n_pes > self._size:
-            reason = f"it needs {demand.n_pes} PEs, but mpirun started {self._size} ranks"
+    def _requirements(self, item: pytest.Item) -> tuple[int, dict[str, object]]:
+        required = requirements_of(item)
+        if required.n_pes > self._size:
+            reason = f"it needs {required.n_pes} PEs, but mpirun started {self._size} ranks"
             raise pytest.skip.Exception(reason, _use_item_location=True)
-        return demand
+        return required
 
     def _tell(self, news: Phase | Error) -> None:
         if isinstance(news, Phase):
             self._phases.append(news)
         else:
-            self._trouble = f"{type(news).__name__}: {news}"
-        if self._failed_at is None and (self._trouble or has_cause(self._phases)):
+            self._rank_error = f"{type(news).__name__}: {news}"
+        if self._failed_at is None and (self._rank_error or has_cause(self._phases)):
             self._failed_at = time.monotonic()
 
     def _wait_for_all(self) -> None:
@@ -129,16 +129,16 @@ class OuterJob:
             time.sleep(min((time.monotonic() - began) / 8, 0.02))
 
     def _gather(self) -> tuple[list[Phase], str]:
-        everyones = self._comm.allgather((self._phases, self._trouble, self._has_called_out))
-        for rank, (_, _, has_called_out) in enumerate(everyones):
-            if has_called_out and rank != self._rank:
+        everyones = self._comm.allgather((self._phases, self._rank_error, self._has_notified))
+        for rank, (_, _, has_notified) in enumerate(everyones):
+            if has_notified and rank != self._rank:
                 self._comm.recv(source=rank)
         phases = [phase for of_rank, _, _ in everyones for phase in of_rank]
-        return phases, "" if has_cause(phases) else next((trouble for _, trouble, _ in everyones if trouble), "")
+        return phases, "" if has_cause(phases) else next((error for _, error, _ in everyones if error), "")
 
     @contextmanager
     def _watched(self, item: pytest.Item) -> Iterator[None]:
-        self._has_called_out = False
+        self._has_notified = False
         with _repeating(lambda: self._look(item)):
             yield
 
@@ -146,8 +146,8 @@ class OuterJob:
         """The library tells of a failure too, but only to ranks that share a world at that moment."""
         mpi, pe = running_mpi(), this_pe()
         if mpi is not None and mpi.Query_thread() == mpi.THREAD_MULTIPLE:
-            if self._failed_at is not None and not self._has_called_out:
-                self._has_called_out = True
+            if self._failed_at is not None and not self._has_notified:
+                self._has_notified = True
                 for rank in set(range(self._size)) - {self._rank}:
                     self._comm.send(None, rank)
             if pe.under_test and self._comm.iprobe():
@@ -159,7 +159,7 @@ class OuterJob:
         capture: Any = self._config.pluginmanager.getplugin("capturemanager")
         if capture is not None:
             capture.suspend_global_capture()
-        cause = "\n".join(report.longreprtext for report in merge(item, self._size, self._phases, self._trouble))
+        cause = "\n".join(report.longreprtext for report in merge(item, self._size, self._phases, self._rank_error))
         text = (
             f"\nFAILED {item.nodeid}\n{cause}\npyshmem: {_ABORT_SECONDS:g} s after this failure, another rank is still "
             "in the test, probably in an MPI call. That ends the job.\n"
@@ -176,7 +176,7 @@ def _repeating(look: Callable[[], None]) -> Iterator[None]:
         while not is_over.wait(_LOOK_SECONDS):
             look()
 
-    thread = ServiceThread(target=repeat, name="pyshmem-lookout", daemon=True)
+    thread = ServiceThread(target=repeat, name="pyshmem-watchdog", daemon=True)
     thread.start()
     try:
         yield

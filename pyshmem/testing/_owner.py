@@ -18,10 +18,10 @@ from _pytest.skipping import evaluate_skip_marks
 from pyshmem.errors import Error
 from pyshmem.jobs import coverage
 from pyshmem.jobs.ranks import Ranks
-from pyshmem.testing._marker import count_of, demand_of, key_of
-from pyshmem.testing._orders import Begin, Caution, Done, Run
-from pyshmem.testing._pool import Pool, Trial
-from pyshmem.testing._verdict import leave_scopes, log, merge, shared_tmp_path
+from pyshmem.testing._marker import count_of, key_of, requirements_of
+from pyshmem.testing._messages import Done, RecordedWarning, RunTest, StartSession
+from pyshmem.testing._pool import RankPool, Results
+from pyshmem.testing._reports import leave_scopes, log, merge, shared_tmp_path
 
 MOST_LIVE_RANKS = 24  # in all pools together, unless one test needs more
 
@@ -34,7 +34,7 @@ class Owner:
         self._capture: Any = self._config.pluginmanager.getplugin("capturemanager")
         self._is_capturing = self._config.getoption("capture", "no") in ("fd", "sys")
         self._knows_order = not hasattr(self._config, "workerinput")  # pytest-xdist deals tests out as it goes
-        self._pools: dict[int, Pool] = {}
+        self._pools: dict[int, RankPool] = {}
         self._ending: list[Ranks] = []
 
     def run_test(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
@@ -49,23 +49,23 @@ class Owner:
                 self._retire(n_pes)
 
     def _run_on_ranks(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
-        trial = Trial(0, is_live=not self._is_capturing)
+        results = Results(0, is_live=not self._is_capturing)
         try:
-            self._try(item, trial)
+            self._try(item, results)
         except (Error, pytest.fail.Exception) as error:  # the latter is how pytest-timeout strikes
-            trial.crash = f"{type(error).__name__}: {error}"
+            results.crash = f"{type(error).__name__}: {error}"
         finally:
-            if not trial.leaves_ranks_reusable:
-                self._retire(trial.n_pes, is_orderly=len(trial.done) == trial.n_pes)
-        reports = merge(item, trial.n_pes, trial.phases, trial.disaster)
+            if not results.leaves_ranks_reusable:
+                self._retire(results.n_pes, is_orderly=len(results.done) == results.n_pes)
+        reports = merge(item, results.n_pes, results.phases, results.job_failure)
         for report in reports:
             report.sections[:0] = [
                 (f"Captured {stream} call (PE {pe})", text)
-                for pe, stream in sorted(trial.output, key=lambda source: (source[0], source[1] != "stdout"))
-                if (text := trial.text(pe, stream))
+                for pe, stream in sorted(results.output, key=lambda source: (source[0], source[1] != "stdout"))
+                if (text := results.text(pe, stream))
             ]
         leave_scopes(item, nextitem, reports)
-        self._relay_extras(item, trial)
+        self._relay_extras(item, results)
         log(item, reports)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -78,16 +78,16 @@ class Owner:
         finally:
             yield
 
-    def _try(self, item: pytest.Item, trial: Trial) -> None:
-        n_pes, settings = demand_of(item)
-        trial.n_pes = n_pes
+    def _try(self, item: pytest.Item, results: Results) -> None:
+        n_pes, settings = requirements_of(item)
+        results.n_pes = n_pes
         pool = self._pools.get(n_pes) or self._start(item, n_pes)
         place = self._next_use(item, n_pes) if self._knows_order else None
         following = None if place is None else key_of(self._session.items[place])
-        order = Run(key_of(item), settings, shared_tmp_path(item), following, self._knows_order and place is None)
-        pool.run(order, trial, on_debugger=lambda: self._go_live(trial))
+        request = RunTest(key_of(item), settings, shared_tmp_path(item), following, self._knows_order and place is None)
+        pool.run(request, results, on_debugger=lambda: self._go_live(results))
 
-    def _start(self, item: pytest.Item, n_pes: int) -> Pool:
+    def _start(self, item: pytest.Item, n_pes: int) -> RankPool:
         while self._pools and sum(self._pools) + n_pes > MOST_LIVE_RANKS:
             self._retire(max(self._pools, key=lambda count: self._next_use(item, count) or len(self._session.items)))
         first = self._places.get(item, 0) if self._knows_order else 0
@@ -96,7 +96,7 @@ class Owner:
         arguments = list(map(str, invocation.args))
         extra = ["--capture=no"] * (self._capture is not None) + ["--no-cov"] * ("no_cov" in self._config.option)
         end = arguments.index("--") if "--" in arguments else len(arguments)
-        begin = Begin(
+        session_start = StartSession(
             arguments[:end] + extra + arguments[end:],
             [plugin for plugin in invocation.plugins or () if isinstance(plugin, str)],
             invocation.dir,
@@ -105,7 +105,7 @@ class Owner:
             coverage.running_configuration(),
         )
         with self._keyboard() as keyboard:
-            pool = self._pools[n_pes] = Pool(n_pes, begin, keyboard)
+            pool = self._pools[n_pes] = RankPool(n_pes, session_start, keyboard)
         return pool
 
     def _retire(self, n_pes: int, is_orderly: bool = True) -> None:
@@ -151,19 +151,19 @@ class Owner:
             if keyboard is not None:
                 os.close(keyboard)
 
-    def _go_live(self, trial: Trial) -> None:
-        if not trial.is_live:
-            trial.is_live = True
+    def _go_live(self, results: Results) -> None:
+        if not results.is_live:
+            results.is_live = True
             print(flush=True)
-            for (pe, stream), pieces in trial.output.items():
-                trial.take_output(pe, stream, "".join(pieces))
-            trial.output.clear()
+            for (pe, stream), pieces in results.output.items():
+                results.take_output(pe, stream, "".join(pieces))
+            results.output.clear()
 
-    def _relay_extras(self, item: pytest.Item, trial: Trial) -> None:
+    def _relay_extras(self, item: pytest.Item, results: Results) -> None:
         """Warnings, subtests and coverage."""
-        config, everyone = self._config, [trial.done[pe] for pe in sorted(trial.done)]
-        for caution in dict.fromkeys(caution for done in everyone for caution in done.cautions):
-            seen = _warning(caution)
+        config, everyone = self._config, [results.done[pe] for pe in sorted(results.done)]
+        for recorded in dict.fromkeys(recorded for done in everyone for recorded in done.warnings):
+            seen = _warning(recorded)
             item.ihook.pytest_warning_recorded.call_historic(
                 kwargs={"warning_message": seen, "nodeid": item.nodeid, "when": "runtest", "location": None}
             )
@@ -183,12 +183,12 @@ def _is_skipped(item: pytest.Item) -> bool:
         return True
 
 
-def _warning(caution: Caution) -> warnings.WarningMessage:
+def _warning(recorded: RecordedWarning) -> warnings.WarningMessage:
     """Of its own class if this process has that. Importing it might load NumPy or start MPI."""
-    kind, text = getattr(sys.modules.get(caution.module), caution.category, None), caution.message
+    kind, text = getattr(sys.modules.get(recorded.module), recorded.category, None), recorded.message
     if not (isinstance(kind, type) and issubclass(kind, Warning)):
-        kind, text = Warning, f"{caution.category}: {text}"
-    return warnings.WarningMessage(text, kind, caution.file, caution.line)
+        kind, text = Warning, f"{recorded.category}: {text}"
+    return warnings.WarningMessage(text, kind, recorded.file, recorded.line)
 
 
 def _failed_subtests(done: Done) -> int:

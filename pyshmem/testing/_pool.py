@@ -13,9 +13,20 @@ import pytest
 from pyshmem.base.settings import read_settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import SetupError
-from pyshmem.jobs.ranks import Ended, Ranks, pass_on
-from pyshmem.testing._orders import Abandon, Begin, Debugging, Done, Exit, Ping, Pulse, Ready, Run, Trouble
-from pyshmem.testing._verdict import GRACE_SECONDS, Phase, has_cause
+from pyshmem.jobs.ranks import Ended, Ranks, forward_output
+from pyshmem.testing._messages import (
+    CancelTest,
+    Debugging,
+    Done,
+    Exit,
+    Heartbeat,
+    Ping,
+    RankError,
+    Ready,
+    RunTest,
+    StartSession,
+)
+from pyshmem.testing._reports import GRACE_SECONDS, Phase, has_cause
 
 _KILL_SECONDS = 2 * GRACE_SECONDS  # after a failure, for a PE that not even a signal gets out of the test's body
 _TEARDOWN_SECONDS = 10.0  # after a failure
@@ -23,7 +34,7 @@ _PING_SECONDS = 1.0
 _MARGIN_SECONDS = 3.0  # the ranks' own timeout has the better report, so it goes first
 
 
-class Trial:
+class Results:
     """What the ranks have said about one test."""
 
     def __init__(self, n_pes: int, is_live: bool) -> None:
@@ -31,11 +42,11 @@ class Trial:
         self.phases: list[Phase] = []
         self.done: dict[int, Done] = {}
         self.output: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
-        self.crash = self.trouble = ""
+        self.crash = self.rank_error = ""
 
     @property
-    def disaster(self) -> str:
-        return self.crash or ("" if has_cause(self.phases) else self.trouble)
+    def job_failure(self) -> str:
+        return self.crash or ("" if has_cause(self.phases) else self.rank_error)
 
     @property
     def leaves_ranks_reusable(self) -> bool:
@@ -47,7 +58,7 @@ class Trial:
 
     def take_output(self, pe: int, stream: str, text: str) -> None:
         if self.is_live:
-            pass_on(pe, stream, text)
+            forward_output(pe, stream, text)
         else:
             self.output[pe, stream].append(text)
 
@@ -55,75 +66,77 @@ class Trial:
         return "".join(self.output[pe, stream])
 
 
-class Pool:
-    def __init__(self, n_pes: int, begin: Begin, keyboard: int | None) -> None:
-        start = Trial(n_pes, is_live=False)
+class RankPool:
+    def __init__(self, n_pes: int, session_start: StartSession, keyboard: int | None) -> None:
+        start = Results(n_pes, is_live=False)
         self.ranks = Ranks(n_pes, "pyshmem.testing._worker", start.take_output, keyboard)
         try:
-            self.ranks.send_to_all(begin)
+            self.ranks.send_to_all(session_start)
             self._await_start(start)
         except BaseException:
             self.ranks.kill()
             self.ranks.reap()
             raise
 
-    def run(self, order: Run, trial: Trial, on_debugger: Callable[[], None]) -> None:
+    def run(self, request: RunTest, results: Results, on_debugger: Callable[[], None]) -> None:
         """Returns when every rank is done, or when there is no more point in waiting."""
-        self.ranks.output = trial.take_output
-        self.ranks.send_to_all(order)
-        watch = _Watch(trial, read_settings(order.settings).timeout)
-        while len(trial.done) < trial.n_pes and not trial.crash and not watch.has_given_up():
+        self.ranks.output = results.take_output
+        self.ranks.send_to_all(request)
+        watchdog = _Watchdog(results, read_settings(request.settings).timeout)
+        while len(results.done) < results.n_pes and not results.crash and not watchdog.has_given_up():
             received = self.ranks.receive(min(_PING_SECONDS, GRACE_SECONDS) / 2)
-            if watch.is_ping_due():
+            if watchdog.is_ping_due():
                 self.ranks.send_to_all(Ping())
             if received is not None:
-                self._handle(trial, watch, *received, on_debugger)
+                self._handle(results, watchdog, *received, on_debugger)
 
     def close(self) -> None:
         self.ranks.output = lambda pe, stream, text: None
         self.ranks.close()
 
-    def _handle(self, trial: Trial, watch: _Watch, pe: int, message: Any, on_debugger: Callable[[], None]) -> None:
+    def _handle(
+        self, results: Results, watchdog: _Watchdog, pe: int, message: Any, on_debugger: Callable[[], None]
+    ) -> None:
         if isinstance(message, Phase):
-            trial.phases.append(message)
-            if message.error and watch.note_failure():
-                self.ranks.send_to_all(Abandon(f"PE {pe} raised {message.error}"))
+            results.phases.append(message)
+            if message.error and watchdog.note_failure():
+                self.ranks.send_to_all(CancelTest(f"PE {pe} raised {message.error}"))
         elif isinstance(message, Done):
-            trial.done[pe] = message
-        elif isinstance(message, Trouble):
-            trial.trouble = trial.trouble or message.text
-            watch.note_failure()
-        elif isinstance(message, Pulse):
-            watch.note_pulse(pe, message)
+            results.done[pe] = message
+        elif isinstance(message, RankError):
+            results.rank_error = results.rank_error or message.text
+            watchdog.note_failure()
+        elif isinstance(message, Heartbeat):
+            watchdog.note_heartbeat(pe, message)
         elif isinstance(message, Debugging):
             on_debugger()
         elif isinstance(message, Exit):
             pytest.exit(message.reason, message.status)
         elif isinstance(message, Ended):
-            before, fatal, dump = trial.text(pe, "stderr").rpartition("Fatal Python error")
-            trial.crash = message.describe(pe)
+            before, fatal, dump = results.text(pe, "stderr").rpartition("Fatal Python error")
+            results.crash = message.describe(pe)
             if fatal:
-                trial.crash += "\n\n" + _users_frames(dump)
-                trial.output[pe, "stderr"] = [before, fatal, dump.partition("\n")[0]]
+                results.crash += "\n\n" + _users_frames(dump)
+                results.output[pe, "stderr"] = [before, fatal, dump.partition("\n")[0]]
 
-    def _await_start(self, start: Trial) -> None:
+    def _await_start(self, start: Results) -> None:
         waiting = set(range(start.n_pes))
         while waiting:
             pe, message = self.ranks.receive(float("inf")) or (0, None)
             if isinstance(message, Ready):
                 waiting.discard(pe)
-            elif isinstance(message, Trouble):
+            elif isinstance(message, RankError):
                 raise SetupError(message.text, where="")
             elif isinstance(message, Ended):
                 said = start.text(pe, "stdout") + start.text(pe, "stderr")
                 raise SetupError(f"before any test could run, {message.describe(pe)}\n{said}".strip(), where="")
 
 
-class _Watch:
+class _Watchdog:
     """The clocks of one test. The ranks time themselves, but not when they have no world or hold the GIL."""
 
-    def __init__(self, trial: Trial, timeout: float) -> None:
-        self._trial, self._timeout = trial, timeout
+    def __init__(self, results: Results, timeout: float) -> None:
+        self._results, self._timeout = results, timeout
         self._quiet_since = self._last_ping = time.monotonic()
         self._failed_at: float | None = None
         self._progress: dict[int, int] = {}
@@ -134,11 +147,11 @@ class _Watch:
         self._failed_at = time.monotonic()
         return is_first
 
-    def note_pulse(self, pe: int, pulse: Pulse) -> None:
-        self._timeout = max(self._timeout, pulse.timeout)
-        if self._progress.get(pe) != pulse.progress or pulse.is_in_debugger:
-            self._progress[pe], self._quiet_since = pulse.progress, time.monotonic()
-        if pulse.is_in_debugger and self._failed_at is not None:
+    def note_heartbeat(self, pe: int, heartbeat: Heartbeat) -> None:
+        self._timeout = max(self._timeout, heartbeat.timeout)
+        if self._progress.get(pe) != heartbeat.progress or heartbeat.is_in_debugger:
+            self._progress[pe], self._quiet_since = heartbeat.progress, time.monotonic()
+        if heartbeat.is_in_debugger and self._failed_at is not None:
             self._failed_at = time.monotonic()
 
     def is_ping_due(self) -> bool:
@@ -148,13 +161,13 @@ class _Watch:
         return is_due
 
     def has_given_up(self) -> bool:
-        trial, now = self._trial, time.monotonic()
+        results, now = self._results, time.monotonic()
         if self._failed_at is not None:
-            return now > self._failed_at + (_KILL_SECONDS if trial.in_body() else _TEARDOWN_SECONDS)
+            return now > self._failed_at + (_KILL_SECONDS if results.in_body() else _TEARDOWN_SECONDS)
         if now < self._quiet_since + 1.5 * self._timeout + _MARGIN_SECONDS:
             return False
-        late = trial.in_body() or set(range(trial.n_pes)) - set(trial.done)
-        trial.trouble = (
+        late = results.in_body() or set(range(results.n_pes)) - set(results.done)
+        results.rank_error = (
             f"Timeout: no progress for {self._timeout:g} s (PYSHMEM_TIMEOUT), and {numbered('PE', late)} did not finish"
             "\nFix: if the test is only slow, raise its timeout setting"
         )

@@ -1,4 +1,4 @@
-"""A rank that runs tests: a pytest session like the owner's, which collects only what it needs and takes orders."""
+"""A rank that runs tests on request: a pytest session like the owner's, which collects only what it needs."""
 
 from __future__ import annotations
 
@@ -14,12 +14,24 @@ import pytest
 
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.fabric.mpi import Job, has_finalised_mpi
-from pyshmem.jobs.coverage import Meter
+from pyshmem.jobs.channel import Channel
+from pyshmem.jobs.coverage import CoverageCollector
 from pyshmem.jobs.debugger import Debuggers
-from pyshmem.jobs.link import Link
 from pyshmem.testing._marker import Key, key_of
-from pyshmem.testing._orders import Abandon, Begin, Caution, Debugging, Done, Exit, Ping, Pulse, Ready, Run, Trouble
-from pyshmem.testing._verdict import Phase
+from pyshmem.testing._messages import (
+    CancelTest,
+    Debugging,
+    Done,
+    Exit,
+    Heartbeat,
+    Ping,
+    RankError,
+    Ready,
+    RecordedWarning,
+    RunTest,
+    StartSession,
+)
+from pyshmem.testing._reports import Phase
 
 # Reports, files and prompts are the owner's business. Only the options that exist are set.
 _OPTIONS: dict[str, object] = {
@@ -33,21 +45,21 @@ _OPTIONS: dict[str, object] = {
 }
 
 
-def serve(link: Link) -> None:
-    begin: Begin | None = link.receive()
-    if begin is None:
+def serve(channel: Channel) -> None:
+    session_start: StartSession | None = channel.receive()
+    if session_start is None:
         return
-    os.chdir(begin.directory)
-    if not begin.is_capturing:
-        os.dup2(link.keyboard, 0)
-    meter = Meter(begin.coverage) if begin.coverage else None
+    os.chdir(session_start.directory)
+    if not session_start.is_capturing:
+        os.dup2(channel.keyboard, 0)
+    collector = CoverageCollector(session_start.coverage) if session_start.coverage else None
     try:
-        worker = Worker(link, begin.files, meter)
+        worker = Worker(channel, session_start.files, collector)
     except Error as error:
-        link.send(Trouble(str(error)))
+        channel.send(RankError(str(error)))
         return
-    sys.argv = ["pytest", *begin.arguments]
-    pytest.main(begin.arguments, plugins=[*begin.plugins, worker])
+    sys.argv = ["pytest", *session_start.arguments]
+    pytest.main(session_start.arguments, plugins=[*session_start.plugins, worker])
 
 
 class Worker:
@@ -55,23 +67,23 @@ class Worker:
 
     __name__ = "pyshmem-pes"
 
-    def __init__(self, link: Link, files: list[str], meter: Meter | None) -> None:
-        # Loaded here for `_listen`: a thread that imports while pytest does can fail, and no order would arrive.
+    def __init__(self, channel: Channel, files: list[str], collector: CoverageCollector | None) -> None:
+        # Loaded here for `_listen`: a thread that imports while pytest does can fail, and no message would arrive.
         import pyshmem.fabric.pe  # noqa: F401
         from pyshmem.fabric.status import ServiceThread
 
-        self._link, self._files, self._meter = link, files, meter
+        self._channel, self._files, self._collector = channel, files, collector
         job = Job()
         job.assemble()
         self._comm = job.comm and job.comm.Dup()  # whatever a test leaves unfinished in MPI cannot reach it
-        self._debuggers = Debuggers(link.rank, link.keyboard, announce=lambda: link.send(Debugging()))
+        self._debuggers = Debuggers(channel.rank, channel.keyboard, announce=lambda: channel.send(Debugging()))
         self._items: dict[Key, pytest.Item] = {}
         self._collection_errors: list[str] = []
-        self._orders: queue.SimpleQueue[Run | None] = queue.SimpleQueue()
-        self._cautions: list[Caution] = []
+        self._requests: queue.SimpleQueue[RunTest | None] = queue.SimpleQueue()
+        self._warnings: list[RecordedWarning] = []
         self._subtests: list[dict[str, Any]] = []
         self._has_raised = self._was_interrupted = False
-        ServiceThread(target=self._listen, name="pyshmem-orders", daemon=True).start()
+        ServiceThread(target=self._listen, name="pyshmem-listener", daemon=True).start()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Any:
@@ -102,77 +114,81 @@ class Worker:
             plugins.getplugin("terminalreporter")._tw._file = open(os.devnull, "w")  # noqa: SIM115
         self._debuggers.install()
         gc.freeze()  # what collection has loaded stays, so no test need pay for scanning it
-        self._link.send(Ready())
-        while (order := self._orders.get()) is not None:
+        self._channel.send(Ready())
+        while (request := self._requests.get()) is not None:
             try:
-                self._run(order)
+                self._run(request)
             except (pytest.exit.Exception, KeyboardInterrupt) as stop:
-                self._link.send(Exit(getattr(stop, "msg", repr(stop)), getattr(stop, "returncode", None)))
+                self._channel.send(Exit(getattr(stop, "msg", repr(stop)), getattr(stop, "returncode", None)))
         return True
 
     def run_test(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         """The pyshmem plugin calls this from inside every plugin's `pytest_runtest_protocol` wrapper."""
         from pyshmem.testing._attempt import Attempt
 
-        attempt = Attempt(item, self._link.rank, self._order.tmp_path, self._tell)
+        attempt = Attempt(item, self._channel.rank, self._request.tmp_path, self._tell)
         attempt.post_mortem = self._debuggers.post_mortem if self._wants_post_mortem else None
-        attempt.run_in_fresh_world(nextitem, self._comm, self._order.settings)
+        attempt.run_in_fresh_world(nextitem, self._comm, self._request.settings)
         self._was_interrupted = attempt.was_interrupted
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, when: str) -> None:
         if when == "runtest":
             seen, kind = warning_message, warning_message.category
-            self._cautions.append(
-                Caution(kind.__module__, kind.__name__, str(seen.message), seen.filename, seen.lineno)
+            self._warnings.append(
+                RecordedWarning(kind.__module__, kind.__name__, str(seen.message), seen.filename, seen.lineno)
             )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """The phases are not logged here, so this is a subtest."""
         self._subtests.append(self._config.hook.pytest_report_to_serializable(config=self._config, report=report))
 
-    def _run(self, order: Run) -> None:
-        item = self._items.get(order.test)
+    def _run(self, request: RunTest) -> None:
+        item = self._items.get(request.test)
         if item is None:
             cause = "\n".join(self._collection_errors) or "Its name and parameters must be the same in every process."
-            self._link.send(
-                Trouble(f"PE {self._link.rank} did not find this test when it collected the file.\n{cause}")
+            self._channel.send(
+                RankError(f"PE {self._channel.rank} did not find this test when it collected the file.\n{cause}")
             )
-            self._link.send(Done(False, [], [], {}))
+            self._channel.send(Done(False, [], [], {}))
             return
-        self._order, self._cautions, self._subtests, self._has_raised = order, [], [], False
-        if order.tmp_path is not None:
-            own = order.tmp_path.with_name(f"pe{self._link.rank}-{os.getpid()}")
+        self._request, self._warnings, self._subtests, self._has_raised = request, [], [], False
+        if request.tmp_path is not None:
+            own = request.tmp_path.with_name(f"pe{self._channel.rank}-{os.getpid()}")
             self._config._tmp_path_factory._given_basetemp = own  # type: ignore[attr-defined]
         item.session._setupstate.teardown_exact(item)  # in case another test was expected
-        following = None if order.is_last else self._items.get(order.following or (), item.parent)
+        following = None if request.is_last else self._items.get(request.following or (), item.parent)
         threads = set(threading.enumerate())
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         has_left_things = self._has_raised and (_uses_mpi(item) or _has_new_threads(threads))
         is_tainted = has_left_things or self._was_interrupted or has_finalised_mpi()
-        self._link.send(Done(not is_tainted, self._cautions, self._subtests, self._meter.take() if self._meter else {}))
+        self._channel.send(
+            Done(not is_tainted, self._warnings, self._subtests, self._collector.take() if self._collector else {})
+        )
 
     def _tell(self, news: Phase | Error) -> None:
         if isinstance(news, Phase):
             self._has_raised |= bool(news.error)
-            self._link.send(news)
+            self._channel.send(news)
         else:
-            self._link.send(Trouble(f"{type(news).__name__}: {news}"))
+            self._channel.send(RankError(f"{type(news).__name__}: {news}"))
 
     def _listen(self) -> None:
         from pyshmem.fabric.pe import this_pe
         from pyshmem.fabric.status import is_in_debugger
 
-        while (order := self._link.receive()) is not None:
-            if isinstance(order, Run):
-                self._orders.put(order)
-            elif isinstance(order, Abandon):
+        while (request := self._channel.receive()) is not None:
+            if isinstance(request, RunTest):
+                self._requests.put(request)
+            elif isinstance(request, CancelTest):
                 if (pe := this_pe()).under_test:
-                    pe.fail(PeerFailed(order.reason, where=""))
-            elif isinstance(order, Ping):
+                    pe.fail(PeerFailed(request.reason, where=""))
+            elif isinstance(request, Ping):
                 pe = this_pe()
                 timeout = pe.settings.timeout if pe.world else 0
-                self._link.send(Pulse(pe.progress, timeout, any(map(is_in_debugger, sys._current_frames().values()))))
-        self._orders.put(None)
+                self._channel.send(
+                    Heartbeat(pe.progress, timeout, any(map(is_in_debugger, sys._current_frames().values())))
+                )
+        self._requests.put(None)
 
 
 def _uses_mpi(item: pytest.Item) -> bool:

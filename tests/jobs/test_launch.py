@@ -9,7 +9,7 @@ import pytest
 
 import pyshmem as shmem
 from pyshmem.errors import Crashed, Deadlock, InvalidArgument, SettingsError, WrongType
-from pyshmem.jobs.parcels import Failure
+from pyshmem.jobs.pickling import PickledError
 
 
 def fill(count):
@@ -102,7 +102,7 @@ class Locked(OSError):
 
 @pytest.mark.parametrize("error", [Particular(1, 2), Wordy("luck"), Locked("held"), KeyError("k")], ids=repr)
 def test_an_error_keeps_its_class_and_words_though_pickle_would_lose_them(error):
-    rebuilt = Failure.of(error).rebuild(0, 1)
+    rebuilt = PickledError.of(error).rebuild(0, 1)
     assert (type(rebuilt), str(rebuilt)) == (type(error), str(error))
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pyshmem.testing._marker import Key
 
 
-class Begin(NamedTuple):
+class StartSession(NamedTuple):
     """How to start a pytest session like the owner's."""
 
     arguments: list[str]
@@ -17,7 +17,7 @@ class Begin(NamedTuple):
     coverage: bytes | None
 
 
-class Run(NamedTuple):
+class RunTest(NamedTuple):
     test: Key
     settings: dict[str, object]
     tmp_path: Path | None
@@ -25,7 +25,7 @@ class Run(NamedTuple):
     is_last: bool
 
 
-class Abandon(NamedTuple):
+class CancelTest(NamedTuple):
     """Another PE has failed. The library says so too, but only to PEs that still share a world with it."""
 
     reason: str
@@ -35,7 +35,7 @@ class Ping(NamedTuple):
     pass
 
 
-class Pulse(NamedTuple):
+class Heartbeat(NamedTuple):
     progress: int
     timeout: float
     is_in_debugger: bool
@@ -45,7 +45,7 @@ class Ready(NamedTuple):
     pass
 
 
-class Trouble(NamedTuple):
+class RankError(NamedTuple):
     """A failure that is not, or not yet, the outcome of a phase."""
 
     text: str
@@ -62,7 +62,7 @@ class Exit(NamedTuple):
     status: int | None
 
 
-class Caution(NamedTuple):
+class RecordedWarning(NamedTuple):
     module: str
     category: str
     message: str
@@ -72,6 +72,6 @@ class Caution(NamedTuple):
 
 class Done(NamedTuple):
     is_reusable: bool
-    cautions: list[Caution]
+    warnings: list[RecordedWarning]
     subtests: list[dict[str, Any]]
     coverage: dict[str, list[Any]]

@@ -1,6 +1,6 @@
-"""What the launcher starts for each rank. It forks the rank itself, and stays behind as its keeper.
+"""What the launcher starts for each rank. It forks the rank itself, and stays behind as its supervisor.
 
-The keeper tells the owner exactly how the rank ended, which no launcher does. And it kills the rank when the owner
+The supervisor tells the owner exactly how the rank ended, which no launcher does. And it kills the rank when the owner
 hangs up or dies, whatever the rank is doing.
 """
 
@@ -27,7 +27,7 @@ def is_same_user(connection: socket.socket) -> bool:
 
 
 def main(address: str, service: str) -> None:
-    """Run `serve(link)` of the module `service` in the rank."""
+    """Run `serve(channel)` of the module `service` in the rank."""
     started_by = launcher()
     rank = started_by.rank if started_by else 0
     owner = socket.socket(socket.AF_UNIX)
@@ -41,18 +41,17 @@ def main(address: str, service: str) -> None:
     if child:
         for descriptor in descriptors:
             os.close(descriptor)
-        _keep(child, owner)
+        _supervise(child, owner)
     owner.close()
     for target, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), stdout, stderr]):
         os.dup2(descriptor, target)
         os.close(descriptor)
-    from pyshmem.jobs.link import Link
+    from pyshmem.jobs.channel import Channel
 
-    link = Link(rank, channel, keyboard)
-    import_module(service).serve(link)
+    import_module(service).serve(Channel(rank, channel, keyboard))
 
 
-def _keep(child: int, owner: socket.socket) -> None:
+def _supervise(child: int, owner: socket.socket) -> None:
     def report_end() -> None:
         end = os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)  # not reaped, so that its pid stays its own
         assert end is not None

@@ -27,8 +27,8 @@ class Phase(NamedTuple):
     report: dict[str, Any]
     moment: float
     error: str  # one line; empty if nothing was raised
-    is_echo: bool  # the error only says that another PE failed
-    may_be_echo: bool  # another PE's earlier failure would explain it
+    is_secondary: bool  # the error only says that another PE failed
+    may_be_secondary: bool  # another PE's earlier failure would explain it
 
 
 def phase_of(
@@ -43,18 +43,18 @@ def phase_of(
     if report.when == "teardown" and isinstance(error, DataRace):  # the body's fault, found as its world closed
         return Phase(pe, "call", report.outcome, data | {"when": "call"}, moment, line, False, True)
     follows = Error if report.when == "teardown" else (CollectiveMismatch, Deadlock, Timeout)
-    is_echo = isinstance(error, PeerFailed)
-    return Phase(pe, report.when, report.outcome, data, moment, line, is_echo, isinstance(error, follows))
+    is_secondary = isinstance(error, PeerFailed)
+    return Phase(pe, report.when, report.outcome, data, moment, line, is_secondary, isinstance(error, follows))
 
 
-def local_phase(item: pytest.Item, call: pytest.CallInfo[Any]) -> pytest.TestReport:
+def local_report(item: pytest.Item, call: pytest.CallInfo[Any]) -> pytest.TestReport:
     """A report of something that happened in this process. Other plugins are not asked: they saw no setup here."""
     return pytest.TestReport.from_item_and_call(item, call)
 
 
 def failure_report(item: pytest.Item, when: When, text: str) -> pytest.TestReport:
     """A failure that has no traceback to show. An xfail marker covers it, unless that expects a certain exception."""
-    report = local_phase(item, pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), when))
+    report = local_report(item, pytest.CallInfo.from_call(lambda: pytest.fail(text, pytrace=False), when))
     expected = evaluate_xfail_marks(item)
     if expected and expected.raises is None and when == "call" and not item.config.getoption("runxfail"):
         report.outcome, report.wasxfail = "skipped", expected.reason
@@ -62,20 +62,20 @@ def failure_report(item: pytest.Item, when: When, text: str) -> pytest.TestRepor
 
 
 def passing_report(item: pytest.Item, when: When) -> pytest.TestReport:
-    return local_phase(item, pytest.CallInfo.from_call(lambda: None, when))
+    return local_report(item, pytest.CallInfo.from_call(lambda: None, when))
 
 
 def has_cause(phases: Iterable[Phase]) -> bool:
     """Whether some PE has failed in its own right."""
-    return any(phase.error and not phase.is_echo for phase in phases)
+    return any(phase.error and not phase.is_secondary for phase in phases)
 
 
-def merge(item: pytest.Item, n_pes: int, phases: Sequence[Phase], disaster: str = "") -> list[pytest.TestReport]:
-    """The reports to log. A disaster is a failure that no PE could report, such as a crash."""
-    raised = sorted((phase for phase in phases if phase.error), key=lambda phase: (phase.is_echo, phase.moment))
-    causes = raised[:1] + [phase for phase in raised[1:] if not phase.is_echo and not phase.may_be_echo]
-    if disaster:
-        causes = [phase for phase in causes if not phase.is_echo]
+def merge(item: pytest.Item, n_pes: int, phases: Sequence[Phase], job_failure: str = "") -> list[pytest.TestReport]:
+    """The reports to log. `job_failure` is one that no PE could report, such as a crash."""
+    raised = sorted((phase for phase in phases if phase.error), key=lambda phase: (phase.is_secondary, phase.moment))
+    causes = raised[:1] + [phase for phase in raised[1:] if not phase.is_secondary and not phase.may_be_secondary]
+    if job_failure:
+        causes = [phase for phase in causes if not phase.is_secondary]
     reports: list[pytest.TestReport] = []
     for when in ("setup", "call", "teardown"):
         if when == "call" and not reports[0].passed:
@@ -85,8 +85,8 @@ def merge(item: pytest.Item, n_pes: int, phases: Sequence[Phase], disaster: str 
         quiet = [phase for phase in present if not phase.error]
         # A crash counts against the test itself, unless that has been reported as failed already.
         is_due = when == "call" or (when == "teardown" and not any(report.failed for report in reports))
-        if disaster and is_due and not any(phase.outcome == "failed" for phase in here):
-            report, disaster = failure_report(item, when, disaster), ""
+        if job_failure and is_due and not any(phase.outcome == "failed" for phase in here):
+            report, job_failure = failure_report(item, when, job_failure), ""
         elif here:
             report = _restored(item, here[0])
             _attribute(report, n_pes, here[0], [phase for phase in here if phase.outcome == "failed"])
@@ -124,7 +124,7 @@ def leave_scopes(item: pytest.Item, nextitem: pytest.Item | None, reports: list[
         reraise=(pytest.exit.Exception, KeyboardInterrupt),
     )
     if call.excinfo is not None:
-        reports[-1] = local_phase(item, call)
+        reports[-1] = local_report(item, call)
 
 
 def _restored(item: pytest.Item, phase: Phase) -> pytest.TestReport:

@@ -9,14 +9,14 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 
-class Link:
-    def __init__(self, rank: int, channel: int, keyboard: int) -> None:
+class Channel:
+    def __init__(self, rank: int, descriptor: int, keyboard: int) -> None:
         self.rank = rank
         self.keyboard = keyboard  # the owner's standard input
-        self._channel = Connection(channel)
+        self._connection = Connection(descriptor)
         self._sending = threading.Lock()
-        for descriptor in (channel, keyboard):
-            os.set_inheritable(descriptor, False)
+        for private in (descriptor, keyboard):
+            os.set_inheritable(private, False)
         for stream in (sys.stdout, sys.stderr):  # whole lines, so that PEs do not mix theirs and a crash loses none
             stream.reconfigure(line_buffering=True, write_through=False)  # type: ignore[union-attr]
         faulthandler.enable(all_threads=False)
@@ -27,11 +27,11 @@ class Link:
             with suppress(OSError, ValueError, AttributeError):
                 stream.flush()  # type: ignore[union-attr]
         with self._sending:
-            self._channel.send(message)
+            self._connection.send(message)
 
     def receive(self) -> Any:
-        """The next order, or None when there will be no more."""
+        """The next message, or None when there will be no more."""
         try:
-            return self._channel.recv()
+            return self._connection.recv()
         except (EOFError, OSError):
             return None

@@ -29,7 +29,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def pack(value: object, what: str) -> bytes:
+def serialise(value: object, what: str) -> bytes:
     """A module that is still being imported goes by value: importing it would run its call to `launch` again."""
     unfinished = [
         module
@@ -82,7 +82,7 @@ class RemoteTraceback(Exception):
     """The cause of an exception that came from another process."""
 
 
-class Failure(NamedTuple):
+class PickledError(NamedTuple):
     """An exception, in several forms: not every one survives pickling."""
 
     whole: bytes | None
@@ -92,16 +92,16 @@ class Failure(NamedTuple):
     trace: str
 
     @classmethod
-    def of(cls, error: BaseException) -> Failure:
+    def of(cls, error: BaseException) -> PickledError:
         frames = error.__traceback__
         while frames and frames.tb_next and frames.tb_frame.f_globals.get("__package__") == __package__:
             frames = frames.tb_next
         trace = "".join(traceback.format_exception(type(error), error, frames))
-        classes = [_packed(kind) for kind in type(error).__mro__ if issubclass(kind, BaseException)]
-        return cls(_packed(error), list(filter(None, classes)), type(error).__name__, _message(error), trace)
+        classes = [_try_serialise(kind) for kind in type(error).__mro__ if issubclass(kind, BaseException)]
+        return cls(_try_serialise(error), list(filter(None, classes)), type(error).__name__, _message(error), trace)
 
     def rebuild(self, pe: int, n_pes: int) -> BaseException:
-        error = self._original() or self._likeness()
+        error = self._original() or self._substitute()
         error.__cause__ = RemoteTraceback(f"on PE {pe} of {n_pes}:\n{self.trace.rstrip()}")
         error.add_note(f"raised on PE {pe} of {n_pes}")
         return error
@@ -114,11 +114,11 @@ class Failure(NamedTuple):
                 return error
         return None
 
-    def _likeness(self) -> BaseException:
+    def _substitute(self) -> BaseException:
         """The closest class that can hold the message without its constructor."""
-        for parcel in self.classes:
+        for pickled in self.classes:
             with suppress(Exception):
-                kind = pickle.loads(parcel)
+                kind = pickle.loads(pickled)
                 error: BaseException = kind.__new__(kind)
                 error.args = (self.message if kind.__name__ == self.name else f"{self.name}: {self.message}",)
                 str(error)
@@ -134,9 +134,9 @@ def _globals(module: object) -> dict[str, Any]:
         return {}
 
 
-def _packed(value: object) -> bytes | None:
+def _try_serialise(value: object) -> bytes | None:
     with suppress(WrongType):
-        return pack(value, "")
+        return serialise(value, "")
     return None
 
 

@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 from pyshmem import compat
 from pyshmem.base.settings import read_settings
 from pyshmem.errors import Crashed, InvalidState, PeerFailed, WrongType
-from pyshmem.jobs.coverage import Measured, Meter, record, running_configuration
+from pyshmem.jobs.channel import Channel
+from pyshmem.jobs.coverage import CoverageCollector, Measured, record, running_configuration
 from pyshmem.jobs.launcher import checked_count
-from pyshmem.jobs.link import Link
-from pyshmem.jobs.parcels import Failure, Sources, pack
-from pyshmem.jobs.ranks import Ended, Ranks, pass_on
+from pyshmem.jobs.pickling import PickledError, Sources, serialise
+from pyshmem.jobs.ranks import Ended, Ranks, forward_output
 
-_CAUSE_SECONDS = 3.0  # how long an error that only echoes another PE's waits for that one
-_UNPACKING = "PYSHMEM_UNPACKING"  # set in a rank while it imports the modules of the call
+_CAUSE_SECONDS = 3.0  # how long an error that only follows from another PE's waits for that one
+_UNPICKLING = "PYSHMEM_UNPICKLING"  # set in a rank while it imports the modules of the call
 
 
-class _Call(NamedTuple):
-    parcel: bytes
+class _Request(NamedTuple):
+    pickled: bytes  # the function and its arguments
     sources: Sources
     argv: list[str]
     settings: dict[str, object]
@@ -31,13 +31,13 @@ class _Call(NamedTuple):
 
 
 class _Reply(NamedTuple):
-    result: bytes | Failure
+    result: bytes | PickledError
     coverage: Measured
 
 
 def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], settings: dict[str, object]) -> list[Any]:
     __tracebackhide__ = True
-    if _UNPACKING in os.environ:
+    if _UNPICKLING in os.environ:
         raise InvalidState(
             "a module calls pyshmem.launch when it is imported, and the ranks need to import it",
             fix='put that call under `if __name__ == "__main__":`',
@@ -48,9 +48,9 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
         raise WrongType(f"args must be a tuple of arguments, not a {type(args).__name__}", fix="write args=(value,)")
     n_pes = checked_count(n_pes)
     read_settings(settings)
-    parcel = pack((fn, tuple(args)), "the function or its arguments")
-    call = _Call(parcel, Sources.here(), sys.argv, settings, running_configuration(), compat.is_enabled())
-    ranks = Ranks(n_pes, __name__, pass_on, _keyboard())
+    pickled = serialise((fn, tuple(args)), "the function or its arguments")
+    call = _Request(pickled, Sources.here(), sys.argv, settings, running_configuration(), compat.is_enabled())
+    ranks = Ranks(n_pes, __name__, forward_output, _keyboard())
     try:
         ranks.send_to_all(call)
         results = _collect(ranks)
@@ -64,22 +64,22 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
 def _collect(ranks: Ranks) -> dict[int, bytes]:
     __tracebackhide__ = True
     results: dict[int, bytes] = {}
-    echo: BaseException | None = None
+    secondary: BaseException | None = None
     deadline = float("inf")
     while len(results) < ranks.n_pes and (received := ranks.receive(deadline - time.monotonic())):
         pe, message = received
         if isinstance(message, Ended):
             raise Crashed(message.describe(pe), where="")
         record(message.coverage)
-        if isinstance(message.result, Failure):
+        if isinstance(message.result, PickledError):
             error = message.result.rebuild(pe, ranks.n_pes)
             if not isinstance(error, PeerFailed):
                 raise error
-            echo, deadline = echo or error, min(deadline, time.monotonic() + _CAUSE_SECONDS)
+            secondary, deadline = secondary or error, min(deadline, time.monotonic() + _CAUSE_SECONDS)
         else:
             results[pe] = message.result
-    if echo is not None:
-        raise echo
+    if secondary is not None:
+        raise secondary
     return results
 
 
@@ -90,24 +90,24 @@ def _keyboard() -> int | None:
     return None
 
 
-def serve(link: Link) -> None:
-    call: _Call | None = link.receive()
+def serve(channel: Channel) -> None:
+    call: _Request | None = channel.receive()
     if call is None:
         return
-    meter = Meter(call.coverage) if call.coverage else None
-    result: bytes | Failure
+    collector = CoverageCollector(call.coverage) if call.coverage else None
+    result: bytes | PickledError
     try:
-        result = _make(call, link)
+        result = _make(call, channel)
     except SystemExit as stop:
-        error = Crashed(f"PE {link.rank} called sys.exit({stop.code!r}) and so has no result", where="")
-        result = Failure.of(error.with_traceback(stop.__traceback__))
+        error = Crashed(f"PE {channel.rank} called sys.exit({stop.code!r}) and so has no result", where="")
+        result = PickledError.of(error.with_traceback(stop.__traceback__))
     except BaseException as error:
-        result = Failure.of(error)
-    link.send(_Reply(result, meter.take() if meter else {}))
-    link.receive()
+        result = PickledError.of(error)
+    channel.send(_Reply(result, collector.take() if collector else {}))
+    channel.receive()
 
 
-def _make(call: _Call, link: Link) -> bytes:
+def _make(call: _Request, channel: Channel) -> bytes:
     from pyshmem.fabric.pe import this_pe
     from pyshmem.jobs.debugger import Debuggers
 
@@ -115,16 +115,16 @@ def _make(call: _Call, link: Link) -> bytes:
     if call.has_compat:
         compat.enable()
     call.sources.install()
-    Debuggers(link.rank, link.keyboard).install()
+    Debuggers(channel.rank, channel.keyboard).install()
     pe = this_pe()
     pe.keywords = call.settings
     pe.joined_world()
-    os.environ[_UNPACKING] = "1"
-    fn, args = pickle.loads(call.parcel)
-    del os.environ[_UNPACKING]
+    os.environ[_UNPICKLING] = "1"
+    fn, args = pickle.loads(call.pickled)
+    del os.environ[_UNPICKLING]
     result = fn(*args)
     if pe.device is not None:
         pe.device.synchronise()
-    parcel = pack(result, "the result")
+    pickled = serialise(result, "the result")
     pe.leave()
-    return parcel
+    return pickled
