@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.bench._options import Step
+from pyshmem.bench._options import REDUCING, Step
 from pyshmem.memory.dtypes import DataType
 
 _PERIOD = 1009  # a prime, so that no misplaced block lines up with the pattern
@@ -26,17 +26,14 @@ class Data:
     def source(self, pe: int, count: int, start: int = 0) -> NDArray[Any]:
         return self._repeated(self._patterns[pe], count, start)
 
-    def reduced(self, count: int, start: int = 0) -> NDArray[Any]:
-        return self._repeated(_UFUNCS[self._op].reduce(self._patterns), count, start)
-
     def expected(self, collective: str, count: int, me: int, root: int) -> NDArray[Any]:
         """PE `me`'s target after the call. It is empty on a PE that receives nothing."""
         last = len(self._patterns) - 1
+        start = me * count if collective in ("alltoall", "reduce_scatter") else 0
         if collective in ("allgather", "alltoall"):
-            start = me * count if collective == "alltoall" else 0
             return np.concatenate([self.source(pe, count, start) for pe in range(last + 1)])
-        if collective in ("allreduce", "reduce_scatter"):
-            return self.reduced(count, me * count if collective == "reduce_scatter" else 0)
+        if collective in REDUCING:
+            return self._repeated(_UFUNCS[self._op].reduce(self._patterns), count, start)
         senders = {"broadcast": {me: root}, "put": {last: 0}, "get": {0: last}, "signal": {0: last, last: 0}}
         sender = senders[collective].get(me)
         return self.source(me, 0) if sender is None else self.source(sender, count)

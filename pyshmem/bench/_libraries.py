@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import pyshmem as shmem
-from pyshmem.bench._options import Step
+from pyshmem.bench._options import PAIRED, Step
 
 Loop = Callable[[int], None]  # makes the call that many times
-PAIRED = ("put", "get", "signal")
 
 
 class Library(Protocol):

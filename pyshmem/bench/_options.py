@@ -11,10 +11,11 @@ from pyshmem.base.files import obstacle, plot_format
 from pyshmem.base.text import format_size, parse_size
 from pyshmem.errors import InvalidArgument
 
-COLLECTIVES = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast", "barrier", "put", "get", "signal")
+WITH_KERNELS = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast")
+PAIRED = ("put", "get", "signal")  # between two PEs
+COLLECTIVES = (*WITH_KERNELS, "barrier", *PAIRED)
 REDUCING = ("allreduce", "reduce_scatter")
 BLOCKED = ("allgather", "reduce_scatter", "alltoall")  # the buffer has one block for each PE
-WITH_KERNELS = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast")
 OPS = ("sum", "prod", "min", "max")
 ITEM_BYTES = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4, "int64": 8, "uint64": 8}
 ITEM_BYTES |= {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}

@@ -7,7 +7,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pyshmem.base.settings import TABLE, read_settings
@@ -36,8 +36,8 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
             group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
 
 
-def run_job(options: argparse.Namespace, python_arguments: Sequence[str], extra: Mapping[str, str] = {}) -> int:
-    """Returns the job's exit status. `extra` adds to the ranks' environment."""
+def run_job(options: argparse.Namespace, python_arguments: Sequence[str]) -> int:
+    """Returns the job's exit status."""
     flags = {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
     read_settings(flags)
     n_pes, keyboard = checked_count(options.n_pes), f"/proc/{os.getpid()}/fd/0"
@@ -50,7 +50,6 @@ def run_job(options: argparse.Namespace, python_arguments: Sequence[str], extra:
         **command.environment,
         KEYBOARD: keyboard if is_shared else "",
         **{TABLE[name].variable: value for name, value in flags.items()},
-        **extra,
     }
     prctl = ctypes.CDLL(None).prctl
     # In a session of its own, the ranks may read the terminal, and each signal reaches the launcher only once.

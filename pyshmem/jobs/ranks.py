@@ -60,17 +60,13 @@ class Ranks:
         try:
             self._start(service, keyboard)
         except BaseException:
-            self.kill()
-            self.reap()
+            self.end()
             raise
-
-    def send(self, pe: int, message: object) -> None:
-        with suppress(OSError):  # `receive` tells of a rank that has ended
-            self._channels[pe].send(message)
 
     def send_to_all(self, message: object) -> None:
         for pe in range(self.n_pes):
-            self.send(pe, message)
+            with suppress(OSError):  # `receive` tells of a rank that has ended
+                self._channels[pe].send(message)
 
     def receive(self, seconds: float) -> tuple[int, Any] | None:
         """The next message and its sender, or None after this long. Output is passed on meanwhile."""
@@ -100,8 +96,9 @@ class Ranks:
         finally:
             self._open.close()
 
-    def reap(self) -> None:
-        """After `close` or `kill`, wait for the launcher to clean up."""
+    def end(self) -> None:
+        """Kill any rank that is left, and wait for the launcher to clean up."""
+        self.kill()
         if self._process is None:
             return
         for stop in (self._process.terminate, self._process.kill):
@@ -143,9 +140,8 @@ class Ranks:
                 with suppress(TimeoutError, ConnectionError):
                     supervisor = self._open.enter_context(listener.accept()[0])
                     if is_same_user(supervisor) and (number := supervisor.recv(NUMBER.size)):
-                        self._admit(
-                            NUMBER.unpack(number)[0], supervisor, nothing.fileno() if keyboard is None else keyboard
-                        )
+                        (pe,) = NUMBER.unpack(number)
+                        self._admit(pe, supervisor, nothing.fileno() if keyboard is None else keyboard)
 
     def _admit(self, pe: int, supervisor: socket.socket, keyboard: int) -> None:
         with ExitStack() as theirs:

@@ -56,8 +56,7 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
         results = _collect(ranks)
         ranks.close()
     finally:
-        ranks.kill()
-        ranks.reap()
+        ranks.end()
     return [pickle.loads(results.pop(pe)) for pe in range(n_pes)]
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pyshmem.jobs.coverage import Measured
 from pyshmem.testing._marker import Key
 
 
@@ -74,4 +75,4 @@ class Done(NamedTuple):
     is_reusable: bool
     warnings: list[RecordedWarning]
     subtests: list[dict[str, Any]]
-    coverage: dict[str, list[Any]]
+    coverage: Measured

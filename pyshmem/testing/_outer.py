@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,7 +18,7 @@ from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread
 from pyshmem.fabric.waits import Until
 from pyshmem.testing._attempt import Attempt
-from pyshmem.testing._marker import requirements_of
+from pyshmem.testing._marker import Requirements, requirements_of
 from pyshmem.testing._reports import (
     Phase,
     has_cause,
@@ -102,7 +102,7 @@ class OuterJob:
         renew_pe().comm = self._comm.Dup()
         return merge(item, self._size, phases, job_failure)
 
-    def _requirements(self, item: pytest.Item) -> tuple[int, dict[str, object]]:
+    def _requirements(self, item: pytest.Item) -> Requirements:
         required = requirements_of(item)
         if required.n_pes > self._size:
             reason = f"it needs {required.n_pes} PEs, but mpirun started {self._size} ranks"
@@ -139,8 +139,19 @@ class OuterJob:
     @contextmanager
     def _watched(self, item: pytest.Item) -> Iterator[None]:
         self._has_notified = False
-        with _repeating(lambda: self._look(item)):
+        is_over = threading.Event()
+
+        def watch() -> None:
+            while not is_over.wait(_LOOK_SECONDS):
+                self._look(item)
+
+        thread = ServiceThread(target=watch, name="pyshmem-watchdog", daemon=True)
+        thread.start()
+        try:
             yield
+        finally:
+            is_over.set()
+            thread.join()
 
     def _look(self, item: pytest.Item) -> None:
         """The library tells of a failure too, but only to ranks that share a world at that moment."""
@@ -166,20 +177,3 @@ class OuterJob:
         )
         os.write(1, text.encode(errors="replace"))
         this_pe().ending.abort(1)
-
-
-@contextmanager
-def _repeating(look: Callable[[], None]) -> Iterator[None]:
-    is_over = threading.Event()
-
-    def repeat() -> None:
-        while not is_over.wait(_LOOK_SECONDS):
-            look()
-
-    thread = ServiceThread(target=repeat, name="pyshmem-watchdog", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        is_over.set()
-        thread.join()

@@ -74,7 +74,7 @@ class Owner:
             for n_pes in tuple(self._pools):
                 self._retire(n_pes)
             for ranks in self._ending:
-                ranks.reap()
+                ranks.end()
         finally:
             yield
 

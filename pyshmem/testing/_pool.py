@@ -14,18 +14,7 @@ from pyshmem.base.settings import read_settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import SetupError
 from pyshmem.jobs.ranks import Ended, Ranks, forward_output
-from pyshmem.testing._messages import (
-    CancelTest,
-    Debugging,
-    Done,
-    Exit,
-    Heartbeat,
-    Ping,
-    RankError,
-    Ready,
-    RunTest,
-    StartSession,
-)
+from pyshmem.testing import _messages as messages
 from pyshmem.testing._reports import GRACE_SECONDS, Phase, has_cause
 
 _KILL_SECONDS = 2 * GRACE_SECONDS  # after a failure, for a PE that not even a signal gets out of the test's body
@@ -40,7 +29,7 @@ class Results:
     def __init__(self, n_pes: int, is_live: bool) -> None:
         self.n_pes, self.is_live = n_pes, is_live
         self.phases: list[Phase] = []
-        self.done: dict[int, Done] = {}
+        self.done: dict[int, messages.Done] = {}
         self.output: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         self.crash = self.rank_error = ""
 
@@ -67,18 +56,17 @@ class Results:
 
 
 class RankPool:
-    def __init__(self, n_pes: int, session_start: StartSession, keyboard: int | None) -> None:
+    def __init__(self, n_pes: int, session_start: messages.StartSession, keyboard: int | None) -> None:
         start = Results(n_pes, is_live=False)
         self.ranks = Ranks(n_pes, "pyshmem.testing._worker", start.take_output, keyboard)
         try:
             self.ranks.send_to_all(session_start)
             self._await_start(start)
         except BaseException:
-            self.ranks.kill()
-            self.ranks.reap()
+            self.ranks.end()
             raise
 
-    def run(self, request: RunTest, results: Results, on_debugger: Callable[[], None]) -> None:
+    def run(self, request: messages.RunTest, results: Results, on_debugger: Callable[[], None]) -> None:
         """Returns when every rank is done, or when there is no more point in waiting."""
         self.ranks.output = results.take_output
         self.ranks.send_to_all(request)
@@ -86,7 +74,7 @@ class RankPool:
         while len(results.done) < results.n_pes and not results.crash and not watchdog.has_given_up():
             received = self.ranks.receive(min(_PING_SECONDS, GRACE_SECONDS) / 2)
             if watchdog.is_ping_due():
-                self.ranks.send_to_all(Ping())
+                self.ranks.send_to_all(messages.Ping())
             if received is not None:
                 self._handle(results, watchdog, *received, on_debugger)
 
@@ -100,17 +88,17 @@ class RankPool:
         if isinstance(message, Phase):
             results.phases.append(message)
             if message.error and watchdog.note_failure():
-                self.ranks.send_to_all(CancelTest(f"PE {pe} raised {message.error}"))
-        elif isinstance(message, Done):
+                self.ranks.send_to_all(messages.CancelTest(f"PE {pe} raised {message.error}"))
+        elif isinstance(message, messages.Done):
             results.done[pe] = message
-        elif isinstance(message, RankError):
+        elif isinstance(message, messages.RankError):
             results.rank_error = results.rank_error or message.text
             watchdog.note_failure()
-        elif isinstance(message, Heartbeat):
+        elif isinstance(message, messages.Heartbeat):
             watchdog.note_heartbeat(pe, message)
-        elif isinstance(message, Debugging):
+        elif isinstance(message, messages.Debugging):
             on_debugger()
-        elif isinstance(message, Exit):
+        elif isinstance(message, messages.Exit):
             pytest.exit(message.reason, message.status)
         elif isinstance(message, Ended):
             before, fatal, dump = results.text(pe, "stderr").rpartition("Fatal Python error")
@@ -123,9 +111,9 @@ class RankPool:
         waiting = set(range(start.n_pes))
         while waiting:
             pe, message = self.ranks.receive(float("inf")) or (0, None)
-            if isinstance(message, Ready):
+            if isinstance(message, messages.Ready):
                 waiting.discard(pe)
-            elif isinstance(message, RankError):
+            elif isinstance(message, messages.RankError):
                 raise SetupError(message.text, where="")
             elif isinstance(message, Ended):
                 said = start.text(pe, "stdout") + start.text(pe, "stderr")
@@ -147,7 +135,7 @@ class _Watchdog:
         self._failed_at = time.monotonic()
         return is_first
 
-    def note_heartbeat(self, pe: int, heartbeat: Heartbeat) -> None:
+    def note_heartbeat(self, pe: int, heartbeat: messages.Heartbeat) -> None:
         self._timeout = max(self._timeout, heartbeat.timeout)
         if self._progress.get(pe) != heartbeat.progress or heartbeat.is_in_debugger:
             self._progress[pe], self._quiet_since = heartbeat.progress, time.monotonic()

@@ -17,20 +17,8 @@ from pyshmem.fabric.mpi import Job, has_finalised_mpi
 from pyshmem.jobs.channel import Channel
 from pyshmem.jobs.coverage import CoverageCollector
 from pyshmem.jobs.debugger import Debuggers
+from pyshmem.testing import _messages as messages
 from pyshmem.testing._marker import Key, key_of
-from pyshmem.testing._messages import (
-    CancelTest,
-    Debugging,
-    Done,
-    Exit,
-    Heartbeat,
-    Ping,
-    RankError,
-    Ready,
-    RecordedWarning,
-    RunTest,
-    StartSession,
-)
 from pyshmem.testing._reports import Phase
 
 # Reports, files and prompts are the owner's business. Only the options that exist are set.
@@ -46,7 +34,7 @@ _OPTIONS: dict[str, object] = {
 
 
 def serve(channel: Channel) -> None:
-    session_start: StartSession | None = channel.receive()
+    session_start: messages.StartSession | None = channel.receive()
     if session_start is None:
         return
     os.chdir(session_start.directory)
@@ -56,7 +44,7 @@ def serve(channel: Channel) -> None:
     try:
         worker = Worker(channel, session_start.files, collector)
     except Error as error:
-        channel.send(RankError(str(error)))
+        channel.send(messages.RankError(str(error)))
         return
     sys.argv = ["pytest", *session_start.arguments]
     pytest.main(session_start.arguments, plugins=[*session_start.plugins, worker])
@@ -76,11 +64,11 @@ class Worker:
         job = Job()
         job.assemble()
         self._comm = job.comm and job.comm.Dup()  # whatever a test leaves unfinished in MPI cannot reach it
-        self._debuggers = Debuggers(channel.rank, channel.keyboard, announce=lambda: channel.send(Debugging()))
+        self._debuggers = Debuggers(channel.rank, channel.keyboard, announce=lambda: channel.send(messages.Debugging()))
         self._items: dict[Key, pytest.Item] = {}
         self._collection_errors: list[str] = []
-        self._requests: queue.SimpleQueue[RunTest | None] = queue.SimpleQueue()
-        self._warnings: list[RecordedWarning] = []
+        self._requests: queue.SimpleQueue[messages.RunTest | None] = queue.SimpleQueue()
+        self._warnings: list[messages.RecordedWarning] = []
         self._subtests: list[dict[str, Any]] = []
         self._has_raised = self._was_interrupted = False
         ServiceThread(target=self._listen, name="pyshmem-listener", daemon=True).start()
@@ -114,12 +102,12 @@ class Worker:
             plugins.getplugin("terminalreporter")._tw._file = open(os.devnull, "w")  # noqa: SIM115
         self._debuggers.install()
         gc.freeze()  # what collection has loaded stays, so no test need pay for scanning it
-        self._channel.send(Ready())
+        self._channel.send(messages.Ready())
         while (request := self._requests.get()) is not None:
             try:
                 self._run(request)
             except (pytest.exit.Exception, KeyboardInterrupt) as stop:
-                self._channel.send(Exit(getattr(stop, "msg", repr(stop)), getattr(stop, "returncode", None)))
+                self._channel.send(messages.Exit(getattr(stop, "msg", repr(stop)), getattr(stop, "returncode", None)))
         return True
 
     def run_test(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
@@ -135,21 +123,20 @@ class Worker:
         if when == "runtest":
             seen, kind = warning_message, warning_message.category
             self._warnings.append(
-                RecordedWarning(kind.__module__, kind.__name__, str(seen.message), seen.filename, seen.lineno)
+                messages.RecordedWarning(kind.__module__, kind.__name__, str(seen.message), seen.filename, seen.lineno)
             )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """The phases are not logged here, so this is a subtest."""
         self._subtests.append(self._config.hook.pytest_report_to_serializable(config=self._config, report=report))
 
-    def _run(self, request: RunTest) -> None:
+    def _run(self, request: messages.RunTest) -> None:
         item = self._items.get(request.test)
         if item is None:
             cause = "\n".join(self._collection_errors) or "Its name and parameters must be the same in every process."
-            self._channel.send(
-                RankError(f"PE {self._channel.rank} did not find this test when it collected the file.\n{cause}")
-            )
-            self._channel.send(Done(False, [], [], {}))
+            text = f"PE {self._channel.rank} did not find this test when it collected the file.\n{cause}"
+            self._channel.send(messages.RankError(text))
+            self._channel.send(messages.Done(False, [], [], {}))
             return
         self._request, self._warnings, self._subtests, self._has_raised = request, [], [], False
         if request.tmp_path is not None:
@@ -161,33 +148,31 @@ class Worker:
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         has_left_things = self._has_raised and (_uses_mpi(item) or _has_new_threads(threads))
         is_tainted = has_left_things or self._was_interrupted or has_finalised_mpi()
-        self._channel.send(
-            Done(not is_tainted, self._warnings, self._subtests, self._collector.take() if self._collector else {})
-        )
+        measured = self._collector.take() if self._collector else {}
+        self._channel.send(messages.Done(not is_tainted, self._warnings, self._subtests, measured))
 
     def _tell(self, news: Phase | Error) -> None:
         if isinstance(news, Phase):
             self._has_raised |= bool(news.error)
             self._channel.send(news)
         else:
-            self._channel.send(RankError(f"{type(news).__name__}: {news}"))
+            self._channel.send(messages.RankError(f"{type(news).__name__}: {news}"))
 
     def _listen(self) -> None:
         from pyshmem.fabric.pe import this_pe
         from pyshmem.fabric.status import is_in_debugger
 
         while (request := self._channel.receive()) is not None:
-            if isinstance(request, RunTest):
+            if isinstance(request, messages.RunTest):
                 self._requests.put(request)
-            elif isinstance(request, CancelTest):
+            elif isinstance(request, messages.CancelTest):
                 if (pe := this_pe()).under_test:
                     pe.fail(PeerFailed(request.reason, where=""))
-            elif isinstance(request, Ping):
+            elif isinstance(request, messages.Ping):
                 pe = this_pe()
                 timeout = pe.settings.timeout if pe.world else 0
-                self._channel.send(
-                    Heartbeat(pe.progress, timeout, any(map(is_in_debugger, sys._current_frames().values())))
-                )
+                is_debugging = any(map(is_in_debugger, sys._current_frames().values()))
+                self._channel.send(messages.Heartbeat(pe.progress, timeout, is_debugging))
         self._requests.put(None)
 
 
