@@ -1,7 +1,8 @@
 """Every error and warning that pyshmem raises."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
+
+from pyshmem.location.whereabouts import whereabouts
 
 __all__ = [
     "Error",
@@ -35,12 +36,11 @@ class Error(Exception):
     """A failed call. `code` is the status that C returns, `fix` the usual repair, `where` the PE, core and line."""
 
     code: int = -4
-    _locate: ClassVar[Callable[[], str]] = str  # the fabric replaces this: only it knows the PE
 
     def __init__(self, message: str, *, fix: str = "", code: int | None = None, where: str | None = None) -> None:
         super().__init__(message)
         self.fix = fix
-        self.where = Error._locate() if where is None else where
+        self.where = whereabouts() if where is None else where
         if code is not None:
             self.code = code
 

@@ -1,11 +1,9 @@
-"""Who is running: a core, a stream, or the host."""
+"""What depends on who is running: a core, a stream, or the host."""
 
-from contextvars import ContextVar
 from typing import Any
 
 from pyshmem.errors import InvalidState
-
-RUNNING_AGENT: ContextVar[Any] = ContextVar("running_agent", default=None)  # None on the host
+from pyshmem.location.whereabouts import RUNNING_AGENT
 
 
 def require_host(call: str) -> None:
@@ -15,3 +13,8 @@ def require_host(call: str) -> None:
             f"{call} is a host call, but a kernel makes it",
             fix="make it before or after the launch; a kernel takes its calls from pyshmem.device",
         )
+
+
+def switch_to(other: Any) -> None:
+    """Run another greenlet. coverage.py follows a switch only if it happens in an uncompiled function of its own."""
+    other.switch()

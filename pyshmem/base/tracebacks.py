@@ -2,8 +2,8 @@
 
 from types import TracebackType
 
-from pyshmem.base.sites import is_users_file
 from pyshmem.errors import Error
+from pyshmem.location.sites import is_users_file
 
 
 def trimmed(error: BaseException) -> TracebackType | None:

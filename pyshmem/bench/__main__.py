@@ -16,7 +16,7 @@ from pyshmem.bench._sweep import SizeSweep
 from pyshmem.errors import Error, InvalidArgument, OutOfMemory
 from pyshmem.fabric.bootstrap import together
 from pyshmem.fabric.mpi import launcher
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import joined_world
 
 _WRONG_RESULTS, _BAD_USAGE = 1, 2
 
@@ -24,7 +24,7 @@ _WRONG_RESULTS, _BAD_USAGE = 1, 2
 def main(arguments: list[str] | None = None) -> int:
     """The exit status. Only PE 0 prints or fails, so that no launcher ends it before it has printed."""
     options = _parse(arguments)
-    world = this_pe().joined_world()
+    world = joined_world()
     prints = world.me == 0
     try:
         if options.pes not in (None, world.n_pes):

@@ -16,16 +16,15 @@ from numpy.typing import NDArray
 
 import pyshmem as shmem
 from pyshmem import host, ops, trace
-from pyshmem.base.events import Access, Sync
-from pyshmem.base.sites import is_users_file
 from pyshmem.bench._libraries import Loop
 from pyshmem.bench._options import REDUCING, Step, algorithm_of
 from pyshmem.bench._results import Kernel
 from pyshmem.errors import InvalidArgument, InvalidState
+from pyshmem.events.kinds import Event, Fork
+from pyshmem.events.observer import listener
 from pyshmem.fabric.bootstrap import together
-from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.launch import Launch
-from pyshmem.machine.npu import this_npu
+from pyshmem.location.sites import is_users_file
+from pyshmem.session import joined_world, this_npu, this_pe, this_session
 
 _SIGNATURE = "write `def {}(target, source)`, which launches the kernel; it may also take workspace, op and root"
 
@@ -41,7 +40,7 @@ class DeviceKernel:
         self._name: str = algorithm or options.kernel
         self._chips: set[str] = set()
         self._workspace = ops.Workspace() if options.cores is None else ops.Workspace(options.cores)
-        together(partial(this_pe().joined_world().everyone.exchange, "bench"), partial(self._find, algorithm))
+        together(partial(joined_world().everyone.exchange, "bench"), partial(self._find, algorithm))
         self.source, self.target = shmem.empty(nbytes, np.uint8), shmem.empty(nbytes, np.uint8)
 
     def describe(self) -> Kernel:
@@ -66,25 +65,22 @@ class DeviceKernel:
     def modelled_seconds(self, loop: Loop) -> float | None:
         """Of one call. None if it has too many steps to record."""
         has_run = False
-        this_pe().observe(self._note_chip)
         try:
-            with trace.region() as timed:
+            with this_session().observing(listener(self._note_chip)), trace.region() as timed:
                 loop(1)
                 has_run = True
         except InvalidState:
             if not has_run:
                 raise
             return None
-        finally:
-            this_pe().stop_observing(self._note_chip)
         return timed.microseconds / 1e6
 
     def close(self) -> None:
         self._workspace.close()
 
-    def _note_chip(self, event: Access | Sync) -> None:
-        if isinstance(event, Sync) and event.kind == "launch" and isinstance(launch := event.subject[0], Launch):
-            self._chips.add(launch.chip.name)
+    def _note_chip(self, event: Event) -> None:
+        if isinstance(event, Fork):
+            self._chips.add(event.launch.chip.name)
 
     def _find(self, algorithm: str | None) -> None:
         options = self._options

@@ -17,7 +17,7 @@ from pyshmem.bench._kernels import DeviceKernel
 from pyshmem.bench._libraries import Library, Loop, Mpi4py, Pyshmem
 from pyshmem.bench._options import Step
 from pyshmem.bench._results import Measurement, RunInfo, Speed, Timing, bus_factor
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import joined_world
 
 _RUN_SECONDS = 0.02  # long beside a time slice's skew between PEs, and short enough for a sweep to take seconds
 _PROBE_SECONDS = 0.002
@@ -34,7 +34,7 @@ class SizeSweep:
         self._mpi = Mpi4py(*needs) if options.compare else None
 
     def describe(self) -> RunInfo:
-        options, world = self._options, this_pe().joined_world()
+        options, world = self._options, joined_world()
         allowed = world.everyone.exchange("bench", os.sched_getaffinity(0))
         cpus = set().union(*(allowed[pe] for pe in world.hosts[0]))
         return RunInfo(

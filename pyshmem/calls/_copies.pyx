@@ -6,7 +6,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
 from libc.string cimport memcpy
 
 from pyshmem.memory.pointers cimport DenseAction, Pointer, Region, Span, dense_region
-from pyshmem.machine._cores cimport Core, running_core
+from pyshmem.machine.core cimport Core, running_core
 from pyshmem.memory.allocations cimport Allocation, DataType
 from pyshmem.machine._tensors cimport Tensor
 
@@ -26,10 +26,6 @@ cdef inline long long up_to(number, long long most) except? -1:
     cdef int overflow
     cdef long long value = PyLong_AsLongLongAndOverflow(number, &overflow) if PyLong_Check(number) else -1
     return value if value <= most else -1
-
-
-cdef inline Pointer pointer_of(operand):
-    return operand if type(operand) is Pointer else (<Tensor>operand).start if isinstance(operand, Tensor) else None
 
 
 cdef inline bint starts_block_of_ub(Pointer pointer) except -1:
@@ -103,55 +99,8 @@ cdef class PlainCopies:
         cdef Core core = running_core()
         cdef Py_ssize_t filled = nbytes if is_store else (nbytes + BLOCK - 1) // BLOCK * BLOCK
         action = COPY if filled == nbytes else RAGGED_LOAD
-        if is_store and (mode := core.state_of(self.atomic_mode)).action is not COPY:
+        if is_store and (mode := core.state(self.atomic_mode)).action is not COPY:
             action = mode.store_action(call, target.dtype)
         pipe = self.storing_pipe if is_store else self.loading_pipe
         Core.issue(core, call, pipe, action, (region_of(source, nbytes // size),), (region_of(target, filled // size),))
         return True
-
-
-@cython.final
-cdef class OneHop:
-    """ACLSHMEM's put_nbi from UB and get_nbi into it, which take this `route`."""
-
-    cdef object loading_pipe, storing_pipe, route
-
-    def __init__(self, loading_pipe, storing_pipe, route):
-        self.loading_pipe, self.storing_pipe, self.route = loading_pipe, storing_pipe, route
-
-    def transfer(self, call, DataType dtype, bint is_void, dst, src, count, number, bint putting):
-        """If it returns False, it has done nothing."""
-        cdef Pointer local = pointer_of(src if putting else dst)
-        if local is None or not starts_block_of_ub(local):
-            return False
-        cdef tuple sides = plain_sides(dtype, is_void, dst, src, count, number, putting)
-        if sides is None:
-            return False
-        pipe = self.storing_pipe if putting else self.loading_pipe
-        Core.issue(running_core(), call, pipe, COPY, (sides[0],), (sides[1],), 0, self.route)
-        return True
-
-
-cpdef tuple plain_sides(DataType dtype, bint is_void, dst, src, count, number, bint putting):
-    """The source and the target of an ACLSHMEM transfer between two allocations, or None if they need a closer look."""
-    cdef Pointer target = pointer_of(dst), source = pointer_of(src)
-    cdef long long elements = up_to(count, MOST_ELEMENTS)
-    if target is None or source is None or elements < 0:
-        return None
-    if not is_void:
-        if source.dtype is not target.dtype or not (dtype is None or dtype is target.dtype):
-            return None
-        dtype = target.dtype
-    cdef Allocation to = target.allocation, origin = source.allocation, symmetric = to if putting else origin
-    if symmetric.window is None or symmetric.local is not None:
-        return None
-    cdef long long pe = up_to(number, symmetric.window.n_pes - 1)
-    if pe < 0:
-        return None
-    if putting:
-        to = to.on(pe)
-    else:
-        origin = origin.on(pe)
-    if to is origin:
-        return None
-    return dense_region(origin, source.offset, dtype, elements), dense_region(to, target.offset, dtype, elements)

@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 from pyshmem.base.constants import ACLSHMEM_CMP_GE
 from pyshmem.base.text import numbered
+from pyshmem.events.kinds import Arrive, Leave
+from pyshmem.events.routes import BOOKKEEPING
+from pyshmem.events.terms import Among
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
@@ -23,12 +26,13 @@ def meet(pe: PE, call: str, team: Team, kind: str, block: Callable[[Wait], None]
     """
     world = pe.require_world(call)
     words = world.control.team_words(team.handle)
-    number = pe.access(call, _COUNT, (), ((words + _ROUNDS).region(1),)) + 1
-    pe.synchronised("team_barrier_arrive", team, number, kind)
+    meeting, door = team.meeting(f"{kind} of PEs", Among.DEVICES, kind == "barrier"), pe.door
+    number = door.access(call, _COUNT, (), ((words + _ROUNDS).region(1),), BOOKKEEPING) + 1
+    door.tell(Arrive(meeting))
     for member in team.members:
-        pe.access(call, _COUNT, (), ((words + _ARRIVALS).on(member).region(1),))
+        door.access(call, _COUNT, (), ((words + _ARRIVALS).on(member).region(1),), BOOKKEEPING)
     block(_Round(call if team.handle == WORLD_HANDLE else f"{call}, on {team}", team, words, number))
-    pe.synchronised("team_barrier_leave", team, number, kind)
+    door.tell(Leave(meeting))
 
 
 class _Round(WordWait):

@@ -1,6 +1,5 @@
 """Who makes a call: the host, or a core. The two differ in their door, and in how they wait."""
 
-from pyshmem.calls._copies import OneHop
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.waits import Until, Wait
 from pyshmem.memory.access import Action, Regions
@@ -13,18 +12,12 @@ _READS_PER_TURN = 32
 class Caller:
     pe: PE
     most_elements: int  # in one transfer: what the C type of its count holds
-    is_plain = False  # a transfer is only its bytes: no observer needs its events, and nothing is to be warned of
-    one_hop: OneHop | None = None  # the short way of transfers to and from UB, which only a core has
     _reads = 0
 
-    def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:
+    def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         raise NotImplementedError
 
-    def staging_bytes(self) -> int:
-        """The most that a plain caller's transfer moves in one piece."""
-        raise NotImplementedError
-
-    def move_scalar(self, call: str, source: Region, target: Region) -> None:
+    def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         """The one element of `p` or `g`."""
         raise NotImplementedError
 

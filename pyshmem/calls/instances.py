@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import NotModelled
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 __all__ = ["aclshmem_instance_ctx", "aclshmemx_instance_ctx_get", "aclshmemx_instance_ctx_set"]
 

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.calls._copies import plain_sides
 from pyshmem.calls.table import Call
 from pyshmem.errors import InvalidArgument
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.session import this_pe
 
 __all__ = ["non_contiguous_copy_param"]
 
@@ -46,8 +45,6 @@ def element_pointer(call: Call, value: Any, role: str) -> Pointer:
 
 def regions(call: Call, dst: Any, src: Any, count: Any, pe: Any, putting: bool, most: int) -> tuple[Region, Region]:
     """The source and the target of a contiguous or a 2-D transfer."""
-    if sides := plain_sides(call.dtype, call.is_void, dst, src, count, pe, putting):
-        return sides
     if type(count) is not int or not 0 <= count <= most:
         if isinstance(count, non_contiguous_copy_param):
             return _rows(call, *_pointers(call, dst, src, pe, putting), count)

@@ -1,7 +1,7 @@
 """SuperKernel's C calls, which `pyshmem.host` and `sk` both offer."""
 
+from pyshmem.calls.fusion_scope import Scope, begin_scope, end_scope
 from pyshmem.errors import NotModelled
-from pyshmem.machine.fusion.scope import Scope, begin_scope, end_scope
 from pyshmem.machine.streams import Stream
 
 __all__ = ["aclskScopeBegin", "aclskScopeEnd", "aclskOptimize"]

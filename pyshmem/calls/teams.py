@@ -5,8 +5,8 @@ from typing import Any
 from pyshmem.base.arguments import c_int
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID
 from pyshmem.errors import InvalidArgument
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.teams import Team
+from pyshmem.session import this_pe
 
 __all__ = ["aclshmem_team_my_pe", "aclshmem_team_n_pes", "aclshmem_team_translate_pe"]
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.calls._plain import plain_put_signal
 from pyshmem.calls.operands import GET, PUT, element_pointer, non_contiguous_copy_param, regions, strided_regions
 from pyshmem.calls.table import BYTES, SIZES, UNTYPED, Call, Family, Function
 from pyshmem.fabric.pointers import as_pointer, on_pe
@@ -39,11 +38,8 @@ def _contiguous(call: Call, putting: bool, blocking: bool) -> Function:
     def transfer(dest: Any, source: Any, nelems: Count, pe: int) -> None:
         """Copy `nelems` elements to or from PE `pe`. An _nbi form is complete only after a quiet or a barrier."""
         caller = call.caller()
-        hop = None if blocking else caller.one_hop
-        if hop is not None and hop.transfer(call.name, call.dtype, call.is_void, dest, source, nelems, pe, putting):
-            return
         origin, target = regions(call, dest, source, nelems, pe, putting, caller.most_elements)
-        caller.transfer(call.name, origin, target, blocking)
+        caller.transfer(call.name, origin, target, blocking, not putting)
 
     return transfer
 
@@ -63,29 +59,20 @@ def _strided(call: Call, putting: bool) -> Function:
         """Copy `nelems` elements to or from PE `pe`. The strides count elements, and are at least 1."""
         caller = call.caller()
         origin, target = strided_regions(call, dest, source, dst_stride, src_stride, nelems, pe, putting)
-        caller.transfer(call.name, origin, target, True)
+        caller.transfer(call.name, origin, target, True, not putting)
 
     return transfer
 
 
 def _put_signal(call: Call) -> Function:
-    name, dtype = call.name, call.dtype
+    name = call.name
 
     def put_signal(dst: Any, src: Any, nelems: Count, sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
         """Put `nelems` elements on PE `pe`, complete them, then set or add to the signal word there."""
         caller = call.caller()
-        switchboard = caller.pe.switchboard
-        # The checker reads a one-word payload, which the peer may change as soon as it has the signal.
-        is_plain = caller.is_plain and not (switchboard and isinstance(nelems, int) and nelems == 1)
-        if is_plain and (old := plain_put_signal(dtype, dst, src, nelems, sig_addr, signal, sig_op, pe)) is not None:
-            if scribe := caller.pe.scribe:
-                scribe.put_signal(name, dst, nelems, sig_addr, signal, sig_op, pe, caller.staging_bytes())
-            elif switchboard:
-                switchboard.put_signal(caller, name, dst, src, nelems, sig_addr, signal, sig_op, pe, old)
-            return
         source, target = regions(call, dst, src, nelems, pe, PUT, caller.most_elements)
         update, word = signal_update(name, sig_addr, signal, sig_op, pe, call.signal_word)
-        caller.transfer(name, source, target, True)
+        caller.transfer(name, source, target, True, False)
         caller.signal(name, update, word)
 
     return put_signal
@@ -98,7 +85,7 @@ def _p(call: Call) -> Function:
         target = on_pe(element_pointer(call, dst, call.destination), pe, call.destination).region(1)
         element = np.empty(1, target.dtype.dtype)
         Atomic("swap", value)(element)  # converts as a signal's value is converted, and refuses what does not fit
-        caller.move_scalar(call.name, as_pointer(element, call.source).region(1), target)
+        caller.move_scalar(call.name, as_pointer(element, call.source).region(1), target, False)
 
     return p
 
@@ -109,7 +96,7 @@ def _g(call: Call) -> Function:
         caller = call.caller()
         source = on_pe(element_pointer(call, src, call.source), pe, call.source).region(1)
         element = np.empty(1, source.dtype.dtype)
-        caller.move_scalar(call.name, source, as_pointer(element, call.destination).region(1))
+        caller.move_scalar(call.name, source, as_pointer(element, call.destination).region(1), True)
         value = element.item()
         caller.has_read(call.name, source, value)
         return value

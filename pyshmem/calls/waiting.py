@@ -12,13 +12,14 @@ from pyshmem.base.constants import ACLSHMEM_CMP_NE, SIZE_MAX
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.table import DEVICE_TYPES, UNTYPED, WAIT_TYPES, Call, Family, Function
 from pyshmem.errors import InvalidArgument
+from pyshmem.events.kinds import Waited
+from pyshmem.events.terms import Reveals
 from pyshmem.fabric.pointers import as_pointer, typed_pointer, word_pointer
 from pyshmem.fabric.signals import WordWait, mask_region
-from pyshmem.memory.atomics import plain_watch
 from pyshmem.memory.dtypes import int32, int64, uint64
 from pyshmem.memory.pointers import Pointer
 
-WAIT, TEST = "wait", "test"  # also the kinds of event that observers receive
+WAIT, TEST = "wait", "test"
 
 
 def wait_families() -> Iterator[Family]:
@@ -44,7 +45,7 @@ def _signal_wait_until(call: Call) -> Function:
         """Wait until `word cmp value` holds for an int32 or uint32 signal word, and return the word."""
         caller, wait = call.caller(), signal_wait(call.name, sig_addr, cmp, value)
         _look(caller, wait, WAIT)
-        return int(_report(caller, wait, WAIT, wait.watch.seen))
+        return int(_report(caller, wait, WAIT, Reveals.VALUE, wait.watch.seen))
 
     return signal_wait_until
 
@@ -54,7 +55,7 @@ def _wait_until(call: Call) -> Function:
         """Wait until `word cmp value` holds."""
         caller, wait = call.caller(), WordWait(call.name, _first_word(call, ivar), 1, cmp, [value])
         _look(caller, wait, WAIT)
-        _report(caller, wait, WAIT, None)
+        _report(caller, wait, WAIT)
 
     return wait_until
 
@@ -73,26 +74,20 @@ def _test(call: Call) -> Function:
     def test(ivar: Any, cmp: int, value: Any) -> int:
         """1 if `word cmp value` holds, else 0."""
         caller, wait = call.caller(), WordWait(call.name, _first_word(call, ivar), 1, cmp, [value])
-        return int(_report(caller, wait, TEST, int(_look(caller, wait, TEST))))
+        return int(_report(caller, wait, TEST, Reveals.MATCHES, int(_look(caller, wait, TEST))))
 
     return test
 
 
 def _all(call: Call, kind: str, is_vector: bool) -> Function:
-    may_be_plain = kind == WAIT and not is_vector
-
     def every(ivars: Any, nelems: int, status: Any, cmp: int, value: Any) -> Any:
         """For every word whose `status` entry is 0. A test gives 1 or 0. A _vector form takes a value for each."""
         caller = call.caller()
-        if may_be_plain and caller.is_plain and (watch := plain_watch(call.dtype, ivars, nelems, status, cmp, value)):
-            if caller.pe.switchboard and status is not None:
-                caller.touch(call.name, np.ndarray.tolist, (status.region(nelems),), ())
-            wait = WordWait.watching(call.name, watch, cmp, value)
-            caller.wait(wait)
-            return _report(caller, wait, kind, None) if caller.pe.observers else None
         wait = _set_wait(call, caller, ivars, nelems, status, cmp, value, is_vector, True)
         passed = _look(caller, wait, kind)
-        return _report(caller, wait, kind, int(passed) if kind == TEST else None)
+        return (
+            _report(caller, wait, kind, Reveals.MATCHES, int(passed)) if kind == TEST else _report(caller, wait, kind)
+        )
 
     return every
 
@@ -103,7 +98,7 @@ def _any(call: Call, kind: str, is_vector: bool) -> Function:
         caller = call.caller()
         wait = _set_wait(call, caller, ivars, nelems, status, cmp, value, is_vector, False)
         _look(caller, wait, kind)
-        return int(_report(caller, wait, kind, min(wait.watch.matched, default=SIZE_MAX)))
+        return int(_report(caller, wait, kind, Reveals.INDEX, min(wait.watch.matched, default=SIZE_MAX)))
 
     return first
 
@@ -121,7 +116,7 @@ def _some(call: Call, kind: str, is_vector: bool) -> Function:
             slots.region(len(wait.watch.pending)).check(call.name, True)
         _look(caller, wait, kind)
         found = sorted(wait.watch.matched)
-        _report(caller, wait, kind, len(found))
+        _report(caller, wait, kind, Reveals.MATCHES, len(found))
         if found:
             caller.touch(call.name, lambda view: view.put(range(len(found)), found), (), (slots.region(len(found)),))
         return len(found)
@@ -176,7 +171,7 @@ def _look(caller: Caller, wait: WordWait, kind: str) -> bool:
     return True
 
 
-def _report(caller: Caller, wait: WordWait, kind: str, returned: Any) -> Any:
-    wait.returned = returned
-    caller.pe.synchronised(kind, wait)
-    return returned
+def _report(caller: Caller, wait: WordWait, kind: str, reveals: Reveals = Reveals.NOTHING, result: Any = None) -> Any:
+    if caller.pe.door.is_watched:
+        caller.pe.door.tell(Waited(wait.call, wait.watch, kind == TEST, reveals, result))
+    return result

@@ -9,30 +9,22 @@ import warnings
 import zlib
 from collections.abc import Iterable
 from copy import copy
-from functools import partial
 from math import inf
-from typing import TYPE_CHECKING, Any
 
-from pyshmem.base.events import Access, Sync
 from pyshmem.base.garbage import without_collection
 from pyshmem.checker.findings import WARNINGS, Finding, Side, describe, error_for, report, without_consequences
-from pyshmem.checker.journal import Actor, Buffer, Word
+from pyshmem.checker.journal import Actor, BufferInfo, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.repeats import REMEMBERED, CleanRounds
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
-from pyshmem.checker.switchboard import Switchboard
 from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelWarning, PeerFailed, RaceWarning
-from pyshmem.fabric.collectives import COLLECTIVES
+from pyshmem.events.terms import Meeting
 from pyshmem.fabric.hang_report import Row, format_table
+from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
-from pyshmem.fabric.waits import Until
-
-if TYPE_CHECKING:
-    from pyshmem.checker.hosts import HostWriter
-    from pyshmem.fabric.pe import PE
-    from pyshmem.machine.launch import Launch
+from pyshmem.machine.launch import Launch
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept
@@ -41,51 +33,30 @@ _IDLE, _SETTLED = 1 << REMEMBERED, 2 << REMEMBERED  # beside the bits of the rou
 _JOURNAL, _VERDICT = "journal", "verdict"
 _PATIENCE, _PATIENCE_AFTER_FAILURE = 600.0, 2.0
 _ALSO = "The checker has also found:\n"
-_WITH_LINES = frozenset(["wait", "test", "free_tensor", *COLLECTIVES]) - {"barrier", "sync"}  # what a report may name
 _MOST_WORDS = 3
 
 
 class Checker:
     def __init__(self, pe: PE, setting: str) -> None:
         self.setting, self.warns = setting, setting == "warn"
-        self._pe, self._recorder = pe, Recorder(pe)
-        handlers = self._recorder.handlers()
-        handlers |= {name: partial(self._collective, name) for name in COLLECTIVES if name not in ("barrier", "sync")}
-        handlers |= {"barrier": partial(self._meeting, True), "sync": partial(self._meeting, False)}
-        handlers |= dict.fromkeys(["launch_end", "launch_abandoned"], self._launch_end)
-        handlers |= {name: partial(self._follow, handlers[name]) for name in ("stream_synchronise", "event_wait")}
+        self._pe, self.recorder = pe, Recorder(pe, self)
         self._reported: set[object] = set()
         self._clean = CleanRounds()
         self._replayed = self._replayed_here = 0  # the size of the journal when it was last replayed and kept
         self._meetings = 0
-        self.switchboard = Switchboard(self._recorder, handlers, _WITH_LINES, self._shorten)
         pe.logs[_JOURNAL] = self.snapshot
-        pe.observe(self)
 
-    def __call__(self, event: Access | Sync, /) -> None:
-        if isinstance(event, Access):
-            agent, site, call, pipe, action, reads, writes, _, route, result = event
-            self.switchboard.access(agent, site, call, pipe, action, reads, writes, route, result)
-        else:
-            self.switchboard.handle(event.agent, event.site, event.kind, event.subject)
-
-    def _shorten(self) -> None:
-        if self._is_alone_and_settled():
-            self._look()
-        else:
-            self._recorder.host.pack()
-
-    # What the fabric asks
+    # What the session asks
 
     def check(self) -> None:
         """Collective. Report what has been found so far. It orders nothing."""
-        pe, recorder = self._pe, self._recorder
-        for stream in tuple(recorder.unsynchronised):
-            pe.waits.block(Until(f"waits for {stream}, in check", lambda stream=stream: not stream.tasks))  # type: ignore[misc]
+        pe, recorder = self._pe, self.recorder
+        if pe.device is not None:
+            pe.device.await_streams("check")
         if self._is_alone_and_settled():
             self._look()
         elif pe.world is None:
-            self._deliver([*recorder.findings.values(), *replay(recorder.journal()).findings])
+            self._deliver([*recorder.findings.unreported.values(), *replay(recorder.journal()).findings])
         else:
             self._checkpoint(pe.world.everyone, "check", is_ordered=False)
 
@@ -94,7 +65,7 @@ class Checker:
         pe = self._pe
         peers = self._peers()
         if not peers:
-            findings = [*self._recorder.findings.values(), *replay(self._recorder.journal()).findings]
+            findings = [*self.recorder.findings.unreported.values(), *replay(self.recorder.journal()).findings]
         elif pe.number == 0:
             findings = []
             try:
@@ -112,11 +83,10 @@ class Checker:
         races = self._sift(findings)
         self.restart()
         self._clean = CleanRounds()  # the next world may have other PEs
-        self._recorder.names.forget_heaps()
+        self.recorder.names.forget_heaps()
         return error_for(races) if races else None
 
     def close(self) -> None:
-        self._pe.stop_observing(self)
         del self._pe.logs[_JOURNAL]
 
     def explain_failure(self, error: BaseException | None) -> None:
@@ -141,21 +111,22 @@ class Checker:
         return both
 
     def restart(self) -> None:
-        self._recorder.restart()
+        self.recorder.restart()
         self._replayed = self._replayed_here = 0
         if not self.warns:
             self._reported.clear()
 
     def snapshot(self) -> bytes:
         """This PE's journal as it stands, for the report of a failure. Another thread may be adding to it."""
-        recorder = self._recorder
+        recorder = self.recorder
         unlogged = {id(core.times): core for core in tuple(recorder.cores.values())}
         actors = []
-        for lane, start, entries, times in recorder.journal():
-            core = unlogged.pop(id(times), None)
-            actors.append(Actor(lane, start, [*entries, *(core.unlogged() if core else ())], times[:]))
-        actors += [Actor(core.lane, core.record.start, core.unlogged(), []) for core in unlogged.values()]
-        state = actors, list(recorder.findings.values()), set(self._reported), dict(self._awaited())
+        for actor in recorder.journal():
+            core = unlogged.pop(id(actor.times), None)
+            entries = [*actor.entries, *(core.unlogged() if core else ())]
+            actors.append(Actor(actor.lane, actor.start, entries, actor.times[:]))
+        actors += [Actor(core.lane, core.launch.start, core.unlogged(), []) for core in unlogged.values()]
+        state = actors, list(recorder.findings.unreported.values()), set(self._reported), dict(self._awaited())
         return zlib.compress(pickle.dumps(state), 1)
 
     def _peers(self) -> list[int]:
@@ -169,7 +140,7 @@ class Checker:
         snapshots = self._pe.gathering().fetch(_JOURNAL, peers, patience) if peers else {}
         snapshots[self._pe.number] = self.snapshot()
         actors, findings, reported = [], [], set()
-        awaited: dict[Word, tuple[Buffer, int]] = {}
+        awaited: dict[Word, tuple[BufferInfo, int]] = {}
         for _, snapshot in sorted(snapshots.items()):
             its_actors, its_findings, its_reported, its_words = pickle.loads(zlib.decompress(snapshot))
             actors += its_actors
@@ -181,32 +152,39 @@ class Checker:
 
     # Checkpoints
 
-    def _meeting(self, completes: bool, writer: HostWriter, agent: object, site: object, team: Team) -> None:
-        """A barrier, which `completes` transfers, or a sync. It needs no entry where the journals end."""
-        if completes and writer.open:
-            writer.quiet_all()
-        host = self._recorder.host
-        try:
-            if team.handle == WORLD_HANDLE:
-                self._checkpoint(team, "the race checker")
-        finally:
-            if self._recorder.host is host:
-                self._recorder.on_meeting(writer, agent, site, (team.handle, team.members), team.size)
+    def journal_is_long(self) -> None:
+        if self._is_alone_and_settled():
+            self._look()
+        else:
+            self.recorder.host.pack()
 
-    def _collective(self, call: str, writer: Any, agent: object, site: Any, team: Team, *subject: Any) -> None:
-        """Now and then the journals end here, between the meeting and the writing of the result."""
-        self._recorder.collective(call, writer, site, team, *subject)
-        if team.handle == WORLD_HANDLE and call != "broadcast":
-            self._meetings += 1
-            if self._meetings % _MEETINGS_PER_CHECK == 0:
-                self._checkpoint(team, "the race checker")
+    def launch_has_ended(self, launch: Launch) -> None:
+        try:
+            self._look()
+        except DataRace as race:
+            if launch.error is None:
+                raise
+            launch.error.add_note(f"{_ALSO}{race}")
+
+    def stream_is_followed(self) -> None:
+        """If a stream has failed, its error comes first."""
+        if self._pe.device is None or not self._pe.device.has_failure():
+            self._look(at_streams=True)
+
+    def hosts_have_met(self, meeting: Meeting) -> None:
+        """Every meeting of the world with no data is a checkpoint. So is one in many of those in which all give."""
+        if meeting.name != WORLD_HANDLE or (meeting.exchange and meeting.exchange.givers < meeting.size):
+            return
+        self._meetings += meeting.exchange is not None
+        if meeting.exchange is None or self._meetings % _MEETINGS_PER_CHECK == 0:
+            self._checkpoint(self._pe.require_world(meeting.call).everyone, "the race checker")
 
     def _checkpoint(self, team: Team, call: str, is_ordered: bool = True) -> None:
         """A PE is idle if its journal has all that it has done, and settled if that precedes whatever it does next."""
-        recorder = self._recorder
-        is_known = recorder.is_device_known
+        recorder = self.recorder
+        is_known = recorder.device.is_known
         bits = _SETTLED if is_ordered and is_known and not recorder.host.open else 0
-        if is_known or not (recorder.launches or any(stream.tasks for stream in recorder.unsynchronised)):
+        if is_known or not (recorder.device.launches or (self._pe.device and self._pe.device.is_busy())):
             bits |= _IDLE | self._clean.repeated_by(self._evidence())
         agreed = team.agree(call, bits)
         if not agreed & _IDLE:
@@ -223,12 +201,12 @@ class Checker:
     @without_collection()
     def _replay(self, team: Team, call: str, may_wait: bool) -> list[Finding] | None:
         """The findings in all journals. None if they are long and `may_wait` until they have doubled."""
-        recorder = self._recorder
-        if may_wait and _SHORT < sum(team.exchange(call, recorder.size)) < 2 * self._replayed:
+        recorder = self.recorder
+        if may_wait and _SHORT < sum(team.exchange(call, recorder.size())) < 2 * self._replayed:
             return None
         evidence = [copy(part) for part in self._evidence()]
-        journal = pickle.dumps(([*map(tuple, recorder.journal())], list(recorder.findings.values()), self._reported))
-        sizes, journals = zip(*team.exchange(call, (recorder.size, journal)), strict=True)
+        journal = pickle.dumps((recorder.journal(), list(recorder.findings.unreported.values()), self._reported))
+        sizes, journals = zip(*team.exchange(call, (recorder.size(), journal)), strict=True)
         self._replayed = sum(sizes)
         findings: list[Finding] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
         if not findings:
@@ -237,49 +215,30 @@ class Checker:
 
     def _evidence(self) -> list[object]:
         """All that this PE adds to a verdict, uncopied."""
-        recorder = self._recorder
-        evidence: list[object] = [recorder.findings, self._reported, recorder.host.packed]
+        recorder = self.recorder
+        evidence: list[object] = [recorder.findings.unreported, self._reported, recorder.host.packed]
         for actor in recorder.actors:
-            evidence += actor[:3]
+            evidence += actor.lane, actor.start, actor.entries
         return evidence
 
-    def _launch_end(
-        self, writer: Any, agent: object, site: object, launch: Launch, failure: BaseException | None = None
-    ) -> None:
-        self._recorder.on_launch_end(writer, agent, site, launch)
-        if agent is None and failure is None:
-            try:
-                self._look()
-            except DataRace as race:
-                if launch.error is None:
-                    raise
-                launch.error.add_note(f"{_ALSO}{race}")
-
-    def _follow(self, handler: Any, writer: Any, agent: object, site: object, subject: Any) -> None:
-        """The host has waited for a stream. If that has failed, its error comes first."""
-        handler(writer, agent, site, subject)
-        stream = getattr(subject, "stream", subject)
-        if agent is None and stream is not None and stream.error is None:
-            self._look(at_streams=True)
-
     def _is_alone_and_settled(self) -> bool:
-        world, recorder = self._pe.world, self._recorder
-        return (world is None or world.n_pes == 1) and recorder.is_device_known and not recorder.host.open
+        world, recorder = self._pe.world, self.recorder
+        return (world is None or world.n_pes == 1) and recorder.device.is_known and not recorder.host.open
 
     def _look(self, at_streams: bool = False) -> None:
         """Report what this PE can tell by itself."""
-        recorder = self._recorder
+        recorder = self.recorder
         is_final = self._is_alone_and_settled()
-        if not (is_final or at_streams or recorder.ended or recorder.findings):
+        if not (is_final or at_streams or recorder.ended or recorder.findings.unreported):
             return
-        findings, ended, recorder.ended = list(recorder.findings.values()), recorder.ended, []
+        findings, ended, recorder.ended = list(recorder.findings.unreported.values()), recorder.ended, []
         if is_final:
             findings += replay(recorder.journal()).findings
         else:
             for launch in ended:
                 findings += replay(recorder.journal_of(launch), is_partial=True).findings
-            if at_streams and recorder.is_device_known:
-                size = recorder.size
+            if at_streams and recorder.device.is_known:
+                size = recorder.size()
                 if not _SHORT // 10 < size < 2 * self._replayed_here:
                     self._replayed_here = size
                     findings += replay(recorder.journal(), is_partial=True).findings
@@ -295,11 +254,11 @@ class Checker:
         """`is_the_jobs` if every PE has these findings."""
         if findings:
             for finding in findings:
-                self._recorder.findings.pop(finding.lines, None)
+                self.recorder.findings.unreported.pop(finding.lines, None)
             if races := self._sift(findings):
                 raise error_for(races)
         if is_the_jobs:
-            self._recorder.findings.clear()
+            self.recorder.findings.unreported.clear()
 
     def _sift(self, findings: list[Finding]) -> list[Finding]:
         """Warn of what deserves only that, and return the rest. Each pair of lines counts once."""
@@ -320,19 +279,19 @@ class Checker:
             file, line = finding.sides[-1].site or ("?", 0)
             warnings.warn_explicit(str(finding), KernelWarning if is_mild else RaceWarning, file, line)
 
-    def _awaited(self) -> Iterable[tuple[Word, tuple[Buffer, int]]]:
+    def _awaited(self) -> Iterable[tuple[Word, tuple[BufferInfo, int]]]:
         waits = [sleeper.wait for sleeper in tuple(self._pe.waits.sleepers.values())]
-        for wait in waits + [core.wait for core in tuple(self._recorder.cores)]:
+        for wait in waits + [core.wait for core in tuple(self.recorder.cores)]:
             if isinstance(wait, WordWait) and (words := wait.watch.words).allocation.space != "control":
-                (space, buffer), size = self._recorder.names.locate(words.allocation), words.dtype.itemsize
+                (space, buffer), size = self.recorder.names.locate(words.allocation), words.dtype.itemsize
                 for at in wait.watch.pending:
-                    yield (space, buffer[2] + words.low + at * size), (buffer, words.low // size + at)
+                    yield (space, buffer.offset + words.low + at * size), (buffer, words.low // size + at)
 
 
 def _judge(journals: Iterable[bytes]) -> list[Finding]:
     actors, findings, reported = [], [], set()
     for its_actors, its_findings, its_reported in map(pickle.loads, journals):
-        actors += [Actor(*actor) for actor in its_actors]
+        actors += its_actors
         findings += its_findings
         reported |= its_reported
     return _new(findings + replay(actors).findings, reported)
@@ -342,7 +301,7 @@ def _new(findings: list[Finding], reported: set[object]) -> list[Finding]:
     return [finding for finding in findings if finding.lines not in reported and not finding.is_excused]
 
 
-def _last_writers(sweep: Sweep, awaited: dict[Word, tuple[Buffer, int]]) -> Iterable[str]:
+def _last_writers(sweep: Sweep, awaited: dict[Word, tuple[BufferInfo, int]]) -> Iterable[str]:
     written = [(word, writers) for word in awaited if (writers := sweep.last_writers(word))]
     unlike: dict[object, tuple[Word, list[Side]]] = {}
     for word, writers in written:

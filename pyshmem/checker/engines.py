@@ -1,82 +1,61 @@
 """A core's transfers on SDMA, RoCE and UDMA. These engines are no pipes, so only the replay judges their work."""
 
-from typing import Any
-
-from pyshmem.checker.core_writer import CoreWriter
-from pyshmem.checker.journal import Clock, Line, Origin, Stamp, Stamps
+from pyshmem.checker.core_journal import CoreJournal
+from pyshmem.checker.journal import AccessEntry, Change, Clock, Origin, Stamp, Stamps, UpdateEntry
 from pyshmem.checker.shadow_memory import ENGINE, WORD_PUT, WRITE
-from pyshmem.checker.writer import ACCESS, LEARN, UPDATE, is_word
-from pyshmem.memory.pointers import Region
-
-Change = tuple[str, Any, Any]  # operation, value and old value
+from pyshmem.checker.writer import change_by_put
+from pyshmem.events.kinds import Access
+from pyshmem.events.routes import Engine
 
 
 class Engines:
     def __init__(self) -> None:
-        self._open: dict[tuple[str, int | None], Clock] = {}  # by queue
-        self._last_transfer: Stamps = ()
+        self._open: dict[tuple[Engine, int | None], Clock] = {}  # by queue
+        self._payload: Stamps = ()
 
-    def quiet(self, core: CoreWriter, engine: str, pe: int | None) -> None:
+    def complete(self, core: CoreJournal, engine: Engine, pe: int | None) -> None:
         if done := self._open.pop((engine, pe), None):
-            core.extend(LEARN, done)
+            core.learn(done)
 
-    def transfer(
-        self, core: CoreWriter, site: Line | None, call: str, source: Region, target: Region, engine: str
-    ) -> None:
-        (view, own, issue), origin = core.now(), _origin(core, site, call, engine)
-        stamps = core.stamps(self._begin(core, engine, (target if "put" in call else source).allocation.pe))
-        if "put_signal" in call:
+    def transfer(self, core: CoreJournal, event: Access) -> None:
+        source, target, route = event.reads[0], event.writes[0], event.route
+        (view, own, issue), origin = core.now(), _origin(core, event)
+        stamps = core.stamps(self._begin(core, route.engine, (source if route.fetches else target).allocation.pe))
+        if route.is_signalled:
             lane = core.names.slot(stamps[0][0], (target.allocation, target.low, target.high))
-            self._last_transfer = ((lane, core.count),)
-            stamps += self._last_transfer
+            self._payload = ((lane, core.count),)
+            stamps += self._payload
         if source.count:
-            core.write(ACCESS, view, own, stamps, issue, core.spot(source, ENGINE, 0, origin))
-            if "put" in call and is_word(target) and source.dtype is target.dtype:
-                change = "swap", source.view().item(), None
-                self._update(core, origin, target, 0, change, stamps[2:], stamps[2:])
+            core.log(AccessEntry(view, own, stamps, issue, core.spot(source, ENGINE, 0, origin)))
+            if not route.fetches and (change := change_by_put(source, target)):
+                self._update(core, event, 0, change, stamps[2:], stamps[2:])
             else:
-                core.write(ACCESS, view, own, stamps, issue, core.spot(target, ENGINE | WRITE, 0, origin))
+                core.log(AccessEntry(view, own, stamps, issue, core.spot(target, ENGINE | WRITE, 0, origin)))
 
-    def atomic(
-        self,
-        core: CoreWriter,
-        site: Line | None,
-        call: str,
-        word: Region,
-        atomic: int,
-        engine: str,
-        change: Change | None,
-    ) -> None:
-        payload = self._last_transfer if "put_signal" in call else ()
-        self._update(core, _origin(core, site, call, engine), word, atomic, change, payload)
+    def atomic(self, core: CoreJournal, event: Access, atomic: int, change: Change | None) -> None:
+        self._update(core, event, atomic, change, self._payload if event.route.is_signalled else ())
 
-    def _begin(self, core: CoreWriter, engine: str, pe: int) -> Stamp:
-        queue = engine, None if engine == "SDMA" else pe
+    def _begin(self, core: CoreJournal, engine: Engine, pe: int) -> Stamp:
+        queue = engine, None if engine is Engine.SDMA else pe
         lane = core.names.lane(core.lane, queue)
         self._open[queue] = {lane: core.count}
         return lane, core.count
 
     def _update(
-        self,
-        core: CoreWriter,
-        origin: Origin,
-        word: Region,
-        atomic: int,
-        change: Change | None,
-        payload: Stamps,
-        more: Stamps = (),
+        self, core: CoreJournal, event: Access, atomic: int, change: Change | None, payload: Stamps, more: Stamps = ()
     ) -> None:
+        word = event.writes[0]
         (view, own, issue), where = core.now(), core.word(word)
         core.speak()
         alone = core.names.slot(core.lane, where), core.count
-        stamps = *core.stamps(self._begin(core, origin[2], word.allocation.pe)), *more, alone
+        stamps = *core.stamps(self._begin(core, event.route.engine, word.allocation.pe)), *more, alone
         mode = ENGINE | WRITE | (0 if atomic else WORD_PUT)
-        core.write(ACCESS, view, own, stamps, issue, core.spot(word, mode, atomic, origin))
+        core.log(AccessEntry(view, own, stamps, issue, core.spot(word, mode, atomic, _origin(core, event))))
         if change is not None:
-            core.write(UPDATE, view, own | dict([alone, *payload]), stamps, where, *change)
+            core.log(UpdateEntry(view, own | dict([alone, *payload]), stamps, where, change))
 
 
-def _origin(core: CoreWriter, site: Line | None, call: str, engine: str) -> Origin:
+def _origin(core: CoreJournal, event: Access) -> Origin:
+    engine = event.route.engine.value
     fix = f"aclshmem_quiet() does not cover the {engine} engine, so call aclshmemx_{engine.lower()}_quiet after it"
-    origin = core.origin(site, call, fix)
-    return *origin[:2], engine, *origin[3:]
+    return core.origin(event.site, event.call, fix)._replace(pipe=engine)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyshmem.base.sites import Site
-from pyshmem.checker.journal import Buffer, Line, Origin
+from pyshmem.checker.journal import BufferInfo, Origin
 from pyshmem.checker.spellings import in_pypto
 from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
+from pyshmem.location.sites import Site
 
 __all__ = ["Finding", "Side"]
 
@@ -91,21 +91,19 @@ class Finding(NamedTuple):
 
 
 def side_of(origin: Origin, verb: str) -> Side:
-    pe, agent, pipe, call, line, *_ = origin
-    return Side(pe, agent, pipe, call, line and Site(*line), verb)
+    return Side(origin.pe, origin.agent, origin.pipe, origin.call, origin.site, verb)
 
 
 def finding_in(
-    buffer: Buffer, shared: tuple[int, int], kind: str, first: Side, second: Side | None, fix: str
+    buffer: BufferInfo, shared: tuple[int, int], kind: str, first: Side, second: Side | None, fix: str
 ) -> Finding:
     """`shared` counts bytes from the start of the buffer's space."""
-    base = buffer[2]
+    base = buffer.offset
     return Finding(kind, first, second, describe(buffer), max(shared[0] - base, 0), shared[1] - base, fix)
 
 
-def describe(buffer: Buffer) -> str:
-    name, line, _, nbytes, pe = buffer
-    site = line and Site(*line)
+def describe(buffer: BufferInfo) -> str:
+    name, site, nbytes, pe = buffer.name, buffer.site, buffer.nbytes, buffer.pe
     label = site.label if site else ""
     return f"{name}{label} on PE {pe} ({nbytes} bytes{f', allocated at {site}' if site else ''})"
 
@@ -114,7 +112,7 @@ def kind_of(first_writes: bool, second_writes: bool) -> str:
     return "WAR" if not first_writes else "WAW" if second_writes else "RAW"
 
 
-def lines_of_race(one: Line | None, other: Line | None) -> object:
+def lines_of_race(one: Site | None, other: Site | None) -> object:
     """The `lines` that a race between these two would have."""
     return False, frozenset([one, other])
 

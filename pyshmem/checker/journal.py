@@ -1,45 +1,159 @@
-"""What a PE writes down for the replay. It is plain tuples, as they are quick to make and to send.
+"""What a PE writes down for the replay.
 
 A lane is a number that stands for operations which complete in order. A stamp is a (lane, count) pair, and a clock maps
 lanes to counts. An operation has a few stamps, and is complete for whoever has reached any of them.
 
-Each actor (a host, a stream, or one core's run of a kernel) has a list of entries. An entry starts with its tag and a
-view, which is the position of one of the clocks that the actor has acquired so far. `own` adds to the view what the
-actor knows of its own lanes. The entries marked + append a new view. The tags are in `native.checker.writer`.
-
-    ACCESS   view, own, stamps, issue, spot       `issue` is the stamp of its being issued
-    RELEASE  view, own, key
-    ACQUIRE  view, key, count                   + waits for that many releases of the key
-    LEARN    view, own                          +
-    JOIN     view, other view                   +
-    UPDATE   view, own, stamps, word, operation, value, old value     `own` includes the update itself
-    WAIT     view, own, stamp, condition, ((word, value), ...)        + `condition` is (needs all, comparison, dtype)
-    TURN     view, name, ticket                 + acquires the key (TURN, name, the ticket before this one)
-    SUSPECT  view, stamps, earlier spot, later spot       a conflict that only the world outside a core could order
+Each actor (a host, a stream, or one core's run of a kernel) has a list of entries. An entry's `view` is the position
+of one of the clocks that the actor has acquired so far, and `own` adds what the actor knows of its own lanes.
 """
 
 from typing import Any, NamedTuple
 
+from pyshmem.location.sites import Site
+
 Clock = dict[int, int]
 Stamp = tuple[int, int]
 Stamps = tuple[Stamp, ...]
-Entry = tuple[Any, ...]
 Word = tuple[int, int]  # space and offset
-Line = tuple[str, int]  # file and line
-# PE, agent, pipe, call, line, what would complete it, and its place in a SuperKernel
-Origin = tuple[int, str, str, str, Line | None, str, "Stage | None"]
-Buffer = tuple[str, Line | None, int, int, int]  # name, line, offset in its space, bytes, PE
-Spot = tuple[Any, int, int, bytes | None, int, int, Origin, Buffer]  # space, low, high, runs, mode, atomic type
+LATEST = -1  # the view of an actor that has no pipes
 
 
-class Stage(NamedTuple):
+class FusedKernel(NamedTuple):
     """How far a core of a SuperKernel has got."""
 
     launch: int
     place: int  # of the kernel, among those of the launch
     kernel: str
     is_ahead: bool  # it has yet to wait for the kernel before
-    has_released: bool = False  # it has let the next kernel start
+    has_released: bool  # it has let the next kernel start
+
+
+class Origin(NamedTuple):
+    """Who made an access, for a report."""
+
+    pe: int
+    agent: str
+    pipe: str
+    call: str
+    site: Site | None
+    completion: str  # what would complete it, if it is not complete at once
+    fused: FusedKernel | None
+
+
+class BufferInfo(NamedTuple):
+    name: str
+    site: Site | None
+    offset: int  # in its space
+    nbytes: int
+    pe: int
+
+
+class Spot(NamedTuple):
+    """The bytes of one access."""
+
+    space: Any  # None in local memory
+    low: int
+    high: int
+    runs: bytes | None  # as `footprint` gives them
+    mode: int
+    atomic: int  # as `atomic_type` gives it, or 0
+    origin: Origin
+    buffer: BufferInfo
+
+
+class Change(NamedTuple):
+    """What an update did to its word. `old` is None if that is not known."""
+
+    operation: str
+    value: Any
+    old: Any
+
+
+class Turn(NamedTuple):
+    """The key that one holder of a lock releases."""
+
+    name: object
+    ticket: int
+
+
+class AccessEntry(NamedTuple):
+    view: int
+    own: Clock | None
+    stamps: Stamps
+    issue: Stamp  # of its being issued
+    spot: Spot
+
+
+class UpdateEntry(NamedTuple):
+    view: int
+    own: Clock  # with the update itself
+    stamps: Stamps
+    word: Word
+    change: Change
+
+
+class ReleaseEntry(NamedTuple):
+    view: int
+    own: Clock
+    key: object
+
+
+class SuspectEntry(NamedTuple):
+    """A conflict within a block that only the world outside could order."""
+
+    view: int
+    stamps: Stamps  # of the earlier access
+    earlier: Spot
+    later: Spot
+
+
+# Each of these appends a new view.
+
+
+class AcquireEntry(NamedTuple):
+    view: int
+    key: object
+    releases: int  # how many it waits for
+
+
+class LearnEntry(NamedTuple):
+    view: int
+    own: Clock
+
+
+class JoinEntry(NamedTuple):
+    view: int
+    other_view: int
+
+
+class TurnEntry(NamedTuple):
+    """It acquires the turn of the same name that has the ticket before."""
+
+    view: int
+    turn: Turn
+
+
+class WaitEntry(NamedTuple):
+    view: int
+    own: Clock
+    stamp: Stamp
+    needs_all: bool
+    comparison: int
+    dtype: str  # such as "i4"
+    words: tuple[tuple[Word, Any], ...]  # each with the value that it is compared to
+
+
+Entry = (
+    AccessEntry
+    | UpdateEntry
+    | ReleaseEntry
+    | SuspectEntry
+    | AcquireEntry
+    | LearnEntry
+    | JoinEntry
+    | TurnEntry
+    | WaitEntry
+)
 
 
 class Actor(NamedTuple):

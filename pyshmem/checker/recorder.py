@@ -1,313 +1,282 @@
-"""Turning a PE's events into its journal."""
-
-from __future__ import annotations
+# Compiled: a checked run passes here for every event.
+"""The race checker's observer, which turns a PE's events into its journal."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from typing import Any, Final, Protocol, final
 
-from pyshmem.base.pipes import ALL, FIX, OWNER_OF, M, S
+from pyshmem.checker.core_findings import CoreFindings
 from pyshmem.checker.core_writer import CoreWriter
-from pyshmem.checker.cores import CACHED_STORE_WORDS, PIPE_WORDS, CoreFindings
-from pyshmem.checker.engines import Engines
-from pyshmem.checker.findings import Finding
-from pyshmem.checker.hosts import HostWriter
-from pyshmem.checker.journal import Actor, Line, Stage
+from pyshmem.checker.handovers import DeviceWork, Handovers
+from pyshmem.checker.host_writer import HostWriter
+from pyshmem.checker.journal import LATEST, Actor, FusedKernel, ReleaseEntry, Turn
 from pyshmem.checker.launch_record import LaunchRecord
-from pyshmem.checker.notes import written_out
-from pyshmem.checker.results import is_result_used
-from pyshmem.checker.spaces import Spaces
-from pyshmem.checker.switchboard import LOCK_CALLS
-from pyshmem.checker.writer import LATEST, RELEASE, TURN, Services
-from pyshmem.fabric.teams import WORLD_HANDLE, Team
+from pyshmem.checker.names import Names
+from pyshmem.checker.shadow_memory import Place
+from pyshmem.checker.writer import Writer
+from pyshmem.events.kinds import (
+    Access,
+    Acquire,
+    Allocate,
+    Arrive,
+    Begin,
+    Complete,
+    Conflict,
+    Drain,
+    End,
+    Fence,
+    Flush,
+    Fork,
+    Free,
+    Join,
+    Leave,
+    Release,
+    SubKernel,
+    Waited,
+)
+from pyshmem.events.routes import DIRECT
+from pyshmem.events.terms import Among, Meeting, Reach
+from pyshmem.fabric.pe import PE
 from pyshmem.machine.core import Core
-from pyshmem.memory.access import run_irregular
-from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Region
+from pyshmem.machine.launch import Launch
 
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
-    from pyshmem.fabric.signals import WordWait
-    from pyshmem.machine.fusion.walk import SubLaunch
-    from pyshmem.machine.launch import Launch
-    from pyshmem.machine.streams import Mark, Stream, Task
-
-_TICKETS = 16  # among the world team's words
-_NEXT_TICKET = Atomic("add", 1)
-_Written = tuple[int, object, list[Any], list[float]]  # an Actor whose entries may be packed, or be notes
+__tracebackhide__ = True
+LONG_JOURNAL: Final = 2000  # entries of the host
+_PIPES = Reach.PIPES
 
 
+class Checkpoints(Protocol):
+    """Called on the host, at the moments when the journal may be judged and begun again. Each may raise."""
+
+    def journal_is_long(self) -> None: ...
+    def launch_has_ended(self, launch: Launch) -> None: ...
+    def stream_is_followed(self) -> None: ...
+    def hosts_have_met(self, meeting: Meeting) -> None: ...
+
+
+@final
 class Recorder:
-    """A method `on_KIND` takes the events of one kind: the agent's writer, the agent, and the event's subject."""
+    """An agent that began before the checker did has no writer, and is not followed."""
 
-    def __init__(self, pe: PE) -> None:
-        self.pe, self.names = pe, Spaces(pe)
-        self.services = Services(
-            names=self.names,
-            pe=pe,
-            ticket=self.ticket,
-            is_result_used=is_result_used,
-            findings=CoreFindings(self),
-            new_engines=Engines,
-            local_spaces=OWNER_OF,
-            pipe_words=PIPE_WORDS,
-            cached_store_words=CACHED_STORE_WORDS,
-        )
-        self.findings: dict[object, Finding] = {}  # by their lines; not yet reported
-        self._tickets: dict[object, int] = {}  # of the locks that this PE holds
-        self._own_tickets = 0
-        self.launches: dict[Launch, LaunchRecord] = {}  # those that run
-        self.cores: dict[Core, CoreWriter] = {}
+    names: Names
+    findings: CoreFindings
+    host: HostWriter
+    actors: list[Actor]  # the host comes first
+    cores: dict[Core, CoreWriter]
+    device: DeviceWork
+    ended: list[LaunchRecord]  # launches that have not been looked at
+    _checkpoints: Checkpoints
+    _launches: dict[Launch, LaunchRecord]
+    _streams: dict[str, HostWriter]
+    _lane_counts: dict[int, int]
+    _handovers: Handovers
+    _meetings: dict[object, int]
+    _turns: dict[object, Turn]  # of the locks that this PE holds
+
+    def __init__(self, pe: PE, checkpoints: Checkpoints) -> None:
+        self.names, self.findings, self._checkpoints, self._turns = Names(pe), CoreFindings(), checkpoints, {}
         self.restart()
 
     def restart(self) -> None:
         """Forget everything, as it all precedes whatever comes next."""
         self.names.restart()
-        self.actors: list[_Written] = []
-        self.host = HostWriter(self, "host")
-        self.counts: dict[int, int] = {}  # how far the cores have counted, by the lane of their launches
-        self.launches.clear()
-        self.ended: list[LaunchRecord] = []  # those that have not been looked at
-        self.cores.clear()
-        self.unsynchronised: dict[Stream, int] = {}  # the key of each stream's last task, until the host follows it
-        self._streams: dict[Stream, HostWriter] = {}
-        self._tasks: dict[Stream, int] = {}  # the key of the task that each runs
-        self._marks: WeakKeyDictionary[Mark, tuple[int, int]] | None = None  # each one's key, and its task's
-        self._meetings: dict[object, int] = defaultdict(int)
-        self._releases: dict[object, list[int]] = defaultdict(list)
-        self._acquired: dict[object, int] = defaultdict(int)
-        self._judged: set[object] = set()
+        self.findings.restart()
+        self.actors, self.ended, self.device, self._handovers = [], [], DeviceWork(), Handovers()
+        self.cores, self._launches, self._streams, self._lane_counts, self._meetings = {}, {}, {}, {}, {}
+        self.host = self._new_host("host")
 
-    @property
-    def is_device_known(self) -> bool:
-        """Whether the host follows all that the device has been given."""
-        return not self.unsynchronised and not self.launches
-
-    @property
     def size(self) -> int:
-        return self.host.packed_count + sum([len(entries) for _, _, entries, _ in self.actors])
+        return self.host.packed_count + sum([len(actor.entries) for actor in self.actors])
 
     def journal(self) -> list[Actor]:
-        """The actors with all their entries. The host comes first."""
-        host = self.host
-        return [Actor(host.lane, None, host.all_entries(), host.times), *_written_out(self.actors[1:])]
+        """The actors with all their entries."""
+        return [self.actors[0]._replace(entries=self.host.all_entries()), *self.actors[1:]]
 
     def journal_of(self, launch: LaunchRecord) -> list[Actor]:
         """The launch as a journal of its own."""
-        return [Actor(0, None, [(RELEASE, LATEST, {}, launch.start)], []), *_written_out(launch.actors)]
+        return [Actor(0, None, [ReleaseEntry(LATEST, {}, launch.start)], []), *launch.actors]
 
-    def ticket(self) -> int:
-        """A number above all that any PE has been given before."""
-        world = self.pe.world
-        if world is None:
-            self._own_tickets += 1
-            return self._own_tickets
-        word = (world.control.team_words(WORLD_HANDLE) + _TICKETS).on(0).region(1)
-        return int(run_irregular("the race checker", _NEXT_TICKET, (), (word,)))
+    def _new_host(self, name: str) -> HostWriter:
+        writer = HostWriter(self.names, name, self.device)
+        self.actors.append(Actor(writer.lane, None, writer.entries, writer.times))
+        return writer
 
-    def is_new(self, *lines: object) -> bool:
-        is_new = lines not in self._judged
-        self._judged.add(lines)
-        return is_new
+    def _host_or_stream(self, agent: Any) -> HostWriter | None:
+        if agent is None:
+            return self.host
+        if type(agent) is Core:
+            return None
+        name = str(agent)
+        return self._streams.get(name) or self._streams.setdefault(name, self._new_host(name))
 
-    def found(self, finding: Finding) -> None:
-        self.findings.setdefault(finding.lines, finding)
+    def _core(self, agent: Any) -> CoreWriter | None:
+        return self.cores.get(agent)
 
-    def writer_of_stream(self, agent: Any) -> HostWriter | None:
-        return None if type(agent) is Core else self._stream(agent.stream)
+    def _writer(self, agent: Any) -> Writer | None:
+        return self._core(agent) or self._host_or_stream(agent)
 
-    def handlers(self) -> dict[str, Callable[..., None]]:
-        return {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")}
+    # Accesses, and what completes them
 
-    def _stream(self, stream: Stream) -> HostWriter:
-        return self._streams.get(stream) or self._streams.setdefault(stream, HostWriter(self, str(stream)))
+    def on_access(self, event: Access) -> None:
+        if event.route is not DIRECT and not event.route.is_checked:
+            return
+        if (core := self._core(event.agent)) is not None:
+            core.access(event)
+        elif (writer := self._host_or_stream(event.agent)) is not None:
+            writer.access(event)
+            if event.agent is None and len(writer.entries) > LONG_JOURNAL:
+                self._checkpoints.journal_is_long()
 
-    # Launches and streams
+    def on_drain(self, event: Drain) -> None:
+        if (core := self._core(event.agent)) is not None:
+            core.drain(event.pipe)
 
-    def on_launch(self, writer: HostWriter, agent: object, site: object, launch: Launch) -> None:
-        lane = self.names.lane(writer.lane, "launches", None if agent else threading.get_ident())
-        self.launches[launch] = LaunchRecord(writer, lane, self.counts, self.actors)
+    def on_flush(self, event: Flush) -> None:
+        if (core := self._core(event.agent)) is not None:
+            core.write_back(event.lines)
 
-    def on_launch_end(self, writer: HostWriter, agent: object, site: object, launch: Launch) -> None:
-        if (record := self.launches.get(launch)) is not None:
-            for core in record.cores:
+    def on_complete(self, event: Complete) -> None:
+        if (core := self._core(event.agent)) is not None:
+            core.engines().complete(core, event.engine, event.peer)
+        elif (writer := self._host_or_stream(event.agent)) is not None:
+            writer.quiet(event.context)
+
+    def on_fence(self, event: Fence) -> None:
+        if (writer := self._host_or_stream(event.agent)) is not None:
+            writer.fence(event.context)
+
+    def on_allocate(self, event: Allocate) -> None:
+        if (core := self._core(event.agent)) is not None:
+            core.place(event.buffer).is_freed = False
+
+    def on_free(self, event: Free) -> None:
+        if (core := self._core(event.agent)) is not None:
+            place: Place = core.place(event.buffer)
+            place.is_freed, place.freed_at = True, event.site
+
+    def on_conflict(self, event: Conflict) -> None:
+        self.findings.add(event.finding)
+
+    # One agent after another
+
+    def on_release(self, event: Release) -> None:
+        core, key, reach = self._core(event.agent), event.key, event.reach
+        pipe: int = event.pipe or 0
+        if core is not None and reach is _PIPES:
+            core.release_within(key, pipe)
+        elif core is not None:
+            (core.launch.handovers if reach is Reach.CORES else self._handovers).release(core, key, pipe)
+        elif (writer := self._host_or_stream(event.agent)) is None:
+            return
+        elif reach is not Reach.LOCK:
+            self._handovers.release(writer, key, pipe)
+            if event.agent is None:
+                self.device.submitted[key] = dict(writer.open.get(None, ()))
+            else:
+                self.device.streams[writer] = key
+        elif key in self._turns:
+            writer.release(self._turns.pop(key))
+
+    def on_acquire(self, event: Acquire) -> None:
+        core, key, reach = self._core(event.agent), event.key, event.reach
+        pipe: int = event.pipe or 0
+        if core is not None and reach is _PIPES:
+            core.acquire_within(key, pipe)
+        elif core is not None:
+            (core.launch.handovers if reach is Reach.CORES else self._handovers).acquire(core, key, pipe)
+        elif (writer := self._host_or_stream(event.agent)) is None:
+            return
+        elif reach is Reach.LOCK:
+            self._turns[key] = writer.take_turn(key)
+        elif event.agent is None:
+            self._handovers.acquire(writer, key, pipe)
+            self.device.followed(key)
+            self._checkpoints.stream_is_followed()
+        else:
+            self._handovers.acquire(writer, key, pipe)
+            self.device.streams[writer] = None
+            writer.inherited |= self.device.submitted.pop(key, {})
+
+    def on_waited(self, event: Waited) -> None:
+        if event.is_checked and (writer := self._writer(event.agent)) is not None:
+            if type(writer) is CoreWriter and event.watch.words.count:
+                writer.write_back(event.watch.words)
+            writer.waited(event)
+
+    # Meetings
+
+    def on_arrive(self, event: Arrive) -> None:
+        core, meeting = self._core(event.agent), event.meeting
+        if meeting.among is Among.CORES and core is not None:
+            core.launch.arrive(core, meeting)
+        elif meeting.among is Among.DEVICES and (writer := self._writer(event.agent)) is not None:
+            key = self._next_meeting(meeting)
+            if core is not None:
+                core.launch.go_beyond(core, key, meeting.size)
+            writer.release(key)
+            writer.acquire(key, meeting.size)
+
+    def on_leave(self, event: Leave) -> None:
+        """The hosts' meeting counts only now, as they may have given it up."""
+        meeting = event.meeting
+        if meeting.among is Among.HOSTS and (writer := self._host_or_stream(event.agent)) is not None:
+            if meeting.exchange is None:
+                self._meet(writer, meeting)
+            else:
+                writer.exchange(event.site, meeting.call, self._next_meeting(meeting), meeting.exchange)
+                self._checkpoints.hosts_have_met(meeting)
+        elif meeting.among is Among.CORES and (core := self._core(event.agent)) is not None:
+            core.launch.leave(core)
+
+    def _meet(self, writer: HostWriter, meeting: Meeting) -> None:
+        """It needs no entry where the journals end."""
+        if meeting.completes and writer.open:
+            writer.quiet_all()
+        host = self.host
+        try:
+            self._checkpoints.hosts_have_met(meeting)
+        finally:
+            if self.host is host:
+                key = self._next_meeting(meeting)
+                writer.release(key)
+                writer.acquire(key, meeting.size)
+
+    def _next_meeting(self, meeting: Meeting) -> object:
+        name = meeting.among is Among.HOSTS, meeting.name, meeting.pes
+        count = self._meetings[name] = self._meetings.get(name, 0) + 1
+        return name, count
+
+    # Launches
+
+    def on_fork(self, event: Fork) -> None:
+        if (writer := self._host_or_stream(event.agent)) is not None:
+            lane = self.names.lane(writer.lane, "launches", None if event.agent else threading.get_ident())
+            self._launches[event.launch] = LaunchRecord(writer, lane, self._lane_counts, self.actors)
+            self.device.launches = len(self._launches)
+
+    def on_begin(self, event: Begin) -> None:
+        launch: LaunchRecord | None = self._launches.get(event.agent.launch)
+        if launch is not None:
+            self.cores[event.agent] = launch.start_core(event.agent, self.findings)
+
+    def on_sub_kernel(self, event: SubKernel) -> None:
+        if (core := self._core(event.agent)) is not None:
+            sub = event.agent.launch
+            core.follow_options(event.agent)
+            core.enter(FusedKernel(core.launch.start, sub.place, sub.name, event.is_ahead, event.has_released))
+
+    def on_end(self, event: End) -> None:
+        if (core := self.cores.pop(event.agent, None)) is not None:
+            core.launch.end_core(event.agent)
+
+    def on_join(self, event: Join) -> None:
+        launch: LaunchRecord | None = self._launches.get(event.launch)
+        if launch is not None:
+            for core in launch.cores:
                 del self.cores[core]
-            record.finish()
-            if len(record.actors) > 1 or record.has_suspects:
-                self.ended.append(record)
-            del self.launches[launch]
-
-    def on_stream_submit(self, writer: HostWriter, agent: object, site: object, stream: Stream, task: Task) -> None:
-        if task.work is not None:
-            key = self.unsynchronised[stream] = self.names.fresh()
-            writer.release(key)
-            self._stream(stream).tasks.append((task, key, dict(writer.open.get(None, ()))))
-
-    def on_stream_task(self, writer: HostWriter, agent: object, site: object, stream: Stream, task: Task) -> None:
-        while writer.tasks:  # a stream that has failed skips some
-            submitted, key, writer.inherited = writer.tasks.popleft()
-            if submitted is task:
-                self._tasks[stream] = key
-                return writer.acquire(key)
-
-    def on_stream_synchronise(self, writer: HostWriter, agent: object, site: object, stream: Stream) -> None:
-        if stream in self.unsynchronised:
-            key = self.names.fresh()
-            self._stream(stream).release(key)
-            writer.acquire(key)
-            if not stream.tasks:  # another thread may have given it more
-                self.unsynchronised.pop(stream, None)
-
-    def on_event_record(self, writer: HostWriter, agent: Any, site: object, mark: Mark) -> None:
-        key = self.names.fresh()
-        writer.release(key)
-        if self._marks is None:
-            self._marks = WeakKeyDictionary()
-        self._marks[mark] = key, self._tasks.get(agent and agent.stream, 0)
-
-    def on_event_wait(self, writer: HostWriter, agent: object, site: object, mark: Mark | None) -> None:
-        if mark is not None and self._marks and mark in self._marks:
-            key, task = self._marks[mark]
-            writer.acquire(key)
-            if agent is None and mark.stream is not None and self.unsynchronised.get(mark.stream) == task:
-                del self.unsynchronised[mark.stream]
-
-    # Within a core. The switchboard itself follows its start, end, flags, pipe barriers, tensors and quiets.
-
-    def on_data_sync_barrier(self, writer: CoreWriter, core: Core, site: object, memory: str) -> None:
-        if memory != "DDR":
-            writer.learn(S, writer.token(S))
-
-    def on_pipe_release(self, writer: CoreWriter, core: Core, site: object, pipe: int, name: object) -> None:
-        if pipe == ALL:
-            writer.drain()
-        writer.tokens.setdefault(("named", name), {})[pipe] = writer.token(S if pipe == ALL else pipe)
-
-    def on_pipe_acquire(self, writer: CoreWriter, core: Core, site: object, pipe: int, name: object) -> None:
-        for token in writer.tokens.get(("named", name), {}).values():
-            writer.learn(S if pipe == ALL else pipe, token)
-
-    def on_unit_flag_set(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
-        writer.tokens["unit flag", pipe] = writer.token(pipe)
-
-    def on_unit_flag_wait(self, writer: CoreWriter, core: Core, site: object, pipe: int, *_: object) -> None:
-        writer.learn(pipe, writer.tokens.get(("unit flag", FIX if pipe == M else M)))
-
-    def on_dcci(self, writer: CoreWriter, core: Core, site: object, word: Region | None) -> None:
-        writer.write_back(word)
-
-    def on_aicore_init(self, writer: CoreWriter, core: Core, site: object, staging: Region) -> None:
-        writer.packs_signals = True
-
-    def on_sub_kernel_start(self, writer: CoreWriter, core: Core, site: object, sub: SubLaunch) -> None:
-        writer.follow_options(core, sub)
-        writer.packs_signals = False
-        writer.enter(Stage(writer.record.start, sub.place, sub.name, sub.waits_late))
-
-    def on_early_start(self, writer: CoreWriter, core: Core, site: object, is_set: bool) -> None:
-        stage = writer.stage()
-        assert stage is not None
-        writer.enter(stage._replace(has_released=True) if is_set else stage._replace(is_ahead=False))
-
-    # Between cores
-
-    def on_stores_visible(self, writer: CoreWriter, core: Core, site: object) -> None:
-        writer.write_back(None)
-        writer.keeps_transfers = True
-
-    def on_core_barrier_arrive(
-        self, writer: CoreWriter, core: Core, site: object, _: object, kinds: object, size: int
-    ) -> None:
-        writer.record.arrive(writer, kinds, size)
-
-    def on_core_barrier_leave(self, writer: CoreWriter, core: Core, site: object, *_: object) -> None:
-        writer.record.leave(writer)
-
-    def on_cross_core_set(self, writer: CoreWriter, core: Core, site: object, launch: object, *flag: Any) -> None:
-        writer.record.set_flag(writer, *flag)
-
-    def on_cross_core_wait(self, writer: CoreWriter, core: Core, site: object, _: object, flag: int, pipe: int) -> None:
-        writer.record.wait_flag(core, flag, pipe)
-
-    def on_mailbox_post(self, writer: CoreWriter, core: Core, site: object, launch: object, mailbox: object) -> None:
-        writer.record.post(writer, mailbox)
-
-    def on_mailbox_take(self, writer: CoreWriter, core: Core, site: object, launch: object, mailbox: object) -> None:
-        writer.record.take(writer, mailbox)
-
-    def on_release(self, writer: Any, agent: object, site: object, pipe: int | None, name: object) -> None:
-        key = self.names.fresh()
-        writer.release(key, pipe or S)
-        self._releases[name].append(key)
-
-    def on_acquire(self, writer: Any, agent: object, site: object, pipe: int | None, name: object) -> None:
-        keys = self._releases[name]
-        for key in keys[self._acquired[writer, pipe, name] :]:
-            writer.acquire(key, 1, pipe or S)
-        self._acquired[writer, pipe, name] = len(keys)
-
-    def on_finding(self, writer: object, agent: object, site: object, finding: Finding) -> None:
-        self.found(finding)
-
-    # Between PEs
-
-    def on_quiet(self, writer: HostWriter, agent: object, site: object, scope: Any, pe: int | None = None) -> None:
-        writer.quiet(None if scope == "host" else scope)
-
-    def on_fence(self, writer: HostWriter, agent: object, site: object, context: object) -> None:
-        writer.fence(context)
-
-    def on_wait(self, writer: Any, agent: object, site: Line | None, wait: WordWait, is_test: bool = False) -> None:
-        if wait.call not in LOCK_CALLS:
-            if isinstance(writer, CoreWriter) and wait.watch.words.count:
-                writer.write_back(wait.watch.words)
-            writer.waited(site, wait, is_test)
-
-    def on_test(self, writer: object, agent: object, site: Line | None, wait: WordWait) -> None:
-        self.on_wait(writer, agent, site, wait, is_test=True)
-
-    def on_lock(self, writer: HostWriter, agent: object, site: object, words: Region) -> None:
-        name = words.allocation.offset + words.low
-        self._tickets[name] = ticket = self.ticket()
-        writer.extend(TURN, name, ticket)
-
-    def on_unlock(self, writer: HostWriter, agent: object, site: object, words: Region) -> None:
-        name = words.allocation.offset + words.low
-        if name in self._tickets:
-            writer.release((TURN, name, self._tickets.pop(name)))
-
-    def on_meeting(self, writer: HostWriter, agent: object, site: object, name: object, size: int) -> None:
-        key = self._next_meeting(name)
-        writer.release(key)
-        writer.acquire(key, size)
-
-    def collective(
-        self, call: str, writer: HostWriter, site: Line | None, team: Team, target: Region, source: Region, root: int
-    ) -> None:
-        """Each member follows those whose data it gets."""
-        key, is_broadcast = self._next_meeting((team.handle, team.members)), call == "broadcast"
-        if not is_broadcast or root == team.rank:
-            writer.touch(site, call, (source,), ())
-            writer.release(key)
-        writer.acquire(key, 1 if is_broadcast else team.size)
-        writer.touch(site, call, (), (target,))
-
-    def on_team_barrier_arrive(self, writer: Any, agent: object, site: object, team: Team, number: int, _: str) -> None:
-        """In a kernel's barrier, the last core to come meets the other PEs for all."""
-        key = "device", team.handle, team.members, self._meetings["device", team.handle, team.members]
-        self._meetings[key[:3]] += 1
-        if isinstance(writer, CoreWriter) and writer.barrier is not None:
-            writer.acquire(*writer.barrier)
-            writer.record.beyond[writer.barrier[0]] = key, team.size
-        writer.release(key)
-        writer.acquire(key, team.size)
-
-    def _next_meeting(self, name: object) -> object:
-        self._meetings[name] += 1
-        return "host", name, self._meetings[name]
-
-
-def _written_out(actors: list[_Written]) -> list[Actor]:
-    return [Actor(lane, start, written_out(entries), times) for lane, start, entries, times in actors]
+            launch.finish()
+            if len(launch.actors) > 1 or launch.has_suspects:
+                self.ended.append(launch)
+            del self._launches[event.launch]
+            self.device.launches = len(self._launches)
+        if event.agent is None and not event.is_abandoned:
+            self._checkpoints.launch_has_ended(event.launch)

@@ -14,12 +14,26 @@ from functools import reduce
 from math import inf
 from typing import Any, NamedTuple
 
-from pyshmem.checker.journal import Actor, Clock, Entry, Word
+from pyshmem.checker.journal import (
+    AccessEntry,
+    AcquireEntry,
+    Actor,
+    Change,
+    Clock,
+    JoinEntry,
+    LearnEntry,
+    ReleaseEntry,
+    SuspectEntry,
+    Turn,
+    TurnEntry,
+    UpdateEntry,
+    WaitEntry,
+    Word,
+)
 from pyshmem.checker.shadow_memory import WORD_PUT, WRITE, Touch
 from pyshmem.checker.sweep import Sweep
 from pyshmem.checker.vector_clocks import covers, joined, met, raise_to
 from pyshmem.checker.waits import RESET, Goal, History, Standing, Update
-from pyshmem.checker.writer import ACCESS, ACQUIRE, JOIN, LEARN, RELEASE, SUSPECT, TURN, UPDATE, WAIT
 
 _MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
 
@@ -47,17 +61,17 @@ class _Outline:
 
     def __init__(self, actors: Sequence[Actor]) -> None:
         self.dtypes: dict[Word, str] = {}
-        self.updates: dict[Word, list[tuple[str, Any, Any]]] = defaultdict(list)
+        self.updates: dict[Word, list[Change]] = defaultdict(list)
         self.offsets: dict[int, list[int]] = defaultdict(list)  # of the words that are waited for, by space
         self.tickets: dict[object, list[int]] = defaultdict(list)  # of the turns that have ended
         for actor in actors:
             for entry in actor.entries:
-                if entry[0] == UPDATE:
-                    self.updates[entry[4]].append(entry[5:])
-                elif entry[0] == WAIT:
-                    self.dtypes.update((word, entry[4][2]) for word, _ in entry[5])
-                elif entry[0] == RELEASE and type(key := entry[3]) is tuple and key[0] == TURN:
-                    self.tickets[key[1]].append(key[2])
+                if type(entry) is UpdateEntry:
+                    self.updates[entry.word].append(entry.change)
+                elif type(entry) is WaitEntry:
+                    self.dtypes.update((word, entry.dtype) for word, _ in entry.words)
+                elif type(entry) is ReleaseEntry and type(entry.key) is Turn:
+                    self.tickets[entry.key.name].append(entry.key.ticket)
         for space, offset in sorted(self.dtypes):
             self.offsets[space].append(offset)
         for tickets in self.tickets.values():
@@ -68,7 +82,7 @@ class _Passed(NamedTuple):
     """A wait, with all that is needed to judge it again."""
 
     place: tuple[int, int]
-    entry: Entry
+    entry: WaitEntry
     standings: list[Standing]
     before: Clock
     after: Clock
@@ -83,14 +97,11 @@ class _Pass:
         until: float,
         is_partial: bool,
     ) -> None:
-        self.accesses: list[tuple[int, Entry, Clock]] = []  # in an order that agrees with the clocks
-        self._actors, self._outline, self._caps, self._until, self._is_partial = (
-            actors,
-            outline,
-            caps,
-            until,
-            is_partial,
-        )
+        self.accesses: list[
+            tuple[int, AccessEntry | SuspectEntry, Clock]
+        ] = []  # in an order that agrees with the clocks
+        self._actors, self._outline, self._caps = actors, outline, caps
+        self._until, self._is_partial = until, is_partial
         self._histories = {word: History(dtype, outline.updates[word]) for word, dtype in outline.dtypes.items()}
         self._views: list[list[Clock]] = [[] for _ in actors]
         self._next = [0] * len(actors)
@@ -116,7 +127,7 @@ class _Pass:
         """Judge the waits again, now that every update is known. Returns whether any proves less."""
         has_changed = False
         for place, entry, standings, before, after in self._passed:
-            if after is not before and any(self._histories[word].is_in_doubt for word, _ in entry[5]):
+            if after is not before and any(self._histories[word].is_in_doubt for word, _ in entry.words):
                 needed = self._needed(entry, standings, is_complete=True)
                 if needed is not None and not covers(cap := joined(before, needed), after):
                     self._caps[place], has_changed = met(cap, after), True
@@ -135,19 +146,22 @@ class _Pass:
         entries = actor.entries
         for at in range(self._next[number], len(entries)):
             entry = entries[at]
-            tag, view = entry[0], views[entry[1]]
-            if tag == ACCESS:
+            view = views[entry.view]
+            if isinstance(entry, AccessEntry):
                 self.accesses.append((number, entry, view))
-                if entry[5][0] in self._outline.offsets:
+                if entry.spot.space in self._outline.offsets:
                     self._note_resets(number, entry, view)
-            elif tag == RELEASE:
-                self._release(view, entry[2], entry[3])
-            elif tag == UPDATE:
-                self._update(number, entry[4], view, entry[2], entry[3], *entry[5:])
-            elif tag == SUSPECT:
+            elif isinstance(entry, ReleaseEntry):
+                self._release(view, entry.own, entry.key)
+            elif isinstance(entry, UpdateEntry):
+                self._update(number, entry.word, view, entry.own, entry.stamps, *entry.change)
+            elif isinstance(entry, SuspectEntry):
                 self.accesses.append((number, entry, view))
             else:
-                learnt = self._wait(number, at, view, is_forced) if tag == WAIT else self._learnt(number, entry)
+                if isinstance(entry, WaitEntry):
+                    learnt = self._wait(number, at, entry, view, is_forced)
+                else:
+                    learnt = self._learnt(number, entry)
                 if learnt is None:
                     self._next[number] = at
                     return
@@ -155,19 +169,18 @@ class _Pass:
                 is_forced = False
         self._next[number] = len(entries)
 
-    def _learnt(self, number: int, entry: Entry) -> Clock | None:
-        tag, _, subject, *rest = entry
-        if tag == LEARN:
-            return subject  # type: ignore[no-any-return]
-        if tag == JOIN:
-            return self._views[number][subject]
-        if tag == ACQUIRE:
-            return self._acquired(number, subject, rest[0])
+    def _learnt(self, number: int, entry: LearnEntry | JoinEntry | AcquireEntry | TurnEntry) -> Clock | None:
+        if isinstance(entry, LearnEntry):
+            return entry.own
+        if isinstance(entry, JoinEntry):
+            return self._views[number][entry.other_view]
+        if isinstance(entry, AcquireEntry):
+            return self._acquired(number, entry.key, entry.releases)
         if self._is_partial:
             return None
-        tickets = self._outline.tickets[subject]
-        before = bisect_left(tickets, rest[0])
-        return self._acquired(number, (TURN, subject, tickets[before - 1]), 1) if before else {}
+        tickets = self._outline.tickets[entry.turn.name]
+        before = bisect_left(tickets, entry.turn.ticket)
+        return self._acquired(number, Turn(entry.turn.name, tickets[before - 1]), 1) if before else {}
 
     def _acquired(self, number: int, key: object, count: int) -> Clock | None:
         released = self._released.get(key)
@@ -192,18 +205,17 @@ class _Pass:
             history.add(number, Update(self._position, *update))
             self._ready.extend(self._sleepers.pop(word, ()))
 
-    def _note_resets(self, number: int, entry: Entry, view: Clock) -> None:
-        _, _, own, stamps, issue, (space, low, high, runs, mode, atomic, *_) = entry
-        if mode & WRITE and not atomic and not mode & WORD_PUT:
-            offsets = self._outline.offsets[space]
-            touch, own = Touch(low, high, runs, 0, 0, 0, None, None, None), {**(own or {}), issue[0]: issue[1]}
-            for offset in offsets[bisect_left(offsets, low) : bisect_left(offsets, high)]:
-                if runs is None or touch.shared_with(Touch(offset, offset + 1, None, 0, 0, 0, None, None, None)):
-                    self._update(number, (space, offset), view, own, stamps, RESET, None, None)
+    def _note_resets(self, number: int, entry: AccessEntry, view: Clock) -> None:
+        spot = entry.spot
+        if spot.mode & WRITE and not spot.atomic and not spot.mode & WORD_PUT:
+            offsets, own = self._outline.offsets[spot.space], dict([*(entry.own or {}).items(), entry.issue])
+            touch = Touch(spot.low, spot.high, spot.runs, 0, 0, 0, None, None, None)
+            for offset in offsets[bisect_left(offsets, spot.low) : bisect_left(offsets, spot.high)]:
+                if spot.runs is None or touch.shared_with(Touch(offset, offset + 1, None, 0, 0, 0, None, None, None)):
+                    self._update(number, (spot.space, offset), view, own, entry.stamps, RESET, None, None)
 
-    def _wait(self, number: int, at: int, view: Clock, is_forced: bool) -> Clock | None:
-        entry = self._actors[number].entries[at]
-        _, _, own, stamp, _, words = entry
+    def _wait(self, number: int, at: int, entry: WaitEntry, view: Clock, is_forced: bool) -> Clock | None:
+        own, stamp, words = entry.own, entry.stamp, entry.words
         if self._is_partial:
             return None
         standings = [self._histories[word].standing(number, view, own) for word, _ in words]
@@ -223,9 +235,9 @@ class _Pass:
         return after
 
     def _needed(
-        self, entry: Entry, standings: list[Standing], is_forced: bool = False, is_complete: bool = False
+        self, entry: WaitEntry, standings: list[Standing], is_forced: bool = False, is_complete: bool = False
     ) -> Clock | None:
-        _, _, _, stamp, (needs_all, comparison, _), words = entry
+        stamp, needs_all, comparison, words = entry.stamp, entry.needs_all, entry.comparison, entry.words
         clocks = []
         for (word, value), standing in zip(words, standings, strict=True):
             history = self._histories[word]

@@ -3,7 +3,7 @@
 import dis
 import sys
 
-from pyshmem.base.sites import is_users_file
+from pyshmem.location.sites import is_users_file
 
 _SKIPPED = frozenset(dis.opmap[name] for name in ("CACHE", "NOP", "PRECALL", "CALL", "CALL_KW") if name in dis.opmap)
 _DISCARD = dis.opmap["POP_TOP"]

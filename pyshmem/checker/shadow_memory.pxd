@@ -11,11 +11,13 @@ cpdef enum:
     WORD_PUT = 16  # a put of one word, which is a SET if something waits for the word
     STALE = 32  # a scalar load of a line that was cached earlier
     ENGINE = 64  # the work of an engine that is no pipe of the core
+    WORD_GET = 128  # a get of one word, which is not atomic
+    NON_BLOCKING = 256  # a transfer that its call does not wait for
 
 cpdef enum:
     LINE = 64  # bytes of a line of the scalar cache
 
-cdef enum:
+cpdef enum:
     UNWRITTEN, WRITTEN, OVERWRITTEN
 
 
@@ -35,6 +37,7 @@ cdef class Touch:
     cdef Py_ssize_t start(self, Py_ssize_t at) noexcept
     cdef Py_ssize_t stop(self, Py_ssize_t at) noexcept
     cpdef tuple shared_with(self, Touch other)
+    cdef Touch widened(self, Touch other)
     cdef bint has_bytes_of(self, Touch other) except -1
     cdef bint covers(self, Touch other) except -1
     cpdef bint repeats(self, Touch other) except -1
@@ -54,6 +57,7 @@ cdef class Shadow:
 cdef class Memory:
     cdef Shadow shadow
     cdef Touch stager  # the last transfer that overwrote data by passing through
+    cdef bint has_contents
     cdef bytearray states
     cdef char *reach(self, Py_ssize_t stop) except NULL
     cdef forget(self)
@@ -66,5 +70,6 @@ cdef class Place:
     cdef Memory memory
     cdef Py_ssize_t base
     cdef object space
-    cdef tuple buffer
-    cdef readonly tuple freed
+    cdef object buffer, allocation
+    cdef bint is_freed
+    cdef readonly object freed_at

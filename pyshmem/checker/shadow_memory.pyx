@@ -70,6 +70,15 @@ cdef class Touch:
                 return max(self.start(mine), other.start(theirs)), min(self.stop(mine), other.stop(theirs))
         return None
 
+    cdef Touch widened(self, Touch other):
+        """A new touch that stands for this one and a neighbour of the same kind."""
+        cdef Touch both = Touch.__new__(Touch)
+        both.low, both.high = min(self.low, other.low), max(self.high, other.high)
+        both.seq, both.issued = max(self.seq, other.seq), max(self.issued, other.issued)
+        both.mode, both.atomic, both.pipe, both.view, both.lane = self.mode, self.atomic, self.pipe, self.view, self.lane
+        both.site, both.owner, both.about, both.place = self.site, self.owner, self.about, self.place
+        return both
+
     cdef bint has_bytes_of(self, Touch other) except -1:
         return self.low == other.low and self.high == other.high and self.runs == other.runs
 
@@ -176,8 +185,8 @@ cdef class Shadow:
 cdef class Memory:
     """A memory as one core or block has used it. For UB, it also knows which bytes hold the kernel's data."""
 
-    def __cinit__(self):
-        self.shadow = Shadow.__new__(Shadow)
+    def __init__(self, bint has_contents):
+        self.shadow, self.has_contents, self.states = Shadow.__new__(Shadow), has_contents, bytearray()
 
     cdef char *reach(self, Py_ssize_t stop) except NULL:
         if len(self.states) < stop:
@@ -218,4 +227,4 @@ cdef class Memory:
 
 @cython.final
 cdef class Place:
-    """Where an allocation lies. `space` is None in local memory, and `freed` is set while a queue has it back."""
+    """Where an allocation lies. `space` is None in local memory. It `is_freed` while a queue has it back."""

@@ -8,11 +8,24 @@ from itertools import permutations
 from typing import NamedTuple
 
 from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, kind_of, side_of
-from pyshmem.checker.fusion import across_kernels
-from pyshmem.checker.journal import Actor, Clock, Entry, Spot, Stamp, Stamps, Word
-from pyshmem.checker.shadow_memory import CACHED, ENGINE, LINE, PACKED, STAGING, STALE, WORD_PUT, WRITE, Shadow, Touch
+from pyshmem.checker.fusion_fixes import across_kernels
+from pyshmem.checker.journal import AccessEntry, Actor, Clock, Spot, Stamp, Stamps, SuspectEntry, Word
+from pyshmem.checker.shadow_memory import (
+    CACHED,
+    ENGINE,
+    LINE,
+    NON_BLOCKING,
+    PACKED,
+    STAGING,
+    STALE,
+    WORD_GET,
+    WORD_PUT,
+    WRITE,
+    Shadow,
+    Touch,
+)
 from pyshmem.checker.vector_clocks import knows
-from pyshmem.checker.writer import ACCESS, atomic_type
+from pyshmem.checker.writer import atomic_type
 
 DCCI = "data_cache_clean_and_invalid (dcci)"
 _SPREAD = "give each {} a 64-byte line of its own: a stride of 16 int32 elements"
@@ -33,28 +46,27 @@ class Sweep:
         self._lines: dict[tuple[int, int], Shadow] = defaultdict(Shadow)
         self._seen: set[object] = set()
 
-    def take(self, number: int, entry: Entry, view: Clock) -> None:
-        if entry[0] != ACCESS:
-            _, _, stamps, earlier, later = entry
-            if not knows(view, None, stamps) and self._is_new(earlier, later):
-                self.findings.append(within_block(earlier, later))
+    def take(self, number: int, entry: AccessEntry | SuspectEntry, view: Clock) -> None:
+        if isinstance(entry, SuspectEntry):
+            if not knows(view, None, entry.stamps) and self._is_new(entry.earlier, entry.later):
+                self.findings.append(within_block(entry.earlier, entry.later))
             return
-        _, _, own, stamps, issue, spot = entry
-        space, low, high, runs, mode, atomic, origin, _ = spot
+        spot, own, stamps = entry.spot, entry.own, entry.stamps
+        space, low, high, mode, atomic, site = spot.space, spot.low, spot.high, spot.mode, spot.atomic, spot.origin.site
         if mode & WORD_PUT and (dtype := self._awaited.get((space, low))) and int(dtype[1:]) == high - low:
             atomic = atomic_type(dtype[0] != "f", high - low)
-        about = _About(spot, stamps, issue, view)
-        touch = Touch(low, high, runs, mode, atomic, stamps[0][0], origin[4], number, about)
+        about = _About(spot, stamps, entry.issue, view)
+        touch = Touch(low, high, spot.runs, mode, atomic, stamps[0][0], site, number, about)
         for earlier in self._unordered(self._shadows[space], touch, own):
             self.findings.append(self._race(earlier, touch, own))
         if mode & (CACHED | PACKED):
-            line = Touch(low - low % LINE, high + -high % LINE, None, mode, 0, touch.lane, origin[4], number, about)
+            line = Touch(low - low % LINE, high + -high % LINE, None, mode, 0, touch.lane, site, number, about)
             for earlier in self._unordered(self._lines[space, mode & CACHED], line, own, is_line=True):
                 self.findings.append(_shared_line(earlier, line))
 
     def last_writers(self, word: Word) -> list[Side]:
         touch = Touch(word[1], word[1] + 1, None, 0, 0, 0, None, None, None)
-        return [side_of(writer.about.spot[6], "writes") for writer in self._shadows[word[0]].writers(touch)]
+        return [side_of(writer.about.spot.origin, "writes") for writer in self._shadows[word[0]].writers(touch)]
 
     def _unordered(self, shadow: Shadow, touch: Touch, own: Clock | None, is_line: bool = False) -> list[Touch]:
         """The conflicts that nothing orders, and whose lines have not been reported."""
@@ -78,7 +90,7 @@ class Sweep:
         return found
 
     def _is_new(self, one: Spot, other: Spot) -> bool:
-        lines = one[6][4], other[6][4], one[4], other[4]
+        lines = one.origin.site, other.origin.site, one.mode, other.mode
         is_new = lines not in self._seen
         self._seen.add(lines)
         return is_new
@@ -107,7 +119,7 @@ class Sweep:
         for actor in self._actors:
             if actor.lane == write.issue[0]:
                 for entry in actor.entries:
-                    if entry[0] == ACCESS and entry[5] == write.spot and knows(read.view, None, entry[3]):
+                    if type(entry) is AccessEntry and entry.spot == write.spot and knows(read.view, None, entry.stamps):
                         return True
         return False
 
@@ -116,17 +128,17 @@ def within_block(earlier: Spot, later: Spot) -> Finding:
     """A race between two instructions of one core, or on one local memory. The first was issued first."""
     shared = _overlap(earlier, later)
     assert shared is not None
-    (_, agent, first, *_), (_, other_agent, second, *_) = earlier[6], later[6]
+    agent, first, other_agent, second = earlier.origin.agent, earlier.origin.pipe, later.origin.agent, later.origin.pipe
     if agent != other_agent:
         fix = f"cross_core_set_flag after pipe {first} on {agent}, and cross_core_wait_flag on {other_agent}"
-    elif earlier[4] & CACHED:
-        fix = earlier[6][5]
-    elif earlier[4] & later[4] & STAGING:
+    elif earlier.mode & CACHED:
+        fix = earlier.origin.completion
+    elif earlier.mode & later.mode & STAGING:
         fix = (
             "the two transfers share a UB staging buffer: put aclshmem_quiet() or an MTE3_MTE2 flag between them, "
             "or give each its own buffer"
         )
-    elif (earlier[4] | later[4]) & STAGING:
+    elif (earlier.mode | later.mode) & STAGING:
         fix = (
             "the transfer passes through this part of UB: give it a staging buffer of its own, with "
             "aclshmemx_set_mte_config, or put aclshmem_quiet() between the two"
@@ -135,7 +147,8 @@ def within_block(earlier: Spot, later: Spot) -> Finding:
         fix = f"instructions of one pipe overlap: put pipe_barrier(PIPE_{first}) between the two"
     else:
         fix = f"put set_flag and wait_flag with HardEvent.{first}_{second} between the two, or use a queue that does"
-        if (call := earlier[6][3]).endswith("_nbi"):  # a flag would mend this pair, but not the peers' use of the data
+        if earlier.mode & NON_BLOCKING:  # a flag would mend this pair, but not the peers' use of the data
+            call = earlier.origin.call
             fix = f"{call} need not be complete by then: call aclshmem_quiet() after it. For this core alone, {fix}"
     return _finding(earlier, later, shared, fix)
 
@@ -151,38 +164,38 @@ def _has_engine(one: Touch, other: Touch) -> bool:
 
 
 def _overlap(one: Spot, other: Spot) -> tuple[int, int] | None:
-    first, second = (Touch(spot[1], spot[2], spot[3], 0, 0, 0, None, None, None) for spot in (one, other))
+    first, second = (Touch(spot.low, spot.high, spot.runs, 0, 0, 0, None, None, None) for spot in (one, other))
     return first.shared_with(second)
 
 
 def _side(spot: Spot) -> Side:
-    return side_of(spot[6], "writes" if spot[4] & WRITE else "reads")
+    return side_of(spot.origin, "writes" if spot.mode & WRITE else "reads")
 
 
 def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Finding:
-    if any(
-        read[6][3].endswith("_g") and (write[5] or write[4] & WORD_PUT) for read, write in permutations((first, second))
-    ):
-        fix = f"g is not atomic, so poll a signal with wait_until or test, on aclshmem_ptr for a peer's. Or else {fix}"
-    elif first[5] and second[5]:
+    pairs = permutations((first, second))
+    if polls := [read for read, write in pairs if read.mode & WORD_GET and (write.atomic or write.mode & WORD_PUT)]:
+        advice = "so poll a signal with wait_until or test, on aclshmem_ptr for a peer's"
+        fix = f"{polls[0].origin.call} is not atomic, {advice}. Or else {fix}"
+    elif first.atomic and second.atomic:
         fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
-    kind = kind_of(bool(first[4] & WRITE), bool(second[4] & WRITE))
-    buffer = first[7] if second[4] & STAGING or not second[7][1] else second[7]
+    kind = kind_of(bool(first.mode & WRITE), bool(second.mode & WRITE))
+    buffer = first.buffer if second.mode & STAGING or not second.buffer.site else second.buffer
     return across_kernels(finding_in(buffer, shared, kind, _side(first), _side(second), fix), first, second)
 
 
 def _shared_line(earlier: Touch, later: Touch) -> Finding:
     first, second, shared = earlier.about.spot, later.about.spot, earlier.shared_with(later)
     assert shared is not None
-    shared = shared[0], min(shared[0] + LINE, second[7][2] + second[7][3])
+    shared = shared[0], min(shared[0] + LINE, second.buffer.offset + second.buffer.nbytes)
     if later.mode & PACKED:
-        return finding_in(second[7], shared, PACKED_SIGNALS, _side(first), _side(second), _SPREAD.format("word"))
+        return finding_in(second.buffer, shared, PACKED_SIGNALS, _side(first), _side(second), _SPREAD.format("word"))
     fix = "the bytes differ, but scalar stores leave a core's cache as whole lines, so " + _SPREAD.format("core")
-    return across_kernels(finding_in(second[7], shared, "WAW", _side(first), _side(second), fix), first, second)
+    return across_kernels(finding_in(second.buffer, shared, "WAW", _side(first), _side(second), fix), first, second)
 
 
 def _completion(first: Spot, second: Spot) -> str:
-    _, _, _, call, _, completion, _ = first[6]
+    call, completion = first.origin.call, first.origin.completion
     if not completion:
         return _ordering(first, second)
     return f"{call} is issued first, but need not be complete by then: {completion}"
@@ -190,23 +203,23 @@ def _completion(first: Spot, second: Spot) -> str:
 
 def _own_parts(first: Spot, second: Spot) -> str:
     """One line that writes the same bytes from two places has most often left its own number out of the offset."""
-    (pe, agent, pipe, *_), (other_pe, other_agent, *_) = first[6], second[6]
-    who = "PE" if pe != other_pe else "core" if pipe and agent != other_agent else ""
+    one, other = first.origin, second.origin
+    who = "PE" if one.pe != other.pe else "core" if one.pipe and one.agent != other.agent else ""
     return who and f"if each {who} should write a part of its own, check the offset and the count. Otherwise "
 
 
 def _ordering(first: Spot, second: Spot) -> str:
-    (pe, agent, pipe, *_), (other_pe, other_agent, other_pipe, *_) = first[6], second[6]
-    if pe != other_pe:
+    one, other = first.origin, second.origin
+    if one.pe != other.pe:
         fix = "order the two with a barrier, or with a signal and a wait that nothing else satisfies"
-        if bool(pipe) != bool(other_pipe):
+        if bool(one.pipe) != bool(other.pipe):
             fix += " (a host barrier serves before a launch, but covers no running kernel)"
-    elif pipe and other_pipe:
+    elif one.pipe and other.pipe:
         fix = "order the cores with sync_all, a cross-core flag or a signal; order kernels on two streams with an event"
-    elif "host" in (agent, other_agent):
+    elif "host" in (one.agent, other.agent):
         fix = "synchronise the stream (aclrtSynchronizeStream) before the host uses the buffer"
     else:
         fix = "order the two streams with an event: aclrtRecordEvent and aclrtStreamWaitEvent"
-    if (first[4] | second[4]) & STALE:
+    if (first.mode | second.mode) & STALE:
         return f"the line is cached from an earlier load: call {DCCI} after the wait. If there is none, {fix}"
     return fix

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any, NamedTuple
 
-from pyshmem.checker.journal import Clock, Stamp, Stamps
+from pyshmem.checker.journal import Change, Clock, Stamp, Stamps
 from pyshmem.checker.vector_clocks import covers, joined, knows, met, raise_to
 
 SET, RESET = "swap", "reset"  # a reset is a plain write, whose value is not known
@@ -72,8 +72,8 @@ class History:
     either side of it, so a flag that serves launch after launch, each with new senders, stays cheap.
     """
 
-    def __init__(self, dtype: str, everything: list[tuple[str, Any, Any]]) -> None:
-        """`everything` has the operation, value and old value of all the updates that are to come."""
+    def __init__(self, dtype: str, everything: list[Change]) -> None:
+        """`everything` has all the updates that are to come."""
         self._kind, self._bits = dtype[0], 8 * int(dtype[1:])
         self.sent: dict[int, list[Update]] = {}
         self.is_in_doubt = False  # a wait was settled before all its candidates had been seen
@@ -82,7 +82,7 @@ class History:
         self._standings: dict[int, Standing] = {}
         self._last_waits: dict[int, Stamp] = {}
         self._earlier_waits: dict[int, dict[int, Stamp]] = {}  # by the position of a milestone that follows them
-        self._olds = {self.wrapped(old) for _, _, old in everything}
+        self._olds = {self.wrapped(change.old) for change in everything}
         self._start = self._least_advanced(everything)
         self._last_count: tuple[object, Clock | None] = None, None
 
@@ -196,7 +196,7 @@ class History:
     def _stepped(self, value: Any, update: Update) -> Any:
         return None if value is None else self.wrapped(_STEPS[update.operation](value, update.value))
 
-    def _least_advanced(self, everything: list[tuple[str, Any, Any]]) -> Any:
+    def _least_advanced(self, everything: list[Change]) -> Any:
         """Stands for the value that a plain write has left. If it is wrong, a wait needs more updates, not fewer."""
         trend = _trend([(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name != SET])
         if trend is None or None in self._olds:

@@ -13,7 +13,7 @@ from weakref import WeakSet
 import torch
 from torch.overrides import TorchFunctionMode
 
-from pyshmem.fabric.pe import this_pe
+from pyshmem.fabric.heap import find_symmetric
 
 __tracebackhide__ = True
 
@@ -79,5 +79,4 @@ def _has_storage(tensor: torch.Tensor) -> bool:
 def _is_on_npu(tensor: torch.Tensor) -> bool:
     if not _has_storage(tensor):
         return False
-    world = this_pe().world
-    return tensor.untyped_storage() in _on_npu or bool(world and tensor.is_cpu and world.find(tensor.data_ptr()))
+    return tensor.untyped_storage() in _on_npu or bool(tensor.is_cpu and find_symmetric(tensor.data_ptr()))

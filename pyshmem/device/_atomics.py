@@ -12,6 +12,7 @@ from pyshmem.calls.operands import element_pointer
 from pyshmem.calls.table import UNTYPED, Call, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
 from pyshmem.errors import WrongType
+from pyshmem.events.routes import Engine
 from pyshmem.fabric.pointers import on_pe
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import C_TYPES, DataType
@@ -45,21 +46,21 @@ def atomic_families() -> Iterator[Family]:
     ]
     for row in table:
         name, _, types, operation, _ = row
-        yield Family(f"aclshmem_{{}}_atomic_{name}", types, _atomic, ("MTE", *row))
-        for engine in ("ROCE", "UDMA") if operation in _BITWISE else ("MTE", "ROCE", "UDMA"):
+        yield Family(f"aclshmem_{{}}_atomic_{name}", types, _atomic, (Engine.MTE, *row))
+        for engine in (Engine.ROCE, Engine.UDMA) if operation in _BITWISE else (Engine.MTE, Engine.ROCE, Engine.UDMA):
             yield Family(f"aclshmemx_{engine.lower()}_atomic_{name}", UNTYPED, _atomic, (engine, *row))
 
 
 def _atomic(
     call: Call,
-    engine: str,
+    engine: Engine,
     name: str,
     parameters: Callable[[Update], Function],
     types: dict[str, str],
     operation: str,
     fetches: bool,
 ) -> Function:
-    pipe = MTE3 if engine == "MTE" and not fetches else S
+    pipe = MTE3 if engine is Engine.MTE and not fetches else S
 
     def update(pointer: Any, pe: Any, value: Any = 0, expected: Any = 0) -> Any:
         caller = core_caller()
@@ -74,8 +75,8 @@ def _atomic(
         action.check(word)
         if lack := _lack(caller, engine, name, operation, word.dtype):
             caller.pe.warn("atomic", f"{call.name} works here, but would do nothing on hardware: {lack}")
-        staged = word.nbytes if pipe is MTE3 or engine != "MTE" else 0
-        old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, staged))
+        staged = word.nbytes if pipe is MTE3 or engine is not Engine.MTE else 0
+        old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, fetches, staged))
         if not fetches:
             return None
         caller.has_read(call.name, word, old)
@@ -84,16 +85,16 @@ def _atomic(
     return parameters(update)
 
 
-def _lack(caller: CoreCaller, engine: str, name: str, operation: str, dtype: DataType) -> str:
+def _lack(caller: CoreCaller, engine: Engine, name: str, operation: str, dtype: DataType) -> str:
     """Why this chip, as initialised, cannot do the operation."""
     chip = caller.core.launch.chip
     if chip.generation != "A5":
-        if engine == "UDMA":
+        if engine is Engine.UDMA:
             return f"the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)"
         if name != "add" or dtype.name not in _ADDED_ON_EVERY_CHIP.values():
             added = ", ".join(_ADDED_ON_EVERY_CHIP)
             return f"the only atomic of the {chip.name} is add, for {added} (PYSHMEM_CHIP=950 has all)"
-    elif engine == "MTE" and operation in _BITWISE:
+    elif engine is Engine.MTE and operation in _BITWISE:
         enabled = config_of(caller.pe.require_world(name)).engines
         if not enabled & (ACLSHMEM_DATA_OP_ROCE | ACLSHMEM_DATA_OP_UDMA):
             return "bitwise atomics need ROCE or UDMA in the init's data_op_engine_type"

@@ -62,8 +62,7 @@ def aclshmem_aicore_init(ub: Any, length: int, event_id: int) -> None:
     call, caller = "aclshmem_aicore_init", core_caller()
     staging = ub_buffer(call, ub, length, _LEAST_STAGING_BYTES)
     config.event_id(call, event_id)
-    caller.buffers["MTE"] = staging
-    caller.pe.synchronised("aicore_init", staging)  # it marks the older dialect, which packs its signal words
+    caller.use_older_dialect(staging)
 
 
 def aclshmem_my_pe() -> int:

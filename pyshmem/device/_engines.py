@@ -16,11 +16,14 @@ from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.events.kinds import Complete
+from pyshmem.events.routes import Engine, Route
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
-from pyshmem.machine.local_memory import ALIGNMENTS
+from pyshmem.machine.core import running_core
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import int64, uint64
 from pyshmem.memory.pointers import Region, copy
+from pyshmem.memory.spaces import ALIGNMENTS
 
 __all__ = [
     "ACLSHMEMCMOTYPE",
@@ -67,12 +70,12 @@ class ACLSHMEMCMOTYPE(IntEnum):
 
 def aclshmemx_mte_put_nbi(*args: Any, **named: Any) -> None:
     """(dst, src, buf, [ub_size,] elem_size, pe, sync_id), or from UB (dst, src, elem_size, pe, sync_id)."""
-    _overloaded("aclshmemx_mte_put_nbi", "MTE", PUT, _MTE_FORMS, args, named)
+    _overloaded("aclshmemx_mte_put_nbi", Engine.MTE, PUT, _MTE_FORMS, args, named)
 
 
 def aclshmemx_mte_get_nbi(*args: Any, **named: Any) -> None:
     """(dst, src, buf, [ub_size,] elem_size, pe, sync_id), or into UB (dst, src, elem_size, pe, sync_id)."""
-    _overloaded("aclshmemx_mte_get_nbi", "MTE", GET, _MTE_FORMS, args, named)
+    _overloaded("aclshmemx_mte_get_nbi", Engine.MTE, GET, _MTE_FORMS, args, named)
 
 
 def aclshmemx_mte_quiet() -> None:
@@ -81,54 +84,56 @@ def aclshmemx_mte_quiet() -> None:
 
 def aclshmemx_sdma_put_nbi(*args: Any, **named: Any) -> None:
     """(dst, src, buf, [ub_size,] elem_size, pe, sync_id). `aclshmemx_sdma_quiet` completes it."""
-    _overloaded("aclshmemx_sdma_put_nbi", "SDMA", PUT, _BUFFERED, args, named)
+    _overloaded("aclshmemx_sdma_put_nbi", Engine.SDMA, PUT, _BUFFERED, args, named)
 
 
 def aclshmemx_sdma_get_nbi(*args: Any, **named: Any) -> None:
     """(dst, src, buf, [ub_size,] elem_size, pe, sync_id). `aclshmemx_sdma_quiet` completes it."""
-    _overloaded("aclshmemx_sdma_get_nbi", "SDMA", GET, _BUFFERED, args, named)
+    _overloaded("aclshmemx_sdma_get_nbi", Engine.SDMA, GET, _BUFFERED, args, named)
 
 
 def aclshmemx_sdma_quiet(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). Complete this core's SDMA transfers."""
     call, caller = "aclshmemx_sdma_quiet", core_caller()
-    _workspace(call, "SDMA", **_bind(call, _WORKSPACE, args, named))
-    caller.pe.synchronised("quiet", "SDMA")
+    _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
+    caller.core.tell(Complete(Engine.SDMA))
 
 
 def aclshmemx_sdma_notify_record(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). It completes nothing in the kernel; the kernel's end does."""
-    call, caller = "aclshmemx_sdma_notify_record", core_caller()
-    _workspace(call, "SDMA", **_bind(call, _WORKSPACE, args, named))
-    caller.pe.synchronised("notify_record", "SDMA")
+    call = "aclshmemx_sdma_notify_record"
+    running_core()
+    _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
 
 
 def aclshmemx_cmo_nbi(src: Any, elem_size: int, cmo_type: int, *args: Any, **named: Any) -> None:
     """(src, elem_size, cmo_type, buf, [ub_size,] sync_id). Prefetch into L2, which changes no data."""
     call, caller = "aclshmemx_cmo_nbi", core_caller()
-    buffer = _workspace(call, "SDMA", **_bind(call, _WORKSPACE, args, named))
+    buffer = _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
     if cmo_type != ACLSHMEMCMOTYPE.CMO_TYPE_PREFETCH:
         raise InvalidArgument(f"{call} takes only ACLSHMEMCMOTYPE.CMO_TYPE_PREFETCH, not {cmo_type!r}")
     fetched = as_pointer(src, f"{call}'s source").region(whole_number(elem_size, f"{call}'s count", 0, UINT32_MAX))
     fetched.check(call, False)
-    caller.core.issue(call, S, bool, (), (), fetched.nbytes, caller.route("SDMA", False, fetched.nbytes, buffer))
+    caller.core.issue(
+        call, S, bool, (), (), fetched.nbytes, caller.route(Engine.SDMA, False, True, fetched.nbytes, buffer)
+    )
 
 
 def aclshmemx_roce_put_nbi(dst: Any, src: Any, buf: Any, elem_size: int, pe: int, sync_id: int = 0) -> None:
     """`aclshmemx_roce_quiet` for that PE completes it."""
-    _transfer("aclshmemx_roce_put_nbi", "ROCE", PUT, dst, src, elem_size, pe, sync_id, buf)
+    _transfer("aclshmemx_roce_put_nbi", Engine.ROCE, PUT, dst, src, elem_size, pe, sync_id, buf)
 
 
 def aclshmemx_roce_get_nbi(dst: Any, src: Any, buf: Any, elem_size: int, pe: int, sync_id: int = 0) -> None:
     """`aclshmemx_roce_quiet` for that PE completes it."""
-    _transfer("aclshmemx_roce_get_nbi", "ROCE", GET, dst, src, elem_size, pe, sync_id, buf)
+    _transfer("aclshmemx_roce_get_nbi", Engine.ROCE, GET, dst, src, elem_size, pe, sync_id, buf)
 
 
 def aclshmemx_roce_quiet(pe: int, buf: Any = None, sync_id: int = 0) -> None:
     """Complete this core's RoCE operations with PE `pe`."""
     call, caller = "aclshmemx_roce_quiet", core_caller()
-    _workspace(call, "ROCE", buf, sync_id)
-    caller.pe.synchronised("quiet", "ROCE", peer(call, pe))
+    _workspace(call, Engine.ROCE, buf, sync_id)
+    caller.core.tell(Complete(Engine.ROCE, peer(call, pe)))
 
 
 def aclshmemx_roce_barrier(team: int, buf: Any = None, sync_id: int = 0) -> int:
@@ -151,12 +156,12 @@ def aclshmemx_roce_sync_all(buf: Any = None, sync_id: int = 0) -> int:
 
 def aclshmemx_udma_put_nbi(dst: Any, src: Any, buf: Any, elem_size: int, pe: int, sync_id: int = 0) -> None:
     """At most 256 MiB. `aclshmemx_udma_quiet` for that PE completes it."""
-    _transfer("aclshmemx_udma_put_nbi", "UDMA", PUT, dst, src, elem_size, pe, sync_id, buf)
+    _transfer("aclshmemx_udma_put_nbi", Engine.UDMA, PUT, dst, src, elem_size, pe, sync_id, buf)
 
 
 def aclshmemx_udma_get_nbi(dst: Any, src: Any, buf: Any, elem_size: int, pe: int, sync_id: int = 0) -> None:
     """At most 256 MiB. `aclshmemx_udma_quiet` for that PE completes it."""
-    _transfer("aclshmemx_udma_get_nbi", "UDMA", GET, dst, src, elem_size, pe, sync_id, buf)
+    _transfer("aclshmemx_udma_get_nbi", Engine.UDMA, GET, dst, src, elem_size, pe, sync_id, buf)
 
 
 def aclshmemx_udma_relay_put_nbi(
@@ -183,27 +188,26 @@ def aclshmemx_udma_put_signal_nbi(
     word, update = on_pe(first, pe, call.signal_word).region(1), Atomic("swap", signal)
     word.check(call.name, True)
     update.check(word)
-    _transfer(call.name, "UDMA", PUT, dst, src, elem_size, pe, sync_id, buf)
-    caller.pe.synchronised("payload", "UDMA")  # the next update publishes the last transfer, and no other
-    caller.core.issue(call.name, S, update, (), (word,), 0, caller.route("UDMA", False, 0))
+    _transfer(call.name, Engine.UDMA, PUT, dst, src, elem_size, pe, sync_id, buf, is_signalled=True)
+    caller.core.issue(call.name, S, update, (), (word,), 0, Route(Engine.UDMA, False, is_signalled=True))
 
 
 def aclshmemx_udma_quiet(pe: int) -> None:
     """Complete this core's UDMA operations with PE `pe`."""
-    core_caller().pe.synchronised("quiet", "UDMA", peer("aclshmemx_udma_quiet", pe))
+    core_caller().core.tell(Complete(Engine.UDMA, peer("aclshmemx_udma_quiet", pe)))
 
 
 def aclshmemx_set_mte_config(offset: int, ub_size: int, sync_id: int) -> None:
     """Choose the UB that this core's generic transfers pass through, until the kernel ends."""
-    _configure("aclshmemx_set_mte_config", "MTE", offset, ub_size, sync_id)
+    _configure("aclshmemx_set_mte_config", Engine.MTE, offset, ub_size, sync_id)
 
 
 def aclshmemx_set_sdma_config(offset: int, ub_size: int, sync_id: int) -> None:
-    _configure("aclshmemx_set_sdma_config", "SDMA", offset, ub_size, sync_id)
+    _configure("aclshmemx_set_sdma_config", Engine.SDMA, offset, ub_size, sync_id)
 
 
 def aclshmemx_set_udma_config(offset: int, ub_size: int, sync_id: int) -> None:
-    _configure("aclshmemx_set_udma_config", "UDMA", offset, ub_size, sync_id)
+    _configure("aclshmemx_set_udma_config", Engine.UDMA, offset, ub_size, sync_id)
 
 
 @cache
@@ -220,24 +224,24 @@ def _bind(call: str, forms: tuple[str, ...], args: tuple[Any, ...], named: dict[
 
 
 def _overloaded(
-    call: str, engine: str, putting: bool, forms: tuple[str, ...], args: tuple[Any, ...], named: dict[str, Any]
+    call: str, engine: Engine, putting: bool, forms: tuple[str, ...], args: tuple[Any, ...], named: dict[str, Any]
 ) -> None:
     _transfer(call, engine, putting, **_bind(call, forms, args, named))
 
 
-def _workspace(call: str, engine: str, buf: Any, sync_id: Any, ub_size: Any = None) -> Region | None:
+def _workspace(call: str, engine: Engine, buf: Any, sync_id: Any, ub_size: Any = None) -> Region | None:
     """None stands for the engine's configured buffer."""
     event_id(call, sync_id)
     if buf is None:
         return None
-    if engine in ("MTE", "SDMA"):
+    if engine in (Engine.MTE, Engine.SDMA):
         return ub_buffer(call, buf, ub_size, LEAST_UB_BYTES[engine])
     return ub_buffer(call, buf, min(ub_buffer(call, buf).nbytes, LEAST_UB_BYTES[engine]))
 
 
 def _transfer(
     call: str,
-    engine: str,
+    engine: Engine,
     putting: bool,
     dst: Any,
     src: Any,
@@ -246,41 +250,45 @@ def _transfer(
     sync_id: Any,
     buf: Any = None,
     ub_size: Any = None,
+    is_signalled: bool = False,
 ) -> None:
     caller = core_caller()
     buffer = _workspace(call, engine, buf, sync_id, ub_size)
     source, target = regions(_call(call), dst, src, elem_size, pe, putting, UINT32_MAX)
-    if engine == "MTE":
-        return caller.transfer(call, source, target, False, buffer)
+    if engine is Engine.MTE:
+        return caller.transfer_through(buffer, call, source, target, False, not putting)
     local, chip = (source if putting else target).allocation, caller.core.launch.chip
     if local.space in ALIGNMENTS or not source.dense:
         raise InvalidArgument(f"{call} moves only contiguous global memory", fix="use the aclshmemx_mte_ call")
-    if engine == "UDMA" and source.nbytes > _MOST_UDMA_BYTES:
+    if engine is Engine.UDMA and source.nbytes > _MOST_UDMA_BYTES:
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
-    if engine == "UDMA" and chip.generation != "A5":
+    if engine is Engine.UDMA and chip.generation != "A5":
         caller.pe.warn("UDMA", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
-    if engine == "ROCE" and local.window is None and source.nbytes:
+    if engine is Engine.ROCE and local.window is None and source.nbytes:
         caller.pe.warn("RoCE", f"on hardware both sides of {call} must be symmetric, but one is {local}")
-    caller.core.issue(call, S, copy, (source,), (target,), 0, caller.route(engine, False, source.nbytes, buffer))
+    route = caller.route(engine, False, not putting, source.nbytes, buffer)
+    caller.core.issue(
+        call, S, copy, (source,), (target,), 0, route._replace(is_signalled=True) if is_signalled else route
+    )
 
 
 def _relay(call: str, putting: bool, dst: Any, src: Any, buf: Any, count: Any, pe: Any, via: Any, sync_id: Any) -> None:
     me = core_caller().pe
     if peer(call, via, "relay_pe") in (peer(call, pe), me.number):
         me.warn("relay", f"on hardware {call}'s relay_pe must be a third PE, but PE {via} is an end of the transfer")
-    _transfer(call, "UDMA", putting, dst, src, count, pe, sync_id, buf)
+    _transfer(call, Engine.UDMA, putting, dst, src, count, pe, sync_id, buf)
 
 
 def _roce_meeting(call: str, handle: int, kind: str, buf: Any, sync_id: Any) -> int:
     caller, team = core_caller(), team_unless_invalid(call, handle)
-    _workspace(call, "ROCE", buf, sync_id)
+    _workspace(call, Engine.ROCE, buf, sync_id)
     if team is not None:
         for member in team.members if kind == "barrier" else ():
-            caller.pe.synchronised("quiet", "ROCE", member)
+            caller.core.tell(Complete(Engine.ROCE, member))
         meet(caller.pe, call, team, kind, caller.wait)
     return 0
 
 
-def _configure(call: str, engine: str, offset: int, ub_size: int, sync_id: int) -> None:
+def _configure(call: str, engine: Engine, offset: int, ub_size: int, sync_id: int) -> None:
     caller = core_caller()
     caller.claim(engine, ub_range(call, engine, caller.core.launch.chip, offset, ub_size, sync_id))

@@ -1,5 +1,6 @@
 """Signals, quiet and barriers in a kernel, and the addresses and numbers of other PEs."""
 
+from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
@@ -8,9 +9,11 @@ from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.teams import team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
+from pyshmem.events.kinds import Flush
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.fabric.signals import signal_update
 from pyshmem.machine.core import running_core
+from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.memory.pointers import Pointer
 
 __all__ = [
@@ -110,5 +113,6 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
     if kind == "barrier":
         caller.quiet()
     else:
-        core.pe.synchronised("stores_visible")  # the barrier that follows completes scalar stores, and no transfer
-    core.launch.cross_core.barrier(core, call, kinds, lambda: meet(core.pe, call, team, kind, core.wait_for))
+        core.tell(Flush(None))  # a sync completes scalar stores, and no transfer
+    meet_the_others = partial(meet, core.pe, call, team, kind, core.wait_for)
+    cross_core_of(core).barrier(core, call, kinds, meet_the_others, completes=kind == "barrier")

@@ -36,3 +36,7 @@ cdef class Group:
     cdef void move_directly(self, char *target, size_t nbytes) noexcept nogil
     cdef int move_through_slots(self, char *target, char *source, size_t nbytes) except -1
     cdef void reduce_share(self, char *target, size_t nbytes) noexcept nogil
+
+
+cdef class Unwatched:
+    cdef public Group world

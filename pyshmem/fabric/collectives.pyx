@@ -364,3 +364,10 @@ cdef class Group:
             self.sources[member] += start
         reduce_into(&target, 1, self.sources, self.size, share_start(nbytes, self.rank + 1, self.size) - start,
                     self.dtype.kind, self.dtype.itemsize, self.op)
+
+
+cdef class Unwatched:
+    """The world's team, while it is on one host and has no observer. Only then may a call go round the door."""
+
+
+UNWATCHED = Unwatched()

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pyshmem.base.sites import Site
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock
+from pyshmem.location.sites import Site
 
 _MOST_GROUPS, _MOST_DETAILS = 10, 3
 

@@ -3,16 +3,17 @@
 from bisect import bisect_right, insort
 from collections.abc import Callable
 
-from pyshmem.base.frames import user_site
 from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument, NotSymmetric, OutOfMemory
 from pyshmem.fabric.allocator import GRAIN, Allocator
 from pyshmem.fabric.teams import Team
+from pyshmem.location.frames import user_site
 from pyshmem.memory.allocations import Allocation, Mapping, Window
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer
 
 _RETURNED_BYTES = 1 << 20  # freeing this much gives the pages back to the system
+_OPEN_HEAPS: list["Heap"] = []
 
 
 class Heap:
@@ -20,6 +21,7 @@ class Heap:
         self.window, self.space, self._everyone = window, space, everyone
         self._allocator = Allocator(window.nbytes)
         self._live: list[Allocation] = []  # by offset
+        _OPEN_HEAPS.append(self)
 
     @property
     def is_empty(self) -> bool:
@@ -90,6 +92,7 @@ class Heap:
             allocation.release("went away with its heap at finalize")
         self._live.clear()
         self.window.close()
+        _OPEN_HEAPS.remove(self)
 
     def _no_room(self, nbytes: int) -> OutOfMemory:
         allocator = self._allocator
@@ -99,6 +102,11 @@ class Heap:
             f"and the largest block is {format_size(allocator.largest_block)}",
             fix="raise SYMMETRIC_SIZE (or local_mem_size), or free other buffers",
         )
+
+
+def find_symmetric(address: int) -> Pointer | None:
+    """A pointer for a raw address in a live symmetric block of this process."""
+    return next(filter(None, (heap.find(address) for heap in _OPEN_HEAPS)), None)
 
 
 def _offset(allocation: Allocation) -> int:

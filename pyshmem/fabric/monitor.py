@@ -183,9 +183,9 @@ class Monitor(ServiceThread):
 
     def _explained(self, error: Deadlock) -> Deadlock:
         """The checker fetches the PEs' journals, which needs this thread to go on reading the mail."""
-        checker, results = self._pe.checker, [error]
-        if checker is not None:
-            helper = ServiceThread(target=lambda: results.append(checker.explain_deadlock(error)), daemon=True)
+        explain, results = self._pe.explain_deadlock, [error]
+        if explain is not None:
+            helper = ServiceThread(target=lambda: results.append(explain(error)), daemon=True)
             helper.start()
             while helper.is_alive():
                 self._read_mail(0.002)

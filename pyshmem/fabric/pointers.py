@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
-from pyshmem.fabric.pe import this_pe
+from pyshmem.fabric.heap import find_symmetric
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import DataType, int32, uint8, uint32
 from pyshmem.memory.pointers import Pointer, pointer_into
+from pyshmem.memory.spaces import ARRAY_SPACE
 
-ARRAY_SPACE = "array"  # the program's own memory, which a kernel can reach too
 _SIGNAL_TYPES = {int32, uint32}
 
 
@@ -110,11 +110,8 @@ def _array_pointer(array: NDArray[Any], role: str) -> Pointer:
     if pointer is not None:
         if array.flags.writeable or pointer.allocation.window is not None:
             return pointer
-    elif _is_borrowed(array):
-        world = this_pe().world  # symmetric memory may have come back through another library
-        found = world and world.find(array.__array_interface__["data"][0])
-        if found:
-            return found.view(array.dtype)
+    elif _is_borrowed(array) and (found := find_symmetric(array.__array_interface__["data"][0])):
+        return found.view(array.dtype)  # symmetric memory has come back through another library
     return Pointer(Allocation(array, ARRAY_SPACE, f"an ordinary array, {role}"), 0, array.dtype)
 
 

@@ -1,6 +1,6 @@
 """Signal updates and waits on words, as the host and kernels share them."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -42,8 +42,6 @@ def mask_region(call: str, status: Any, count: int, role: str = "") -> Region | 
 class WordWait(Wait):
     """Until all, or any, of some words compare as asked. `watch` tells afterwards which did."""
 
-    returned: object = None  # what the call gave the program, for observers
-
     def __init__(
         self,
         call: str,
@@ -54,42 +52,34 @@ class WordWait(Wait):
         excluded: list[Any] | None = None,
         needs_all: bool = True,
     ) -> None:
-        self.call, self.values, self.needs_all = call, values, needs_all
+        self.call = call
         if not isinstance(cmp, int) or not 0 <= cmp < len(COMPARISONS):
             cmp = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISONS) - 1)
-        self.comparison: int = cmp
         words = first.region(count)
         words.check(call, False)
         if words.allocation.is_peers and not words.allocation.address:
             raise InvalidArgument(f"{call} cannot watch {words.allocation}, which is on another host")
-        self.watch = Watch(words, self.comparison, values, excluded, needs_all)
+        self.watch = Watch(words, cmp, values, excluded, needs_all)
         self.ready = self.watch.ready  # type: ignore[method-assign]
-
-    @classmethod
-    def watching(cls, call: str, watch: Watch, cmp: int, value: int) -> Self:
-        """The wait for a watch that `plain_watch` has made."""
-        wait = cls.__new__(cls)
-        wait.call, wait.values, wait.needs_all, wait.comparison, wait.watch = call, [value], True, cmp, watch
-        wait.ready = watch.ready  # type: ignore[method-assign]
-        return wait
 
     @property
     def doing(self) -> str:  # type: ignore[override]
         return f"waits in {self.call}"
 
     def detail(self) -> str:
-        words, pending = self.watch.words, list(self.watch.pending)
+        watch = self.watch
+        words, pending = watch.words, list(watch.pending)
         if words.allocation.freed:
             return f"for {words.allocation}, which {words.allocation.freed}"
         held, first = words.view(), words.offset // words.dtype.itemsize
         unmet = [
-            f"[{first + at}] {COMPARISONS[self.comparison]} {_shown(self.values[at % len(self.values)])} "
+            f"[{first + at}] {COMPARISONS[watch.comparison]} {_shown(watch.values[at % len(watch.values)])} "
             f"(holds {_shown(held[at])})"
             for at in pending[:_SHOWN_WORDS]
         ]
         if len(pending) > _SHOWN_WORDS:
             unmet.append(f"{len(pending) - _SHOWN_WORDS} more")
-        return f"for {words.dtype} word {(' and ' if self.needs_all else ' or ').join(unmet)} of {words.allocation}"
+        return f"for {words.dtype} word {(' and ' if watch.needs_all else ' or ').join(unmet)} of {words.allocation}"
 
 
 def _shown(value: Any) -> str:

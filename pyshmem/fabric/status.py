@@ -9,8 +9,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, NamedTuple
 
-from pyshmem.base.frames import user_site
 from pyshmem.fabric.hang_report import Row
+from pyshmem.location.frames import user_site
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

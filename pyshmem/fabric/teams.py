@@ -5,14 +5,16 @@ from __future__ import annotations
 import pickle
 from binascii import crc32
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyshmem.base.frames import user_site
 from pyshmem.base.text import numbered
 from pyshmem.errors import CollectiveMismatch, InvalidState
+from pyshmem.events.kinds import Arrive, Leave
+from pyshmem.events.terms import Among, Exchange, Meeting
 from pyshmem.fabric.collectives import Group
 from pyshmem.fabric.waits import Wait
+from pyshmem.location.frames import user_site
 from pyshmem.memory.pointers import Region
 
 if TYPE_CHECKING:
@@ -28,9 +30,10 @@ class Team:
     def __init__(self, pe: PE, handle: int, members: Sequence[int], group: Group) -> None:
         self.handle, self.members = handle, tuple(members)
         self.rank, self.size = group.rank, len(members)
-        self._pe = pe
+        self._door = pe.door
+        self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
         self._group: Group | None = group
-        group.stalled = lambda: pe.waits.sleep_through(Meeting(self, group))
+        group.stalled = lambda: pe.waits.sleep_through(TeamWait(self, group))
         group.mismatched = self._report_mismatch
 
     def __str__(self) -> str:
@@ -53,16 +56,19 @@ class Team:
 
     def barrier(self, kind: str = "barrier") -> None:
         """A "barrier" completes the members' transfers; a "sync" does not."""
-        if self._pe.hostile is not None and kind == "barrier":
-            self._pe.complete_transfers()
-        self.group.barrier(kind)
-        self._pe.synchronised(kind, self)
+        self._meet(self._meetings[kind], self.group.barrier, kind)
 
     def meet(self, call: str, agree_on: object = None) -> None:
         """A barrier within a library call. The members must give the same `call` and `agree_on`."""
-        self._pe.complete_transfers()
-        self.group.exchange(call, crc32(f"{call}{agree_on}".encode()), b"")
-        self._pe.synchronised("barrier", self)
+        self._meet(self._meetings["barrier"], self.group.exchange, call, crc32(f"{call}{agree_on}".encode()), b"")
+
+    def declare_sync(self) -> None:
+        """The members have just met in a way of their own."""
+        self._meet(self._meetings["sync"], bool)
+
+    def meeting(self, call: str, among: Among, completes: bool, exchange: Exchange | None = None) -> Meeting:
+        """A meeting of this team, as observers know it."""
+        return Meeting(call, among, self.handle, self.size, completes, self.members, exchange)
 
     def exchange(self, call: str, value: Any) -> list[Any]:
         """Every member's value, for the library's own bookkeeping."""
@@ -78,14 +84,29 @@ class Team:
         self, collective: str, target: Region, source: Region, count: int, op: str = "sum", root: int = 0
     ) -> None:
         """Move data, for one of the native COLLECTIVES. `count` is the elements of one member's block."""
-        self._move(collective, target, source, count, op, root)
-        self._pe.synchronised(collective, self, target, source, root)
+        if not self._door.is_watched:
+            return self._move(collective, target, source, count, op, root)
+        meeting = self.meeting(collective, Among.HOSTS, False, self._part_in(collective, target, source, root))
+        self._meet(meeting, self._move, collective, target, source, count, op, root)
 
     def close(self) -> None:
         """Not collective: peers keep their own mapping of the board."""
         if self._group is not None:
             self._group.stalled = self._group.mismatched = None
             self._group = None
+
+    def _meet(self, meeting: Meeting, wait: Callable[..., object], *arguments: object) -> None:
+        self._door.tell(Arrive(meeting))
+        wait(*arguments)
+        self._door.tell(Leave(meeting))
+
+    def _part_in(self, collective: str, target: Region, source: Region, root: int) -> Exchange:
+        """Each PE sends straight to each other. An allreduce is a reduce-scatter and an allgather."""
+        if collective == "broadcast":
+            return Exchange(source, target, 1, source.nbytes) if root == self.rank else Exchange(None, target, 1, 0)
+        share = source.nbytes // self.size
+        sent = {"allgather": source.nbytes, "allreduce": 2 * share}.get(collective, share)
+        return Exchange(source, target, self.size, sent)
 
     def _move(self, collective: str, target: Region, source: Region, count: int, op: str, root: int) -> None:
         self.group.run(collective, target, source, count, op, root)
@@ -120,7 +141,7 @@ def describe_call(call: Any) -> str:
     )
 
 
-class Meeting(Wait):
+class TeamWait(Wait):
     def __init__(self, team: Team, group: Group) -> None:
         self._team, self._group = team, group
         self.sleep = group.sleep

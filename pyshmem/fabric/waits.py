@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from pyshmem.memory.allocations import Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
@@ -39,6 +39,14 @@ class Until(Wait):
         self.doing = doing
         self.ready = ready  # type: ignore[method-assign]
         self.detail = detail  # type: ignore[method-assign]
+
+
+class AnyOf(Wait):
+    """Until one of several conditions holds. PEs that share a CPU poll often, so a lone one is used as it is."""
+
+    def __init__(self, checks: list[Callable[[], bool]], spins: bool, withdraw: Callable[[], Any]) -> None:
+        self.ready = checks[0] if len(checks) == 1 else lambda: any(check() for check in checks)  # type: ignore[method-assign]
+        self.spins, self.withdraw = spins, withdraw  # type: ignore[method-assign]
 
 
 class Server(Protocol):

@@ -18,7 +18,6 @@ from pyshmem.fabric.waits import Until
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
-from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -66,10 +65,6 @@ class World:
         if len(self.heaps) == 1:
             self.heaps.append(Heap(self._share_host_heap(), "host-side symmetric heap", self.everyone))
         return self.heaps[1]
-
-    def find(self, address: int) -> Pointer | None:
-        """A pointer for a raw address in a live symmetric block of this PE."""
-        return next(filter(None, (heap.find(address) for heap in self.heaps)), None)
 
     def is_mapped(self, pe: int) -> bool:
         """Whether loads and stores reach that PE's memory."""

@@ -3,8 +3,7 @@
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.errors import InvalidArgument, InvalidState
-from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.npu import this_npu
+from pyshmem.session import this_npu, this_pe
 
 __all__ = [
     "ACL_SUCCESS",

@@ -8,18 +8,17 @@ import numpy as np
 
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.frames import user_site
 from pyshmem.base.text import format_size
 from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory
-from pyshmem.fabric.pe import this_pe
-from pyshmem.fabric.pointers import ARRAY_SPACE, as_pointer
+from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._acl_device import ACL_ERROR_INVALID_PARAM, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_SUCCESS, runtime
-from pyshmem.machine.npu import this_npu
+from pyshmem.location.frames import user_site
 from pyshmem.machine.streams import Stream, checked_stream
 from pyshmem.memory.allocations import Allocation
-from pyshmem.memory.arrays import DEVICE_SPACE, HOST_SPACE
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.memory.spaces import ARRAY_SPACE, DEVICE_SPACE, HOST_SPACE
+from pyshmem.session import this_npu, this_pe
 
 __all__ = [
     "ACL_MEMCPY_HOST_TO_HOST",
@@ -179,7 +178,7 @@ def _prepare_copy(call: str, dst: Any, destMax: int, src: Any, count: int, kind:
             fix=f"use {_kind_name(actual)}, or check the order of the arguments: dst comes first",
             code=ACL_ERROR_INVALID_PARAM,
         )
-    return lambda: this_pe().access(call, copy, (source,), (target,))
+    return lambda: this_pe().door.access(call, copy, (source,), (target,))
 
 
 def _side(allocation: Allocation) -> str:
@@ -195,7 +194,7 @@ def _kind_name(sides: tuple[str, str]) -> str:
 def _prepare_fill(call: str, pointer: Any, maxCount: int, value: int, count: int) -> Callable[[], object]:
     target = _bytes(pointer, _limited_count(call, count, maxCount, "maxCount"), call, "pointer", True)
     byte = _number(value, f"{call}'s value", -(2**31), 2**32 - 1) % 256
-    return lambda: this_pe().access(call, lambda view: view.fill(byte), (), (target,))
+    return lambda: this_pe().door.access(call, lambda view: view.fill(byte), (), (target,))
 
 
 def _on_stream(call: str, stream: Stream | None, work: Callable[[], object]) -> int:

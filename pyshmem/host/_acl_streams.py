@@ -4,12 +4,11 @@ from typing import Any
 
 from pyshmem.base.agents import require_host
 from pyshmem.errors import InvalidArgument, InvalidState
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.waits import Until
 from pyshmem.host._acl_device import ACL_ERROR_INVALID_PARAM, ACL_SUCCESS
-from pyshmem.machine.npu import this_npu
 from pyshmem.machine.scheduler import Agent
 from pyshmem.machine.streams import Mark, Stream, checked_stream
+from pyshmem.session import this_npu, this_pe
 
 __all__ = [
     "ACL_EVENT_RECORDED_STATUS_NOT_READY",
@@ -92,7 +91,8 @@ def aclrtQueryEventStatus(event: Event) -> int:
     if mark is not None and not mark.reached.is_set():
         this_pe().waits.polled_in_vain()
         return ACL_EVENT_RECORDED_STATUS_NOT_READY
-    this_pe().synchronised("event_wait", mark)
+    if mark is not None:
+        mark.follow()
     return ACL_EVENT_RECORDED_STATUS_COMPLETE
 
 
@@ -102,7 +102,7 @@ def aclrtSynchronizeEvent(event: Event) -> int:
     mark = _checked_event(event).mark
     if mark is not None and mark.stream is not None:
         mark.stream.streams.block_until(mark.reached, f"waits for an event of {mark.stream}")
-        this_pe().synchronised("event_wait", mark)
+        mark.follow()
         if not mark.seconds:  # the stream skipped the recording, as it had failed
             mark.stream.raise_failure()
     return ACL_SUCCESS
@@ -117,7 +117,7 @@ def aclrtStreamWaitEvent(stream: Stream | None, event: Event) -> int:
     def wait(runner: Agent) -> None:
         assert mark is not None
         runner.wait_for(Until(f"waits for an event of {mark.stream}", mark.reached.is_set))
-        runner.pe.synchronised("event_wait", mark)
+        mark.follow()
         if not mark.seconds and mark.stream is not None and mark.stream.error is not None:
             raise mark.stream.error  # the work that this stream depends on was not done
 

@@ -14,9 +14,9 @@ from pyshmem.calls.config import config_of
 from pyshmem.calls.instances import require_default_instance
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
 from pyshmem.fabric.mpi import Job, running_mpi
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.world import World
 from pyshmem.host._init import aclshmem_finalize, require_place, start
+from pyshmem.session import this_pe, this_session
 
 __all__ = [
     "aclshmem_init_optional_attr_t",
@@ -105,7 +105,7 @@ def aclshmemx_init_attr(flags: int, attr: aclshmemx_init_attr_t) -> int:
         _require_one_id(world, ids)
     except SetupError:
         if world is not earlier:
-            this_pe().finalize()
+            this_session().finalize()
         raise
     config = config_of(world)
     config.is_initialised, config.engines = True, attr.option_attr.data_op_engine_type

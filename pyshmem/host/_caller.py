@@ -2,15 +2,17 @@
 
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import UINT64_MAX
-from pyshmem.base.events import Route
 from pyshmem.calls.caller import Caller
-from pyshmem.fabric.pe import PE, this_pe
+from pyshmem.events.kinds import Complete
+from pyshmem.events.routes import UNTIMED, Engine, Route
+from pyshmem.fabric.pe import PE
 from pyshmem.fabric.waits import Wait
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region, copy
+from pyshmem.session import this_pe
 
-_BLOCKING, _NON_BLOCKING = Route("host", True), Route("host", False)
+_ROUTES = {(a, b): Route(Engine.HOST_IN_ORDER, blocking=a, fetches=b) for a in (False, True) for b in (False, True)}
 
 
 class HostCaller(Caller):
@@ -19,26 +21,26 @@ class HostCaller(Caller):
     def __init__(self, pe: PE) -> None:
         self.pe = pe
 
-    def transfer(self, call: str, source: Region, target: Region, blocking: bool) -> None:
-        self.pe.access(call, copy, (source,), (target,), _BLOCKING if blocking else _NON_BLOCKING)
+    def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
+        self.pe.door.access(call, copy, (source,), (target,), _ROUTES[blocking, fetches])
         if blocking:
             self.quiet()
 
     def quiet(self) -> None:
-        self.pe.synchronised("quiet", "host")
+        self.pe.door.tell(Complete(Engine.HOST))
 
     def before_looking(self) -> None:
         self.quiet()
 
-    def move_scalar(self, call: str, source: Region, target: Region) -> None:
+    def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         self.quiet()
-        self.transfer(call, source, target, True)
+        self.transfer(call, source, target, True, fetches)
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
-        self.pe.access(call, update, (), (word,), _BLOCKING)
+        self.pe.door.access(call, update, (), (word,), _ROUTES[True, False])
 
     def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
-        return self.pe.access(call, action, reads, writes)
+        return self.pe.door.access(call, action, reads, writes, UNTIMED)
 
     def wait(self, wait: Wait) -> None:
         self.pe.waits.block(wait)

@@ -8,12 +8,12 @@ from pyshmem.base.constants import DEVICE_SIDE, HOST_SIDE
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfMemory
 from pyshmem.fabric.allocator import GRAIN
 from pyshmem.fabric.heap import Heap
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.host._log import log
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import this_pe
 
 __all__ = [
     "aclshmem_malloc",

@@ -10,11 +10,10 @@ from pyshmem.base.constants import ACLSHMEM_INNER_ERROR
 from pyshmem.calls.config import config_of
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.mpi import Job
-from pyshmem.fabric.pe import this_pe
-from pyshmem.fabric.startup import initialise
 from pyshmem.fabric.world import World
 from pyshmem.host._caller import host_caller
 from pyshmem.host._log import Log, log
+from pyshmem.session import initialise, this_pe, this_session
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -47,7 +46,7 @@ def aclshmem_finalize() -> int:
     """Collective. Waits for this PE's streams, then frees the heaps. An init may follow."""
     require_host("aclshmem_finalize")
     this_pe().require_world("aclshmem_finalize")
-    this_pe().finalize()
+    this_session().finalize()
     return 0
 
 

@@ -2,8 +2,7 @@
 
 from pyshmem.calls.config import config_of, ub_range
 from pyshmem.calls.profile import FrameProfile, frames_of
-from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.npu import this_npu
+from pyshmem.session import this_npu, this_pe
 
 __all__ = [
     "aclshmemx_set_mte_config",

@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 from pyshmem.base import constants
 from pyshmem.base.arguments import c_int
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 __all__ = [
     "aclshmem_global_exit",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_INVALID_VALUE
 from pyshmem.errors import WrongType
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 __all__ = ["aclshmemx_set_log_level", "aclshmemx_set_extern_logger"]
 

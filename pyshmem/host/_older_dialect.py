@@ -10,8 +10,8 @@ from pyshmem.calls.config import config_of
 from pyshmem.errors import WrongType
 from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
 from pyshmem.fabric.mpi import Job
-from pyshmem.fabric.pe import this_pe
 from pyshmem.host._init import require_place, start
+from pyshmem.session import this_pe
 
 __all__ = ["aclshmem_init_attr_t", "aclshmem_host_aicore_context_t", "aclshmem_init_attr", "aclshmem_get_context"]
 

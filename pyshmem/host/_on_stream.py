@@ -10,11 +10,12 @@ from pyshmem.calls.operands import GET, PUT, regions
 from pyshmem.calls.table import Call
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
+from pyshmem.events.kinds import Waited
 from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Wait
 from pyshmem.host._caller import host_caller
-from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
+from pyshmem.session import this_npu
 
 __all__ = [
     "aclshmem_handle_t",
@@ -73,7 +74,7 @@ def aclshmemx_signal_wait_until_on_stream(sig_addr: Any, cmp: int, value: int, s
     def work(block: _Block) -> None:
         wait.watch.words.check(call, False)
         block(wait)
-        pe.synchronised("wait", wait)
+        pe.door.tell(Waited(call, wait.watch))
 
     _submit(call, stream, work)
 
@@ -99,7 +100,7 @@ def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int
     )
     source.check(call, False)
     target.check(call, True)
-    _submit(call, stream, lambda block: caller.transfer(call, source, target, True))
+    _submit(call, stream, lambda block: caller.transfer(call, source, target, True, not putting))
 
 
 def _barrier(call: str, handle: int, stream: Stream | None) -> None:

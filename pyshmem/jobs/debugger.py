@@ -10,9 +10,9 @@ from functools import cache
 from types import FrameType
 from typing import Any
 
-from pyshmem.base.sites import is_users_file
 from pyshmem.fabric.mpi import launcher
 from pyshmem.jobs.launcher import KEYBOARD
+from pyshmem.location.sites import is_users_file
 
 _USED_BY_THE_LIBRARY = sys.stdlib_module_names | {"numpy"}
 

@@ -107,8 +107,8 @@ def serve(channel: Channel) -> None:
 
 
 def _make(call: _Request, channel: Channel) -> bytes:
-    from pyshmem.fabric.pe import this_pe
     from pyshmem.jobs.debugger import Debuggers
+    from pyshmem.session import joined_world, this_pe, this_session
 
     sys.argv = call.argv
     if call.has_compat:
@@ -117,7 +117,7 @@ def _make(call: _Request, channel: Channel) -> bytes:
     Debuggers(channel.rank, channel.keyboard).install()
     pe = this_pe()
     pe.keywords = call.settings
-    pe.joined_world()
+    joined_world()
     os.environ[_UNPICKLING] = "1"
     fn, args = pickle.loads(call.pickled)
     del os.environ[_UNPICKLING]
@@ -125,5 +125,5 @@ def _make(call: _Request, channel: Channel) -> bytes:
     if pe.device is not None:
         pe.device.synchronise()
     pickled = serialise(result, "the result")
-    pe.leave()
+    this_session().leave()
     return pickled

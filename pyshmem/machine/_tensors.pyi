@@ -1,10 +1,9 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar, Self, SupportsIndex
 
+from pyshmem.machine.flags import EventIds
 from pyshmem.memory.allocations import Allocation, DataType
 from pyshmem.memory.pointers import Pointer
-
-EVENT_IDS: int
 
 class Tensor:
     DEFAULT_POSITION: ClassVar[Any]
@@ -20,18 +19,6 @@ class Tensor:
     def at(cls, pointer: Pointer, size: int | None = None, position: Any = None) -> Self: ...
     def as_pointer(self) -> Pointer: ...
     def __getitem__(self, index: SupportsIndex | slice) -> Self: ...
-
-class EventIds:
-    event: Any
-    name: str
-    reserved: int
-    raised_by_queues: int
-    raised_by_hand: int
-    is_ignored: bool
-    def __init__(self, pe: Any, event: Any, name: str) -> None: ...
-    def lowest_free(self) -> int: ...
-    def reserve(self) -> int: ...
-    def warn_of_clash(self, event_id: int) -> None: ...
 
 class Queue:
     position: Any

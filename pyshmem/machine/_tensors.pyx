@@ -5,6 +5,9 @@ from cpython.long cimport PyLong_Check
 from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject, PyTypeObject
 
+from pyshmem.events.kinds cimport Allocate, Free
+from pyshmem.machine.flags cimport NO_ID, EventIds
+from pyshmem.machine.scheduler cimport Agent
 from pyshmem.memory.pointers cimport Pointer
 from pyshmem.memory.allocations cimport Allocation, DataType, data_type
 
@@ -13,16 +16,11 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError, OutOfBoun
 cdef extern from "Python.h":
     Py_ssize_t clamped "PyNumber_AsSsize_t" (object, void *) except? -1
 
-cdef enum:
-    IDS = 8
-    NO_ID = -1
-
 cdef enum State:
     FREE, HELD, QUEUED
 
 cdef Py_ssize_t FARTHEST = 1LL << 48
 cdef tuple NO_ARGUMENTS = ()
-EVENT_IDS = IDS
 
 
 cdef inline Pointer point(Allocation allocation, Py_ssize_t offset, DataType dtype):
@@ -93,62 +91,6 @@ cdef class Tensor:
 
 
 @cython.final
-cdef class EventIds:
-    """The ids of one event on one core, a bit each: those reserved, and those raised by queues and by set_flag."""
-
-    cdef readonly object event
-    cdef readonly str name
-    cdef public unsigned int reserved, raised_by_queues, raised_by_hand
-    cdef public bint is_ignored  # the core sets no flags for this event
-    cdef object pe
-    cdef list observers
-
-    def __init__(self, pe, event, str name):
-        self.pe, self.observers, self.event, self.name = pe, pe.observers, event, name
-
-    cpdef int lowest_free(self) except -1:
-        cdef int event_id
-        for event_id in range(IDS):
-            if not self.reserved >> event_id & 1:
-                return event_id
-        raise KernelError(
-            f"all {IDS} event ids of {self.name} are in use, and a ninth is needed",
-            fix="release ids that are done with, or use fewer queue buffers: each freed or enqueued one holds an id",
-        )
-
-    cpdef int reserve(self) except -1:
-        cdef int event_id = self.lowest_free()
-        self.reserved |= 1 << event_id
-        return event_id
-
-    def warn_of_clash(self, int event_id):
-        self.pe.warn(
-            "event id",
-            f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between, which may hang the "
-            "hardware; take the id from fetch_event_id or alloc_event_id",
-        )
-
-    cdef int set(self) except -2:
-        if self.is_ignored:
-            return NO_ID
-        cdef int event_id = self.reserve()
-        if self.raised_by_hand >> event_id & 1:
-            self.warn_of_clash(event_id)
-        self.raised_by_queues |= 1 << event_id
-        if self.observers:
-            self.pe.synchronised("set_flag", self.event, event_id)
-        return event_id
-
-    cdef int wait(self, int event_id) except -1:
-        if event_id != NO_ID:
-            self.reserved &= ~(1 << event_id)
-            self.raised_by_queues &= ~(1 << event_id)
-            if self.observers:
-                self.pe.synchronised("wait_flag", self.event, event_id)
-        return 0
-
-
-@cython.final
 cdef class Slot:
     """One buffer of a queue, and the flag that its next user must wait for."""
 
@@ -158,13 +100,13 @@ cdef class Slot:
     cdef int event_id
 
     cdef int hand_over(self, EventIds ids, State state) except -1:
-        self.event_id = ids.set()
+        self.event_id = ids.set_for_queue()
         self.ids, self.state = ids, state
         return 0
 
     cdef int wait(self) except -1:
         if self.ids is not None:
-            self.ids.wait(self.event_id)
+            self.ids.wait_for_queue(self.event_id)
             self.ids = None
         return 0
 
@@ -174,14 +116,15 @@ cdef class Queue:
 
     cdef readonly object position
     cdef readonly int depth
-    cdef object pe, tensor_type
-    cdef list observers, slots, queued
+    cdef Agent core
+    cdef object tensor_type
+    cdef list slots, queued
     cdef EventIds forward, backward
     cdef Py_ssize_t turn
     cdef DataType last_dtype
 
-    def __init__(self, pe, type tensor_type not None, position, int depth, EventIds forward not None, EventIds backward not None):
-        self.pe, self.observers, self.tensor_type = pe, pe.observers, tensor_type
+    def __init__(self, Agent core not None, type tensor_type not None, position, int depth, EventIds forward not None, EventIds backward not None):
+        self.core, self.tensor_type = core, tensor_type
         self.position, self.depth, self.forward, self.backward = position, depth, forward, backward
         self.slots, self.queued = [], []
 
@@ -208,7 +151,9 @@ cdef class Queue:
             if slot.state == FREE:
                 slot.wait()
                 slot.state = HELD
-                return self.give("alloc_tensor", slot, element, dtype if tensor is None else tensor)
+                if self.core.door.is_watched:
+                    self.core.tell(Allocate(slot.buffer))
+                return self.give(slot, element, dtype if tensor is None else tensor)
         if not count:
             raise KernelError("alloc_tensor finds a queue with no memory", fix="call pipe.init_buffer(que, num, len) first")
         raise KernelError(
@@ -229,8 +174,6 @@ cdef class Queue:
         else:
             slot.hand_over(self._ids_between(src_user_pos, dst_user_pos), QUEUED)
         self.queued.append(slot)
-        if self.observers:
-            self.pe.synchronised("enque", slot.buffer)
 
     def deque(self, dtype=None, *, tensor=None):
         """The oldest enqueued buffer, as a new tensor of `dtype`. In place at depth 0, it waits for `tensor` itself."""
@@ -248,13 +191,13 @@ cdef class Queue:
             del self.queued[0]
         slot.wait()
         slot.state = HELD
-        return self.give("deque", slot, element, wanted)
+        return self.give(slot, element, wanted)
 
     def free_tensor(self, tensor):
         """Give a buffer back to the producing pipe."""
         cdef Slot slot = self.held("free_tensor", tensor)
-        if self.observers:
-            self.pe.synchronised("free_tensor", slot.buffer)
+        if self.core.door.is_watched:
+            self.core.tell(Free(slot.buffer))
         slot.hand_over(self.backward, FREE)
 
     def free_all_event(self):
@@ -284,9 +227,7 @@ cdef class Queue:
             self.last_dtype = wanted.dtype if isinstance(wanted, Tensor) else data_type(wanted)
         return self.last_dtype
 
-    cdef give(self, str call, Slot slot, DataType element, wanted):
-        if self.observers:
-            self.pe.synchronised(call, slot.buffer)
+    cdef give(self, Slot slot, DataType element, wanted):
         if not isinstance(wanted, Tensor):
             return make(self.tensor_type, point(slot.buffer, 0, element), self.position)
         cdef Tensor tensor = <Tensor>wanted

@@ -1,38 +1,116 @@
-"""A core as a kernel sees it. Its door, `issue`, is native; here is what the door does in unusual cases."""
+# Compiled: every instruction is issued here.
+"""A core as a kernel sees it."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from pyshmem.base.events import Access, Route, site_of
-from pyshmem.base.pipes import ALL, CORES_PER_BLOCK, OWNER_OF, PIPES_OF, PipeID, S
-from pyshmem.errors import KernelError
-from pyshmem.machine import _cores as cores
-from pyshmem.machine._cores import LeaveKernel as LeaveKernel
-from pyshmem.machine._cores import running_core as running_core
+from pyshmem.base.pipes import ALL, OWNER_OF, PIPES_OF, PipeID, S
+from pyshmem.errors import InvalidArgument, InvalidState, KernelError
+from pyshmem.events.kinds import Acquire, Begin, Drain, End, Release
+from pyshmem.events.routes import DIRECT, Route
+from pyshmem.events.terms import Reach
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.flags import Flags
-from pyshmem.machine.overrun import run_checked, within_bounds
-from pyshmem.memory.access import Action, Regions
-from pyshmem.memory.pointers import Pointer
+from pyshmem.machine.launch import Launch
+from pyshmem.machine.local_memory import PhysicalCore
+from pyshmem.machine.scheduler import Agent
+from pyshmem.memory.access import Action
+from pyshmem.memory.pointers import Pointer, Region
 
 __tracebackhide__ = True
+_State = TypeVar("_State")
 
 
-class Core(cores.Core):
-    __slots__ = ()
+class LeaveKernel(BaseException):
+    """Ends the running core's body as a return would."""
 
-    def __str__(self) -> str:
-        return f"{self.kind} {self.index}"
 
-    def skips(self, call: str, pipe: PipeID, regions: Regions = ()) -> bool:
+class Core(Agent):
+    """One core's run of one kernel. `index` is what `get_block_idx()` gives."""
+
+    launch: Launch
+    physical: PhysicalCore
+    block: int
+    sub_block: int
+    at_end: list[Callable[[], object]]  # destructors
+    _states: dict[Any, Any]
+    _flags: Flags | None
+
+    def __init__(self, launch: Launch, physical: PhysicalCore, block: int, sub_block: int) -> None:
+        self.launch, self.site, self.physical, self.kind = launch, launch.site, physical, physical.kind
+        self.block, self.sub_block, self.at_end, self._states = block, sub_block, [], {}
+        self.index = block if physical.is_cube else block * launch.vectors_per_block + sub_block
+        physical.forget()  # now, because a neighbour may write here before this core has its first turn
+
+    @property
+    def flags(self) -> Flags:
+        if self._flags is None:
+            self._flags = Flags(self, self.launch)
+        return self._flags
+
+    def issue(
+        self,
+        call: str,
+        pipe: PipeID,
+        action: Action,
+        reads: tuple[Region, ...],
+        writes: tuple[Region, ...],
+        size: int = 0,
+        route: Route = DIRECT,
+    ) -> Any:
+        """Run `action(*read_views, *write_views)` as an instruction of `pipe`, and return its result.
+
+        `size` is the work done, for the cost model; 0 stands for the bytes of the largest region.
+        An instruction that the core `skips` does nothing, and gives None.
+        """
+        may_skip: bool = pipe not in self.physical.pipes or self.physical.names_foreign_memory
+        if may_skip and self.skips(call, pipe, reads + writes):
+            return None
+        return self.door.run(self, call, pipe, action, reads, writes, size, route)
+
+    def release(self, key: object, pipe: PipeID, reach: Reach = Reach.PIPES) -> None:
+        """Put all that `pipe` has been given so far before whatever acquires the key later. It never waits."""
+        if pipe is ALL:
+            self.drain()
+        self.tell(Release(key, reach, S if pipe is ALL else pipe))
+
+    def acquire(self, call: str, key: object, pipe: PipeID, reach: Reach = Reach.PIPES) -> None:
+        """Put what `pipe` is given from now on after every release of the key so far. It never waits."""
+        self.tell(Acquire(call, key, reach, S if pipe is ALL else pipe))
+
+    def pipe_barrier(self, pipe: PipeID) -> None:
+        if pipe is ALL:
+            self.drain()
+        elif pipe is S:
+            raise InvalidArgument("pipe_barrier(PIPE_S) is not allowed: the scalar pipe always runs in order")
+        elif self.door.is_watched and pipe in self.physical.pipes:  # otherwise there is nothing to drain
+            self.door.tell_for(self, Drain("pipe_barrier", pipe))
+
+    def drain(self, call: str = "pipe_barrier") -> None:
+        """Wait until every pipe has finished."""
+        if self._flags is not None:
+            self._flags.require_flowing()
+        if self.door.is_watched:
+            self.door.tell_for(self, Drain(call, ALL))
+
+    def state(self, kind: Callable[[], _State]) -> _State:
+        """A front end's state for this core and kernel, made by `kind()` on first use."""
+        state: _State | None = self._states.get(kind)
+        if state is None:
+            state = self._states[kind] = kind()
+        return state
+
+    def skips(self, call: str, pipe: PipeID, regions: tuple[Region, ...] = ()) -> bool:
         """Whether an instruction is for the other kind of core, going by its pipe and its first local operand.
 
         A mix kernel is compiled once for each kind, with the other's instructions left out, so it need not branch.
         In any other kernel no core would run the instruction, which is an error.
         """
         if pipe in PIPES_OF[self.kind]:
-            memory = next((region.allocation.space for region in regions if region.allocation.space in OWNER_OF), None)
-            if pipe is S or memory is None or OWNER_OF[memory] == self.kind:
+            memories = [region.allocation.space for region in regions if region.allocation.space in OWNER_OF]
+            if pipe is S or not memories or OWNER_OF[memories[0]] == self.kind:
                 return False
-            need = f"uses {memory}"
+            need = f"uses {memories[0]}"
         else:
             need = f"runs on pipe {pipe.label}"
         if self.launch.is_mix:
@@ -58,27 +136,49 @@ class Core(cores.Core):
         twin.site = buffer.site
         return Pointer(twin, pointer.offset, pointer.dtype)
 
-    def _run_irregular(
-        self, call: str, pipe: PipeID, action: Action, reads: Regions, writes: Regions
-    ) -> tuple[Any, Regions, Regions]:
-        """The result of an instruction that has a region with no plain view, and the regions for observers."""
-        result = run_checked(self.pe, call, pipe, action, reads, writes)
-        return (result, within_bounds(reads), within_bounds(writes)) if self.pe.observers else (result, reads, writes)
+    def enter(self, launch: Launch) -> None:
+        """Go into, or out of, one kernel of a SuperKernel. Each has its own states and flags."""
+        self.launch, self._flags = launch, None
+        self._states.clear()
 
-    def _notify(
-        self,
-        call: str,
-        pipe: PipeID,
-        action: Action,
-        reads: Regions,
-        writes: Regions,
-        size: int,
-        route: Route | None,
-        result: Any,
-    ) -> None:
-        size = size or max((region.nbytes for region in reads + writes), default=0)
-        site = site_of(self)
-        self.pe.notify(Access(self, site, call, pipe, action, reads, writes, size, route, result))
+    def main(self) -> None:
+        if self.door.is_watched:
+            self.door.tell_for(self, Begin())
+        try:  # noqa: SIM105
+            self.launch.body()
+        except LeaveKernel:
+            pass
+        self.end_body()
+        if self.door.is_watched:
+            self.door.tell_for(self, End())
+
+    def end_body(self) -> None:
+        """Run the destructors, the last first, and refuse a flag that is left up."""
+        while self.at_end:
+            self.at_end.pop()()
+        if self._flags is not None:
+            self._flags.require_clear()
+
+    def ended(self, error: BaseException | None) -> None:
+        self._states.clear()
+        self._flags = None  # they refer back to the core
+        self.launch.core_ended(self, self.block, error)
+
+    def stalled(self) -> bool:
+        return self.launch.break_stall(self)
 
 
-cores.define_cores(Core, Flags, S, ALL, CORES_PER_BLOCK)
+def running_core() -> Core:
+    """The core whose kernel is calling."""
+    agent = RUNNING_AGENT.get()
+    if type(agent) is not Core:
+        raise InvalidState(
+            "this is a device call, but no kernel is running",
+            fix="call it from an @asc.jit or @pl.jit function, launched as kernel[blocks](...); "
+            "host calls are in pyshmem.host",
+        )
+    return agent
+
+
+def running_state(kind: Callable[[], _State]) -> _State:
+    return running_core().state(kind)

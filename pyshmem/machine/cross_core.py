@@ -1,55 +1,60 @@
 """Synchronisation among the cores of one launch: barriers and cross-core flags."""
 
-from __future__ import annotations
-
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
-from pyshmem.base.frames import user_site
-from pyshmem.base.pipes import CUBE, VECTOR, PipeID, S
+from pyshmem.base.pipes import ALL, CUBE, VECTOR, PipeID, S
 from pyshmem.base.text import numbered
 from pyshmem.errors import KernelError
-from pyshmem.fabric.waits import Wait
+from pyshmem.events.kinds import Arrive, Leave
+from pyshmem.events.terms import Among, Meeting, Reach
+from pyshmem.location.frames import user_site
+from pyshmem.machine.core import Core
 from pyshmem.machine.flags import Stall
-
-if TYPE_CHECKING:
-    from pyshmem.machine.core import Core
-    from pyshmem.machine.launch import Launch
+from pyshmem.machine.launch import Launch
+from pyshmem.machine.stalls import LaunchWait
 
 CoreId = tuple[str, int]  # kind and index
 _MOST_PENDING = 15
 
 
-class LaunchWait(Wait):
-    """A wait that only another core of the same launch can end."""
+def cross_core_of(core: Core) -> "CrossCore":
+    """The barriers and flags of the core's launch."""
+    launch = core.launch
+    shared: CrossCore = launch.cross_core or CrossCore(launch)
+    launch.cross_core = shared
+    return shared
 
-    spins = False
-    pipe: PipeID = S  # on hardware it holds just this pipe, unless that is the scalar one
-    is_skipped = False  # the core goes on with that pipe stalled, to show whether hardware would hang too
 
-    def __init__(self, doing: str, ready: Callable[[], bool], detail: Callable[[], str]) -> None:
-        self.doing, self._ready = doing, ready
-        self.detail = detail  # type: ignore[method-assign]
+class _Sets:
+    """The sets of one flag by one group of senders. A round is complete once each has set it."""
 
-    def ready(self) -> bool:
-        return self.is_skipped or self._ready()
+    def __init__(self, senders: Sequence[CoreId]) -> None:
+        self.counts = dict.fromkeys(senders, 0)  # of rounds that are not complete
+        self.keys: dict[int, object] = defaultdict(object)  # by which observers know each round
+        self.complete = 0
 
 
 class CrossCore:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._arrivals: dict[object, set[CoreId]] = {}  # by barrier
-        self._sets: dict[tuple[int, tuple[CoreId, ...], tuple[CoreId, ...]], dict[CoreId, int]] = {}
-        self._pending: dict[tuple[CoreId, int], int] = defaultdict(int)  # by receiver and flag
-        self._posted: set[object] = set()  # the mailboxes that are full
+        self._sets: dict[tuple[int, tuple[CoreId, ...], tuple[CoreId, ...]], _Sets] = {}
+        self._pending: dict[tuple[CoreId, int], deque[object]] = defaultdict(deque)  # keys, by receiver and flag
+        self._posted: dict[object, object] = {}  # the key of each mailbox that is full
 
     def members(self, *kinds: str) -> list[CoreId]:
         per_block = {CUBE: self._launch.cubes_per_block, VECTOR: self._launch.vectors_per_block}
         return [(kind, index) for kind in kinds for index in range(self._launch.blocks * per_block[kind])]
 
     def barrier(
-        self, core: Core, call: str, kinds: tuple[str, ...], on_full: Callable[[], None] | None = None, first: int = 0
+        self,
+        core: Core,
+        call: str,
+        kinds: tuple[str, ...],
+        on_full: Callable[[], None] | None = None,
+        first: int = 0,
+        completes: bool = True,
     ) -> None:
         """Wait for every core of these kinds, or the `first` few. The last runs `on_full` before any goes on."""
         core.flags.require_flowing()
@@ -60,7 +65,8 @@ class CrossCore:
         barrier = kinds, expected
         arrived = self._arrivals.setdefault(barrier, set())
         arrived.add((core.kind, core.index))
-        core.pe.synchronised("core_barrier_arrive", launch, kinds, expected)
+        meeting = Meeting("barrier of cores", Among.CORES, barrier, expected, completes)
+        core.tell(Arrive(meeting))
         if len(arrived) == expected:
             if on_full is not None:
                 on_full()
@@ -72,7 +78,7 @@ class CrossCore:
                 return f"arrived: {_named(list(arrived))}; " + (self._absence(absent) or "it waits for the other PEs")
 
             core.wait_for(LaunchWait(f"waits in {call}", lambda: self._arrivals.get(barrier) is not arrived, detail))
-        core.pe.synchronised("core_barrier_leave", launch, kinds, expected)
+        core.tell(Leave(meeting))
 
     def set_flag(
         self,
@@ -89,41 +95,43 @@ class CrossCore:
         for stalled, stall in core.flags.stalls.items():
             if isinstance(stall.subject, LaunchWait):
                 raise core.flags.overtaken(stalled, f"{call}({flag})")
-        counts = self._sets.setdefault((flag, tuple(senders), tuple(receivers)), dict.fromkeys(senders, 0))
-        counts[core.kind, core.index] += 1
-        core.pe.synchronised("cross_core_set", self._launch, flag, pipe, senders, receivers)
+        group = flag, tuple(senders), tuple(receivers)
+        sets = self._sets.get(group) or self._sets.setdefault(group, _Sets(senders))
+        counts, me = sets.counts, (core.kind, core.index)
+        core.release(sets.keys[sets.complete + counts[me]], pipe, Reach.CORES)
+        counts[me] += 1
         if all(counts.values()):
+            key = sets.keys.pop(sets.complete)
+            sets.complete += 1
             for sender in counts:
                 counts[sender] -= 1
             for receiver in receivers:
-                self._pending[receiver, flag] += 1
-                if self._pending[receiver, flag] > _MOST_PENDING:
+                self._pending[receiver, flag].append(key)
+                if len(self._pending[receiver, flag]) > _MOST_PENDING:
                     raise KernelError(
                         f"cross-core flag {flag} of {_named([receiver])} is set more than {_MOST_PENDING} times "
                         "ahead of its waits, which overflows the hardware's counter",
                         fix="have the receiver acknowledge, and wait for that before setting the flag again",
                     )
 
-    def wait_flag(self, core: Core, flag: int, pipe: PipeID, doing: str = "") -> None:
+    def wait_flag(self, core: Core, flag: int, pipe: PipeID, doing: str, call: str = "cross_core_wait_flag") -> None:
         """`pipe` is the one that hardware would hold: the scalar pipe on chips where the wait stops all issue."""
         me = core.kind, core.index
 
         def detail() -> str:
-            for (number, _, receivers), counts in self._sets.items():
-                if number == flag and me in receivers and any(counts.values()):
-                    return self._absence([sender for sender, count in counts.items() if not count])
+            for (number, _, receivers), sets in self._sets.items():
+                if number == flag and me in receivers and any(sets.counts.values()):
+                    return self._absence([sender for sender, count in sets.counts.items() if not count])
             return "no core has set it"
 
-        wait = LaunchWait(
-            doing or f"waits in cross_core_wait_flag({flag})", lambda: self._pending[me, flag] > 0, detail
-        )
+        pending = self._pending[me, flag]
+        wait = LaunchWait(doing, lambda: bool(pending), detail)
         wait.pipe = pipe
         core.wait_for(wait)
         if wait.is_skipped:
             core.flags.stall(pipe, Stall(wait, user_site(), wait.doing, detail()))
         else:
-            self._pending[me, flag] -= 1
-            core.pe.synchronised("cross_core_wait", self._launch, flag, pipe)
+            core.acquire(call, pending.popleft(), pipe, Reach.CORES)
 
     def post(self, core: Core, call: str, mailbox: object) -> None:
         """Fill a one-bit mailbox, once it is empty."""
@@ -131,8 +139,9 @@ class CrossCore:
         while mailbox in self._posted:  # another core may fill it first
             wait = LaunchWait(f"waits in {call}", lambda: mailbox not in self._posted, lambda: "no core took the last")
             core.wait_for(wait)
-        self._posted.add(mailbox)
-        core.pe.synchronised("mailbox_post", self._launch, mailbox)
+        key = object()
+        core.release(key, ALL, Reach.CORES)
+        self._posted[mailbox] = key
 
     def take(self, core: Core, call: str, mailbox: object, sender: CoreId) -> None:
         """Empty a mailbox, once it is full. `sender` is the core that is expected to fill it."""
@@ -140,8 +149,7 @@ class CrossCore:
         while mailbox not in self._posted:
             wait = LaunchWait(f"waits in {call}", lambda: mailbox in self._posted, lambda: self._absence([sender]))
             core.wait_for(wait)
-        self._posted.remove(mailbox)
-        core.pe.synchronised("mailbox_take", self._launch, mailbox)
+        core.acquire("wait for a core", self._posted.pop(mailbox), S, Reach.CORES)
 
     def _absence(self, absent: list[CoreId]) -> str:
         launch = self._launch

@@ -1,6 +1,5 @@
 """The arithmetic of the cube unit, and of the fixpipe that carries its results away."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from pyshmem.memory.atomics import Accumulate
 from pyshmem.memory.dtypes import DataType, float16, float32, int32
 from pyshmem.memory.fractals import assign
 from pyshmem.memory.halves import narrow, widen
+from pyshmem.process.blas_threads import blas_libraries
 
 _SUMS = {"float16": float32, "bfloat16": float32, "float32": float32, "int8": int32}
 _FLOAT8 = ("float8_e4m3fn", "float8_e5m2")  # the 950 multiplies these too, in any pairing
@@ -74,7 +74,7 @@ def product(left: NDArray[Any], right: NDArray[Any], hf32: Hf32 | None = None) -
 def _blas_product(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     """A tile is multiplied on one thread: on a busy machine, waking BLAS's others costs a time slice for each."""
     is_tile = a.size * b.shape[1] <= _MOST_FOR_ONE_THREAD
-    threaded = [(library, threads) for library in _blas() if is_tile and (threads := library.num_threads) > 1]
+    threaded = [(library, threads) for library in blas_libraries() if is_tile and (threads := library.num_threads) > 1]
     try:
         for library, _ in threaded:
             library.set_num_threads(1)
@@ -82,13 +82,6 @@ def _blas_product(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     finally:
         for library, threads in threaded:
             library.set_num_threads(threads)
-
-
-@cache
-def _blas() -> list[Any]:
-    from threadpoolctl import ThreadpoolController
-
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 def converted(sums: NDArray[Any], dtype: DataType, factors: NDArray[np.uint64] | None = None) -> NDArray[Any]:

@@ -1,28 +1,30 @@
+# Compiled: queues set and wait for flags for every tile.
 """The one-bit flags between the pipes of a core.
 
 Instructions run in program order, so a flag never has to be waited for here. What remains is to find the programs
 that would hang, or that would leave a flag up for the next kernel.
 """
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, Final, NamedTuple, final
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.frames import user_site
 from pyshmem.base.pipes import PIPES_OF, PipeID, S
-from pyshmem.base.sites import Site
 from pyshmem.errors import Error, KernelError, NotModelled
+from pyshmem.events.kinds import Acquire, Release
+from pyshmem.events.terms import Reach
 from pyshmem.fabric.hang_report import Row, deadlock
-from pyshmem.machine._tensors import EVENT_IDS as EVENT_IDS
-from pyshmem.machine._tensors import EventIds
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
+from pyshmem.machine.launch import Launch
+from pyshmem.machine.scheduler import Agent
 
-if TYPE_CHECKING:
-    from pyshmem.machine.core import Core
+EVENT_IDS: Final = 8
+NO_ID: Final = -1
+_PIPES = Reach.PIPES
 
-Event = tuple[PipeID, PipeID]  # from, to
-Flag = tuple[Event, int]
+PipePair = tuple[PipeID, PipeID]  # from, to
+Flag = tuple[PipePair, int]
 
 
 class Stall(NamedTuple):
@@ -50,34 +52,105 @@ class Dialect(NamedTuple):
 ASCEND_C = Dialect("set_flag", "wait_flag", EVENT_IDS, "{}_{}, {}")
 
 
-@cache
-def event_name(event: Event) -> str:
+def event_name(event: PipePair) -> str:
     return f"{event[0].label}_{event[1].label}"
 
 
+@cache
+def _described(event: PipePair) -> tuple[str, str, int]:
+    """Its name, that of a wait for it, and the key that observers get for its first id. Numbers are quick keys."""
+    return event_name(event), f"wait_flag {event_name(event)}", (event[0] * len(PipeID) + event[1]) << 8
+
+
+@final
+class EventIds:
+    """The ids of one event on one core, a bit each: those reserved, and those raised by queues and by set_flag."""
+
+    event: PipePair
+    name: str
+    reserved: int
+    _raised_by_queues: int
+    _raised_by_hand: int
+    _is_ignored: bool  # the core sets no flags for this event
+    _core: Agent
+    _first_key: int
+    _wait_call: str
+
+    def __init__(self, core: Agent, event: PipePair, is_ignored: bool) -> None:
+        self._core, self.event, self._is_ignored = core, event, is_ignored
+        self.name, self._wait_call, self._first_key = _described(event)
+
+    def lowest_free(self) -> int:
+        event_id: int
+        for event_id in range(EVENT_IDS):
+            if not self.reserved >> event_id & 1:
+                return event_id
+        raise KernelError(
+            f"all {EVENT_IDS} event ids of {self.name} are in use, and a ninth is needed",
+            fix="release ids that are done with, or use fewer queue buffers: each freed or enqueued one holds an id",
+        )
+
+    def reserve(self) -> int:
+        event_id: int = self.lowest_free()
+        self.reserved |= 1 << event_id
+        return event_id
+
+    def set_for_queue(self) -> int:
+        """Returns the id to wait for."""
+        if self._is_ignored:
+            return NO_ID
+        event_id: int = self.reserve()
+        self._raised_by_queues |= 1 << event_id
+        self._rise(event_id)
+        return event_id
+
+    def wait_for_queue(self, event_id: int) -> None:
+        if event_id != NO_ID:
+            self.reserved &= ~(1 << event_id)
+            self._raised_by_queues &= ~(1 << event_id)
+            self._fall(event_id)
+
+    def _rise(self, event_id: int) -> None:
+        if (self._raised_by_hand & self._raised_by_queues) >> event_id & 1:
+            self._core.pe.warn(
+                "event id",
+                f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between, which may "
+                "hang the hardware; take the id from fetch_event_id or alloc_event_id",
+            )
+        if self._core.door.is_watched:
+            self._core.door.tell_for(self._core, Release(self._first_key + event_id, _PIPES, self.event[0]))
+
+    def _fall(self, event_id: int) -> None:
+        if self._core.door.is_watched:
+            event = Acquire(self._wait_call, self._first_key + event_id, _PIPES, self.event[1])
+            self._core.door.tell_for(self._core, event)
+
+
+@final
 class Flags:
-    __slots__ = ("_core", "_ids", "_raised", "stalls")
+    """The flags of one core in one kernel."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._raised: dict[Flag, tuple[Site | None, Dialect]] = {}
-        self._ids: dict[Event, EventIds] = {}
-        self.stalls: dict[PipeID, Stall] = {}
+    stalls: dict[PipeID, Stall]
+    _core: Agent
+    _launch: Launch
+    _raised: dict[Flag, tuple[Site | None, Dialect]]
+    _ids: dict[PipePair, EventIds]
 
-    def ids(self, event: Event) -> EventIds:
+    def __init__(self, core: Agent, launch: Launch) -> None:
+        self._core, self._launch, self._raised, self._ids, self.stalls = core, launch, {}, {}, {}
+
+    def ids(self, event: PipePair) -> EventIds:
         """The pool of an event's ids, which queues and the kernel's own flags share."""
-        ids = self._ids.get(event)
+        ids: EventIds | None = self._ids.get(event)
         if ids is None:
-            core = self._core
-            ids = self._ids[event] = EventIds(core.pe, event, event_name(event))
-            is_foreign = core.launch.is_mix and not PIPES_OF[core.kind].issuperset(event)
-            ids.is_ignored = is_foreign or core.launch.insert_sync
+            is_foreign = self._launch.is_mix and not PIPES_OF[self._core.kind].issuperset(event)
+            ids = self._ids[event] = EventIds(self._core, event, is_foreign or self._launch.insert_sync)
         return ids
 
-    def set(self, event: Event, event_id: int, dialect: Dialect = ASCEND_C) -> None:
-        ids = self.ids(event)
+    def set(self, event: PipePair, event_id: Any, dialect: Dialect = ASCEND_C) -> None:
+        ids: EventIds = self.ids(event)
         flag = event, whole_number(event_id, f"the event id of {dialect.set}({ids.name})", 0, dialect.id_count - 1)
-        if ids.is_ignored:
+        if ids._is_ignored:
             return
         if event[0] in self.stalls:
             return  # queued behind a wait that has not passed
@@ -88,38 +161,36 @@ class Flags:
                 f"flag {_name(flag)} is set again, but nothing has waited for the set at {self._raised[flag][0]}",
                 fix="a flag holds one bit: wait for it before the next set, or use another event id",
             )
-        if ids.raised_by_queues >> flag[1] & 1:
-            ids.warn_of_clash(flag[1])
-        ids.raised_by_hand |= 1 << flag[1]
-        self._raised[flag] = user_site() or self._core.launch.site, dialect
-        self._core.pe.synchronised("set_flag", *flag)
+        ids._raised_by_hand |= 1 << flag[1]
+        self._raised[flag] = user_site() or self._core.site, dialect
+        ids._rise(flag[1])
 
-    def wait(self, event: Event, event_id: int, dialect: Dialect = ASCEND_C) -> None:
-        ids = self.ids(event)
+    def wait(self, event: PipePair, event_id: Any, dialect: Dialect = ASCEND_C) -> None:
+        ids: EventIds = self.ids(event)
         flag = event, whole_number(event_id, f"the event id of {dialect.wait}({ids.name})", 0, dialect.id_count - 1)
-        if ids.is_ignored:
+        if ids._is_ignored:
             return
         if flag in self._raised:
             del self._raised[flag]
-            ids.raised_by_hand &= ~(1 << flag[1])
-            self._core.pe.synchronised("wait_flag", *flag)
+            ids._raised_by_hand &= ~(1 << flag[1])
+            ids._fall(flag[1])
             return
         doing = f"waits in {dialect.call(dialect.wait, flag)}"
-        others = " and ".join(f"({_name(other)}) at {site}" for other, (site, _) in self._raised.items())
+        others = " and ".join([f"({_name(other)}) at {site}" for other, (site, _) in self._raised.items()])
         detail = f"no {dialect.set} comes before it" + (others and f" with this event and id, only {others}")
         self.stall(event[1], Stall(flag, user_site(), doing, detail))
 
-    def free_id(self, event: Event) -> int:
+    def free_id(self, event: PipePair) -> int:
         """The lowest id of this event that is not reserved."""
         return self.ids(event).lowest_free()
 
-    def reserve(self, event: Event) -> int:
+    def reserve(self, event: PipePair) -> int:
         return self.ids(event).reserve()
 
-    def release(self, event: Event, event_id: int) -> None:
-        ids = self.ids(event)
+    def release(self, event: PipePair, event_id: Any) -> None:
+        ids: EventIds = self.ids(event)
         bit = 1 << whole_number(event_id, f"the event id to release for {ids.name}", 0, EVENT_IDS - 1)
-        if bit & ids.raised_by_queues or not bit & ids.reserved:
+        if bit & ids._raised_by_queues or not bit & ids.reserved:
             raise KernelError(
                 f"event id {event_id} of {ids.name} is released, but alloc_event_id has not given it out",
                 fix="release each id once, with the event that it was allocated for; fetch_event_id needs no release",
@@ -145,7 +216,7 @@ class Flags:
         if self.stalls:
             core = self._core
             rows = [Row(core.pe.number, core.kind, core.index, *stall[1:]) for stall in self.stalls.values()]
-            raise deadlock(rows, f"a pipe waits forever in kernel {core.launch.name}", "give each wait its set")
+            raise deadlock(rows, f"a pipe waits forever in kernel {self._launch.name}", "give each wait its set")
 
     def require_clear(self) -> None:
         """The kernel ends."""

@@ -7,19 +7,19 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from pyshmem.base.frames import user_site
-from pyshmem.base.sites import Site
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.events.kinds import Acquire, Release
+from pyshmem.events.terms import Reach
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.status import DeviceThread
 from pyshmem.fabric.waits import Until
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
+from pyshmem.machine.launch import Launch
 from pyshmem.machine.scheduler import Agent, Scheduler
-
-if TYPE_CHECKING:
-    from pyshmem.machine.launch import Launch
 
 __tracebackhide__ = True
 Work = Callable[[Agent], object]  # it runs on the stream's agent, and may wait on it
@@ -29,7 +29,9 @@ _IDLE_SECONDS = 0.1  # the device thread ends after this long without work
 class Task(NamedTuple):
     work: Work | None  # None only marks a place in the stream
     site: Site | None
-    done: threading.Event | None = None
+    done: threading.Event | None
+    submitted: object  # the keys by which observers know its two ends
+    ended: object
 
 
 class Capture(Protocol):
@@ -52,14 +54,20 @@ class Stream:
         self.tasks: deque[Task] = deque()  # the first is the one that runs
         self.error: BaseException | None = None
         self.is_destroyed = False
+        self._last_key: object = None  # of the end of its latest work
 
     def __repr__(self) -> str:
         return f"stream {self.number}"
 
+    def is_idle(self) -> bool:
+        return not self.tasks
+
     def submit(self, work: Work | None, done: threading.Event | None = None) -> None:
         self.streams.interrupt(self, work and partial(self._submit_again, work, done))
-        task = Task(work, user_site(), done)
-        self.streams.pe.synchronised("stream_submit", self, task)
+        task = Task(work, user_site(), done, object(), object())
+        if work is not None:
+            self.streams.pe.door.tell(Release(task.submitted, Reach.STREAMS))
+            self._last_key = task.ended
         self.streams.enqueue(self, task)
 
     def _submit_again(self, work: Work, done: threading.Event | None) -> None:
@@ -76,11 +84,12 @@ class Stream:
     def synchronise(self) -> None:
         """Wait for all the work so far, and raise its failure."""
         self.streams.interrupt(self)
+        key = self._last_key
         if self.tasks:
             reached = threading.Event()
             self.submit(None, reached)
             self.streams.block_until(reached, f"waits for {self}")
-        self.streams.pe.synchronised("stream_synchronise", self)
+        self.streams.pe.door.tell(Acquire(f"synchronise {self}", key, Reach.STREAMS))
         self.raise_failure()
 
     def raise_failure(self) -> None:
@@ -96,37 +105,34 @@ class Mark:
         self.stream = stream
         self.reached = threading.Event()
         self.seconds = 0.0
+        self._key: object = None
 
     def reach(self) -> None:
         self.seconds = time.perf_counter()
+        if self.stream is None:
+            self.reached.set()
+        else:  # the end of the task sets `reached`
+            self._key = self.stream.tasks[0].ended
+
+    def follow(self) -> None:
+        """The running agent has seen that it is reached."""
         if self.stream is not None:
-            self.stream.streams.pe.synchronised("event_record", self)
-        self.reached.set()
+            self.stream.streams.pe.door.tell(Acquire("wait for an event", self._key, Reach.STREAMS))
 
 
 class _Runner(Agent):
     """Works through a stream's tasks until there are none."""
 
-    __slots__ = ("stream",)
-
-    def __init__(self, scheduler: Scheduler, stream: Stream) -> None:
-        super().__init__(scheduler)
-        self.stream = stream
-
-    def __str__(self) -> str:
-        return str(self.stream)
-
-    @property
-    def site(self) -> Site | None:
-        """The line that submitted the running task."""
-        return self.stream.tasks[0].site
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.kind, self.index = stream, "stream", stream.number
+        self._is_in_task = False
 
     def main(self) -> None:
         stream = self.stream
         while True:
             task = stream.tasks[0]
+            self._begin(task)
             if task.work is not None and stream.error is None:
-                self.pe.synchronised("stream_task", stream, task)
                 try:
                     task.work(self)
                 except BaseException as error:
@@ -134,8 +140,22 @@ class _Runner(Agent):
                         raise
                     error.add_note(f"  on {stream}, from work submitted at {task.site}")
                     stream.error = error
-            if not stream.streams.complete_task(stream):
+            if not self.end_task():
                 return
+
+    def end_task(self) -> bool:
+        """Whether it has run, failed or been skipped. Returns whether the stream has another."""
+        task = self.stream.tasks[0]
+        self._begin(task)
+        self._is_in_task = False
+        if task.work is not None:
+            self.tell(Release(task.ended, Reach.STREAMS))
+        return self.stream.streams.complete_task(self.stream)
+
+    def _begin(self, task: Task) -> None:
+        if task.work is not None and not self._is_in_task:
+            self.site, self._is_in_task = task.site, True
+            self.tell(Acquire("", task.submitted, Reach.STREAMS))
 
 
 class Streams:
@@ -152,10 +172,9 @@ class Streams:
         self._lock = threading.Lock()
         self._arrivals: deque[Stream] = deque()  # streams that have work but no runner yet
         self._has_arrivals = threading.Event()
-        self._scheduler = Scheduler(pe)
         self._takes_work = threading.Event()  # not from a verdict until the stuck work is gone, or it would go too
         self._takes_work.set()
-        self._scheduler.on_withdraw = self._takes_work.clear
+        self._scheduler = Scheduler(pe, self._takes_work.clear)
 
     def create(self) -> Stream:
         self._made += 1
@@ -230,7 +249,7 @@ class Streams:
         while True:
             self._has_arrivals.clear()
             while self._arrivals:
-                scheduler.spawn(_Runner(scheduler, self._arrivals.popleft()))
+                _Runner(self._arrivals.popleft()).join(scheduler)
             try:
                 if not self.is_closed:  # clearing may have wiped out the call from `close`
                     scheduler.run(interrupted=self._has_arrivals.is_set)
@@ -254,7 +273,7 @@ class Streams:
             self._scheduler.cancel(runner)
             if isinstance(runner, _Runner):
                 runner.stream.error = runner.stream.error or self.pe.waits.failure
-                while self.complete_task(runner.stream):
+                while runner.end_task():
                     pass
 
 

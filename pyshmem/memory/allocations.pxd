@@ -7,6 +7,7 @@ cdef class DataType:
     cdef readonly object dtype
     cdef readonly str name
     cdef readonly Py_ssize_t itemsize
+    cdef readonly bint is_integer
     cdef int kind
     cdef Py_hash_t hash
     cdef unsigned int signature  # unlike the hash, the same in every process
@@ -44,6 +45,7 @@ cdef class Allocation:
 
 
 cpdef DataType data_type(object spelling)
+cpdef fill_bytes(array, Py_ssize_t start, Py_ssize_t stop, int byte)
 cdef Allocation allocation_behind(object array)
 
 

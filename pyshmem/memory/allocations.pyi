@@ -1,16 +1,15 @@
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-class _Site(Protocol):
-    @property
-    def variable(self) -> str: ...
+from pyshmem.location.sites import Site
 
 class DataType:
     dtype: np.dtype[Any]
     name: str
     itemsize: int
+    is_integer: bool
     def __init__(self, spelling: object) -> None: ...
     @staticmethod
     def of(spelling: object) -> DataType: ...
@@ -50,7 +49,7 @@ class Allocation:
     offset: int
     space: str
     name: str
-    site: _Site | None
+    site: Site | None
     freed: str | None
     owner: Any
     writable: bool
@@ -63,14 +62,16 @@ class Allocation:
         owner: NDArray[Any],
         space: str,
         name: str,
-        site: _Site | None = None,
+        site: Site | None = None,
         start: int = 0,
         nbytes: int | None = None,
     ) -> None: ...
     @staticmethod
     def symmetric(
-        window: Window, offset: int, nbytes: int, space: str, name: str, site: _Site | None = None
+        window: Window, offset: int, nbytes: int, space: str, name: str, site: Site | None = None
     ) -> Allocation: ...
     def on(self, pe: int) -> Allocation: ...
     def release(self, reason: str) -> None: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
+
+def fill_bytes(array: NDArray[Any], start: int, stop: int, byte: int) -> None: ...

@@ -37,6 +37,7 @@ cdef class DataType:
         self.name = self.dtype.name
         self.itemsize = self.dtype.itemsize
         self.kind = KINDS.get(self.name, K_OPAQUE) if self.dtype.isnative else K_OPAQUE
+        self.is_integer = self.kind <= K_UINT64
         self.hash = hash(self.dtype)
         self.signature = crc32(str(self.dtype).encode())
 
@@ -275,6 +276,13 @@ cdef Allocation place(Window window, int pe, Py_ssize_t offset, Py_ssize_t nbyte
     made.owner = window.mappings[pe]
     made.data = window.bases[pe] + offset if window.bases[pe] else NULL
     return made
+
+
+cpdef fill_bytes(array, Py_ssize_t start, Py_ssize_t stop, int byte):
+    """`array[start:stop] = byte` for contiguous bytes, which is too slow for every launch when NumPy does it."""
+    if not 0 <= start <= stop <= cnp.PyArray_NBYTES(<cnp.ndarray?>array):
+        raise ValueError("the range is outside the array")
+    memset(cnp.PyArray_BYTES(<cnp.ndarray>array) + start, byte, stop - start)
 
 
 cdef Allocation allocation_behind(array):

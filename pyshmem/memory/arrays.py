@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.memory.pointers import ARRAY_TYPES
+from pyshmem.memory.spaces import DEVICE_SPACE, HOST_SPACE
 
 __all__ = ["SymmetricArray"]
 
-DEVICE_SPACE, HOST_SPACE = "device memory", "host memory"  # of aclrtMalloc and aclrtMallocHost
 _DLPACK_BFLOAT = 4
 _TYPE_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}  # in the struct that a DLPack capsule points to
 

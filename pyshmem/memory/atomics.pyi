@@ -3,7 +3,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pyshmem.memory.allocations import DataType, Mapping
+from pyshmem.memory.allocations import Mapping
 from pyshmem.memory.pointers import Region
 
 class Atomic:
@@ -24,14 +24,13 @@ class Watch:
     pending: list[int]
     matched: list[int]
     seen: Any
+    values: list[Any]
+    comparison: int
+    needs_all: bool
     def __init__(
         self, words: Region, comparison: int, values: list[Any], excluded: list[Any] | None, needs_all: bool
     ) -> None: ...
     def ready(self) -> bool: ...
-
-def plain_watch(
-    dtype: DataType | None, ivars: object, count: object, status: object, comparison: object, value: object
-) -> Watch | None: ...
 
 class Bell:
     def __init__(self, mapping: Mapping, offset: int = 0) -> None: ...

@@ -1,14 +1,13 @@
 """Atomic updates, conditions on words, and the doorbell that waiters sleep on."""
 
 cimport numpy as cnp
+from cpython.number cimport PyNumber_Index
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from pyshmem.memory.pointers cimport Pointer, Region
+from pyshmem.memory.pointers cimport DenseAction, Region, Span
 from pyshmem.memory.headers cimport *
 from pyshmem.memory.allocations cimport DataType, Mapping, data_type
-
-from operator import index
 
 from pyshmem.errors import InvalidArgument, Misaligned, WrongType
 
@@ -43,10 +42,10 @@ cdef uint64_t encode(value, DataType dtype) except? 0:
     try:
         if is_real(dtype.kind):
             return real_to_bits(value, dtype.kind)
-        whole = int(value) if isinstance(value, float) and value.is_integer() else index(value)
+        whole = int(value) if isinstance(value, float) and value.is_integer() else PyNumber_Index(value)
     except TypeError:
         raise WrongType(f"{value!r} is not a value for a word of {dtype}") from None
-    if 0 <= whole < 128:
+    if 0 <= whole < (128 if dtype.itemsize < 4 else 0x7FFFFFFF):
         return whole
     span = <object>1 << 8 * dtype.itemsize
     if not -span // 2 <= whole < span:
@@ -62,17 +61,14 @@ cdef object decode(uint64_t bits, DataType dtype):
     return bits
 
 
-cdef class Atomic:
+cdef class Atomic(DenseAction):
     """The action of an atomic update of one word. Called on a view of the word, it returns the old value."""
-
-    cdef readonly str operation
-    cdef readonly object value, expected
-    cdef int op
 
     def __init__(self, str operation, value=0, expected=0):
         self.operation, self.op, self.value, self.expected = operation, OPERATIONS[operation], value, expected
+        self.operands = 1
 
-    def check(self, Region word not None):
+    cpdef check(self, Region word):
         """Raise what the update would raise, without making it."""
         self.check_at(word.dtype, word.allocation.offset + word.offset if word.allocation.window else
                       <size_t>word.allocation.data + word.offset)
@@ -84,15 +80,14 @@ cdef class Atomic:
             raise WrongType(f"atomic {self.operation} needs an integer, not {dtype}")
         return require_word(dtype, address)
 
-    def __call__(self, cnp.ndarray word not None):
-        cdef DataType dtype = data_type(<object>cnp.PyArray_DESCR(word))
-        cdef void *address = cnp.PyArray_DATA(word)
-        if cnp.PyArray_SIZE(word) != 1:
+    cdef object run(self, const Span *spans):
+        cdef DataType dtype = <DataType>spans[0].dtype
+        if spans[0].count != 1:
             raise ValueError("an atomic acts on one word")
-        self.check_at(dtype, <size_t>address)
+        self.check_at(dtype, <size_t>spans[0].data)
         cdef uint64_t operand = encode(self.value, dtype)
         cdef uint64_t expected = encode(self.expected, dtype) if self.op == OP_COMPARE_SWAP else 0
-        return decode(word_update(address, self.op, operand, expected, dtype.kind, dtype.itemsize), dtype)
+        return decode(word_update(spans[0].data, self.op, operand, expected, dtype.kind, dtype.itemsize), dtype)
 
     def __reduce__(self):
         return Atomic, (self.operation, self.value, self.expected)
@@ -100,8 +95,6 @@ cdef class Atomic:
 
 cdef class Accumulate:
     """The action of a copy that adds to its target, or keeps the minimum or maximum. Each element is atomic."""
-
-    cdef readonly str operation
 
     def __init__(self, str operation):
         self.operation = operation
@@ -130,19 +123,16 @@ cdef class Watch:
     `comparison` counts EQ, NE, GT, GE, LT, LE from 0. A non-zero entry of `excluded` leaves a word out.
     """
 
-    cdef readonly Region words
-    cdef readonly list pending, matched
-    cdef readonly object seen
-    cdef int comparison
-    cdef bint needs_all, one_value
-    cdef bytes values
-
     def __init__(self, Region words not None, int comparison, list values not None, list excluded, bint needs_all):
         if not (words.dense and words.reachable(False)) or len(values) not in (1, words.count):
             raise ValueError("a watch needs mapped words, and one value or one for each")
         require_word(words.dtype, <size_t>words.allocation.data + words.offset)
-        self.words, self.comparison, self.needs_all, self.one_value = words, comparison, needs_all, len(values) == 1
-        self.values = b"".join([(<object>encode(value, words.dtype)).to_bytes(8, "little") for value in values])
+        self.words, self.comparison, self.values, self.needs_all = words, comparison, values, needs_all
+        self.encoded = bytearray(8 * len(values))
+        cdef uint64_t *encoded = <uint64_t *><char *>self.encoded
+        cdef Py_ssize_t i
+        for i in range(len(values)):
+            encoded[i] = encode(values[i], words.dtype)
         self.pending = [i for i in range(words.count) if excluded is None or not excluded[i]]
         self.matched = []
 
@@ -150,13 +140,13 @@ cdef class Watch:
         """Look at the pending words once. True if the condition has been met, or there is no word to look at."""
         cdef DataType dtype = self.words.dtype
         cdef char *first = self.words.allocation.data + self.words.offset
-        cdef const char *values = self.values
+        cdef const uint64_t *values = <uint64_t *><char *>self.encoded
         cdef Py_ssize_t i, kept = 0
         cdef uint64_t bits, value
         for position in self.pending:
             i = position
             bits = word_load(first + i * dtype.itemsize, dtype.itemsize)
-            memcpy(&value, values + (0 if self.one_value else 8 * i), 8)
+            value = values[0 if len(self.values) == 1 else i]
             if word_compares(bits, self.comparison, value, dtype.kind, dtype.itemsize):
                 self.matched.append(position)
                 self.seen = decode(bits, dtype)
@@ -165,35 +155,6 @@ cdef class Watch:
                 kept += 1
         del self.pending[kept:]
         return kept == 0 or (not self.needs_all and len(self.matched) > 0)
-
-
-def plain_watch(DataType dtype, ivars, count, status, comparison, value):
-    """The Watch of a faultless wait for all of some words in global memory, with one small value. Otherwise None."""
-    if not (type(ivars) is Pointer and isinstance(count, int) and isinstance(comparison, int) and isinstance(value, int)
-            and 0 < count < 65536 and 0 <= comparison <= 5 and 0 <= value < 128):
-        return None
-    cdef Region mask = None, words = (<Pointer>ivars).region(count)
-    if not ((dtype is None or dtype is words.dtype) and words.dtype.kind <= K_UINT64 and words.reachable(False)
-            and words.allocation.window is not None and (words.allocation.offset + words.offset) % words.dtype.itemsize == 0):
-        return None
-    if status is not None:
-        if not (type(status) is Pointer and (<Pointer>status).dtype.kind == K_INT32):
-            return None
-        mask = (<Pointer>status).region(count)
-        if not mask.reachable(False):
-            return None
-    cdef Watch watch = Watch.__new__(Watch)
-    cdef uint64_t bits = value
-    cdef uint32_t excluded = 0
-    cdef Py_ssize_t i
-    watch.words, watch.comparison, watch.needs_all, watch.one_value = words, comparison, True, True
-    watch.values, watch.pending, watch.matched = (<char *>&bits)[:8], [], []
-    for i in range(words.count):
-        if mask is not None:
-            memcpy(&excluded, mask.allocation.data + mask.offset + 4 * i, 4)
-        if not excluded:
-            watch.pending.append(i)
-    return watch
 
 
 cdef class Bell:

@@ -1,3 +1,5 @@
+cimport cython
+
 from pyshmem.memory.allocations cimport Allocation, DataType
 
 cdef enum:
@@ -8,15 +10,19 @@ ctypedef struct Span:
     char *data
     Py_ssize_t count, itemsize
     int kind
+    void *dtype  # borrowed
 
 
+@cython.final
 cdef class Pointer:
     cdef readonly Allocation allocation
     cdef readonly Py_ssize_t offset
     cdef readonly DataType dtype
+    cpdef Pointer on(self, int pe)
     cpdef Region region(self, count)
 
 
+@cython.final
 cdef class Region:
     cdef readonly Allocation allocation
     cdef readonly DataType dtype
@@ -26,7 +32,8 @@ cdef class Region:
     cdef Py_ssize_t extents[MAX_AXES]
     cdef Py_ssize_t steps[MAX_AXES]
     cdef readonly bint dense
-    cdef bint reachable(self, bint writing) noexcept
+    cpdef bint reachable(self, bint writing) noexcept
+    cpdef check(self, str call, bint writing)
     cdef object make_view(self, array_type, bint writing)
 
 

@@ -53,6 +53,7 @@ cdef object not_indexed():
                          "set_value; for the address of an element, write p + i")
 
 
+@cython.final
 @cython.freelist(32)
 @cython.no_gc
 cdef class Pointer:
@@ -97,7 +98,7 @@ cdef class Pointer:
         """Whole elements between here and the allocation's end."""
         return (self.allocation.nbytes - self.offset) // self.dtype.itemsize
 
-    def on(self, int pe):
+    cpdef Pointer on(self, int pe):
         """The same symmetric address on another PE."""
         return point(self.allocation.on(pe), self.offset, self.dtype)
 
@@ -158,6 +159,7 @@ cdef inline Region start_region(Pointer pointer):
     return region
 
 
+@cython.final
 @cython.freelist(32)
 @cython.no_gc
 cdef class Region:
@@ -188,14 +190,16 @@ cdef class Region:
             return self.offset + self.indices.astype(np.intp) * self.dtype.itemsize
         return self.offset + sum([axis * step for axis, step in zip(np.indices(self.shape, sparse=True), self.strides)])
 
-    cdef bint reachable(self, bint writing) noexcept:
+    cpdef bint reachable(self, bint writing) noexcept:
         return (
             self.low >= 0 and self.high <= self.allocation.nbytes and self.allocation.usable()
             and self.indices is None and (self.allocation.writable or not writing)
         )
 
-    def check(self, str call, bint writing):
+    cpdef check(self, str call, bint writing):
         """Raise unless `call` may touch every byte of the region."""
+        if self.reachable(writing):
+            return
         cdef Allocation allocation = self.allocation
         verb = "writes" if writing else "reads"
         if allocation.freed is not None:
@@ -262,7 +266,7 @@ cdef class DenseAction:
             if view is None or not cnp.PyArray_IS_C_CONTIGUOUS(view):
                 raise ValueError("the operands must be contiguous arrays")
             dtype = data_type(<object>cnp.PyArray_DESCR(view))
-            spans[at] = Span(cnp.PyArray_BYTES(view), cnp.PyArray_SIZE(view), dtype.itemsize, dtype.kind)
+            spans[at] = Span(cnp.PyArray_BYTES(view), cnp.PyArray_SIZE(view), dtype.itemsize, dtype.kind, <void *>dtype)
         return self.run(spans)
 
 
@@ -273,7 +277,8 @@ cdef bint find_spans(Span *spans, tuple regions) noexcept:
         region = <Region>each
         if not region.dense:
             return False
-        spans[0] = Span(region.allocation.data + region.offset, region.count, region.dtype.itemsize, region.dtype.kind)
+        data, dtype = region.allocation.data + region.offset, region.dtype
+        spans[0] = Span(data, region.count, dtype.itemsize, dtype.kind, <void *>dtype)
         spans += 1
     return True
 

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
 
+from pyshmem.base.pipes import PipeID
 from pyshmem.errors import Error
+from pyshmem.events.routes import Route
 from pyshmem.memory.access import Action, Regions, run_irregular
 
 _HOST_SECONDS = 0.1  # how long a transfer of the host's can stay in flight, whatever the host does
@@ -17,8 +19,8 @@ _HOST_SECONDS = 0.1  # how long a transfer of the host's can stay in flight, wha
 @dataclass(eq=False, slots=True)
 class Transfer:
     core: object  # None for the host
-    channel: object  # an engine, or a context of the NumPy API
-    pipes: tuple[str, ...]  # those whose draining completes it
+    route: Route
+    pipes: tuple[PipeID, ...]  # those whose draining completes it
     peer: int
     call: str
     action: Action
@@ -31,6 +33,10 @@ class Transfer:
     serial: int = 0
     thread: int = field(default_factory=threading.get_ident)
     began: float = field(default_factory=time.monotonic)
+
+    @property
+    def queue(self) -> object:
+        return self.route.engine, self.route.context
 
 
 class InFlight:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from random import Random
 
-from pyshmem.base.frames import user_site
+from pyshmem.location.frames import user_site
 
 _SLOW_SECONDS = 0.02  # a slow PE's first pause on a line
 _LANDING_SECONDS = 0.004  # any PE's first pause on a line that completes transfers

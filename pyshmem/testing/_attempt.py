@@ -15,8 +15,8 @@ from _pytest.runner import runtestprotocol
 
 from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import DataRace, Error, PeerFailed
-from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
+from pyshmem.session import joined_world, renew_pe, this_pe, this_session
 from pyshmem.testing._reports import GRACE_SECONDS, Phase, phase_of
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Attempt:
     def pytest_runtest_setup(self) -> Generator[None]:
         __tracebackhide__ = True
         if self._owns_world:
-            this_pe().joined_world()
+            joined_world()
         self._in_user_code = True
         try:
             yield
@@ -82,7 +82,7 @@ class Attempt:
             self._drain_streams()
         except (Exception, pytest.fail.Exception) as error:
             self._in_user_code = False
-            if (checker := this_pe().checker) is not None:
+            if (checker := this_session().checker) is not None:
                 checker.explain_failure(error)
             raise
         finally:
@@ -94,7 +94,7 @@ class Attempt:
         self._body_is_over.set()
         yield
         if self._owns_world and not self._has_raised:
-            this_pe().leave()
+            this_session().leave()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, pytest.TestReport, Any]:

@@ -14,9 +14,9 @@ import pytest
 
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.fabric.mpi import Job, running_mpi
-from pyshmem.fabric.pe import renew_pe, this_pe
 from pyshmem.fabric.status import ServiceThread
 from pyshmem.fabric.waits import Until
+from pyshmem.session import renew_pe, this_pe
 from pyshmem.testing._attempt import Attempt
 from pyshmem.testing._marker import Requirements, requirements_of
 from pyshmem.testing._reports import (

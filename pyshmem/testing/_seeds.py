@@ -55,7 +55,7 @@ class Seeds:
 
 
 def _reseed(seed: int | None) -> None:
-    if module := sys.modules.get("pyshmem.fabric.pe"):
-        pe = module.this_pe()
-        pe.complete_transfers()
-        pe.use_seed(seed)
+    if module := sys.modules.get("pyshmem.session"):
+        session = module.this_session()
+        session.complete_transfers()
+        session.use_seed(seed)

@@ -159,8 +159,8 @@ class Worker:
             self._channel.send(messages.RankError(f"{type(news).__name__}: {news}"))
 
     def _listen(self) -> None:
-        from pyshmem.fabric.pe import this_pe
         from pyshmem.fabric.status import is_in_debugger
+        from pyshmem.session import this_pe
 
         while (request := self._channel.receive()) is not None:
             if isinstance(request, messages.RunTest):

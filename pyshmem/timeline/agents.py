@@ -1,37 +1,74 @@
+# Compiled: a traced run passes here for every instruction and flag.
 """One agent's tape while it is recorded, kept free of the polls whose number depends on the schedule."""
 
+from typing import Any, final
+
+from pyshmem.machine.launch import Launch
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.pointers import Region
 from pyshmem.timeline.costs import Costs
-from pyshmem.timeline.scribe import Record
-from pyshmem.timeline.steps import CoreBarrier, Kernel
-from pyshmem.timeline.tape import Quota, Tape
+from pyshmem.timeline.steps import CoreBarrier, Kernel, Place
+from pyshmem.timeline.tape import FLAG_SLOTS, Quota, Tape
 
 _MOST_POLLED = 256  # words that one loop may poll
 
 
+@final
 class KernelRecord:
+    kernel: Kernel
+    number: int
+    cores: list[Any]
+    barriers: dict[object, CoreBarrier]
+
     def __init__(self, kernel: Kernel, number: int) -> None:
-        self.kernel, self.number = kernel, number
-        self.cores: list[object] = []
-        self.barriers: dict[object, CoreBarrier] = {}
+        self.kernel, self.number, self.cores, self.barriers = kernel, number, [], {}
 
 
-class AgentRecord(Record):
-    def __init__(self, quota: Quota, costs: Costs, launch: KernelRecord | None = None, is_cube: bool = False) -> None:
-        self.tape, self.costs, self.launch = Tape(quota), costs, launch
-        self.launch_number = launch.number if launch else 0
-        self.durations, self.polls = costs.durations[is_cube], {}
-        self.is_cube, self.syncs_scalars = is_cube, False
-        self.rounds: dict[object, int] = {}  # of each core barrier
-        self.barrier: CoreBarrier | None = None  # the one that it is in
-        self.last_lanes: dict[object, int] = {}  # those that have used each buffer, if the compiler orders them
-        self.slots: dict[object, int] = {}  # of the flags that have a name instead of an id
+@final
+class AgentRecord:
+    tape: Tape
+    pe: int
+    costs: Costs
+    launch: KernelRecord | None
+    is_cube: bool
+    syncs_all: bool
+    syncs_scalars: bool
+    polls: dict[tuple[object, ...], int]  # where each read starts on the tape, since the last real work
+    rounds: dict[object, int]  # of each core barrier
+    barrier: CoreBarrier | None  # the one that it is in
+    last_lanes: dict[object, int]  # those that have used each buffer, if the compiler orders them
+    _slots: dict[object, int]
+
+    def __init__(self, quota: Quota, pe: int, costs: Costs, launch: KernelRecord | None, is_cube: bool) -> None:
+        self.tape, self.pe, self.costs, self.launch, self.is_cube = Tape(quota), pe, costs, launch, is_cube
+        self.polls, self.rounds, self.last_lanes, self._slots = {}, {}, {}, {}
+
+    def follow_options(self, launch: Launch) -> None:
+        """Each kernel of a SuperKernel is compiled with its own."""
+        self.syncs_all, self.syncs_scalars = launch.insert_sync, launch.auto_sync and not self.is_cube
+
+    def slot(self, key: object) -> int:
+        """The number of a key that the core's pipes release and acquire."""
+        return self._slots.setdefault(key, len(self._slots) % FLAG_SLOTS)
+
+    def place_of(self, region: Region) -> Place:
+        """Only the cores of one launch can wait for each other in memory that is not symmetric."""
+        allocation: Allocation = region.allocation
+        if allocation.window is None:
+            return self.pe, -self.launch.number if self.launch else 0, allocation.address + region.low
+        return allocation.pe, allocation.window.number, allocation.offset + region.low
+
+    def did_work(self) -> None:
+        """So its reads until now were no polls."""
+        if self.polls:
+            self.polls.clear()
 
     def polled(self, key: tuple[object, ...]) -> None:
         """If this read repeats one, the earlier was in vain: drop it, with the rest of its turn of the loop."""
         polls = self.polls
         if key in polls:
             start = polls.pop(key)
-            stop = min((at for at in polls.values() if at > start), default=len(self.tape))
+            stop = min([at for at in polls.values() if at > start], default=len(self.tape))
             self.tape.cut(start, stop)
             for other, at in polls.items():
                 if at > start:

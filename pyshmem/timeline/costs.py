@@ -1,7 +1,7 @@
 """The cost model's constants, each with its source. None has been calibrated on hardware."""
 
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from pyshmem.base.chips import CHIPS, Chip
 
@@ -51,16 +51,20 @@ class Costs:
     def __init__(self, chip: Chip) -> None:
         cycle = 1e6 / chip.clock_mhz
         self.chip = chip
-        self.durations: tuple[dict[object, Any], ...] = {}, {}  # those worked out so far: on vector and on cube cores
+        self.cycle = round(cycle)
+        self.of, self.staged = lru_cache(4096)(self._of), lru_cache(4096)(self._staged)
         self.ps: dict[str, float] = {}
         for name, constant in CONSTANTS.items():
             value, unit = getattr(constant, chip.generation), constant.unit
             is_rate = "/" in unit
             self.ps[name] = (cycle if "cycle" in unit else 1000) * (1 / value if is_rate else value)
 
-    def of(self, latency: str, rate: str = "", amount: float = 0) -> int:
+    def _of(self, latency: str, rate: str = "", amount: float = 0) -> int:
         """Whole picoseconds, so that sums do not depend on their order."""
         return round(self.ps[latency] + (amount * self.ps[rate] if rate else 0))
+
+    def _staged(self, nbytes: int, pieces: int, reading: str) -> int:
+        return pieces * (self.of(reading) + self.of("write")) + round(nbytes * self.ps["staged"])
 
 
 @cache

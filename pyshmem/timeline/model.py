@@ -3,12 +3,12 @@
 Native code plays the steps that come in great numbers. Those between streams and between cores are played here.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 
 from pyshmem.base.garbage import without_collection
-from pyshmem.base.pipes import ALL, CUBE, VECTOR
+from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.fabric.hang_report import Row
 from pyshmem.timeline.costs import costs_of
 from pyshmem.timeline.landings import Words
@@ -17,17 +17,13 @@ from pyshmem.timeline.rendezvous import Gathering, Launches, Meetings
 from pyshmem.timeline.result import Timeline
 from pyshmem.timeline.simulation import Gate, Simulation
 from pyshmem.timeline.steps import (
-    EVERY_LANE,
     PIPES,
     Await,
     CoreBarrier,
-    CoreId,
     Kernel,
     Log,
-    Lower,
-    Meeting,
     Post,
-    Raise,
+    TeamStep,
     WordsWait,
 )
 from pyshmem.timeline.tape import Tape
@@ -41,14 +37,13 @@ def play(logs: Sequence[Log], stuck: Sequence[Row] = ()) -> Timeline:
     return _Model(logs).run(stuck)
 
 
-class _Run:
-    """What the cores of one launch share."""
+class _Posts:
+    """Those of one key. They may be played in any order."""
 
     def __init__(self) -> None:
-        self.barriers: dict[object, Gathering] = {}
-        self.raised: dict[object, dict[CoreId, deque[int]]] = defaultdict(partial(defaultdict, deque))
-        self.flags: dict[object, Gate] = defaultdict(Gate)  # by flag, receiver and count
-        self.counts: Counter[object] = Counter()
+        self.early: dict[int, int] = {}  # the times of those that have overtaken an earlier one
+        self.count = self.latest = 0
+        self.gates: dict[int, Gate] = defaultdict(Gate)  # by how many have come
 
 
 class _Model:
@@ -56,8 +51,8 @@ class _Model:
         self._logs = {log.pe: log for log in logs}
         self._timeline = Timeline(logs)
         self._loop = Simulation()
-        self._posts: dict[object, Gate] = defaultdict(Gate)
-        self._runs: dict[object, _Run] = defaultdict(_Run)
+        self._posts: dict[tuple[int, int], _Posts] = defaultdict(_Posts)  # by PE and key
+        self._barriers: dict[object, Gathering] = {}
         self._hosts: dict[tuple[int, str], Agent] = {}  # threads and streams, by PE and name
         self._stage = stage = Stage(self._loop, _words(logs), self._timeline, {log.pe: log.server for log in logs})
         self._launches, self._meetings = Launches(stage, (CUBE, VECTOR), _rates_of), Meetings(stage)
@@ -68,10 +63,8 @@ class _Model:
                 Post: self._post,
                 Await: self._await,
                 Kernel: self._launches.play,
-                Meeting: self._meetings.play,
+                TeamStep: self._meetings.play,
                 CoreBarrier: self._core_barrier,
-                Raise: self._raise,
-                Lower: self._lower,
                 WordsWait: Agent.wait_for_words,
             }
         )
@@ -98,20 +91,22 @@ class _Model:
             return self._timeline.track(row.pe, name, number), began
         return agent.track, max(agent.ready(0), began)
 
-    # Between streams
-
     def _post(self, agent: Agent, step: Post) -> Process:
-        self._loop.open(self._posts[agent.pe, step.key], agent.ready(EVERY_LANE))
+        posts = self._posts[agent.pe, step.key]
+        posts.early[step.number] = agent.ready(step.lanes)
+        while posts.count in posts.early:
+            posts.latest, posts.count = max(posts.latest, posts.early.pop(posts.count)), posts.count + 1
+            self._loop.open(posts.gates[posts.count], posts.latest)
         yield from ()
 
     def _await(self, agent: Agent, step: Await) -> Process:
-        return agent.wait_at(self._posts[agent.pe, step.key], agent.ready(0))
-
-    # Between the cores of a launch
+        return agent.wait_at(
+            self._posts[agent.pe, step.key].gates[step.posts], agent.ready(1 << agent.lane), step.delay
+        )
 
     def _core_barrier(self, agent: Agent, step: CoreBarrier) -> Process:
         start = agent.ready(0)
-        barrier = self._runs[agent.run].barriers.setdefault(step.key, Gathering(step.expected))
+        barrier = self._barriers.setdefault((agent.run, step.key), Gathering(step.expected))
         if barrier.arrive(agent.ready(PIPES)):
             time = barrier.latest + agent.rates.costs.of("core barrier")
             for meeting in step.meetings:
@@ -120,30 +115,6 @@ class _Model:
                 time = gate.time
             self._loop.open(barrier.gate, time)
         yield from agent.wait_at(barrier.gate, start)
-
-    def _raise(self, agent: Agent, step: Raise) -> Process:
-        run, lane = self._runs[agent.run], agent.lane
-        time = agent.ready(PIPES if lane == ALL else 1 << lane)
-        yield time
-        if step.senders:
-            raised = run.raised[step]
-            raised[agent.core].append(time)
-            if len(raised) < len(step.senders) or not all(raised.values()):
-                return
-            time = max([times.popleft() for times in raised.values()])
-        is_barrier = len(step.senders) > 1 and set(step.senders) <= set(step.receivers)
-        time += agent.rates.costs.of("core barrier" if is_barrier else "cross-core flag")
-        for receiver in step.receivers:
-            run.counts["raised", step.flag, receiver] += 1
-            gate = run.flags[step.flag, receiver, run.counts["raised", step.flag, receiver]]
-            self._loop.open(gate, time)
-
-    def _lower(self, agent: Agent, step: Lower) -> Process:
-        run, receiver = self._runs[agent.run], None if step.is_anyones else agent.core
-        start = agent.ready(1 << agent.lane)
-        yield start
-        run.counts["lowered", step.flag, receiver] += 1
-        yield from agent.wait_at(run.flags[step.flag, receiver, run.counts["lowered", step.flag, receiver]], start)
 
 
 @cache

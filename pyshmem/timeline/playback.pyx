@@ -7,7 +7,7 @@ from libc.math cimport llrint
 from pyshmem.timeline.landings cimport Landing, Memory, Word, Words
 from pyshmem.timeline.simulation cimport Gate, Simulation
 from pyshmem.timeline.tape cimport (
-    LANES, NO_UPDATE, RUN, SET, SHARED, SLOTS, SMALL, TRANSFER, WAIT, Rows, Step, Tape, Transfer,
+    LANES, NO_UPDATE, RUN, SET, SHARED, FLAG_SLOTS, SMALL, TRANSFER, WAIT, Rows, Step, Tape, Transfer,
 )
 
 from functools import partial
@@ -123,9 +123,9 @@ cdef class Agent:
         self.times[self.lane] = max(end, self.times[self.lane])
         return self.stage.show(self.track, self.lane, start, end, self.label, size, kind) if end > start else 0
 
-    def wait_at(self, Gate gate not None, int64_t start):
+    def wait_at(self, Gate gate not None, int64_t start, int64_t delay=0):
         yield gate
-        self.note(WAITING, start, gate.time)
+        self.note(WAITING, start, gate.time + delay)
 
     def play(self, Tape tape not None, Gate end=None):
         """The agent's process. It opens `end` once every lane is idle."""
@@ -159,11 +159,11 @@ cdef class Agent:
             self.times[step.lane] = start + step.amount
             return self.stage.show(self.track, step.lane, start, start + step.amount, step.label, step.size, WORK)
         if (step.op == SET or step.op == WAIT) and not self.flags:
-            self.flags = <int64_t *>PyMem_Calloc(SLOTS, sizeof(int64_t))
+            self.flags = <int64_t *>PyMem_Calloc(FLAG_SLOTS, sizeof(int64_t))
             if not self.flags:
                 raise MemoryError
         if step.op == SET:
-            self.flags[step.amount] = start
+            self.flags[step.amount] = max(start, self.flags[step.amount])
             return 0
         cdef int64_t end = self.flags[step.amount] if step.op == WAIT else self.ready(step.amount)
         return self.note(WAITING, start, end) if end > start else 0

@@ -1,284 +1,258 @@
-"""The observer that writes a PE's tapes."""
+# Compiled: a traced run passes here for every event.
+"""The timeline's observer, which writes a PE's tapes."""
 
 import threading
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import final
 
 from pyshmem.base.chips import DEFAULT_CHIP
-from pyshmem.base.events import Access, Sync
-from pyshmem.base.pipes import ALL, CUBE, FIX, OWNER_OF, M, PipeID, S
+from pyshmem.events.kinds import (
+    Access,
+    Acquire,
+    Arrive,
+    Begin,
+    Complete,
+    Drain,
+    Event,
+    Fork,
+    Join,
+    Leave,
+    Release,
+    SubKernel,
+    Waited,
+)
+from pyshmem.events.routes import DIRECT
+from pyshmem.events.terms import Among, Meeting, Reach
 from pyshmem.fabric.pe import PE
-from pyshmem.fabric.signals import WordWait
-from pyshmem.fabric.teams import Team
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core
-from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
-from pyshmem.machine.streams import Mark, Stream, Task
-from pyshmem.memory.allocations import DataType
-from pyshmem.memory.pointers import Region
-from pyshmem.timeline.accesses import Instruction, multiplying, record_access, staged
+from pyshmem.memory.atomics import Watch
+from pyshmem.timeline.accesses import record_access
 from pyshmem.timeline.agents import AgentRecord, KernelRecord
 from pyshmem.timeline.costs import costs_of
-from pyshmem.timeline.scribe import PIPE_COUNT, Scribe, place_of
 from pyshmem.timeline.steps import (
     ENGINE_LANES,
-    MATMUL_LANE,
+    EVERY_LANE,
     PIPES,
     Await,
     CoreBarrier,
-    CoreId,
     Kernel,
+    Label,
     Log,
-    Lower,
-    Meeting,
     Post,
-    Raise,
+    TeamStep,
     WordsWait,
     packed,
 )
-from pyshmem.timeline.tape import FLAG_SLOTS, FOLLOW, RUN, SET, WAIT, Quota
+from pyshmem.timeline.tape import ALL, FOLLOW, HOST_LANE, SET, WAIT, Quota, S
 
-Site = tuple[str, int] | None
-_NAMED_FLAGS = PIPE_COUNT**2 * 16  # their slots follow those of the flags with ids
-_WAIT_NAMES = {one * PIPE_COUNT + other: f"wait_flag {one.label}_{other.label}" for one in PipeID for other in PipeID}
-_COLLECTIVES = ("allgather", "allreduce", "alltoall", "broadcast", "reduce_scatter")
+_PIPES = Reach.PIPES
+_DECIDED_BY_THE_RUN = Reach.WORD, Reach.LOCK  # the updates of their words, and the waits for those, take the time
 
 
-class Recorder(Scribe):
-    """A synchronisation of kind K is recorded by the method `on_K`. Kinds that have none take no time."""
+@final
+class Recorder:
+    """A core that began before the recording has no record. Nor has any agent, once the quota is used up."""
+
+    quota: Quota
+    _pe: PE
+    _chip: str
+    _server: str
+    _labels: dict[Label, int]
+    _cores: dict[Core, AgentRecord]
+    _hosts: dict[str, AgentRecord]  # threads and streams, by name
+    _launches: dict[Launch, KernelRecord]
+    _posts: dict[object, tuple[int, list[AgentRecord]]]  # by key: its number, and who has released it
+    _counts: dict[object, int]
 
     def __init__(self, pe: PE, room: int) -> None:
-        handlers = {name[3:]: getattr(self, name) for name in dir(Recorder) if name.startswith("on_")}
-        handlers |= {call: partial(self._on_collective, call) for call in _COLLECTIVES}
-        super().__init__(pe, Quota(room), handlers, _WAIT_NAMES, OWNER_OF, WordsWait)
-        self._pe = pe
-        self._hosts: dict[str, AgentRecord] = {}  # threads and streams, by name
-        self._launches: dict[Launch, KernelRecord] = {}
-        self._keys: dict[int, tuple[int, object]] = {}  # of tasks and marks, by their ids, which holding them reserves
-        self._counts: Counter[object] = Counter()
-        self._server = ""
-        self._chip = pe.settings.chip or DEFAULT_CHIP.name
-
-    @property
-    def scribe(self) -> Scribe:
-        """A PE that has no other observer calls this directly."""
-        return self
-
-    def __call__(self, event: Access | Sync) -> None:
-        if isinstance(event, Access):
-            self.issued(event.agent, *event[2:9], event.site)
-        else:
-            # Between the members of a SuperKernel, the record's line is the better stand-in: it is the last member's.
-            is_stand_in = isinstance(event.agent, Core) and event.site is event.agent.launch.site
-            self.note(event.agent, None if is_stand_in else event.site, event.kind, event.subject)
+        self.quota, self._pe, self._chip, self._server = Quota(room), pe, pe.settings.chip or DEFAULT_CHIP.name, ""
+        self._labels, self._cores, self._hosts, self._launches, self._posts, self._counts = {}, {}, {}, {}, {}, {}
 
     def log(self) -> Log:
-        world, me = self._pe.world, self.me
+        world, me = self._pe.world, self._pe.number
         if world is not None:
-            host = next(number for number, pes in enumerate(world.hosts) if me in pes)
-            self._server = world.servers[me] if world.servers else f"host {host}"
+            self._server = world.servers[me] if world.servers else f"host {world.hosts.index(world.neighbours)}"
         tapes = {name: agent.tape for name, agent in tuple(self._hosts.items())}
-        return Log(me, self._chip, self._server, tapes, list(self.labels), self.quota.left <= 0)
+        return Log(me, self._chip, self._server, tapes, list(self._labels), self.quota.left <= 0)
 
     def packed(self) -> bytes:
         while True:
-            with suppress(RuntimeError):  # a core has started meanwhile
+            try:
                 return packed(self.log())
+            except RuntimeError:  # a core has started meanwhile
+                continue
 
-    # What the scribe asks
-
-    def record_of(self, agent: Any) -> AgentRecord | None:
-        if isinstance(agent, Core):
-            return self._new_core(agent)
-        if agent is not None:
-            record = self._host(str(agent))
-            record.site = agent.site
-            return record
-        thread = threading.current_thread()
-        return self._host("host" if thread is threading.main_thread() else f"host thread {thread.name}")
-
-    def record_access(self, agent: AgentRecord, *fields: Any) -> int | None:
-        return record_access(agent, self.me, Instruction(*fields[:-1]), fields[-1])
-
-    def put_signal_durations(self, agent: AgentRecord, nbytes: int, staging: int, adds: bool) -> tuple[int, int]:
-        signal = agent.costs.of("write", "core to GM", 4) if adds else agent.costs.of("write")
-        return staged(agent.costs, nbytes, staging), signal
-
-    def _host(self, name: str) -> AgentRecord:
-        if name not in self._hosts:
-            self._hosts[name] = AgentRecord(self.quota, costs_of(self._chip))
-        return self._hosts[name]
-
-    def _new_core(self, core: Core) -> AgentRecord | None:
-        launch = self._launches.get(core.launch)
-        if launch is None:  # it began before the recording
+    def _record(self, event: Event) -> AgentRecord | None:
+        if self.quota.left <= 0:
             return None
-        agent = self.records[core] = AgentRecord(self.quota, costs_of(core.launch.chip.name), launch, core.kind == CUBE)
-        self.on_sub_kernel_start(agent, None, core.launch)
-        launch.kernel.tapes[core.kind, core.index] = agent.tape
-        launch.cores.append(core)
+        if type(event.agent) is Core:
+            return self._cores.get(event.agent)
+        name = _name_of_host() if event.agent is None else str(event.agent)
+        agent: AgentRecord | None = self._hosts.get(name)
+        if agent is None:
+            agent = self._hosts[name] = AgentRecord(self.quota, 0, costs_of(self._chip), None, False)
+        agent.pe = self._pe.number  # init may have changed it
         return agent
 
+    def _label(self, call: str, site: Site | None) -> int:
+        """The number of a call on a line. A step with no call is not shown."""
+        if not call:
+            return -1
+        return self._labels.setdefault((call, site[0], site[1]) if site else (call, "", 0), len(self._labels))
+
+    def _share(self, agent: AgentRecord, step: object, call: str, site: Site | None, lane: int = 0) -> None:
+        """Add a step that involves other agents."""
+        agent.did_work()
+        agent.tape.share(step, lane, self._label(call, site))
+
     def _next(self, series: object) -> int:
-        self._counts[series] += 1
-        return self._counts[series]
+        count = self._counts[series] = self._counts.get(series, 0) + 1
+        return count
 
-    # Within a core
+    # Work, and waiting for it
 
-    def on_data_sync_barrier(self, agent: AgentRecord, site: Site, *_: object) -> None:
-        agent.tape.add(FOLLOW, S, PIPES, self.label("data_sync_barrier", site))
+    def on_access(self, event: Access) -> None:
+        if (event.route is DIRECT or event.route.is_timed) and (agent := self._record(event)) is not None:
+            record_access(agent, event, self._label(event.call, event.site))
 
-    def on_quiet(self, agent: AgentRecord, site: Site, engine: object, *_: object) -> None:
-        lanes = PIPES if engine == "MTE" else 1 << ENGINE_LANES.get(str(engine), ENGINE_LANES["host"])
-        agent.tape.add(FOLLOW, S, lanes, self.label("quiet", site))
+    def on_drain(self, event: Drain) -> None:
+        """One pipe's instructions do not overlap here anyway."""
+        pipe: int = event.pipe
+        if pipe == ALL and (agent := self._record(event)) is not None:
+            agent.tape.add(FOLLOW, S, PIPES, self._label(event.call, event.site))
 
-    def on_unit_flag_set(self, agent: AgentRecord, site: Site, pipe: PipeID, mode: int, *used: Region) -> None:
-        agent.tape.add(SET, pipe, _unit_slot(agent, pipe, used), 0)
+    def on_complete(self, event: Complete) -> None:
+        if (agent := self._record(event)) is not None:
+            agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES[event.engine], self._label("quiet", event.site))
 
-    def on_unit_flag_wait(self, agent: AgentRecord, site: Site, pipe: PipeID, mode: int, *used: Region) -> None:
-        slot = _unit_slot(agent, FIX if pipe is M else M, used)
-        agent.tape.add(WAIT, pipe, slot, self.label("unit flag", site))
+    def on_flush(self, event: Event) -> None:
+        """The scalar cache is not modelled."""
 
-    def on_pipe_acquire(self, agent: AgentRecord, site: Site, pipe: PipeID, name: tuple[str, ...]) -> None:
-        agent.tape.add(WAIT, pipe, _named_slot(agent, name), self.label(name[0], site))
+    def on_fence(self, event: Event) -> None:
+        """A lane keeps its order anyway."""
 
-    def on_pipe_release(self, agent: AgentRecord, site: Site, pipe: PipeID, name: object) -> None:
-        agent.tape.add(SET, pipe, _named_slot(agent, name), 0)
+    def on_allocate(self, event: Event) -> None:
+        """The queue's flags take the time."""
 
-    def on_cube_request(self, agent: AgentRecord, site: Site, macs: int, dtype: DataType) -> None:
-        label = self.label("Matmul", site)
-        agent.polls.clear()
-        agent.tape.add(RUN, MATMUL_LANE, multiplying(agent, macs, dtype.bitwidth / 8), label, macs)
-        agent.tape.add(FOLLOW, S, 1 << MATMUL_LANE, label)
+    def on_free(self, event: Event) -> None:
+        """Likewise."""
 
-    # Between the cores of a launch
+    def on_conflict(self, event: Event) -> None:
+        """A race takes no time."""
 
-    def on_sub_kernel_start(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
-        """Each kernel of a SuperKernel is compiled with its own options."""
-        agent.site = launch.site
-        agent.syncs_all, agent.syncs_scalars = launch.insert_sync, launch.auto_sync and not agent.is_cube
+    # One agent after another
 
-    def on_core_barrier_arrive(
-        self, agent: AgentRecord, site: Site, launch: Launch, kinds: tuple[str, ...], expected: int, *_: object
-    ) -> None:
-        assert agent.launch is not None
-        agent.rounds[kinds, expected] = count = agent.rounds.get((kinds, expected), 0) + 1
-        key = kinds, expected, count
-        agent.barrier = agent.launch.barriers.setdefault(key, CoreBarrier(key, expected, []))
-        self.share(agent, agent.barrier, "barrier of cores", site)
+    def on_release(self, event: Release) -> None:
+        if (agent := self._record(event)) is None:
+            return
+        lane: int = event.pipe or S
+        if event.reach is _PIPES:
+            agent.tape.add(SET, lane, agent.slot(event.key), 0)
+        elif event.reach not in _DECIDED_BY_THE_RUN:
+            number, releasers = self._posts.setdefault(event.key, (len(self._posts), []))
+            lanes = EVERY_LANE if event.pipe is None else 1 << lane
+            self._share(agent, Post(number, len(releasers), lanes), "", None, lane)
+            releasers.append(agent)
 
-    def on_core_barrier_leave(self, agent: AgentRecord, site: Site, *_: object) -> None:
-        agent.barrier = None
+    def on_acquire(self, event: Acquire) -> None:
+        if (agent := self._record(event)) is None:
+            return
+        lane: int = event.pipe or S
+        if event.reach is _PIPES:
+            agent.tape.add(WAIT, lane, agent.slot(event.key), self._label(event.call, event.site))
+        elif event.reach not in _DECIDED_BY_THE_RUN and event.key in self._posts:
+            number, releasers = self._posts[event.key]
+            cost = "core barrier" if len(releasers) > 1 and agent in releasers else "cross-core flag"
+            delay = agent.costs.of(cost) if event.reach is Reach.CORES else 0
+            self._share(agent, Await(number, len(releasers), delay), event.call, event.site, lane)
 
-    def on_cross_core_set(
-        self,
-        agent: AgentRecord,
-        site: Site,
-        launch: Launch,
-        flag: int,
-        pipe: PipeID,
-        senders: Sequence[CoreId],
-        receivers: Sequence[CoreId],
-    ) -> None:
-        self.share(agent, Raise(flag, tuple(senders), tuple(receivers)), "cross_core_set_flag", site, pipe)
+    def on_waited(self, event: Waited) -> None:
+        watch: Watch = event.watch
+        if (agent := self._record(event)) is None:
+            return
+        pe, window, first = place = agent.place_of(watch.words)
+        if event.is_test:
+            agent.polled((self._label(event.call, event.site), place, S))
+        if watch.matched and not (watch.needs_all and watch.pending):
+            given = [int(value) if hasattr(value, "__index__") else float(value) for value in watch.values]
+            places, dtype = sorted(watch.matched + watch.pending), watch.words.dtype
+            addresses, values = (
+                [first + at * dtype.itemsize for at in places],
+                [given[at % len(given)] for at in places],
+            )
+            fields = pe, window, addresses, values, dtype.name, watch.comparison, watch.needs_all, False
+            self._share(agent, tuple.__new__(WordsWait, fields), event.call, event.site)
 
-    def on_cross_core_wait(self, agent: AgentRecord, site: Site, launch: Launch, flag: int, pipe: PipeID) -> None:
-        call = "cross_core_wait_flag"
-        if isinstance(launch, SuperLaunch) and (before := launch.awaited_by(flag)):
-            call, site = f"barrier after {before.name}", before.site
-        self.share(agent, Lower(flag, False), call, site, pipe)
+    # Meetings
 
-    def on_mailbox_post(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
-        self.share(agent, Raise(repr(mailbox), (), (None,)), "post to a core", site, ALL)
-
-    def on_mailbox_take(self, agent: AgentRecord, site: Site, launch: Launch, mailbox: object) -> None:
-        self.share(agent, Lower(repr(mailbox), True), "wait for a core", site)
-
-    # Launches, streams and events
-
-    def on_launch(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
-        shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
-        kernel = Kernel(launch.name, launch.chip.name, *shape, {})
-        self._chip = launch.chip.name
-        self._launches[launch] = KernelRecord(kernel, self._next("launches"))
-        self.share(agent, kernel, launch.name, launch.site)
-
-    def on_launch_end(self, agent: AgentRecord, site: Site, launch: Launch) -> None:
-        if launch in self._launches:
-            cores = self._launches.pop(launch).cores
-            while cores:
-                del self.records[cores.pop()]
-
-    def on_stream_submit(self, agent: AgentRecord, site: Site, stream: Stream, task: Task) -> None:
-        if task.work is not None:
-            self._post(agent, task)
-
-    def on_stream_task(self, agent: AgentRecord, site: Site, stream: Stream, task: Task) -> None:
-        key, _ = self._keys.pop(id(task), (None, None))
-        agent.polls.clear()
-        agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES["host"], -1)
-        if key is not None:
-            agent.tape.share(Await(key), S, -1)
-
-    def on_stream_synchronise(self, agent: AgentRecord, site: Site, stream: Stream) -> None:
-        if str(stream) in self._hosts:
-            key = self._next("posts")
-            self._hosts[str(stream)].tape.share(Post(key), S, -1)
-            self.share(agent, Await(key), f"synchronise {stream}", site)
-
-    def on_event_record(self, agent: AgentRecord, site: Site, mark: Mark) -> None:
-        self._post(agent, mark)
-
-    def on_event_wait(self, agent: AgentRecord, site: Site, mark: Mark | None) -> None:
-        if id(mark) in self._keys:
-            self.share(agent, Await(self._keys[id(mark)][0]), "wait for an event", site)
-
-    def _post(self, agent: AgentRecord, subject: object) -> None:
-        key = self._next("posts")
-        self._keys[id(subject)] = key, subject
-        agent.polls.clear()
-        agent.tape.share(Post(key), S, -1)
-
-    # Between PEs
-
-    def on_test(self, agent: AgentRecord, site: Site, wait: WordWait) -> None:
-        agent.polled((self.label(wait.call, site), place_of(agent, self.me, wait.watch.words), S))
-        if not (wait.needs_all and wait.watch.pending):
-            self.on_wait(agent, site, wait)
-
-    def on_team_barrier_arrive(self, agent: AgentRecord, site: Site, team: Team, number: int, kind: str) -> None:
-        meeting = Meeting(("device", team.handle, self._next(("device", team.handle, team.members))), team.members)
-        if agent.barrier is not None:  # which core meets the other PEs depends on the schedule
-            agent.barrier.meetings.append(meeting)
+    def on_arrive(self, event: Arrive) -> None:
+        meeting = event.meeting
+        if meeting.among is Among.HOSTS or (agent := self._record(event)) is None:
+            return
+        if meeting.among is Among.CORES:
+            assert agent.launch is not None
+            count = agent.rounds[meeting.name] = agent.rounds.get(meeting.name, 0) + 1
+            key = meeting.name, count
+            agent.barrier = agent.launch.barriers.setdefault(key, CoreBarrier(key, meeting.size, []))
+            self._share(agent, agent.barrier, meeting.call, event.site)
+        elif agent.barrier is not None:  # which core meets the other PEs depends on the schedule
+            agent.barrier.meetings.append(self._team_step(agent, meeting))
         else:
-            self.share(agent, meeting, f"{kind} of PEs", site)
+            self._share(agent, self._team_step(agent, meeting), meeting.call, event.site)
 
-    def on_barrier(self, agent: AgentRecord, site: Site, team: Team, *_: object) -> None:
-        agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES["host"], self.label("barrier", site))
-        self._meet(agent, site, "barrier", team, ())
+    def on_leave(self, event: Leave) -> None:
+        """The hosts' meeting counts only now, as they may have given it up."""
+        meeting = event.meeting
+        if (agent := self._record(event)) is None:
+            return
+        if meeting.among is Among.CORES:
+            agent.barrier = None
+        elif meeting.among is Among.HOSTS:
+            if meeting.completes:
+                agent.tape.add(FOLLOW, S, 1 << HOST_LANE, self._label(meeting.call, event.site))
+            self._share(agent, self._team_step(agent, meeting), meeting.call, event.site)
 
-    def on_sync(self, agent: AgentRecord, site: Site, team: Team, *_: object) -> None:
-        self._meet(agent, site, "sync", team, ())
+    def _team_step(self, agent: AgentRecord, meeting: Meeting) -> TeamStep:
+        name, sent = (meeting.among is Among.HOSTS, meeting.name), meeting.exchange.sent if meeting.exchange else 0
+        sends = tuple([(pe, sent) for pe in meeting.pes if pe != agent.pe]) if sent else ()
+        return TeamStep((name, self._next((name, meeting.pes))), meeting.pes, sends)
 
-    def _on_collective(self, call: str, agent: AgentRecord, site: Site, *subject: Any) -> None:
-        """Each PE sends straight to each other. An allreduce is a reduce-scatter and an allgather."""
-        team, _, source, root = subject[:4]
-        share = source.nbytes // team.size
-        each = {"allgather": source.nbytes, "broadcast": source.nbytes * (root == team.rank), "allreduce": 2 * share}
-        nbytes = each.get(call, share)
-        self._meet(agent, site, call, team, tuple((pe, nbytes) for pe in team.members if nbytes and pe != self.me))
+    # Launches
 
-    def _meet(self, agent: AgentRecord, site: Site, call: str, team: Team, sends: tuple[tuple[int, int], ...]) -> None:
-        key = "host", team.handle, self._next(("host", team.handle, team.members))
-        self.share(agent, Meeting(key, team.members, sends), call, site)
+    def on_fork(self, event: Fork) -> None:
+        if (agent := self._record(event)) is not None:
+            launch: Launch = event.launch
+            self._chip = launch.chip.name
+            shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
+            kernel = Kernel(launch.name, self._chip, *shape, {})
+            self._launches[launch] = KernelRecord(kernel, self._next("launches"))
+            self._share(agent, kernel, launch.name, launch.site)
+
+    def on_begin(self, event: Begin) -> None:
+        core: Core = event.agent
+        launch: KernelRecord | None = self._launches.get(core.launch)
+        if launch is not None and self.quota.left > 0:
+            costs = costs_of(launch.kernel.chip)
+            agent = self._cores[core] = AgentRecord(self.quota, self._pe.number, costs, launch, core.physical.is_cube)
+            agent.follow_options(core.launch)
+            launch.kernel.tapes[core.kind, core.index] = agent.tape
+            launch.cores.append(core)
+
+    def on_sub_kernel(self, event: SubKernel) -> None:
+        if (agent := self._record(event)) is not None:
+            agent.follow_options(event.agent.launch)
+
+    def on_end(self, event: Event) -> None:
+        """The end of a tape waits for all its lanes."""
+
+    def on_join(self, event: Join) -> None:
+        if event.launch in self._launches:
+            cores = self._launches.pop(event.launch).cores
+            while cores:
+                del self._cores[cores.pop()]
 
 
-def _unit_slot(agent: AgentRecord, setter: PipeID, used: Sequence[Region]) -> int:
-    return _named_slot(agent, (setter, used[0].allocation.offset if used else 0))
-
-
-def _named_slot(agent: AgentRecord, name: object) -> int:
-    return _NAMED_FLAGS + agent.slots.setdefault(name, len(agent.slots) % (FLAG_SLOTS - _NAMED_FLAGS))
+def _name_of_host() -> str:
+    thread = threading.current_thread()
+    return "host" if thread is threading.main_thread() else f"host thread {thread.name}"

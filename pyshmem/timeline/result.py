@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pyshmem.base.sites import Site
+from pyshmem.location.sites import Site
 from pyshmem.timeline.format import KINDS, Span
 from pyshmem.timeline.playback import STUCK
 from pyshmem.timeline.steps import LANE_NAMES, Label, Log

@@ -10,27 +10,33 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.garbage import without_collection
 from pyshmem.base.pipes import PipeID
-from pyshmem.timeline.tape import Tape
+from pyshmem.events.routes import Engine
+from pyshmem.timeline.tape import HOST_LANE, MATMUL_LANE, Tape
 
 # An agent's lanes are its pipes, by their numbers, and then these.
-ENGINE_LANES = {"SDMA": 11, "ROCE": 12, "UDMA": 13, "host": 14}
-MATMUL_LANE = 15
+ENGINE_LANES = {Engine.SDMA: 11, Engine.ROCE: 12, Engine.UDMA: 13, Engine.HOST: HOST_LANE, Engine.CUBE: MATMUL_LANE}
 PIPES, EVERY_LANE = (1 << len(PipeID)) - 1, 0xFFFF  # as masks
 LANE_NAMES = {int(pipe): pipe.label for pipe in PipeID} | {11: "SDMA", 12: "RoCE", 13: "UDMA", 14: "DMA", 15: "Matmul"}
 
 Label = tuple[str, str, int]  # a call, and the file and line that made it
 CoreId = tuple[str, int]  # kind and index
 Place = tuple[int, int, int]  # a PE; one of its windows, or minus the number of a launch; and an address
+# A write that a wait may see: its place, length and operation, and an atomic's operand, the bytes written, or None.
+Update = tuple[Place, int, str, Any]
 
 
 class Post(NamedTuple):
-    """Everything so far precedes those who await the key."""
+    """What these lanes have been given so far precedes those who await the key."""
 
-    key: object
+    key: int
+    number: int  # among the posts of the key
+    lanes: int
 
 
 class Await(NamedTuple):
-    key: object
+    key: int
+    posts: int  # how many
+    delay: int  # picoseconds after the last
 
 
 class Kernel(NamedTuple):
@@ -43,7 +49,7 @@ class Kernel(NamedTuple):
     tapes: dict[CoreId, Tape]
 
 
-class Meeting(NamedTuple):
+class TeamStep(NamedTuple):
     """A barrier or a collective of a team. `sends` are the bytes that this PE gives to others."""
 
     key: object
@@ -54,29 +60,7 @@ class Meeting(NamedTuple):
 class CoreBarrier(NamedTuple):
     key: object
     expected: int
-    meetings: list[Meeting]  # shared by its cores: the one of PEs that it leads into, if any
-
-
-class Raise(NamedTuple):
-    """Once each sender has raised the flag, each receiver's count of it goes up."""
-
-    flag: object
-    senders: tuple[CoreId, ...]
-    receivers: tuple[CoreId | None, ...]  # None is whichever core takes it
-
-
-class Lower(NamedTuple):
-    flag: object
-    is_anyones: bool
-
-
-class Update(NamedTuple):
-    """A write that a wait may see. The value is an atomic's operand, the bytes written, or None if unknown."""
-
-    place: Place
-    nbytes: int
-    operation: str
-    value: Any
+    meetings: list[TeamStep]  # shared by its cores: the one of PEs that it leads into, if any
 
 
 class WordsWait(NamedTuple):

@@ -12,9 +12,20 @@ cpdef enum:
 cpdef enum:
     SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
 
-cdef enum:
+cpdef enum:  # lanes: those of pipes have the numbers of PipeID
+    S = 0
+    V = 1
+    M = 2
+    MTE2 = 4
+    MTE3 = 5
+    ALL = 6
+    FIRST_ENGINE_LANE = 11
+    HOST_LANE = 14
+    MATMUL_LANE = 15
     LANES = 16
-    SLOTS = 2056  # for flags
+
+cpdef enum:
+    FLAG_SLOTS = 256
 
 cdef enum:  # the operations of updates
     NO_UPDATE, STORE, SWAP, COMPARE_SWAP, ADD, AND, OR, XOR, MIN, MAX
@@ -46,9 +57,7 @@ cdef class Tape:
     cdef Quota quota
     cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=*) except -1
     cpdef int share(self, step, int lane, int label) except -1
-    cdef int add_transfer(
-        self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, Update update, operand
-    ) except -1
+    cpdef transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update)
     cdef Py_ssize_t length(self) noexcept
     cdef Step *step_at(self, Py_ssize_t at) noexcept
     cdef Transfer *transfer_at(self, Py_ssize_t at) noexcept

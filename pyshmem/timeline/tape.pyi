@@ -9,6 +9,15 @@ SET: int
 WAIT: int
 FOLLOW: int
 SMALL: int
+S: int
+V: int
+M: int
+MTE2: int
+MTE3: int
+ALL: int
+FIRST_ENGINE_LANE: int
+HOST_LANE: int
+MATMUL_LANE: int
 FLAG_SLOTS: int
 
 class Quota:

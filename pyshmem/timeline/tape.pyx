@@ -14,7 +14,6 @@ cdef enum:
     NUMBER_BYTES = 24  # as text, at most
     PART_BYTES = 100_000
 
-FLAG_SLOTS = SLOTS
 cdef object PLACEHOLDER = re.compile(b"([\1\2])")
 cdef dict OPERATIONS = {
     "store": STORE, "swap": SWAP, "compare_swap": COMPARE_SWAP,
@@ -62,7 +61,7 @@ cdef class Tape:
         return <Transfer *>PyByteArray_AS_STRING(self.transfers) + at
 
     cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=0) except -1:
-        if not 0 <= lane < LANES or ((op == SET or op == WAIT) and not 0 <= amount < SLOTS):
+        if not 0 <= lane < LANES or ((op == SET or op == WAIT) and not 0 <= amount < FLAG_SLOTS):
             raise ValueError("there is no such lane or flag")
         cdef Step *step = <Step *>grow(self.steps, sizeof(Step))
         self.quota.left -= STEP_BYTES
@@ -75,24 +74,19 @@ cdef class Tape:
         self.shared.append(step)
         return self.add(SHARED, lane, 0, label)
 
-    def transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update):
+    cpdef transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update):
         """`update` is None, or a place, a length, an operation and its operand."""
         cdef Update fields = Update(0, 0, 0, 0, NO_UPDATE)
         operand = None
         if update is not None:
             (fields.pe, fields.window, fields.address), fields.nbytes, operation, operand = update
             fields.operation = OPERATIONS[operation]
-        self.add_transfer(lane, lanes, duration, label, size, source, target, fields, operand)
-
-    cdef int add_transfer(
-        self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, Update update, operand
-    ) except -1:
         cdef Transfer *transfer = <Transfer *>grow(self.transfers, sizeof(Transfer))
         memset(transfer, 0, sizeof(Transfer))
-        transfer.update, transfer.source, transfer.target, transfer.lanes = update, source, target, lanes
+        transfer.update, transfer.source, transfer.target, transfer.lanes = fields, source, target, lanes
         self.quota.left -= SHARED_BYTES
         self.operands.append(operand)
-        return self.add(TRANSFER, lane, duration, label, size)
+        self.add(TRANSFER, lane, duration, label, size)
 
     def cut(self, Py_ssize_t start, Py_ssize_t stop):
         """Remove the steps from `start` to `stop`, which lie near the end."""

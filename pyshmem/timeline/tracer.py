@@ -22,11 +22,10 @@ class Tracer:
         self.setting, self._path, self._limit = settings.trace, os.path.abspath(settings.trace), settings.trace_limit
         # The PEs share the file, but some may have more to say than others.
         self._room = 4 * self._limit // max(pe.world.n_pes if pe.world else 1, 4)
-        self._pe, self._recorder = pe, Recorder(pe, self._room)
+        self._pe, self.recorder = pe, Recorder(pe, self._room)
         self._others: list[Log] = []  # as of the end of the last world
         self._written: int | None = None  # how far the recording had got by then
-        pe.logs[_NAME] = self._recorder.packed
-        pe.observe(self._recorder)
+        pe.logs[_NAME] = self.recorder.packed
 
     @without_collection()
     def world_ends(self) -> None:
@@ -53,13 +52,12 @@ class Tracer:
             self._written = self._position
 
     def close(self) -> None:
-        self._pe.stop_observing(self._recorder)
         del self._pe.logs[_NAME]
         self._write_alone([])
 
     @property
     def _position(self) -> int:
-        return self._room - self._recorder.quota.left
+        return self._room - self.recorder.quota.left
 
     def _peers(self) -> list[int]:
         return [pe for pe in range(self._pe.require_world(_NAME).n_pes) if pe != self._pe.number]
@@ -86,7 +84,7 @@ class Tracer:
         from pyshmem.timeline.writing import encode
 
         # Cores may still run after a failure, and the model needs tapes that hold still.
-        own = unpacked(self._recorder.packed()) if notes else self._recorder.log()
+        own = unpacked(self.recorder.packed()) if notes else self.recorder.log()
         timeline = play([own, *self._others], error.waits if isinstance(error, Deadlock) else ())
         parts, cuts = encode(timeline, self._limit, notes)
         try:

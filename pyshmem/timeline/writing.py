@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
-from pyshmem.base.sites import Site
 from pyshmem.base.text import numbered
+from pyshmem.location.sites import Site
 from pyshmem.timeline.format import CAVEAT, FORMAT, KINDS, VERSION, Link
 from pyshmem.timeline.playback import LINK, WORK
 from pyshmem.timeline.result import END, KIND, LABEL, LANE, PICOSECONDS, SIZE, START, TRACK, Timeline, Track, source_of
-from pyshmem.timeline.steps import LANE_NAMES, MATMUL_LANE
-from pyshmem.timeline.tape import fill_in
+from pyshmem.timeline.steps import LANE_NAMES
+from pyshmem.timeline.tape import MATMUL_LANE, fill_in
 
 Numbers = NDArray[np.int64]
 _LANES = 16

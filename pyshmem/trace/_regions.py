@@ -2,11 +2,10 @@
 
 from typing import Self
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.files import Path, write_atomically
 from pyshmem.errors import InvalidState
-from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.npu import this_npu
+from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.session import this_npu, this_pe, this_session
 from pyshmem.timeline.format import Span
 from pyshmem.timeline.model import play
 from pyshmem.timeline.recorder import Recorder
@@ -39,7 +38,7 @@ class Region:
         pe = this_pe()
         this_npu().synchronise()
         self._recorder, self._timeline = Recorder(pe, _ROOM_PER_FILE_BYTE * pe.settings.trace_limit), None
-        pe.observe(self._recorder)
+        this_session().observe(self._recorder, sees_arrays=False)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -50,7 +49,7 @@ class Region:
                 return
             this_npu().synchronise()
         finally:
-            pe.stop_observing(recorder)
+            this_session().stop_observing(recorder)
         logs = [recorder.log()]
         if self._is_collective and pe.world is not None and pe.world.n_pes > 1:
             logs = list(map(unpacked, pe.world.everyone.exchange("the end of a trace.region", recorder.packed())))

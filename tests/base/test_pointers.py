@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from pyshmem import errors
 from pyshmem.device import asc
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.memory.pointers import copy
+from pyshmem.session import this_pe
 
 
 def pointer(value):
@@ -85,18 +85,18 @@ def test_strided_and_indexed_regions_touch_the_elements_that_they_name(start, ax
     first = pointer(data) + start
     for region in (first.strided(shape, tuple(4 * step for step in steps)), first.indexed(distances)):
         if distances.min() + start >= 0 and distances.max() + start < 40:
-            np.testing.assert_array_equal(this_pe().access("read", np.copy, (region,), ()), distances + start)
+            np.testing.assert_array_equal(this_pe().door.access("read", np.copy, (region,), ()), distances + start)
             np.testing.assert_array_equal(region.offsets(), 4 * (distances + start))
         else:
             with pytest.raises(errors.OutOfBounds):
-                this_pe().access("read", np.copy, (region,), ())
+                this_pe().door.access("read", np.copy, (region,), ())
 
 
 def test_a_read_only_array_is_never_written():
     target = np.zeros(4, np.int32)
     target.flags.writeable = False
     with pytest.raises(errors.InvalidArgument, match="read-only"):
-        this_pe().access("copy", copy, (pointer(np.ones(4, np.int32)).region(4),), (pointer(target).region(4),))
+        this_pe().door.access("copy", copy, (pointer(np.ones(4, np.int32)).region(4),), (pointer(target).region(4),))
     assert not target.any()
 
 

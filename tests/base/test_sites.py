@@ -1,7 +1,7 @@
 import pytest
 
-from pyshmem.base.frames import user_site
-from pyshmem.base.sites import Site
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 
 
 def test_each_line_is_found_though_more_are_asked_for_than_are_remembered():

@@ -8,7 +8,7 @@ from support.collectives import ALGORITHMS
 
 import pyshmem as shmem
 from pyshmem.bench.__main__ import main
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 QUICK = ["--iters", "1", "--repeats", "1", "-w", "0"]
 LAUNCH_US, LINK_GB_PER_S = 6.47, 20  # of the 910B, from the table in docs/timeline.md
@@ -16,13 +16,13 @@ MINE = """
 import pyshmem as shmem
 from pyshmem import ops
 from pyshmem.device import asc, pypto
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 SIZE = 4
 traced = []
 
 def total(target, source):
-    traced.append(bool(this_pe().observers))
+    traced.append(bool(this_pe().door.observers))
     ops.allreduce(target, source)
 
 def any_op(target, source, op, workspace):
@@ -101,7 +101,7 @@ def test_your_own_function_gets_the_parameters_that_it_names(arguments, folder):
 
 
 def test_only_the_modelled_call_is_traced(folder):
-    assert not this_pe().observers
+    assert not this_pe().door.observers
     assert main(["--kernel", "mine:total", "-b", "8", "-e", "8", "--iters", "3", "--repeats", "2", "-w", "1"]) == 0
     assert sys.modules["mine"].traced == [False] * (1 + 6 + 1) + [True]
 

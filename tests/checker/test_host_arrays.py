@@ -12,8 +12,9 @@ from hypothesis.extra import numpy as npst
 
 import pyshmem
 from pyshmem import host
-from pyshmem.base.events import Access
-from pyshmem.fabric.pe import renew_pe, this_pe
+from pyshmem.events.kinds import Access
+from pyshmem.events.observer import listener
+from pyshmem.session import renew_pe, this_pe, this_session
 
 ALL, NONE = list(range(12)), []
 EVEN = np.arange(12) % 2 == 0
@@ -22,7 +23,8 @@ EVEN = np.arange(12) % 2 == 0
 @pytest.fixture(scope="module")
 def events():
     heard = []
-    renew_pe().observe(lambda event: heard.append(event) if isinstance(event, Access) else None)
+    renew_pe()
+    this_session().observe(listener(lambda event: heard.append(event) if isinstance(event, Access) else None))
     yield heard
     renew_pe()
 
@@ -143,7 +145,7 @@ def test_the_librarys_own_use_of_arrays_is_silent(events):
 
 
 def test_with_no_observer_no_python_runs_and_an_older_array_is_watched_once_there_is_one(events):
-    observer = this_pe().observers[0]
+    observer = this_pe().door.observers[0]
     renew_pe()
     pyshmem.init(check=0)
     array, calls = pyshmem.zeros(4), []
@@ -152,7 +154,7 @@ def test_with_no_observer_no_python_runs_and_an_older_array_is_watched_once_ther
     sys.setprofile(None)
     assert "call" not in calls
     assert type(host.aclrtMalloc(8).numpy()) is np.ndarray
-    this_pe().observe(observer)
+    this_session().observe(observer)
     events.clear()
     array[0] = 1
     assert [event.call for event in events] == ["assignment"]

@@ -2,18 +2,17 @@
 
 import numpy as np
 import pytest
+from support.small_kernels import observed
 
 import pyshmem
 from pyshmem.errors import DataRace
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Leave
 
 
 def meetings_during(action):
-    events = []
-    this_pe().observe(events.append)
-    result = action()
-    this_pe().stop_observing(events.append)
-    return result, [(event.kind, event.subject[0].members, event.site.file) for event in events]
+    with observed() as events:
+        result = action()
+    return result, [(it.meeting.call, it.meeting.pes, it.site.file) for it in events if isinstance(it, Leave)]
 
 
 @pytest.mark.pes(3)

@@ -4,13 +4,14 @@ import gc
 
 import numpy as np
 import pytest
+from support.small_kernels import observed
 
 import pyshmem as shmem
 from pyshmem import device
 from pyshmem.checker import checker
 from pyshmem.device import ACLSHMEM_CMP_GE, ACLSHMEM_SIGNAL_ADD, ACLSHMEM_SIGNAL_SET, asc
 from pyshmem.errors import DataRace
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_session
 
 pytestmark = pytest.mark.pes(2, check=1)
 BLOCK = 16  # int32 words
@@ -45,7 +46,7 @@ def rounds_of_passing():
         signals.fill(0)
         shmem.barrier_all()
         pass_on[1](inbox, mine, count, signals, mask, operation, awaited)
-        journal = [actor[:3] for actor in this_pe().checker._recorder.journal()]
+        journal = [actor[:3] for actor in this_session().checker.recorder.journal()]
         shmem.barrier_all()
         return journal
 
@@ -87,14 +88,11 @@ def test_a_round_that_differs_only_in_what_it_waits_for_is_judged_again():
 
 @pytest.mark.parametrize("operation", [ACLSHMEM_SIGNAL_SET, ACLSHMEM_SIGNAL_ADD])
 @pytest.mark.parametrize("count", [0, 1, 3, BLOCK])
-def test_the_journal_is_the_same_when_another_observer_makes_calls_take_the_general_way(operation, count):
-    one_round, events = rounds_of_passing(), []
+def test_the_journal_is_the_same_beside_another_observer(operation, count):
+    one_round = rounds_of_passing()
     alone = one_round(count, operation)
-    this_pe().observe(events.append)
-    try:
+    with observed() as events:
         assert one_round(count, operation) == alone
-    finally:
-        this_pe().stop_observing(events.append)
     assert sum(getattr(event, "call", "") == "aclshmem_int32_put_signal" for event in events) == 2
 
 

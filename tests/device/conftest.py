@@ -2,7 +2,7 @@ import pytest
 from support.small_kernels import observed
 
 from pyshmem.base.settings import read_settings
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 
 @pytest.fixture

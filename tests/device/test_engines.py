@@ -4,25 +4,26 @@ from support.aclshmem import in_kernel, pattern, ring, symmetric, ub_tensor
 
 import pyshmem as shmem
 from pyshmem import device, errors, host
-from pyshmem.base.events import Access
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Access, Complete, Drain
+from pyshmem.events.observer import listener
+from pyshmem.session import this_session
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no UDMA")
 
 
 def observed(body):
     """A kernel's transfers as (pipe, engine, blocking, UB range), and its quiets."""
-    events = []
-    this_pe().observe(events.append)
-    in_kernel(body)
-    story = []
+    events, story = [], []
+    with this_session().observing(listener(events.append)):
+        in_kernel(body)
     for event in events:
-        if isinstance(event, Access) and event.route:
-            engine, blocking, staging, *_ = event.route
-            span = staging and (staging.allocation.offset + staging.low, staging.nbytes)
-            story.append((event.pipe.label, engine, blocking, span))
-        elif getattr(event, "kind", "") == "quiet":
-            story.append(event.subject)
+        if isinstance(event, Access) and (route := event.route).engine:
+            span = route.staging and (route.staging.allocation.offset + route.staging.low, route.staging.nbytes)
+            story.append((event.pipe.label, route.engine, route.blocking, span))
+        elif isinstance(event, Drain) and event.call == "quiet":
+            story.append(("MTE",))
+        elif isinstance(event, Complete):
+            story.append((event.engine,) if event.peer is None else (event.engine, event.peer))
     return story
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from pyshmem import host
 from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory, UseAfterFree
-from pyshmem.fabric.pe import renew_pe
+from pyshmem.session import renew_pe
 
 H2H, H2D, D2H, D2D, DEFAULT = range(5)
 

@@ -7,7 +7,7 @@ import pyshmem as shmem
 from pyshmem import device, host
 from pyshmem.device import asc
 from pyshmem.errors import Error, InvalidArgument, KernelError, SettingsError
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 
 def attributes(**fields):

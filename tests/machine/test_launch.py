@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from support.small_kernels import observed
 
-from pyshmem.base.events import Access
 from pyshmem.device import asc
 from pyshmem.errors import InvalidArgument, InvalidState
-from pyshmem.fabric.pe import renew_pe
+from pyshmem.events.kinds import Access
 
 KernelType = asc.KernelType
 
@@ -76,12 +76,8 @@ def test_an_observer_sees_each_instruction_with_its_pipe_regions_and_line():
         remote.set_global_buffer(source + 3)
         asc.data_copy(local, remote, 8)
 
-    events = []
-    renew_pe().observe(events.append)
-    try:
+    with observed() as events:
         kernel[1](np.zeros(16, np.float32))
-    finally:
-        renew_pe()
     (copy,) = [event for event in events if isinstance(event, Access)]
     (read,), (written,) = copy.reads, copy.writes
     assert (copy.pipe, copy.size, copy.site.text) == (asc.PipeID.PIPE_MTE2, 32, "asc.data_copy(local, remote, 8)")

@@ -8,8 +8,8 @@ import pytest
 import pyshmem
 from pyshmem import host
 from pyshmem.errors import Deadlock, OutOfBounds, SettingsError
-from pyshmem.fabric.pe import renew_pe
 from pyshmem.schedule import in_flight
+from pyshmem.session import renew_pe
 
 SEEDS = range(12)
 

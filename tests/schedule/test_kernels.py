@@ -7,7 +7,7 @@ from support.small_kernels import gm, run, ub
 import pyshmem
 from pyshmem import device
 from pyshmem.device import asc
-from pyshmem.fabric.pe import renew_pe
+from pyshmem.session import renew_pe
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no UDMA")
 Event, Pipe = asc.HardEvent, asc.PipeID

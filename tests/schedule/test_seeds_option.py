@@ -8,14 +8,14 @@ from support.testing import LEAN
 
 TESTS = """
     import numpy as np, pytest, pyshmem
-    from pyshmem.fabric.pe import this_pe
+    from pyshmem.session import this_pe
 
     @pytest.mark.pes(2)
     def test_unlucky():
         assert this_pe().settings.seed != 2
 
     def test_without_ranks():
-        assert this_pe().hostile is not None
+        assert this_pe().door.schedule is not None
 
     @pytest.mark.pes(2, seed=9)
     def test_with_its_own_seed():

@@ -2,17 +2,17 @@
 
 import pytest
 
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_session
 
 
 @pytest.fixture(autouse=True)
 def checker():
     """Every test runs under the race checker. Turning it on by a setting would need a world, and so MPI."""
-    pe = this_pe()
-    usual = pe.settings.check
-    pe.use_checker("1")
+    session = this_session()
+    usual = session.pe.settings.check
+    session.use_checker("1")
     try:
-        yield pe.checker
-        pe.checker.check()
+        yield session.checker
+        session.checker.check()
     finally:
-        pe.use_checker(usual)
+        session.use_checker(usual)

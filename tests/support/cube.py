@@ -5,7 +5,7 @@ import numpy as np
 from pyshmem.base.chips import find_chip
 from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc
-from pyshmem.machine.npu import this_npu
+from pyshmem.session import this_npu
 
 AT = asc.TPosition
 

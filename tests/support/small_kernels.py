@@ -5,7 +5,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from pyshmem.device import asc
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.observer import listener
+from pyshmem.session import this_session
 
 UB = asc.TPosition.VECCALC
 
@@ -31,10 +32,12 @@ def noise(dtype, size, seed):
 
 @contextmanager
 def observed():
-    pe, events = this_pe(), []
-    pe.observe(events.append)
-    try:
+    events = []
+    with this_session().observing(listener(events.append)):
         yield events
-    finally:
-        pe.stop_observing(events.append)
-        pe._choose_shortcuts()
+
+
+def flag_of(event):
+    """The flag that a Release or an Acquire is for, as (from, to) and its id."""
+    pipes, event_id = divmod(event.key, 256)
+    return tuple(map(asc.PipeID, divmod(pipes, len(asc.PipeID)))), event_id

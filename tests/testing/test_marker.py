@@ -10,7 +10,7 @@ import pyshmem as shmem
 from pyshmem import host
 from pyshmem.device import asc
 from pyshmem.errors import Deadlock, KernelError, OutOfMemory
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 pytestmark = pytest.mark.pes(2)
 

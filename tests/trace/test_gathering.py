@@ -1,7 +1,7 @@
 import pytest
 
 import pyshmem as shmem
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 
 @pytest.mark.parametrize("_", [pytest.param(hosts, marks=pytest.mark.pes(3, hosts=hosts)) for hosts in (1, 2)])

@@ -22,8 +22,9 @@ from support.trace import (
 from pyshmem import host, trace
 from pyshmem.device import asc, blaze
 from pyshmem.errors import InvalidState
+from pyshmem.events.observer import listener
 from pyshmem.examples import vector_add
-from pyshmem.fabric.pe import renew_pe, this_pe
+from pyshmem.session import renew_pe, this_session
 
 N = 8192
 NBYTES = 4 * N
@@ -232,8 +233,9 @@ def test_a_kernel_cannot_open_a_region():
 def test_what_a_library_or_a_stream_does_shows_at_the_line_that_started_it(has_company):
     first, second, event = host.aclrtCreateStream(), host.aclrtCreateStream(), host.aclrtCreateEvent()
     a, events = np.ones((64, 64), np.float16), []
+    company = listener(events.append)
     if has_company:
-        this_pe().observe(events.append)
+        this_session().observe(company)
     with trace.region() as timed:
         line = sys._getframe().f_lineno
         load[1, first](X, 2)
@@ -242,7 +244,7 @@ def test_what_a_library_or_a_stream_does_shows_at_the_line_that_started_it(has_c
         host.aclrtSynchronizeStream(second)
         blaze.matmul(a, a)
     if has_company:
-        this_pe().stop_observing(events.append)
+        this_session().stop_observing(company)
     assert all(event.site for event in events) and bool(events) == has_company
     lines = {span.name: int(span.source.rpartition(":")[2]) - line for span in timed.spans}
     assert lines["wait for an event"] == 3

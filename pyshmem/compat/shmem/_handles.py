@@ -7,12 +7,11 @@ import numpy as np
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, UseAfterFree
-from pyshmem.fabric.pe import this_pe
-from pyshmem.fabric.pointers import ARRAY_SPACE
 from pyshmem.fabric.world import World
-from pyshmem.machine.npu import this_npu
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.pointers import Pointer
+from pyshmem.memory.spaces import ARRAY_SPACE
+from pyshmem.session import this_npu, this_pe
 
 
 def pointer(address: Any) -> Any:

@@ -10,7 +10,7 @@ from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP, Chip
 from pyshmem.device.asc.lib import runtime
 from pyshmem.device.asc.lib.runtime import current_device, device_count, is_available
 from pyshmem.errors import InvalidState, NotModelled
-from pyshmem.machine.npu import this_npu
+from pyshmem.session import this_npu
 
 __all__ = [
     "is_available",

@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._pipe import TPipe
     from pyshmem.device.asc._positions import TPosition
     from pyshmem.device.asc._tensors import LocalTensor
-    from pyshmem.machine.flags import Event
+    from pyshmem.machine.flags import PipePair
     from pyshmem.machine.local_memory import LocalMemory
 
 MOST_BUFFERS: int
 
 def define_buffers(
-    memory_of_position: Callable[[TPosition], str], make_local_tensor: Callable[..., LocalTensor], m_mte1: Event
+    memory_of_position: Callable[[TPosition], str], make_local_tensor: Callable[..., LocalTensor], m_mte1: PipePair
 ) -> None: ...
 
 class Arena:

@@ -3,10 +3,10 @@
 cimport cython
 
 from pyshmem.memory.pointers cimport Pointer
-from pyshmem.machine._cores cimport Core, running_core
-from pyshmem.base.frames cimport user_site
+from pyshmem.machine.core cimport Core, running_core
+from pyshmem.location.frames cimport user_site
 from pyshmem.base.arguments cimport whole_number
-from pyshmem.machine._local_memory cimport LocalMemory, PhysicalCore
+from pyshmem.machine.local_memory cimport LocalMemory, PhysicalCore
 from pyshmem.memory.allocations cimport Allocation, data_type
 
 from math import prod
@@ -178,7 +178,7 @@ cdef class Pipe(Provider):
     cpdef init(self):
         """Start again after `destroy`."""
         cdef Core core = running_core()
-        cdef CoreMemory memory = core.state_of(CoreMemory)
+        cdef CoreMemory memory = core.state(CoreMemory)
         if memory.pipe is not None and memory.pipe is not self:
             raise InvalidState(
                 f"a kernel has one TPipe at a time, and the one made at {memory.pipe.site} is live",
@@ -214,7 +214,7 @@ cdef class Pipe(Provider):
     cdef bint end(self) except -1:
         """Returns whether it was live."""
         cdef Core core = running_core()
-        cdef CoreMemory memory = core.state_of(CoreMemory)
+        cdef CoreMemory memory = core.state(CoreMemory)
         if memory.pipe is not self:
             return False
         Provider._drain(self)
@@ -225,7 +225,7 @@ cdef class Pipe(Provider):
         return True
 
     cdef CoreMemory own_memory(self):
-        cdef CoreMemory memory = running_core().state_of(CoreMemory)
+        cdef CoreMemory memory = running_core().state(CoreMemory)
         if memory.pipe is not self:
             raise InvalidState("this TPipe was destroyed, or belongs to another core", fix="call pipe.init() first")
         return memory

@@ -11,8 +11,9 @@ from pyshmem.device.asc._positions import member
 from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
 from pyshmem.machine.core import Core, running_core
-from pyshmem.machine.cross_core import CoreId, LaunchWait
+from pyshmem.machine.cross_core import CoreId, cross_core_of
 from pyshmem.machine.local_memory import require_aligned
+from pyshmem.machine.stalls import LaunchWait
 from pyshmem.memory.dtypes import int32
 from pyshmem.memory.pointers import Pointer
 
@@ -49,9 +50,9 @@ def sync_all(
         detail = f"is_aiv_only=False needs cube and vector cores, but this is a {launch.kernel_type.name} kernel"
         core.wait_for(LaunchWait("waits in sync_all", bool, lambda: detail))
     elif not is_aiv_only:
-        launch.cross_core.barrier(core, "sync_all", (CUBE, VECTOR))
+        cross_core_of(core).barrier(core, "sync_all", (CUBE, VECTOR))
     elif core.kind == VECTOR or not launch.is_mix:
-        launch.cross_core.barrier(core, "sync_all", (core.kind,))
+        cross_core_of(core).barrier(core, "sync_all", (core.kind,))
 
 
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
@@ -77,7 +78,7 @@ def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> No
         flag, receivers = flag % _FLAGS, receivers[flag // _FLAGS :][:1]
     elif mode == 4:
         flag, senders = flag + _FLAGS * core.sub_block, [(VECTOR, core.index)]
-    core.launch.cross_core.set_flag(core, flag, pipe, senders, receivers, call)
+    cross_core_of(core).set_flag(core, flag, pipe, senders, receivers, call)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = S) -> None:
@@ -91,7 +92,7 @@ def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> N
     if core.launch.chip.generation != "A5" or pipe is ALL:
         pipe = S
     if not core.skips(call, pipe):
-        core.launch.cross_core.wait_flag(core, flag, pipe, f"waits in {call}({flag})")
+        cross_core_of(core).wait_flag(core, flag, pipe, f"waits in {call}({flag})")
 
 
 def ib_set(
@@ -101,7 +102,7 @@ def ib_set(
     core = running_core()
     if core.kind == VECTOR:
         mailbox = _mailbox("ib_set", core, gm_workspace, ub_workspace, block_idx, event_id)
-        core.launch.cross_core.post(core, f"ib_set({block_idx}, {event_id})", mailbox)
+        cross_core_of(core).post(core, f"ib_set({block_idx}, {event_id})", mailbox)
 
 
 def ib_wait(
@@ -111,7 +112,7 @@ def ib_wait(
     core = running_core()
     if core.kind == VECTOR:
         mailbox = _mailbox("ib_wait", core, gm_workspace, ub_workspace, block_idx, event_id)
-        core.launch.cross_core.take(core, f"ib_wait({block_idx}, {event_id})", mailbox, (VECTOR, int(block_idx)))
+        cross_core_of(core).take(core, f"ib_wait({block_idx}, {event_id})", mailbox, (VECTOR, int(block_idx)))
 
 
 class _Rounds(set[int]):
@@ -124,7 +125,7 @@ def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> Non
     if core.kind == VECTOR:
         ring, cores = _ring(call, core, gm_workspace, ub_workspace)
         if core.index or ring in core.state(_Rounds):
-            core.launch.cross_core.take(core, call, (ring, core.index), (VECTOR, (core.index - 1) % cores))
+            cross_core_of(core).take(core, call, (ring, core.index), (VECTOR, (core.index - 1) % cores))
 
 
 def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
@@ -133,7 +134,7 @@ def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> 
     if core.kind == VECTOR:
         ring, cores = _ring(call, core, gm_workspace, ub_workspace)
         core.state(_Rounds).add(ring)
-        core.launch.cross_core.post(core, call, (ring, (core.index + 1) % cores))
+        cross_core_of(core).post(core, call, (ring, (core.index + 1) % cores))
 
 
 def _mode(call: str, core: Core, mode_id: int) -> int:
@@ -157,7 +158,7 @@ def _parties(call: str, core: Core, mode: int) -> tuple[list[CoreId], list[CoreI
     """Those who must set a flag, and those whom it then releases."""
     launch = core.launch
     if mode == 0:
-        everyone = launch.cross_core.members(core.kind)
+        everyone = cross_core_of(core).members(core.kind)
         return everyone, everyone
     if not launch.is_mix or (mode == 1 and core.kind == CUBE):
         joined = "the vector cores of a block" if mode == 1 else "a block's cube core and its vector cores"
@@ -182,7 +183,7 @@ def _sync_in_software(core: Core, gm_workspace: Any, ub_workspace: Any, used_cor
         raise KernelError(f"sync_all joins only the first {cores} cores, but {core} calls it", fix="raise used_cores")
     shared, own = _workspaces("sync_all", gm_workspace, ub_workspace, cores, cores)
     _require_zeroed("sync_all", core, shared + core.index * _WORDS, own)
-    core.launch.cross_core.barrier(core, "sync_all", (VECTOR,), first=cores)
+    cross_core_of(core).barrier(core, "sync_all", (VECTOR,), first=cores)
 
 
 def _mailbox(call: str, core: Core, gm_workspace: Any, ub_workspace: Any, block_idx: int, event_id: int) -> int:

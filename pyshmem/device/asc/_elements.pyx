@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from pyshmem.memory.pointers cimport DenseAction, Pointer, Region, Span, dense_region
 from pyshmem.memory.headers cimport K_FLOAT32, K_INT32, K_INT64, K_UINT32, K_UINT64
-from pyshmem.machine._cores cimport Core, running_core
+from pyshmem.machine.core cimport Core, running_core
 from pyshmem.device._scalars cimport number
 from pyshmem.machine._tensors cimport Tensor
 
@@ -117,7 +117,7 @@ cdef object load(Pointer start, index):
     cdef Region word = element_at(start, index)
     action = LOAD_WORD if word.dtype.kind in (K_INT32, K_UINT32, K_FLOAT32) else ITEM
     value = Core.issue(core, "get_value", S, action, (word,), ())
-    cdef Reading reading = core.state_of(Reading)
+    cdef Reading reading = core.state(Reading)
     cdef char *address = word.allocation.data + word.offset
     reading.amount += REPEATED_READ if address == reading.last_global else 1
     if word.allocation.space != "UB":

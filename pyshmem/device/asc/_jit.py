@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from types import FunctionType, MethodType
 from typing import Any, TypeVar, overload
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP, Chip
 from pyshmem.base.pipes import KernelType
@@ -20,10 +19,11 @@ from pyshmem.device.asc._options import OPTIONS, checked_options
 from pyshmem.device.asc._parameters import Parameters
 from pyshmem.device.asc._rewrite import as_device_code
 from pyshmem.errors import InvalidState, WrongType
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.launch import MAX_BLOCKS
-from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import this_npu
 
 __all__ = ["jit", "GlobalAddress"]
 __tracebackhide__ = True

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from pyshmem.machine._cores import Npu
+from pyshmem.machine.npu import Npu
 
 if TYPE_CHECKING:
     from pyshmem.device.asc._jit import Kernel

@@ -3,7 +3,7 @@
 cimport cython
 
 from pyshmem.memory.pointers cimport Pointer
-from pyshmem.machine._cores cimport Npu
+from pyshmem.machine.npu cimport Npu
 
 import sys
 from copy import copy

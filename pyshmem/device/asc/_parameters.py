@@ -14,9 +14,9 @@ from pyshmem.device._scalars import is_runtime, number
 from pyshmem.device.asc._kernel_calls import Binder
 from pyshmem.device.asc._scalars import ConstExpr
 from pyshmem.errors import WrongType
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
 from pyshmem.memory.dtypes import float32, int8
+from pyshmem.session import this_pe
 
 __tracebackhide__ = True
 

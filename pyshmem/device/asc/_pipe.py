@@ -14,7 +14,7 @@ from pyshmem.device.asc._scalars import runtime_int32
 from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.flags import Event
+from pyshmem.machine.flags import PipePair
 
 __all__ = ["TPipe", "TBufPool", "get_tpipe_ptr"]
 __tracebackhide__ = True
@@ -88,5 +88,5 @@ def get_tpipe_ptr() -> TPipe:
     return pipe
 
 
-def pipes_of(event: HardEvent, call: str) -> Event:
+def pipes_of(event: HardEvent, call: str) -> PipePair:
     return PIPES_OF_EVENT[event if type(event) is HardEvent else member(HardEvent, event, f"{call}'s event")]

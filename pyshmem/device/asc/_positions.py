@@ -5,7 +5,7 @@ from enum import IntEnum
 from pyshmem.base.arguments import member as member
 from pyshmem.base.pipes import KernelType, PipeID
 from pyshmem.errors import InvalidArgument
-from pyshmem.machine.flags import Event
+from pyshmem.machine.flags import PipePair
 
 __all__ = ["KernelType", "PipeID", "TPosition", "QuePosition", "Hardware", "HardEvent"]
 
@@ -28,7 +28,7 @@ class HardEvent(IntEnum):
     FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX = range(31, 35)
 
 
-def _pipes(event: HardEvent) -> Event:
+def _pipes(event: HardEvent) -> PipePair:
     source, target = event.name.split("_")
     return PipeID[f"PIPE_{source}"], PipeID[f"PIPE_{target}"]
 

@@ -49,7 +49,6 @@ def dump_acc_chk_point(tensor: Tensor, index: int, count_off: int, dump_size: in
 
 def print_time_stamp(desc_id: int) -> None:
     mark, core = whole_number(desc_id, "print_time_stamp's desc_id", 0, UINT32_MAX), running_core()
-    core.pe.synchronised("mark", f"time stamp {mark}")
     _write(f"TimeStamp: desc_id={mark}, cycle={get_system_cycle()} ({core.pe.whereabouts()})\n")
 
 

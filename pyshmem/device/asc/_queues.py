@@ -8,9 +8,9 @@ from pyshmem.device.asc._buffers import MOST_BUFFERS, Buffer
 from pyshmem.device.asc._positions import MEMORY_AT, TPosition, member, memory_at
 from pyshmem.device.asc._tensors import BLOCK, LocalTensor
 from pyshmem.errors import InvalidArgument, KernelError
-from pyshmem.machine._tensors import EventIds, Queue
+from pyshmem.machine._tensors import Queue
 from pyshmem.machine.core import running_core
-from pyshmem.machine.flags import Event
+from pyshmem.machine.flags import EventIds, PipePair
 from pyshmem.machine.local_memory import require_aligned
 
 __all__ = ["TBuf", "TQue", "TQueBind"]
@@ -18,7 +18,7 @@ __tracebackhide__ = True
 
 
 # By the memories that data comes from and goes to: the pipe that fills a buffer, and the pipe that uses it.
-_EVENTS: dict[tuple[str, str], Event] = {
+_EVENTS: dict[tuple[str, str], PipePair] = {
     ("GM", "UB"): (MTE2, V),
     ("UB", "GM"): (V, MTE3),
     ("UB", "UB"): (MTE2, MTE3),
@@ -75,7 +75,7 @@ class TQueBind(Queue):
         whole_number(mask, "a queue's mask")
         core, forward = running_core(), self._ids_between(src, dst)
         position = src if src is TPosition.CO1 or dst not in MEMORY_AT else dst
-        super().__init__(core.pe, LocalTensor, position, depth, forward, core.flags.ids(forward.event[::-1]))
+        super().__init__(core, LocalTensor, position, depth, forward, core.flags.ids(forward.event[::-1]))
 
     @staticmethod
     def _ids_between(src: TPosition, dst: TPosition) -> EventIds:

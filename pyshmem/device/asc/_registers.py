@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.base.frames import user_site
 from pyshmem.device.asc._atomics import set_atomic_none
 from pyshmem.device.asc._enums import AtomicDtype, AtomicOp
 from pyshmem.device.asc._positions import member
@@ -15,6 +14,7 @@ from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, global_tensor
 from pyshmem.errors import KernelError, NotModelled
 from pyshmem.fabric.pointers import as_pointer
+from pyshmem.location.frames import user_site
 from pyshmem.machine.core import running_core
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import int16, int64, uint8, uint32
@@ -140,12 +140,12 @@ def get_icache_preload_status() -> Any:
 
 
 def metrics_prof_start() -> None:
-    """Mark the start of a stretch to profile."""
-    running_core().pe.synchronised("mark", "metrics_prof_start")
+    """Mark the start of a stretch to profile. Here it has no effect."""
+    running_core()
 
 
 def metrics_prof_stop() -> None:
-    running_core().pe.synchronised("mark", "metrics_prof_stop")
+    running_core()
 
 
 @dataclass(slots=True)

@@ -6,10 +6,10 @@ A call gives its result a C type with `number(value, dtype)`, or faster with `sc
 
 from typing import Any, Generic, TypeVar
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.device._scalars import connect, number, scalar_type
-from pyshmem.fabric.pe import this_pe
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.memory.dtypes import DataType, int32
+from pyshmem.session import this_pe
 
 __all__ = ["ConstExpr", "number"]
 

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.alignment import c_layout
 from pyshmem.base.arguments import whole_number
 from pyshmem.device._scalars import scalar_type
 from pyshmem.device.asc._kernel_calls import PerCore
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Pointer
 

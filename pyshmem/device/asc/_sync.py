@@ -7,6 +7,7 @@ from pyshmem.device.asc._pipe import pipes_of
 from pyshmem.device.asc._positions import HardEvent, member
 from pyshmem.device.asc._tensors import GlobalTensor, Tensor
 from pyshmem.errors import WrongType
+from pyshmem.events.kinds import Drain, Flush
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import uint8
 
@@ -33,7 +34,9 @@ def data_sync_barrier(arg0: Any) -> None:
     """Complete the scalar unit's earlier accesses to the memory that a `MemDsbT` names."""
     from pyshmem.device.asc._enums import MemDsbT
 
-    running_core().pe.synchronised("data_sync_barrier", member(MemDsbT, arg0, "data_sync_barrier's argument").name)
+    core = running_core()
+    if member(MemDsbT, arg0, "data_sync_barrier's argument") is not MemDsbT.DDR:  # no pipe waits for its stores to that
+        core.tell(Drain("data_sync_barrier", PipeID.PIPE_S))
 
 
 def data_cache_clean_and_invalid(entire_type: Any, dst: Any = None, dcci_dst: Any = None) -> None:
@@ -49,4 +52,4 @@ def data_cache_clean_and_invalid(entire_type: Any, dst: Any = None, dcci_dst: An
         raise WrongType(f"{call}'s dst must be a tensor, not {dst!r}")
     core = running_core()
     if scope in (DcciDst.CACHELINE_ALL, DcciDst.CACHELINE_OUT) and isinstance(dst, GlobalTensor):
-        core.pe.synchronised("dcci", None if is_entire else dst.pointer.view(uint8).region(1))
+        core.tell(Flush(None if is_entire else dst.pointer.view(uint8).region(1)))

@@ -16,6 +16,7 @@ from pyshmem.device.asc._scalars import number
 from pyshmem.device.asc._shapes import MOST_DIMS
 from pyshmem.device.asc._tensors import GlobalTensor
 from pyshmem.errors import InvalidArgument, InvalidState
+from pyshmem.fabric.heap import find_symmetric
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.memory.allocations import DataType
@@ -103,7 +104,7 @@ def _pointer_at(address: int) -> Pointer:
     for allocation in (*passed, *core.pe.device_allocations):
         if 0 <= address - allocation.address < allocation.nbytes:
             return Pointer(allocation, address - allocation.address, np.uint8)
-    found = core.pe.world and core.pe.world.find(address)
+    found = find_symmetric(address)
     if not found:
         raise InvalidArgument(
             f"a list of tensors holds the address {address:#x}, which is in no memory that the kernel can reach",

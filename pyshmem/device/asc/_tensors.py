@@ -15,8 +15,7 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
 from pyshmem.machine import _tensors as tensors
-from pyshmem.machine._cores import running_state
-from pyshmem.machine.core import running_core
+from pyshmem.machine.core import running_core, running_state
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action
 from pyshmem.memory.allocations import Allocation, DataType

@@ -25,6 +25,7 @@ from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core
 from pyshmem.machine.cube import AtomicAction, converted, store
 from pyshmem.machine.layouts import Layout
+from pyshmem.machine.unit_flags import unit_flag_turn
 from pyshmem.memory.dtypes import DataType, uint64
 from pyshmem.memory.pointers import Region
 
@@ -92,11 +93,8 @@ def fixpipe(core: Core, call: str, target: Tensor, source: Tensor, params: Fixpi
 
     writes = tuple(region for _, _, regions in parts for region in regions)
     whole = source.window.layout.padded().regions(source.pointer) if unit_flag else ()
-    if unit_flag:
-        core.pe.synchronised("unit_flag_wait", FIX, unit_flag, *whole)
-    core.issue(call, FIX, AtomicAction(atomic, move) if atomic else move, reads + words, writes)
-    if unit_flag == 3:
-        core.pe.synchronised("unit_flag_set", FIX, unit_flag, *whole)
+    with unit_flag_turn(core, FIX, unit_flag, whole):
+        core.issue(call, FIX, AtomicAction(atomic, move) if atomic else move, reads + words, writes)
 
 
 def _scale(call: str, scale: Any, columns: int) -> tuple[NDArray[np.uint64] | None, tuple[Region, ...]]:

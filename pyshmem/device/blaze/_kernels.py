@@ -7,7 +7,6 @@ from copy import copy
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.chips import DEFAULT_950
 from pyshmem.base.pipes import CUBE, KernelType
@@ -20,9 +19,10 @@ from pyshmem.device.blaze._templates import Template, name_of
 from pyshmem.device.blaze._tensors import FrameLayout, NDExtLayoutPtn, Tensor, frame_bytes, make_tensor, typed
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.pointers import as_pointer
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import running_core
-from pyshmem.machine.npu import this_npu
 from pyshmem.memory.dtypes import DataType, uint64
+from pyshmem.session import this_npu
 
 __all__ = ["Kernel", "MatmulKernel", "GemmUniversal"]
 __tracebackhide__ = True

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.device.blaze._shapes import BlockCoord, BlockShape, ProblemShape, checked
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import Core
 
 __all__ = ["BlockScheduler", "BlockSchedulerMatmulBasic", "BlockSchedulerSplitK", "BlockSchedulerStreamK"]

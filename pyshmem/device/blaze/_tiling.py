@@ -17,8 +17,8 @@ from pyshmem.device.blaze._policies import (
 from pyshmem.device.blaze._shapes import ProblemShape, checked
 from pyshmem.machine.cube import sum_type
 from pyshmem.machine.layouts import LINES, c0
-from pyshmem.machine.npu import this_npu
 from pyshmem.memory.dtypes import DataType
+from pyshmem.session import this_npu
 
 __all__ = ["Tiling", "make_tiling"]
 __tracebackhide__ = True

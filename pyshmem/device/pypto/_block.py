@@ -12,17 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from greenlet import getcurrent, greenlet
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.frames import user_site
-from pyshmem.base.sites import Site
 from pyshmem.device.pypto._races import ThreadLog
 from pyshmem.device.pypto._scalars import THREADS
 from pyshmem.device.pypto._threads import WARP, Threads
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.fabric.waits import Until
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import Core
+from pyshmem.session import this_session
 
 __tracebackhide__ = True
 
@@ -73,7 +74,7 @@ class Block:
         self.size = math.prod(sizes)
         self.changes = 0  # grows whenever a thread changes memory
         self.looked_outside = False  # whether a thread has lately read memory that other cores can write
-        self.log = ThreadLog(self) if core.pe.checker else None
+        self.log = ThreadLog(self) if this_session().checker else None
         self.has_fenced = False  # whether its atomics hand its earlier accesses over to other blocks
         self._hub: Any = None
 

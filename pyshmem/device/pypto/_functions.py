@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from pyshmem.base.sites import is_users_file
 from pyshmem.device._call_graph import Marked, reached_from
 from pyshmem.device._source import compiled, definition_of, source_lines
 from pyshmem.device.pypto import _language, _types
@@ -34,6 +33,7 @@ from pyshmem.device.pypto._scalars import (
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.errors import InvalidState, NotModelled, WrongType
 from pyshmem.fabric.waits import Until
+from pyshmem.location.sites import is_users_file
 from pyshmem.machine.core import running_core
 
 __tracebackhide__ = True

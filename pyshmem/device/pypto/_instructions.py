@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.events import Route
 from pyshmem.base.pipes import FIX, M, PipeID
 from pyshmem.device.pypto._threads import kernel_core
+from pyshmem.events.routes import DIRECT, Route
 from pyshmem.machine import cube
 from pyshmem.machine.core import Core
 from pyshmem.machine.layouts import Layout
+from pyshmem.machine.unit_flags import unit_flag_turn
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.fractals import assign
 from pyshmem.memory.pointers import Pointer
@@ -46,13 +47,13 @@ def lock(core: Core, pipe: PipeID, mutexes: Sequence[int]) -> None:
     for mutex in dict.fromkeys(mutexes):
         for other in core.state(KernelState).holders.get(mutex, ()):
             if other is not pipe:
-                core.pe.synchronised("pipe_acquire", pipe, ("mutex", mutex, other))
+                core.acquire("mutex", ("mutex", mutex, other), pipe)
 
 
 def unlock(core: Core, pipe: PipeID, mutexes: Sequence[int]) -> None:
     for mutex in dict.fromkeys(mutexes):
         core.state(KernelState).holders.setdefault(mutex, {})[pipe] = None
-        core.pe.synchronised("pipe_release", pipe, ("mutex", mutex, pipe))
+        core.release(("mutex", mutex, pipe), pipe)
 
 
 def issue(
@@ -64,9 +65,9 @@ def issue(
     writes: Regions,
     mutexes: Sequence[int] = (),
     size: int = 0,
-    route: Route | None = None,
+    route: Route = DIRECT,
 ) -> Any:
-    if not core.pe.observers or core.skips(call, pipe, reads + writes):
+    if not core.door.is_watched or core.skips(call, pipe, reads + writes):
         return core.issue(call, pipe, action, reads, writes, size, route)
     if pipe is M:
         core.pipe_barrier(pipe)  # PyPTO's programs need no barrier between multiplications
@@ -120,18 +121,14 @@ def run(
         cube.store(target.layout, result, views[at : at + len(writes)], atomic)
 
     mutexes = [mutex for matrix in (*sources, target, scratch) if matrix for mutex in matrix.mutexes]
-    flagged = reads if pipe is FIX else writes
-    if unit_flag:
-        core.pe.synchronised("unit_flag_wait", pipe, unit_flag, *flagged)
-    issue(
-        core,
-        call,
-        pipe,
-        cube.AtomicAction(atomic, action) if atomic else action,
-        reads,
-        writes + spoiled,
-        mutexes,
-        size,
-    )
-    if unit_flag == 3:
-        core.pe.synchronised("unit_flag_set", pipe, unit_flag, *flagged)
+    with unit_flag_turn(core, pipe, unit_flag, reads if pipe is FIX else writes):
+        issue(
+            core,
+            call,
+            pipe,
+            cube.AtomicAction(atomic, action) if atomic else action,
+            reads,
+            writes + spoiled,
+            mutexes,
+            size,
+        )

@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from pyshmem.base.agents import RUNNING_AGENT
 from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.chips import find_chip
 from pyshmem.base.pipes import KernelType, V
@@ -26,11 +25,12 @@ from pyshmem.device.pypto._threads import kernel_core, running_threads
 from pyshmem.device.pypto._tiles import Tile, TileGroup, tile_in
 from pyshmem.device.pypto._types import MemorySpace, SkCap
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, OutOfMemory, WrongType
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import running_core
 from pyshmem.machine.fusion.members import Binding, Mask
 from pyshmem.machine.launch import MAX_BLOCKS
-from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
+from pyshmem.session import this_npu
 
 __all__ = ["jit", "vector_function"]
 __tracebackhide__ = True

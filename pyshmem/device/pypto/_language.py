@@ -7,12 +7,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.frames import user_site
 from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.device.pypto._scalars import THREADS, converted, culprit, largest, negation, runtime, smallest
 from pyshmem.device.pypto._threads import Range, kernel_core
 from pyshmem.device.pypto._types import data_type
 from pyshmem.errors import InvalidState, KernelError
+from pyshmem.location.frames import user_site
 from pyshmem.machine.core import running_core
 
 __all__ = [

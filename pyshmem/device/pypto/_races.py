@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.frames import user_site
-from pyshmem.base.sites import Site
+from pyshmem.events.kinds import Conflict
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ class ThreadLog:
         kind = kind_of(first.kind != "read", second.kind != "read")
         fix = "put pl.simt.syncthreads() between the two, give each thread its own element, or make both atomic"
         finding = Finding(kind, earlier, later, str(pointer.allocation), start, start + pointer.dtype.itemsize, fix)
-        core.pe.synchronised("finding", finding)
+        core.tell(Conflict(finding))
 
 
 def _shared(accesses: list[_Step], size: int) -> NDArray[Any]:

@@ -26,9 +26,9 @@ from pyshmem.device.pypto._types import (
 )
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zz
-from pyshmem.machine.local_memory import ALIGNMENTS
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Pointer
+from pyshmem.memory.spaces import ALIGNMENTS
 
 __all__ = ["TileType", "Tile", "make_tile", "make_tile_group", "set_validshape"]
 __tracebackhide__ = True

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.frames import user_site
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 from pyshmem.device.asc._core_sync import set_between_cores, wait_between_cores
@@ -16,9 +15,12 @@ from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._tiles import MUTEXES
 from pyshmem.device.pypto._types import CacheLine, CrossCoreSyncMode, DcciDst, PipeType, SyncCoreType, require_member
 from pyshmem.errors import InvalidArgument, KernelError
+from pyshmem.events.kinds import Flush
+from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core
+from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.machine.flags import Dialect
-from pyshmem.machine.local_memory import ALIGNMENTS
+from pyshmem.memory.spaces import ALIGNMENTS
 
 __all__ = [
     "sync_src", "sync_dst", "bar_all", "bar_v", "bar_m", "bar_mte1", "bar_mte2", "bar_mte3", "bar_fix", "mutex_lock",
@@ -136,7 +138,7 @@ def sync_all(*, core_type: SyncCoreType = SyncCoreType.MIX) -> None:
     core = kernel_core("sync_all")
     kinds = _KINDS[core_type]
     if core.kind in kinds:
-        core.launch.cross_core.barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,))
+        cross_core_of(core).barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,))
 
 
 def dcci(
@@ -153,7 +155,7 @@ def dcci(
     pointer = (target.address(offset) if is_index else as_ptr(target, "dcci's target") + (offset or 0)).as_pointer()
     core = kernel_core("dcci")
     if pointer.allocation.space not in ALIGNMENTS and dst is not DcciDst.CACHELINE_UB:
-        core.pe.synchronised("dcci", None if cache_line is CacheLine.ENTIRE_DATA_CACHE else pointer.region(1))
+        core.tell(Flush(None if cache_line is CacheLine.ENTIRE_DATA_CACHE else pointer.region(1)))
 
 
 def set_mm_layout_transform(*, enabled: bool) -> None:

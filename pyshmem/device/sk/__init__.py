@@ -1,12 +1,12 @@
 """SuperKernel: fusing launches into one, whose cores call each kernel as a function."""
 
+from pyshmem.calls.fusion_scope import Scope as scope
+from pyshmem.calls.fusion_scope import is_capturing
 from pyshmem.calls.superkernel import aclskOptimize, aclskScopeBegin, aclskScopeEnd
 from pyshmem.device.sk._bindings import SK_BIND, bind, schedmode
 from pyshmem.device.sk._functions import SkSystemArgs, cube, mix, sub_function, vector
 from pyshmem.device.sk._structs import GM_ADDR, Struct, alignas
 from pyshmem.machine.fusion.members import Mask
-from pyshmem.machine.fusion.scope import Scope as scope
-from pyshmem.machine.fusion.scope import is_capturing
 
 __all__ = [
     "scope",

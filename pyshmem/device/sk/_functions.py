@@ -12,13 +12,13 @@ from typing import Any
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import KernelType
-from pyshmem.base.sites import is_users_file
 from pyshmem.device._scalars import number
 from pyshmem.device.asc._jit import Kernel, jit
 from pyshmem.device.asc._options import checked_options
 from pyshmem.device.asc._parameters import Parameters
 from pyshmem.device.sk._structs import Layout, field_type, resolved
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
+from pyshmem.location.sites import is_users_file
 from pyshmem.machine.core import running_core
 from pyshmem.machine.fusion.plan import Shape
 from pyshmem.memory.dtypes import uint16

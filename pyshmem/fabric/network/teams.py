@@ -16,7 +16,7 @@ import numpy as np
 
 from pyshmem.fabric.collectives import Group, reduce_regions
 from pyshmem.fabric.network.link import Bytes, Link
-from pyshmem.fabric.teams import Meeting, Team
+from pyshmem.fabric.teams import Team, TeamWait
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer, Region
@@ -54,7 +54,7 @@ class SpanningTeam(Team):
         self._address = f"team {handle} {crc32(repr(self.members).encode())}"
         link.handlers[self._address] = group.deliver
         group.relay = self._relay
-        group.stalled = lambda: pe.waits.block(_Meeting(self, group, link))
+        group.stalled = lambda: pe.waits.block(_SpanningWait(self, group, link))
 
     def close(self) -> None:
         if self._group is not None:
@@ -153,7 +153,7 @@ class SpanningTeam(Team):
             self._local.group.run(collective, _region(target), _region(source), nbytes, "sum", root)
 
 
-class _Meeting(Meeting):
+class _SpanningWait(TeamWait):
     def __init__(self, team: Team, group: Group, link: Link) -> None:
         super().__init__(team, group)
         self._link = link

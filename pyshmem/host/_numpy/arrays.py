@@ -11,11 +11,11 @@ import numpy as np
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_array, as_pointer, is_torch_tensor, on_pe
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import joined_world, this_pe
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -195,7 +195,7 @@ def _make(
         if values is not None:
             np.copyto(shaped(block), values, casting="unsafe")
 
-    heap = this_pe().joined_world().heap
+    heap = joined_world().heap
     return shaped(heap.allocate(count * element.itemsize, max(alignment, _CACHE_LINE), clear, fill, element))
 
 

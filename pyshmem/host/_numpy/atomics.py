@@ -7,13 +7,13 @@ import numpy as np
 
 from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._numpy.operands import Operand, require_same_dtype
 from pyshmem.host._numpy.teams import Ctx
 from pyshmem.host._numpy.transfers import remote, route_of
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import copy
+from pyshmem.session import this_pe
 
 __all__ = [
     "atomic_set",
@@ -165,12 +165,12 @@ def _named(call: str, op: Any, value: Any) -> Atomic:
 
 
 def _apply(call: str, action: Atomic, target: Any, pe: Any, ctx: Ctx | None) -> Any:
-    writing, route = action is not _FETCH, route_of(call, ctx)
+    writing, route = action is not _FETCH, route_of(call, ctx, "fetch" in call or "swap" in call)
     operand = Operand(target, call, "target" if writing else "source", writing)
     operand.word()
     word = remote(operand, pe, route).region(1)
     action.check(word)
-    return this_pe().access(call, action, () if writing else (word,), (word,) if writing else (), route)
+    return this_pe().door.access(call, action, () if writing else (word,), (word,) if writing else (), route)
 
 
 def _apply_into(call: str, fetch: Any, action: Atomic, target: Any, pe: Any, ctx: Ctx | None) -> None:
@@ -178,4 +178,6 @@ def _apply_into(call: str, fetch: Any, action: Atomic, target: Any, pe: Any, ctx
     require_same_dtype(into, Operand(target, call, "source" if action is _FETCH else "target"))
     written = into.word().region(1)
     held = np.array([_apply(call, action, target, pe, ctx)], written.dtype.dtype)
-    this_pe().access(call, copy, (as_pointer(held, f"{call}'s result").region(1),), (written,), route_of(call, ctx))
+    this_pe().door.access(
+        call, copy, (as_pointer(held, f"{call}'s result").region(1),), (written,), route_of(call, ctx, True)
+    )

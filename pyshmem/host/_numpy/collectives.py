@@ -11,7 +11,6 @@ from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.fabric import teams as fabric
 from pyshmem.fabric.collectives import REDUCTIONS, is_reducible
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._numpy.operands import (
     Operand,
@@ -25,6 +24,7 @@ from pyshmem.host._numpy.operands import (
 from pyshmem.host._numpy.shortcuts import collected_on, shortcut
 from pyshmem.host._numpy.teams import Team, members_of
 from pyshmem.memory.pointers import copy
+from pyshmem.session import this_pe
 
 __all__ = [
     "sync",
@@ -84,7 +84,7 @@ def declare_barrier(team: Team | None = None) -> None:
 
     Every member must call it. Like `sync`, it completes no transfer.
     """
-    this_pe().synchronised("sync", members_of(team, "declare_barrier"))
+    members_of(team, "declare_barrier").declare_sync()
 
 
 @shortcut
@@ -170,9 +170,9 @@ def alltoalls(
     if overlap(written, read) and (distance(written, read) or tst != sst):
         raise overlap_error(call, written, read, "pass one array as both, with equal strides")
     packed = as_pointer(np.empty(read.count, read.dtype.dtype), f"{call}'s buffer").region(read.count)
-    me.access(call, copy, (read,), (packed,))
+    me.door.access(call, copy, (read,), (packed,))
     members.collect("alltoall", packed, packed, count)
-    me.access(call, copy, (packed,), (written,))
+    me.door.access(call, copy, (packed,), (written,))
 
 
 def _run(call: str, target: Any, source: Any, size: Any, team: Team | None, op: Any = "sum", root: Any = 0) -> None:

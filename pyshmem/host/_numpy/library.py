@@ -4,7 +4,7 @@ from enum import IntEnum, IntFlag
 from typing import NoReturn
 
 from pyshmem.base.arguments import c_int, whole_number
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import joined_world, this_pe
 
 __all__ = [
     "MAJOR_VERSION",
@@ -64,7 +64,7 @@ def info_get_name() -> str:
 def init_thread(requested: THREAD = THREAD_MULTIPLE) -> THREAD:
     """Collective. Initialise, if that has not happened, and return the thread level."""
     whole_number(requested, "init_thread's level", 0, THREAD_MULTIPLE)
-    this_pe().joined_world()
+    joined_world()
     return query_thread()
 
 
@@ -80,7 +80,7 @@ def global_exit(status: int = 0) -> NoReturn:
 
 def pe_accessible(pe: int) -> bool:
     """Whether `pe` is a PE of the world."""
-    return 0 <= whole_number(pe, "pe_accessible's pe", -(2**63)) < this_pe().joined_world().n_pes
+    return 0 <= whole_number(pe, "pe_accessible's pe", -(2**63)) < joined_world().n_pes
 
 
 def pcontrol(level: int = 1) -> None:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_NE
-from pyshmem.base.events import Route
 from pyshmem.errors import InvalidState, WrongType
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Acquire, Complete, Release, Waited
+from pyshmem.events.routes import Engine, Route
+from pyshmem.events.terms import Reach
 from pyshmem.fabric.pointers import on_pe
 from pyshmem.fabric.signals import WordWait
 from pyshmem.host._numpy.arrays import free, zeros
@@ -20,6 +21,7 @@ from pyshmem.host._numpy.operands import Operand
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import int64
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import this_pe
 
 __all__ = ["Lock", "new_lock", "del_lock", "set_lock", "test_lock", "clear_lock"]
 
@@ -27,7 +29,7 @@ _WORDS = 4
 _TAIL, _SUCCESSOR, _GRANTED, _STATE = range(_WORDS)  # only the home PE's tail is used
 _IDLE, _QUEUED, _HELD = range(3)  # a PE has one place in the queue, so its threads take turns
 _HOME = 0
-_ROUTE = Route("host", True)
+_ROUTE = Route(Engine.HOST, fetches=True, is_checked=False)
 
 
 def new_lock() -> NDArray[np.int64]:
@@ -73,8 +75,8 @@ def clear_lock(lock: Any) -> None:
     queue = _Queue("clear_lock", lock)
     if queue.update(_STATE, queue.me, "compare_swap", _QUEUED, _HELD) != _HELD:
         raise InvalidState(f"clear_lock releases a lock that this PE does not hold: {queue.words.allocation}")
-    this_pe().synchronised("quiet", None)
-    this_pe().synchronised("unlock", queue.words.region(_WORDS))
+    this_pe().door.tell(Complete(Engine.HOST))
+    this_pe().door.tell(Release(queue.key, Reach.LOCK))
     if queue.update(_TAIL, _HOME, "compare_swap", 0, queue.me + 1) != queue.me + 1:
         queue.wait(_SUCCESSOR, ACLSHMEM_CMP_NE, "whose next holder has not finished joining the queue")
         queue.update(_GRANTED, queue.update(_SUCCESSOR, queue.me, "swap", 0) - 1, "swap", 1)
@@ -121,23 +123,24 @@ class _Queue:
             raise WrongType(f"{operand.role} must come from new_lock(), but it is {operand.pointer.allocation}")
         self.call, self.me = call, this_pe().number
         self.words = on_pe(operand.pointer, self.me, operand.role)
+        self.key = self.words.allocation.offset + self.words.offset  # the same on every PE
 
     def update(self, word: int, pe: int, operation: str, value: int, expected: int = 0) -> int:
         region = (self.words + word).on(pe).region(1)
-        held: int = this_pe().access(self.call, Atomic(operation, value, expected), (), (region,), _ROUTE)
+        held: int = this_pe().door.access(self.call, Atomic(operation, value, expected), (), (region,), _ROUTE)
         return held
 
     def wait(self, word: int, comparison_with_zero: int, reason: str) -> None:
         wait = _LockWait(self.call, self.words + word, comparison_with_zero, reason)
         this_pe().waits.block(wait)
-        this_pe().synchronised("wait", wait)
+        this_pe().door.tell(Waited(self.call, wait.watch, is_checked=False))
 
     def enter(self) -> bool:
         return self.update(_STATE, self.me, "compare_swap", _QUEUED, _IDLE) == _IDLE
 
     def hold(self) -> None:
         self.update(_STATE, self.me, "swap", _HELD)
-        this_pe().synchronised("lock", self.words.region(_WORDS))
+        this_pe().door.tell(Acquire(self.call, self.key, Reach.LOCK))
 
     def leave(self) -> None:
         self.update(_STATE, self.me, "swap", _IDLE)

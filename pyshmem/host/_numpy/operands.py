@@ -8,9 +8,9 @@ from pyshmem.base.agents import require_host
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
 from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.session import this_pe
 
 
 class Operand:

@@ -12,10 +12,11 @@ from libc.limits cimport LONG_MAX
 from libc.stdint cimport int64_t, uint64_t
 
 from pyshmem.memory.headers cimport K_UINT64, OP_SUM, OP_SWAP, bell_ring, linger, now_ns
-from pyshmem.fabric.collectives cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, Group
+from pyshmem.fabric.collectives cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, Group, Unwatched
 from pyshmem.memory.allocations cimport Allocation, DataType, allocation_behind, data_type, move
 
-from pyshmem.fabric.collectives import COLLECTIVES, REDUCTIONS
+from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.fabric.collectives import COLLECTIVES, REDUCTIONS, UNWATCHED
 
 cnp.import_array()
 __tracebackhide__ = True
@@ -27,15 +28,9 @@ cdef extern from "words.h" nogil:
 
 cdef dict GENERAL = {}
 cdef dict OPS = {name: code for code, name in enumerate(REDUCTIONS)}
-cdef Group world = None  # the only state of a PE that native code keeps; None sends every call the general way
-cdef object running_agent = None  # the context variable that is unset or None on the host
+cdef Unwatched unwatched = UNWATCHED
+cdef object running_agent = RUNNING_AGENT
 cdef DataType last_type = data_type("uint8")
-
-
-def enable(Group group, agent_variable):
-    """Take shortcuts on this world team, which must be on one host, or take none."""
-    global world, running_agent
-    world, running_agent = group, agent_variable
 
 
 def shortcut(general):
@@ -48,7 +43,7 @@ def shortcut(general):
 
 cdef inline bint is_open() except -1:
     """Whether shortcuts are on, and the host is calling."""
-    return world is not None and get_value_no_default(running_agent) is None
+    return unwatched.world is not None and get_value_no_default(running_agent) is None
 
 
 cdef inline bint plain_pair(target, source) except -1:
@@ -69,7 +64,7 @@ cdef inline bint is_live(array) except -1:
 cdef inline long as_pe(number) except? -1:
     cdef int overflow
     cdef long pe = PyLong_AsLongAndOverflow(number, &overflow) if type(number) is int else -1
-    return pe if pe < world.size else -1
+    return pe if pe < unwatched.world.size else -1
 
 
 cdef inline bint apart(char *a, size_t a_bytes, char *b, size_t b_bytes) noexcept:
@@ -84,7 +79,7 @@ cdef bint transferred(target, source, number, bint is_put) except -1:
     cdef size_t nbytes = cnp.PyArray_NBYTES(<cnp.ndarray>source)
     cdef char *to = cnp.PyArray_BYTES(<cnp.ndarray>target)
     cdef char *origin = cnp.PyArray_BYTES(<cnp.ndarray>source)
-    if (pe < 0 or remote is None or remote.window is not world.heap or remote.local is not None or not remote.usable()
+    if (pe < 0 or remote is None or remote.window is not unwatched.world.heap or remote.local is not None or not remote.usable()
             or nbytes > <size_t>cnp.PyArray_NBYTES(<cnp.ndarray>target) or not is_live(source if is_put else target)):
         return False
     cdef Py_ssize_t distance = remote.window.bases[pe] - remote.window.bases[remote.pe]
@@ -127,14 +122,14 @@ cdef inline int op_code(op) except? -1:
 
 
 def barrier_all():
-    cdef Group group = world
+    cdef Group group = unwatched.world
     if not is_open():
         return GENERAL["barrier_all"]()
     group.synchronise(BARRIER)
 
 
 def sync_all():
-    cdef Group group = world
+    cdef Group group = unwatched.world
     if not is_open():
         return GENERAL["sync_all"]()
     group.synchronise(SYNC)
@@ -166,28 +161,28 @@ def quiet(ctx=None):
 
 
 def broadcast(target, source, root, size=None, team=None):
-    if not (size is None and team is None and world is not None
-            and collected(world, BROADCAST, target, source, OP_SUM, as_pe(root))):
+    if not (size is None and team is None and unwatched.world is not None
+            and collected(unwatched.world, BROADCAST, target, source, OP_SUM, as_pe(root))):
         GENERAL["broadcast"](target, source, root, size, team)
 
 
 def allgather(target, source, size=None, team=None):
-    if not (size is None and team is None and collected(world, ALLGATHER, target, source, OP_SUM, 0)):
+    if not (size is None and team is None and collected(unwatched.world, ALLGATHER, target, source, OP_SUM, 0)):
         GENERAL["allgather"](target, source, size, team)
 
 
 def alltoall(target, source, size=None, team=None):
-    if not (size is None and team is None and collected(world, ALLTOALL, target, source, OP_SUM, 0)):
+    if not (size is None and team is None and collected(unwatched.world, ALLTOALL, target, source, OP_SUM, 0)):
         GENERAL["alltoall"](target, source, size, team)
 
 
 def allreduce(target, source, op="sum", size=None, team=None):
-    if not (size is None and team is None and collected(world, ALLREDUCE, target, source, op_code(op), 0)):
+    if not (size is None and team is None and collected(unwatched.world, ALLREDUCE, target, source, op_code(op), 0)):
         GENERAL["allreduce"](target, source, op, size, team)
 
 
 def reduce_scatter(target, source, op="sum", size=None, team=None):
-    if not (size is None and team is None and collected(world, REDUCE_SCATTER, target, source, op_code(op), 0)):
+    if not (size is None and team is None and collected(unwatched.world, REDUCE_SCATTER, target, source, op_code(op), 0)):
         GENERAL["reduce_scatter"](target, source, op, size, team)
 
 
@@ -212,7 +207,7 @@ cdef char *signal_word(signal) except? NULL:
             and cnp.PyArray_TYPE(<cnp.ndarray>signal) == cnp.NPY_UINT64 and cnp.PyArray_SIZE(<cnp.ndarray>signal) == 1):
         return NULL
     cdef Allocation home = allocation_behind(signal)
-    if home is None or home.window is not world.heap or home.local is not None or not home.usable():
+    if home is None or home.window is not unwatched.world.heap or home.local is not None or not home.usable():
         return NULL
     return cnp.PyArray_BYTES(<cnp.ndarray>signal)
 
@@ -223,7 +218,7 @@ cdef bint signalled(target, source, number, signal, value, sigop) except -1:
     if not (word and operand >= 0 and adds >= 0 and cnp.PyArray_Check(target)
             and apart(word, 8, cnp.PyArray_BYTES(<cnp.ndarray>target), cnp.PyArray_NBYTES(<cnp.ndarray>target))):
         return False
-    cdef Group group = world
+    cdef Group group = unwatched.world
     if not transferred(target, source, number, True):
         return False
     cdef long pe = number
@@ -249,7 +244,7 @@ def prompt_signal(signal, cmp, value):
     cdef long comparison = small_number(cmp, 5), operand = small_number(value, LONG_MAX)
     if not (word and comparison >= 0 and operand >= 0):
         return None
-    cdef bint crowded = world.crowded
+    cdef bint crowded = unwatched.world.crowded
     cdef uint64_t seen = word_load(word, 8)
     cdef int64_t since
     if not word_compares(seen, comparison, operand, K_UINT64, 8):

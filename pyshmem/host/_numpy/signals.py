@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from pyshmem.base import constants
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.fabric.pe import this_pe
 from pyshmem.host._numpy.arrays import free, zeros
 from pyshmem.host._numpy.operands import Operand, overlap
 from pyshmem.host._numpy.shortcuts import prompt_signal, shortcut
 from pyshmem.host._numpy.teams import Ctx
 from pyshmem.host._numpy.transfers import remote, route_of, transfer_regions
-from pyshmem.host._numpy.waits import CMP, watch_word
+from pyshmem.host._numpy.waits import CMP, value_seen, watch_word
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import copy
+from pyshmem.session import this_pe
 
 __all__ = [
     "new_signal",
@@ -56,7 +56,7 @@ def signal_fetch(signal: Any) -> int:
     """Atomically read this PE's signal."""
     call, me = "signal_fetch", this_pe()
     word = _signal(signal, call).pointer.region(1)
-    value: int = me.access(call, Atomic("fetch"), (word,), (), route_of(call, None))
+    value: int = me.door.access(call, Atomic("fetch"), (word,), (), route_of(call, None, fetches=True))
     return value
 
 
@@ -64,7 +64,7 @@ def signal_wait_until(signal: Any, cmp: CMP | str, value: int) -> int:
     """Wait until this PE's signal compares with `value` as asked, and return what it held then."""
     call, seen = "signal_wait_until", prompt_signal(signal, cmp, value)
     if seen is None:
-        return watch_word(call, _signal(signal, call), cmp, value, lambda wait: int(wait.watch.seen))
+        return watch_word(call, _signal(signal, call), cmp, value, value_seen)
     this_pe().waits.progress += 1
     return seen
 
@@ -109,7 +109,7 @@ def _signal(signal: Any, call: str, writing: bool = False) -> Operand:
 def _put_signal(
     call: str, target: Any, source: Any, pe: Any, signal: Any, value: Any, sigop: Any, size: Any, ctx: Ctx | None
 ) -> None:
-    me, route = this_pe(), route_of(call, ctx)
+    me, route = this_pe(), route_of(call, ctx, is_signalled=True)
     read, written = transfer_regions(call, target, source, pe, size, route)
     flag = _signal(signal, call, True)
     word = remote(flag, pe, route).region(1)
@@ -117,5 +117,5 @@ def _put_signal(
     update.check(word)
     if overlap(written, word):
         raise InvalidArgument(f"{flag.role} lies inside its target, {written}", fix="give the signal its own word")
-    me.access(call, copy, (read,), (written,), route)
-    me.access(call, update, (), (word,), route)
+    me.door.access(call, copy, (read,), (written,), route)
+    me.door.access(call, update, (), (word,), route)

@@ -9,8 +9,10 @@ from typing import Any, Self
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import c_int, whole_number
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
+from pyshmem.events.kinds import Complete, Fence
+from pyshmem.events.routes import Engine
 from pyshmem.fabric import teams as fabric
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import joined_world, this_pe
 
 __all__ = [
     "Team",
@@ -90,7 +92,7 @@ class _Split:
 
     def close(self) -> None:
         if self.is_live:
-            this_pe().joined_world().destroy(self.team)
+            joined_world().destroy(self.team)
 
 
 class Team(_Handle):
@@ -132,7 +134,7 @@ class Team(_Handle):
         ranks = _strided_ranks(parent, start, stride, size)
         settings = _team_config({**(config or {}), **kwargs})
         call = f"split_strided(start={ranks.start}, stride={ranks.step}, size={len(ranks)})"
-        team = this_pe().joined_world().split(parent, call, [parent.members[rank] for rank in ranks])
+        team = joined_world().split(parent, call, [parent.members[rank] for rank in ranks])
         return Team._of(team and _Split(team, settings))
 
     def get_config(self) -> dict[str, int]:
@@ -161,7 +163,7 @@ class Context:
     def close(self) -> None:
         if self.is_live:
             self.is_live = False
-            this_pe().synchronised("quiet", self)
+            this_pe().door.tell(Complete(Engine.HOST, None, self))
 
 
 class Ctx(_Handle):
@@ -184,11 +186,11 @@ class Ctx(_Handle):
 
     def fence(self) -> None:
         """Order this context's earlier puts and atomics before its later ones to the same PE."""
-        this_pe().synchronised("fence", context_of(self, "fence"))
+        this_pe().door.tell(Fence(context_of(self, "fence")))
 
     def quiet(self) -> None:
         """Complete this context's transfers."""
-        this_pe().synchronised("quiet", context_of(self, "quiet"))
+        this_pe().door.tell(Complete(Engine.HOST, None, context_of(self, "quiet")))
 
 
 TEAM_WORLD = Team._of("the world", is_constant=True)
@@ -202,13 +204,13 @@ def members_of(team: Team | int | None, call: str) -> fabric.Team:
     """The team behind a `team` argument, which may be an ACLSHMEM handle too."""
     require_host(call)
     if team is None or team == TEAM_WORLD:
-        return this_pe().joined_world().everyone
+        return joined_world().everyone
     if team == TEAM_SHARED:
-        return this_pe().joined_world().shared
+        return joined_world().shared
     if isinstance(team, Team):
         found: fabric.Team | None = team._referent.team if team and team._referent.is_live else None
     elif isinstance(team, int):
-        found = this_pe().joined_world().teams.get(team)
+        found = joined_world().teams.get(team)
     else:
         raise WrongType(f"{call}'s team must be a Team, not {team!r}")
     if found is None:

@@ -1,10 +1,10 @@
 """Put and get, and the calls that order them."""
 
+from functools import cache
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.events import Route
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.routes import Engine, Route
 from pyshmem.fabric.pointers import on_pe
 from pyshmem.host._numpy.operands import (
     Operand,
@@ -18,10 +18,9 @@ from pyshmem.host._numpy.operands import (
 from pyshmem.host._numpy.shortcuts import shortcut
 from pyshmem.host._numpy.teams import CTX_DEFAULT, Context, Ctx, context_of, members_of
 from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.session import this_pe
 
 __all__ = ["put", "get", "put_nbi", "get_nbi", "iput", "iget", "quiet", "fence"]
-
-_DEFAULT_ROUTES = {blocking: Route("host", blocking) for blocking in (False, True)}
 
 
 @shortcut
@@ -73,10 +72,15 @@ def fence(ctx: Ctx | None = None) -> None:
     (CTX_DEFAULT if context_of(ctx, "fence") is None else Ctx(ctx)).fence()
 
 
-def route_of(call: str, ctx: Ctx | None) -> Route:
+def route_of(call: str, ctx: Ctx | None, fetches: bool = False, is_signalled: bool = False) -> Route:
     """How a call travels. Its name tells whether it blocks."""
-    blocking = not call.endswith("_nbi")
-    return _DEFAULT_ROUTES[blocking] if ctx is None else Route("host", blocking, context=context_of(ctx, call))
+    route = _default_route(call, fetches, is_signalled)
+    return route if ctx is None else route._replace(context=context_of(ctx, call))
+
+
+@cache
+def _default_route(call: str, fetches: bool, is_signalled: bool) -> Route:
+    return Route(Engine.HOST, not call.endswith("_nbi"), fetches, is_signalled=is_signalled)
 
 
 def remote(operand: Operand, pe: Any, route: Route) -> Pointer:
@@ -94,7 +98,7 @@ def transfer_regions(
     into, origin = operands(call, target, source)
     tst, sst = strides
     count = element_count(call, size, origin.count if tst == sst == 1 else min(into.every(tst), origin.every(sst)))
-    if "put" in call:
+    if not route.fetches:
         written, read = into.region(count, tst, remote(into, pe, route)), origin.region(count, sst)
     else:
         read, written = origin.region(count, sst, remote(origin, pe, route)), into.region(count, tst)
@@ -107,6 +111,6 @@ def transfer_regions(
 def _transfer(
     call: str, target: Any, source: Any, pe: Any, size: Any, ctx: Ctx | None, strides: tuple[int, int] = (1, 1)
 ) -> None:
-    route = route_of(call, ctx)
+    route = route_of(call, ctx, "get" in call)
     read, written = transfer_regions(call, target, source, pe, size, route, strides)
-    this_pe().access(call, copy, (read,), (written,), route)
+    this_pe().door.access(call, copy, (read,), (written,), route)

@@ -9,9 +9,11 @@ import numpy as np
 from pyshmem.base import constants
 from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, NotSymmetric
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Waited
+from pyshmem.events.terms import Reveals
 from pyshmem.fabric.signals import COMPARISONS, WordWait
 from pyshmem.host._numpy.operands import Operand
+from pyshmem.session import joined_world, this_pe
 
 __all__ = [
     "wait_until",
@@ -85,15 +87,14 @@ def _watch(
             fix="allocate it on every PE with pyshmem.zeros, and pass a slice rather than a copy",
         )
     excluded = None if status is None else _one_for_each(words, status, f"{call}'s status")
-    needs_all = "_any" not in call and "_some" not in call
+    needs_all, is_test = result not in (_next_in_turn, _matches), call.startswith("test")
     wait = WordWait(call, words.pointer, words.count, _comparison(call, cmp), values, excluded, needs_all)
-    kind = "test" if call.startswith("test") else "wait"
-    if kind == "wait":
+    if not is_test:
         me.waits.block(wait)
     elif not wait.ready():
         me.waits.polled_in_vain()
-    wait.returned = returned = result(wait)
-    me.synchronised(kind, wait)
+    returned = result(wait)
+    me.door.tell(Waited(call, wait.watch, is_test, _REVEALED[result], returned))
     return returned
 
 
@@ -117,6 +118,10 @@ def _nothing(wait: WordWait) -> None:
     return None
 
 
+def value_seen(wait: WordWait) -> int:
+    return int(wait.watch.seen)
+
+
 def _all_matched(wait: WordWait) -> bool:
     return not wait.watch.pending
 
@@ -130,12 +135,21 @@ def _next_in_turn(wait: WordWait) -> int | None:
     matched, words = _matches(wait), wait.watch.words
     if not matched:
         return None
-    turns = this_pe().joined_world().extras.setdefault(_next_in_turn, {})
+    turns = joined_world().extras.setdefault(_next_in_turn, {})
     assert isinstance(turns, dict)
     allocation, last = turns.get(place := words.allocation.address + words.offset, (None, -1))
     chosen = next((index for index in matched if index > last or allocation is not words.allocation), matched[0])
     turns[place] = words.allocation, chosen
     return chosen
+
+
+_REVEALED: dict[object, Reveals] = {
+    _nothing: Reveals.NOTHING,
+    value_seen: Reveals.VALUE,
+    _all_matched: Reveals.MATCHES,
+    _matches: Reveals.MATCHES,
+    _next_in_turn: Reveals.INDEX,
+}
 
 
 class _WithValue(Protocol, Generic[_Result]):

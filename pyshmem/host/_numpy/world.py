@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from pyshmem.base.agents import require_host
 from pyshmem.errors import InvalidState
-from pyshmem.fabric.pe import this_pe
-from pyshmem.fabric.startup import initialise
 from pyshmem.host._numpy.shortcuts import shortcut
+from pyshmem.session import initialise, joined_world, this_pe, this_session
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -29,39 +28,38 @@ def init(comm: Intracomm | None = None, **settings: object) -> None:
 def finalize() -> None:
     """Collective. Wait for this PE's streams and free the heaps. It happens by itself at exit."""
     require_host("finalize")
-    this_pe().finalize()
+    this_session().finalize()
 
 
 def check() -> None:
     """Collective. Raise DataRace for the races so far. It waits for this PE's streams, but orders nothing."""
     require_host("check")
-    pe = this_pe()
-    if pe.settings.check == "0" or pe.checker is None:
+    if this_pe().settings.check == "0" or (checker := this_session().checker) is None:
         raise InvalidState(
             "pyshmem.check() needs the checker, which is off", fix="set PYSHMEM_CHECK=1, or init(check=1)"
         )
-    pe.checker.check()
+    checker.check()
 
 
 def my_pe() -> int:
     """This PE's number."""
-    return this_pe().joined_world().me
+    return joined_world().me
 
 
 def n_pes() -> int:
     """The number of PEs."""
-    return this_pe().joined_world().n_pes
+    return joined_world().n_pes
 
 
 @shortcut
 def barrier_all() -> None:
     """Wait for every PE, and for the transfers that they have begun."""
     require_host("barrier_all")
-    this_pe().joined_world().everyone.barrier()
+    joined_world().everyone.barrier()
 
 
 @shortcut
 def sync_all() -> None:
     """Wait for every PE, but not for their transfers."""
     require_host("sync_all")
-    this_pe().joined_world().everyone.barrier("sync")
+    joined_world().everyone.barrier("sync")

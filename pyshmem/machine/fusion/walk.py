@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pyshmem.base.pipes import ALL, CUBE, FIX, MTE3, VECTOR, PipeID, S
-from pyshmem.base.sites import Site
 from pyshmem.errors import Deadlock, KernelError
+from pyshmem.events.kinds import Flush, SubKernel
 from pyshmem.fabric.hang_report import Row, deadlock
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core, LeaveKernel, running_core
 from pyshmem.machine.cross_core import CoreId, CrossCore
 from pyshmem.machine.fusion.members import Mask, kinds_of, take_options
 from pyshmem.machine.fusion.plan import OTHER, Boundary, Group, Shape, counted
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
+from pyshmem.machine.scheduler import Agent
 
 __tracebackhide__ = True
 
@@ -27,20 +29,17 @@ class SuperLaunch(Launch):
         super().__init__(f"SuperKernel {group.name}", self._walk, group.kernel_type, group.blocks, group.chip)
         self.group, self.site = group, group.members[0].launch.site
         self.arguments = [argument for member in group.members for argument in member.launch.arguments]
-        self.fences = [Fence(self, at, boundary) for at, boundary in enumerate(group.boundaries)]
+        self.cross_core = CrossCore(self)
+        self.crossings = [Crossing(self, at, boundary) for at, boundary in enumerate(group.boundaries)]
         self.subs = [SubLaunch(self, at) for at in range(len(group.members))]
 
-    def break_stall(self, asking: Core) -> bool:
+    def break_stall(self, asking: Agent) -> bool:
         waiting = {core.launch for core in self.cores}
         has_acted = super().break_stall(asking)
         if isinstance(self.error, Deadlock):
             advice = (sub.advice() for sub in self.subs if sub in waiting)
             self.error.fix = next(filter(None, advice), self.error.fix)
         return has_acted
-
-    def awaited_by(self, flag: int) -> SubLaunch | None:
-        """The sub-kernel whose end a flag of the fuser's announces. None for a kernel's own flag."""
-        return self.subs[(flag - _FIRST_FLAG) // 2] if flag >= _FIRST_FLAG else None
 
     def _walk(self) -> None:
         core = running_core()
@@ -49,6 +48,7 @@ class SuperLaunch(Launch):
             takes_part = core.index < sub.shape.cores(core.kind)
             if before and not (takes_part and sub.waits_late):
                 before.wait(core)
+            core.site = sub.site
             if takes_part:
                 sub.run(core)
             if after and not (takes_part and sub.sets_early):
@@ -56,13 +56,14 @@ class SuperLaunch(Launch):
         core.pipe_barrier(ALL)
 
 
-class Fence:
+class Crossing:
     """A boundary at run time. Every core calls `signal` and later `wait`, whether or not it runs either kernel."""
 
     def __init__(self, launch: SuperLaunch, at: int, boundary: Boundary) -> None:
         self._launch, self.boundary = launch, boundary
         self._barrier_flag, self._hand_over_flag = _FIRST_FLAG + 2 * at, _FIRST_FLAG + 2 * at + 1
         self._doing = f"waits for every core to finish sub-kernel {launch.group.kernels[at]}"
+        self._call = f"barrier after {launch.group.members[at].launch.name}"
         self._everyone = {kind: launch.cross_core.members(kind) for kind in boundary.barriers}
 
     def signal(self, core: Core, pipe: PipeID) -> None:
@@ -74,13 +75,13 @@ class Fence:
     def wait(self, core: Core) -> None:
         flags, boundary, kind = self._launch.cross_core, self.boundary, core.kind
         if kind in boundary.barriers:
-            flags.wait_flag(core, self._barrier_flag, S, self._doing)
+            flags.wait_flag(core, self._barrier_flag, S, self._doing, self._call)
         if kind in boundary.hand_overs:
             # What follows an early signal is free to overlap the next kernel, so the hand-over must not wait for it.
             pipe = S if boundary.sets_early else _SIGNAL_PIPES[kind]
             flags.set_flag(core, self._hand_over_flag, pipe, self._block(core, kind), self._block(core, OTHER[kind]))
         if OTHER[kind] in boundary.hand_overs:
-            flags.wait_flag(core, self._hand_over_flag, S, self._doing)
+            flags.wait_flag(core, self._hand_over_flag, S, self._doing, self._call)
 
     def _block(self, core: Core, kind: str) -> list[CoreId]:
         """The cores of one kind in this core's block."""
@@ -103,8 +104,8 @@ class SubLaunch(Launch):
         super().__init__(launch.name, launch.body, self.shape.kernel_type, self.shape.blocks, whole.chip)
         take_options(self, launch)
         self.is_widened = self.kernel_type is not launch.kernel_type
-        self.before = whole.fences[at - 1] if at else None
-        self.after = whole.fences[at] if at < len(whole.fences) else None
+        self.before = whole.crossings[at - 1] if at else None
+        self.after = whole.crossings[at] if at < len(whole.crossings) else None
         self.waits_late = self.before is not None and self.before.boundary.waits_late
         self.sets_early = self.after is not None and self.after.boundary.sets_early
         self.cores, self.started_blocks = whole.cores, self.blocks
@@ -112,31 +113,32 @@ class SubLaunch(Launch):
 
     def run(self, core: Core) -> None:
         member, place = self.member, (core.block, core.sub_block)
-        core.launch = self
+        core.enter(self)
         if not self.is_mix:
             core.block, core.sub_block = core.index, 0
         try:
-            core.pe.synchronised("sub_kernel_start", self)
+            self._tell_progress(core)
             self._call(core, member.splits[core.physical.number % len(member.splits)])
             if Mask.DISABLE_DCCI not in member.mask:
-                core.pe.synchronised("dcci", None)
+                core.tell(Flush(None))
         except Exception as error:
             widened = ", which runs this mix 1:1 kernel on both vector cores of each block" * self.is_widened
             error.add_note(f"  in sub-kernel {self.name} of {self.whole.name}{widened}")
             raise
         finally:
-            core.launch, (core.block, core.sub_block) = self.whole, place
-        core.renew()
+            core.enter(self.whole)
+            core.block, core.sub_block = place
+        core.physical.forget()
 
     def start_next(self, core: Core, pipe: PipeID) -> None:
         if self._takes_effect(core, SET_CALL, Mask.EARLY_START_SET) and self.after and self.sets_early:
             self.after.signal(core, pipe)
-            core.pe.synchronised("early_start", True)
+            self._tell_progress(core)
 
     def wait_for_previous(self, core: Core) -> None:
         if self._takes_effect(core, WAIT_CALL, Mask.EARLY_START_WAIT) and self.before and self.waits_late:
             self.before.wait(core)
-            core.pe.synchronised("early_start", False)
+            self._tell_progress(core)
 
     def advice(self) -> str:
         """Why the cores that wait in this sub-kernel might not have, had it been launched alone."""
@@ -184,7 +186,7 @@ class SubLaunch(Launch):
         block, sub_block = divmod(block, self.whole.vectors_per_block if kind == VECTOR else 1)
         return self.whole.seat(block, kind, sub_block)
 
-    def break_stall(self, asking: Core) -> bool:
+    def break_stall(self, asking: Agent) -> bool:
         return self.whole.break_stall(asking)
 
     def _call(self, core: Core, split: Callable[[], object]) -> None:
@@ -203,6 +205,10 @@ class SubLaunch(Launch):
                 f"call {call}() exactly once on every core and in every branch, "
                 f"or take bit {1 if call == WAIT_CALL else 2} out of the mask",
             )
+
+    def _tell_progress(self, core: Core) -> None:
+        owed = self._owed(core)
+        core.tell(SubKernel(WAIT_CALL in owed, self.sets_early and SET_CALL not in owed))
 
     def _start_next_as_usual(self, core: Core) -> None:
         self.start_next(core, _SIGNAL_PIPES[core.kind])
@@ -232,7 +238,8 @@ class _SharedCrossCore(CrossCore):
 
     def __init__(self, sub: SubLaunch) -> None:
         super().__init__(sub)
-        self._whole, self._kinds = sub.whole.cross_core, kinds_of(sub)
+        self._whole: CrossCore = sub.whole.cross_core
+        self._kinds = kinds_of(sub)
         self.set_flag, self.wait_flag = self._whole.set_flag, self._whole.wait_flag  # type: ignore[method-assign]
         self.gathered: set[str] = set()  # the kinds of core that the kernel has asked to meet all of
 
@@ -241,8 +248,14 @@ class _SharedCrossCore(CrossCore):
         return self._whole.members(*kinds)
 
     def barrier(
-        self, core: Core, call: str, kinds: tuple[str, ...], on_full: Callable[[], None] | None = None, first: int = 0
+        self,
+        core: Core,
+        call: str,
+        kinds: tuple[str, ...],
+        on_full: Callable[[], None] | None = None,
+        first: int = 0,
+        completes: bool = True,
     ) -> None:
         kinds = tuple(kind for kind in kinds if kind in self._kinds)
         self.gathered.update(() if first else kinds)
-        self._whole.barrier(core, call, kinds, on_full, first)
+        self._whole.barrier(core, call, kinds, on_full, first, completes)

@@ -6,10 +6,10 @@ import pytest
 
 import pyshmem as shmem
 from pyshmem import host
-from pyshmem.base.events import Access
 from pyshmem.device import asc, blaze
 from pyshmem.device.blaze import BlockEpilogueEmpty, BlockMmad, GemmUniversal, ProblemShape
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, OutOfBounds, OutOfMemory, WrongType
+from pyshmem.events.kinds import Access
 from pyshmem.examples import blaze_extension
 from pyshmem.machine.core import running_core
 

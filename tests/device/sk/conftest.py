@@ -3,7 +3,7 @@ import warnings
 import pytest
 
 from pyshmem.errors import KernelWarning
-from pyshmem.fabric.pe import renew_pe
+from pyshmem.session import renew_pe
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ from support.small_kernels import gm
 from pyshmem import errors, host
 from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc, sk
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Fork
+from pyshmem.events.observer import listener
+from pyshmem.session import this_session
 
 
 def fuse(*launches, **options):
@@ -39,13 +41,12 @@ def any_stream(request, stream):
 def launched():
     names = []
 
-    def observer(event):
-        if getattr(event, "kind", "") == "launch":
-            names.append(event.subject[0].name)
+    def hear(event):
+        if isinstance(event, Fork):
+            names.append(event.launch.name)
 
-    this_pe().observe(observer)
-    yield names
-    this_pe().stop_observing(observer)
+    with this_session().observing(listener(hear)):
+        yield names
 
 
 @sk.bind

@@ -10,10 +10,10 @@ import pytest
 import pyshmem as shmem
 from pyshmem.errors import Misaligned, OutOfBounds
 from pyshmem.examples import allgather
-from pyshmem.fabric.pe import this_pe
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.memory.atomics import Accumulate
 from pyshmem.memory.pointers import copy
+from pyshmem.session import this_pe
 
 pytestmark = [pytest.mark.pes(4), pytest.mark.usefixtures("transport")]
 SHORT_AND_LONG = (0, 1, 100, 50_000)
@@ -68,7 +68,7 @@ def test_accumulating_from_every_pe_loses_nothing():
     for count in SHORT_AND_LONG[1:]:
         total = shmem.zeros(count, np.float32)
         mine = as_pointer(values_of(shmem.my_pe(), count, np.float32), "mine").region(count)
-        this_pe().access("add", Accumulate("add"), (mine,), (as_pointer(total, "total").on(3).region(count),))
+        this_pe().door.access("add", Accumulate("add"), (mine,), (as_pointer(total, "total").on(3).region(count),))
         shmem.barrier_all()
         if shmem.my_pe() == 3:
             assert np.array_equal(total, sum(values_of(pe, count) for pe in range(4)))

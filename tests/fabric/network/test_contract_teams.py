@@ -6,7 +6,7 @@ import pytest
 
 import pyshmem as shmem
 from pyshmem.errors import CollectiveMismatch, Deadlock, PeerFailed
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 pytestmark = [pytest.mark.pes(4), pytest.mark.usefixtures("transport")]
 LAYOUTS = [(0, 1, 2, 3), (2, 0, 3, 1), (3, 0, 1), (1, 2), (2, 3)]

@@ -13,7 +13,7 @@ import pyshmem as shmem
 from pyshmem import host
 from pyshmem.base.settings import read_settings
 from pyshmem.errors import PeerFailed, SettingsError
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 SPLIT = {"PYSHMEM_HOSTS": "2"}
 
@@ -108,7 +108,9 @@ def test_one_put_moves_more_than_2_gib():
 def test_a_warning_and_a_failure_on_every_host_are_reported_once(mpirun):
     program = """
         import pyshmem as shmem
-        from pyshmem.fabric.pe import this_pe
+        from pyshmem.session import joined_world
+        from pyshmem.session import this_session
+        from pyshmem.session import this_pe
         shmem.barrier_all()
         this_pe().warn("odd", "this is " + "odd")
         shmem.barrier_all()
@@ -175,7 +177,9 @@ def test_a_collective_that_fails_midway_leaves_nothing_for_the_next_world(mpirun
         import numpy as np
         import pyshmem as shmem
         from pyshmem.errors import PeerFailed
-        from pyshmem.fabric.pe import this_pe
+        from pyshmem.session import joined_world
+        from pyshmem.session import this_session
+        from pyshmem.session import this_pe
 
         def give_up(*_):
             this_pe().fail_everyone(PeerFailed("given up"))
@@ -183,10 +187,10 @@ def test_a_collective_that_fails_midway_leaves_nothing_for_the_next_world(mpirun
 
         target = np.zeros((2, 100_000), np.int32)
         if shmem.my_pe() == 1:
-            this_pe().joined_world().everyone._allgather = give_up
+            joined_world().everyone._allgather = give_up
         with suppress(PeerFailed):
             shmem.allgather(target, np.full(100_000, -1, np.int32))
-        this_pe().discard()
+        this_session().discard()
         shmem.allgather(target, np.full(100_000, shmem.my_pe(), np.int32))
         assert (target == [[0], [1]]).all()
     """

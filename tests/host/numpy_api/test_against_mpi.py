@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyshmem as shmem
-from pyshmem.fabric.pe import this_pe
+from pyshmem.session import this_pe
 
 COLLECTIVES = ["broadcast", "allgather", "alltoall", "allreduce", "reduce_scatter", "collect", "alltoalls"]
 DTYPES = ["float32", "float16", "bfloat16", "float64", "int8", "uint16", "int32", "uint64", "complex64"]

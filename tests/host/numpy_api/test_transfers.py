@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from support.aclshmem import ring
+from support.small_kernels import observed
 
 import pyshmem as shmem
-from pyshmem.base.events import Access
 from pyshmem.errors import InvalidArgument, InvalidState, NotSymmetric, OutOfBounds, UseAfterFree, WrongType
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Access, Complete, Fence
 
 pytestmark = pytest.mark.pes(3)
 
@@ -120,16 +120,17 @@ def test_a_signal_announces_its_payload_even_an_empty_one(call, value):
 
 
 def test_observers_learn_each_transfers_context_and_what_orders_it():
-    inbox, events, ctx = shmem.zeros(1), [], shmem.Ctx.create()
-    this_pe().observe(events.append)
-    shmem.put_nbi(inbox, np.ones(1), shmem.my_pe(), ctx=ctx)
-    shmem.fence(ctx)
-    ctx.quiet()
-    shmem.get(np.ones(1), inbox, shmem.my_pe())
-    shmem.quiet()
-    context = events[0].route.context
+    inbox, ctx = shmem.zeros(1), shmem.Ctx.create()
+    with observed() as events:
+        shmem.put_nbi(inbox, np.ones(1), shmem.my_pe(), ctx=ctx)
+        shmem.fence(ctx)
+        ctx.quiet()
+        shmem.get(np.ones(1), inbox, shmem.my_pe())
+        shmem.quiet()
+    context, names = events[0].route.context, {Fence: "fence", Complete: "quiet"}
     seen = [
-        (e.call, e.route.blocking, e.route.context) if isinstance(e, Access) else (e.kind, *e.subject) for e in events
+        (e.call, e.route.blocking, e.route.context) if isinstance(e, Access) else (names[type(e)], e.context)
+        for e in events
     ]
     assert context is not None
     assert seen == [

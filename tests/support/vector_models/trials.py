@@ -7,9 +7,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyshmem.base.events import Access
 from pyshmem.device import asc
-from pyshmem.fabric.pe import this_pe
+from pyshmem.events.kinds import Access
+from pyshmem.events.observer import listener
+from pyshmem.session import this_session
 
 BUFFER_BYTES = 8192
 HALF, FLOAT = "float16", "float32"
@@ -165,11 +166,8 @@ class Trial:
 
             prepare(real)
             given = [value(real) if isinstance(value, Deferred) else real(value) for value in arguments]
-            this_pe().observe(accesses.append)
-            try:
+            with this_session().observing(listener(accesses.append)):
                 outcome["result"] = call(*given, **{name: real(value) for name, value in named.items()})
-            finally:
-                this_pe().stop_observing(accesses.append)
             outcome["contents"] = [tensors[buffer].pointer.numpy().copy() for buffer in self.buffers]
 
         on_a_core(body)

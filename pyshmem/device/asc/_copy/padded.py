@@ -13,9 +13,9 @@ from pyshmem.device.asc._positions import GM, MEMORY_AT, TPosition, member
 from pyshmem.device.asc._tensors import BLOCK, Tensor, as_element, whole_blocks
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
 from pyshmem.machine.core import running_core
-from pyshmem.machine.local_memory import POISON
 from pyshmem.memory.allocations import DataType
 from pyshmem.memory.pointers import copy
+from pyshmem.memory.spaces import POISON
 
 __all__ = ["data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True

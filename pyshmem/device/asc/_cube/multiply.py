@@ -18,6 +18,7 @@ from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import Hf32, product, sum_type
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zn, zz
+from pyshmem.machine.unit_flags import unit_flag_turn
 from pyshmem.memory.fractals import add, assign
 from pyshmem.memory.pointers import Pointer
 
@@ -123,11 +124,8 @@ def issue_mmad(
     reads = a.regions(left) + b.regions(right) + (writes if accumulates else ())
     if start is not None:
         reads += (start.region(n),)
-    if unit_flag:
-        core.pe.synchronised("unit_flag_wait", M, unit_flag, *writes)
-    core.issue("mmad", M, multiply, reads, writes, m * n * k)
-    if unit_flag == 3:
-        core.pe.synchronised("unit_flag_set", M, unit_flag, *writes)
+    with unit_flag_turn(core, M, unit_flag, writes):
+        core.issue("mmad", M, multiply, reads, writes, m * n * k)
 
 
 def _rows(fractals: NDArray[Any], layout: Layout) -> NDArray[Any]:

@@ -8,8 +8,9 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.device.asc._positions import GM
 from pyshmem.device.asc._tensors import Tensor
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.machine.local_memory import ALIGNMENTS, require_aligned
+from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.pointers import Pointer
+from pyshmem.memory.spaces import ALIGNMENTS
 
 _POSITIONS = {GM: "a GlobalTensor", "UB": "VECIN, VECOUT or VECCALC", "L1": "A1, B1 or C1", "L0A": "A2", "L0B": "B2"}
 _POSITIONS |= {"L0C": "CO1", "BIAS": "C2"}

@@ -17,6 +17,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import AtomicAction, converted, result_line, store
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz
+from pyshmem.machine.unit_flags import unit_flag_turn
 from pyshmem.memory.dtypes import float32, uint64
 from pyshmem.memory.pointers import Pointer, Region
 
@@ -182,11 +183,8 @@ def _carry_out(call: str, dst: Tensor, src: Tensor, words: Any, params: FixpipeP
         if not region.in_bounds:  # before the first matrix moves
             region.check(call, region.allocation is target.allocation)
     for reads, writes in matrices:
-        if unit_flag:
-            core.pe.synchronised("unit_flag_wait", FIX, unit_flag, *reads)
-        core.issue(call, FIX, AtomicAction(atomic, move) if atomic else move, vector + reads, writes)
-        if unit_flag == 3:
-            core.pe.synchronised("unit_flag_set", FIX, unit_flag, *reads)
+        with unit_flag_turn(core, FIX, unit_flag, reads):
+            core.issue(call, FIX, AtomicAction(atomic, move) if atomic else move, vector + reads, writes)
 
 
 def _factors(

@@ -9,7 +9,7 @@ from libc.stdint cimport uint16_t
 
 from pyshmem.memory.pointers cimport DenseAction, Pointer, Region, Span, dense_region
 from pyshmem.memory.headers cimport K_BFLOAT16, K_FLOAT16, K_FLOAT32
-from pyshmem.machine._cores cimport Core, running_core
+from pyshmem.machine.core cimport Core, running_core
 from pyshmem.memory.allocations cimport DataType
 from pyshmem.machine._tensors cimport Tensor
 
@@ -114,7 +114,7 @@ cdef class CountForm:
             action = action(self.converted(scalar, (<Region>reads[0] if reads else written).dtype))
         writes = (written,)
         Core.issue(core, self.call, V, action, reads + writes if self.reads_dst else reads, writes)
-        mask = core.state_of(mask_register)  # a count form leaves it as it is at a kernel's start
+        mask = core.state(mask_register)  # a count form leaves it as it is at a kernel's start
         mask.counting, mask.value = False, ALL_LANES
         return True
 

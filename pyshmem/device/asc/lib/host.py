@@ -17,8 +17,7 @@ from pyshmem.device.asc._positions import member
 from pyshmem.device.asc.adv._matmul.tiling import Sizes, Wish, buffering, choose_parts, choose_tiles
 from pyshmem.device.asc.adv._matmul.types import TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
-from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.npu import this_npu
+from pyshmem.session import this_npu, this_pe
 
 __all__ = [
     "TPosition",

@@ -7,7 +7,7 @@ from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import CHIPS, find_chip
 from pyshmem.base.pipes import KernelType
 from pyshmem.errors import InvalidArgument
-from pyshmem.machine.npu import this_npu
+from pyshmem.session import this_npu
 
 __all__ = ["Backend", "Platform", "KernelType", "set_platform"]
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.events import Route
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import V
 from pyshmem.device.pypto._instructions import issue
@@ -14,6 +13,8 @@ from pyshmem.device.pypto._memory import Elements, Ptr, touched
 from pyshmem.device.pypto._scalars import converted
 from pyshmem.device.pypto._threads import Threads, running_threads
 from pyshmem.errors import WrongType
+from pyshmem.events.routes import Engine, Route
+from pyshmem.events.terms import Reach
 from pyshmem.machine.cube import AtomicAction
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer
@@ -25,7 +26,7 @@ __all__ = [
 __tracebackhide__ = True
 
 Array = NDArray[Any]
-_REMOTE = Route("MTE", False)  # so that a wait on the word can follow the update
+_REMOTE = Route(Engine.MTE)  # so that a wait on the word can follow the update
 _UNSIGNED = ("uint32", "uint64")
 _INTEGERS = ("int32", "int64", *_UNSIGNED)
 _WORDS = (*_INTEGERS, "float32")
@@ -96,9 +97,9 @@ def _update(
     if block.log is not None and buffer.space != "UB":
         for offset in np.unique(offsets).tolist():
             word = "SIMT word", buffer.pe, int(pointer + offset)
-            threads.core.pe.synchronised("acquire", V, word)
+            threads.core.acquire(call, word, V, Reach.WORD)
             if block.has_fenced:
-                threads.core.pe.synchronised("release", V, word)
+                threads.core.release(word, V, Reach.WORD)
     block.changes += operation.formula(olds, *operands).tobytes() != olds.tobytes()
     return olds
 

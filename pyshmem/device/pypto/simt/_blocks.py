@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.frames import user_site
 from pyshmem.device.pypto._block import Dim3
 from pyshmem.device.pypto._jit import SimtFunction
 from pyshmem.device.pypto._threads import WARP, Threads, running_threads
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.location.frames import user_site
 from pyshmem.machine.fusion.walk import SubLaunch
 
 __all__ = [

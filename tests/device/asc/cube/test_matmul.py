@@ -8,7 +8,6 @@ from ml_dtypes import bfloat16
 from support.cube import AT, contents, exact, laid_out, numbers, nz_index, on_core, tensor, up
 from support.small_kernels import observed
 
-from pyshmem.base.events import Access
 from pyshmem.base.pipes import KernelType
 from pyshmem.device import asc
 from pyshmem.device.asc import adv
@@ -21,6 +20,7 @@ from pyshmem.errors import (
     OutOfMemory,
     WrongType,
 )
+from pyshmem.events.kinds import Access
 from pyshmem.examples import matmul as example
 
 ND, NZ, LAYOUT = asc.CubeFormat.ND, asc.CubeFormat.NZ, asc.LayoutMode

@@ -8,10 +8,10 @@ from ml_dtypes import bfloat16, float8_e4m3fn
 from support.cube import AT, contents, laid_out, numbers, nz_index, on_core, tensor, up, zn_index, zz_index
 from support.small_kernels import observed
 
-from pyshmem.base.events import Sync
 from pyshmem.base.pipes import FIX, KernelType, M
 from pyshmem.device import asc
 from pyshmem.errors import InvalidArgument, KernelError, OutOfBounds, WrongType
+from pyshmem.events.kinds import Access, Acquire, Release
 
 sides = st.integers(1, 36)
 OLD = 1000
@@ -96,9 +96,11 @@ def test_the_unit_flag_is_reported_between_mmad_and_fixpipe():
 
     with observed() as events:
         on_core(body)
-    story = [(it.kind[10:], it.subject[0]) if isinstance(it, Sync) else it.call for it in events if it.site]
-    story = [step for step in story if step[0] in ("wait", "set") or isinstance(step, str)]
-    assert story == [("wait", M), "mmad", ("wait", M), "mmad", ("set", M), ("wait", FIX), "fixpipe", ("set", FIX)]
+    verbs = {Acquire: "wait", Release: "set"}
+    story = [
+        it.call if type(it) is Access else (verbs[type(it)], it.pipe) for it in events if type(it) in (Access, *verbs)
+    ]
+    assert story == ["mmad", "mmad", ("set", M), ("wait", FIX), "fixpipe", ("set", FIX)]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.small_kernels import gm, noise, run
+from support.small_kernels import flag_of, gm, noise, run
 
 from pyshmem.device import asc
 from pyshmem.errors import (
@@ -13,6 +13,7 @@ from pyshmem.errors import (
     OutOfMemory,
     WrongType,
 )
+from pyshmem.events.kinds import Acquire, Allocate, Drain, End, Release
 from pyshmem.examples.vector_add import vector_add
 from pyshmem.machine.flags import event_name
 
@@ -37,8 +38,9 @@ def cycle(que):
 
 
 def flags(events):
-    found = [event for event in events if getattr(event, "kind", "").endswith("_flag")]
-    return [f"{event.kind[:-5]} {event_name(event.subject[0])} {event.subject[1]}" for event in found]
+    verbs = {Release: "set", Acquire: "wait"}
+    found = [(verbs[type(event)], *flag_of(event)) for event in events if type(event) in verbs]
+    return [f"{verb} {event_name(pipes)} {event_id}" for verb, pipes, event_id in found]
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int16])
@@ -77,7 +79,7 @@ def test_a_queue_is_only_the_flags_of_its_position(events, ends, forward, backwa
     run(kernel, kernel_type=asc.KernelType.AIV_ONLY if "VEC" in ends else asc.KernelType.AIC_ONLY)
     back = f"{backward} {3 if backward == 'M_MTE1' else 0}"  # a cube core's TPipe holds ids 0 to 2
     assert flags(events) == [f"set {forward} 0", f"wait {forward} 0", f"set {back}", f"wait {back}"]
-    assert [event.kind for event in events][-3:-1] == ["pipe_barrier", "core_end"]
+    assert list(map(type, events))[-3:-1] == [Drain, End]
 
 
 def test_double_buffering_takes_buffers_in_turn_and_waits_for_each_ones_own_flag(events):
@@ -94,7 +96,7 @@ def test_double_buffering_takes_buffers_in_turn_and_waits_for_each_ones_own_flag
     assert addresses == [(0, 64), (64, 64), (0, 64)]
     steps = [("set", 0), ("set", 1), ("wait", 0), ("set", 0), ("wait", 0), ("wait", 1)]
     assert flags(events) == [f"{step} V_MTE2 {event_id}" for step, event_id in steps]
-    assert [event.kind for event in events].count("alloc_tensor") == 3
+    assert list(map(type, events)).count(Allocate) == 3
 
 
 def test_a_queue_is_first_in_first_out_and_keeps_contents_and_tags():

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from support.small_kernels import gm, run, ub
+from support.small_kernels import flag_of, gm, run, ub
 
 from pyshmem.device import asc
 from pyshmem.errors import Deadlock, InvalidArgument, KernelError, KernelWarning, NotModelled, OutOfBounds
+from pyshmem.events.kinds import Acquire, Drain, Flush, Release
 
 EVENT, PIPE, MIX = asc.HardEvent, asc.PipeID, asc.KernelType.MIX_AIC_1_2
 
@@ -46,15 +47,15 @@ def test_flags_barriers_and_cache_flushes_reach_observers(events):
     def kernel(address):
         asc.set_flag(event=EVENT.S_MTE3, event_id=7)
         asc.wait_flag(EVENT.S_MTE3, 7)
-        asc.data_sync_barrier(asc.MemDsbT.DDR)
+        asc.data_sync_barrier(asc.MemDsbT.UB)
         asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT, gm(address)[20:])
         asc.data_cache_clean_and_invalid(entire_type=asc.CacheLine.ENTIRE_DATA_CACHE, dst=gm(address))
 
     run(kernel, np.zeros(32, np.int32))
-    seen = [event for event in events if event.site and event.kind.startswith(("set", "wait", "d"))]
-    assert [event.kind for event in seen] == ["set_flag", "wait_flag", "data_sync_barrier", "dcci", "dcci"]
-    assert seen[0].subject == ((PIPE.PIPE_S, PIPE.PIPE_MTE3), 7)
-    assert (seen[3].subject[0].low, seen[4].subject) == (80, (None,))
+    seen = events[2:-2]  # without the ends of the launch and of its core
+    assert list(map(type, seen)) == [Release, Acquire, Drain, Flush, Flush]
+    assert flag_of(seen[0]) == ((PIPE.PIPE_S, PIPE.PIPE_MTE3), 7)
+    assert (seen[3].lines.low, seen[4].lines) == (80, None)
 
 
 @pytest.mark.parametrize(

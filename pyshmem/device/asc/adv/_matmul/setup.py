@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, true_or_false, whole_number
-from pyshmem.base.pipes import ALL, CUBE, MTE2, M
+from pyshmem.base.pipes import ALL, CUBE, MTE2, M, S
 from pyshmem.device.asc._cube.operands import operand
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc._enums import MatmulPolicy
@@ -18,6 +18,7 @@ from pyshmem.device.asc.adv._matmul.operands import Matrix, load, memory_of, rea
 from pyshmem.device.asc.adv._matmul.plan import Plan, Tile, plan_for
 from pyshmem.device.asc.adv._matmul.types import MatmulType, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
+from pyshmem.events.routes import Engine, Route
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
@@ -28,6 +29,7 @@ from pyshmem.memory.pointers import Pointer
 __tracebackhide__ = True
 
 _MOST_SLICES, _SHORTEST_SLICE = 8, 256  # of K
+_ON_THE_CUBE_CORE = Route(Engine.CUBE, is_checked=False)
 # For each type of sum, the types of C, and whether they need quantisation words.
 _RESULTS = {
     float32: {"float32": False, "float16": False, "bfloat16": False, "int8": True, "uint8": True},
@@ -219,7 +221,7 @@ class MatmulSetup:
     def _operands(self, call: str, tile: Tile, batch: Batch) -> tuple[NDArray[Any], NDArray[Any]]:
         """A cube core multiplies one slice of K while it loads the next. Only observers can tell."""
         core, k, lefts, rights = self._core, self._plan.k, [], []
-        is_sliced = core.kind == CUBE and core.pe.observers
+        is_sliced = core.kind == CUBE and core.door.is_watched
         length = max(ceil_div(k, _MOST_SLICES), _SHORTEST_SLICE) if is_sliced else k or 1
         typed = (as_pointer(np.empty(0, self._types["a"].dtype.dtype), call).region(0),)  # it sets the cube's rate
         core.pipe_barrier(ALL)
@@ -230,18 +232,18 @@ class MatmulSetup:
                 self._input(call, "b", Tile(first, tile.column, terms, tile.columns), batch.b, batch.stride_b)
             )
             if core.kind == CUBE:
-                core.pe.synchronised("pipe_release", MTE2, ("operands",))
-                core.pe.synchronised("pipe_acquire", M, ("operands",))
+                core.release("operands", MTE2)
+                core.acquire("operands", "operands", M)
                 core.issue(call, M, len, typed, (), tile.rows * tile.columns * terms)
         core.pipe_barrier(ALL)
+        if core.kind != CUBE:
+            core.issue("Matmul", S, len, typed, (), tile.rows * tile.columns * k, _ON_THE_CUBE_CORE)
         return (lefts[0], rights[0]) if len(lefts) == 1 else (np.hstack(lefts), np.vstack(rights))
 
     def _multiply(self, call: str, tile: Tile, batch: Batch, earlier: NDArray[Any] | None = None) -> NDArray[Any]:
         """A rectangle of the product, on top of the earlier sums or else of the bias."""
-        core, plan = self._core, self._plan
+        plan = self._plan
         a, b = self._operands(call, tile, batch)
-        if core.kind != CUBE:
-            core.pe.synchronised("cube_request", tile.rows * tile.columns * plan.k, self._types["a"].dtype)
         sums: NDArray[Any] = product(a, b, self._hf32)
         if earlier is not None:
             sums += earlier

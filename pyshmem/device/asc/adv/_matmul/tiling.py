@@ -15,8 +15,8 @@ from pyshmem.device.asc.adv._matmul.plan import tile_bytes
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, MatmulType
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.layouts import LINES
-from pyshmem.machine.npu import this_npu
 from pyshmem.memory.dtypes import DataType
+from pyshmem.session import this_npu
 
 __all__ = ["get_matmul_api_tiling"]
 

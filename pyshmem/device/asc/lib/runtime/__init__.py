@@ -6,9 +6,8 @@ from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.device.asc.lib.runtime.support import DeviceInfoType, DeviceModuleType
 from pyshmem.device.asc.runtime.config import Backend, Platform, set_platform
 from pyshmem.errors import NotModelled
-from pyshmem.fabric.pe import this_pe
-from pyshmem.machine.npu import this_npu
 from pyshmem.machine.streams import Stream, checked_stream
+from pyshmem.session import this_npu, this_pe
 
 __all__ = [
     "Stream",

@@ -1,5 +1,0 @@
-from types import FrameType
-
-from pyshmem.base.sites import Site
-
-def user_site(frame: FrameType | None = None) -> Site | None: ...

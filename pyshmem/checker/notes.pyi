@@ -1,3 +1,0 @@
-from typing import Any
-
-def written_out(entries: list[Any]) -> list[tuple[Any, ...]]: ...

@@ -1,0 +1,1 @@
+"""What observers are told, and the one door through which every access reaches memory."""

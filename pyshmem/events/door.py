@@ -1,0 +1,107 @@
+# Compiled: every instruction and transfer passes here.
+"""The one way to memory, and to the observers."""
+
+from typing import Any, final
+
+from pyshmem.base.pipes import PipeID
+from pyshmem.events.kinds import Access, Event
+from pyshmem.events.observer import METHODS, Observer, Schedule
+from pyshmem.events.routes import DIRECT, Route
+from pyshmem.location.frames import user_site
+from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.memory.access import Action
+from pyshmem.memory.overrun import OnOverrun, run_forgiving, within_bounds
+from pyshmem.memory.pointers import IRREGULAR, Region, run_access
+
+__tracebackhide__ = True
+
+
+@final
+class Door:
+    observers: list[Observer]
+    is_watched: bool  # if not, a caller need not make its events
+    schedule: Schedule | None  # only with a seed. It is one of the observers too
+    _methods: dict[type, list[Any]]
+    _on_overrun: OnOverrun
+
+    def __init__(self, on_overrun: OnOverrun) -> None:
+        self._on_overrun = on_overrun
+        self.attach([], None)
+
+    def attach(self, observers: list[Observer], schedule: Schedule | None) -> None:
+        """From now on, these are told of every event, the schedule first."""
+        self.observers, self.schedule = observers, schedule
+        everyone = observers if schedule is None else [schedule, *observers]
+        self._methods = {kind: [getattr(one, name) for one in everyone] for kind, name in METHODS.items()}
+        self.is_watched = len(everyone) > 0
+
+    def access(
+        self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route = DIRECT
+    ) -> Any:
+        """An access by the host or a stream: returns `action(*read_views, *write_views)`."""
+        return self.run(RUNNING_AGENT.get(), call, None, action, reads, writes, 0, route)
+
+    def run(
+        self,
+        agent: Any,
+        call: str,
+        pipe: PipeID | None,
+        action: Action,
+        reads: tuple[Region, ...],
+        writes: tuple[Region, ...],
+        size: int,
+        route: Route,
+    ) -> Any:
+        """Check an access, make it, and tell the observers. It returns None if the schedule holds it back."""
+        event: Access | None = None
+        is_held: bool = False
+        if self.is_watched:
+            event = new_access(call, pipe, action, reads, writes, size, route)
+            event.agent = agent
+            is_held = self.schedule is not None and self.schedule.holds(event)
+        result = None if is_held else run_access(action, reads, writes)
+        if result is IRREGULAR:
+            result = run_forgiving(call, pipe, action, reads, writes, self._on_overrun)
+            if event is not None:
+                event.reads, event.writes = within_bounds(reads), within_bounds(writes)
+        if event is not None:
+            event.result = result
+            self.tell_for(agent, event)
+        return result
+
+    def tell(self, event: Event) -> None:
+        """Tell the observers what has happened to the running agent."""
+        if self.is_watched:
+            self.tell_for(RUNNING_AGENT.get(), event)
+
+    def tell_for(self, agent: Any, event: Event) -> None:
+        event.agent = agent
+        if event.site is None:
+            event.site = user_site()
+        if event.site is None and agent is not None:  # the library's own code has no line of the user's
+            event.site = agent.site
+        for method in self._methods[type(event)]:
+            method(event)
+
+
+def new_access(
+    call: str,
+    pipe: PipeID | None,
+    action: Action,
+    reads: tuple[Region, ...],
+    writes: tuple[Region, ...],
+    size: int,
+    route: Route,
+) -> Access:
+    event: Access = Access.__new__(Access)
+    event.call, event.pipe, event.action, event.route = call, pipe, action, route
+    event.reads, event.writes, event.size = reads, writes, size or max(_largest(reads), _largest(writes))
+    return event
+
+
+def _largest(regions: tuple[Region, ...]) -> int:
+    nbytes: int = 0
+    region: Region
+    for region in regions:
+        nbytes = max(nbytes, region.count * region.dtype.itemsize)
+    return nbytes

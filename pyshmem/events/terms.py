@@ -1,0 +1,54 @@
+"""The values that the fields of events take."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from pyshmem.memory.pointers import Region
+
+
+class Reach(Enum):
+    """Who can acquire what was released. A key counts only within its reach."""
+
+    PIPES = auto()  # the pipes of the same core: flags, queues, mutexes
+    CORES = auto()  # the cores of the same launch: cross-core flags, mailboxes
+    STREAMS = auto()  # the host and the streams of the same PE: tasks, events
+    WORD = auto()  # any core of the same PE, in an order that only the run decides: atomics on a word
+    LOCK = auto()  # any PE's host, one holder at a time. All PEs use the same key
+
+
+class Reveals(Enum):
+    """What a program learns from the result of a wait or a test, if it looks at that."""
+
+    NOTHING = auto()
+    MATCHES = auto()  # which words met the condition
+    INDEX = auto()  # one word that did
+    VALUE = auto()  # what the word held
+
+
+class Among(Enum):
+    """Who meets."""
+
+    CORES = auto()  # some cores of one launch
+    DEVICES = auto()  # a core or a stream of each member of a team
+    HOSTS = auto()  # the host of each member of a team
+
+
+class Exchange(NamedTuple):
+    """One member's part in a collective that moves data."""
+
+    source: Region | None  # None if it gives nothing
+    target: Region
+    givers: int  # how many members its target comes from
+    sent: int  # bytes to each other member
+
+
+class Meeting(NamedTuple):
+    """The members' first meetings of one name belong together, as do their second, and so on."""
+
+    call: str
+    among: Among
+    name: object  # for a team, its handle
+    size: int
+    completes: bool  # the members' transfers, as a barrier does and a sync does not
+    pes: tuple[int, ...] = ()  # of a team
+    exchange: Exchange | None = None

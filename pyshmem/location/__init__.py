@@ -1,0 +1,1 @@
+"""Where in the program something happens: the line, the agent and the PE."""

@@ -1,0 +1,84 @@
+"""Lines of the user's code, as reports name them."""
+
+import linecache
+import os
+import re
+import threading
+from functools import cache
+from types import FrameType
+from typing import NamedTuple
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+# Compiled code names its files from the checkout. A host that waits for a stream sleeps in `threading`.
+_OURS = (_PACKAGE, "pyshmem/", threading.__file__)
+_WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder for folder in ("examples/", "ops/_kernels/"))
+_GO_BETWEENS = frozenset(["numpy", "copy", "pickle", "pprint"])
+
+
+class Site(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        try:
+            here = os.getcwd() + os.sep
+        except OSError:
+            here = ""
+        return f"{self.file.removeprefix(here)}:{self.line}"
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+    @property
+    def variable(self) -> str:
+        """The one name that the line assigns to, if there is one."""
+        found = re.match(r"([\w.]+)\s*(:[^=]+)?=[^=;][^;]*$", self.text)
+        return found[1] if found else ""
+
+    @property
+    def label(self) -> str:
+        """What to put after the kind of a buffer that this line makes: " `rows`", " `rows` or `arrived`" or nothing."""
+        names = [self.variable] if self.variable else _assigned_by_calls(self.text)
+        return " or".join(f" `{name}`" for name in names)
+
+
+def _assigned_by_calls(text: str) -> list[str]:
+    """The names that get a call's result in `a, b = f(), g()`, `a, b = (f() for ...)` or `a = f(); b = g()`."""
+    import ast  # only reports need it
+
+    try:
+        statements = ast.parse(text).body
+    except SyntaxError:  # part of a longer statement
+        return []
+    pairs: list[tuple[ast.expr, ast.expr]] = []
+    for statement in statements:
+        match statement:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                pairs += zip(targets, values, strict=True)
+            case ast.Assign([ast.Tuple(targets)], ast.GeneratorExp(value) | ast.ListComp(value)):
+                pairs += [(target, value) for target in targets]
+            case ast.Assign([ast.Name() | ast.Attribute() as target], value):
+                pairs.append((target, value))
+    return [ast.unparse(target) for target, value in pairs if isinstance(value, ast.Call)]
+
+
+@cache
+def is_users_file(file: str) -> bool:
+    return not file.startswith(_OURS) or file.startswith(_WRITTEN_AS_USERS_WOULD)
+
+
+def innermost_site(frame: FrameType | None) -> Site | None:
+    """As `frames.user_site`, which is quicker. Errors use this one, as they must work when nothing is compiled."""
+    while frame is not None and not is_users_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame and Site(frame.f_code.co_filename, frame.f_lineno)
+
+
+def calling_site(frame: FrameType | None) -> Site | None:
+    """The user's line that made a call, itself or through NumPy. None if pyshmem made it."""
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] in _GO_BETWEENS:
+        frame = frame.f_back
+    if frame is None or not is_users_file(frame.f_code.co_filename):
+        return None
+    return tuple.__new__(Site, (frame.f_code.co_filename, frame.f_lineno))

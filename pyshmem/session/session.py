@@ -1,0 +1,180 @@
+"""A PE with its NPU and its observers, from its making to its end. Each part is imported when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from pyshmem.base.settings import Settings
+from pyshmem.errors import Error
+from pyshmem.events.observer import Observer
+from pyshmem.fabric.collectives import UNWATCHED
+from pyshmem.fabric.ending import Ending
+from pyshmem.fabric.pe import PE
+from pyshmem.memory.arrays import set_hooks
+
+if TYPE_CHECKING:
+    from pyshmem.checker.checker import Checker
+    from pyshmem.machine.npu import Npu
+    from pyshmem.schedule.seeded import SeededSchedule
+    from pyshmem.timeline.tracer import Tracer
+
+__tracebackhide__ = True
+
+
+class Session:
+    def __init__(self, ending: Ending) -> None:
+        self.pe, ending.leave = PE(ending, self._follow), self.leave
+        self.npu: Npu | None = None
+        self.checker: Checker | None = None  # only with the check setting
+        self._tracer: Tracer | None = None  # only with the trace setting
+        self._schedule: SeededSchedule | None = None  # only with a seed
+        self._observers: dict[Observer, bool] = {}  # with whether each needs the host's use of arrays
+        self._unwatch_mpi: Callable[[], None] | None = None
+        self._attach()
+
+    def make_npu(self) -> Npu:
+        from pyshmem.machine.npu import Npu
+
+        with self.pe.lock:
+            self.pe.device = self.npu = self.npu or Npu(self.pe)
+            return self.npu
+
+    # Endings
+
+    def finalize(self) -> None:
+        """Collective. Waits for this PE's streams, then for every PE to leave."""
+        self._finish_work()
+        if self.pe.world is not None:
+            self.pe.world.leave("has called finalize", interruptible=True)
+            found = self.checker.conclude() if self.checker else None
+            self._close_world()
+            if found:
+                raise found
+        elif self.checker is not None:
+            self.checker.check()
+
+    def leave(self) -> None:
+        """The program has ended here: finalize, whatever becomes of the PEs that still wait."""
+        self._finish_work()
+        if found := self.discard():
+            raise found
+
+    def discard(self) -> Error | None:
+        """Cancel this PE's kernels, wait for every PE to leave, and drop everything. Returns what the checker found."""
+        pe = self.pe
+        if self.npu is not None:
+            self.npu.close()
+            pe.device = self.npu = None
+        self.use_seed(None)
+        if pe.world is not None:
+            pe.world.leave("has left: its program has ended", interruptible=False)
+        found = self.checker.conclude() if self.checker else None
+        if pe.world is not None:
+            self._close_world()
+        pe.stop_monitor()
+        self._use_trace(None)
+        self.use_checker("0")
+        return found
+
+    def complete_transfers(self) -> None:
+        """Land what a seeded schedule has held back of the host's transfers."""
+        if self._schedule is not None:
+            self._schedule.complete_host()
+
+    def _finish_work(self) -> None:
+        if self.npu is not None:
+            self.npu.synchronise()
+        self.complete_transfers()
+
+    def _close_world(self) -> None:
+        if self._tracer is not None:
+            self._tracer.world_ends()
+        UNWATCHED.world = None
+        self.use_seed(None)
+        self.pe.close_world()
+        self._attach()
+
+    # Observers
+
+    def observe(self, observer: Observer, sees_arrays: bool = True) -> None:
+        """`sees_arrays` shows it the host's loads and stores too, which makes those much slower."""
+        self._observers[observer] = sees_arrays
+        self._attach()
+
+    def stop_observing(self, observer: Observer) -> None:
+        del self._observers[observer]
+        self._attach()
+
+    @contextmanager
+    def observing(self, observer: Observer) -> Iterator[None]:
+        self.observe(observer)
+        try:
+            yield
+        finally:
+            self.stop_observing(observer)
+
+    def use_seed(self, seed: int | None) -> None:
+        """Start a seeded schedule afresh, or with None the usual one. Whatever is held back is dropped."""
+        pe = self.pe
+        if self._schedule is not None:
+            self._schedule.abandon()
+            self._schedule = pe.waits.deliver = None
+        if seed is not None:
+            from pyshmem.schedule.seeded import SeededSchedule
+
+            self._schedule = SeededSchedule(pe, seed)
+            pe.waits.deliver = self._schedule.stalled
+        pe.note_seed(seed)
+        self._attach()
+
+    def use_checker(self, setting: str) -> None:
+        """Start the race checker with a value of the check setting, or stop it. All PEs of a world must do the same."""
+        pe = self.pe
+        if self.checker is not None and self.checker.setting != setting:
+            checker, self.checker, pe.ending.explain, pe.explain_deadlock = self.checker, None, None, None
+            self.stop_observing(checker.recorder)
+            checker.close()
+        if self.checker is None and setting != "0":
+            from pyshmem.checker.checker import Checker
+
+            checker = self.checker = Checker(pe, setting)
+            pe.ending.explain, pe.explain_deadlock = checker.explain_failure, checker.explain_deadlock
+            self.observe(checker.recorder)
+
+    def _use_trace(self, settings: Settings | None) -> None:
+        if self._tracer is not None and self._tracer.setting != (settings and settings.trace):
+            tracer, self._tracer, self.pe.ending.last_words = self._tracer, None, None
+            self.stop_observing(tracer.recorder)
+            tracer.close()
+        if self._tracer is None and settings is not None and settings.trace:
+            from pyshmem.timeline.tracer import Tracer
+
+            tracer = self._tracer = Tracer(self.pe, settings)
+            self.pe.ending.last_words = tracer.job_fails
+            self.observe(tracer.recorder, sees_arrays=False)
+
+    def _follow(self, settings: Settings) -> None:
+        self.use_seed(settings.seed)
+        self._use_trace(settings)
+        self.use_checker(settings.check)
+
+    def _attach(self) -> None:
+        """Give the door its observers, and show them what the program does through NumPy and mpi4py."""
+        door, world = self.pe.door, self.pe.world
+        door.attach(list(self._observers), self._schedule)
+        UNWATCHED.world = world.everyone.group if world and len(world.hosts) == 1 and not door.is_watched else None
+        if self._unwatch_mpi is not None:
+            self._unwatch_mpi()
+            self._unwatch_mpi = None
+        if self._observers and world is not None and world.n_pes > 1:
+            from pyshmem.fabric.mpi_meetings import watch_mpi
+
+            self._unwatch_mpi = watch_mpi(world)
+        if any(self._observers.values()):
+            from pyshmem.process.array_hooks import watch_arrays
+
+            watch_arrays(door)
+        else:
+            set_hooks({})
