@@ -27,7 +27,7 @@ DIRECTIVES = {
 # Most of the code only calls into Python, and gains little from a slower compilation. A module with loops of its own
 # asks for more, in a `distutils` comment. No fused multiply-add: a reduction must give the same bits on every CPU.
 FLAGS = [
-    "-Og",
+    "-O1",
     "-g0",
     "-pipe",
     "-ffp-contract=off",

@@ -8,9 +8,9 @@ from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.routes import BOOKKEEPING
 from pyshmem.events.terms import Among
 from pyshmem.fabric.pe import PE
-from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Wait
+from pyshmem.fabric.word_waits import WordWait
 from pyshmem.memory.access import peek
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer

@@ -1,6 +1,13 @@
+# Compiled: every ACLSHMEM transfer passes here.
 """Who makes a call: the host, or a core. The two differ in their door, and in how they wait."""
 
+from functools import partial
+from typing import Any
+
+from pyshmem.base.arguments import Whole
+from pyshmem.calls.operands import Call, regions
 from pyshmem.fabric.pe import PE
+from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Until, Wait
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
@@ -11,8 +18,19 @@ _READS_PER_TURN = 32
 
 class Caller:
     pe: PE
-    most_elements: int  # in one transfer: what the C type of its count holds
-    _reads = 0
+    most_elements: Whole  # in one transfer: what the C type of its count holds
+    _reads: int
+
+    def put_or_get(self, call: Call, dst: Any, src: Any, count: Any, pe: Any, putting: bool, blocking: bool) -> None:
+        source, target = regions(call, dst, src, count, pe, putting, self.most_elements)
+        self.transfer(call.name, source, target, blocking, not putting)
+
+    def put_signal(self, call: Call, dst: Any, src: Any, count: Any, word: Any, value: Any, op: Any, pe: Any) -> None:
+        """Both halves are checked first, so that a bad signal stops its payload too."""
+        source, target = regions(call, dst, src, count, pe, True, self.most_elements)
+        update, signal = signal_update(call.name, word, value, op, pe, call.signal_word)
+        self.transfer(call.name, source, target, True, False)
+        self.signal(call.name, update, signal)
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         raise NotImplementedError
@@ -42,4 +60,4 @@ class Caller:
         """A loop over `g` or a fetch may be a hand-made wait, so the others get a turn now and then."""
         self._reads += 1
         if self._reads % _READS_PER_TURN == 0:
-            self.poll(Until(f"waits in {call}", bool, lambda: f"{word} held {value}"))
+            self.poll(Until(f"waits in {call}", bool, partial("{} held {}".format, word, value)))

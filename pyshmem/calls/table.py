@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.naming import published
 from pyshmem.calls.caller import Caller
-from pyshmem.memory.dtypes import C_TYPES, DataType
+from pyshmem.calls.operands import Call
+from pyshmem.memory.dtypes import C_TYPES
 
 Function = Callable[..., Any]
 
@@ -17,18 +18,6 @@ WAIT_TYPES = {name: dtype for name, dtype in HOST_TYPES.items() if name != "doub
 SIZES = {"8": "uint8", "16": "uint16", "32": "uint32", "64": "uint64", "128": "complex128"}
 BYTES = {"": "uint8"}
 UNTYPED = {"": None}  # the pointers give the type
-
-
-class Call:
-    """One function of a family. The names of its arguments are worded now, so that a call formats no text."""
-
-    def __init__(self, name: str, caller: Callable[[], Any], dtype: str | None = None, is_void: bool = False) -> None:
-        self.name = name
-        self.caller: Callable[[], Caller] = caller
-        self.dtype = DataType.of(dtype) if dtype else None
-        self.is_void = is_void  # it takes pointers of any type, and `dtype` only gives a size
-        self.destination, self.source, self.count = f"{name}'s destination", f"{name}'s source", f"{name}'s count"
-        self.signal_word, self.words, self.mask = f"{name}'s signal word", f"{name}'s ivars", f"{name}'s mask"
 
 
 class Family(NamedTuple):

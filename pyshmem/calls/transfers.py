@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.calls.operands import GET, PUT, element_pointer, non_contiguous_copy_param, regions, strided_regions
-from pyshmem.calls.table import BYTES, SIZES, UNTYPED, Call, Family, Function
+from pyshmem.calls.operands import GET, PUT, Call, element_pointer, strided_regions
+from pyshmem.calls.rows import non_contiguous_copy_param
+from pyshmem.calls.table import BYTES, SIZES, UNTYPED, Family, Function
 from pyshmem.fabric.pointers import as_pointer, on_pe
-from pyshmem.fabric.signals import signal_update
 from pyshmem.memory.atomics import Atomic
 
 Count = int | non_contiguous_copy_param
@@ -37,19 +37,15 @@ def transfer_families(types: Mapping[str, str], putmem_signal: str) -> Iterator[
 def _contiguous(call: Call, putting: bool, blocking: bool) -> Function:
     def transfer(dest: Any, source: Any, nelems: Count, pe: int) -> None:
         """Copy `nelems` elements to or from PE `pe`. An _nbi form is complete only after a quiet or a barrier."""
-        caller = call.caller()
-        origin, target = regions(call, dest, source, nelems, pe, putting, caller.most_elements)
-        caller.transfer(call.name, origin, target, blocking, not putting)
+        call.caller().put_or_get(call, dest, source, nelems, pe, putting, blocking)
 
     return transfer
 
 
 def _bytes(call: Call, putting: bool, blocking: bool) -> Function:
-    transfer = _contiguous(call, putting, blocking)
-
     def transfer_bytes(dst: Any, src: Any, elem_size: int, pe: int) -> None:
         """Copy `elem_size` bytes to or from PE `pe`. An _nbi form is complete only after a quiet or a barrier."""
-        transfer(dst, src, elem_size, pe)
+        call.caller().put_or_get(call, dst, src, elem_size, pe, putting, blocking)
 
     return transfer_bytes
 
@@ -65,15 +61,9 @@ def _strided(call: Call, putting: bool) -> Function:
 
 
 def _put_signal(call: Call) -> Function:
-    name = call.name
-
     def put_signal(dst: Any, src: Any, nelems: Count, sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
         """Put `nelems` elements on PE `pe`, complete them, then set or add to the signal word there."""
-        caller = call.caller()
-        source, target = regions(call, dst, src, nelems, pe, PUT, caller.most_elements)
-        update, word = signal_update(name, sig_addr, signal, sig_op, pe, call.signal_word)
-        caller.transfer(name, source, target, True, False)
-        caller.signal(name, update, word)
+        call.caller().put_signal(call, dst, src, nelems, sig_addr, signal, sig_op, pe)
 
     return put_signal
 

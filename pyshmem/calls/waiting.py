@@ -10,12 +10,14 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_CMP_NE, SIZE_MAX
 from pyshmem.calls.caller import Caller
-from pyshmem.calls.table import DEVICE_TYPES, UNTYPED, WAIT_TYPES, Call, Family, Function
+from pyshmem.calls.operands import Call
+from pyshmem.calls.table import DEVICE_TYPES, UNTYPED, WAIT_TYPES, Family, Function
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Waited
 from pyshmem.events.terms import Reveals
 from pyshmem.fabric.pointers import as_pointer, typed_pointer, word_pointer
-from pyshmem.fabric.signals import WordWait, mask_region
+from pyshmem.fabric.signals import mask_region
+from pyshmem.fabric.word_waits import WordWait
 from pyshmem.memory.dtypes import int32, int64, uint64
 from pyshmem.memory.pointers import Pointer
 

@@ -22,8 +22,8 @@ from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelW
 from pyshmem.events.terms import Meeting
 from pyshmem.fabric.hang_report import Row, format_table
 from pyshmem.fabric.pe import PE
-from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
+from pyshmem.fabric.word_waits import WordWait
 from pyshmem.machine.launch import Launch
 
 __tracebackhide__ = True

@@ -7,7 +7,7 @@ from pyshmem.base.lazy import lazy_exports
 if TYPE_CHECKING:
     from pyshmem.base.constants import *
     from pyshmem.calls.instances import *
-    from pyshmem.calls.operands import *
+    from pyshmem.calls.rows import *
     from pyshmem.calls.teams import *
     from pyshmem.device._context import *
     from pyshmem.device._engines import *
@@ -21,7 +21,7 @@ else:
             "..base.constants",
             "._context",
             "._families",
-            "..calls.operands",
+            "..calls.rows",
             "._ordering",
             "..calls.teams",
             "._engines",

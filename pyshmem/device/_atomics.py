@@ -8,8 +8,8 @@ from typing import Any
 from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA
 from pyshmem.base.pipes import MTE3, S
 from pyshmem.calls.config import config_of
-from pyshmem.calls.operands import element_pointer
-from pyshmem.calls.table import UNTYPED, Call, Family, Function
+from pyshmem.calls.operands import Call, element_pointer
+from pyshmem.calls.table import UNTYPED, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
 from pyshmem.errors import WrongType
 from pyshmem.events.routes import Engine

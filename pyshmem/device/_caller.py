@@ -1,7 +1,5 @@
+# Compiled: every ACLSHMEM transfer passes here.
 """A core as the caller of ACLSHMEM: which pipe, engine and piece of UB each operation uses."""
-
-from collections.abc import Callable
-from functools import partial
 
 from pyshmem.base.arguments import UINT32_MAX
 from pyshmem.base.constants import UB_ALIGN_SIZE
@@ -12,7 +10,7 @@ from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Flush
 from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
 from pyshmem.fabric.waits import Wait
-from pyshmem.machine.core import Core, running_core, running_state
+from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
@@ -42,7 +40,7 @@ class CoreCaller(Caller):
         self.buffers[_MTE], self._scalar_put = staging, _PACKING_PUT
 
     def claim(self, engine: Engine, chosen: UbRange) -> Region:
-        allocation = self.core.physical.memory("UB").claim(*chosen, f"ACLSHMEM's {engine} buffer")
+        allocation = self.core.physical.memory("UB").claim(chosen.offset, chosen.nbytes, f"ACLSHMEM's {engine} buffer")
         self.buffers[engine] = Pointer(allocation, 0, "uint8").region(chosen.nbytes)
         return self.buffers[engine]
 
@@ -129,7 +127,8 @@ class CoreCaller(Caller):
         return nbytes
 
 
-core_caller: Callable[[], CoreCaller] = partial(running_state, CoreCaller)
+def core_caller() -> CoreCaller:
+    return running_core().state(CoreCaller)
 
 
 def _through(buffer: Region, engine: Engine, blocking: bool, fetches: bool, nbytes: int) -> Route:

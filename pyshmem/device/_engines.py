@@ -10,8 +10,7 @@ from pyshmem.base.pipes import S
 from pyshmem.base.text import format_size
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.config import LEAST_UB_BYTES, event_id, ub_range
-from pyshmem.calls.operands import GET, PUT, peer, regions
-from pyshmem.calls.table import Call
+from pyshmem.calls.operands import GET, PUT, Call, peer, regions
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer

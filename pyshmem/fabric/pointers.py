@@ -1,6 +1,8 @@
+# Compiled: every ACLSHMEM transfer passes here.
 """Turning whatever a program passes for a pointer into one, and checking it."""
 
 import sys
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -59,7 +61,7 @@ def is_torch_tensor(value: object) -> bool:
 
 def typed_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
     """The pointer of a typed call, which takes its own type or raw bytes."""
-    pointer = value if type(value) is Pointer else as_pointer(value, role)
+    pointer: Pointer = as_pointer(value, role)
     if pointer.dtype is dtype:
         return pointer
     if pointer.dtype is not uint8:
@@ -73,7 +75,7 @@ def typed_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
 
 def word_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
     """As `typed_pointer`, but a signal word may be int32 or uint32: the two dialects differ on that."""
-    pointer = value if type(value) is Pointer else as_pointer(value, role)
+    pointer: Pointer = as_pointer(value, role)
     if pointer.dtype is dtype or {pointer.dtype, dtype} == _SIGNAL_TYPES:
         return pointer
     if pointer.dtype is not uint8 and dtype in _SIGNAL_TYPES:
@@ -86,21 +88,21 @@ def word_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
 
 def on_pe(pointer: Pointer, pe: Any, role: str) -> Pointer:
     """Where a symmetric address of this PE lies on PE `pe`."""
-    allocation = pointer.allocation
+    allocation: Allocation = pointer.allocation
     window = allocation.window
     if window is None:
         raise NotSymmetric(
             f"{role} must be symmetric, as it names memory on another PE, but it is {allocation}",
             fix="allocate it on every PE with aclshmem_malloc, or with pyshmem.zeros and its kin",
         )
-    if allocation.is_peers:
+    if allocation.pe != window.me:
         raise NotSymmetric(
             f"{role} came from aclshmem_ptr, so it is on PE {allocation.pe} already and would be translated twice",
             fix="pass this PE's own symmetric address",
         )
-    if type(pe) is not int or not 0 <= pe < window.n_pes:
-        pe = whole_number(pe, f"the PE for {role}", 0, window.n_pes - 1)
-    return pointer.on(pe)
+    if isinstance(pe, int) and 0 <= index(pe) < window.n_pes:  # the words for an error cost more than the check
+        return pointer.on(pe)
+    return pointer.on(whole_number(pe, f"the PE for {role}", 0, window.n_pes - 1))
 
 
 def _array_pointer(array: NDArray[Any], role: str) -> Pointer:

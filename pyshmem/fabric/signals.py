@@ -1,30 +1,27 @@
-"""Signal updates and waits on words, as the host and kernels share them."""
+# Compiled: every ACLSHMEM signal passes here.
+"""The arguments of signals and waits, as the host and kernels share them."""
 
 from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pointers import on_pe, typed_pointer, word_pointer
-from pyshmem.fabric.waits import Wait
-from pyshmem.memory.atomics import Atomic, Watch
+from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import int32
-from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.memory.pointers import Region
 
-COMPARISONS = ("==", "!=", ">", ">=", "<", "<=")  # by their ACLSHMEM_CMP_ values
 _SIGNAL_OPERATIONS = {0: "swap", 1: "add"}  # by their ACLSHMEM_SIGNAL_ values
-_SHOWN_WORDS = 4
-_SMALL = 1 << 20
 
 
 def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any, role: str = "") -> tuple[Atomic, Region]:
     """The action and the word of a signal, checked in full, so that a bad signal stops its payload too."""
     role = role or f"{call}'s signal word"
-    word = on_pe(word_pointer(sig_addr, int32, role), pe, role).region(1)
-    if sig_op not in _SIGNAL_OPERATIONS:
+    word: Region = on_pe(word_pointer(sig_addr, int32, role), pe, role).region(1)
+    operation = _SIGNAL_OPERATIONS.get(sig_op)
+    if operation is None:
         raise InvalidArgument(f"{call}'s sig_op must be SIGNAL_SET (0) or SIGNAL_ADD (1), but it is {sig_op!r}")
-    update = Atomic(_SIGNAL_OPERATIONS[sig_op], signal)
+    update: Atomic = Atomic(operation, signal)
     word.check(call, True)
     update.check(word)
     return update, word
@@ -37,55 +34,3 @@ def mask_region(call: str, status: Any, count: int, role: str = "") -> Region | 
     if isinstance(status, list | tuple):
         status = np.array(status, np.int32)
     return typed_pointer(status, int32, role or f"{call}'s mask").region(count)
-
-
-class WordWait(Wait):
-    """Until all, or any, of some words compare as asked. `watch` tells afterwards which did."""
-
-    def __init__(
-        self,
-        call: str,
-        first: Pointer,
-        count: int,
-        cmp: Any,
-        values: list[Any],
-        excluded: list[Any] | None = None,
-        needs_all: bool = True,
-    ) -> None:
-        self.call = call
-        if not isinstance(cmp, int) or not 0 <= cmp < len(COMPARISONS):
-            cmp = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISONS) - 1)
-        words = first.region(count)
-        words.check(call, False)
-        if words.allocation.is_peers and not words.allocation.address:
-            raise InvalidArgument(f"{call} cannot watch {words.allocation}, which is on another host")
-        self.watch = Watch(words, cmp, values, excluded, needs_all)
-        self.ready = self.watch.ready  # type: ignore[method-assign]
-
-    @property
-    def doing(self) -> str:  # type: ignore[override]
-        return f"waits in {self.call}"
-
-    def detail(self) -> str:
-        watch = self.watch
-        words, pending = watch.words, list(watch.pending)
-        if words.allocation.freed:
-            return f"for {words.allocation}, which {words.allocation.freed}"
-        held, first = words.view(), words.offset // words.dtype.itemsize
-        unmet = [
-            f"[{first + at}] {COMPARISONS[watch.comparison]} {_shown(watch.values[at % len(watch.values)])} "
-            f"(holds {_shown(held[at])})"
-            for at in pending[:_SHOWN_WORDS]
-        ]
-        if len(pending) > _SHOWN_WORDS:
-            unmet.append(f"{len(pending) - _SHOWN_WORDS} more")
-        return f"for {words.dtype} word {(' and ' if watch.needs_all else ' or ').join(unmet)} of {words.allocation}"
-
-
-def _shown(value: Any) -> str:
-    """A 64-bit flag often packs two small numbers, such as a round and a step, which its decimal digits would hide."""
-    if isinstance(value, int | np.integer):
-        high, low = divmod(int(value), 1 << 32)
-        if 0 < high < _SMALL and low < _SMALL:
-            return f"({high} << 32 | {low})"
-    return f"{value}"

@@ -7,7 +7,7 @@ from pyshmem.base.lazy import lazy_exports
 if TYPE_CHECKING:
     from pyshmem.base.constants import *
     from pyshmem.calls.instances import *
-    from pyshmem.calls.operands import *
+    from pyshmem.calls.rows import *
     from pyshmem.calls.superkernel import *
     from pyshmem.calls.teams import *
     from pyshmem.host._acl_device import *
@@ -43,7 +43,7 @@ else:
             "._kernel_config",
             "._library",
             "..calls.instances",
-            "..calls.operands",
+            "..calls.rows",
             "..calls.superkernel",
         ],
     )

@@ -16,10 +16,8 @@ _ROUTES = {(a, b): Route(Engine.HOST_IN_ORDER, blocking=a, fetches=b) for a in (
 
 
 class HostCaller(Caller):
-    most_elements = UINT64_MAX
-
     def __init__(self, pe: PE) -> None:
-        self.pe = pe
+        self.pe, self.most_elements = pe, UINT64_MAX
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         self.pe.door.access(call, copy, (source,), (target,), _ROUTES[blocking, fetches])

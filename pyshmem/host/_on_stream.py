@@ -6,8 +6,7 @@ from typing import Any
 
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.barrier import meet
-from pyshmem.calls.operands import GET, PUT, regions
-from pyshmem.calls.table import Call
+from pyshmem.calls.operands import GET, PUT, Call, regions
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
 from pyshmem.events.kinds import Waited

@@ -8,6 +8,7 @@ cdef class DataType:
     cdef readonly str name
     cdef readonly Py_ssize_t itemsize
     cdef readonly bint is_integer
+    cdef bint is_interned
     cdef int kind
     cdef Py_hash_t hash
     cdef unsigned int signature  # unlike the hash, the same in every process

@@ -105,12 +105,15 @@ cdef cnp.dtype numpy_dtype(spelling):
 
 cpdef DataType data_type(spelling):
     if type(spelling) is DataType:
+        if (<DataType>spelling).is_interned:
+            return spelling
         spelling = (<DataType>spelling).dtype
     elif not isinstance(spelling, cnp.dtype):
         spelling = numpy_dtype(spelling)
     known = INTERNED.get(spelling)
     if known is None:
         known = INTERNED.setdefault(spelling, DataType(spelling))
+        (<DataType>known).is_interned = True
     return <DataType>known
 
 

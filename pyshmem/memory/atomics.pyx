@@ -1,6 +1,7 @@
 """Atomic updates, conditions on words, and the doorbell that waiters sleep on."""
 
 cimport numpy as cnp
+from cpython.long cimport PyLong_AsLongAndOverflow
 from cpython.number cimport PyNumber_Index
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -39,14 +40,16 @@ cdef int require_word(DataType dtype, size_t address) except -1:
 
 cdef uint64_t encode(value, DataType dtype) except? 0:
     """As in C, a signed and an unsigned number with the same bits are the same operand."""
+    cdef int overflow
+    cdef long small = PyLong_AsLongAndOverflow(value, &overflow) if isinstance(value, int) else -1
+    if dtype.is_integer and 0 <= small < (128 if dtype.itemsize < 4 else 0x7FFFFFFF):
+        return small
     try:
         if is_real(dtype.kind):
             return real_to_bits(value, dtype.kind)
         whole = int(value) if isinstance(value, float) and value.is_integer() else PyNumber_Index(value)
     except TypeError:
         raise WrongType(f"{value!r} is not a value for a word of {dtype}") from None
-    if 0 <= whole < (128 if dtype.itemsize < 4 else 0x7FFFFFFF):
-        return whole
     span = <object>1 << 8 * dtype.itemsize
     if not -span // 2 <= whole < span:
         raise InvalidArgument(f"{value} does not fit a word of {dtype}")
@@ -73,7 +76,8 @@ cdef class Atomic(DenseAction):
         self.check_at(word.dtype, word.allocation.offset + word.offset if word.allocation.window else
                       <size_t>word.allocation.data + word.offset)
         encode(self.value, word.dtype)
-        encode(self.expected, word.dtype)
+        if self.op == OP_COMPARE_SWAP:
+            encode(self.expected, word.dtype)
 
     cdef int check_at(self, DataType dtype, size_t address) except -1:
         if is_real(dtype.kind) and OP_AND <= self.op <= OP_XOR:

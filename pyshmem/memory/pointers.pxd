@@ -18,6 +18,7 @@ cdef class Pointer:
     cdef readonly Allocation allocation
     cdef readonly Py_ssize_t offset
     cdef readonly DataType dtype
+    cpdef Pointer view(self, dtype)
     cpdef Pointer on(self, int pe)
     cpdef Region region(self, count)
 

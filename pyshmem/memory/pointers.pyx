@@ -81,7 +81,7 @@ cdef class Pointer:
     def __setitem__(self, index, value):
         raise not_indexed()
 
-    def view(self, dtype):
+    cpdef Pointer view(self, dtype):
         """The same address with another element type, as a C cast gives."""
         return point(self.allocation, self.offset, data_type(dtype))
 

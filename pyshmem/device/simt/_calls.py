@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.pipes import V
-from pyshmem.calls.operands import element_pointer
-from pyshmem.calls.table import Call, Function
+from pyshmem.calls.operands import Call, element_pointer
+from pyshmem.calls.table import Function
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._memory import Ptr, as_index, as_ptr, touched
 from pyshmem.device.pypto._scalars import culprit

@@ -15,7 +15,7 @@ from pyshmem.events.kinds import Acquire, Complete, Release, Waited
 from pyshmem.events.routes import Engine, Route
 from pyshmem.events.terms import Reach
 from pyshmem.fabric.pointers import on_pe
-from pyshmem.fabric.signals import WordWait
+from pyshmem.fabric.word_waits import WordWait
 from pyshmem.host._numpy.arrays import free, zeros
 from pyshmem.host._numpy.operands import Operand
 from pyshmem.memory.atomics import Atomic

@@ -11,7 +11,7 @@ from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, NotSymmetric
 from pyshmem.events.kinds import Waited
 from pyshmem.events.terms import Reveals
-from pyshmem.fabric.signals import COMPARISONS, WordWait
+from pyshmem.fabric.word_waits import COMPARISONS, WordWait
 from pyshmem.host._numpy.operands import Operand
 from pyshmem.session import joined_world, this_pe
 
