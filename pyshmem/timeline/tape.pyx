@@ -121,26 +121,28 @@ cdef class Rows:
         return np.frombuffer(self.numbers, np.int64).reshape(-1, self.width)
 
 
-def fill_in(list templates not None, const int64_t[:, ::1] rows not None):
+def fill_in(list templates not None, table):
     """Text for rows of a template's index and its numbers, which are not negative, in parts that fit a cache.
 
     In a template, byte 1 stands for the next number, and byte 2 for a thousandth of it.
     """
-    cdef Py_ssize_t row = 0, column
-    cdef Py_ssize_t longest = max(map(len, templates), default=0) + NUMBER_BYTES * rows.shape[1]
+    cdef Py_ssize_t row = 0, column, count = table.shape[0], width = table.shape[1]
+    table = np.ascontiguousarray(table, np.int64)
+    cdef const int64_t *rows = <const int64_t *><size_t>table.ctypes.data  # a memoryview would triple the C code
+    cdef Py_ssize_t longest = max(map(len, templates), default=0) + NUMBER_BYTES * width
     cdef list pieces, split = [PLACEHOLDER.split(template) for template in templates]
     cdef bytes piece
     cdef bytearray text = bytearray(PART_BYTES + longest)
     cdef char *first = text
     cdef char *out
-    while row < rows.shape[0]:
+    while row < count:
         out = first
-        while row < rows.shape[0] and out - first < PART_BYTES:
-            pieces = split[rows[row, 0]]
+        while row < count and out - first < PART_BYTES:
+            pieces = split[rows[row * width]]
             for column in range(len(pieces) // 2 + 1):
                 if column:
                     piece = pieces[2 * column - 1]
-                    out = decimal(out, rows[row, column], (<char *>piece)[0] == 2)
+                    out = decimal(out, rows[row * width + column], (<char *>piece)[0] == 2)
                 piece = pieces[2 * column]
                 memcpy(out, <char *>piece, len(piece))
                 out += len(piece)
