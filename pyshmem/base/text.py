@@ -35,3 +35,7 @@ def numbered(noun: str, numbers: Iterable[int]) -> str:
     """`PE 2`, or `PEs 0-3`."""
     distinct = set(numbers)
     return f"{noun}{'s' * (len(distinct) > 1)} {format_ranges(distinct)}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

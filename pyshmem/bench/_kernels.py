@@ -18,7 +18,7 @@ import pyshmem as shmem
 from pyshmem import host, ops, trace
 from pyshmem.bench._libraries import Loop
 from pyshmem.bench._options import REDUCING, Step, algorithm_of
-from pyshmem.bench._results import Kernel
+from pyshmem.bench._results import KernelInfo
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.events.kinds import Event, Fork
 from pyshmem.events.observer import listener
@@ -43,9 +43,9 @@ class DeviceKernel:
         together(partial(joined_world().everyone.exchange, "bench"), partial(self._find, algorithm))
         self.source, self.target = shmem.empty(nbytes, np.uint8), shmem.empty(nbytes, np.uint8)
 
-    def describe(self) -> Kernel:
+    def describe(self) -> KernelInfo:
         """A kernel may imply its chip, so ask after a call has been modelled."""
-        return Kernel(self._name, self._workspace.cores, ", ".join(sorted(self._chips)) or this_npu().chip().name)
+        return KernelInfo(self._name, self._workspace.cores, ", ".join(sorted(self._chips)) or this_npu().chip().name)
 
     def loop(self, step: Step, target: NDArray[Any], source: NDArray[Any]) -> Loop:
         offered = {"workspace": self._workspace, "op": step.op, "root": self._options.root}

@@ -7,7 +7,7 @@ from itertools import groupby
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pyshmem.bench._report import counted
+from pyshmem.base.text import counted
 from pyshmem.bench._results import Measurement, RunInfo, Speed
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
+from pyshmem.base.text import counted
 from pyshmem.bench._results import Measurement, RunInfo
 from pyshmem.fabric.mpi import launcher
 
@@ -23,10 +24,6 @@ _MEANINGS = {
 _LAUNCHERS = ("mpirun", "mpiexec", "prterun", "orterun", "srun")
 _ERASE_LAST_LINE = "\x1b[1A\x1b[2K"
 _BAR_CELLS = 20
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 class Table:

@@ -7,7 +7,7 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Kernel:
+class KernelInfo:
     name: str
     cores: int
     chip: str
@@ -25,7 +25,7 @@ class RunInfo:
     repeats: int
     pyshmem: str
     mpi: str | None
-    kernel: Kernel | None
+    kernel: KernelInfo | None
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from types import TracebackType
 from typing import Any, NamedTuple, Self
 
 from pyshmem.base.arguments import true_or_false
+from pyshmem.base.text import counted
 from pyshmem.calls.fusion_verify import verify_group
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.fusion.members import OBSTACLE, Member, as_member, renewed
-from pyshmem.machine.fusion.plan import Cut, Group, Options, Shape, counted, shape_for
+from pyshmem.machine.fusion.plan import Cut, FusedGroup, Options, Shape, shape_for
 from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.streams import Stream, checked_stream
@@ -57,7 +58,7 @@ class Scope:
             true_or_false(debug_sync_all, "sk.scope's debug_sync_all"),
         )
         self._npu = this_npu()
-        self._steps: list[Group | _Apart] = []
+        self._steps: list[FusedGroup | _Apart] = []
         self._held: list[Member] = []
         self._unlike: dict[object, Member] = {}  # of those, one for each set of demands on the shape
         self._outer: Scope | None = None
@@ -66,9 +67,9 @@ class Scope:
         self._missed = ""  # the first launch that went to another stream
 
     @property
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[FusedGroup]:
         """The SuperKernels, each with its `kernels` (names), `kernel_type`, `blocks` and `boundaries`."""
-        return [step for step in self._steps if isinstance(step, Group)]
+        return [step for step in self._steps if isinstance(step, FusedGroup)]
 
     @property
     def cuts(self) -> list[Cut]:
@@ -125,7 +126,7 @@ class Scope:
             f"scope {self.name!r} on {self.stream or 'the default stream'}: "
             f"{counted(fused + alone, 'kernel')} in {counted(len(self.groups) + alone, 'launch', 'launches')}"
         )
-        steps = (str(step if isinstance(step, Group) else step.cut) for step in self._steps)
+        steps = (str(step if isinstance(step, FusedGroup) else step.cut) for step in self._steps)
         held = [f"held so far: {', '.join(member.launch.name for member in self._held)}"] * bool(self._held)
         return "\n".join([summary, *steps, *held])
 
@@ -184,15 +185,17 @@ class Scope:
             shape = shape_for(members)
             assert isinstance(shape, Shape)
             earlier = len(self.groups)
-            group = Group(f"{self.name}#{earlier + 1}" if earlier else str(self.name), members, shape, self._options)
+            group = FusedGroup(
+                f"{self.name}#{earlier + 1}" if earlier else str(self.name), members, shape, self._options
+            )
             self._steps.append(group)
             self._submit(group)
 
-    def _submit(self, step: Group | _Apart) -> None:
+    def _submit(self, step: FusedGroup | _Apart) -> None:
         with self._past_any_capture():
-            if isinstance(step, Group) and self._verifies:
+            if isinstance(step, FusedGroup) and self._verifies:
                 verify_group(self._npu, step, self.stream)
-            elif isinstance(step, Group):
+            elif isinstance(step, FusedGroup):
                 self._npu.submit(SuperLaunch(step), self.stream)
             elif step.launch is not None:
                 self._npu.submit(renewed(step.launch), self.stream)

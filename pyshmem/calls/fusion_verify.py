@@ -20,7 +20,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.pointers import as_pointer, is_torch_tensor
 from pyshmem.machine.core import Core
 from pyshmem.machine.fusion.members import renewed
-from pyshmem.machine.fusion.plan import Group
+from pyshmem.machine.fusion.plan import FusedGroup
 from pyshmem.machine.fusion.walk import SuperLaunch
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.npu import Npu
@@ -60,7 +60,7 @@ class _Buffer(NamedTuple):
         pe.door.access(_CALL, lambda target: copy(contents, target), (), (self.region,))
 
 
-def verify_group(npu: Npu, group: Group, stream: Stream | None) -> None:
+def verify_group(npu: Npu, group: FusedGroup, stream: Stream | None) -> None:
     """Run it unfused, put the memory back, and run it fused. It is collective if an argument is symmetric."""
     pe, buffers = npu.pe, _buffers_of(group)
     world = pe.world if any(buffer.pointer.allocation.window is not None for buffer in buffers) else None
@@ -109,7 +109,7 @@ def _warn_of_other_writes(launches: list[Launch], buffers: list[_Buffer], event:
                 )
 
 
-def _buffers_of(group: Group) -> list[_Buffer]:
+def _buffers_of(group: FusedGroup) -> list[_Buffer]:
     """In the order of their first use."""
     buffers: dict[tuple[int, int], _Buffer] = {}
     for member in group.members:
@@ -134,7 +134,9 @@ def _pointers_in(value: Any, depth: int, name: str = "constant") -> Iterator[Poi
             yield from _pointers_in(part, depth - 1, field)
 
 
-def _difference(group: Group, buffer: _Buffer, expected: NDArray[np.uint8], found: NDArray[np.uint8]) -> KernelError:
+def _difference(
+    group: FusedGroup, buffer: _Buffer, expected: NDArray[np.uint8], found: NDArray[np.uint8]
+) -> KernelError:
     dtype = buffer.pointer.dtype if expected.size % buffer.pointer.dtype.itemsize == 0 else uint8
     wrong = np.flatnonzero((expected != found).reshape(-1, dtype.itemsize).any(axis=1))
     fused, unfused = (contents.view(dtype.dtype)[wrong[0]] for contents in (found, expected))

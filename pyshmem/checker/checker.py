@@ -72,13 +72,13 @@ class Checker:
                 findings = self._gathered(_PATIENCE)[0]
             finally:
                 pe.logs[_VERDICT] = lambda: pickle.dumps(findings)
-                pe.gathering().dismiss(_JOURNAL, peers)
+                pe.log_exchange().dismiss(_JOURNAL, peers)
             for peer in peers:
-                pe.gathering().await_dismissal(f"{_VERDICT} {peer}", _PATIENCE)
+                pe.log_exchange().await_dismissal(f"{_VERDICT} {peer}", _PATIENCE)
         else:
-            pe.gathering().await_dismissal(_JOURNAL, _PATIENCE)
-            verdict = pe.gathering().fetch(_VERDICT, [0], _PATIENCE)
-            pe.gathering().dismiss(f"{_VERDICT} {pe.number}", [0])
+            pe.log_exchange().await_dismissal(_JOURNAL, _PATIENCE)
+            verdict = pe.log_exchange().fetch(_VERDICT, [0], _PATIENCE)
+            pe.log_exchange().dismiss(f"{_VERDICT} {pe.number}", [0])
             findings = pickle.loads(verdict[0]) if verdict else []
         races = self._sift(findings)
         self.restart()
@@ -137,7 +137,7 @@ class Checker:
     def _gathered(self, patience: float, until: float = inf) -> tuple[list[Finding], list[str]]:
         """The new findings in all journals, and the last writers of awaited words. Not collective."""
         peers = self._peers()
-        snapshots = self._pe.gathering().fetch(_JOURNAL, peers, patience) if peers else {}
+        snapshots = self._pe.log_exchange().fetch(_JOURNAL, peers, patience) if peers else {}
         snapshots[self._pe.number] = self.snapshot()
         actors, findings, reported = [], [], set()
         awaited: dict[Word, tuple[BufferInfo, int]] = {}

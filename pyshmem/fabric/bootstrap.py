@@ -18,7 +18,7 @@ from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.memory.allocations import Mapping
 
 
-class Memories(NamedTuple):
+class WorldMemory(NamedTuple):
     """What a world starts with. `controls` and `heaps` have an entry for each PE, None if it is on another host."""
 
     settings: Settings
@@ -42,7 +42,7 @@ class _Offer(NamedTuple):
     shared_board: Ticket
 
 
-def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
+def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
     """Collective. If `configure` or anything else fails on one PE, every PE raises that error."""
     with ExitStack() as segments:
         mine: list[Segment] = []
@@ -60,7 +60,7 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
         offers: list[_Offer] = together(job.allgather, offer)
         settings = _agreed([offer.settings for offer in offers])
         strangers: list[set[int]] = [set() for _ in offers]
-        attached: list[Memories] = []
+        attached: list[WorldMemory] = []
 
         def attach() -> set[int]:
             """Returns the PEs of this host that turn out to be closed to this one."""
@@ -103,11 +103,11 @@ def _find_hosts(names: list[str], strangers: list[set[int]]) -> list[list[int]]:
     return hosts
 
 
-def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> Memories:
+def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> WorldMemory:
     control, heap, board, shared_board = mine
     here = next(pes for pes in hosts if me in pes)
     cpus = [offer.cpus for offer in offers if offer.machine == offers[me].machine]
-    return Memories(
+    return WorldMemory(
         offers[me].settings,
         hosts,
         control.attach_all([offer.control for offer in offers], here),

@@ -6,7 +6,7 @@ cdef enum:
     BARRIER, SYNC, BROADCAST, ALLGATHER, ALLTOALL, ALLREDUCE, REDUCE_SCATTER, LABELLED
 
 
-cdef class Group:
+cdef class CollectiveGroup:
     cdef readonly int rank, size
     cdef readonly uint32_t rounds
     cdef public object stalled, mismatched, relay
@@ -39,4 +39,4 @@ cdef class Group:
 
 
 cdef class Unwatched:
-    cdef public Group world
+    cdef public CollectiveGroup world

@@ -11,7 +11,7 @@ def board_bytes(members: int) -> int: ...
 def is_reducible(dtype: DataType, op: str) -> bool: ...
 def reduce_regions(target: Region, sources: list[Region], op: str) -> None: ...
 
-class Group:
+class CollectiveGroup:
     rank: int
     size: int
     rounds: int
@@ -31,6 +31,6 @@ class Group:
     def run(self, collective: str, target: Region, source: Region, count: int, op: str, root: int) -> None: ...
 
 class Unwatched:
-    world: Group | None
+    world: CollectiveGroup | None
 
 UNWATCHED: Unwatched

@@ -73,7 +73,7 @@ cdef inline size_t share_start(size_t nbytes, int member, int size) noexcept nog
     return min((nbytes + size * 64 - 1) // (size * 64) * 64 * member, nbytes)
 
 
-cdef class Group:
+cdef class CollectiveGroup:
     """`stalled()` must return once `arrived()` holds. `mismatched()` runs on every member, and must raise.
 
     If members are on other hosts, `relay(round, slot)` must bring this member's slot to `deliver` on each of those.

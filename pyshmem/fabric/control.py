@@ -1,4 +1,4 @@
-"""The library's own symmetric segment: each PE's doorbell, inbox and bookkeeping words."""
+"""The library's own symmetric segment: each PE's doorbell, mailbox and bookkeeping words."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 _CLAIM_SECONDS = 1.0  # less than a PE that has lost a claim leaves to the winner
 
 # Byte offsets. The doorbell is at 0, where native code expects it.
-_INBOX_BELL, _INBOX_LOCK, _INBOX_LENGTH, _DEPARTURES = 128, 256, 264, 384
+_MAILBOX_BELL, _MAILBOX_LOCK, _MAILBOX_LENGTH, _DEPARTURES = 128, 256, 264, 384
 _CLAIMS, _CLAIM_SLOTS = 4096, 4096
 _TEAM_WORDS, _TEAM_BYTES = _CLAIMS + 8 * _CLAIM_SLOTS, 256
-_INBOX = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS
-CONTROL_BYTES = _INBOX + (16 << 20)
+_MAILBOX = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS
+CONTROL_BYTES = _MAILBOX + (16 << 20)
 
 
 class Control:
@@ -35,11 +35,11 @@ class Control:
         self._allocations: dict[int, Allocation] = {}  # by offset
         self.bell = Bell(self._mapping(window.me))
         self.departures = self._words(_DEPARTURES, 8, "count of PEs that have left")
-        self.inbox = Inbox(self._mapping(window.me))
+        self.mailbox = Mailbox(self._mapping(window.me))
         first = next(pe for pe in range(window.n_pes) if window.mapping(pe))
         self.claims = Claims(self._mapping(first), link if first else None)
         if link is not None:
-            link.handlers |= {"mail": self.inbox.deliver, "claim": self.claims.claim, "depart": self._count_departure}
+            link.handlers |= {"mail": self.mailbox.deliver, "claim": self.claims.claim, "depart": self._count_departure}
 
     def depart(self) -> None:
         """Add this PE to every PE's `departures`."""
@@ -55,12 +55,12 @@ class Control:
 
     def post(self, pe: int, message: object) -> None:
         if self._link is None or self.window.mapping(pe):
-            Inbox(self._mapping(pe)).deliver(pickle.dumps(message))
+            Mailbox(self._mapping(pe)).deliver(pickle.dumps(message))
         else:
             self._link.tell(pe, "mail", pickle.dumps(message))
 
     def collect(self, seconds: float) -> list[Any]:
-        return self.inbox.collect(seconds)
+        return self.mailbox.collect(seconds)
 
     def close(self) -> None:
         for allocation in self._allocations.values():
@@ -81,19 +81,19 @@ class Control:
         return Pointer(self._allocations[offset], 0, int64)
 
 
-class Inbox:
+class Mailbox:
     """A PE's queue of pickled messages, which any process on its host can add to."""
 
     def __init__(self, mapping: Mapping) -> None:
         self._bytes = np.frombuffer(memoryview(mapping), np.uint8)
-        self._lock, self._length = (self._bytes[at : at + 8].view(np.int64) for at in (_INBOX_LOCK, _INBOX_LENGTH))
-        self._bell = Bell(mapping, _INBOX_BELL)
+        self._lock, self._length = (self._bytes[at : at + 8].view(np.int64) for at in (_MAILBOX_LOCK, _MAILBOX_LENGTH))
+        self._bell = Bell(mapping, _MAILBOX_BELL)
 
     def deliver(self, message: bytes) -> None:
         record = np.frombuffer(len(message).to_bytes(8, "little") + message, np.uint8)
         with self:
-            start = _INBOX + int(self._length[0])
-            if start + record.size <= CONTROL_BYTES:  # only a PE that has stopped reading lets its inbox fill
+            start = _MAILBOX + int(self._length[0])
+            if start + record.size <= CONTROL_BYTES:  # only a PE that has stopped reading lets its mailbox fill
                 self._bytes[start : start + record.size] = record
                 self._length[0] += record.size
         self._bell.ring()
@@ -104,7 +104,7 @@ class Inbox:
         if not self._length[0]:
             self._bell.sleep(rings, seconds)
         with self:
-            records = memoryview(self._bytes[_INBOX : _INBOX + int(self._length[0])].tobytes())
+            records = memoryview(self._bytes[_MAILBOX : _MAILBOX + int(self._length[0])].tobytes())
             self._length[0] = 0
         messages = []
         while records:

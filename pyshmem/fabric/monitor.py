@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error, PeerFailed, Timeout
-from pyshmem.fabric.gathering import Gathering
 from pyshmem.fabric.hang_report import Row, deadlock, format_table
+from pyshmem.fabric.log_exchange import LogExchange
 from pyshmem.fabric.status import ServiceThread, Status, soon, take_detailed_status, take_status
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Monitor(ServiceThread):
     def __init__(self, pe: PE, mail: Mail, pes: Sequence[int]) -> None:
         super().__init__(name="pyshmem-monitor", daemon=True)
         self._pe, self._mail, self._pes = pe, mail, pes
-        self.gathering = Gathering(pe.number, mail, pe.logs)
+        self.log_exchange = LogExchange(pe.number, mail, pe.logs)
         self._stopped = False
         self._survey = 0
         self._answers: dict[int, Status] = {}
@@ -102,7 +102,7 @@ class Monitor(ServiceThread):
             elif message == "release":
                 self._release()
             else:
-                self.gathering.receive(message)
+                self.log_exchange.receive(message)
 
     def _withdraw(self, verdict: Error) -> None:
         device = self._pe.device

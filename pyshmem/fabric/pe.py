@@ -13,8 +13,8 @@ from pyshmem.errors import Deadlock, Error, InvalidState, KernelWarning, OutOfBo
 from pyshmem.events.door import Door
 from pyshmem.fabric.bootstrap import connect
 from pyshmem.fabric.ending import Ending
-from pyshmem.fabric.gathering import Gathering
 from pyshmem.fabric.hang_report import Row
+from pyshmem.fabric.log_exchange import LogExchange
 from pyshmem.fabric.monitor import Monitor, NotesToSelf
 from pyshmem.fabric.mpi import Job
 from pyshmem.fabric.waits import Waits
@@ -98,14 +98,14 @@ class PE:
             whereabouts.pe_number = ending.rank = self.number = job.rank
             self.stop_monitor()
             job.assemble(patience=lambda: _patience(self.keywords))
-            memories = connect(job, configure or (lambda job: read_settings(self.keywords)))
-            world = self.world = World(self, job, memories)
+            memory = connect(job, configure or (lambda job: read_settings(self.keywords)))
+            world = self.world = World(self, job, memory)
             ending.claim = world.control.claims.claim
-            self._settings = memories.settings
-            self.waits.bell, self.waits.crowded = world.control.bell, memories.crowded
+            self._settings = memory.settings
+            self.waits.bell, self.waits.crowded = world.control.bell, memory.crowded
             self.stop_monitor()
             self._monitor = Monitor(self, world.control, range(job.size))
-            self._on_settings(memories.settings)
+            self._on_settings(memory.settings)
             return world
 
     def close_world(self) -> None:
@@ -136,10 +136,10 @@ class PE:
         if self._monitor is not None:
             self._monitor.fail_everyone(error)
 
-    def gathering(self) -> Gathering:
+    def log_exchange(self) -> LogExchange:
         """The way to other PEs' `logs`, while there is a world."""
         assert self._monitor is not None
-        return self._monitor.gathering
+        return self._monitor.log_exchange
 
     def warn(self, kind: str, message: str, site: Site | None = None) -> None:
         """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""

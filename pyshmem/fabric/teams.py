@@ -12,7 +12,7 @@ from pyshmem.base.text import numbered
 from pyshmem.errors import CollectiveMismatch, InvalidState
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.terms import Among, Exchange, Meeting
-from pyshmem.fabric.collectives import Group
+from pyshmem.fabric.collectives import CollectiveGroup
 from pyshmem.fabric.waits import Wait
 from pyshmem.location.frames import user_site
 from pyshmem.memory.pointers import Region
@@ -27,12 +27,12 @@ WORLD_HANDLE, MAX_TEAMS = 0, 2048
 class Team:
     """An ordered set of PEs. Every method but `translate` is collective, and reports a mismatch on every member."""
 
-    def __init__(self, pe: PE, handle: int, members: Sequence[int], group: Group) -> None:
+    def __init__(self, pe: PE, handle: int, members: Sequence[int], group: CollectiveGroup) -> None:
         self.handle, self.members = handle, tuple(members)
         self.rank, self.size = group.rank, len(members)
         self._door = pe.door
         self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
-        self._group: Group | None = group
+        self._group: CollectiveGroup | None = group
         group.stalled = lambda: pe.waits.sleep_through(TeamWait(self, group))
         group.mismatched = self._report_mismatch
 
@@ -40,7 +40,7 @@ class Team:
         return "the world" if self.handle == WORLD_HANDLE else f"team {self.handle} ({numbered('PE', self.members)})"
 
     @property
-    def group(self) -> Group:
+    def group(self) -> CollectiveGroup:
         if self._group is None:
             raise InvalidState(f"{self} has been destroyed")
         return self._group
@@ -128,7 +128,7 @@ class Team:
 
 
 def describe_call(call: Any) -> str:
-    """Words for `Group.call`."""
+    """Words for `CollectiveGroup.call`."""
     if isinstance(call, str):
         return call
     collective, count, dtype, op, root = call
@@ -142,7 +142,7 @@ def describe_call(call: Any) -> str:
 
 
 class TeamWait(Wait):
-    def __init__(self, team: Team, group: Group) -> None:
+    def __init__(self, team: Team, group: CollectiveGroup) -> None:
         self._team, self._group = team, group
         self.sleep = group.sleep
 

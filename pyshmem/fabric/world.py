@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from pyshmem.errors import OutOfMemory
-from pyshmem.fabric.bootstrap import Memories, board_owners, explained_mapping, together
-from pyshmem.fabric.collectives import Group, board_bytes
+from pyshmem.fabric.bootstrap import WorldMemory, board_owners, explained_mapping, together
+from pyshmem.fabric.collectives import CollectiveGroup, board_bytes
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.heap import Heap
 from pyshmem.fabric.mpi import Job, at_mpi_finalize
@@ -28,14 +28,14 @@ _SETTLING_SECONDS = 0.5
 
 
 class World:
-    def __init__(self, pe: PE, job: Job, memories: Memories) -> None:
+    def __init__(self, pe: PE, job: Job, memory: WorldMemory) -> None:
         self.job, self.me, self.n_pes = job, job.rank, job.size
         self.explicit = False  # the program called an init function, rather than just using the API
         self.servers: Sequence[str] | None = None  # each PE's server, from a rank table
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
-        self._pe, self._controls, self._crowded = pe, memories.controls, memories.crowded
+        self._pe, self._controls, self._crowded = pe, memory.controls, memory.crowded
         self._has_left = False
-        self.hosts = memories.hosts  # the PEs of each
+        self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
         self._network = None
         if len(self.hosts) > 1:
@@ -43,15 +43,15 @@ class World:
 
             self._network = Network(pe, job, self.neighbours)
         link = None if self._network is None else self._network.link
-        self.control = Control(self._window(_CONTROL_WINDOW, memories.controls), link)
-        self._heap_window = self._window(_HEAP_WINDOW, memories.heaps)
+        self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), link)
+        self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
         self.teams: dict[int, Team] = {}
-        self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memories.boards)
+        self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memory.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
         self.heaps = [self.heap]
         self.shared = self.everyone  # the team of the neighbours
         if self._network is not None:
-            self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memories.shared_board])
+            self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memory.shared_board])
             self._network.link.start()
         # The program's own MPI.Finalize() waits for every rank, so it leaves the world as the program's end would.
         self._forget_finalize = at_mpi_finalize(pe.ending.on_exit) if self.n_pes > 1 else bool
@@ -130,7 +130,7 @@ class World:
     def _add_team(self, handle: int, members: Sequence[int], boards: list[Mapping]) -> Team:
         here = [pe for pe in members if self.is_mapped(pe)]
         group, *local = (
-            Group(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
+            CollectiveGroup(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
             for board, pes in zip(boards, (members, here), strict=False)
         )
         if self._network is None or len(here) == len(members):

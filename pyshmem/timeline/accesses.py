@@ -12,7 +12,7 @@ from pyshmem.events.routes import DIRECT, Engine
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region, copy
 from pyshmem.timeline.agents import AgentRecord
-from pyshmem.timeline.steps import ENGINE_LANES, Update, WordsWait
+from pyshmem.timeline.steps import ENGINE_LANES, WordsWait, WordUpdate
 from pyshmem.timeline.tape import FIRST_ENGINE_LANE, FOLLOW, HOST_LANE, MATMUL_LANE, MTE2, MTE3, RUN, SMALL, M, S, V
 
 _WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
@@ -99,7 +99,7 @@ def _bytes_of(region: Region) -> bytes | None:
     return region.view().tobytes() if region.dense and _nbytes(region) <= SMALL and region.reachable(False) else None
 
 
-def _update(agent: AgentRecord, event: Access, target: Region, is_remote: bool) -> Update | None:
+def _update(agent: AgentRecord, event: Access, target: Region, is_remote: bool) -> WordUpdate | None:
     action: Any = event.action
     if isinstance(action, Atomic):
         return agent.place_of(target), _nbytes(target), action.operation, action.value

@@ -23,7 +23,7 @@ class Span(NamedTuple):
     size: int  # bytes, or multiply-adds
 
 
-class Link(NamedTuple):
+class LinkTraffic(NamedTuple):
     source: int
     target: int
     bytes: int

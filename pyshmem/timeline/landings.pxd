@@ -1,16 +1,16 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from pyshmem.timeline.simulation cimport Event, Simulation
-from pyshmem.timeline.tape cimport Tape, Update
+from pyshmem.timeline.simulation cimport Callback, Simulation
+from pyshmem.timeline.tape cimport Tape, WordUpdate
 
 
 @cython.final
 @cython.no_gc
-cdef class Landing(Event):
+cdef class Landing(Callback):
     cdef int64_t time, start  # the second is the transfer's, like the track and the lane
     cdef int track, lane
-    cdef Update update
+    cdef WordUpdate update
     cdef object operand
     cdef list words
 
@@ -22,24 +22,24 @@ cdef class Word:
     cdef dict coming, passed
     cdef Py_ssize_t n_coming, used
     cdef list landings, values, waiters
-    cdef int expect(self, Update *update, operand, int count) except -1
+    cdef int expect(self, WordUpdate *update, operand, int count) except -1
     cdef int begin_wait(self, int comparison, value, launch, agent) except -1
     cdef Py_ssize_t satisfying(self, int comparison, value) except -2
     cdef bint may_yet_satisfy(self, int comparison, value) except -1
     cdef int append(self, Landing landing) except -1
-    cdef object value_set_by(self, Update *update, operand)
+    cdef object value_set_by(self, WordUpdate *update, operand)
     cdef object typed(self, value)
 
 
 @cython.final
-cdef class Memory:
+cdef class WindowWords:
     cdef dict words, found
     cdef list addresses
-    cdef list under(self, Update *update)
+    cdef list under(self, WordUpdate *update)
 
 
 @cython.final
 cdef class Words:
     cdef dict memories
-    cdef Memory memory(self, int64_t pe, int64_t window)
-    cdef list under(self, Update *update)
+    cdef WindowWords memory(self, int64_t pe, int64_t window)
+    cdef list under(self, WordUpdate *update)

@@ -21,7 +21,7 @@ cdef dict COMBINATIONS = {ADD: operator.add, AND: operator.and_, OR: operator.or
 
 @cython.final
 @cython.no_gc
-cdef class Landing(Event):
+cdef class Landing(Callback):
     """An update reaches its words."""
 
     cdef int happen(self, Simulation loop) except -1:
@@ -54,7 +54,7 @@ cdef class Word:
         self.passed = {}  # the launch and its agents, by condition
         self.waiters = []
 
-    cdef int expect(self, Update *update, operand, int count) except -1:
+    cdef int expect(self, WordUpdate *update, operand, int count) except -1:
         value = self.value_set_by(update, operand)
         self.coming[value] = self.coming.get(value, 0) + count
         self.n_coming += count
@@ -102,7 +102,7 @@ cdef class Word:
         self.values.append(held)
         return 0
 
-    cdef object value_set_by(self, Update *update, operand):
+    cdef object value_set_by(self, WordUpdate *update, operand):
         if update.operation == SWAP:
             return self.typed(operand)
         cdef int64_t at = self.address - update.address
@@ -119,13 +119,13 @@ cdef class Word:
 
 
 @cython.final
-cdef class Memory:
+cdef class WindowWords:
     """The awaited words of one window of one PE."""
 
     def __init__(self):
         self.words, self.found = {}, {}
 
-    cdef list under(self, Update *update):
+    cdef list under(self, WordUpdate *update):
         cdef int64_t start = update.address
         key = start, update.nbytes
         cdef list words = self.found.get(key)
@@ -145,15 +145,15 @@ cdef class Words:
 
     def __init__(self, list tapes not None, list waits not None):
         cdef Tape tape
-        cdef Update *update
-        cdef Memory memory
+        cdef WordUpdate *update
+        cdef WindowWords memory
         cdef Word word
         self.memories = {}
         for tape in tapes:
             for at in range(len(tape.operands)):
                 update = &tape.transfer_at(at).update
                 if update.operation != NO_UPDATE and self.memory(update.pe, update.window) is None:
-                    self.memories[key_of(update.pe, update.window)] = Memory()
+                    self.memories[key_of(update.pe, update.window)] = WindowWords()
         for is_read in (False, True):  # a true wait knows the word's type
             for wait in waits:
                 if wait.is_read == is_read and (memory := self.memory(wait.pe, wait.window)) is not None:
@@ -167,10 +167,10 @@ cdef class Words:
                     for word in self.under(update):
                         word.expect(update, tape.operands[at], 1)
 
-    cdef Memory memory(self, int64_t pe, int64_t window):
+    cdef WindowWords memory(self, int64_t pe, int64_t window):
         return self.memories.get(key_of(pe, window))
 
-    cdef list under(self, Update *update):
+    cdef list under(self, WordUpdate *update):
         return self.memory(update.pe, update.window).under(update)
 
 

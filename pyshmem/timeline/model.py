@@ -12,8 +12,8 @@ from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.fabric.hang_report import Row
 from pyshmem.timeline.costs import costs_of
 from pyshmem.timeline.landings import Words
-from pyshmem.timeline.playback import Agent, Rates, Stage
-from pyshmem.timeline.rendezvous import Gathering, Launches, Meetings
+from pyshmem.timeline.playback import Playback, Rates, TimedAgent
+from pyshmem.timeline.rendezvous import Arrivals, Launches, Meetings
 from pyshmem.timeline.result import Timeline
 from pyshmem.timeline.simulation import Gate, Simulation
 from pyshmem.timeline.steps import (
@@ -52,30 +52,32 @@ class _Model:
         self._timeline = Timeline(logs)
         self._loop = Simulation()
         self._posts: dict[tuple[int, int], _Posts] = defaultdict(_Posts)  # by PE and key
-        self._barriers: dict[object, Gathering] = {}
-        self._hosts: dict[tuple[int, str], Agent] = {}  # threads and streams, by PE and name
-        self._stage = stage = Stage(self._loop, _words(logs), self._timeline, {log.pe: log.server for log in logs})
-        self._launches, self._meetings = Launches(stage, (CUBE, VECTOR), _rates_of), Meetings(stage)
+        self._barriers: dict[object, Arrivals] = {}
+        self._hosts: dict[tuple[int, str], TimedAgent] = {}  # threads and streams, by PE and name
+        self._playback = playback = Playback(
+            self._loop, _words(logs), self._timeline, {log.pe: log.server for log in logs}
+        )
+        self._launches, self._meetings = Launches(playback, (CUBE, VECTOR), _rates_of), Meetings(playback)
 
     def run(self, stuck: Sequence[Row]) -> Timeline:
-        self._stage.players.update(
+        self._playback.handlers.update(
             {
                 Post: self._post,
                 Await: self._await,
                 Kernel: self._launches.play,
                 TeamStep: self._meetings.play,
                 CoreBarrier: self._core_barrier,
-                WordsWait: Agent.wait_for_words,
+                WordsWait: TimedAgent.wait_for_words,
             }
         )
         for pe, log in sorted(self._logs.items()):
             for name, tape in sorted(log.tapes.items()):
                 track = self._timeline.track(pe, name)
-                agent = self._hosts[pe, name] = Agent(self._stage, pe, _rates_of(log.chip), track, 0)
+                agent = self._hosts[pe, name] = TimedAgent(self._playback, pe, _rates_of(log.chip), track, 0)
                 self._loop.start(agent.play(tape), 0)
         self._loop.run()
-        self._stage.players.clear()  # they refer back to the model, which would then wait for the collector
-        self._timeline.links = self._stage.traffic()
+        self._playback.handlers.clear()  # they refer back to the model, which would then wait for the collector
+        self._timeline.links = self._playback.traffic()
         self._timeline.finish([(row.pe, *self._stop_of(row), (row.doing, *row.site)) for row in stuck if row.site])
         return self._timeline
 
@@ -91,7 +93,7 @@ class _Model:
             return self._timeline.track(row.pe, name, number), began
         return agent.track, max(agent.ready(0), began)
 
-    def _post(self, agent: Agent, step: Post) -> Process:
+    def _post(self, agent: TimedAgent, step: Post) -> Process:
         posts = self._posts[agent.pe, step.key]
         posts.early[step.number] = agent.ready(step.lanes)
         while posts.count in posts.early:
@@ -99,14 +101,14 @@ class _Model:
             self._loop.open(posts.gates[posts.count], posts.latest)
         yield from ()
 
-    def _await(self, agent: Agent, step: Await) -> Process:
+    def _await(self, agent: TimedAgent, step: Await) -> Process:
         return agent.wait_at(
             self._posts[agent.pe, step.key].gates[step.posts], agent.ready(1 << agent.lane), step.delay
         )
 
-    def _core_barrier(self, agent: Agent, step: CoreBarrier) -> Process:
+    def _core_barrier(self, agent: TimedAgent, step: CoreBarrier) -> Process:
         start = agent.ready(0)
-        barrier = self._barriers.setdefault((agent.run, step.key), Gathering(step.expected))
+        barrier = self._barriers.setdefault((agent.run, step.key), Arrivals(step.expected))
         if barrier.arrive(agent.ready(PIPES)):
             time = barrier.latest + agent.rates.costs.of("core barrier")
             for meeting in step.meetings:

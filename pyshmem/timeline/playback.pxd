@@ -17,13 +17,13 @@ cdef class Rates:
 
 
 @cython.final
-cdef class Link:
+cdef class ModelledLink:
     cdef int64_t free  # from when
 
 
 @cython.final
 cdef class Path:
-    cdef Link link
+    cdef ModelledLink link
     cdef int source, target
     cdef int tracks[2]  # at the source and at the target, or -1
     cdef bint is_far
@@ -31,11 +31,11 @@ cdef class Path:
 
 
 @cython.final
-cdef class Stage:
+cdef class Playback:
     cdef Simulation loop
     cdef Words words
     cdef Rows spans, arrows
-    cdef readonly dict players
+    cdef readonly dict handlers
     cdef dict servers, paths, ports
     cdef object track
     cdef bint is_far(self, one, other) except -1
@@ -45,11 +45,11 @@ cdef class Stage:
 
 
 @cython.final
-cdef class Agent:
+cdef class TimedAgent:
     cdef readonly int pe, track, lane, label  # the last two are those of the step being played
     cdef readonly Rates rates
     cdef readonly object run, core  # what stands for a core's launch, and its name there
-    cdef Stage stage
+    cdef Playback playback
     cdef int64_t times[LANES]
     cdef int64_t *flags  # when each last rose, once any has
     cpdef int64_t ready(self, unsigned lanes) noexcept

@@ -16,12 +16,12 @@ class Rates:
     costs: Any
     def __init__(self, costs: Any) -> None: ...
 
-class Stage:
-    players: dict[type, Callable[[Agent, Any], Iterator[int | Gate]]]
+class Playback:
+    handlers: dict[type, Callable[[TimedAgent, Any], Iterator[int | Gate]]]
     def __init__(self, loop: Simulation, words: Words, timeline: Any, servers: dict[int, str]) -> None: ...
     def traffic(self) -> dict[tuple[int, int, bool], int]: ...
 
-class Agent:
+class TimedAgent:
     pe: int
     track: int
     lane: int
@@ -30,7 +30,7 @@ class Agent:
     run: Any
     core: Any
     def __init__(
-        self, stage: Stage, pe: int, rates: Rates, track: int, start: int, run: Any = None, core: Any = None
+        self, playback: Playback, pe: int, rates: Rates, track: int, start: int, run: Any = None, core: Any = None
     ) -> None: ...
     def ready(self, lanes: int) -> int: ...
     def wait_for_words(self, wait: Any) -> Iterator[int | Gate]: ...

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport llrint
 
-from pyshmem.timeline.landings cimport Landing, Memory, Word, Words
+from pyshmem.timeline.landings cimport Landing, WindowWords, Word, Words
 from pyshmem.timeline.simulation cimport Gate, Simulation
 from pyshmem.timeline.tape cimport (
     LANES, NO_UPDATE, RUN, SET, SHARED, FLAG_SLOTS, SMALL, TRANSFER, WAIT, Rows, Step, Tape, Transfer,
@@ -34,7 +34,7 @@ cdef class Rates:
 
 
 @cython.final
-cdef class Link:
+cdef class ModelledLink:
     """It carries one transfer at a time."""
 
 @cython.final
@@ -42,11 +42,11 @@ cdef class Path:
     """From one PE to another. A server has a link for each ordered pair, and a PE has one to all other servers."""
 
 @cython.final
-cdef class Stage:
-    """What all agents share. `players` is to hold, for each type of shared step, its process for an agent."""
+cdef class Playback:
+    """What all agents share. `handlers` is to hold, for each type of shared step, its process for an agent."""
 
     def __init__(self, Simulation loop not None, Words words not None, timeline, dict servers not None):
-        self.loop, self.words, self.servers, self.players = loop, words, servers, {}
+        self.loop, self.words, self.servers, self.handlers = loop, words, servers, {}
         self.spans, self.arrows, self.track = timeline.rows, timeline.arrows, timeline.track
         self.paths, self.ports = {}, {}
 
@@ -67,7 +67,7 @@ cdef class Stage:
         if path is None:
             path = self.paths[key] = Path()
             path.source, path.target, path.is_far, path.tracks = source, target, self.is_far(source, target), [-1, -1]
-            path.link = self.ports.setdefault(source, Link()) if path.is_far else Link()
+            path.link = self.ports.setdefault(source, ModelledLink()) if path.is_far else ModelledLink()
         return path
 
     cdef int64_t cross(self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label) except -1:
@@ -94,11 +94,11 @@ cdef class Stage:
 
 
 @cython.final
-cdef class Agent:
+cdef class TimedAgent:
     """When each lane of a thread, a stream or a core is next idle. Lane 0 issues every step, so none starts earlier."""
 
-    def __init__(self, Stage stage not None, int pe, Rates rates not None, int track, int64_t start, run=None, core=None):
-        self.stage, self.pe, self.rates, self.track, self.run, self.core = stage, pe, rates, track, run, core
+    def __init__(self, Playback playback not None, int pe, Rates rates not None, int track, int64_t start, run=None, core=None):
+        self.playback, self.pe, self.rates, self.track, self.run, self.core = playback, pe, rates, track, run, core
         self.hold(EVERY_LANE, start)
 
     def __dealloc__(self):
@@ -121,7 +121,7 @@ cdef class Agent:
     cdef int note(self, int kind, int64_t start, int64_t end, int64_t size=0) except -1:
         """Hold the step's lane until `end`, and show why."""
         self.times[self.lane] = max(end, self.times[self.lane])
-        return self.stage.show(self.track, self.lane, start, end, self.label, size, kind) if end > start else 0
+        return self.playback.show(self.track, self.lane, start, end, self.label, size, kind) if end > start else 0
 
     def wait_at(self, Gate gate not None, int64_t start, int64_t delay=0):
         yield gate
@@ -147,17 +147,17 @@ cdef class Agent:
             elif step.op == SHARED:
                 subject = tape.shared[shared]
                 shared += 1
-                yield from self.stage.players[type(subject)](self, subject)
+                yield from self.playback.handlers[type(subject)](self, subject)
             else:
                 self.play_alone(&step)
         if end is not None:
-            self.stage.loop.open(end, self.ready(EVERY_LANE))
+            self.playback.loop.open(end, self.ready(EVERY_LANE))
 
     cdef int play_alone(self, Step *step) except -1:
         cdef int64_t start = max(self.times[0], self.times[step.lane])
         if step.op == RUN:
             self.times[step.lane] = start + step.amount
-            return self.stage.show(self.track, step.lane, start, start + step.amount, step.label, step.size, WORK)
+            return self.playback.show(self.track, step.lane, start, start + step.amount, step.label, step.size, WORK)
         if (step.op == SET or step.op == WAIT) and not self.flags:
             self.flags = <int64_t *>PyMem_Calloc(FLAG_SLOTS, sizeof(int64_t))
             if not self.flags:
@@ -174,17 +174,17 @@ cdef class Agent:
         cdef Landing landing
         cdef bint is_pulled = transfer.source != self.pe
         if transfer.source != transfer.target:
-            path = self.stage.path(transfer.source, transfer.target)
-            passed = self.stage.cross(self.rates, path, step.size, start, is_pulled, step.label)
+            path = self.playback.path(transfer.source, transfer.target)
+            passed = self.playback.cross(self.rates, path, step.size, start, is_pulled, step.label)
             end = max(end, passed + (self.rates.remote_read if is_pulled else self.rates.write))
             end += path.is_far * self.rates.between_servers
         self.hold(transfer.lanes, end)
         self.note(WORK, start, end, step.size)
-        if transfer.update.operation != NO_UPDATE and (words := self.stage.words.under(&transfer.update)):
+        if transfer.update.operation != NO_UPDATE and (words := self.playback.words.under(&transfer.update)):
             landing = Landing.__new__(Landing)
             landing.time, landing.start, landing.track, landing.lane = end, start, self.track, step.lane
             landing.update, landing.operand, landing.words = transfer.update, operand, words
-            self.stage.loop.start(landing, end)
+            self.playback.loop.start(landing, end)
         return 0
 
     def wait_for_words(self, wait):
@@ -217,7 +217,7 @@ cdef class Agent:
             if not unmet or (not needs_all and (causes or is_stuck)):
                 break
             pending, gate = unmet, Gate.__new__(Gate)
-            gate.give_up = partial(give_up, self.stage.loop, gate)
+            gate.give_up = partial(give_up, self.playback.loop, gate)
             for word, value in pending:
                 word.waiters.append(gate)
             yield gate
@@ -226,7 +226,7 @@ cdef class Agent:
 
     cdef list updated_words(self, wait):
         """Those that anything sets, each with the value that it is compared to."""
-        cdef Memory memory = self.stage.words.memory(wait.pe, wait.window)
+        cdef WindowWords memory = self.playback.words.memory(wait.pe, wait.window)
         cdef Word word
         cdef list found = []
         if memory is not None:
@@ -247,7 +247,7 @@ cdef class Agent:
         end += 0 if is_read else self.rates.scalar_read
         self.note(WAITING, start, end)
         for cause in causes:
-            row = self.stage.arrows.append()
+            row = self.playback.arrows.append()
             row[0], row[1], row[2], row[3], row[4], row[5] = cause.track, cause.lane, cause.start, self.track, self.lane, end
         return 0
 

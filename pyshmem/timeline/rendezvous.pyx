@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from pyshmem.timeline.playback cimport KERNEL, LAUNCH, WAITING, Agent, Rates, Stage
+from pyshmem.timeline.playback cimport KERNEL, LAUNCH, WAITING, TimedAgent, Rates, Playback
 from pyshmem.timeline.simulation cimport Gate
 
 from functools import partial
@@ -26,7 +26,7 @@ cdef class Pool:
 cdef class Launches:
     """`kinds` names the cube cores and the vector cores, and `rates_of` takes the name of a chip."""
 
-    cdef Stage stage
+    cdef Playback playback
     cdef object rates_of
     cdef tuple kinds
     cdef dict pools  # by PE and chip
@@ -34,11 +34,11 @@ cdef class Launches:
     cdef readonly dict starts  # the latest, by PE
     cdef readonly dict agents  # the latest, by PE and core
 
-    def __init__(self, Stage stage not None, tuple kinds not None, rates_of):
-        self.stage, self.kinds, self.rates_of = stage, kinds, rates_of
+    def __init__(self, Playback playback not None, tuple kinds not None, rates_of):
+        self.playback, self.kinds, self.rates_of = playback, kinds, rates_of
         self.pools, self.returns, self.starts, self.agents = {}, {}, {}, {}
 
-    def play(self, Agent agent not None, kernel):
+    def play(self, TimedAgent agent not None, kernel):
         cdef Rates rates = self.rates_of(kernel.chip)
         cdef int64_t asked = agent.ready(0), start = asked + rates.launch, finish = 0
         cdef int width = kernel.width, n_cubes = kernel.cubes_per_block, n_vectors = kernel.vectors_per_block
@@ -58,7 +58,7 @@ cdef class Launches:
         run, blocks = object(), iter(range(kernel.blocks))
         for _ in range(width):
             seat, gate = [(pool, heappop(pool.free)) for pool in needs], Gate.__new__(Gate)
-            self.stage.loop.start(self.run_blocks(agent.pe, rates, kernel, run, seat, blocks, start, gate), start)
+            self.playback.loop.start(self.run_blocks(agent.pe, rates, kernel, run, seat, blocks, start, gate), start)
             seats += seat
             ends.append(gate)
         for gate in ends:
@@ -69,7 +69,7 @@ cdef class Launches:
         for pool, number in seats:
             heappush(pool.free, number)
         if agent.pe in self.returns:
-            self.stage.loop.open(self.returns.pop(agent.pe), finish)
+            self.playback.loop.open(self.returns.pop(agent.pe), finish)
 
     cdef tuple pools_of(self, pe, chip_name, Rates rates):
         pools = self.pools.get((pe, chip_name))
@@ -86,7 +86,7 @@ cdef class Launches:
             first = max(pool.free, default=0) + 100
             pool.free.extend(range(first, first + 100))
             heapify(pool.free)
-        self.stage.loop.open(self.returns.pop(pe), time)
+        self.playback.loop.open(self.returns.pop(pe), time)
 
     def run_blocks(self, pe, Rates rates, kernel, run, list seat, blocks, int64_t time, Gate end):
         """One block's cores take the launch's next block whenever they are all free."""
@@ -101,19 +101,19 @@ cdef class Launches:
                 core = pool.kind, block if at < n_cubes else block * n_vectors + at - n_cubes
                 if core in tapes:
                     if number not in pool.tracks:
-                        pool.tracks[number] = self.stage.track(pe, pool.kind, number)
-                    agent = self.agents[pe, core] = Agent(self.stage, pe, rates, pool.tracks[number], time, run, core)
+                        pool.tracks[number] = self.playback.track(pe, pool.kind, number)
+                    agent = self.agents[pe, core] = TimedAgent(self.playback, pe, rates, pool.tracks[number], time, run, core)
                     ends.append(Gate.__new__(Gate))
-                    self.stage.loop.start(agent.play(tapes[core], ends[-1]), time)
+                    self.playback.loop.start(agent.play(tapes[core], ends[-1]), time)
             for gate in ends:
                 yield gate
                 time = max(time, gate.time)
             yield time
-        self.stage.loop.open(end, time)
+        self.playback.loop.open(end, time)
 
 
 @cython.final
-cdef class Gathering:
+cdef class Arrivals:
     """Those who have come to a barrier, and when the last did."""
 
     cdef readonly Gate gate
@@ -134,38 +134,38 @@ cdef class Gathering:
 cdef class Meetings:
     """Barriers and collectives of teams. Members that have no tapes are not waited for."""
 
-    cdef Stage stage
-    cdef dict gatherings
+    cdef Playback playback
+    cdef dict under_way
 
-    def __init__(self, Stage stage not None):
-        self.stage, self.gatherings = stage, {}
+    def __init__(self, Playback playback not None):
+        self.playback, self.under_way = playback, {}
 
-    def play(self, Agent agent not None, meeting):
+    def play(self, TimedAgent agent not None, meeting):
         cdef int64_t start = agent.ready(0)
         yield start
         cdef Gate gate = self.arrive(agent, meeting, start)
         yield gate
         agent.note(WAITING, start, gate.time)
 
-    cpdef Gate arrive(self, Agent agent, meeting, int64_t time):
+    cpdef Gate arrive(self, TimedAgent agent, meeting, int64_t time):
         cdef tuple members = meeting.members
         key = meeting.key, members
-        cdef Gathering gathering = self.gatherings.get(key)
-        if gathering is None:
-            gathering = self.gatherings[key] = Gathering(len(self.stage.servers.keys() & members))
+        cdef Arrivals arrivals = self.under_way.get(key)
+        if arrivals is None:
+            arrivals = self.under_way[key] = Arrivals(len(self.playback.servers.keys() & members))
         for target, nbytes in meeting.sends:
-            gathering.sends.append((agent.pe, target, nbytes, agent.label))
-        if gathering.arrive(time):
-            self.stage.loop.open(gathering.gate, self.end_of(gathering, members, agent.rates))
-            del self.gatherings[key]
-        return gathering.gate
+            arrivals.sends.append((agent.pe, target, nbytes, agent.label))
+        if arrivals.arrive(time):
+            self.playback.loop.open(arrivals.gate, self.end_of(arrivals, members, agent.rates))
+            del self.under_way[key]
+        return arrivals.gate
 
-    cdef int64_t end_of(self, Gathering gathering, tuple members, Rates rates) except -1:
-        cdef int64_t start = gathering.latest
+    cdef int64_t end_of(self, Arrivals arrivals, tuple members, Rates rates) except -1:
+        cdef int64_t start = arrivals.latest
         if len(members) > 1:
-            is_wide = True in [self.stage.is_far(members[0], pe) for pe in members]
+            is_wide = True in [self.playback.is_far(members[0], pe) for pe in members]
             start += rates.team_barrier + is_wide * rates.between_servers
         cdef int64_t end = start
-        for source, target, nbytes, label in sorted(gathering.sends):
-            end = max(end, self.stage.cross(rates, self.stage.path(source, target), nbytes, start, False, label))
+        for source, target, nbytes, label in sorted(arrivals.sends):
+            end = max(end, self.playback.cross(rates, self.playback.path(source, target), nbytes, start, False, label))
         return end

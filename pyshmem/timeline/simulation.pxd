@@ -7,7 +7,7 @@ cdef struct Due:
     PyObject *event
 
 
-cdef class Event:
+cdef class Callback:
     cdef int happen(self, Simulation loop) except -1
 
 

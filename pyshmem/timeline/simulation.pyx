@@ -8,7 +8,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.ref cimport Py_DECREF, Py_INCREF
 
 
-cdef class Event:
+cdef class Callback:
     """What takes the place of a process that would never wait."""
 
     cdef int happen(self, Simulation loop) except -1:
@@ -33,7 +33,7 @@ cdef class Simulation:
         PyMem_Free(self.due)
 
     cpdef int start(self, event, int64_t time) except -1:
-        """Schedule a process or an event."""
+        """Schedule a process or a callback."""
         cdef Py_ssize_t at = self.count
         if at == self.room:
             larger = <Due *>PyMem_Realloc(self.due, (2 * at + 64) * sizeof(Due))
@@ -64,8 +64,8 @@ cdef class Simulation:
         while self.count or self.unblock():
             if self.count:
                 event = self.take()
-                if isinstance(event, Event):
-                    (<Event>event).happen(self)
+                if isinstance(event, Callback):
+                    (<Callback>event).happen(self)
                 else:
                     self.resume(event)
 

@@ -22,7 +22,7 @@ Label = tuple[str, str, int]  # a call, and the file and line that made it
 CoreId = tuple[str, int]  # kind and index
 Place = tuple[int, int, int]  # a PE; one of its windows, or minus the number of a launch; and an address
 # A write that a wait may see: its place, length and operation, and an atomic's operand, the bytes written, or None.
-Update = tuple[Place, int, str, Any]
+WordUpdate = tuple[Place, int, str, Any]
 
 
 class Post(NamedTuple):

@@ -35,12 +35,12 @@ cdef struct Step:
     int32_t label
     uint8_t op, lane
 
-cdef struct Update:  # a write that a wait may see
+cdef struct WordUpdate:  # a write that a wait may see
     int64_t address, nbytes
     int32_t pe, window, operation
 
 cdef struct Transfer:  # an instruction or a host call that uses a link, or that makes an update
-    Update update
+    WordUpdate update
     int32_t source, target
     uint16_t lanes  # a mask of those that it holds
 

@@ -76,7 +76,7 @@ cdef class Tape:
 
     cpdef transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update):
         """`update` is None, or a place, a length, an operation and its operand."""
-        cdef Update fields = Update(0, 0, 0, 0, NO_UPDATE)
+        cdef WordUpdate fields = WordUpdate(0, 0, 0, 0, NO_UPDATE)
         operand = None
         if update is not None:
             (fields.pe, fields.window, fields.address), fields.nbytes, operation, operand = update

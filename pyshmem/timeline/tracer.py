@@ -30,15 +30,15 @@ class Tracer:
     @without_collection()
     def world_ends(self) -> None:
         """Every PE has left. The first writes the file."""
-        gathering = self._pe.gathering()
+        exchange = self._pe.log_exchange()
         if self._pe.number == 0:
             try:
                 notes = self._fetch(_PATIENCE)
             finally:
-                gathering.dismiss(_NAME, self._peers())
+                exchange.dismiss(_NAME, self._peers())
             self._write(self._path, notes)
         else:
-            gathering.await_dismissal(_NAME, _PATIENCE)
+            exchange.await_dismissal(_NAME, _PATIENCE)
         self._written = self._position
 
     def job_fails(self, error: BaseException | None) -> None:
@@ -64,7 +64,7 @@ class Tracer:
 
     def _fetch(self, patience: float) -> list[str]:
         """Returns a note, if a log is missing."""
-        logs = self._pe.gathering().fetch(_NAME, self._peers(), patience)
+        logs = self._pe.log_exchange().fetch(_NAME, self._peers(), patience)
         self._others = list(map(unpacked, logs.values()))
         silent = set(self._peers()) - logs.keys()
         return [f"{numbered('PE', silent)} did not answer, and the timeline lacks their part."] if silent else []

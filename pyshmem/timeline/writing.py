@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
 from pyshmem.base.text import numbered
 from pyshmem.location.sites import Site
-from pyshmem.timeline.format import CAVEAT, FORMAT, KINDS, VERSION, Link
+from pyshmem.timeline.format import CAVEAT, FORMAT, KINDS, VERSION, LinkTraffic
 from pyshmem.timeline.playback import LINK, WORK
 from pyshmem.timeline.result import END, KIND, LABEL, LANE, PICOSECONDS, SIZE, START, TRACK, Timeline, Track, source_of
 from pyshmem.timeline.steps import LANE_NAMES
@@ -72,7 +72,7 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[I
         "chip": ", ".join(timeline.chips),
         "pes": sorted(timeline.labels),
         "microseconds": timeline.microseconds,
-        "links": [Link(*pair[:2], nbytes, pair[2])._asdict() for pair, nbytes in sorted(timeline.links.items())],
+        "links": [LinkTraffic(*pair[:2], nbytes, pair[2])._asdict() for pair, nbytes in sorted(timeline.links.items())],
         "sources": sources,
     }
     head = f'{{"otherData":{json.dumps(about)},\n"displayTimeUnit":"ns",\n"traceEvents":[\n'

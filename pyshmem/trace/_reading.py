@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from pyshmem.base.settings import MAX_TRACE_BYTES
 from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument
-from pyshmem.timeline.format import FORMAT, KINDS, VERSION, Link, Span
+from pyshmem.timeline.format import FORMAT, KINDS, VERSION, LinkTraffic, Span
 
 _Value = TypeVar("_Value")
 _LARGEST = 1 << 63
@@ -23,7 +23,7 @@ class Trace(NamedTuple):
     tracks: list[tuple[int, str, str]]  # PE, agent and pipe, in the order to show them
     spans: list[Span]
     arrows: list[tuple[Point, Point]]
-    links: list[Link]
+    links: list[LinkTraffic]
     sources: dict[str, str]  # the text of each file:line
 
 
@@ -98,7 +98,9 @@ def _trace(about: dict[str, Any], events: list[Any]) -> Trace:
         else:
             arrows.append((tails[event["id"]], (*track, start)))
     links = [
-        Link(*(_a(int, _a(dict, link)[field]) for field in Link._fields[:3]), bool(link["between_servers"]))  # type: ignore[call-arg, arg-type]
+        LinkTraffic(
+            *(_a(int, _a(dict, link)[field]) for field in LinkTraffic._fields[:3]), bool(link["between_servers"])
+        )  # type: ignore[call-arg, arg-type]
         for link in _a(list, about["links"])
     ]
     return Trace(

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CORES_PER_BLOCK, KernelType
+from pyshmem.base.text import counted
 from pyshmem.device.asc._jit import HostMethod, Kernel
 from pyshmem.device.sk._functions import MOST_SPLITS, SPLIT_NAMES, SubFunction
 from pyshmem.device.sk._structs import (
@@ -24,7 +25,7 @@ from pyshmem.device.sk._structs import (
 )
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.fusion.members import BINDING, SCHEDMODE, Binding, Mask, Split
-from pyshmem.machine.fusion.plan import counted, type_words
+from pyshmem.machine.fusion.plan import type_words
 from pyshmem.machine.launch import Launch
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Pointer

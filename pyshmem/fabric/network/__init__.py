@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pyshmem.fabric.collectives import Group
+from pyshmem.fabric.collectives import CollectiveGroup
 from pyshmem.fabric.mpi import Job
 from pyshmem.fabric.network.link import Link
 from pyshmem.fabric.network.memory import RemoteMemory
@@ -26,7 +26,7 @@ class Network:
         self.memory = RemoteMemory(self.link, job.rank)
 
     def team(
-        self, handle: int, members: Sequence[int], group: Group, hosts: list[list[int]], local: Team | None
+        self, handle: int, members: Sequence[int], group: CollectiveGroup, hosts: list[list[int]], local: Team | None
     ) -> Team:
         ranks = [[rank for rank, pe in enumerate(members) if pe in host] for host in map(set, hosts)]
         return SpanningTeam(self._pe, handle, members, group, self.link, list(filter(None, ranks)), local)

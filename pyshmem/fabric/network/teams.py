@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyshmem.fabric.collectives import Group, reduce_regions
+from pyshmem.fabric.collectives import CollectiveGroup, reduce_regions
 from pyshmem.fabric.network.link import Bytes, Link
 from pyshmem.fabric.teams import Team, TeamWait
 from pyshmem.memory.allocations import Allocation
@@ -37,7 +37,7 @@ class SpanningTeam(Team):
         pe: PE,
         handle: int,
         members: Sequence[int],
-        group: Group,
+        group: CollectiveGroup,
         link: Link,
         hosts: list[list[int]],
         local: Team | None,
@@ -154,7 +154,7 @@ class SpanningTeam(Team):
 
 
 class _SpanningWait(TeamWait):
-    def __init__(self, team: Team, group: Group, link: Link) -> None:
+    def __init__(self, team: Team, group: CollectiveGroup, link: Link) -> None:
         super().__init__(team, group)
         self._link = link
 

@@ -12,7 +12,7 @@ from libc.limits cimport LONG_MAX
 from libc.stdint cimport int64_t, uint64_t
 
 from pyshmem.memory.headers cimport K_UINT64, OP_SUM, OP_SWAP, bell_ring, linger, now_ns
-from pyshmem.fabric.collectives cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, Group, Unwatched
+from pyshmem.fabric.collectives cimport ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BROADCAST, REDUCE_SCATTER, SYNC, CollectiveGroup, Unwatched
 from pyshmem.memory.allocations cimport Allocation, DataType, allocation_behind, data_type, move
 
 from pyshmem.location.whereabouts import RUNNING_AGENT
@@ -95,7 +95,7 @@ cdef bint transferred(target, source, number, bint is_put) except -1:
     return True
 
 
-cdef bint collected(Group group, int collective, target, source, int op, long root) except -1:
+cdef bint collected(CollectiveGroup group, int collective, target, source, int op, long root) except -1:
     global last_type
     if not (plain_pair(target, source) and is_live(target) and is_live(source) and op >= 0 and root >= 0):
         return False
@@ -122,14 +122,14 @@ cdef inline int op_code(op) except? -1:
 
 
 def barrier_all():
-    cdef Group group = unwatched.world
+    cdef CollectiveGroup group = unwatched.world
     if not is_open():
         return GENERAL["barrier_all"]()
     group.synchronise(BARRIER)
 
 
 def sync_all():
-    cdef Group group = unwatched.world
+    cdef CollectiveGroup group = unwatched.world
     if not is_open():
         return GENERAL["sync_all"]()
     group.synchronise(SYNC)
@@ -186,7 +186,7 @@ def reduce_scatter(target, source, op="sum", size=None, team=None):
         GENERAL["reduce_scatter"](target, source, op, size, team)
 
 
-def collected_on(Group group not None, str collective, target, source, op, root):
+def collected_on(CollectiveGroup group not None, str collective, target, source, op, root):
     """The shortcut of a collective on another team. False, having done nothing, leaves it to the general function."""
     return collected(group, COLLECTIVES.index(collective), target, source, op_code(op), small_number(root, group.size - 1))
 
@@ -218,7 +218,7 @@ cdef bint signalled(target, source, number, signal, value, sigop) except -1:
     if not (word and operand >= 0 and adds >= 0 and cnp.PyArray_Check(target)
             and apart(word, 8, cnp.PyArray_BYTES(<cnp.ndarray>target), cnp.PyArray_NBYTES(<cnp.ndarray>target))):
         return False
-    cdef Group group = unwatched.world
+    cdef CollectiveGroup group = unwatched.world
     if not transferred(target, source, number, True):
         return False
     cdef long pe = number

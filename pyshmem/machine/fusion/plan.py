@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pyshmem.base.chips import DEFAULT_CHIP, Chip
 from pyshmem.base.pipes import CORES_PER_BLOCK, CUBE, VECTOR, KernelType
+from pyshmem.base.text import counted
 from pyshmem.machine.fusion.members import Mask, Member
 from pyshmem.machine.launch import Launch
 
@@ -65,7 +66,7 @@ class Cut(NamedTuple):
         return f"cut ({self.reason}): {self.detail}"
 
 
-class Group:
+class FusedGroup:
     """The launches that make one SuperKernel."""
 
     def __init__(self, name: str, members: Sequence[Member], shape: Shape, options: Options) -> None:
@@ -114,10 +115,6 @@ class Group:
 
 def type_words(kernel_type: KernelType) -> str:
     return _TYPE_WORDS[CORES_PER_BLOCK[kernel_type]]
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
 def shape_for(members: Sequence[Member]) -> Shape | Cut:

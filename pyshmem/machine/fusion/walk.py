@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pyshmem.base.pipes import ALL, CUBE, FIX, MTE3, VECTOR, PipeID, S
+from pyshmem.base.text import counted
 from pyshmem.errors import Deadlock, KernelError
 from pyshmem.events.kinds import Flush, SubKernel
 from pyshmem.fabric.hang_report import Row, deadlock
@@ -12,7 +13,7 @@ from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core, LeaveKernel, running_core
 from pyshmem.machine.cross_core import CoreId, CrossCore
 from pyshmem.machine.fusion.members import Mask, kinds_of, take_options
-from pyshmem.machine.fusion.plan import OTHER, Boundary, Group, Shape, counted
+from pyshmem.machine.fusion.plan import OTHER, Boundary, FusedGroup, Shape
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.scheduler import Agent
@@ -25,7 +26,7 @@ _FIRST_FLAG = 32  # above every flag that a kernel can name
 
 
 class SuperLaunch(Launch):
-    def __init__(self, group: Group) -> None:
+    def __init__(self, group: FusedGroup) -> None:
         super().__init__(f"SuperKernel {group.name}", self._walk, group.kernel_type, group.blocks, group.chip)
         self.group, self.site = group, group.members[0].launch.site
         self.arguments = [argument for member in group.members for argument in member.launch.arguments]

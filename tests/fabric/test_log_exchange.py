@@ -13,6 +13,6 @@ def test_logs_larger_than_an_inbox_arrive_whole(_):
     this_pe().logs["example"] = lambda: log_of(me)
     shmem.barrier_all()
     if me == 0:
-        fetched = this_pe().gathering().fetch("example", [1, 2], patience=30)
+        fetched = this_pe().log_exchange().fetch("example", [1, 2], patience=30)
         assert [fetched[pe] == log_of(pe) for pe in (1, 2)] == [True, True]
     shmem.barrier_all()

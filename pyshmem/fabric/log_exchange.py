@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from pyshmem.fabric.monitor import Mail
 
-_BYTES_IN_FLIGHT = 8 << 20  # half an inbox
+_BYTES_IN_FLIGHT = 8 << 20  # half a mailbox
 
 
-class _Request(NamedTuple):
+class _LogRequest(NamedTuple):
     asker: int
     name: str
     start: int
     nbytes: int
 
 
-class _Piece(NamedTuple):
+class _LogPiece(NamedTuple):
     pe: int
-    request: _Request
+    request: _LogRequest
     content: bytes  # shorter than requested only at the end
 
 
@@ -30,18 +30,18 @@ class _Dismissal(NamedTuple):
     name: str
 
 
-class Gathering:
+class LogExchange:
     """`logs` makes each of this PE's logs, by name. It is called on the monitor thread."""
 
     def __init__(self, me: int, mail: Mail, logs: dict[str, Callable[[], bytes]]) -> None:
         self._me, self._mail, self._logs = me, mail, logs
         self._sending: dict[tuple[int, str], bytes] = {}  # by asker and name
-        self._pieces: queue.SimpleQueue[_Piece] = queue.SimpleQueue()
+        self._pieces: queue.SimpleQueue[_LogPiece] = queue.SimpleQueue()
         self._dismissals: dict[str, threading.Event] = {}
 
     def fetch(self, name: str, pes: Sequence[int], patience: float) -> dict[int, bytes]:
         """The logs of those PEs, but for any that stay silent for `patience` seconds. Not collective."""
-        first = _Request(self._me, name, 0, _BYTES_IN_FLIGHT // max(len(pes), 1))
+        first = _LogRequest(self._me, name, 0, _BYTES_IN_FLIGHT // max(len(pes), 1))
         asked, logs = dict.fromkeys(pes, first), dict.fromkeys(pes, b"")
         for pe in pes:
             self._mail.post(pe, first)
@@ -67,15 +67,15 @@ class Gathering:
         self._dismissals.setdefault(name, threading.Event()).wait(patience)
 
     def receive(self, message: object) -> None:
-        if isinstance(message, _Request):
+        if isinstance(message, _LogRequest):
             key = message.asker, message.name
             if not message.start:
                 self._sending[key] = self._logs.get(message.name, bytes)()
             content = self._sending[key][message.start : message.start + message.nbytes]
             if len(content) < message.nbytes:
                 del self._sending[key]
-            self._mail.post(message.asker, _Piece(self._me, message, content))
-        elif isinstance(message, _Piece):
+            self._mail.post(message.asker, _LogPiece(self._me, message, content))
+        elif isinstance(message, _LogPiece):
             self._pieces.put(message)
         elif isinstance(message, _Dismissal):
             self._dismissals.setdefault(message.name, threading.Event()).set()
