@@ -11,12 +11,13 @@ __version__ = "0.1.0"
 
 if not os.path.exists(os.path.join(__path__[0], "memory", f"allocations{EXTENSION_SUFFIXES[0]}")):
     from pyshmem.base.build import InstalledBuild
+    from pyshmem.process.import_hooks import add_finder
 
-    sys.meta_path.insert(0, InstalledBuild)
+    add_finder(InstalledBuild, first=True)
 
 # A rank that fails before its first call must end the job too. pytest imports this package in unrelated runs.
 if os.environ.get("PMI_SIZE", os.environ.get("OMPI_COMM_WORLD_SIZE", "1")) != "1" and "pytest" not in sys.modules:
-    from pyshmem.fabric.ending import process_ending
+    from pyshmem.process.ending import process_ending
 
     process_ending()
 

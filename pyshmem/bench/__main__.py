@@ -15,7 +15,7 @@ from pyshmem.bench._results import Measurement, RunInfo, as_json
 from pyshmem.bench._sweep import SizeSweep
 from pyshmem.errors import Error, InvalidArgument, OutOfMemory
 from pyshmem.fabric.bootstrap import together
-from pyshmem.fabric.mpi import launcher
+from pyshmem.process.mpi import launcher
 from pyshmem.session import joined_world
 
 _WRONG_RESULTS, _BAD_USAGE = 1, 2

@@ -9,7 +9,7 @@ from statistics import fmean, geometric_mean
 
 from pyshmem.base.text import counted
 from pyshmem.bench._results import Measurement, RunInfo
-from pyshmem.fabric.mpi import launcher
+from pyshmem.process.mpi import launcher
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
 _COLUMNS += [("algbw", "(GB/s)", 10), ("busbw", "(GB/s)", 10), ("#wrong", "", 7)]

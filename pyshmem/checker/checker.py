@@ -11,7 +11,6 @@ from collections.abc import Iterable
 from copy import copy
 from math import inf
 
-from pyshmem.base.garbage import without_collection
 from pyshmem.checker.findings import WARNINGS, Finding, Side, describe, error_for, report, without_consequences
 from pyshmem.checker.journal import Actor, BufferInfo, Word
 from pyshmem.checker.recorder import Recorder
@@ -25,6 +24,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import WordWait
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.launch import Launch
+from pyshmem.process.garbage_collection import without_collection
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept

@@ -18,14 +18,8 @@ from pyshmem.base.chips import CHIPS, FAMILIES
 from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.base.text import format_size
 from pyshmem.errors import Error, SetupError
-from pyshmem.jobs.launcher import (
-    KEYBOARD,
-    free_shared_memory,
-    launcher_family,
-    matching_launcher,
-    mpi_library,
-    ranks_command,
-)
+from pyshmem.jobs.launcher import free_shared_memory, launcher_family, matching_launcher, mpi_library, ranks_command
+from pyshmem.process.mpi import KEYBOARD
 
 _PACKAGES = ["numpy", "mpi4py", "greenlet", "ml_dtypes", "cloudpickle", "threadpoolctl", "rich"]
 _TRIAL = "import pyshmem; assert pyshmem.n_pes() == 2, 'each rank runs alone'; pyshmem.barrier_all()"

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from pyshmem.base.settings import TABLE, read_settings
-from pyshmem.jobs.launcher import KEYBOARD, checked_count, ranks_command
+from pyshmem.jobs.launcher import checked_count, ranks_command
+from pyshmem.process.mpi import KEYBOARD
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
@@ -46,7 +47,7 @@ def run_job(options: argparse.Namespace, python_arguments: Sequence[str]) -> int
     script = _OPEN_STDIN * is_shared + shlex.join(["exec", sys.executable, *python_arguments])
     command = ranks_command(n_pes, ["/bin/sh", "-c", script])
     environment = {
-        "PYTHONBREAKPOINT": "pyshmem.jobs.debugger.set_trace",
+        "PYTHONBREAKPOINT": "pyshmem.process.debugger.set_trace",
         **command.environment,
         KEYBOARD: keyboard if is_shared else "",
         **{TABLE[name].variable: value for name, value in flags.items()},

@@ -2,18 +2,29 @@
 
 import sys
 
-from pyshmem.compat._imports import CompatFinder
+from pyshmem.process.import_hooks import AliasFinder, add_finder
 
 __all__ = ["enable", "is_enabled"]
+
+_ALIASES = {"asc": "pyshmem.device.asc", "pypto_pro.language": "pyshmem.device.pypto"}
+_ALIASES |= {name: f"pyshmem.compat.{name}" for name in ("shmem", "torch_npu", "pypto", "pypto_pro")}
 
 
 def enable() -> None:
     """Make `asc`, `pypto_pro`, `shmem` and `torch_npu` importable, and map torch's npu to the CPU, for good."""
     if not is_enabled():
-        sys.meta_path.insert(0, CompatFinder())
+        add_finder(AliasFinder(_ALIASES, _adapt_torch), first=True)
         if "torch" in sys.modules:
-            CompatFinder.adapt_torch()
+            _adapt_torch()
 
 
 def is_enabled() -> bool:
-    return any(isinstance(finder, CompatFinder) for finder in sys.meta_path)
+    return any(isinstance(finder, AliasFinder) for finder in sys.meta_path)
+
+
+def _adapt_torch() -> None:
+    from pyshmem.compat.torch_npu import npu
+    from pyshmem.fabric.heap import find_symmetric
+    from pyshmem.process.torch_device import add_npu_device
+
+    add_npu_device(npu, find_symmetric)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 
-from pyshmem.base.garbage import without_collection
+from pyshmem.process.garbage_collection import without_collection
 
 
 def source_lines(function: FunctionType) -> list[str]:

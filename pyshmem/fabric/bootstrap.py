@@ -13,9 +13,10 @@ from pyshmem.base.text import format_size, numbered
 from pyshmem.errors import Error, SettingsError, SetupError
 from pyshmem.fabric.collectives import board_bytes
 from pyshmem.fabric.control import CONTROL_BYTES
-from pyshmem.fabric.mpi import Job, running_mpi
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.memory.allocations import Mapping
+from pyshmem.process.mpi import running_mpi
 
 
 class WorldMemory(NamedTuple):

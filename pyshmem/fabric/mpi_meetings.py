@@ -1,22 +1,22 @@
 """The program's own MPI collectives, as meetings of the team that has the same members."""
 
-from collections.abc import Callable
 from typing import Any
 
-from pyshmem.fabric.mpi import running_mpi
 from pyshmem.fabric.teams import Team
 from pyshmem.fabric.world import World
+from pyshmem.process.mpi import running_mpi
 from pyshmem.process.mpi_barriers import after_barriers
+from pyshmem.process.patching import Undo
 
 
-def watch_mpi(world: World) -> Callable[[], None] | None:
-    """Tell of each as a sync: it orders the hosts, and completes no transfer. Returns what stops this."""
+def watch_mpi(world: World) -> Undo:
+    """Tell of each as a sync: it orders the hosts, and completes no transfer."""
 
     def tell(comm: Any) -> None:
         if team := _team_of(world, comm):
             team.declare_sync()
 
-    return after_barriers(mpi.Comm, tell) if (mpi := running_mpi()) else None
+    return after_barriers(mpi.Comm, tell) if (mpi := running_mpi()) else bool
 
 
 def _team_of(world: World, comm: Any) -> Team | None:

@@ -12,17 +12,17 @@ from pyshmem.base.settings import Settings, read_settings
 from pyshmem.errors import Deadlock, Error, InvalidState, KernelWarning, OutOfBounds
 from pyshmem.events.door import Door
 from pyshmem.fabric.bootstrap import connect
-from pyshmem.fabric.ending import Ending
 from pyshmem.fabric.hang_report import Row
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.log_exchange import LogExchange
 from pyshmem.fabric.monitor import Monitor, NotesToSelf
-from pyshmem.fabric.mpi import Job
 from pyshmem.fabric.waits import Waits
 from pyshmem.fabric.world import World
 from pyshmem.location import whereabouts
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.memory.allocations import Allocation
+from pyshmem.process.ending import Ending
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm

@@ -11,13 +11,14 @@ from pyshmem.fabric.bootstrap import WorldMemory, board_owners, explained_mappin
 from pyshmem.fabric.collectives import CollectiveGroup, board_bytes
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.heap import Heap
-from pyshmem.fabric.mpi import Job, at_mpi_finalize
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
+from pyshmem.process.mpi import at_mpi_finalize
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE

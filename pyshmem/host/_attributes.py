@@ -13,9 +13,10 @@ from pyshmem.base.text import numbered
 from pyshmem.calls.config import config_of
 from pyshmem.calls.instances import require_default_instance
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
-from pyshmem.fabric.mpi import Job, running_mpi
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
 from pyshmem.host._init import aclshmem_finalize, require_place, start
+from pyshmem.process.mpi import running_mpi
 from pyshmem.session import this_pe, this_session
 
 __all__ = [

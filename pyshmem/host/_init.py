@@ -9,7 +9,7 @@ from pyshmem.base.agents import require_host
 from pyshmem.base.constants import ACLSHMEM_INNER_ERROR
 from pyshmem.calls.config import config_of
 from pyshmem.errors import InvalidArgument, InvalidState
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
 from pyshmem.host._caller import host_caller
 from pyshmem.host._log import Log, log

@@ -9,7 +9,7 @@ from typing import Any
 from pyshmem.calls.config import config_of
 from pyshmem.errors import WrongType
 from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.job import Job
 from pyshmem.host._init import require_place, start
 from pyshmem.session import this_pe
 

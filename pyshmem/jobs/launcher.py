@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from pyshmem.base.constants import ACLSHMEM_MAX_PES
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
-from pyshmem.fabric.mpi import INSTALL_MPI
+from pyshmem.process.mpi import INSTALL_MPI
 
 OPEN_MPI, HYDRA = "Open MPI", "Hydra"
-KEYBOARD = "PYSHMEM_KEYBOARD"  # where `pyshmem run` tells the ranks to find its standard input
 _NAMES = ["mpiexec", "mpirun"]
 _DISTRIBUTION_NAMES = ["mpiexec.hydra", "mpiexec.mpich", "mpiexec.openmpi", "mpirun.openmpi"]
 _OF_AN_OUTER_JOB = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_", "OMPI_MCA_ess", "OMPI_MCA_orte_", "HYDI_", "MPI_LOCAL")

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from pyshmem.errors import WrongType
+from pyshmem.process.import_hooks import add_finder
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -69,7 +70,7 @@ class Sources(NamedTuple):
 
     def install(self) -> None:
         linecache.cache.update(self.cells)
-        sys.meta_path.append(self)
+        add_finder(self, first=False)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self.modules:

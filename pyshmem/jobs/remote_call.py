@@ -107,7 +107,7 @@ def serve(channel: Channel) -> None:
 
 
 def _make(call: _Request, channel: Channel) -> bytes:
-    from pyshmem.jobs.debugger import Debuggers
+    from pyshmem.process.debugger import Debuggers
     from pyshmem.session import joined_world, this_pe, this_session
 
     sys.argv = call.argv

@@ -5,7 +5,6 @@ hangs up or dies, whatever the rank is doing.
 """
 
 import os
-import re
 import signal
 import socket
 import struct
@@ -14,8 +13,8 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
-from pyshmem.fabric.hydra import unlink_topology_file
-from pyshmem.fabric.mpi import launcher
+from pyshmem.process.hydra import unlink_shared_memory, unlink_topology_file
+from pyshmem.process.mpi import launcher
 
 NUMBER = struct.Struct("i")
 
@@ -65,17 +64,9 @@ def _supervise(child: int, owner: socket.socket) -> None:
         owner.recv(1)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.kill(child, signal.SIGSTOP)
-    _unlink_mpi_segments(child)
+    unlink_shared_memory(child, r"mpich_|sm_segment\.")  # a rank that is killed while MPI starts would leave these
     os.kill(child, signal.SIGKILL)
     reporter.join()
     os.waitpid(child, 0)
     unlink_topology_file()
     os._exit(0)
-
-
-def _unlink_mpi_segments(pid: int) -> None:
-    """A rank that is killed while MPI starts would leave these."""
-    with suppress(OSError), open(f"/proc/{pid}/maps") as maps:
-        for path in set(re.findall(r"/dev/shm/(?:mpich_|sm_segment\.)\S+$", maps.read(), re.MULTILINE)):
-            with suppress(OSError):
-                os.unlink(path)

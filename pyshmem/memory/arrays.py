@@ -1,13 +1,9 @@
 """Arrays over symmetric and device memory."""
 
-from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from pyshmem.memory.pointers import ARRAY_TYPES
-from pyshmem.memory.spaces import DEVICE_SPACE, HOST_SPACE
 
 __all__ = ["SymmetricArray"]
 
@@ -16,7 +12,7 @@ _TYPE_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}  # in the stru
 
 
 class WatchableArray(np.ndarray[Any, np.dtype[Any]]):
-    """An array whose use can be shown to observers. It has NumPy's own methods until `set_hooks` gives it others."""
+    """An array whose use can be shown to observers. It has NumPy's own methods while nothing observes it."""
 
     def __array_wrap__(self, array: NDArray[Any], context: Any = None, return_scalar: bool = False, /) -> Any:
         return array[()] if return_scalar else array
@@ -33,21 +29,6 @@ class SymmetricArray(WatchableArray):
 
 class DeviceArray(WatchableArray):
     """Stands in for a plain array over memory from `aclrtMalloc` or `aclrtMallocHost`, while there are hooks."""
-
-
-def set_hooks(hooks: Mapping[str, Callable[..., Any]]) -> None:
-    """Put these methods in the place of NumPy's, on arrays old and new. With none, the arrays run at full speed."""
-    for name in vars(WatchableArray).keys() - _OWN_NAMES - hooks.keys():
-        delattr(WatchableArray, name)
-    for name, hook in hooks.items():
-        if vars(WatchableArray).get(name) is not hook:  # each change to a class slows the code that uses it
-            setattr(WatchableArray, name, hook)
-    ARRAY_TYPES.clear()
-    if hooks:
-        ARRAY_TYPES.update(dict.fromkeys([DEVICE_SPACE, HOST_SPACE], DeviceArray))
-
-
-_OWN_NAMES = frozenset(vars(WatchableArray))
 
 
 def _as_bfloat(capsule: Any) -> Any:

@@ -15,8 +15,10 @@ from pyshmem.events.routes import UNTIMED
 from pyshmem.location.sites import Site, calling_site
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.memory.array_regions import at_offsets, masked, offsets_of, plain, selected, start_of, whole
-from pyshmem.memory.arrays import DeviceArray, WatchableArray, set_hooks
-from pyshmem.memory.pointers import Region
+from pyshmem.memory.arrays import DeviceArray, WatchableArray
+from pyshmem.memory.pointers import ARRAY_TYPES, Region
+from pyshmem.memory.spaces import DEVICE_SPACE, HOST_SPACE
+from pyshmem.process.patching import Undo, all_of, patch
 
 __tracebackhide__ = True
 Touched = list[Region | None]
@@ -55,11 +57,12 @@ _PLACERS: dict[object, tuple[str, int, str]] = {
 _door: Door
 
 
-def watch_arrays(door: Door) -> None:
-    """From now on, tell this door. `set_hooks({})` undoes it."""
+def watch_arrays(door: Door) -> Undo:
+    """Put the hooks in the place of NumPy's methods, on arrays old and new. Undone, the arrays run at full speed."""
     global _door
     _door = door
-    set_hooks(HOOKS)
+    ARRAY_TYPES.update(dict.fromkeys([DEVICE_SPACE, HOST_SPACE], DeviceArray))
+    return all_of(patch(WatchableArray, **_HOOKS), ARRAY_TYPES.clear)
 
 
 def _site() -> Site | None:
@@ -217,7 +220,7 @@ def _works_in_place(function: Any, args: Arguments, result: Any) -> bool:
     return function in (np.ndarray.sort, np.ndarray.partition)
 
 
-HOOKS: dict[str, Callable[..., Any]] = {
+_HOOKS: dict[str, Callable[..., Any]] = {
     "__getitem__": _getitem,
     "__setitem__": _setitem,
     "__array_ufunc__": _array_ufunc,

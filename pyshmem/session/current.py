@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.errors import InvalidState
 from pyshmem.fabric.bootstrap import together
-from pyshmem.fabric.ending import process_ending
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.world import World
+from pyshmem.process.ending import process_ending
 from pyshmem.session.session import Session
 
 if TYPE_CHECKING:

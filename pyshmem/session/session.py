@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -10,9 +10,9 @@ from pyshmem.base.settings import Settings
 from pyshmem.errors import Error
 from pyshmem.events.observer import Observer
 from pyshmem.fabric.collectives import UNWATCHED
-from pyshmem.fabric.ending import Ending
 from pyshmem.fabric.pe import PE
-from pyshmem.memory.arrays import set_hooks
+from pyshmem.process.ending import Ending
+from pyshmem.process.patching import Undo
 
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
@@ -31,7 +31,8 @@ class Session:
         self._tracer: Tracer | None = None  # only with the trace setting
         self._schedule: SeededSchedule | None = None  # only with a seed
         self._observers: dict[Observer, bool] = {}  # with whether each needs the host's use of arrays
-        self._unwatch_mpi: Callable[[], None] | None = None
+        self._unwatch_mpi: Undo = bool
+        self._unwatch_arrays: Undo | None = None
         self._attach()
 
     def make_npu(self) -> Npu:
@@ -76,6 +77,7 @@ class Session:
         pe.stop_monitor()
         self._use_trace(None)
         self.use_checker("0")
+        self._watch_arrays(False)
         return found
 
     def complete_transfers(self) -> None:
@@ -145,14 +147,14 @@ class Session:
 
     def _use_trace(self, settings: Settings | None) -> None:
         if self._tracer is not None and self._tracer.setting != (settings and settings.trace):
-            tracer, self._tracer, self.pe.ending.last_words = self._tracer, None, None
+            tracer, self._tracer, self.pe.ending.after_report = self._tracer, None, None
             self.stop_observing(tracer.recorder)
             tracer.close()
         if self._tracer is None and settings is not None and settings.trace:
             from pyshmem.timeline.tracer import Tracer
 
             tracer = self._tracer = Tracer(self.pe, settings)
-            self.pe.ending.last_words = tracer.job_fails
+            self.pe.ending.after_report = tracer.job_fails
             self.observe(tracer.recorder, sees_arrays=False)
 
     def _follow(self, settings: Settings) -> None:
@@ -165,16 +167,19 @@ class Session:
         door, world = self.pe.door, self.pe.world
         door.attach(list(self._observers), self._schedule)
         UNWATCHED.world = world.everyone.group if world and len(world.hosts) == 1 and not door.is_watched else None
-        if self._unwatch_mpi is not None:
-            self._unwatch_mpi()
-            self._unwatch_mpi = None
+        self._unwatch_mpi()
+        self._unwatch_mpi = bool
         if self._observers and world is not None and world.n_pes > 1:
             from pyshmem.fabric.mpi_meetings import watch_mpi
 
             self._unwatch_mpi = watch_mpi(world)
-        if any(self._observers.values()):
+        self._watch_arrays(any(self._observers.values()))
+
+    def _watch_arrays(self, is_wanted: bool) -> None:
+        if is_wanted and self._unwatch_arrays is None:
             from pyshmem.process.array_hooks import watch_arrays
 
-            watch_arrays(door)
-        else:
-            set_hooks({})
+            self._unwatch_arrays = watch_arrays(self.pe.door)
+        elif not is_wanted and self._unwatch_arrays is not None:
+            self._unwatch_arrays()
+            self._unwatch_arrays = None

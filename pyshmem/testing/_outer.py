@@ -13,9 +13,10 @@ from typing import Any
 import pytest
 
 from pyshmem.errors import Error, PeerFailed
-from pyshmem.fabric.mpi import Job, running_mpi
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.status import ServiceThread
 from pyshmem.fabric.waits import Until
+from pyshmem.process.mpi import running_mpi
 from pyshmem.session import renew_pe, this_pe
 from pyshmem.testing._attempt import Attempt
 from pyshmem.testing._marker import Requirements, requirements_of

@@ -13,10 +13,11 @@ from typing import Any
 import pytest
 
 from pyshmem.errors import Error, PeerFailed
-from pyshmem.fabric.mpi import Job, has_finalised_mpi
+from pyshmem.fabric.job import Job
 from pyshmem.jobs.channel import Channel
 from pyshmem.jobs.coverage import CoverageCollector
-from pyshmem.jobs.debugger import Debuggers
+from pyshmem.process.debugger import Debuggers
+from pyshmem.process.mpi import has_finalised_mpi
 from pyshmem.testing import _messages as messages
 from pyshmem.testing._marker import Key, key_of
 from pyshmem.testing._reports import Phase

@@ -103,7 +103,7 @@ def _is_our_mpi_test(item: pytest.Item) -> bool:
 
 
 def _is_one_of_several_ranks() -> bool:
-    from pyshmem.fabric.mpi import launcher
+    from pyshmem.process.mpi import launcher
 
     started_by = launcher()
     return started_by is not None and started_by.size > 1

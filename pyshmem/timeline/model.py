@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from pyshmem.base.garbage import without_collection
 from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.fabric.hang_report import Row
+from pyshmem.process.garbage_collection import without_collection
 from pyshmem.timeline.costs import costs_of
 from pyshmem.timeline.landings import Words
 from pyshmem.timeline.playback import Playback, Rates, TimedAgent

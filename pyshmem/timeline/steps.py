@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pyshmem.base.garbage import without_collection
 from pyshmem.base.pipes import PipeID
 from pyshmem.events.routes import Engine
+from pyshmem.process.garbage_collection import without_collection
 from pyshmem.timeline.tape import HOST_LANE, MATMUL_LANE, Tape
 
 # An agent's lanes are its pipes, by their numbers, and then these.

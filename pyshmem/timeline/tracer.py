@@ -4,11 +4,11 @@ import os
 import sys
 
 from pyshmem.base.files import write_atomically
-from pyshmem.base.garbage import without_collection
 from pyshmem.base.settings import Settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error
 from pyshmem.fabric.pe import PE
+from pyshmem.process.garbage_collection import without_collection
 from pyshmem.timeline.recorder import Recorder
 from pyshmem.timeline.steps import Log, unpacked
 

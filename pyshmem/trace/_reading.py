@@ -97,12 +97,7 @@ def _trace(about: dict[str, Any], events: list[Any]) -> Trace:
             tails[event["id"]] = *track, start
         else:
             arrows.append((tails[event["id"]], (*track, start)))
-    links = [
-        LinkTraffic(
-            *(_a(int, _a(dict, link)[field]) for field in LinkTraffic._fields[:3]), bool(link["between_servers"])
-        )  # type: ignore[call-arg, arg-type]
-        for link in _a(list, about["links"])
-    ]
+    links = [_traffic(_a(dict, link)) for link in _a(list, about["links"])]
     return Trace(
         _a(str, about["chip"]),
         [_a(int, pe) for pe in _a(list, about["pes"])],
@@ -114,6 +109,11 @@ def _trace(about: dict[str, Any], events: list[Any]) -> Trace:
         links,
         {source: _a(str, text) for source, text in _a(dict, about["sources"]).items()},
     )
+
+
+def _traffic(link: dict[str, Any]) -> LinkTraffic:
+    source, target, nbytes = (_a(int, link[field]) for field in LinkTraffic._fields[:3])
+    return LinkTraffic(source, target, nbytes, bool(link["between_servers"]))
 
 
 def _a(kind: type[_Value], value: Any) -> _Value:

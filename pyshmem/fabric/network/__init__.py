@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyshmem.fabric.collectives import CollectiveGroup
-from pyshmem.fabric.mpi import Job
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.network.link import Link
 from pyshmem.fabric.network.memory import RemoteMemory
 from pyshmem.fabric.network.teams import SpanningTeam

@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import itertools
 import math
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +21,7 @@ from pyshmem.errors import Error, InvalidState, PeerFailed
 from pyshmem.fabric.status import ServiceThread
 from pyshmem.memory.allocations import Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
+from pyshmem.process.switch_interval import short_switch_interval
 
 if TYPE_CHECKING:
     from pyshmem.fabric.pe import PE
@@ -35,7 +34,6 @@ _GRACE_SECONDS = 1.0  # what is under way when the job fails gets this long to f
 _DRIVEN_SECONDS = 2e-4  # a thread that polled this recently is taken to be polling still
 _TESTS_A_TURN = 8  # MPI moves only a little data in each, so a yield after every one would slow a transfer
 _SHORTEST_NAP = 5e-5
-_TURN_SECONDS, _ROUNDING = 1e-4, 1e-7  # Python rounds its switch interval down to microseconds
 _BUSY_SECONDS, _BUSY_NAP, _IDLE_NAP = 0.5, 0.002, 0.01  # the longest naps, soon after traffic and later
 
 
@@ -248,7 +246,7 @@ class Link:
         while self.is_open:
             rings = self._bell.arm()
             if not is_driven():
-                with _quick_turns():
+                with short_switch_interval():
                     # Twice, as some MPIs look for a message first and read the network only then.
                     if self._serve() or self._serve():
                         while poll_briefly(lambda: is_driven() or self._serve(), True) and not is_driven():
@@ -298,16 +296,3 @@ class Link:
         for request in filter(None, self._unfinished):
             request.Free()
         self._unfinished.clear()
-
-
-@contextmanager
-def _quick_turns() -> Iterator[None]:
-    """Each MPI call gives up the GIL. A program that computes would keep it for 5 ms every time."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(min(_TURN_SECONDS, usual + _ROUNDING))
-    quick = sys.getswitchinterval()
-    try:
-        yield
-    finally:
-        if sys.getswitchinterval() == quick:
-            sys.setswitchinterval(usual + _ROUNDING)

@@ -1,38 +1,40 @@
-"""Import hooks: the vendor's package names lead to ours, and torch is adapted as soon as the program imports it."""
+"""Import hooks. They lead the vendor's package names to ours, and find modules that are not on Python's path."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-ALIASES = {"asc": "pyshmem.device.asc", "shmem": "pyshmem.compat.shmem", "torch_npu": "pyshmem.compat.torch_npu"}
-ALIASES |= {"pypto": "pyshmem.compat.pypto", "pypto_pro": "pyshmem.compat.pypto_pro"}
-_ELSEWHERE = {"pyshmem.compat.pypto_pro.language": "pyshmem.device.pypto"}
+from pyshmem.process.patching import Undo
 
 
-class CompatFinder:
+def add_finder(finder: Any, first: bool) -> Undo:
+    sys.meta_path.insert(0 if first else len(sys.meta_path), finder)
+    return lambda: sys.meta_path.remove(finder)
+
+
+class AliasFinder:
+    """`aliases` leads from names to ours, and its first match counts. `adapt_torch` follows torch's import."""
+
+    def __init__(self, aliases: dict[str, str], adapt_torch: Callable[[], object]) -> None:
+        self._aliases, self._adapt_torch = aliases, adapt_torch
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if name == "torch":
             spec = PathFinder.find_spec(name, path)
             if spec is not None:
-                spec.loader = _TorchLoader(spec.loader)  # type: ignore[assignment]
+                spec.loader = _TorchLoader(spec.loader, self._adapt_torch)  # type: ignore[assignment]
             return spec
-        package, dot, rest = name.partition(".")
-        if package not in ALIASES:
+        alias = next((alias for alias in self._aliases if f"{name}.".startswith(f"{alias}.")), None)
+        if alias is None:
             return None
-        ours = ALIASES[package] + dot + rest
-        for place, actual in _ELSEWHERE.items():
-            ours = ours.replace(place, actual)
+        ours = self._aliases[alias] + name.removeprefix(alias)
         # Importing it here could hang: a finder holds the global import lock, which other threads may wait for.
-        if rest and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
+        if "." in name and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
             return None
         return ModuleSpec(name, _AliasLoader(ours))  # type: ignore[arg-type]
-
-    @staticmethod
-    def adapt_torch() -> None:
-        import_module("pyshmem.compat._torch").adapt()
 
 
 class _AliasLoader:
@@ -51,8 +53,8 @@ class _AliasLoader:
 
 
 class _TorchLoader:
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
+    def __init__(self, loader: Any, adapt: Callable[[], object]) -> None:
+        self._loader, self._adapt = loader, adapt
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -60,4 +62,4 @@ class _TorchLoader:
     def exec_module(self, torch: ModuleType) -> None:
         torch.__loader__ = torch.__spec__.loader = self._loader  # type: ignore[union-attr]
         self._loader.exec_module(torch)
-        CompatFinder.adapt_torch()
+        self._adapt()

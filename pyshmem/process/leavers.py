@@ -11,8 +11,9 @@ from pyshmem.base.memory_files import memory_file
 
 
 def announce_leaving(world_rank: int) -> None:
+    """For a process that is exiting, which undoes it."""
     with suppress(OSError):
-        memory_file(f"{_prefix()}{world_rank}")  # open until the process is gone
+        memory_file(f"{_prefix()}{world_rank}")
 
 
 def find_leavers() -> set[int]:

@@ -7,31 +7,43 @@ copies it, as on hardware, so a kernel that works in place leaves the host's ori
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
 import torch
 from torch.overrides import TorchFunctionMode
 
-from pyshmem.fabric.heap import find_symmetric
+from pyshmem.process.patching import Undo, all_of, patch
 
 __tracebackhide__ = True
 
 _on_npu: WeakSet[Any] = WeakSet()  # storages
 
 
-def adapt() -> None:
-    from pyshmem.compat.torch_npu import npu
-
-    tensor: Any = torch.Tensor
-    sys.modules["torch.npu"] = vars(torch)["npu"] = npu
-    tensor.npu = lambda self, device=None, non_blocking=False: self.to("npu")
-    tensor.is_npu = property(_is_on_npu)
-    torch.nn.Module.npu = lambda self, device=None: self.to("npu")  # type: ignore[attr-defined]
-    _NpuOnCpu().__enter__()  # type: ignore[no-untyped-call]
+def add_npu_device(npu: object, is_symmetric: Callable[[int], object]) -> Undo:
+    """`npu` becomes the module `torch.npu`. `is_symmetric` takes an address."""
+    mode: Any = _NpuOnCpu(is_symmetric)
+    sys.modules["torch.npu"] = npu  # type: ignore[assignment]
+    return all_of(
+        lambda: sys.modules.pop("torch.npu"),
+        patch(torch, npu=npu),
+        patch(torch.Tensor, npu=lambda self, device=None, non_blocking=False: self.to("npu")),
+        patch(torch.Tensor, is_npu=property(mode.is_on_npu)),
+        patch(torch.nn.Module, npu=lambda self, device=None: self.to("npu")),
+        partial(mode.__enter__().__exit__, None, None, None),
+    )
 
 
 class _NpuOnCpu(TorchFunctionMode):
+    def __init__(self, is_symmetric: Callable[[int], object]) -> None:
+        self._is_symmetric = is_symmetric
+
+    def is_on_npu(self, tensor: torch.Tensor) -> bool:
+        if not _has_storage(tensor):
+            return False
+        return tensor.untyped_storage() in _on_npu or bool(tensor.is_cpu and self._is_symmetric(tensor.data_ptr()))
+
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
@@ -50,7 +62,7 @@ class _NpuOnCpu(TorchFunctionMode):
         if not isinstance(result, torch.Tensor):
             return result
         source = args[0] if args and isinstance(args[0], torch.Tensor) else None
-        from_npu = source is not None and _is_on_npu(source)
+        from_npu = source is not None and self.is_on_npu(source)
         if device is None:
             to_npu = from_npu
         elif result is source and to_npu != from_npu:
@@ -74,9 +86,3 @@ def _names_npu(device: object) -> bool:
 
 def _has_storage(tensor: torch.Tensor) -> bool:
     return bool(torch._C._has_storage(tensor))
-
-
-def _is_on_npu(tensor: torch.Tensor) -> bool:
-    if not _has_storage(tensor):
-        return False
-    return tensor.untyped_storage() in _on_npu or bool(tensor.is_cpu and find_symmetric(tensor.data_ptr()))

@@ -10,9 +10,9 @@ from functools import cache
 from types import FrameType
 from typing import Any
 
-from pyshmem.fabric.mpi import launcher
-from pyshmem.jobs.launcher import KEYBOARD
 from pyshmem.location.sites import is_users_file
+from pyshmem.process.mpi import KEYBOARD, launcher
+from pyshmem.process.patching import Undo, patch
 
 _USED_BY_THE_LIBRARY = sys.stdlib_module_names | {"numpy"}
 
@@ -23,9 +23,9 @@ class Debuggers:
     def __init__(self, pe: int, keyboard: int, announce: Callable[[], object] = tuple) -> None:
         self.pe, self.keyboard, self._announce = pe, keyboard, announce
 
-    def install(self) -> None:
+    def install(self) -> Undo:
         """`breakpoint()` calls this function of pdb, unless PYTHONBREAKPOINT names another."""
-        pdb.set_trace = self.set_trace
+        return patch(pdb, set_trace=self.set_trace)
 
     def set_trace(self, *, header: str | None = None, frame: FrameType | None = None, **_: Any) -> None:
         debugger = self._start()

@@ -5,19 +5,18 @@ exits cleanly must wait for its peers. The interpreter reads `code` from an unca
 on the stack, so a property on that attribute sees the status, however the exception was raised.
 """
 
-import ctypes
-import gc
 import sys
 from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
 from typing import NoReturn
 
+from pyshmem.process.patching import Undo, all_of, patch
 
-def watch_exit_status(on_exit: Callable[[object], None]) -> None:
+
+def watch_exit_status(on_exit: Callable[[object], None]) -> Undo:
     """Have `on_exit(code)` called when an uncaught SystemExit is about to end the process."""
-    attributes = gc.get_referents(SystemExit.__dict__)[0]
-    member = attributes["code"]
+    member = vars(SystemExit)["code"]
 
     def read(error: SystemExit) -> object:
         code = member.__get__(error)
@@ -25,13 +24,11 @@ def watch_exit_status(on_exit: Callable[[object], None]) -> None:
             on_exit(code)
         return code
 
-    attributes["code"] = property(read, member.__set__, member.__delete__, member.__doc__)
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(SystemExit))
-    if sys.version_info < (3, 12):
-        _make_exit_raise_an_instance()
+    undo = patch(SystemExit, code=property(read, member.__set__, member.__delete__, member.__doc__))
+    return all_of(undo, _make_exit_raise_an_instance()) if sys.version_info < (3, 12) else undo
 
 
-def _make_exit_raise_an_instance() -> None:
+def _make_exit_raise_an_instance() -> Undo:
     """Python 3.11's `sys.exit` makes no exception object unless a handler needs one, so no `code` would be read."""
     original = sys.exit
 
@@ -40,7 +37,12 @@ def _make_exit_raise_an_instance() -> None:
         __tracebackhide__ = True
         raise SystemExit(*(status if isinstance(status, tuple) else () if status is None else (status,)))
 
+    _rebind(original, exit)
+    return lambda: _rebind(exit, original)
+
+
+def _rebind(old: object, new: object) -> None:
     for module in list(sys.modules.values()):  # `sys` itself, and whoever has said `from sys import exit`
         if type(module) is ModuleType:
             names = vars(module)
-            names.update({name: exit for name, value in list(names.items()) if value is original})
+            names.update({name: new for name, value in list(names.items()) if value is old})

@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 
 
-def unlink_shared_memory() -> None:
-    """Once every rank has mapped MPICH's file, it can go."""
-    with suppress(OSError), open("/proc/self/maps") as maps:
-        for path in set(re.findall(r"/dev/shm/mpich_\S+$", maps.read(), re.MULTILINE)):
+def unlink_shared_memory(pid: int | str = "self", names: str = "mpich_") -> None:
+    """Once every rank has mapped MPICH's file, it can go. `names` is a pattern for how the files' names begin."""
+    with suppress(OSError), open(f"/proc/{pid}/maps") as maps:
+        for path in set(re.findall(rf"/dev/shm/(?:{names})\S+$", maps.read(), re.MULTILINE)):
             with suppress(OSError):
                 os.unlink(path)
 

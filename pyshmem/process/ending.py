@@ -1,4 +1,7 @@
-"""Ending the whole job when one PE fails, with one report. MPI by itself would hang."""
+"""Ending the whole job when one PE fails, with one report. MPI by itself would hang.
+
+It hooks uncaught exceptions and the exit. Only a process that is about to abort ignores SIGINT and closes stderr.
+"""
 
 import atexit
 import fcntl
@@ -16,13 +19,14 @@ from typing import NoReturn
 
 from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import Error, PeerFailed
-from pyshmem.fabric import hydra
-from pyshmem.fabric.exit_status import watch_exit_status
-from pyshmem.fabric.leavers import announce_leaving
-from pyshmem.fabric.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, launcher, running_mpi
+from pyshmem.process import hydra
+from pyshmem.process.exit_status import watch_exit_status
+from pyshmem.process.leavers import announce_leaving
+from pyshmem.process.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, launcher, running_mpi
+from pyshmem.process.patching import all_of, patch
 
-_SPEAKER_SECONDS = 2.0  # how long a PE leaves to the one that reports
-_LAST_WORDS_SECONDS = 300.0  # and how much longer, if that one has a file to write
+_REPORTER_SECONDS = 2.0  # how long a PE leaves to the one that reports
+_WRITING_SECONDS = 300.0  # and how much longer, if that one has a file to write
 
 
 class Ending:
@@ -35,13 +39,17 @@ class Ending:
         self.claim: Callable[[str], bool] | None = None  # picks the PE that reports, once there is a world
         self.leave: Callable[[], object] = bool  # what a clean exit does
         self.explain: Callable[[BaseException | None], None] | None = None  # adds the checker's findings to a failure
-        self.last_words: Callable[[BaseException | None], None] | None = None  # for the PE that reports a failure
+        self.after_report: Callable[[BaseException | None], None] | None = None  # for the PE that reports a failure
         self._pid = os.getpid()
         self._has_failed = False
         self._show = sys.excepthook
-        sys.excepthook = self._on_exception
-        watch_exit_status(self._on_system_exit)
+        self._unpatch = all_of(patch(sys, excepthook=self._on_exception), watch_exit_status(self._on_system_exit))
         atexit.register(self.on_exit)
+
+    def uninstall(self) -> None:
+        atexit.unregister(self.on_exit)
+        self._unpatch()
+        process_ending.cache_clear()
 
     def abort(self, status: int) -> NoReturn:
         """End every rank now."""
@@ -65,7 +73,7 @@ class Ending:
             self._explain(error)
             self._show(kind, error, trace)
             if self._has_failed:
-                self._say_last_words(error)
+                self._after_report(error)
             return
 
         is_the_jobs = isinstance(error, Error) and not error.where  # every PE has met it
@@ -76,7 +84,7 @@ class Ending:
             self._show(kind, error, trace)
 
         if isinstance(error, PeerFailed):
-            time.sleep(_SPEAKER_SECONDS)
+            time.sleep(_REPORTER_SECONDS)
         interrupted = isinstance(error, KeyboardInterrupt)
         self._end_job(report, error, 130 if interrupted else 1, is_shared=interrupted or is_the_jobs)
 
@@ -90,7 +98,7 @@ class Ending:
             text += f"pyshmem: PE {self.rank} exited with status {status}, which ends the job\n"
             self._end_job(lambda: sys.stderr.write(text), None, status)
         self._explain(None)
-        self._say_last_words(None)
+        self._after_report(None)
 
     def on_exit(self) -> None:
         if self._has_failed or os.getpid() != self._pid:
@@ -111,10 +119,10 @@ class Ending:
             if self.claim("the failure that ends the job") if self.claim else self.rank == 0 or not is_shared:
                 self._explain(error)
                 report()
-                self._say_last_words(error)
+                self._after_report(error)
             else:
                 _drain_output()
-                time.sleep(_SPEAKER_SECONDS + (_LAST_WORDS_SECONDS if self.last_words or self.explain else 0))
+                time.sleep(_REPORTER_SECONDS + (_WRITING_SECONDS if self.after_report or self.explain else 0))
         finally:
             self.abort(status)
 
@@ -122,9 +130,9 @@ class Ending:
         if self.explain is not None and os.getpid() == self._pid and not isinstance(error, KeyboardInterrupt):
             self.explain(error)
 
-    def _say_last_words(self, error: BaseException | None) -> None:
-        if self.last_words is not None and os.getpid() == self._pid:
-            self.last_words(error)
+    def _after_report(self, error: BaseException | None) -> None:
+        if self.after_report is not None and os.getpid() == self._pid:
+            self.after_report(error)
 
 
 @cache

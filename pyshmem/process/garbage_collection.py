@@ -1,4 +1,4 @@
-"""Pausing the cycle collector."""
+"""Pausing the cycle collector. Tapes and journals are many small, live objects that it would walk again and again."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Tapes and journals are many small objects that all stay alive, which the collector would walk again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
