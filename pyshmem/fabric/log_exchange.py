@@ -1,14 +1,11 @@
 """Fetching observers' logs from other PEs. Their monitors answer, so it works whatever their programs are doing."""
 
-from __future__ import annotations
-
 import queue
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from pyshmem.fabric.monitor import Mail
+from pyshmem.fabric.mail import Mail
 
 _BYTES_IN_FLIGHT = 8 << 20  # half a mailbox
 

@@ -1,46 +1,31 @@
 """Finding hangs. Each PE has a monitor thread that answers questions; the first PE's also asks them."""
 
-from __future__ import annotations
-
-import queue
 import sys
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
+from pyshmem.base.settings import Settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error, PeerFailed, Timeout
 from pyshmem.fabric.hang_report import Row, deadlock, format_table
 from pyshmem.fabric.log_exchange import LogExchange
-from pyshmem.fabric.status import ServiceThread, Status, soon, take_detailed_status, take_status
-
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
+from pyshmem.fabric.mail import Mail
+from pyshmem.fabric.status import Activity, ServiceThread, Status, soon, take_detailed_status, take_status
 
 _TICK = 0.05
 _LONGEST_PAUSE = 0.4  # between surveys, while the first PE is stuck
 _ANSWER_SECONDS = 1.0  # a PE that holds the GIL for longer is taken to be busy
 
 
-class Mail(Protocol):
-    def post(self, pe: int, message: object) -> None: ...
-    def collect(self, seconds: float) -> list[Any]: ...
+class Monitored(Activity, Protocol):
+    under_test: bool
+    logs: dict[str, Callable[[], bytes]]
+    explain_deadlock: Callable[[Deadlock], Deadlock] | None
 
-
-class NotesToSelf:
-    """The mail of a process that runs kernels but has no world."""
-
-    def __init__(self) -> None:
-        self._queue: queue.SimpleQueue[object] = queue.SimpleQueue()
-
-    def post(self, pe: int, message: object) -> None:
-        self._queue.put(message)
-
-    def collect(self, seconds: float) -> list[Any]:
-        try:
-            return [self._queue.get(timeout=seconds)]
-        except queue.Empty:
-            return []
+    @property
+    def settings(self) -> Settings: ...
+    def fail(self, error: Error) -> None: ...
 
 
 class _Question(NamedTuple):
@@ -55,7 +40,7 @@ class _Answer(NamedTuple):
 
 
 class Monitor(ServiceThread):
-    def __init__(self, pe: PE, mail: Mail, pes: Sequence[int]) -> None:
+    def __init__(self, pe: Monitored, mail: Mail, pes: Sequence[int]) -> None:
         super().__init__(name="pyshmem-monitor", daemon=True)
         self._pe, self._mail, self._pes = pe, mail, pes
         self.log_exchange = LogExchange(pe.number, mail, pe.logs)

@@ -5,17 +5,17 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Callable
-from types import FrameType
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.errors import Deadlock, Error, InvalidState, KernelWarning, OutOfBounds
 from pyshmem.events.door import Door
 from pyshmem.fabric.bootstrap import connect
-from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.log_exchange import LogExchange
-from pyshmem.fabric.monitor import Monitor, NotesToSelf
+from pyshmem.fabric.mail import LocalMail
+from pyshmem.fabric.monitor import Monitor
+from pyshmem.fabric.status import Device
 from pyshmem.fabric.waits import Waits
 from pyshmem.fabric.world import World
 from pyshmem.location import whereabouts
@@ -23,25 +23,11 @@ from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.memory.allocations import Allocation
 from pyshmem.process.ending import Ending
+from pyshmem.process.mpi import at_mpi_finalize
+from pyshmem.process.patching import Undo
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
-
-
-class Device(Protocol):
-    """The PE's NPU, as far as the fabric knows it."""
-
-    def synchronise(self) -> None:
-        """Wait for every stream, and raise the first failure."""
-
-    def is_busy(self) -> bool: ...
-    def await_streams(self, call: str) -> None: ...
-    def has_failure(self) -> bool: ...
-    def take_failure(self) -> BaseException | None: ...
-    def is_launching(self, thread: int) -> bool: ...
-    def rows(self, frames: dict[int, FrameType]) -> list[Row]: ...
-    def close(self) -> None:
-        """Cancel whatever still runs."""
 
 
 class PE:
@@ -64,6 +50,7 @@ class PE:
         self.lock = threading.RLock()  # for making the parts that are made on first use
         self._settings: Settings | None = None
         self._monitor: Monitor | None = None
+        self._forget_finalize: Undo = bool
         self._on_settings = on_settings
         self._warned: set[str] = set()
 
@@ -84,6 +71,9 @@ class PE:
         teams = tuple(self.world.teams.values()) if self.world else ()
         return self.waits.progress + sum(team.progress for team in teams)
 
+    def is_settled(self) -> bool:
+        return (world := self.world) is None or world.is_settled()
+
     # The life of a world
 
     def open_world(self, comm: Intracomm | None = None, configure: Callable[[Job], Settings] | None = None) -> World:
@@ -99,7 +89,9 @@ class PE:
             self.stop_monitor()
             job.assemble(patience=lambda: _patience(self.keywords))
             memory = connect(job, configure or (lambda job: read_settings(self.keywords)))
-            world = self.world = World(self, job, memory)
+            world = self.world = World(job, memory, self.door, self.waits, self.fail)
+            # The program's own MPI.Finalize() waits for every rank, so it leaves the world as the program's end would.
+            self._forget_finalize = at_mpi_finalize(ending.on_exit) if job.size > 1 else bool
             ending.claim = world.control.claims.claim
             self._settings = memory.settings
             self.waits.bell, self.waits.crowded = world.control.bell, memory.crowded
@@ -113,6 +105,7 @@ class PE:
         self.stop_monitor()
         world, self.world = self.world, None
         assert world is not None
+        self._forget_finalize()
         world.close()
         self._settings = self.waits.failure = None
 
@@ -165,7 +158,7 @@ class PE:
     def _watch_alone(self) -> None:
         if self._monitor is None:
             with self.lock:
-                self._monitor = self._monitor or Monitor(self, NotesToSelf(), [self.number])
+                self._monitor = self._monitor or Monitor(self, LocalMail(), [self.number])
 
     def stop_monitor(self) -> None:
         monitor, self._monitor = self._monitor, None

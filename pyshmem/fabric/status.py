@@ -1,19 +1,15 @@
 """One PE's account of itself, as its monitor thread takes it."""
 
-from __future__ import annotations
-
 import sys
 import threading
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from pyshmem.fabric.hang_report import Row
+from pyshmem.fabric.waits import Waits
 from pyshmem.location.frames import user_site
-
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
 
 
 class ServiceThread(threading.Thread):
@@ -22,6 +18,34 @@ class ServiceThread(threading.Thread):
 
 class DeviceThread(threading.Thread):
     """The thread that runs streams. Reports show its cores and streams instead of it."""
+
+
+class Device(Protocol):
+    """The PE's NPU, as far as the fabric knows it."""
+
+    def synchronise(self) -> None:
+        """Wait for every stream, and raise the first failure."""
+
+    def is_busy(self) -> bool: ...
+    def await_streams(self, call: str) -> None: ...
+    def has_failure(self) -> bool: ...
+    def take_failure(self) -> BaseException | None: ...
+    def is_launching(self, thread: int) -> bool: ...
+    def rows(self, frames: dict[int, FrameType]) -> list[Row]: ...
+    def close(self) -> None:
+        """Cancel whatever still runs."""
+
+
+class Activity(Protocol):
+    """What a status is taken from."""
+
+    number: int
+    waits: Waits
+    device: Device | None
+
+    @property
+    def progress(self) -> int: ...
+    def is_settled(self) -> bool: ...
 
 
 class Status(NamedTuple):
@@ -36,21 +60,21 @@ class Status(NamedTuple):
     rows: tuple[Row, ...] = ()
 
 
-def take_status(pe: PE) -> Status:
-    progress, sleepers, world = pe.progress, dict(pe.waits.sleepers), pe.world
+def take_status(pe: Activity) -> Status:
+    progress, sleepers = pe.progress, dict(pe.waits.sleepers)
     asleep = bool(sleepers) and _program_threads().keys() <= sleepers.keys()
     return Status(
         pe.number,
         progress,
         pe.waits.polls,
-        stuck=asleep and (world is None or world.is_settled()),
+        stuck=asleep and pe.is_settled(),
         waiting=bool(sleepers),
         left=bool(sleepers) and all(sleeper.wait.leaving for sleeper in sleepers.values()),
         has_failed_stream=pe.device is not None and pe.device.has_failure(),
     )
 
 
-def take_detailed_status(pe: PE) -> Status:
+def take_detailed_status(pe: Activity) -> Status:
     """Here `stuck` is certain: each waiter has itself found its condition false since this call began."""
     before = take_status(pe)
     misses = {sleeper: sleeper.misses for sleeper in tuple(pe.waits.sleepers.values())}
@@ -66,7 +90,7 @@ def take_detailed_status(pe: PE) -> Status:
     )
 
 
-def soon(pe: PE, condition: Callable[[], bool], seconds: float = 0.5) -> bool:
+def soon(pe: Activity, condition: Callable[[], bool], seconds: float = 0.5) -> bool:
     """Wake the PE's sleepers until the condition holds, for a while."""
     deadline = time.monotonic() + seconds
     while not condition():
@@ -99,7 +123,7 @@ def _is_joining_at_exit(frame: FrameType | None) -> bool:
     return frame is not None and frame.f_code.co_name == "_shutdown" and frame.f_globals is vars(threading)
 
 
-def _rows(pe: PE, frames: dict[int, FrameType]) -> list[Row]:
+def _rows(pe: Activity, frames: dict[int, FrameType]) -> list[Row]:
     rows = []
     threads = {thread.ident: thread for thread in threading.enumerate()}
     for ident, frame in frames.items():

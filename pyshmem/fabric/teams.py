@@ -6,19 +6,17 @@ import pickle
 from binascii import crc32
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyshmem.base.text import numbered
 from pyshmem.errors import CollectiveMismatch, InvalidState
+from pyshmem.events.door import Door
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.terms import Among, Exchange, Meeting
 from pyshmem.fabric.collectives import CollectiveGroup
-from pyshmem.fabric.waits import Wait
+from pyshmem.fabric.waits import Wait, Waits
 from pyshmem.location.frames import user_site
 from pyshmem.memory.pointers import Region
-
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
 
 __tracebackhide__ = True
 WORLD_HANDLE, MAX_TEAMS = 0, 2048
@@ -27,13 +25,13 @@ WORLD_HANDLE, MAX_TEAMS = 0, 2048
 class Team:
     """An ordered set of PEs. Every method but `translate` is collective, and reports a mismatch on every member."""
 
-    def __init__(self, pe: PE, handle: int, members: Sequence[int], group: CollectiveGroup) -> None:
+    def __init__(self, door: Door, waits: Waits, handle: int, members: Sequence[int], group: CollectiveGroup) -> None:
         self.handle, self.members = handle, tuple(members)
         self.rank, self.size = group.rank, len(members)
-        self._door = pe.door
+        self._door = door
         self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
         self._group: CollectiveGroup | None = group
-        group.stalled = lambda: pe.waits.sleep_through(TeamWait(self, group))
+        group.stalled = lambda: waits.sleep_through(TeamWait(self, group))
         group.mismatched = self._report_mismatch
 
     def __str__(self) -> str:

@@ -1,12 +1,10 @@
 """What exists from init to finalize: the PEs, their heaps and their teams."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
 
-from pyshmem.errors import OutOfMemory
+from pyshmem.errors import Error, OutOfMemory
+from pyshmem.events.door import Door
 from pyshmem.fabric.bootstrap import WorldMemory, board_owners, explained_mapping, together
 from pyshmem.fabric.collectives import CollectiveGroup, board_bytes
 from pyshmem.fabric.control import Control
@@ -14,14 +12,10 @@ from pyshmem.fabric.heap import Heap
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
-from pyshmem.fabric.waits import Until
+from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
-from pyshmem.process.mpi import at_mpi_finalize
-
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
@@ -29,33 +23,33 @@ _SETTLING_SECONDS = 0.5
 
 
 class World:
-    def __init__(self, pe: PE, job: Job, memory: WorldMemory) -> None:
+    def __init__(self, job: Job, memory: WorldMemory, door: Door, waits: Waits, fail: Callable[[Error], None]) -> None:
         self.job, self.me, self.n_pes = job, job.rank, job.size
         self.explicit = False  # the program called an init function, rather than just using the API
         self.servers: Sequence[str] | None = None  # each PE's server, from a rank table
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
-        self._pe, self._controls, self._crowded = pe, memory.controls, memory.crowded
+        self._door, self._waits, self._controls, self._crowded = door, waits, memory.controls, memory.crowded
         self._has_left = False
         self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
-        self._network = None
+        self._link = self._remote_memory = None
         if len(self.hosts) > 1:
-            from pyshmem.fabric.network import Network
+            from pyshmem.fabric.network.link import Link
+            from pyshmem.fabric.network.memory import RemoteMemory
 
-            self._network = Network(pe, job, self.neighbours)
-        link = None if self._network is None else self._network.link
-        self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), link)
+            assert job.comm is not None
+            self._link = Link(job.comm, self.neighbours, waits, fail)
+            self._remote_memory = RemoteMemory(self._link, self.me)
+        self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), self._link)
         self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
         self.teams: dict[int, Team] = {}
         self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memory.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
         self.heaps = [self.heap]
         self.shared = self.everyone  # the team of the neighbours
-        if self._network is not None:
+        if self._link is not None:
             self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memory.shared_board])
-            self._network.link.start()
-        # The program's own MPI.Finalize() waits for every rank, so it leaves the world as the program's end would.
-        self._forget_finalize = at_mpi_finalize(pe.ending.on_exit) if self.n_pes > 1 else bool
+            self._link.start()
 
     @property
     def has_split_teams(self) -> bool:
@@ -73,7 +67,7 @@ class World:
 
     def is_settled(self) -> bool:
         """Whether nothing that this PE sent is in flight, after a short wait for that."""
-        return self._network is None or self._network.link.settle(_SETTLING_SECONDS)
+        return self._link is None or self._link.settle(_SETTLING_SECONDS)
 
     def split(self, parent: Team, call: str, members: Sequence[int]) -> Team | None:
         """Collective over `parent`. Each PE names, as world PEs, the team that it joins, or one that it is not in."""
@@ -109,12 +103,11 @@ class World:
             self.control.depart()
         wait = Until(doing, Watch(departures.region(1), 0, [self.n_pes], None, True).ready)
         wait.leaving, wait.interruptible = True, interruptible
-        self._pe.waits.block(wait)
+        self._waits.block(wait)
 
     def close(self) -> None:
-        self._forget_finalize()
-        if self._network is not None:
-            self._network.close()
+        if self._link is not None:
+            self._link.close()
         for team in self.teams.values():
             team.close()
         for heap in self.heaps:
@@ -124,8 +117,8 @@ class World:
 
     def _window(self, number: int, mappings: list[Mapping | None]) -> Window:
         window = Window(number, self.me, mappings, self._controls, SymmetricArray)
-        if self._network is not None:
-            self._network.memory.expose(window)
+        if self._remote_memory is not None:
+            self._remote_memory.expose(window)
         return window
 
     def _add_team(self, handle: int, members: Sequence[int], boards: list[Mapping]) -> Team:
@@ -134,11 +127,13 @@ class World:
             CollectiveGroup(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
             for board, pes in zip(boards, (members, here), strict=False)
         )
-        if self._network is None or len(here) == len(members):
-            team = Team(self._pe, handle, members, group)
+        if self._link is None or len(here) == len(members):
+            team = Team(self._door, self._waits, handle, members, group)
         else:
-            neighbours = Team(self._pe, handle, here, local[0]) if local else None
-            team = self._network.team(handle, members, group, self.hosts, neighbours)
+            from pyshmem.fabric.network.teams import SpanningTeam
+
+            neighbours = Team(self._door, self._waits, handle, here, local[0]) if local else None
+            team = SpanningTeam(self._door, self._waits, handle, members, group, self._link, self.hosts, neighbours)
         self.teams[handle] = team
         return team
 

@@ -4,14 +4,12 @@ MPI's one-sided calls stall while their target is outside MPI, and its atomics a
 So a message names a handler, which the target runs: on its progress thread, or on a thread that waits anyway.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from mpi4py import MPI
@@ -19,12 +17,10 @@ from numpy.typing import NDArray
 
 from pyshmem.errors import Error, InvalidState, PeerFailed
 from pyshmem.fabric.status import ServiceThread
+from pyshmem.fabric.waits import Waits
 from pyshmem.memory.allocations import Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
 from pyshmem.process.switch_interval import short_switch_interval
-
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
 
 Bytes = NDArray[np.uint8]
 
@@ -40,14 +36,15 @@ _BUSY_SECONDS, _BUSY_NAP, _IDLE_NAP = 0.5, 0.002, 0.01  # the longest naps, soon
 class Link:
     """Making one is collective. Messages from one PE to another are handled in order, and handlers never ask."""
 
-    def __init__(self, pe: PE, comm: MPI.Intracomm, remote: Sequence[int]) -> None:
+    def __init__(self, comm: MPI.Intracomm, here: Sequence[int], waits: Waits, fail: Callable[[Error], None]) -> None:
         self.handlers: dict[str, Callable[..., Any]] = {
             "reply": self._take_reply,
             "goodbye": self._take_goodbye,
             "ping": lambda: None,
         }
         self.is_open = True
-        self._pe, self._remote = pe, remote
+        self._me, self._waits, self._fail = comm.Get_rank(), waits, fail
+        self._remote = sorted(set(range(comm.Get_size())).difference(here))
         self._messages, self._bulk = comm.Dup(), comm.Dup()
         self._serving = threading.Lock()
         self._sending = threading.Lock()
@@ -63,7 +60,7 @@ class Link:
 
     def start(self) -> None:
         """Begin to serve, once the handlers are in place."""
-        self._pe.waits.server = self
+        self._waits.server = self
         self._thread.start()
 
     # Messages
@@ -109,7 +106,7 @@ class Link:
 
         try:
             for pe in pes:
-                self._send(pe, (handler, arguments, (self._pe.number, ticket)))
+                self._send(pe, (handler, arguments, (self._me, ticket)))
             self._wait(answered, patience, naps)
         finally:
             del self._replies[ticket]
@@ -142,7 +139,7 @@ class Link:
     def finish(self, requests: list[MPI.Request]) -> None:
         """Wait for transfers whose other ends are sure to be started."""
 
-        tests = range(1 if self._pe.waits.crowded else _TESTS_A_TURN)
+        tests = range(1 if self._waits.crowded else _TESTS_A_TURN)
 
         def finished() -> bool:
             if time.monotonic() - self._last_driven > _DRIVEN_SECONDS / 2:
@@ -157,7 +154,7 @@ class Link:
 
     def finish_serving(self, requests: list[MPI.Request]) -> None:
         """For a handler, whose asker has started the other ends. Polling would queue for the GIL at each step."""
-        if not poll_briefly(lambda: MPI.Request.Testall(requests), self._pe.waits.crowded):
+        if not poll_briefly(lambda: MPI.Request.Testall(requests), self._waits.crowded):
             MPI.Request.Waitall(requests)
 
     def _abandon(self, requests: list[MPI.Request]) -> None:
@@ -190,7 +187,7 @@ class Link:
 
     def _wait(self, done: Callable[[], bool], patience: float, naps: bool) -> None:
         """The monitor takes a thread in here to be running, as it is: no other thread of the program is needed."""
-        waits, began = self._pe.waits, time.monotonic()
+        waits, began = self._waits, time.monotonic()
         while not (done() or poll_briefly(done, waits.crowded)):
             waited = time.monotonic() - began
             if waits.failure is not None and waited > _GRACE_SECONDS:
@@ -236,7 +233,7 @@ class Link:
         try:
             self._serve_until_closed()
         except Exception as error:
-            self._pe.fail(PeerFailed(f"PE {self._pe.number} cannot serve other hosts any more: {error!r}", where=""))
+            self._fail(PeerFailed(f"PE {self._me} cannot serve other hosts any more: {error!r}", where=""))
             raise
 
     def _serve_until_closed(self) -> None:
@@ -261,7 +258,7 @@ class Link:
 
     def close(self) -> None:
         """Collective, once every PE has left. A goodbye is a PE's last message, so none stays unread."""
-        self._pe.waits.server = None
+        self._waits.server = None
         with self._serving, self._sending:
             self.is_open = False
             goodbye = ("goodbye", (self._has_abandoned,), None)

@@ -5,36 +5,32 @@ proxy there, which writes it on that host's board. So meetings, short collective
 host. Long data crosses to each host once, after a meeting has shown that every member is in the same call.
 """
 
-from __future__ import annotations
-
 from binascii import crc32
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+from mpi4py.MPI import Request
 
+from pyshmem.events.door import Door
 from pyshmem.fabric.collectives import CollectiveGroup, reduce_regions
 from pyshmem.fabric.network.link import Bytes, Link
 from pyshmem.fabric.teams import Team, TeamWait
+from pyshmem.fabric.waits import Waits
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer, Region
-
-if TYPE_CHECKING:
-    from mpi4py.MPI import Request
-
-    from pyshmem.fabric.pe import PE
 
 _SLOT_BYTES = 4096  # up to here, a member's data travels with its arrival
 
 
 class SpanningTeam(Team):
-    """`hosts` has the team's ranks on each host. `local` has its members on this one, unless this PE is alone."""
+    """`hosts` has the PEs of each host. `local` has the members on this one, unless this PE is alone."""
 
     def __init__(
         self,
-        pe: PE,
+        door: Door,
+        waits: Waits,
         handle: int,
         members: Sequence[int],
         group: CollectiveGroup,
@@ -42,19 +38,22 @@ class SpanningTeam(Team):
         hosts: list[list[int]],
         local: Team | None,
     ) -> None:
-        super().__init__(pe, handle, members, group)
+        super().__init__(door, waits, handle, members, group)
         self._link, self._local = link, local
-        self._here = next(ranks for ranks in hosts if self.rank in ranks)
+        by_host = [[rank for rank, pe in enumerate(members) if pe in host] for host in map(set, hosts)]
+        self._here = next(ranks for ranks in by_host if self.rank in ranks)
         self._place = self._here.index(self.rank)
-        self._proxies = [members[ranks[self._place % len(ranks)]] for ranks in hosts if ranks is not self._here]
+        self._proxies = [
+            members[ranks[self._place % len(ranks)]] for ranks in by_host if ranks and ranks is not self._here
+        ]
         # For each member, the place on this host of the PE that has its data first: itself, or its proxy.
-        self._holders = {rank: at % len(self._here) for ranks in hosts for at, rank in enumerate(ranks)}
+        self._holders = {rank: at % len(self._here) for ranks in by_host for at, rank in enumerate(ranks)}
         self._remote = [rank for rank in range(self.size) if rank not in self._here]
         self._represented = [rank for rank in self._remote if self._holders[rank] == self._place]
         self._address = f"team {handle} {crc32(repr(self.members).encode())}"
         link.handlers[self._address] = group.deliver
         group.relay = self._relay
-        group.stalled = lambda: pe.waits.block(_SpanningWait(self, group, link))
+        group.stalled = lambda: waits.block(_SpanningWait(self, group, link))
 
     def close(self) -> None:
         if self._group is not None:
