@@ -1,7 +1,5 @@
 """Starting a world: the PEs agree on their settings and map each other's memory."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from pyshmem.base.settings import TABLE, Settings
-from pyshmem.base.text import format_size, numbered
+from pyshmem.base.text import counted, format_size, numbered
 from pyshmem.errors import Error, SettingsError, SetupError
 from pyshmem.fabric.collectives import board_bytes
 from pyshmem.fabric.control import CONTROL_BYTES
@@ -139,7 +137,7 @@ def explained_mapping(heap_bytes: int, n_pes: int) -> Iterator[None]:
         yield
     except OSError as error:
         raise SetupError(
-            f"cannot make and map {n_pes} symmetric heap{'s' * (n_pes > 1)} of {format_size(heap_bytes)}: {error}",
+            f"cannot make and map {counted(n_pes, 'symmetric heap')} of {format_size(heap_bytes)}: {error}",
             fix="lower SYMMETRIC_SIZE, or raise `ulimit -v` (a PE maps every heap) or `ulimit -f` (a heap is a file)",
             where="",
         ) from None

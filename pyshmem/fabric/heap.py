@@ -2,6 +2,7 @@
 
 from bisect import bisect_right, insort
 from collections.abc import Callable
+from operator import attrgetter
 
 from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument, NotSymmetric, OutOfMemory
@@ -14,6 +15,7 @@ from pyshmem.memory.pointers import Pointer
 
 _RETURNED_BYTES = 1 << 20  # freeing this much gives the pages back to the system
 _OPEN_HEAPS: list["Heap"] = []
+_offset = attrgetter("offset")
 
 
 class Heap:
@@ -107,7 +109,3 @@ class Heap:
 def find_symmetric(address: int) -> Pointer | None:
     """A pointer for a raw address in a live symmetric block of this process."""
     return next(filter(None, (heap.find(address) for heap in _OPEN_HEAPS)), None)
-
-
-def _offset(allocation: Allocation) -> int:
-    return allocation.offset

@@ -26,7 +26,10 @@ class Job:
     """The ranks of a communicator, or this process alone. Making one starts MPI if a launcher asks for it."""
 
     def __init__(self, comm: Intracomm | None = None) -> None:
-        self.comm = world_communicator() if comm is None else _checked(comm)
+        mpi = running_mpi()
+        if comm is not None and (mpi is None or not isinstance(comm, mpi.Intracomm) or comm == mpi.COMM_NULL):
+            raise WrongType(f"comm must be an mpi4py intracommunicator that this rank belongs to, not {comm!r}")
+        self.comm: Intracomm | None = world_communicator() if comm is None else comm
         self.rank = 0 if self.comm is None else self.comm.Get_rank()
         self.size = 1 if self.comm is None else self.comm.Get_size()
 
@@ -76,10 +79,3 @@ class Job:
         if self.comm is None or not world_ranks:
             return set()
         return set(mpi.COMM_WORLD.Get_group().Translate_ranks(world_ranks, self.comm.Get_group())) - {mpi.UNDEFINED}
-
-
-def _checked(comm: Any) -> Intracomm:
-    mpi = running_mpi()
-    if mpi is None or not isinstance(comm, mpi.Intracomm) or comm == mpi.COMM_NULL:
-        raise WrongType(f"comm must be an mpi4py intracommunicator that this rank belongs to, not {comm!r}")
-    return comm  # type: ignore[no-any-return]

@@ -6,11 +6,12 @@ import re
 import stat
 from typing import Any
 
-from pyshmem.base.text import numbered
+from pyshmem.base.text import counted, numbered
 from pyshmem.errors import SettingsError, WrongType
 
 MAX_BYTES = 16 << 20
 _VERSIONS = ("1.0", "1.2")
+_KEYS_IN_USE = ("server_list", "server_id", "device", "device_id", "rank_id")
 
 
 def read_servers(path: Any, n_pes: int) -> list[str]:
@@ -49,13 +50,7 @@ def _load(path: Any) -> Any:
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for key, value in pairs:
-        if merged.setdefault(key, value) != value and key in (
-            "server_list",
-            "server_id",
-            "device",
-            "device_id",
-            "rank_id",
-        ):
+        if merged.setdefault(key, value) != value and key in _KEYS_IN_USE:
             raise ValueError(f"one object gives {key} twice, with different values")
     return merged
 
@@ -83,7 +78,7 @@ def _servers(table: Any, n_pes: int) -> list[str]:
                 )
             servers[rank] = name
     if len(servers) != n_pes:
-        raise ValueError(f"it lists {len(servers)} rank{'s' * (len(servers) != 1)}, but the job has {n_pes}")
+        raise ValueError(f"it lists {counted(len(servers), 'rank')}, but the job has {n_pes}")
     if missing := set(range(n_pes)) - servers.keys():
         beyond = servers.keys() - range(n_pes)
         raise ValueError(

@@ -1,7 +1,5 @@
 """Teams, and the meetings of their members."""
 
-from __future__ import annotations
-
 import pickle
 from binascii import crc32
 from collections import defaultdict
@@ -132,11 +130,8 @@ def describe_call(call: Any) -> str:
     collective, count, dtype, op, root = call
     if count is None:
         return str(collective)
-    return (
-        f"{collective} of {count} {dtype}"
-        + (f" with {op}" if op else "")
-        + ("" if root is None else f" from root {root}")
-    )
+    options = (f" with {op}" if op else "") + ("" if root is None else f" from root {root}")
+    return f"{collective} of {count} {dtype}{options}"
 
 
 class TeamWait(Wait):

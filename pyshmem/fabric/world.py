@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from typing import Any
 
 from pyshmem.errors import Error, OutOfMemory
 from pyshmem.events.door import Door
@@ -16,6 +17,7 @@ from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
+from pyshmem.process.mpi import running_mpi
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
@@ -94,6 +96,19 @@ class World:
     def destroy(self, team: Team) -> None:
         del self.teams[team.handle]
         team.close()
+
+    def declare_mpi_sync(self, comm: Any) -> None:
+        """The program's own MPI collective is a sync of the team with the same members. It completes no transfer."""
+        if comm.Is_inter() or self.job.comm is None:
+            return
+        if comm == self.job.comm:
+            return self.everyone.declare_sync()
+        theirs, ours = comm.Get_group(), self.job.comm.Get_group()
+        members = set(theirs.Translate_ranks(None, ours)) - {running_mpi().UNDEFINED}
+        theirs.Free()
+        ours.Free()
+        if team := next((team for _, team in sorted(self.teams.items()) if set(team.members) == members), None):
+            team.declare_sync()
 
     def leave(self, doing: str, interruptible: bool) -> None:
         """Wait until every PE has left. It matches no collective: a PE that waits for this one is deadlocked."""

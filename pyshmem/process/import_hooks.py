@@ -1,4 +1,4 @@
-"""Import hooks. They lead the vendor's package names to ours, and find modules that are not on Python's path."""
+"""Import hooks. They lead the vendor's package names to ours, and find code that is not on Python's path."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from pyshmem.process.patching import Undo
+from pyshmem.process.patching import Undo, patch
 
 
 def add_finder(finder: Any, first: bool) -> Undo:
@@ -24,8 +24,8 @@ class AliasFinder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if name == "torch":
             spec = PathFinder.find_spec(name, path)
-            if spec is not None:
-                spec.loader = _TorchLoader(spec.loader, self._adapt_torch)  # type: ignore[assignment]
+            if spec is not None and spec.loader is not None:
+                _after_loading(spec.loader, self._adapt_torch)
             return spec
         alias = next((alias for alias in self._aliases if f"{name}.".startswith(f"{alias}.")), None)
         if alias is None:
@@ -35,6 +35,15 @@ class AliasFinder:
         if "." in name and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
             return None
         return ModuleSpec(name, _AliasLoader(ours))  # type: ignore[arg-type]
+
+
+def _after_loading(loader: Any, then: Callable[[], object]) -> None:
+    def exec_module(module: ModuleType) -> None:
+        undo()
+        loader.exec_module(module)
+        then()
+
+    undo = patch(loader, exec_module=exec_module)
 
 
 class _AliasLoader:
@@ -50,16 +59,3 @@ class _AliasLoader:
         if placeholder.__name__ == "torch_npu":
             import_module("torch")  # as the vendor's does, so that a missing torch is an ImportError
         sys.modules[placeholder.__name__] = import_module(self._ours)
-
-
-class _TorchLoader:
-    def __init__(self, loader: Any, adapt: Callable[[], object]) -> None:
-        self._loader, self._adapt = loader, adapt
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, torch: ModuleType) -> None:
-        torch.__loader__ = torch.__spec__.loader = self._loader  # type: ignore[union-attr]
-        self._loader.exec_module(torch)
-        self._adapt()

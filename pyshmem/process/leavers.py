@@ -5,6 +5,7 @@ Such a rank sits in MPI_Finalize. It holds a named descriptor, which the launche
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from pyshmem.base.memory_files import memory_file
@@ -26,13 +27,11 @@ def find_leavers() -> set[int]:
     return set(map(int, re.findall(rf"^/memfd:{re.escape(_prefix())}(\d+)", "\n".join(names), re.MULTILINE)))
 
 
-def _open_files(pid: str) -> list[str]:
-    names = []
+def _open_files(pid: str) -> Iterator[str]:
     with suppress(OSError):
         for descriptor in os.listdir(f"/proc/{pid}/fd"):
             with suppress(OSError):
-                names.append(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
-    return names
+                yield os.readlink(f"/proc/{pid}/fd/{descriptor}")
 
 
 def _prefix() -> str:

@@ -12,6 +12,7 @@ from pyshmem.events.observer import Observer
 from pyshmem.fabric.collectives import UNWATCHED
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
+from pyshmem.process.mpi import running_mpi
 from pyshmem.process.patching import Undo
 
 if TYPE_CHECKING:
@@ -169,10 +170,10 @@ class Session:
         UNWATCHED.world = world.everyone.group if world and len(world.hosts) == 1 and not door.is_watched else None
         self._unwatch_mpi()
         self._unwatch_mpi = bool
-        if self._observers and world is not None and world.n_pes > 1:
-            from pyshmem.fabric.mpi_meetings import watch_mpi
+        if self._observers and world is not None and world.n_pes > 1 and (mpi := running_mpi()):
+            from pyshmem.process.mpi_barriers import after_barriers
 
-            self._unwatch_mpi = watch_mpi(world)
+            self._unwatch_mpi = after_barriers(mpi.Comm, world.declare_mpi_sync)
         self._watch_arrays(any(self._observers.values()))
 
     def _watch_arrays(self, is_wanted: bool) -> None:

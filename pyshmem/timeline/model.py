@@ -16,16 +16,7 @@ from pyshmem.timeline.playback import Playback, Rates, TimedAgent
 from pyshmem.timeline.rendezvous import Arrivals, Launches, Meetings
 from pyshmem.timeline.result import Timeline
 from pyshmem.timeline.simulation import Gate, Simulation
-from pyshmem.timeline.steps import (
-    PIPES,
-    Await,
-    CoreBarrier,
-    Kernel,
-    Log,
-    Post,
-    TeamStep,
-    WordsWait,
-)
+from pyshmem.timeline.steps import PIPES, Await, CoreBarrier, Kernel, Log, Post, TeamStep, WordsWait
 from pyshmem.timeline.tape import Tape
 
 Process = Iterator[int | Gate]
@@ -54,9 +45,8 @@ class _Model:
         self._posts: dict[tuple[int, int], _Posts] = defaultdict(_Posts)  # by PE and key
         self._barriers: dict[object, Arrivals] = {}
         self._hosts: dict[tuple[int, str], TimedAgent] = {}  # threads and streams, by PE and name
-        self._playback = playback = Playback(
-            self._loop, _words(logs), self._timeline, {log.pe: log.server for log in logs}
-        )
+        servers = {log.pe: log.server for log in logs}
+        self._playback = playback = Playback(self._loop, _words(logs), self._timeline, servers)
         self._launches, self._meetings = Launches(playback, (CUBE, VECTOR), _rates_of), Meetings(playback)
 
     def run(self, stuck: Sequence[Row]) -> Timeline:

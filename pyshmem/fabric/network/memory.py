@@ -1,7 +1,5 @@
 """The memory of PEs on other hosts. Its owner does each access, and has done it when the call returns."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
