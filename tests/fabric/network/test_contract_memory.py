@@ -53,7 +53,7 @@ def test_strided_transfers_leave_the_gaps_alone():
 
 
 def test_any_action_works_on_indexed_and_two_dimensional_regions():
-    access, table = this_pe().access, shmem.array(np.arange(12, dtype=np.int32))
+    access, table = this_pe().door.access, shmem.array(np.arange(12, dtype=np.int32))
     theirs = as_pointer(table, "table").on(opposite())
     picked, corner = (theirs + 5).indexed(np.array([[6, -5], [1, 2]])), (theirs + 5).strided((2, 2), (-16, 16))
     assert access("read", np.ndarray.tolist, (picked,), ()) == [[11, 0], [6, 7]]
