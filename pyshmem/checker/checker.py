@@ -11,7 +11,6 @@ from collections.abc import Iterable
 from copy import copy
 from math import inf
 
-from pyshmem.base.garbage import without_collection
 from pyshmem.checker.findings import WARNINGS, Finding, Side, describe, error_for, report, without_consequences
 from pyshmem.checker.journal import Actor, BufferInfo, Word
 from pyshmem.checker.recorder import Recorder
@@ -25,6 +24,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.word_waits import WordWait
 from pyshmem.machine.launch import Launch
+from pyshmem.process.garbage_collection import without_collection
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept
@@ -72,13 +72,13 @@ class Checker:
                 findings = self._gathered(_PATIENCE)[0]
             finally:
                 pe.logs[_VERDICT] = lambda: pickle.dumps(findings)
-                pe.gathering().dismiss(_JOURNAL, peers)
+                pe.log_exchange().dismiss(_JOURNAL, peers)
             for peer in peers:
-                pe.gathering().await_dismissal(f"{_VERDICT} {peer}", _PATIENCE)
+                pe.log_exchange().await_dismissal(f"{_VERDICT} {peer}", _PATIENCE)
         else:
-            pe.gathering().await_dismissal(_JOURNAL, _PATIENCE)
-            verdict = pe.gathering().fetch(_VERDICT, [0], _PATIENCE)
-            pe.gathering().dismiss(f"{_VERDICT} {pe.number}", [0])
+            pe.log_exchange().await_dismissal(_JOURNAL, _PATIENCE)
+            verdict = pe.log_exchange().fetch(_VERDICT, [0], _PATIENCE)
+            pe.log_exchange().dismiss(f"{_VERDICT} {pe.number}", [0])
             findings = pickle.loads(verdict[0]) if verdict else []
         races = self._sift(findings)
         self.restart()
@@ -137,7 +137,7 @@ class Checker:
     def _gathered(self, patience: float, until: float = inf) -> tuple[list[Finding], list[str]]:
         """The new findings in all journals, and the last writers of awaited words. Not collective."""
         peers = self._peers()
-        snapshots = self._pe.gathering().fetch(_JOURNAL, peers, patience) if peers else {}
+        snapshots = self._pe.log_exchange().fetch(_JOURNAL, peers, patience) if peers else {}
         snapshots[self._pe.number] = self.snapshot()
         actors, findings, reported = [], [], set()
         awaited: dict[Word, tuple[BufferInfo, int]] = {}

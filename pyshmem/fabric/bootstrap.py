@@ -1,7 +1,5 @@
 """Starting a world: the PEs agree on their settings and map each other's memory."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,16 +7,17 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from pyshmem.base.settings import TABLE, Settings
-from pyshmem.base.text import format_size, numbered
+from pyshmem.base.text import counted, format_size, numbered
 from pyshmem.errors import Error, SettingsError, SetupError
 from pyshmem.fabric.collectives import board_bytes
 from pyshmem.fabric.control import CONTROL_BYTES
-from pyshmem.fabric.mpi import Job, running_mpi
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.memory.allocations import Mapping
+from pyshmem.process.mpi import running_mpi
 
 
-class Memories(NamedTuple):
+class WorldMemory(NamedTuple):
     """What a world starts with. `controls` and `heaps` have an entry for each PE, None if it is on another host."""
 
     settings: Settings
@@ -42,7 +41,7 @@ class _Offer(NamedTuple):
     shared_board: Ticket
 
 
-def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
+def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
     """Collective. If `configure` or anything else fails on one PE, every PE raises that error."""
     with ExitStack() as segments:
         mine: list[Segment] = []
@@ -60,7 +59,7 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> Memories:
         offers: list[_Offer] = together(job.allgather, offer)
         settings = _agreed([offer.settings for offer in offers])
         strangers: list[set[int]] = [set() for _ in offers]
-        attached: list[Memories] = []
+        attached: list[WorldMemory] = []
 
         def attach() -> set[int]:
             """Returns the PEs of this host that turn out to be closed to this one."""
@@ -103,11 +102,11 @@ def _find_hosts(names: list[str], strangers: list[set[int]]) -> list[list[int]]:
     return hosts
 
 
-def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> Memories:
+def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> WorldMemory:
     control, heap, board, shared_board = mine
     here = next(pes for pes in hosts if me in pes)
     cpus = [offer.cpus for offer in offers if offer.machine == offers[me].machine]
-    return Memories(
+    return WorldMemory(
         offers[me].settings,
         hosts,
         control.attach_all([offer.control for offer in offers], here),
@@ -138,7 +137,7 @@ def explained_mapping(heap_bytes: int, n_pes: int) -> Iterator[None]:
         yield
     except OSError as error:
         raise SetupError(
-            f"cannot make and map {n_pes} symmetric heap{'s' * (n_pes > 1)} of {format_size(heap_bytes)}: {error}",
+            f"cannot make and map {counted(n_pes, 'symmetric heap')} of {format_size(heap_bytes)}: {error}",
             fix="lower SYMMETRIC_SIZE, or raise `ulimit -v` (a PE maps every heap) or `ulimit -f` (a heap is a file)",
             where="",
         ) from None

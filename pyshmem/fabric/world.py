@@ -1,26 +1,23 @@
 """What exists from init to finalize: the PEs, their heaps and their teams."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
+from typing import Any
 
-from pyshmem.errors import OutOfMemory
-from pyshmem.fabric.bootstrap import Memories, board_owners, explained_mapping, together
-from pyshmem.fabric.collectives import Group, board_bytes
+from pyshmem.errors import Error, OutOfMemory
+from pyshmem.events.door import Door
+from pyshmem.fabric.bootstrap import WorldMemory, board_owners, explained_mapping, together
+from pyshmem.fabric.collectives import CollectiveGroup, board_bytes
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.heap import Heap
-from pyshmem.fabric.mpi import Job, at_mpi_finalize
+from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
-from pyshmem.fabric.waits import Until
+from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
-
-if TYPE_CHECKING:
-    from pyshmem.fabric.pe import PE
+from pyshmem.process.mpi import running_mpi
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
@@ -28,33 +25,33 @@ _SETTLING_SECONDS = 0.5
 
 
 class World:
-    def __init__(self, pe: PE, job: Job, memories: Memories) -> None:
+    def __init__(self, job: Job, memory: WorldMemory, door: Door, waits: Waits, fail: Callable[[Error], None]) -> None:
         self.job, self.me, self.n_pes = job, job.rank, job.size
         self.explicit = False  # the program called an init function, rather than just using the API
         self.servers: Sequence[str] | None = None  # each PE's server, from a rank table
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
-        self._pe, self._controls, self._crowded = pe, memories.controls, memories.crowded
+        self._door, self._waits, self._controls, self._crowded = door, waits, memory.controls, memory.crowded
         self._has_left = False
-        self.hosts = memories.hosts  # the PEs of each
+        self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
-        self._network = None
+        self._link = self._remote_memory = None
         if len(self.hosts) > 1:
-            from pyshmem.fabric.network import Network
+            from pyshmem.fabric.network.link import Link
+            from pyshmem.fabric.network.memory import RemoteMemory
 
-            self._network = Network(pe, job, self.neighbours)
-        link = None if self._network is None else self._network.link
-        self.control = Control(self._window(_CONTROL_WINDOW, memories.controls), link)
-        self._heap_window = self._window(_HEAP_WINDOW, memories.heaps)
+            assert job.comm is not None
+            self._link = Link(job.comm, self.neighbours, waits, fail)
+            self._remote_memory = RemoteMemory(self._link, self.me)
+        self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), self._link)
+        self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
         self.teams: dict[int, Team] = {}
-        self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memories.boards)
+        self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memory.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
         self.heaps = [self.heap]
         self.shared = self.everyone  # the team of the neighbours
-        if self._network is not None:
-            self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memories.shared_board])
-            self._network.link.start()
-        # The program's own MPI.Finalize() waits for every rank, so it leaves the world as the program's end would.
-        self._forget_finalize = at_mpi_finalize(pe.ending.on_exit) if self.n_pes > 1 else bool
+        if self._link is not None:
+            self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memory.shared_board])
+            self._link.start()
 
     @property
     def has_split_teams(self) -> bool:
@@ -72,7 +69,7 @@ class World:
 
     def is_settled(self) -> bool:
         """Whether nothing that this PE sent is in flight, after a short wait for that."""
-        return self._network is None or self._network.link.settle(_SETTLING_SECONDS)
+        return self._link is None or self._link.settle(_SETTLING_SECONDS)
 
     def split(self, parent: Team, call: str, members: Sequence[int]) -> Team | None:
         """Collective over `parent`. Each PE names, as world PEs, the team that it joins, or one that it is not in."""
@@ -100,6 +97,19 @@ class World:
         del self.teams[team.handle]
         team.close()
 
+    def declare_mpi_sync(self, comm: Any) -> None:
+        """The program's own MPI collective is a sync of the team with the same members. It completes no transfer."""
+        if comm.Is_inter() or self.job.comm is None:
+            return
+        if comm == self.job.comm:
+            return self.everyone.declare_sync()
+        theirs, ours = comm.Get_group(), self.job.comm.Get_group()
+        members = set(theirs.Translate_ranks(None, ours)) - {running_mpi().UNDEFINED}
+        theirs.Free()
+        ours.Free()
+        if team := next((team for _, team in sorted(self.teams.items()) if set(team.members) == members), None):
+            team.declare_sync()
+
     def leave(self, doing: str, interruptible: bool) -> None:
         """Wait until every PE has left. It matches no collective: a PE that waits for this one is deadlocked."""
         departures = self.control.departures
@@ -108,12 +118,11 @@ class World:
             self.control.depart()
         wait = Until(doing, Watch(departures.region(1), 0, [self.n_pes], None, True).ready)
         wait.leaving, wait.interruptible = True, interruptible
-        self._pe.waits.block(wait)
+        self._waits.block(wait)
 
     def close(self) -> None:
-        self._forget_finalize()
-        if self._network is not None:
-            self._network.close()
+        if self._link is not None:
+            self._link.close()
         for team in self.teams.values():
             team.close()
         for heap in self.heaps:
@@ -123,21 +132,23 @@ class World:
 
     def _window(self, number: int, mappings: list[Mapping | None]) -> Window:
         window = Window(number, self.me, mappings, self._controls, SymmetricArray)
-        if self._network is not None:
-            self._network.memory.expose(window)
+        if self._remote_memory is not None:
+            self._remote_memory.expose(window)
         return window
 
     def _add_team(self, handle: int, members: Sequence[int], boards: list[Mapping]) -> Team:
         here = [pe for pe in members if self.is_mapped(pe)]
         group, *local = (
-            Group(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
+            CollectiveGroup(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
             for board, pes in zip(boards, (members, here), strict=False)
         )
-        if self._network is None or len(here) == len(members):
-            team = Team(self._pe, handle, members, group)
+        if self._link is None or len(here) == len(members):
+            team = Team(self._door, self._waits, handle, members, group)
         else:
-            neighbours = Team(self._pe, handle, here, local[0]) if local else None
-            team = self._network.team(handle, members, group, self.hosts, neighbours)
+            from pyshmem.fabric.network.teams import SpanningTeam
+
+            neighbours = Team(self._door, self._waits, handle, here, local[0]) if local else None
+            team = SpanningTeam(self._door, self._waits, handle, members, group, self._link, self.hosts, neighbours)
         self.teams[handle] = team
         return team
 

@@ -4,11 +4,11 @@ import os
 import sys
 
 from pyshmem.base.files import write_atomically
-from pyshmem.base.garbage import without_collection
 from pyshmem.base.settings import Settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error
 from pyshmem.fabric.pe import PE
+from pyshmem.process.garbage_collection import without_collection
 from pyshmem.timeline.recorder import Recorder
 from pyshmem.timeline.steps import Log, unpacked
 
@@ -30,15 +30,15 @@ class Tracer:
     @without_collection()
     def world_ends(self) -> None:
         """Every PE has left. The first writes the file."""
-        gathering = self._pe.gathering()
+        exchange = self._pe.log_exchange()
         if self._pe.number == 0:
             try:
                 notes = self._fetch(_PATIENCE)
             finally:
-                gathering.dismiss(_NAME, self._peers())
+                exchange.dismiss(_NAME, self._peers())
             self._write(self._path, notes)
         else:
-            gathering.await_dismissal(_NAME, _PATIENCE)
+            exchange.await_dismissal(_NAME, _PATIENCE)
         self._written = self._position
 
     def job_fails(self, error: BaseException | None) -> None:
@@ -64,7 +64,7 @@ class Tracer:
 
     def _fetch(self, patience: float) -> list[str]:
         """Returns a note, if a log is missing."""
-        logs = self._pe.gathering().fetch(_NAME, self._peers(), patience)
+        logs = self._pe.log_exchange().fetch(_NAME, self._peers(), patience)
         self._others = list(map(unpacked, logs.values()))
         silent = set(self._peers()) - logs.keys()
         return [f"{numbered('PE', silent)} did not answer, and the timeline lacks their part."] if silent else []
