@@ -31,11 +31,11 @@ def meet(pe: PE, call: str, team: Team, kind: str, block: Callable[[Wait], None]
     door.tell(Arrive(meeting))
     for member in team.members:
         door.access(call, _COUNT, (), ((words + _ARRIVALS).on(member).region(1),), BOOKKEEPING)
-    block(_Round(call if team.handle == WORLD_HANDLE else f"{call}, on {team}", team, words, number))
+    block(_BarrierWait(call if team.handle == WORLD_HANDLE else f"{call}, on {team}", team, words, number))
     door.tell(Leave(meeting))
 
 
-class _Round(WordWait):
+class _BarrierWait(WordWait):
     def __init__(self, call: str, team: Team, words: Pointer, number: int) -> None:
         super().__init__(call, words + _ARRIVALS, 1, ACLSHMEM_CMP_GE, [number * team.size])
         self._members, self._rounds, self._number = team.members, words + _ROUNDS, number

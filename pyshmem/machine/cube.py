@@ -12,7 +12,7 @@ from pyshmem.memory.atomics import Accumulate
 from pyshmem.memory.dtypes import DataType, float16, float32, int32
 from pyshmem.memory.fractals import assign
 from pyshmem.memory.halves import narrow, widen
-from pyshmem.process.blas_threads import blas_libraries
+from pyshmem.process.blas_threads import limit_blas
 
 _SUMS = {"float16": float32, "bfloat16": float32, "float32": float32, "int8": int32}
 _FLOAT8 = ("float8_e4m3fn", "float8_e5m2")  # the 950 multiplies these too, in any pairing
@@ -73,15 +73,11 @@ def product(left: NDArray[Any], right: NDArray[Any], hf32: Hf32 | None = None) -
 
 def _blas_product(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     """A tile is multiplied on one thread: on a busy machine, waking BLAS's others costs a time slice for each."""
-    is_tile = a.size * b.shape[1] <= _MOST_FOR_ONE_THREAD
-    threaded = [(library, threads) for library in blas_libraries() if is_tile and (threads := library.num_threads) > 1]
+    restore = limit_blas(1) if a.size * b.shape[1] <= _MOST_FOR_ONE_THREAD else bool
     try:
-        for library, _ in threaded:
-            library.set_num_threads(1)
         return a @ b  # type: ignore[no-any-return]
     finally:
-        for library, threads in threaded:
-            library.set_num_threads(threads)
+        restore()
 
 
 def converted(sums: NDArray[Any], dtype: DataType, factors: NDArray[np.uint64] | None = None) -> NDArray[Any]:

@@ -40,7 +40,7 @@ class Npu:
     _last_kernel: str | None
     _main_scheduler: Scheduler
     _main_thread: Whole | None
-    _has_limited_blas: bool
+    _restore_blas: Callable[[], object] | None
 
     def __init__(self, pe: PE) -> None:
         self.pe, self._door, self.device_id, self._free, self._running = pe, pe.door, 0, {}, {}
@@ -77,9 +77,8 @@ class Npu:
         launch: Launch = Launch(name, body, kernel_type, blocks, self.chip(implied_chip))
         launch.auto_sync, launch.insert_sync, launch.arguments = auto_sync, insert_sync, arguments
         launch.matmul_cube_only = matmul_cube_only
-        if launch.cubes_per_block and not self._has_limited_blas and (world := self.pe.world) and world.n_pes > 1:
-            self._has_limited_blas = True
-            share_cpus(len(world.neighbours))
+        if launch.cubes_per_block and self._restore_blas is None and (world := self.pe.world) and world.n_pes > 1:
+            self._restore_blas = share_cpus(len(world.neighbours))
         if not (self.streams.captures and self._captures(launch, stream, kernel, tuple(keywords))):
             self.submit(launch, stream)
 
@@ -130,6 +129,8 @@ class Npu:
 
     def close(self) -> None:
         self.streams.close()
+        if self._restore_blas is not None:
+            self._restore_blas()
         if threading.get_ident() == self._main_thread:
             self._main_scheduler.close()
 

@@ -16,8 +16,11 @@ def blas_libraries() -> list[Any]:
 
 def share_cpus(n_pes: int) -> Undo:
     """Keep to one PE's share of this host."""
-    share = max(1, min(len(os.sched_getaffinity(0)), (os.cpu_count() or 1) // n_pes))
-    before = [(library, library.num_threads) for library in blas_libraries()]
-    for library, threads in before:
-        library.set_num_threads(min(threads, share))
+    return limit_blas(max(1, min(len(os.sched_getaffinity(0)), (os.cpu_count() or 1) // n_pes)))
+
+
+def limit_blas(most: int) -> Undo:
+    before = [(library, threads) for library in blas_libraries() if (threads := library.num_threads) > most]
+    for library, _ in before:
+        library.set_num_threads(most)
     return lambda: [library.set_num_threads(threads) for library, threads in before]

@@ -67,7 +67,7 @@ AMO_SET, AMO_INC, AMO_ADD, AMO_AND, AMO_OR, AMO_XOR = AMO
 _FETCH, _INCREMENT = Atomic("fetch"), Atomic("add", 1)
 
 
-class _Update(Protocol):
+class _Updating(Protocol):
     def __call__(self, target: Any, value: Any, pe: int, ctx: Ctx | None = None) -> None: ...
 
 
@@ -79,7 +79,7 @@ class _FetchLater(Protocol):
     def __call__(self, fetch: Any, target: Any, value: Any, pe: int, ctx: Ctx | None = None) -> None: ...
 
 
-def _family(operation: str, plain: str, fetching: str, verb: str) -> tuple[_Update, _Fetch, _FetchLater]:
+def _family(operation: str, plain: str, fetching: str, verb: str) -> tuple[_Updating, _Fetch, _FetchLater]:
     later = f"{fetching}_nbi"
 
     def update(target: Any, value: Any, pe: int, ctx: Ctx | None = None) -> None:

@@ -44,7 +44,7 @@ def del_lock(lock: Any) -> None:
 
 def set_lock(lock: Any) -> None:
     """Take the lock, after every PE that asked for it earlier."""
-    queue = _Queue("set_lock", lock)
+    queue = _LockQueue("set_lock", lock)
     while not queue.enter():
         queue.wait(_STATE, ACLSHMEM_CMP_EQ, "which this PE holds or awaits already")
     predecessor = queue.update(_TAIL, _HOME, "swap", queue.me + 1) - 1
@@ -57,7 +57,7 @@ def set_lock(lock: Any) -> None:
 
 def test_lock(lock: Any) -> bool:
     """Take the lock if it is free, and return False. True means that it was set already."""
-    queue = _Queue("test_lock", lock)
+    queue = _LockQueue("test_lock", lock)
     if queue.enter():
         if queue.update(_TAIL, _HOME, "compare_swap", queue.me + 1, 0) == 0:
             queue.hold()
@@ -72,7 +72,7 @@ test_lock.__test__ = False  # type: ignore[attr-defined]  # or pytest would coll
 
 def clear_lock(lock: Any) -> None:
     """Complete the default context's transfers, then release the lock."""
-    queue = _Queue("clear_lock", lock)
+    queue = _LockQueue("clear_lock", lock)
     if queue.update(_STATE, queue.me, "compare_swap", _QUEUED, _HELD) != _HELD:
         raise InvalidState(f"clear_lock releases a lock that this PE does not hold: {queue.words.allocation}")
     this_pe().door.tell(Complete(Engine.HOST))
@@ -114,7 +114,7 @@ class Lock:
         self.release()
 
 
-class _Queue:
+class _LockQueue:
     """A lock's words, as one call uses them."""
 
     def __init__(self, call: str, lock: Any) -> None:
