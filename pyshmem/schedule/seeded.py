@@ -6,6 +6,8 @@ from itertools import count
 from random import Random
 from typing import TypeVar
 
+import numpy as np
+
 from pyshmem.base.pipes import ALL, MTE2, MTE3, OWNER_OF, PipeID, S
 from pyshmem.errors import Error
 from pyshmem.events import kinds
@@ -13,7 +15,7 @@ from pyshmem.events.routes import Engine
 from pyshmem.events.terms import Among
 from pyshmem.fabric.pe import PE
 from pyshmem.machine.core import Core
-from pyshmem.memory.access import load
+from pyshmem.memory.access import run_irregular
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region, copy
@@ -24,6 +26,7 @@ _Item = TypeVar("_Item")
 _LIFETIME = 1024  # in accesses by its thread: a loop of reads may be waiting for what a transfer sets off
 _SWITCH_CHANCES = (0.03, 0.3, 0.9)  # that a core gives way before it touches global memory
 _MOST_TURNS_GIVEN = 8
+_TWO_HOPS = MTE2, MTE3  # between global buffers: it reads on the first, and writes on the second
 
 
 class _PerThread(threading.local):
@@ -45,6 +48,7 @@ class SeededSchedule:
         self._pauses = Pauses(seed, pe.number, pe.world.n_pes if pe.world else 1)
         self._thread = _PerThread(self._seed)
         self._switch_chances: dict[Core, float] = {}
+        self._stores: dict[Core, list[Region]] = {}  # what MTE3 has written since the core last drained
 
     def shuffled(self, agents: tuple[_Item, ...]) -> list[_Item]:
         return self._thread.random.sample(agents, len(agents))
@@ -73,7 +77,7 @@ class SeededSchedule:
         if not self._admits(transfer, can_wait):
             return None
         if route.blocking and not is_atomic:
-            transfer.reads = (_snapshot(event.reads[0]),)  # a blocking put frees its source
+            _read_now(transfer)  # a blocking put frees its source
         return transfer
 
     def _of_core(self, event: kinds.Access, core: Core, pipe: PipeID) -> Transfer | None:
@@ -82,20 +86,41 @@ class SeededSchedule:
         if not all(is_local) and self._thread.random.random() < self._switch_chances.get(core, 0):
             core.give_way()
         self._count_access()
-        if pipe is S and core.launch.auto_sync and (any(is_local) or self._reads_what_is_held(event)):
-            self._drain(core, ALL)  # the compiler orders the scalar pipe with the others
-        if route.engine is Engine.NONE or not event.writes:
-            return None
+        self._follow_compiler(event, core, pipe, any(is_local))
         pipes: tuple[PipeID, ...] = ()
         if route.engine is Engine.MTE:
-            pipes = (pipe,) if any(is_local) or action is not copy else (MTE2, MTE3)
+            pipes = _TWO_HOPS if pipe is MTE3 and action is copy and not any(is_local) else (pipe,)
+        if pipe is MTE3:
+            self._follow_staging(core, pipes is _TWO_HOPS)
+        if route.engine is Engine.NONE or not event.writes:
+            return None
         transfer = _transfer(event, core, pipes, is_local[-1])
         can_wait = not route.blocking and not (pipes and core.launch.insert_sync)
         return transfer if self._admits(transfer, can_wait and (action is copy or type(action) is Atomic)) else None
 
-    def _reads_what_is_held(self, event: kinds.Access) -> bool:
-        held = [region for each in self._in_flight.of(event.agent) if each.pipes for region in each.writes]
-        return any(_overlap(read, written) for read in event.reads for written in held)
+    def _follow_compiler(self, event: kinds.Access, core: Core, pipe: PipeID, uses_local_memory: bool) -> None:
+        """A flag that the compiler adds for one instruction waits for all else on that pipe too."""
+        if core.launch.insert_sync:  # the kernel before it in a SuperKernel may have left transfers
+            self._drain(core, ALL)
+        elif pipe is MTE3:
+            self._stores.setdefault(core, []).extend(event.writes)
+        elif pipe is S and core.launch.auto_sync and (uses_local_memory or self._reads_own_store(event, core)):
+            self._drain(core, ALL)
+
+    def _reads_own_store(self, event: kinds.Access, core: Core) -> bool:
+        if not any(each.pipes for each in self._in_flight.of(core)):
+            return False  # nothing would land
+        reads = event.reads or (event.writes if event.route.fetches else ())
+        return any(_overlap(read, stored) for read in reads for stored in self._stores.get(core, ()))
+
+    def _follow_staging(self, core: Core, is_staged: bool) -> None:
+        """A staged transfer holds MTE3 until MTE2 has finished, and so holds whatever MTE3 is given after it."""
+        for each in self._in_flight.of(core):
+            if each.pipes is _TWO_HOPS:
+                _read_now(each)
+                each.pipes = (MTE3,)
+        if is_staged:
+            self._drain(core, MTE2)
 
     def _admits(self, transfer: Transfer, can_wait: bool) -> bool:
         """Whether to hold a transfer. If not, what must come before it has landed."""
@@ -196,11 +221,18 @@ class SeededSchedule:
                 self._in_flight.drop(self._in_flight.of(core))
                 self._thread.latest.pop(core, None)
                 self._switch_chances.pop(core, None)
+                self._stores.pop(core, None)
+
+    def on_sub_kernel(self, event: kinds.SubKernel) -> None:
+        """The next kernel finds its local memory poisoned, which must not reach what this one is still sending."""
+        for each in self._in_flight.of(event.agent):
+            if each.reads and each.reads[0].allocation.space in OWNER_OF:
+                _read_now(each)
 
     def _lands_nothing(self, event: kinds.Event) -> None:
         """The scalar cache is not modelled here, and what an acquire follows has landed at its release."""
 
-    on_access = on_acquire = on_flush = on_sub_kernel = on_allocate = on_free = on_conflict = _lands_nothing
+    on_access = on_acquire = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
 
     def _let_others_miss(self, core: Core) -> None:
         """Give the other cores a chance to look before this one's transfers arrive."""
@@ -209,6 +241,8 @@ class SeededSchedule:
                 core.give_way()
 
     def _drain(self, core: Core, pipe: PipeID) -> None:
+        if pipe is ALL:
+            self._stores.pop(core, None)
         self._complete([each for each in self._in_flight.of(core) if each.pipes and pipe in (*each.pipes, ALL)])
 
     def _complete(self, transfers: list[Transfer]) -> None:
@@ -252,6 +286,10 @@ def _is_valid(transfer: Transfer) -> bool:
     return True
 
 
-def _snapshot(source: Region) -> Region:
-    values = load(source, False).flatten()
-    return Pointer(Allocation(values, "array", "the data of a put"), 0, source.dtype).region(values.size)
+def _read_now(transfer: Transfer) -> None:
+    """From here on it carries its data, and only its write is still to come."""
+    (source,) = transfer.reads
+    values = np.empty(source.shape, source.dtype.dtype)
+    start = Pointer(Allocation(values.reshape(-1), "array", "the data of a transfer"), 0, source.dtype)
+    transfer.reads = (start.strided(values.shape, values.strides),)
+    run_irregular(transfer.call, copy, (source,), transfer.reads)
