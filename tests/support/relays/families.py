@@ -4,6 +4,8 @@ from support.relays import launches
 from support.relays.programs import Agent, Family, Move, Primitive, copies
 
 PIPES = ("MTE2", "V", "MTE3")
+# Atomics never race, so each kind has a word of its own. Otherwise the result would depend on who comes first.
+FETCHED_WORD, ADDED_WORD, SET_WORD = 0, 1, 2
 
 
 def adds_one(target, source):
@@ -11,15 +13,15 @@ def adds_one(target, source):
 
 
 def copies_a_word(target, source):
-    target[0] = source[0]
+    target[0] = source[FETCHED_WORD]
 
 
 def counts(target, source):
-    target[0] += 1
+    target[ADDED_WORD] += 1
 
 
 def sets_a_word(target, source):
-    target[0] = 0x40400000
+    target[SET_WORD] = 0x40400000
 
 
 def copies_and_counts(target, source):
@@ -82,13 +84,13 @@ def nbi(engine, verb):
     return Move(text, *operands, "MTE3" if engine == "MTE" else "S", engine)
 
 
-def atomic(engine, name, value, effect):
-    text = f"device.aclshmemx_{engine.lower()}_atomic_{name}({{dst}}, {value}, {{pe}})"
+def atomic(engine, name, word, value, effect):
+    text = f"device.aclshmemx_{engine.lower()}_atomic_{name}({{dst}}[{word}:], {value}, {{pe}})"
     return Move(text, "far", "", "MTE3" if engine == "MTE" else "S", engine, effect)
 
 
 def one_word(value):
-    return Move(f"device.aclshmem_int32_p({{dst}}, {value}, 0)", "near", "near", effect=copies_a_word)
+    return Move(f"gm({{dst}}).set_value(0, {value})", "near", "near", effect=copies_a_word)
 
 
 MTE_MOVES = {
@@ -96,13 +98,13 @@ MTE_MOVES = {
     "put_nbi from UB": Move("device.aclshmem_int32_put_nbi({dst}, {src}, SIZE, {pe})", "far", "ub", "MTE3", "MTE"),
     "put_nbi": Move("device.aclshmem_int32_put_nbi({dst}, {src}, SIZE, {pe})", "far", "near", "MTE3", "MTE"),
     "mte_get_nbi": nbi("MTE", "get"),
-    "mte_atomic_add": atomic("MTE", "add", 1, counts),
+    "mte_atomic_add": atomic("MTE", "add", ADDED_WORD, 1, counts),
 }
 ENGINE_MOVES = {
     "mte_put_nbi": nbi("MTE", "put"),
-    "mte_atomic_set": atomic("MTE", "set", 0x40400000, sets_a_word),
+    "mte_atomic_set": atomic("MTE", "set", SET_WORD, 0x40400000, sets_a_word),
     **{f"{engine} {verb}_nbi": nbi(engine, verb) for engine in ("SDMA", "ROCE", "UDMA") for verb in ("put", "get")},
-    **{f"{engine} atomic_add": atomic(engine, "add", 1, counts) for engine in ("ROCE", "UDMA")},
+    **{f"{engine} atomic_add": atomic(engine, "add", ADDED_WORD, 1, counts) for engine in ("ROCE", "UDMA")},
     "blocking put": Move("device.aclshmem_int32_put({dst}, {src}, SIZE, {pe})", "far", "near", "MTE2"),
     "blocking get": Move("device.aclshmem_int32_get({dst}, {src}, SIZE, {pe})", "near", "far", "MTE2"),
 }
@@ -113,7 +115,7 @@ COPIES = {
 }
 SCALAR_MOVES = {
     "load from UB": Move("gm({dst}).set_value(0, {src}.get_value(0))", "near", "ub", effect=copies_a_word),
-    "load": Move("gm({dst}).set_value(0, gm({src}).get_value(0))", "near", "near", effect=copies_a_word),
+    "load": one_word("gm({src}).get_value(0)"),
     "g": one_word("device.aclshmem_int32_g({src}, 0)"),
     "atomic_fetch": one_word("device.aclshmem_int32_atomic_fetch({src}, 0)"),
 }
@@ -318,9 +320,9 @@ PYPTO = Family(
             for meeting in ("syncthreads", "block", "partition", "coalesced")
         },
         "threadfence_block": in_threads(
-            "last_thread_counts[SIZE](DST, SRC, address(np.zeros(SIZE, np.int32)))", copies_and_counts
+            f"last_thread_counts[SIZE](DST, SRC, {ADDED_WORD}, address(np.zeros(SIZE, np.int32)))", copies_and_counts
         ),
-        "SIMT atomic_add": in_threads("add_atomically[1](DST)", counts),
+        "SIMT atomic_add": in_threads(f"add_atomically[1](DST, {ADDED_WORD})", counts),
         "SIMT put": in_threads("put_as_a_block[64](DST, SRC)"),
         "SIMT get": in_threads("get_as_a_warp[32](DST, SRC)"),
     },
@@ -410,7 +412,7 @@ def one_context(context):
         f"put_nbi on {context}": move("put_nbi", "{dst}, {src}", "far", "near"),
         f"get_nbi on {context}": move("get_nbi", "{dst}, {src}", "near", "far"),
         f"get on {context}": move("get", "{dst}, {src}", "near", "far", ""),
-        f"atomic_inc on {context}": move("atomic_inc", "{dst}[:1]", "far", "", effect=counts),
+        f"atomic_inc on {context}": move("atomic_inc", f"{{dst}}[{ADDED_WORD}:][:1]", "far", "", effect=counts),
         f"atomic_fetch_nbi on {context}": move(
             "atomic_fetch_nbi", "{dst}[:1], {src}[:1]", "near", "far", effect=copies_a_word
         ),

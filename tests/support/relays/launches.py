@@ -2,13 +2,14 @@
 
 from functools import cache
 
+from support.relays.programs import SIZE, TILES, Agent
+from support.relays.vocabulary import TILE, TILES_AT
+from support.small_kernels import ub
+
 import pyshmem as shmem
 from pyshmem.device import asc, sk
 from pyshmem.device import pypto as pl
 from pyshmem.errors import DataRace
-from support.relays.programs import SIZE, TILES, Agent
-from support.relays.vocabulary import TILE, TILES_AT
-from support.small_kernels import ub
 
 
 @cache

@@ -6,6 +6,7 @@ result: that of doing its moves one after another, which `modelled` does in NumP
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -139,10 +140,10 @@ def listing(steps):
 
 
 def relay(family, featured, random):
-    """A program with more synchronisation than it needs. `featured` comes right after a late transfer."""
+    """A program with more synchronisation than it needs. `featured` is beside a late transfer."""
     while True:
         moves = _moves(family, featured, random)
-        gaps = [Gap(*pair, number) for number, pair in enumerate(zip(moves, moves[1:], strict=False))]
+        gaps = [Gap(*pair, number) for number, pair in enumerate(pairwise(moves))]
         if place := [gap for gap in gaps if _features(family, featured, gap)]:
             break
     steps = [_move_step(family, moves[0])]
@@ -168,21 +169,21 @@ def weakened(steps, kept, random, is_clean):
     if borders := [at for at in range(len(steps) - 1) if steps[at].is_move != steps[at + 1].is_move]:
         at = random.choice(borders)
         swapped = [*steps[:at], steps[at + 1], steps[at], *steps[at + 2 :]]
-        if is_clean(swapped) and kept not in (steps[at].name, steps[at + 1].name):
+        if is_clean(swapped):
             steps = swapped
     return steps
 
 
 def _features(family, name, gap):
-    if name in family.moves:
-        return gap.earlier.move is family.moves[name] if family.moves[name].late else _follows(family, name, gap)
+    """Whether the gap shows `name` at work: the later move goes wrong if it overtakes the earlier one."""
+    earlier, later = gap.earlier, gap.later
+    if not gap.late or (earlier.target != later.source and earlier.source != later.target):
+        return False
+    if move := family.moves.get(name):
+        return move is earlier.move or move is later.move
     if name in family.handovers:
-        return gap.late and gap.giver != gap.taker and family.handovers[name].fits(gap)
-    return gap.late and family.completions[name].fits(gap)
-
-
-def _follows(family, name, gap):
-    return gap.late and gap.later.move is family.moves[name]
+        return gap.giver != gap.taker and family.handovers[name].fits(gap)
+    return family.completions[name].fits(gap)
 
 
 def _moves(family, featured, random):

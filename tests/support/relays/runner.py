@@ -3,18 +3,19 @@
 from collections import Counter
 
 import numpy as np
-from mpi4py import MPI
+from support.relays import vocabulary
+from support.relays.programs import MOST_GAPS, SIZE, initial, listing, modelled
 
 import pyshmem as shmem
 from pyshmem import host
 from pyshmem.errors import DataRace
 from pyshmem.session import this_session
-from support.relays import vocabulary
-from support.relays.programs import MOST_GAPS, SIZE, initial, listing, modelled
 
 
 class Runner:
     def __init__(self, family):
+        from mpi4py import MPI  # importing it starts MPI, which only the PEs may do
+
         self.verdicts = Counter()
         self._family, self._comm, self._initial = family, MPI.COMM_WORLD, initial(shmem.my_pe())
         self._slots, self._words = shmem.array(self._initial), shmem.zeros((MOST_GAPS, SIZE), np.int32)

@@ -1,13 +1,13 @@
 """The names that the lines of a relay can use: the public modules, and helpers for what takes more than a line."""
 
 import numpy as np
+from support.relays.programs import SIZE
+from support.small_kernels import gm, ub
 
 import pyshmem as shmem
 from pyshmem import device, host
 from pyshmem.device import asc, blaze, simt
 from pyshmem.device import pypto as pl
-from support.relays.programs import SIZE
-from support.small_kernels import gm, ub
 
 __all__ = ["asc", "device", "gm", "host", "np", "pl", "shmem"]
 
@@ -173,17 +173,17 @@ def copy_and_count(target, source, meeting):
 
 
 @threads
-def last_thread_counts(target, source, arrived):
+def last_thread_counts(target, source, word, arrived):
     me = pl.simt.thread_idx().x
     target[me] = source[me]
     pl.simt.threadfence_block()
     if pl.simt.atomic_add(arrived[0], 1) == SIZE - 1:
-        target[0] += 1
+        target[word] += 1
 
 
 @threads
-def add_atomically(target):
-    pl.simt.atomic_add(target[0], 1)
+def add_atomically(target, word):
+    pl.simt.atomic_add(target[word], 1)
 
 
 @threads
