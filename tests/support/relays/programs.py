@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 SIZE = 256  # words in a slot: one 16 x 16 matrix
-MOST_GAPS, SHARED_SLOTS, TILES = 8, 3, 2
+MOST_GAPS, SHARED_SLOTS, TILES = 12, 3, 2
 CONSTANT = SHARED_SLOTS  # a slot that nothing writes. Each gap has the two after it for a signal's payload
 SLOTS = CONSTANT + 1 + 2 * MOST_GAPS
+_MOST_OPENINGS = 20_000
 
 
 class Agent(NamedTuple):
@@ -141,14 +142,14 @@ def listing(steps):
 
 def relay(family, featured, random):
     """A program with more synchronisation than it needs. `featured` is beside a late transfer."""
-    while True:
-        moves = _moves(family, featured, random)
-        gaps = [Gap(*pair, number) for number, pair in enumerate(pairwise(moves))]
-        if place := [gap for gap in gaps if _features(family, featured, gap)]:
-            break
+    moves = _opening(family, featured, random)
+    earlier, later = moves[-2:]
+    _extend(family, moves, random.randint(0, 2), random)
+    _store_tiles(family, moves, earlier, random)
     steps = [_move_step(family, moves[0])]
-    for gap in gaps:
-        wanted = featured if gap is place[0] else None
+    for number, pair in enumerate(pairwise(moves)):
+        gap = Gap(*pair, number)
+        wanted = featured if gap.later is later else None
         steps += _primitive_step(family, family.completions, wanted, gap, random)
         steps.append(Step("settle", [([gap.giver], family.settle)]))
         if gap.giver != gap.taker:
@@ -177,35 +178,55 @@ def weakened(steps, kept, random, is_clean):
 def _features(family, name, gap):
     """Whether the gap shows `name` at work: the later move goes wrong if it overtakes the earlier one."""
     earlier, later = gap.earlier, gap.later
-    if not gap.late or (earlier.target != later.source and earlier.source != later.target):
+    overwrites = earlier.target == later.target and gap.first == gap.second == "MTE2"  # two loads clash only so
+    if not (earlier.target == later.source or earlier.source == later.target or overwrites):
         return False
-    if move := family.moves.get(name):
-        return move is earlier.move or move is later.move
+    if name in family.moves:
+        return True
     if name in family.handovers:
         return gap.giver != gap.taker and family.handovers[name].fits(gap)
     return family.completions[name].fits(gap)
 
 
-def _moves(family, featured, random):
-    """Most moves read what an earlier one wrote. The others overwrite its operands, or have nothing to do with it."""
+def _opening(family, featured, random):
+    """Moves whose last two have `featured` among or between them."""
     kinds = list(family.moves.values())
     late = [move for move in kinds if move.late]
-    kinds += [family.moves[featured]] * len(kinds) if featured in family.moves else []
-    moves = []
-    for _ in range(random.randint(2, 4)):
-        while not (placed := _placed(family, random.choice(random.choice([kinds, late])), moves, random)):
-            pass
-        moves.append(placed)
-    stores = [move for move in kinds if (move.target, move.source) == ("near", "ub")]
-    for tile in dict.fromkeys(each.target for each in moves if each.target.owner):  # so that the result shows it
+    earlier, later = late, kinds
+    if move := family.moves.get(featured):
+        earlier, later = ([move], kinds) if move.late else (late, [move])
+    for _ in range(_MOST_OPENINGS):
+        moves = []
+        _extend(family, moves, random.randint(0, 2), random)
+        if first := _placed(family, random.choice(earlier), moves, random):
+            for kind in random.sample(later, len(later)):
+                second = _placed(family, kind, [*moves, first], random)
+                if second and _features(family, featured, Gap(first, second, 0)):
+                    return [*moves, first, second]
+    raise AssertionError(f"no two moves have a use for {featured}")
+
+
+def _extend(family, moves, count, random):
+    kinds, wanted = list(family.moves.values()), len(moves) + count
+    late = [move for move in kinds if move.late]
+    while len(moves) < wanted:
+        if placed := _placed(family, random.choice(random.choice([kinds, late])), moves, random):
+            moves.append(placed)
+
+
+def _store_tiles(family, moves, featured, random):
+    """Only global memory is compared, so each tile that no move reads goes there, but never just after `featured`."""
+    stores = [move for move in family.moves.values() if (move.target, move.source) == ("near", "ub")]
+    for tile in dict.fromkeys(each.target for each in moves if each.target.owner):
         store = Placed(stores[0], tile.owner, Slot(tile.pe, random.randrange(SHARED_SLOTS)), tile, tile.pe)
         last = max(at for at, each in enumerate(moves) if each.agent.stage == tile.owner.stage)
-        if not any(each.source == tile for each in moves):
+        if moves[last] is not featured and not any(each.source == tile for each in moves):
             moves.insert(last + 1, store)
     return moves
 
 
 def _placed(family, move, moves, random):
+    """Most moves read what an earlier one wrote. The others overwrite its operands, or have nothing to do with it."""
     agents = [agent for agent in family.agents if agent.unit[0] in move.units]
     agent = moves[-1].agent if moves and random.random() < 0.4 else random.choice(agents)
     if agent not in agents or (moves and agent.stage < moves[-1].agent.stage):
