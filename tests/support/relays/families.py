@@ -6,10 +6,15 @@ from support.relays.programs import Agent, Family, Move, Primitive, copies
 PIPES = ("MTE2", "V", "MTE3")
 # Atomics never race, so each kind has a word of its own. Otherwise the result would depend on who comes first.
 FETCHED_WORD, ADDED_WORD, SET_WORD = 0, 1, 2
+THREE = 0x40400000  # as float32, so that a product with the identity copies it
 
 
 def adds_one(target, source):
     target[:] = source + 1
+
+
+def fills(target, source):
+    target[:] = THREE
 
 
 def copies_a_word(target, source):
@@ -21,7 +26,7 @@ def counts(target, source):
 
 
 def sets_a_word(target, source):
-    target[SET_WORD] = 0x40400000
+    target[SET_WORD] = THREE
 
 
 def copies_and_counts(target, source):
@@ -102,7 +107,7 @@ MTE_MOVES = {
 }
 ENGINE_MOVES = {
     "mte_put_nbi": nbi("MTE", "put"),
-    "mte_atomic_set": atomic("MTE", "set", SET_WORD, 0x40400000, sets_a_word),
+    "mte_atomic_set": atomic("MTE", "set", SET_WORD, THREE, sets_a_word),
     **{f"{engine} {verb}_nbi": nbi(engine, verb) for engine in ("SDMA", "ROCE", "UDMA") for verb in ("put", "get")},
     **{f"{engine} atomic_add": atomic(engine, "add", ADDED_WORD, 1, counts) for engine in ("ROCE", "UDMA")},
     "blocking put": Move("device.aclshmem_int32_put({dst}, {src}, SIZE, {pe})", "far", "near", "MTE2"),
@@ -112,6 +117,7 @@ COPIES = {
     "copy out": Move("asc.data_copy(gm({dst}), {src}, SIZE)", "near", "ub", "MTE3"),
     "copy in": Move("asc.data_copy({dst}, gm({src}), SIZE)", "ub", "near", "MTE2"),
     "adds": Move("asc.adds({dst}, {src}, 1, SIZE)", "ub", "ub", "V", effect=adds_one),
+    "duplicate": Move(f"asc.duplicate({{dst}}, {THREE}, SIZE)", "ub", "", "V", effect=fills),
 }
 SCALAR_MOVES = {
     "load from UB": Move("gm({dst}).set_value(0, {src}.get_value(0))", "near", "ub", effect=copies_a_word),
