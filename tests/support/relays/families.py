@@ -438,6 +438,18 @@ def numpy_waits():
                 yield name, f"while shmem.{name}({{word}}[:1], '>=', {value}) {failure}: pass"
 
 
+def sent_to_the_taker(context):
+    """Only then can a fence stand in for a quiet."""
+    return lambda gap: gap.late == context and gap.earlier.target == gap.later.source and gap.earlier.pe == gap.taker.pe
+
+
+def fenced_signals():
+    for context, fence in (("None", "shmem.fence()"), ("ctx", "ctx.fence()")):
+        for call, value in (("atomic_set", 1), ("atomic_add", 1), ("atomic_swap", 1), ("put", "np.ones(1, np.int32)")):
+            send = f"{fence}; shmem.{call}({{word}}[:1], {value}, {{to}}, ctx={context})"
+            yield f"{fence} and {call}", signalled(send, NUMPY_WAIT, sent_to_the_taker(context))
+
+
 def under_a_lock(take, give):
     return signalled(
         f"({take})(); shmem.put({{word}}[:2], np.ones(2, np.int32), {{to}}); ({give})()",
@@ -496,6 +508,7 @@ NUMPY_API = Family(
                 "comm.sendrecv(0, 1 - shmem.my_pe()); shmem.declare_barrier()",
             )
         },
+        **dict(fenced_signals()),
         "a put of one word": signalled("shmem.put({word}[:1], np.ones(1, np.int32), {to})", NUMPY_WAIT, always),
         **{
             name: signalled(
