@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 _C_TYPES = {"int": ("long long", "longlong"), "bool": ("bint", "bint"), "float": ("double", "double")}
-_BUILTINS = {"str", "bytes", "bytearray", "list", "dict", "tuple", "set", "frozenset"}
+_BUILTINS = {"str", "bytes", "bytearray", "list", "dict", "tuple", "set", "frozenset", "slice"}
 _CLOSURES = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)
 
 
@@ -61,6 +61,7 @@ class Module:
             if name in re.findall(r"\w+", declarations)
         ]
         self._retype()
+        self._keep_signatures()
         for node, text in sorted(self._edits, key=lambda edit: (edit[0].lineno, edit[0].col_offset), reverse=True):
             first, last = node.lineno - 1, (node.end_lineno or 0) - 1
             line = self._lines[first][: node.col_offset] + text.encode() + self._lines[last][node.end_col_offset :]
@@ -142,6 +143,20 @@ class Module:
             annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
             if annotation is not None and id(node) not in replaced and "ClassVar" not in _text(annotation):
                 self._edits.append((annotation, self._type(annotation)[1]))
+
+    def _keep_signatures(self) -> None:
+        """Let `help` and `inspect` show what Cython's own signatures lose, in the classes of `__all__`."""
+        exported = "".join(_text(node) for node in self._tree.body if _text(node).startswith("__all__"))
+        for node in (node for node in self._classes if repr(node.name) in exported):
+            for method in (part for part in node.body if isinstance(part, ast.FunctionDef)):
+                defaults = method.args.defaults
+                if method.name == "__init__" and (doc := ast.get_docstring(node)):
+                    words = [one.arg for one in method.args.args[1:]]
+                    for at, default in enumerate(defaults, len(words) - len(defaults)):
+                        words[at] += f"={_text(default)}"
+                    self._edits.append((node.body[0], repr(f"{node.name}({', '.join(words)})\n--\n\n{doc}")))
+                elif any(isinstance(default, ast.Attribute) for default in defaults):  # such as an enum's member
+                    self._lines[method.lineno - 2] += b"    @cython.binding(True)"  # on the blank line above
 
     def _type(self, annotation: ast.expr | None) -> tuple[str, str]:
         """As a .pxd file spells it, and as an annotation does."""

@@ -5,37 +5,37 @@ from typing import TYPE_CHECKING
 from pyshmem.base.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from pyshmem.device._instructions.atomic_mode import *
+    from pyshmem.device._instructions.core_sync import *
+    from pyshmem.device._instructions.early_start import *
+    from pyshmem.device._instructions.mmad import *
+    from pyshmem.device._instructions.printf import *
+    from pyshmem.device._values.enums import *
+    from pyshmem.device._values.positions import *
+    from pyshmem.device._values.scalars import *
+    from pyshmem.device._values.shapes import *
+    from pyshmem.device._values.structs import *
+    from pyshmem.device._values.tensors import *
     from pyshmem.device.asc import adv as adv
     from pyshmem.device.asc._allocators import *
-    from pyshmem.device.asc._atomics import *
-    from pyshmem.device.asc._copy.blocks import *
-    from pyshmem.device.asc._copy.padded import *
+    from pyshmem.device.asc._copy.data_copy import *
     from pyshmem.device.asc._copy.params import *
-    from pyshmem.device.asc._core_sync import *
     from pyshmem.device.asc._cube.conversions import *
     from pyshmem.device.asc._cube.loads import *
-    from pyshmem.device.asc._cube.multiply import *
     from pyshmem.device.asc._cube.results import *
     from pyshmem.device.asc._cube.unmodelled import *
-    from pyshmem.device.asc._early_start import *
-    from pyshmem.device.asc._enums import *
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._language import *
     from pyshmem.device.asc._namespaces import *
     from pyshmem.device.asc._option_groups import *
     from pyshmem.device.asc._pipe import *
-    from pyshmem.device.asc._positions import *
     from pyshmem.device.asc._printing import *
     from pyshmem.device.asc._queues import *
     from pyshmem.device.asc._registers import *
     from pyshmem.device.asc._scalar_instructions import *
-    from pyshmem.device.asc._scalars import *
-    from pyshmem.device.asc._shapes import *
-    from pyshmem.device.asc._struct import *
     from pyshmem.device.asc._sync import *
     from pyshmem.device.asc._system import *
     from pyshmem.device.asc._tensor_lists import *
-    from pyshmem.device.asc._tensors import *
     from pyshmem.device.asc._types import *
     from pyshmem.device.asc._vector.arithmetic import *
     from pyshmem.device.asc._vector.casts import *
@@ -51,22 +51,21 @@ else:
         __name__,
         [
             "._jit",
-            "._scalars",
-            "._positions",
+            ".._values.scalars",
+            ".._values.positions",
             "._system",
-            "._tensors",
+            ".._values.tensors",
             "._queues",
             "._pipe",
             "._types",
             "._sync",
             "._copy.params",
-            "._copy.blocks",
-            "._copy.padded",
-            "._atomics",
-            "._core_sync",
+            "._copy.data_copy",
+            ".._instructions.atomic_mode",
+            ".._instructions.core_sync",
             "._language",
-            "._enums",
-            "._shapes",
+            ".._values.enums",
+            ".._values.shapes",
             "._vector.arithmetic",
             "._vector.params",
             "._vector.casts",
@@ -76,19 +75,20 @@ else:
             "._vector.lanes",
             "._vector.transposes",
             "._vector.sorting",
-            "._struct",
+            ".._values.structs",
             "._allocators",
             "._registers",
             "._scalar_instructions",
+            ".._instructions.printf",
             "._printing",
             "._tensor_lists",
             "._option_groups",
             "._cube.conversions",
             "._cube.loads",
-            "._cube.multiply",
+            ".._instructions.mmad",
             "._cube.results",
             "._cube.unmodelled",
             "._namespaces",
-            "._early_start",
+            ".._instructions.early_start",
         ],
     )

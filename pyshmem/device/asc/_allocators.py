@@ -5,13 +5,13 @@ from math import prod
 from types import FrameType
 from typing import Any
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT32_MAX, member, whole_number
+from pyshmem.device._values.positions import MEMORY_AT, Hardware, TPosition
+from pyshmem.device._values.scalars import runtime_int32
+from pyshmem.device._values.shapes import dims_of
+from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._language import Unrolled
 from pyshmem.device.asc._pipe import Arena, CoreMemory
-from pyshmem.device.asc._positions import MEMORY_AT, Hardware, TPosition, member
-from pyshmem.device.asc._scalars import runtime_int32
-from pyshmem.device.asc._shapes import dims_of
-from pyshmem.device.asc._tensors import LocalTensor
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core
 from pyshmem.memory.allocations import Allocation, DataType

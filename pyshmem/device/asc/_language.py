@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn, SupportsIndex
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.device._scalars import Range, is_runtime, number, scalar_type
+from pyshmem.device._values.scalars import Range, is_runtime, number, scalar_type
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, OutOfBounds, WrongType
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import Core, running_core

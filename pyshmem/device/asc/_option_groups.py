@@ -3,7 +3,7 @@
 from dataclasses import make_dataclass
 from typing import Any
 
-from pyshmem.device.asc._options import CODEGEN_OPTIONS, COMPILE_OPTIONS
+from pyshmem.device._jit.options import CODEGEN_OPTIONS, COMPILE_OPTIONS
 
 __all__ = ["CodegenOptions", "CompileOptions", "LaunchOptions"]
 

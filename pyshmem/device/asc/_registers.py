@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.device.asc._atomics import set_atomic_none
-from pyshmem.device.asc._enums import AtomicDtype, AtomicOp
-from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._scalars import number
-from pyshmem.device.asc._tensors import BLOCK, GlobalTensor, global_tensor
+from pyshmem.base.arguments import UINT32_MAX, member, whole_number
+from pyshmem.device._instructions.atomic_mode import set_atomic_none
+from pyshmem.device._values.enums import AtomicDtype, AtomicOp
+from pyshmem.device._values.scalars import number
+from pyshmem.device._values.tensors import BLOCK, GlobalTensor, global_tensor
+from pyshmem.device.asc._vector.lanes import MaskRegister
 from pyshmem.errors import KernelError, NotModelled
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.location.frames import user_site
@@ -112,11 +112,8 @@ def set_store_atomic_config(atomic_type: AtomicDtype, atomic_op: AtomicOp) -> No
 
 def init_soc_state() -> None:
     """Put the atomic mode and the vector mask back as a kernel finds them."""
-    from pyshmem.device import asc
-
     set_atomic_none()
-    asc.set_mask_norm()
-    asc.reset_mask()
+    running_core().state(MaskRegister).reset()
 
 
 def trap() -> None:

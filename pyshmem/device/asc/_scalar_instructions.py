@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT64_MAX, whole_number
-from pyshmem.device.asc._enums import RoundMode
-from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._scalars import number
-from pyshmem.device.asc._tensors import as_element
-from pyshmem.device.asc._vector.rounding import TO_WHOLE
+from pyshmem.base.arguments import UINT64_MAX, member, whole_number
+from pyshmem.device._values.enums import RoundMode
+from pyshmem.device._values.rounding import TO_WHOLE
+from pyshmem.device._values.scalars import number
+from pyshmem.device._values.tensors import as_element
 from pyshmem.errors import InvalidArgument
 from pyshmem.memory.allocations import DataType
 from pyshmem.memory.dtypes import float16, float32, int32, int64

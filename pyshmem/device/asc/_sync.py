@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from pyshmem.base.arguments import member
 from pyshmem.base.pipes import PipeID
-from pyshmem.device.asc._pipe import pipes_of
-from pyshmem.device.asc._positions import HardEvent, member
-from pyshmem.device.asc._tensors import GlobalTensor, Tensor
+from pyshmem.device._values.positions import HardEvent, pipes_of
+from pyshmem.device._values.tensors import GlobalTensor, Tensor
 from pyshmem.errors import WrongType
 from pyshmem.events.kinds import Drain, Flush
 from pyshmem.machine.core import running_core
@@ -32,7 +32,7 @@ def pipe_barrier(pipe: PipeID) -> None:
 
 def data_sync_barrier(arg0: Any) -> None:
     """Complete the scalar unit's earlier accesses to the memory that a `MemDsbT` names."""
-    from pyshmem.device.asc._enums import MemDsbT
+    from pyshmem.device._values.enums import MemDsbT
 
     core = running_core()
     if member(MemDsbT, arg0, "data_sync_barrier's argument") is not MemDsbT.DDR:  # no pipe waits for its stores to that
@@ -41,7 +41,7 @@ def data_sync_barrier(arg0: Any) -> None:
 
 def data_cache_clean_and_invalid(entire_type: Any, dst: Any = None, dcci_dst: Any = None) -> None:
     """Write back and drop the scalar cache's line that holds `dst`, or all its lines. Memory here stays coherent."""
-    from pyshmem.device.asc._enums import CacheLine, DcciDst
+    from pyshmem.device._values.enums import CacheLine, DcciDst
 
     call = "data_cache_clean_and_invalid"
     if isinstance(dcci_dst, Tensor):  # pyasc documents both orders

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pyshmem.base.pipes import CUBE, VECTOR
-from pyshmem.device.asc._scalars import runtime_int32
+from pyshmem.device._values.scalars import runtime_int32
 from pyshmem.machine.core import running_core
 
 __all__ = [

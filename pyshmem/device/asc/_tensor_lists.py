@@ -12,9 +12,9 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.pipes import S
-from pyshmem.device.asc._scalars import number
-from pyshmem.device.asc._shapes import MOST_DIMS
-from pyshmem.device.asc._tensors import GlobalTensor
+from pyshmem.device._values.scalars import number
+from pyshmem.device._values.shapes import MOST_DIMS
+from pyshmem.device._values.tensors import GlobalTensor
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.heap import find_symmetric
 from pyshmem.fabric.pointers import as_pointer

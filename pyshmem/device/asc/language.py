@@ -4,10 +4,11 @@ import sys
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from pyshmem.device import asc
-from pyshmem.device.asc import _language, _struct, _types
+from pyshmem.device._values.structs import BaseField
+from pyshmem.device.asc import _language, _types
 from pyshmem.memory.dtypes import int8
 
+_ASC: Any = sys.modules[__package__]  # names are looked up there only when a program asks for them
 _TREE = {
     "core": "aipp_types array constexpr dtype enums ir_value memory_allocator ops properties range struct tensor "
     "types utils",
@@ -23,7 +24,7 @@ _ONLY_HERE = {
     "KnownTypes": SimpleNamespace(**_DTYPES, bool_=int8),
     "bool_": int8,
     "Array": _language.Array,
-    "BaseField": _struct.BaseField,
+    "BaseField": BaseField,
     **dict.fromkeys(["Numeric", "PlainValue", "RuntimeNumeric"], int | float),
     "RuntimeInt": int,
     "RuntimeFloat": float,
@@ -36,17 +37,17 @@ fwk: Any
 __path__: list[str] = []
 
 
-def _find(name: str, first: Any = asc) -> Any:
+def _find(name: str, first: Any = _ASC) -> Any:
     if name in _ONLY_HERE:
         return _ONLY_HERE[name]
     if name.startswith("_") and name != "__all__":
         raise AttributeError(name)
-    return getattr(first if hasattr(first, name) else asc, name)
+    return getattr(first if hasattr(first, name) else _ASC, name)
 
 
 def _add_module(parent: ModuleType, name: str, is_adv: bool) -> ModuleType:
     module = ModuleType(f"{parent.__name__}.{name}")
-    vars(module).update(__path__=[], __getattr__=lambda wanted: _find(wanted, asc.adv if is_adv else asc))
+    vars(module).update(__path__=[], __getattr__=lambda wanted: _find(wanted, _ASC.adv if is_adv else _ASC))
     sys.modules[module.__name__] = module
     if name not in _HIDDEN_BY_A_CALL:
         setattr(parent, name, module)

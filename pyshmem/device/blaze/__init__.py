@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pyshmem.device.blaze._copies import *
     from pyshmem.device.blaze._epilogues import *
     from pyshmem.device.blaze._fixpipe import *
+    from pyshmem.device.blaze._gemm_universal import *
     from pyshmem.device.blaze._kernels import *
     from pyshmem.device.blaze._matmul import *
     from pyshmem.device.blaze._mix_kernels import *
@@ -33,6 +34,7 @@ else:
             "._epilogues",
             "._kernels",
             "._mix_kernels",
+            "._gemm_universal",
             "._tiling",
             "._matmul",
         ],

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT12_MAX, true_or_false, whole_number
 from pyshmem.base.pipes import FIX
-from pyshmem.device.asc._atomics import AtomicMode, set_atomic_add
-from pyshmem.device.asc._cube.multiply import set_hf32_mode
-from pyshmem.device.asc._positions import PIPES_OF_EVENT, HardEvent
+from pyshmem.device._instructions.atomic_mode import AtomicMode, set_atomic_add
+from pyshmem.device._instructions.mmad import set_hf32_mode
+from pyshmem.device._values.positions import PIPES_OF_EVENT, HardEvent
 from pyshmem.device.blaze import _copies as copies
 from pyshmem.device.blaze._buffers import Buffers
 from pyshmem.device.blaze._copies import copy

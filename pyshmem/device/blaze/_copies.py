@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, PipeID
-from pyshmem.device.asc._atomics import AtomicMode
+from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.device.blaze._fixpipe import FLOATS, FixpipeParams, fixpipe
 from pyshmem.device.blaze._tensors import (
     LayoutPattern,

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import FIX
-from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import unit_flag_of, wrong_params
+from pyshmem.device._instructions.atomic_mode import AtomicMode
+from pyshmem.device._instructions.cube_operands import unit_flag_of, wrong_params
 from pyshmem.device.blaze._tensors import (
     NDExtLayoutPtn,
     Tensor,

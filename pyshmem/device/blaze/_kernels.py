@@ -10,10 +10,8 @@ from typing import Any, ClassVar
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.chips import DEFAULT_950
 from pyshmem.base.pipes import CUBE, KernelType
-from pyshmem.device.asc._jit import blocks_and_stream
-from pyshmem.device.blaze import _policies as policies
+from pyshmem.device._jit.kernels import blocks_and_stream
 from pyshmem.device.blaze._block_mmad import BlockMmad
-from pyshmem.device.blaze._epilogues import BlockEpilogueEmpty
 from pyshmem.device.blaze._shapes import BlockCoord, BlockShape, ProblemShape, checked
 from pyshmem.device.blaze._templates import Template, name_of
 from pyshmem.device.blaze._tensors import FrameLayout, NDExtLayoutPtn, Tensor, frame_bytes, make_tensor, typed
@@ -24,11 +22,10 @@ from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import DataType, uint64
 from pyshmem.session import this_npu
 
-__all__ = ["Kernel", "MatmulKernel", "GemmUniversal"]
+__all__ = ["Kernel", "MatmulKernel"]
 __tracebackhide__ = True
 
 BASE_K_BYTES = 128  # what L0 holds of each row, when tiles are 256 wide
-_SPECIALISATIONS: dict[type, type] = {}  # by schedule type
 
 
 class Kernel(Template):
@@ -192,71 +189,6 @@ class MatmulKernel(Kernel):
                 operands = Operands(block_mmad, self._problem(params), params.mmad_params)
                 for coord, shape in self._tiles(params):
                     operands.multiply(coord, shape, operands.c(coord, shape), add=coord.k > 0)
-
-
-class GemmUniversal(Kernel):
-    """`GemmUniversal[ProblemShape, BlockMmad, BlockEpilogue, BlockScheduler]` is the kernel for the policy's tag.
-
-    `class Mine(GemmUniversal, schedule=MyTag)` is chosen for policies whose ScheduleType is exactly `MyTag`.
-    """
-
-    PARAMETERS = ("ProblemShape", "BlockMmad", "BlockEpilogue", "BlockScheduler")
-    BlockEpilogue: ClassVar[Any]
-
-    @dataclass
-    class Params:
-        problem_shape: Any = None
-        mmad_params: Any = None
-        epilogue_params: Any = None
-        sch_params: Any = None
-        l1_params: Any = None
-
-    def __init_subclass__(cls, schedule: type | tuple[type, ...] = (), **keywords: Any) -> None:
-        super().__init_subclass__(**keywords)
-        for tag in schedule if isinstance(schedule, tuple) else (schedule,):
-            if not isinstance(tag, type):
-                raise WrongType(f"a schedule type is a class, not {tag!r}")
-            _SPECIALISATIONS[tag] = cls
-
-    @classmethod
-    def _specialise(cls, values: dict[str, Any]) -> type:
-        super()._specialise(values)
-        if cls is not GemmUniversal:
-            return cls
-        import pyshmem.device.blaze._mix_kernels  # noqa: F401 (it specialises this class)
-
-        policy = values["BlockMmad"].DispatchPolicy
-        tag = policy.ScheduleType
-        if tag not in _SPECIALISATIONS:
-            raise WrongType(
-                f"no GemmUniversal is specialised for {tag.__name__}, the ScheduleType of {policy.__name__}; "
-                f"there are ones for {', '.join(map(name_of, _SPECIALISATIONS))}",
-                fix=f"define `class MyKernel(blaze.GemmUniversal, schedule={tag.__name__})`",
-            )
-        chosen: Any = _SPECIALISATIONS[tag]
-        return chosen._specialise(values)  # type: ignore[no-any-return]
-
-
-_CUBE_ONLY = (
-    policies.KernelMmadMultiBlockBasic,
-    policies.KernelMmadMultiBlockAFullLoad,
-    policies.KernelMmadMultiBlockBFullLoad,
-    policies.KernelMmadWithScaleFixpipeQuant,
-)
-
-
-class GemmBasic(GemmUniversal, schedule=_CUBE_ONLY):
-    __call__ = MatmulKernel.__call__
-
-    @classmethod
-    def _specialise(cls, values: dict[str, Any]) -> type:
-        super()._specialise(values)
-        if values["BlockEpilogue"] is not BlockEpilogueEmpty:
-            raise WrongType(
-                f"the vector cores of this schedule do nothing, so {name_of(values['BlockEpilogue'])} would never run",
-                fix="give it BlockEpilogueEmpty, or use MatmulKernelFused",
-            )
-        return cls
 
 
 def _snapshot(params: Any) -> Any:

@@ -12,8 +12,7 @@ from pyshmem.device.blaze import _policies as policies
 from pyshmem.device.blaze._block_mmad import BlockMmad
 from pyshmem.device.blaze._epilogues import BlockEpilogueDequant, BlockEpilogueEmpty
 from pyshmem.device.blaze._fixpipe import require_result_type
-from pyshmem.device.blaze._kernels import GemmUniversal
-from pyshmem.device.blaze._mix_kernels import STREAM_K_SLOT_BYTES
+from pyshmem.device.blaze._gemm_universal import STREAM_K_SLOT_BYTES, GemmUniversal
 from pyshmem.device.blaze._schedulers import BlockSchedulerMatmulBasic, BlockSchedulerStreamK
 from pyshmem.device.blaze._shapes import ProblemShape
 from pyshmem.device.blaze._tensors import DNExtLayoutPtn, LayoutPattern, NDExtLayoutPtn

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from pyshmem.base.arguments import UINT12_MAX
 from pyshmem.base.pipes import M
-from pyshmem.device.asc._cube.multiply import issue_mmad
-from pyshmem.device.asc._cube.operands import fields, unit_flag_of, wrong_params
+from pyshmem.device._instructions.cube_operands import fields, unit_flag_of, wrong_params
+from pyshmem.device._instructions.mmad import issue_mmad
 from pyshmem.device.blaze._tensors import NDExtLayoutPtn, NZLayoutPtn, Tensor, Window, ZNLayoutPtn, operand
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import running_core

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.pipes import OWNER_OF
-from pyshmem.device.asc._positions import TPosition
-from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor
+from pyshmem.device._values.positions import TPosition
+from pyshmem.device._values.tensors import GlobalTensor, LocalTensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core

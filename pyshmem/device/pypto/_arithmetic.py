@@ -10,7 +10,7 @@ from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import V
-from pyshmem.device.asc._vector.rounding import convert
+from pyshmem.device._values.rounding import convert
 from pyshmem.device.pypto._instructions import Matrix, run
 from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float
 from pyshmem.device.pypto._tiles import Tile, tile_in

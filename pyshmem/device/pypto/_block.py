@@ -14,8 +14,6 @@ from greenlet import getcurrent, greenlet
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.device.pypto._races import ThreadLog
-from pyshmem.device.pypto._scalars import THREADS
-from pyshmem.device.pypto._threads import WARP, Threads
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.fabric.waits import Until
@@ -28,6 +26,7 @@ from pyshmem.session import this_session
 __tracebackhide__ = True
 
 MOST_THREADS = 2048
+WARP = 32
 
 
 class Dim3(NamedTuple):
@@ -74,7 +73,7 @@ class Block:
         self.size = math.prod(sizes)
         self.changes = 0  # grows whenever a thread changes memory
         self.looked_outside = False  # whether a thread has lately read memory that other cores can write
-        self.log = ThreadLog(self) if this_session().checker else None
+        self.log = ThreadLog(core, name, self.size, self.name_of) if this_session().checker else None
         self.has_fenced = False  # whether its atomics hand its earlier accesses over to other blocks
         self._hub: Any = None
 
@@ -83,39 +82,33 @@ class Block:
         name = f"thread {position.x if self.sizes.x == self.size else tuple(position)}"
         return name if math.prod(self.grid) == 1 else f"{name} of block {self.core.index}"
 
-    def run(self, body: Callable[[], object], may_wait: bool) -> None:
+    def run(self, lockstep: Callable[[int, int], None], may_wait: bool) -> None:
+        """`lockstep(first, size)` runs that many threads together."""
         if may_wait:
-            self._run_warps(body)
+            self._run_warps(lockstep)
         else:
-            token = THREADS.set(Threads(self, 0, self.size))
-            try:
-                body()
-            finally:
-                THREADS.reset(token)
+            lockstep(0, self.size)
         self._order_everyone()
 
-    def barrier(self, threads: Threads, call: str) -> None:
-        if threads.count < threads.size:
-            absent = threads.ids[~threads.mask]
-            raise self.absence(call, threads.ids[threads.mask][0], absent[0], user_site())
+    def barrier(self, first: int) -> None:
+        """All the threads in lockstep with thread `first` have arrived."""
         if self._hub is None:
             self._order_everyone()
         else:
-            self._hub.switch(_Pause("barrier", threads.ids[0], user_site()))
+            self._hub.switch(_Pause("barrier", first, user_site()))
 
-    def pause(self, threads: Threads, is_stuck: bool) -> None:
-        pause = _Pause("stuck" if is_stuck else "busy", threads.ids[threads.mask][0], user_site())
+    def pause(self, thread: int, is_stuck: bool) -> None:
+        pause = _Pause("stuck" if is_stuck else "busy", thread, user_site())
         if self._hub is None:
             self._let_cores_run(pause)
         else:
             self._hub.switch(pause)
 
-    def _run_warps(self, body: Callable[[], object]) -> None:
+    def _run_warps(self, lockstep: Callable[[int, int], None]) -> None:
         def work(first: int) -> None:
             np.seterr(all="ignore")
             RUNNING_AGENT.set(self.core)
-            THREADS.set(Threads(self, first, min(WARP, self.size - first)))
-            body()
+            lockstep(first, min(WARP, self.size - first))
 
         self._hub = getcurrent()
         warps = {first: greenlet(work) for first in range(0, self.size, WARP)}

@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from pyshmem.device._call_graph import Marked, reached_from
-from pyshmem.device._source import compiled, definition_of, source_lines
+from pyshmem.device._jit.call_graph import Marked, reached_from
+from pyshmem.device._jit.source import compiled, definition_of, source_lines
 from pyshmem.device.pypto import _language, _types
 from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import element

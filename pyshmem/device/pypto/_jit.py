@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.chips import find_chip
 from pyshmem.base.pipes import KernelType, V
-from pyshmem.device._call_graph import features_of
+from pyshmem.device._jit.call_graph import features_of
 from pyshmem.device.pypto._block import MOST_THREADS, Block, Dim3, checked_sizes
 from pyshmem.device.pypto._functions import Function
 from pyshmem.device.pypto._instructions import KernelState, lock, unlock
@@ -21,7 +21,7 @@ from pyshmem.device.pypto._keys import free_names
 from pyshmem.device.pypto._memory import Elements, Tensor
 from pyshmem.device.pypto._parameters import bound, from_device, from_host
 from pyshmem.device.pypto._scalars import THREADS, runtime
-from pyshmem.device.pypto._threads import kernel_core, running_threads
+from pyshmem.device.pypto._threads import kernel_core, run_threads, running_threads
 from pyshmem.device.pypto._tiles import Tile, TileGroup, tile_in
 from pyshmem.device.pypto._types import MemorySpace, SkCap
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, OutOfMemory, WrongType
@@ -159,7 +159,7 @@ class Kernel(Function):
             if threads is None:
                 start()
             else:
-                Block(core, name, threads, grid).run(start, self.may_wait)
+                run_threads(Block(core, name, threads, grid), start, self.may_wait)
 
         arguments = [value.as_pointer() if isinstance(value, Elements) else value for value in values]
         chip, blocks = find_chip(_CHIPS[self.arch]), math.prod(grid)
@@ -214,7 +214,7 @@ class SimtFunction(Function):
         function = self.code(True, core.state(KernelState).names)
         mutexes = [mutex for value in values if isinstance(value, Elements) for mutex in value.mutexes]
         lock(core, V, mutexes)
-        block.run(partial(function, *values), self.may_wait)
+        run_threads(block, partial(function, *values), self.may_wait)
         unlock(core, V, mutexes)
 
 

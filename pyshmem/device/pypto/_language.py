@@ -98,7 +98,7 @@ def get_subblock_num() -> Any:
 
 def printf(format_str: str, *args: Any, loc: bool = False) -> None:
     """As in C. In a SIMT function, each active thread prints."""
-    from pyshmem.device.asc._printing import printf as print_on_core
+    from pyshmem.device._instructions.printf import printf as print_on_core
 
     threads = THREADS.get()
     text = f"[{user_site()}] ".replace("%", "%%") * loc + format_str

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import S, V
-from pyshmem.device.pypto._indices import are_below, are_consecutive
+from pyshmem.device._lane_loops import are_below, are_consecutive
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._scalars import THREADS, converted, culprit, is_float, typed
 from pyshmem.device.pypto._threads import Mask, Threads

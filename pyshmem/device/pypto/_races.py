@@ -7,7 +7,8 @@ are normally none, and only those are replayed in order, with vector clocks for 
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,8 @@ from numpy.typing import NDArray
 from pyshmem.events.kinds import Conflict
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
+from pyshmem.machine.core import Core
 from pyshmem.memory.pointers import Pointer
-
-if TYPE_CHECKING:
-    from pyshmem.device.pypto._block import Block
 
 __tracebackhide__ = True
 
@@ -43,8 +42,8 @@ class _Step(NamedTuple):
 
 
 class ThreadLog:
-    def __init__(self, block: Block) -> None:
-        self._block = block
+    def __init__(self, core: Core, function: str, threads: int, name_of: Callable[[int], str]) -> None:
+        self._core, self._function, self._threads, self._name_of = core, function, threads, name_of
         self._steps: list[_Step] = []
 
     def record(self, kind: str, pointer: Pointer, offsets: NDArray[Any], ids: NDArray[Any]) -> None:
@@ -67,7 +66,7 @@ class ThreadLog:
                 self._replay(steps, shared, size)
 
     def _replay(self, steps: list[_Step], shared: NDArray[Any], size: int) -> None:
-        nothing = np.full(self._block.size, -1)
+        nothing = np.full(self._threads, -1)
         known: dict[int, Any] = defaultdict(lambda: nothing)  # by thread: the last step of each other that it follows
         fenced: dict[int, Any] = {}  # by thread: what its atomics publish
         published: dict[int, Any] = {}  # by granule
@@ -101,10 +100,10 @@ class ThreadLog:
     def _report(self, first: _Step, other: int, second: _Step, thread: int, offset: int) -> None:
         from pyshmem.checker.findings import Finding, Side, kind_of
 
-        block, pointer = self._block, second.pointer
-        core, start = block.core, pointer.offset + offset * pointer.dtype.itemsize
+        core, pointer = self._core, second.pointer
+        start = pointer.offset + offset * pointer.dtype.itemsize
         earlier, later = (
-            Side(core.pe.number, f"{core}, {block.name_of(who)}", "V", block.name, step.site, _VERBS[step.kind])
+            Side(core.pe.number, f"{core}, {self._name_of(who)}", "V", self._function, step.site, _VERBS[step.kind])
             for step, who in ((first, other), (second, thread))
         )
         kind = kind_of(first.kind != "read", second.kind != "read")

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from pyshmem.device._source import parsed
+from pyshmem.device._jit.source import parsed
 from pyshmem.device.pypto._scalars import OPERATORS
 
 SUPPORT = "__pl__"  # the variable through which rewritten code reaches its helpers

@@ -10,21 +10,19 @@ import builtins
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pyshmem.device.pypto._block import Block
 from pyshmem.device.pypto._scalars import NUMBERS, THREADS, UNSET, converted, culprit, is_float, promoted, truth, typed
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled
+from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core, running_core
-
-if TYPE_CHECKING:
-    from pyshmem.device.pypto._block import Block
 
 __tracebackhide__ = True
 
-WARP = 32
 Mask = NDArray[np.bool_]
 _TURNS_PER_PAUSE = 64
 
@@ -77,6 +75,11 @@ class Threads:
         self._loops: list[_Loop] = []
         self._calls: list[_Call] = []
         self._turns = 0
+
+    def barrier(self, call: str) -> None:
+        if self.count < self.size:
+            raise self.block.absence(call, self.ids[self.mask][0], self.ids[~self.mask][0], user_site())
+        self.block.barrier(self.ids[0])
 
     def active(self, value: Any) -> NDArray[Any]:
         """A value's active lanes."""
@@ -199,7 +202,7 @@ class Threads:
         previous, loop.state = loop.state, (self.block.changes, self.mask.tobytes(), values)
         self._turns += 1
         if loop.state == previous or self._turns % _TURNS_PER_PAUSE == 0:
-            self.block.pause(self, is_stuck=loop.state == previous)
+            self.block.pause(self.ids[self.mask][0], is_stuck=loop.state == previous)
 
     def _activate(self, mask: Mask) -> int:
         self.mask, self.count = mask, int(np.count_nonzero(mask))
@@ -243,3 +246,14 @@ def kernel_core(call: str) -> Core:
     if THREADS.get() is not None:
         raise InvalidState(f"{call} cannot be called by SIMT threads", fix="call it in the kernel that launches them")
     return running_core()
+
+
+def run_threads(block: Block, body: Callable[[], object], may_wait: bool) -> None:
+    def lockstep(first: int, size: int) -> None:
+        token = THREADS.set(Threads(block, first, size))
+        try:
+            body()
+        finally:
+            THREADS.reset(token)
+
+    block.run(lockstep, may_wait)

@@ -4,7 +4,7 @@ from enum import Enum, IntEnum, IntFlag
 from typing import Any
 
 from pyshmem.base.pipes import PipeID
-from pyshmem.device.asc._enums import RoundMode as RoundMode
+from pyshmem.device._values.enums import RoundMode as RoundMode
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.memory.dtypes import DataType
 

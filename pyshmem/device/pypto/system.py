@@ -7,8 +7,8 @@ from typing import Any
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
-from pyshmem.device.asc._core_sync import set_between_cores, wait_between_cores
-from pyshmem.device.asc._early_start import set_next_task_start, wait_pre_task_end
+from pyshmem.device._instructions.core_sync import set_between_cores, wait_between_cores
+from pyshmem.device._instructions.early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device.pypto._instructions import KernelState, lock, unlock
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from pyshmem.base.pipes import V
 from pyshmem.calls.operands import Call, element_pointer
 from pyshmem.calls.table import Function
+from pyshmem.device.pypto._block import WARP
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._memory import Ptr, as_index, as_ptr, touched
 from pyshmem.device.pypto._scalars import culprit
-from pyshmem.device.pypto._threads import WARP, Threads, running_threads
+from pyshmem.device.pypto._threads import Threads, running_threads
 from pyshmem.device.pypto.simt._blocks import sync_groups
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.pointers import on_pe, typed_pointer
@@ -45,7 +46,7 @@ def _element(call: Call, value: Any, pe: Any, role: str) -> Ptr:
 
 def _meet(threads: Threads, call: Call, scope: str) -> None:
     if scope == "_block":
-        threads.block.barrier(threads, call.name)
+        threads.barrier(call.name)
     elif scope:
         sync_groups(threads, call.name, threads.ids // WARP)
 

@@ -5,7 +5,8 @@ from pyshmem.calls.fusion_scope import is_capturing
 from pyshmem.calls.superkernel import aclskOptimize, aclskScopeBegin, aclskScopeEnd
 from pyshmem.device.sk._bindings import SK_BIND, bind, schedmode
 from pyshmem.device.sk._functions import SkSystemArgs, cube, mix, sub_function, vector
-from pyshmem.device.sk._structs import GM_ADDR, Struct, alignas
+from pyshmem.device.sk._structs import GM_ADDR, alignas
+from pyshmem.device.sk._structs import ArgumentStruct as Struct
 from pyshmem.machine.fusion.members import Mask
 
 __all__ = [

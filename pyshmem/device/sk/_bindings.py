@@ -9,13 +9,10 @@ from typing import Any, TypeVar, overload
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CORES_PER_BLOCK, KernelType
-from pyshmem.device.asc._jit import HostMethod, Kernel
+from pyshmem.device._jit.kernels import HostMethod, Kernel
 from pyshmem.device.sk._functions import MOST_SPLITS, SPLIT_NAMES, SubFunction
 from pyshmem.device.sk._structs import (
     SLOT,
-    Field,
-    Layout,
-    Packed,
     field_type,
     is_python_number,
     misfit,
@@ -49,15 +46,12 @@ class _ByHand(Binding):
         given = inspect.signature(kernel.fn).bind(*launch.arguments[:positional], **named)
         given.apply_defaults()
         task_sync = self.mask & (Mask.EARLY_START_WAIT | Mask.EARLY_START_SET)
-        packs: dict[type, Packed] = {}  # the splits share one struct
         splits = []
         for at, function in enumerate(self._functions):
-            layout = function.layout
             _require_same_type(kernel, function, launch.kernel_type)
-            if layout.struct not in packs:
-                packs[layout.struct] = _packed(kernel, layout, given.arguments)
+            arguments = _fitting_arguments(kernel, function, given.arguments)
             constants = {name: given.arguments.get(name, at) for name in function.constants}
-            splits.append(partial(function.run, packs[layout.struct].unpack, int(task_sync), constants))
+            splits.append(partial(function.run, arguments, int(task_sync), constants))
         return splits
 
 
@@ -88,8 +82,8 @@ def SK_BIND(kernel: Kernel, mask: int, *splits: SubFunction) -> None:
                 f"SuperKernel rule 7: splits are numbered from 0, but {function} is in the place of split {at}",
                 fix=f"give {function.__name__}[{at}] there",
             )
-        if kernel.options.get("kernel_type") is not None or not kernel._parameters.constants:
-            _require_same_type(kernel, function, kernel._usual_plan[0])  # a constant may bring a Matmul with it
+        if kernel.options.get("kernel_type") is not None or not kernel.parameters().constants:
+            _require_same_type(kernel, function, kernel.usual_plan()[0])  # a constant may bring a Matmul with it
         _require_same_parameters(kernel, function)
     setattr(kernel, BINDING, _ByHand(kernel, bits, splits))
 
@@ -121,7 +115,7 @@ def _with_attribute(kernel: _Kernel, call: str, name: str, value: object) -> _Ke
             f"{call} takes a kernel, which is launched as kernel[blocks](...), not {kernel!r}",
             fix=f"as a decorator, {call} goes above @asc.jit",
         )
-    setattr(kernel._kernel if isinstance(kernel, HostMethod) else kernel, name, value)
+    setattr(kernel.kernel if isinstance(kernel, HostMethod) else kernel, name, value)
     return kernel
 
 
@@ -148,61 +142,59 @@ def _require_same_type(kernel: Kernel, function: SubFunction, kernel_type: Kerne
 
 
 def _require_same_parameters(kernel: Kernel, function: SubFunction) -> None:
-    layout, notes = function.layout, inspect.get_annotations(kernel.fn)
-    names = _parameters_in(kernel, layout)
-    for field, name in zip(layout.fields, names, strict=True):
-        if field.name != name and field.name in names:
-            raise _rule_3(layout, field, f"is out of order: {kernel.__name__} has `{name}` in that place", _SAME_ORDER)
-        if field.storage.itemsize < SLOT and field.alignment < SLOT:
-            fix = f"declare it as `{field.name}: sk.alignas(4, {field.type_name})`"
-            raise _rule_3(layout, field, f"is under {SLOT} bytes, so it needs alignas(4)", fix)
+    names, notes = _parameters_in(kernel, function), inspect.get_annotations(kernel.fn)
+    for (member, field), name in zip(function.fields.items(), names, strict=True):
+        if member != name and member in names:
+            raise _rule_3(function, member, f"is out of order: {kernel.__name__} has `{name}` in that place")
+        if field.layout.itemsize < SLOT and field.alignment < SLOT:
+            fix = f"declare it as `{member}: sk.alignas(4, {type_name(field)})`"
+            raise _rule_3(function, member, f"is under {SLOT} bytes, so it needs alignas(4)", fix)
         note = resolved(notes.get(name), kernel.fn.__globals__)
-        if _contradicts(note, field):
-            raise _rule_3(layout, field, f"stands for `{name}: {_note_name(note)}` of {kernel.__name__}", _SAME_ORDER)
+        if _contradicts(note, field_type(field)):
+            raise _rule_3(function, member, f"stands for `{name}: {_note_name(note)}` of {kernel.__name__}")
     for name in function.constants:
-        if name not in SPLIT_NAMES and name not in kernel._parameters.constants:
+        if name not in SPLIT_NAMES and name not in kernel.parameters().constants:
             raise WrongType(
                 f"SuperKernel rule 1: {kernel.__name__} has no constant `{name}` to give to {function.__name__}",
                 fix="name it as the kernel's ConstExpr parameter is named, or `split_num` for the number of the split",
             )
 
 
-def _contradicts(note: Any, field: Field) -> bool:
+def _contradicts(note: Any, kind: Any) -> bool:
     """Whether a parameter's annotation rules the field out. `int` and `float` leave the width open."""
     if is_python_number(note):
-        return not isinstance(field.type, DataType) or field.type.is_float() != (note is float)
-    return field_type(note) not in (None, field.type)
+        return not isinstance(kind, DataType) or kind.is_float() != (note is float)
+    return field_type(note) not in (None, kind)
 
 
 def _note_name(note: Any) -> str:
-    return str(note.__name__) if is_python_number(note) else type_name(field_type(note) or note)
+    return str(note.__name__) if is_python_number(note) else type_name(note)
 
 
-def _parameters_in(kernel: Kernel, layout: Layout) -> Sequence[str]:
+def _parameters_in(kernel: Kernel, function: SubFunction) -> Sequence[str]:
     """The parameters that the fields stand for. Constants are template arguments, so a struct may leave them out."""
-    everything = kernel._parameters.names
-    at_run_time = [name for name in everything if name not in kernel._parameters.constants]
+    everything = kernel.parameters().names
+    at_run_time = [name for name in everything if name not in kernel.parameters().constants]
     for names in (at_run_time, everything):
-        if len(names) == len(layout.fields):
+        if len(names) == len(function.fields):
             return names
     raise InvalidArgument(
-        f"SuperKernel rule 3: struct {layout.name} has {counted(len(layout.fields), 'field')} "
-        f"({', '.join(field.name for field in layout.fields)}), but {kernel.__name__} takes {len(at_run_time)} "
+        f"SuperKernel rule 3: struct {function.struct.__name__} has {counted(len(function.fields), 'field')} "
+        f"({', '.join(function.fields)}), but {kernel.__name__} takes {len(at_run_time)} "
         f"({', '.join(at_run_time)})",
         fix=_SAME_ORDER,
     )
 
 
-def _packed(kernel: Kernel, layout: Layout, given: dict[str, Any]) -> Packed:
-    names = _parameters_in(kernel, layout)
-    for field, name in zip(layout.fields, names, strict=True):
+def _fitting_arguments(kernel: Kernel, function: SubFunction, given: dict[str, Any]) -> list[Any]:
+    names = _parameters_in(kernel, function)
+    for (member, field), name in zip(function.fields.items(), names, strict=True):
         if misfit(field, value := given[name]):
             found = "a pointer" if isinstance(value, Pointer) else f"the {getattr(value, 'dtype', 'value')} {value}"
-            raise _rule_3(layout, field, f"cannot hold `{name}` of {kernel.__name__}, which is {found}", _SAME_ORDER)
-    return Packed(layout, [given[name] for name in names])
+            raise _rule_3(function, member, f"cannot hold `{name}` of {kernel.__name__}, which is {found}")
+    return [given[name] for name in names]
 
 
-def _rule_3(layout: Layout, field: Field, flaw: str, fix: str) -> InvalidArgument:
-    return InvalidArgument(
-        f"SuperKernel rule 3: field `{field.name}: {field.type_name}` of {layout.name} {flaw}", fix=fix
-    )
+def _rule_3(function: SubFunction, member: str, flaw: str, fix: str = _SAME_ORDER) -> InvalidArgument:
+    declaration = f"{member}: {type_name(function.fields[member])}"
+    return InvalidArgument(f"SuperKernel rule 3: field `{declaration}` of {function.struct.__name__} {flaw}", fix=fix)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
 from copy import copy
 from functools import partial
 from types import FunctionType
@@ -12,11 +11,11 @@ from typing import Any
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import KernelType
-from pyshmem.device._scalars import number
-from pyshmem.device.asc._jit import Kernel, jit
-from pyshmem.device.asc._options import checked_options
-from pyshmem.device.asc._parameters import Parameters
-from pyshmem.device.sk._structs import Layout, field_type, resolved
+from pyshmem.device._jit.kernels import Kernel
+from pyshmem.device._jit.options import checked_options
+from pyshmem.device._values.scalars import number
+from pyshmem.device.asc import jit
+from pyshmem.device.sk._structs import field_type, fields_of, filled, resolved
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
 from pyshmem.location.sites import is_users_file
 from pyshmem.machine.core import running_core
@@ -69,7 +68,7 @@ class SubFunction:
     def __init__(self, code: Kernel, kernel_type: KernelType | None, struct: type | None) -> None:
         self.code, self.kernel_type, self.__name__ = code, kernel_type, code.__name__
         self.split: int | None = None
-        parameters = Parameters(code.fn)
+        parameters = code.parameters()
         self.constants = [name for name in parameters.names if name in parameters.constants or name in SPLIT_NAMES]
         self._given = [name for name in parameters.names if name not in self.constants]
         if len(self._given) not in (1, 2):
@@ -91,7 +90,7 @@ class SubFunction:
                 f"SuperKernel rule 3: sub-function {self.__name__} does not say which struct `{self._given[0]}` is",
                 fix=f"subclass sk.Struct with the kernel's parameters, and write `{self._given[0]}: ThatStruct`",
             )
-        self.layout = Layout(struct)
+        self.struct, self.fields = struct, fields_of(struct)
 
     def __repr__(self) -> str:
         return self.__name__ + ("" if self.split is None else f"[{self.split}]")
@@ -111,11 +110,10 @@ class SubFunction:
             fix="bind it to its kernel with sk.SK_BIND, and launch that kernel inside sk.scope",
         )
 
-    def run(self, unpack: Callable[[], Any], task_sync: int, constants: dict[str, Any]) -> None:
-        if self.code.device_code is None:
-            self.code.prepare()
-        given = dict(zip(self._given, (unpack(), SkSystemArgs(task_sync)), strict=False))
-        if self.code.device_code(**given, **constants) is not None:
+    def run(self, arguments: list[Any], task_sync: int, constants: dict[str, Any]) -> None:
+        args = filled(self.struct, self.fields, arguments)
+        given = dict(zip(self._given, (args, SkSystemArgs(task_sync)), strict=False))
+        if self.code.device_code()(**given, **constants) is not None:
             raise KernelError(f"sub-function {self.__name__} returns a value", fix="write results to global memory")
 
 
@@ -131,7 +129,7 @@ def sub_function(fn: Any = None, *, kernel_type: KernelType | None = None, args:
     if fn is None or isinstance(fn, type):
         return partial(sub_function, kernel_type=kernel_type, args=fn or args)
     if isinstance(fn, SubFunction):
-        return SubFunction(fn.code, kernel_type or fn.kernel_type, args or fn.layout.struct)
+        return SubFunction(fn.code, kernel_type or fn.kernel_type, args or fn.struct)
     if not isinstance(fn, FunctionType | Kernel):
         raise WrongType(
             f"SuperKernel rule 1: a sub-function must be a function, not {fn!r}",

@@ -1,16 +1,14 @@
-"""Argument structs: their C layout, and the trip of a launch's arguments through their bytes."""
+"""Argument structs: their fields, and which arguments of a launch those can hold."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
-from pyshmem.base.alignment import c_layout
-from pyshmem.device._scalars import is_runtime, number, plain, scalar_type
-from pyshmem.device.asc import _struct
+from pyshmem.device._values.scalars import is_runtime, plain, scalar_type
+from pyshmem.device._values.structs import BaseField, Field, Struct, StructField
 from pyshmem.errors import Error, InvalidArgument, InvalidState, WrongType
 from pyshmem.memory.dtypes import DataType, float32, int8, int32
 from pyshmem.memory.pointers import Pointer
@@ -19,10 +17,10 @@ __tracebackhide__ = True
 
 GM_ADDR = Pointer
 SLOT = 4  # bytes; no argument of a launch takes fewer
-_ADDRESS = np.dtype(np.uint64)
+_WIDEST_ALIGNMENT = 64
 _PYTHON_TYPES = {int: int32, float: float32, bool: int8}  # as they reach a kernel
 
-FieldType = DataType | type[Pointer] | type[_struct.Struct]
+FieldType = DataType | type[Pointer] | type[Struct]
 
 
 class alignas:
@@ -37,87 +35,47 @@ class alignas:
         return alignas(self.alignment, dtype)
 
 
-class Field(NamedTuple):
-    name: str
-    type: FieldType
-    alignment: int
+class AddressField(BaseField):
+    """A `GM_ADDR`. It holds the pointer itself, as an address alone would lose its bounds and its element type."""
 
-    @property
-    def storage(self) -> np.dtype[Any]:
-        return _storage(self.type)
+    layout, alignment = np.dtype(np.uint64), 8
 
-    @property
-    def type_name(self) -> str:
-        return type_name(self.type)
+    def convert(self, value: Any, role: str) -> Any:
+        return value
 
 
-class Layout:
-    """The fields of any class that declares them in order, laid out as a C compiler would."""
-
-    def __init__(self, struct: type) -> None:
-        self.struct, self.name = struct, struct.__name__
-        self.fields = [_field(self.name, *item) for item in _declarations(struct).items()]
-        names, formats = [field.name for field in self.fields], [field.storage for field in self.fields]
-        self.dtype = c_layout(names, formats, [field.alignment for field in self.fields])
-
-
-class Struct:
+class ArgumentStruct(Struct):
     """Subclass it with one `name: type` line for each parameter of the kernel, in order.
 
     A type is `GM_ADDR`, a dtype, an `asc.Struct`, or `alignas(4, dtype)`. The class's `dtype` is its C layout.
     """
 
-    dtype: ClassVar[np.dtype[Any]]
-
     def __init_subclass__(cls) -> None:
-        layout = Layout(cls)
-        if "dtype" not in (layout.dtype.names or ()):
-            cls.dtype = layout.dtype
+        cls._lay_out(fields_of(cls), _WIDEST_ALIGNMENT)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise InvalidState(f"a sub-function's arguments are const, so `{name}` cannot be set", fix="use a variable")
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={value}' for name, value in vars(self).items())})"
+
+def fields_of(struct: type) -> dict[str, BaseField]:
+    """The fields of any class that declares them in order."""
+    return {name: _field(struct.__name__, name, declared) for name, declared in _declarations(struct).items()}
 
 
-class Packed:
-    """A launch's arguments as the bytes of a struct."""
-
-    def __init__(self, layout: Layout, values: Sequence[Any]) -> None:
-        self._layout, record = layout, np.zeros(1, layout.dtype)
-        self._origins: dict[str, Pointer] = {}  # an address alone would lose its bounds and its element type
-        for field, value in zip(layout.fields, values, strict=True):
-            if isinstance(value, Pointer):
-                self._origins[field.name], value = value, int(value)
-            elif isinstance(value, _struct.Struct):
-                value = np.frombuffer(bytes(value), field.storage)
-            record[field.name] = 0 if value is None else value
-        self._bytes = record.tobytes()
-
-    def unpack(self) -> Any:
-        """One core's view of the struct."""
-        struct, record = self._layout.struct, np.frombuffer(self._bytes, self._layout.dtype)[0]
-        values = {field.name: self._load(field, record[field.name]) for field in self._layout.fields}
-        if issubclass(struct, tuple):
-            return struct(*values.values())
-        args: Any = object.__new__(struct)
-        for name, value in values.items():
-            object.__setattr__(args, name, value)
-        return args
-
-    def _load(self, field: Field, stored: Any) -> Any:
-        if field.type is not Pointer:
-            return _loaded(field.type, stored)
-        origin = self._origins.get(field.name)
-        if origin is None:
-            return None
-        return Pointer(origin.allocation, int(stored) - origin.allocation.address, origin.dtype)
+def filled(struct: type, fields: dict[str, BaseField], arguments: list[Any]) -> Any:
+    """One core's copy of a launch's arguments, with the fields' types."""
+    values = {name: field.convert(value, name) for (name, field), value in zip(fields.items(), arguments, strict=True)}
+    if issubclass(struct, tuple):
+        return struct(*values.values())
+    args: Any = object.__new__(struct)
+    for name, value in values.items():
+        object.__setattr__(args, name, value)
+    return args
 
 
-def misfit(field: Field, value: Any) -> bool:
+def misfit(field: BaseField, value: Any) -> bool:
     """Whether the field would read something other than this argument."""
-    wanted = field.type
+    wanted: Any = field_type(field)
     if wanted is Pointer:
         return not isinstance(value, Pointer | None)
     if not isinstance(wanted, DataType):
@@ -131,13 +89,15 @@ def misfit(field: Field, value: Any) -> bool:
 
 
 def field_type(declared: Any) -> FieldType | None:
-    """What an annotation or an `asc.Field` stands for, if a struct can hold it."""
-    if isinstance(declared, _struct.Field):
+    """What an annotation or a field stands for, if a struct can hold it."""
+    if isinstance(declared, Field):
         return declared.dtype
-    if isinstance(declared, _struct.StructField):
+    if isinstance(declared, StructField):
         return declared.struct_cls
-    if isinstance(declared, type) and issubclass(declared, Pointer | _struct.Struct):
-        return declared
+    if isinstance(declared, AddressField):
+        return Pointer
+    if isinstance(declared, type) and issubclass(declared, Pointer | Struct):
+        return None if issubclass(declared, ArgumentStruct) else declared
     try:
         dtype = DataType.of(_PYTHON_TYPES[declared] if is_python_number(declared) else declared)
         scalar_type(dtype)
@@ -150,8 +110,9 @@ def is_python_number(declared: Any) -> bool:
     return any(declared is kind for kind in _PYTHON_TYPES)  # a dtype can equal one of them
 
 
-def type_name(kind: FieldType) -> str:
-    return kind.name if isinstance(kind, DataType) else "GM_ADDR" if kind is Pointer else kind.__name__
+def type_name(declared: Any) -> str:
+    kind = field_type(declared) or declared
+    return kind.name if isinstance(kind, DataType) else "GM_ADDR" if kind is Pointer else str(kind.__name__)
 
 
 def resolved(annotation: Any, names: dict[str, Any]) -> Any:
@@ -165,7 +126,7 @@ def resolved(annotation: Any, names: dict[str, Any]) -> Any:
 def _declarations(struct: type) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for owner in reversed(struct.__mro__):
-        if owner in (Struct, _struct.Struct):
+        if owner in (Struct, ArgumentStruct):
             continue
         notes, names = inspect.get_annotations(owner), getattr(inspect.getmodule(owner), "__dict__", {})
         found |= {name: resolved(note, names) for name, note in notes.items()}
@@ -181,10 +142,10 @@ def _declarations(struct: type) -> dict[str, Any]:
 
 
 def _is_declaration(value: Any) -> bool:
-    return value is Pointer or isinstance(value, _struct.BaseField | alignas | DataType)
+    return value is Pointer or isinstance(value, BaseField | alignas | DataType)
 
 
-def _field(struct: str, name: str, declared: Any) -> Field:
+def _field(struct: str, name: str, declared: Any) -> BaseField:
     alignment = 1
     if get_origin(declared) is Annotated:
         declared, *notes = get_args(declared)
@@ -197,18 +158,10 @@ def _field(struct: str, name: str, declared: Any) -> Field:
             f"SuperKernel rule 3: field `{name}` of {struct} is declared as {declared!r}, which has no C layout",
             fix="use sk.GM_ADDR, a dtype such as asc.uint32, sk.alignas(4, dtype) or an asc.Struct",
         )
-    return Field(name, kind, max(alignment, getattr(kind, "_alignment", None) or _storage(kind).itemsize))
-
-
-def _storage(kind: FieldType) -> np.dtype[Any]:
+    field: BaseField
     if isinstance(kind, DataType):
-        return kind.dtype
-    return kind._layout if issubclass(kind, _struct.Struct) else _ADDRESS
-
-
-def _loaded(kind: Any, stored: Any) -> Any:
-    if isinstance(kind, DataType):
-        return number(stored.item(), kind)
-    struct = object.__new__(kind)
-    vars(struct).update({name: _loaded(field_type(field), stored[name]) for name, field in kind.struct_fields.items()})
-    return struct
+        field = Field(kind)
+    else:
+        field = StructField(kind) if issubclass(kind, Struct) else AddressField(None, None)
+    field.alignment = max(alignment, field.alignment)
+    return field

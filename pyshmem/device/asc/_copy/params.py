@@ -12,6 +12,8 @@ __all__ = [
     "SliceInfo",
 ]
 
+MOST_BLOCKS = 4095  # in one copy
+
 
 @dataclass(slots=True)
 class DataCopyParams:

@@ -6,12 +6,9 @@ from math import prod
 from typing import Any
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
-from pyshmem.device.asc._copy.blocks import MOST_BLOCKS
-from pyshmem.device.asc._copy.params import SliceInfo
-from pyshmem.device.asc._copy.routes import CopyRoute, rows
-from pyshmem.device.asc._positions import GM
-from pyshmem.device.asc._shapes import MOST_DIMS
-from pyshmem.device.asc._tensors import BLOCK, Tensor
+from pyshmem.device._values.shapes import MOST_DIMS
+from pyshmem.device._values.tensors import BLOCK, Tensor
+from pyshmem.device.asc._copy.params import MOST_BLOCKS, SliceInfo
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.pointers import Pointer, Region
@@ -19,25 +16,23 @@ from pyshmem.memory.pointers import Pointer, Region
 __tracebackhide__ = True
 
 
-def copy_slices(dst: Tensor, src: Tensor, slice_list1: Any, slice_list2: Any = None, dim_value: int = 1) -> None:
-    """As on hardware, this is one instruction for each run of the innermost dimension."""
-    route = CopyRoute("data_copy", dst, src)
-    if route.memories not in ((GM, "UB"), ("UB", GM)):
-        raise InvalidArgument("data_copy moves slices only between global memory and UB")
+def runs_of_slices(
+    dst: Tensor, src: Tensor, slice_list1: Any, slice_list2: Any = None, dim_value: int = 1
+) -> list[tuple[Region, Region]]:
+    """What each instruction reads and writes. As on hardware, there is one for each run of the innermost dimension."""
     dims = whole_number(dim_value, "data_copy's dim_value", 1, MOST_DIMS)
     source, target = _Slice("src", src, slice_list2, dims), _Slice("dst", dst, slice_list1, dims)
     if source.extent != target.extent:
         raise InvalidArgument(f"data_copy's slices differ: src has {source}, but dst has {target}")
     if 0 in source.extent:
-        return
-    local = source if route.memories[0] == "UB" else target
+        return []
+    local = source if source.start.allocation.space == "UB" else target
     for step in [0, *(step for step, count in zip(local.steps, local.counts, strict=True) if count > 1)]:
         require_aligned("data_copy", local.start + step)
     for side in (source, target):
         last = sum(step * (count - 1) for step, count in zip(side.steps, side.counts, strict=True))
         (side.start + last).region(side.burst).check("data_copy", side is target)
-    for reads, writes in zip(source.runs(), target.runs(), strict=True):
-        route.issue(reads, writes)
+    return list(zip(source.runs(), target.runs(), strict=True))
 
 
 class _Slice:
@@ -71,8 +66,9 @@ class _Slice:
 
     def runs(self) -> list[Region]:
         offsets = [range(0, count * step, step) for count, step in zip(self.counts[1:], self.steps[1:], strict=True)]
-        pitch = self.steps[0] * self.start.dtype.itemsize
-        return [rows(self.start + sum(at), self.counts[0], self.burst, pitch) for at in product(*reversed(offsets))]
+        itemsize = self.start.dtype.itemsize
+        shape, strides = (self.counts[0], self.burst), (self.steps[0] * itemsize, itemsize)
+        return [(self.start + sum(at)).strided(shape, strides) for at in product(*reversed(offsets))]
 
 
 def _field(info: SliceInfo, name: str, low: int = 0) -> int:

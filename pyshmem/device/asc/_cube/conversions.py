@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX
 from pyshmem.base.pipes import MTE2, MTE3
-from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import fields, operand, require_one_type
-from pyshmem.device.asc._positions import GM
-from pyshmem.device.asc._tensors import Tensor
+from pyshmem.device._instructions.atomic_mode import AtomicMode
+from pyshmem.device._instructions.cube_operands import fields, operand, require_one_type
+from pyshmem.device._values.positions import GM
+from pyshmem.device._values.tensors import Tensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, LINES, as_lines, c0

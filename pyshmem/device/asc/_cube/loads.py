@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, c_int
 from pyshmem.base.pipes import MTE1, MTE2, PipeID
-from pyshmem.device.asc._cube.operands import fields, operand, require_one_type, wrong_params
+from pyshmem.device._instructions.cube_operands import fields, operand, require_one_type, wrong_params
+from pyshmem.device._values.positions import GM
+from pyshmem.device._values.tensors import LocalTensor, Tensor
 from pyshmem.device.asc._cube.unmodelled import LOAD_3D_PARAMS, not_modelled
-from pyshmem.device.asc._positions import GM
-from pyshmem.device.asc._tensors import LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.layouts import FRACTAL_BYTES, LINE_BYTES, LINES, c0, nz

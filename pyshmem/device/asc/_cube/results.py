@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, whole_number
+from pyshmem.base.arguments import UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, member, whole_number
 from pyshmem.base.pipes import FIX
-from pyshmem.device.asc._atomics import AtomicMode
-from pyshmem.device.asc._cube.operands import fields, operand, unit_flag_of, wrong_params
-from pyshmem.device.asc._enums import CO2Layout, QuantModes
-from pyshmem.device.asc._positions import GM, member
-from pyshmem.device.asc._tensors import LocalTensor, Tensor
+from pyshmem.device._instructions.atomic_mode import AtomicMode
+from pyshmem.device._instructions.cube_operands import fields, operand, unit_flag_of, wrong_params
+from pyshmem.device._values.enums import CO2Layout, QuantModes
+from pyshmem.device._values.positions import GM
+from pyshmem.device._values.tensors import LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import AtomicAction, converted, result_line, store

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.device.asc._vector.count_form import FloatAxpy
+from pyshmem.device._lane_loops import FloatAxpy
+from pyshmem.device._values.rounding import Array
 from pyshmem.device.asc._vector.elementwise import binary, unary, with_scalar
-from pyshmem.device.asc._vector.operands import FLOATS, INTEGERS, Array, Types
+from pyshmem.device.asc._vector.operands import FLOATS, INTEGERS, Types
 
 __all__ = [
     "add",

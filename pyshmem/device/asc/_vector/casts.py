@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import member, whole_number
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import S
-from pyshmem.device.asc._enums import RoundMode
-from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import BLOCK, LocalTensor
-from pyshmem.device.asc._vector.count_form import CountForm, Narrowing, Widening
+from pyshmem.device._lane_loops import Narrowing, Widening
+from pyshmem.device._values.enums import RoundMode
+from pyshmem.device._values.rounding import TO_WHOLE, Array, convert, unpack_int4, wide
+from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import (
     USUAL_FORMS,
     Binary,
@@ -22,20 +22,9 @@ from pyshmem.device.asc._vector.elementwise import (
 )
 from pyshmem.device.asc._vector.forms import Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
-from pyshmem.device.asc._vector.operands import (
-    Array,
-    Formula,
-    Operand,
-    Strides,
-    Types,
-    generation,
-    in_ub,
-    layout,
-    scalar_of,
-    wide,
-)
+from pyshmem.device.asc._vector.layouts import Formula, Operand, Strides, layout
+from pyshmem.device.asc._vector.operands import CountForm, Types, generation, in_ub, scalar_of
 from pyshmem.device.asc._vector.params import VdeqInfo, params_of
-from pyshmem.device.asc._vector.rounding import TO_WHOLE, convert, unpack_int4
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.memory.access import Action
@@ -72,7 +61,7 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, *form: Any, 
     The call ends in (count) or in (mask, repeat_times, repeat_params, is_set_mask=True).
     """
     mode = round_mode if type(round_mode) is RoundMode else member(RoundMode, round_mode, "cast's round_mode")
-    if _COUNTED_CASTS[mode].unary(form, named, dst, src):
+    if _COUNTED_CASTS[mode].takes(form, named, dst, src):
         return
     target, source = in_ub("cast", "dst", dst), in_ub("cast", "src", src)
     converted = _conversion(source.dtype, target.dtype, mode, generation())
@@ -93,7 +82,7 @@ def _dense_action(mode: RoundMode, dtypes: tuple[DataType, ...], chip: str) -> A
     return Widening() if converted is widen else lambda values, out: narrow(converted(values), out)
 
 
-_COUNTED_CASTS = {mode: CountForm("cast", partial(_dense_action, mode)) for mode in RoundMode}
+_COUNTED_CASTS = {mode: CountForm("cast", ("src",), partial(_dense_action, mode)) for mode in RoundMode}
 
 
 @cache

@@ -11,30 +11,13 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX
 from pyshmem.base.naming import published
-from pyshmem.base.pipes import V
-from pyshmem.device.asc._tensors import LocalTensor
-from pyshmem.device.asc._vector.count_form import (
-    HALF_OPERATIONS,
-    CountForm,
-    HalfArithmetic,
-    HoldingScalar,
-    define_count_forms,
-)
+from pyshmem.device._lane_loops import HALF_OPERATIONS, HalfArithmetic
+from pyshmem.device._values.rounding import Array, wide
+from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import ALL_LANES, REPEAT, MaskRegister, lanes_of
-from pyshmem.device.asc._vector.operands import (
-    Array,
-    Formula,
-    Operand,
-    Strides,
-    Types,
-    in_ub,
-    meet,
-    run,
-    scalar_of,
-    strides_of,
-    wide,
-)
+from pyshmem.device.asc._vector.lanes import REPEAT, lanes_of
+from pyshmem.device.asc._vector.layouts import Formula, Operand, Strides, strides_of
+from pyshmem.device.asc._vector.operands import CountForm, HoldingScalar, Types, in_ub, meet, run, scalar_of
 from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
 from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
 from pyshmem.memory.access import Action
@@ -45,8 +28,6 @@ from pyshmem.memory.pointers import Pointer, Region
 MASK_FORM = "mask repeat_times repeat_params is_set_mask=True"
 USUAL_FORMS = Forms("count", MASK_FORM, "count is_set_mask:flag")
 _FIELDS = {kind: attrgetter(*kind.__match_args__) for kind in (UnaryRepeatParams, BinaryRepeatParams)}
-
-define_count_forms(V, MaskRegister, ALL_LANES, scalar_of)
 
 
 class Unary(Protocol):
@@ -96,9 +77,8 @@ def apply(
         return
     target, reads = dst.region(writing=True), [source.region() for source in sources]
     for place, (source, region) in enumerate(zip(sources, reads, strict=True)):
-        if meet(target, region) and target.in_bounds and region.in_bounds:  # noqa: SIM102
-            if feeds_back(call, dst, source, accumulates and place == 1):
-                formula = accumulating(formula, dst, source)
+        if meet(target, region) and feeds_back(call, dst, source, accumulates and place == 1):
+            formula = accumulating(formula, dst, source)
     run(call, formula, [*reads, *extra], target)
 
 
@@ -113,6 +93,7 @@ class Instruction:
         name: str,
         types: Types,
         formula: Formula,
+        roles: tuple[str, ...] = ("src",),
         *,
         has_scalar: bool = False,
         reads_dst: bool = False,
@@ -121,7 +102,8 @@ class Instruction:
     ) -> None:
         self.name, self._types, self._formula, self._on_floats = name, types, formula, on_floats
         self._reads_dst, self._accumulates = reads_dst, accumulates
-        self.counted = CountForm(name, cache(self._action_from_scalar if has_scalar else self._action), reads_dst)
+        action_for = cache(self._action_from_scalar if has_scalar else self._action)
+        self.counted = CountForm(name, roles, action_for, has_scalar, reads_dst)
 
     def in_any_form(self, form: Arguments, dst: Any, *scalar: Any, **sources: Any) -> None:
         name, formula = self.name, self._formula
@@ -138,18 +120,16 @@ class Instruction:
 
         apply(name, compute, target, *operands, *[target] * self._reads_dst, accumulates=self._accumulates)
 
-    def _action_from_scalar(self, dtypes: tuple[DataType, ...], chip: str) -> Callable[[Any], Action] | None:
+    def _action_from_scalar(self, dtypes: tuple[DataType, ...], chip: str) -> Callable[[Any], Action]:
         if self._on_floats and all(dtype is float32 for dtype in dtypes):
             return self._on_floats
-        action = self._action(dtypes, chip)
-        return None if action is None else partial(HoldingScalar, action)
+        return partial(HoldingScalar, self._action(dtypes, chip))
 
-    def _action(self, dtypes: tuple[DataType, ...], _chip: str) -> Action | None:
-        """The least work for a count form, unless its dtypes need `in_any_form`."""
+    def _action(self, dtypes: tuple[DataType, ...], _chip: str) -> Action:
+        """The least work for a count form."""
         formula = self._formula
-        if not self._types.are_everywhere(*dtypes):
-            return None
-        if isinstance(formula, np.ufunc):
+        self._types.check(self.name, *dtypes)
+        if isinstance(formula, np.ufunc) and dtypes[0].name != "bfloat16":
             if dtypes[0] is float16 and formula.__name__ in HALF_OPERATIONS:
                 return HalfArithmetic(formula.__name__)
             if formula in (np.maximum, np.minimum):  # these take `out` only by name
@@ -168,7 +148,7 @@ def unary(name: str, types: Types, formula: Formula, doc: str) -> Unary:
     instruction = Instruction(name, types, formula)
 
     def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
-        if not instruction.counted.unary(form, named, dst, src):
+        if not instruction.counted.takes(form, named, dst, src):
             instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, src=src)
 
     declared: Unary = _declared(call, name, doc)
@@ -176,10 +156,10 @@ def unary(name: str, types: Types, formula: Formula, doc: str) -> Unary:
 
 
 def binary(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -> Binary:
-    instruction = Instruction(name, types, formula, **traits)
+    instruction = Instruction(name, types, formula, ("src0", "src1"), **traits)
 
     def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
-        if not instruction.counted.binary(form, named, dst, src0, src1):
+        if not instruction.counted.takes(form, named, dst, src0, src1):
             arguments = USUAL_FORMS.bind(name, form, named)
             if "count" in arguments:
                 arguments["is_set_mask"] = True  # pyasc accepts it here, but the instruction has no such switch
@@ -193,7 +173,7 @@ def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: A
     instruction = Instruction(name, types, formula, has_scalar=True, **traits)
 
     def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
-        if not instruction.counted.with_scalar(form, named, dst, src, scalar):
+        if not instruction.counted.takes(form, named, dst, src, scalar):
             instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, scalar, src=src)
 
     declared: WithScalar = _declared(call, name, doc)

@@ -7,7 +7,7 @@ from dataclasses import is_dataclass
 from functools import lru_cache
 from typing import Any
 
-from pyshmem.device.asc._tensors import Tensor
+from pyshmem.device._values.tensors import Tensor
 from pyshmem.errors import WrongType
 
 Arguments = dict[str, Any]

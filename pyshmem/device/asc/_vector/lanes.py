@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
-from pyshmem.base.arguments import UINT8_MAX, UINT32_MAX, UINT64_MAX, whole_number
-from pyshmem.device.asc._enums import MaskMode
-from pyshmem.device.asc._positions import member
+from pyshmem.base.arguments import UINT8_MAX, UINT32_MAX, UINT64_MAX, member, whole_number
+from pyshmem.device._values.enums import MaskMode
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds
 from pyshmem.machine.core import running_core
@@ -22,7 +21,7 @@ __all__ = ["set_vector_mask", "set_mask_count", "set_mask_norm", "reset_mask", "
 REPEAT = 256  # bytes
 MASK_PLACEHOLDER = 0
 ALL_LANES = (1 << 128) - 1
-_MOST_LANES = 1 << 23  # far more than UB holds; refusing them early keeps index tables small
+MOST_LANES = 1 << 23  # far more than UB holds; refusing them early keeps index tables small
 
 
 class Lanes(NamedTuple):
@@ -69,9 +68,13 @@ class Lanes(NamedTuple):
         return Lanes(self.width // size, self.repeats, merged(self.bits), merged(self.last_bits))
 
 
+def too_many_lanes(count: int) -> OutOfBounds:
+    return OutOfBounds(f"a vector instruction on {count} elements is far beyond UB", fix="work in tiles")
+
+
 def _require_few(count: int) -> None:
-    if count > _MOST_LANES:
-        raise OutOfBounds(f"a vector instruction on {count} elements is far beyond UB", fix="work in tiles")
+    if count > MOST_LANES:
+        raise too_many_lanes(count)
 
 
 @lru_cache(maxsize=256)
@@ -90,8 +93,11 @@ class MaskRegister:
 
     __slots__ = ("counting", "value")
 
-    def __init__(self) -> None:
+    def reset(self) -> None:
+        """As at a kernel's start, which is also how a count form leaves it."""
         self.counting, self.value = False, ALL_LANES
+
+    __init__ = reset
 
     def load(self, call: str, mask: Any, width: int) -> None:
         if isinstance(mask, list | tuple):
@@ -114,10 +120,9 @@ class MaskRegister:
 
 
 def counted_lanes(call: str, count: Any, width: int) -> Lanes:
-    """The lanes of a count form, which leaves the mask as it is at a kernel's start."""
+    """The lanes of a count form."""
     lanes = Lanes.first(whole_number(count, f"{call}'s count"), width)
-    register = running_core().state(MaskRegister)
-    register.counting, register.value = False, ALL_LANES
+    running_core().state(MaskRegister).reset()
     return lanes
 
 

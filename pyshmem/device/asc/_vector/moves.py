@@ -8,25 +8,22 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, whole_number
 from pyshmem.base.pipes import V
-from pyshmem.device.asc._tensors import BLOCK, LocalTensor
-from pyshmem.device.asc._vector.count_form import CountForm
+from pyshmem.device._values.rounding import Array, wide
+from pyshmem.device._values.tensors import BLOCK, LocalTensor, filling
 from pyshmem.device.asc._vector.elementwise import apply
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
+from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
 from pyshmem.device.asc._vector.operands import (
     MOVABLE,
-    Array,
-    Operand,
+    CountForm,
     Types,
     fetch,
     in_ub,
-    layout,
     require_apart,
     run,
     scalar_of,
-    strides_of,
     typed,
-    wide,
 )
 from pyshmem.device.asc._vector.params import BrcbRepeatParams, CopyRepeatParams, GatherRepeatParams, params_of
 from pyshmem.errors import Misaligned
@@ -57,22 +54,18 @@ def _pair(call: str, dst: Any, src: Any) -> tuple[Pointer, Pointer, int]:
     return target, source, REPEAT // target.dtype.itemsize
 
 
-def _filling(value: Any) -> Action:
-    return lambda out: out.fill(value)
-
-
 @cache
 def _filling_of(dtypes: tuple[DataType, ...], _chip: str) -> Callable[[Any], Action]:
     MOVABLE.check("duplicate", *dtypes)
-    return _filling
+    return filling
 
 
-_COUNTED_DUPLICATE = CountForm("duplicate", _filling_of)
+_COUNTED_DUPLICATE = CountForm("duplicate", (), _filling_of, has_scalar=True)
 
 
 def duplicate(dst: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
     """dst = scalar. The call ends in (count) or (mask, repeat_times, dst_block_stride, dst_repeat_stride)."""
-    if _COUNTED_DUPLICATE.from_scalar(form, named, dst, scalar):
+    if _COUNTED_DUPLICATE.takes(form, named, dst, scalar):
         return
     target = in_ub("duplicate", "dst", dst)
     MOVABLE.check("duplicate", target.dtype)
@@ -82,7 +75,7 @@ def duplicate(dst: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
         strides = strides_of("duplicate", arguments, "dst_block_stride", "dst_repeat_stride", UINT16_MAX, UINT8_MAX)
     lanes = lanes_of("duplicate", arguments, REPEAT // target.dtype.itemsize)
     if lanes.total:
-        running_core().issue("duplicate", V, _filling(value), (), (Operand.of(target, lanes, strides).region(),))
+        running_core().issue("duplicate", V, filling(value), (), (Operand.of(target, lanes, strides).region(),))
 
 
 def copy(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:

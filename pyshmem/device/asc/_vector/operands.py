@@ -1,29 +1,31 @@
-"""Operands: where they may lie, which types they may have, and which of their bytes a set of lanes touches."""
-
-from __future__ import annotations
+# Compiled: a kernel issues vector instructions for every tile.
+"""Checking a vector instruction's operands, and issuing it on them."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import UINT64_MAX, whole_number
+from pyshmem.base.chips import Chip
 from pyshmem.base.pipes import V
-from pyshmem.device.asc._tensors import BLOCK, VIEW_NOT_ELEMENT, AddressedTypes, Tensor
-from pyshmem.device.asc._vector.count_form import aligned_in_ub
-from pyshmem.device.asc._vector.lanes import Lanes
+from pyshmem.device._lane_loops import as_float32
+from pyshmem.device._values.addresses import AddressedTypes
+from pyshmem.device._values.rounding import Array
+from pyshmem.device._values.tensors import BLOCK, VIEW_NOT_ELEMENT, Tensor
+from pyshmem.device.asc._vector.lanes import ALL_LANES, MOST_LANES, REPEAT, Lanes, MaskRegister, too_many_lanes
+from pyshmem.device.asc._vector.layouts import Formula, Operand
+from pyshmem.device.asc._vector.overlap import feeds_back
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.machine.core import running_core
+from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.memory.dtypes import DataType, float16
-from pyshmem.memory.halves import narrow, widen
+from pyshmem.memory.access import Action
+from pyshmem.memory.allocations import DataType
+from pyshmem.memory.dtypes import float16, float32
+from pyshmem.memory.halves import narrow
 from pyshmem.memory.pointers import Pointer, Region
-
-Array = NDArray[Any]
-Formula = Callable[..., Array]
-Strides = tuple[int, int]  # between blocks and between repeats
 
 INTEGERS = "int8 uint8 int16 uint16 int32 uint32 int64 uint64"
 
@@ -32,23 +34,24 @@ def generation() -> str:
     return running_core().launch.chip.generation
 
 
-def _signature(dst: DataType, source: DataType | None = None) -> str:
-    return dst.name if source is None or source is dst else f"{source.name}>{dst.name}"
+def _signature(dst: DataType, source: DataType) -> str:
+    return dst.name if source is dst else f"{source.name}>{dst.name}"
 
 
+@final
 class Types:
     """The dtypes of an instruction: "a" has sources and destination of type a, and "a>b" turns a into b."""
+
+    _everywhere: list[str]
+    _a5: list[str]
 
     def __init__(self, everywhere: str, a5: str = "") -> None:
         self._everywhere, self._a5 = everywhere.split(), a5.split()
 
-    def are_everywhere(self, dst: DataType, *sources: DataType) -> bool:
-        return len(set(sources)) < 2 and _signature(dst, *sources[:1]) in self._everywhere
-
     def check(self, call: str, dst: DataType, *sources: DataType) -> None:
         if len(set(sources)) > 1:
             raise WrongType(f"{call}'s sources must have one dtype, but they are {' and '.join(map(str, sources))}")
-        wanted = _signature(dst, *sources[:1])
+        wanted = _signature(dst, sources[0] if sources else dst)
         if wanted in self._everywhere or (wanted in self._a5 and generation() == "A5"):
             return
         offered = dict.fromkeys(self._everywhere + (self._a5 if generation() == "A5" else []))
@@ -77,16 +80,14 @@ def _instead(call: str, role: str, value: Any) -> str:
     return "see that no operand is left out; duplicate fills a tensor with a number"
 
 
-def in_ub(call: str, role: str, tensor: Any, alignment: int = BLOCK) -> Pointer:
+def in_ub(call: str, role: str, given: Any, alignment: int = BLOCK) -> Pointer:
     """The address of an operand, which must be an aligned tensor in UB."""
-    pointer = aligned_in_ub(tensor)
-    if pointer is not None:
-        return pointer
-    if not isinstance(tensor, Tensor):
+    if not isinstance(given, Tensor):
         raise WrongType(
-            f"{call}'s {role} must be a LocalTensor, not {type(tensor).__name__}", fix=_instead(call, role, tensor)
+            f"{call}'s {role} must be a LocalTensor, not {type(given).__name__}", fix=_instead(call, role, given)
         )
-    pointer = tensor.pointer
+    tensor: Tensor = given
+    pointer: Pointer = tensor._start if tensor._start is not None else tensor.as_pointer()
     if pointer.allocation.space != "UB":
         raise InvalidArgument(
             f"{call}'s {role} must be in UB (VECIN, VECOUT or VECCALC), but it is {pointer.allocation}",
@@ -117,13 +118,13 @@ def at_address(call: str, address: Any) -> Pointer:
 
 def scalar_of(call: str, value: Any, dtype: DataType) -> Any:
     """A scalar operand, converted to `dtype` as C would."""
-    if isinstance(value, float) and dtype.name == "float32":
-        return np.float32(value)
+    if isinstance(value, float) and dtype is float32:
+        return as_float32(value)
     try:
         number = value.__index__() if hasattr(value, "__index__") else value.__float__()
         if dtype.dtype.kind not in "iu":
             return dtype.dtype.type(float(number))
-        return np.uint64(int(number) % (1 << 64)).astype(dtype.dtype)
+        return np.uint64(int(number) & UINT64_MAX).astype(dtype.dtype)
     except (AttributeError, TypeError, ValueError, OverflowError):
         raise WrongType(
             f"{call}'s scalar must be a number that {dtype} can stand for, not {value!r}",
@@ -131,80 +132,10 @@ def scalar_of(call: str, value: Any, dtype: DataType) -> Any:
         ) from None
 
 
-def strides_of(call: str, owner: Any, block: str, repeat: str, most_block: int, most_repeat: int) -> Strides:
-    """Two strides, by their names in a parameter struct or among bound arguments."""
-    read = owner.__getitem__ if isinstance(owner, dict) else owner.__getattribute__
-    return (
-        whole_number(read(block), f"{call}'s {block}", 0, most_block),
-        whole_number(read(repeat), f"{call}'s {repeat}", 0, most_repeat),
-    )
-
-
-class Layout:
-    """Where lanes lie, in elements: `per_block` lanes are neighbours, and then comes a step to the next block."""
-
-    def __init__(self, lanes: Lanes, per_block: int, block_step: int, repeat_step: int) -> None:
-        self.lanes, self._per_block, self._block_step, self.repeat_step = lanes, per_block, block_step, repeat_step
-        self.total = lanes.total
-        used = lanes.bits.bit_length() if lanes.repeats > 1 else lanes.last_bits.bit_length()
-        self._shape: tuple[int, ...] = ()
-        self._steps: tuple[int, ...] = ()
-        self._dense = False
-        if not lanes.bits & lanes.bits + 1:  # the active lanes come first
-            unbroken = block_step == per_block or used <= per_block
-            even = lanes.repeats == 1 or lanes.bits == lanes.last_bits
-            if unbroken and (lanes.repeats == 1 or repeat_step == used):
-                self._dense = True
-            elif even and unbroken:
-                self._shape, self._steps = (lanes.repeats, used), (repeat_step, 1)
-            elif even and used % per_block == 0:
-                self._shape, self._steps = (lanes.repeats, used // per_block, per_block), (repeat_step, block_step, 1)
-
-    @cached_property
-    def indices(self) -> NDArray[np.intp]:
-        repeat, lane = np.nonzero(self.lanes.active)
-        return repeat * self.repeat_step + lane // self._per_block * self._block_step + lane % self._per_block
-
-    @cached_property
-    def revisits(self) -> bool:
-        """Whether two lanes share an element."""
-        return not self._dense and bool((np.diff(np.sort(self.indices)) == 0).any())
-
-    def region(self, pointer: Pointer, writing: bool = False) -> Region:
-        if self._dense:
-            return pointer.region(self.total)
-        if self._shape and not (writing and self.revisits):  # only indices make sure that the last write stays
-            itemsize = pointer.dtype.itemsize
-            return pointer.strided(self._shape, tuple([step * itemsize for step in self._steps]))
-        return pointer.indexed(self.indices)
-
-
-layout = lru_cache(maxsize=256)(Layout)
-
-
-class Operand(NamedTuple):
-    pointer: Pointer
-    layout: Layout
-
-    @staticmethod
-    def of(pointer: Pointer, lanes: Lanes, strides: Strides | None = None) -> Operand:
-        """With no strides, lanes and repeats follow each other without gaps."""
-        per_block = BLOCK // pointer.dtype.itemsize
-        steps = (per_block, lanes.width) if strides is None else (strides[0] * per_block, strides[1] * per_block)
-        return Operand(pointer, layout(lanes, per_block, *steps))
-
-    def region(self, writing: bool = False) -> Region:
-        return self.layout.region(self.pointer, writing)
-
-
-def address_of(pointer: Pointer) -> int:
-    return pointer.allocation.offset + pointer.offset
-
-
 def meet(one: Region, other: Region) -> bool:
-    """Whether the spans of two regions of UB have a byte in common."""
-    shift = other.allocation.offset - one.allocation.offset
-    return one.low < other.high + shift and other.low + shift < one.high
+    """Whether the spans of two regions of UB have a byte in common. One that leaves its buffer is refused later."""
+    shift: int = other.allocation.offset - one.allocation.offset
+    return one.low < other.high + shift and other.low + shift < one.high and one.in_bounds and other.in_bounds
 
 
 def _addresses(region: Region) -> Array:
@@ -212,19 +143,12 @@ def _addresses(region: Region) -> Array:
 
 
 def require_apart(call: str, target: Region, *sources: Region) -> None:
-    near = [source for source in sources if meet(target, source) and source.in_bounds and target.in_bounds]
+    near = [source for source in sources if meet(target, source)]
     if any(np.isin(_addresses(target), _addresses(source)).any() for source in near):
         raise InvalidArgument(
             f"{call} cannot work in place, but its destination, {target}, overlaps a source",
             fix="give it a destination of its own",
         )
-
-
-def wide(values: Any) -> Any:
-    """What to compute with: 16-bit floats become float32, and the rest stay as they are."""
-    if values.itemsize != 2 or values.dtype.kind in "iu":
-        return values
-    return widen(values) if isinstance(values, np.ndarray) else np.float32(values)
 
 
 def run(call: str, formula: Formula, reads: Sequence[Region], target: Region) -> None:
@@ -242,3 +166,109 @@ def fetch(call: str, *regions: Region) -> list[Array]:
     """Read operands that decide which other bytes the instruction touches."""
     values = running_core().issue(call, V, lambda *views: [view.flatten() for view in views], regions, ())
     return values or [np.zeros(region.count, region.dtype.dtype) for region in regions]  # a cube core skips it
+
+
+@dataclass
+class _Chosen:
+    """An action, and what it is for."""
+
+    chip: Chip
+    dst: DataType
+    left: DataType
+    right: DataType
+    action: Any
+
+
+@final
+class CountForm:
+    """An instruction's calls that end in just a count, whose operands are each one run of elements.
+
+    `action_for(dtypes, generation)` checks dst's dtype and the sources', and gives the action. For an instruction with
+    a scalar, it gives what makes the action from that scalar. It gives None if a lane is not a whole element.
+    """
+
+    _call: str
+    _roles: tuple[str, ...]  # of the sources
+    _action_for: Callable[[tuple[DataType, ...], str], Any]
+    _has_scalar: bool
+    _reads_dst: bool
+    _count_name: str
+    _last: _Chosen | None
+
+    def __init__(
+        self, call: str, roles: tuple[str, ...], action_for: Any, has_scalar: bool = False, reads_dst: bool = False
+    ) -> None:
+        self._call, self._roles, self._action_for, self._count_name = call, roles, action_for, f"{call}'s count"
+        self._has_scalar, self._reads_dst = has_scalar, reads_dst
+
+    def takes(self, form: tuple[Any, ...], named: dict[str, Any], dst: Any, first: Any, second: Any = None) -> bool:
+        """Issue the call if it is in this form. After `dst` come its sources, and then its scalar."""
+        if len(form) + len(named) != 1 or not (form or "count" in named):
+            return False
+        call, sources = self._call, len(self._roles)
+        target: Pointer = in_ub(call, "dst", dst)
+        left: Pointer = in_ub(call, self._roles[0], first) if sources else target
+        right: Pointer = in_ub(call, self._roles[1], second) if sources == 2 else left
+        core: Core = running_core()
+        action = self._action(core.launch.chip, target.dtype, left.dtype, right.dtype)
+        if action is None:
+            return False
+        if self._has_scalar:
+            action = action(scalar_of(call, second if sources else first, left.dtype))
+        count = whole_number(form[0] if form else named["count"], self._count_name)
+        if count > MOST_LANES:
+            raise too_many_lanes(count)
+        mask = core.state(MaskRegister)
+        if mask.counting or mask.value is not ALL_LANES:
+            mask.reset()
+        if count:
+            written: Region = target.region(count)
+            reads = (
+                (left.region(count), right.region(count)) if sources == 2 else (left.region(count),) if sources else ()
+            )
+            for read in reads:
+                if _overlap_is_partial(call, written, read):
+                    action = partial(_reading_first, action)
+            writes = (written,)
+            core.issue(call, V, action, reads + writes if self._reads_dst else reads, writes)
+        return True
+
+    def _action(self, chip: Chip, dst: DataType, left: DataType, right: DataType) -> Any:
+        last: _Chosen | None = self._last
+        if last is None or not (last.chip is chip and last.dst is dst and last.left is left and last.right is right):
+            action = self._action_for((dst, left, right)[: 1 + len(self._roles)], chip.generation)
+            last = self._last = _Chosen(chip, dst, left, right, action)
+        return last.action
+
+
+def _overlap_is_partial(call: str, written: Region, read: Region) -> bool:
+    """Whether a source shares bytes with dst, but is not the same elements. Raises if hardware does not allow that."""
+    if (read.dtype is written.dtype and _address(read) == _address(written)) or not meet(written, read):
+        return False
+    lanes = Lanes.first(read.count, REPEAT // max(read.dtype.itemsize, written.dtype.itemsize))
+    dst, source = [Operand.of(Pointer(one.allocation, one.offset, one.dtype), lanes) for one in (written, read)]
+    feeds_back(call, dst, source, False)
+    return True
+
+
+def _address(region: Region) -> int:
+    return region.allocation.offset + region.offset
+
+
+def _reading_first(action: Action, *views: Array) -> None:
+    """A repeat reads all its lanes before it writes one, which a loop over overlapping operands would not."""
+    action(*[view.copy() for view in views[:-1]], views[-1])
+
+
+@final
+class HoldingScalar:
+    """An action that takes a scalar after its first operand, as one that takes only operands."""
+
+    _action: Action
+    _scalar: Any
+
+    def __init__(self, action: Action, scalar: Any) -> None:
+        self._action, self._scalar = action, scalar
+
+    def __call__(self, source: Array, *rest: Array) -> Any:
+        return self._action(source, self._scalar, *rest)

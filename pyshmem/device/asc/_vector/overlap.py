@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from pyshmem.device.asc._vector.operands import Array, Formula, Layout, Operand, address_of
+from pyshmem.device._values.rounding import Array
+from pyshmem.device.asc._vector.layouts import Formula, Layout, Operand, address_of
 from pyshmem.errors import InvalidArgument
 
 

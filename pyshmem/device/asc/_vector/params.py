@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pyshmem.device.asc._enums import TransposeType
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device._values.enums import TransposeType
+from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.errors import WrongType
 
 __all__ = [

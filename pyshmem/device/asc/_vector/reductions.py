@@ -6,16 +6,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT16_MAX, whole_number
+from pyshmem.base.arguments import UINT16_MAX, member, whole_number
 from pyshmem.base.naming import published
-from pyshmem.device.asc._enums import ReduceOrder
-from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import BLOCK, LocalTensor
+from pyshmem.device._values.enums import ReduceOrder
+from pyshmem.device._values.rounding import Array, saturate, wide
+from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
-from pyshmem.device.asc._vector.operands import FLOATS, Array, Operand, in_ub, layout, run, strides_of, wide
-from pyshmem.device.asc._vector.rounding import saturate
+from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
+from pyshmem.device.asc._vector.operands import FLOATS, in_ub, run
 from pyshmem.errors import InvalidArgument
 from pyshmem.memory.halves import narrow
 from pyshmem.memory.pointers import Pointer, Region

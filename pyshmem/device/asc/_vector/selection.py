@@ -5,20 +5,19 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.alignment import ceil_div
-from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, member, whole_number
 from pyshmem.base.pipes import V
-from pyshmem.device._scalars import scalar_type
-from pyshmem.device.asc._enums import CMPMODE, GatherMaskMode, SelMode
-from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
+from pyshmem.device._values.enums import CMPMODE, GatherMaskMode, SelMode
+from pyshmem.device._values.rounding import Array, wide
+from pyshmem.device._values.scalars import scalar_type
+from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.elementwise import MASK_FORM, apply, operands_of, repeat_strides
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, counted_lanes, lanes_of
+from pyshmem.device.asc._vector.layouts import Operand, strides_of
 from pyshmem.device.asc._vector.operands import (
     INTEGERS,
     MOVABLE,
-    Array,
-    Operand,
     Types,
     at_address,
     fetch,
@@ -26,9 +25,7 @@ from pyshmem.device.asc._vector.operands import (
     in_ub,
     run,
     scalar_of,
-    strides_of,
     typed,
-    wide,
 )
 from pyshmem.device.asc._vector.params import GatherMaskParams, params_of
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.device._scalars import scalar_type
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device._values.rounding import Array, wide
+from pyshmem.device._values.scalars import scalar_type
+from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.operands import FLOATS, Array, fetch, generation, in_ub, require_apart, run, typed, wide
+from pyshmem.device.asc._vector.operands import FLOATS, fetch, generation, in_ub, require_apart, run, typed
 from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, params_of
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core

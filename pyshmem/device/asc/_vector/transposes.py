@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, member, whole_number
 from pyshmem.base.pipes import S, V
-from pyshmem.device.asc._enums import TransposeType
-from pyshmem.device.asc._positions import member
-from pyshmem.device.asc._tensors import BLOCK, LocalTensor, Tensor
+from pyshmem.device._values.enums import TransposeType
+from pyshmem.device._values.rounding import Array
+from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.operands import Array, Types, at_address, in_ub, require_apart, run, typed
+from pyshmem.device.asc._vector.operands import Types, at_address, in_ub, require_apart, run, typed
 from pyshmem.device.asc._vector.params import TransDataTo5HDParams, TransposeParamsExt, params_of
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
 from pyshmem.machine.core import running_core

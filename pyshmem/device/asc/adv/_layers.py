@@ -8,12 +8,12 @@ import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.pipes import V
-from pyshmem.device.asc._struct import Field, Struct
-from pyshmem.device.asc._tensors import BLOCK, LocalTensor
+from pyshmem.device._values.rounding import Array, convert, wide
+from pyshmem.device._values.structs import Field, Struct
+from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import apply, operands_of
-from pyshmem.device.asc._vector.operands import FLOATS, Array, Types, in_ub, run, scalar_of, wide
+from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub, run, scalar_of
 from pyshmem.device.asc._vector.params import params_of
-from pyshmem.device.asc._vector.rounding import convert
 from pyshmem.device.asc.adv._math import check_scratch, count_or_size
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core

@@ -8,9 +8,11 @@ import numpy as np
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
-from pyshmem.device.asc._tensors import LocalTensor
+from pyshmem.device._values.rounding import Array
+from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.elementwise import Instruction
-from pyshmem.device.asc._vector.operands import FLOATS, Array, Formula, Types, in_ub
+from pyshmem.device.asc._vector.layouts import Formula
+from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub
 
 __all__ = [
     "sin",

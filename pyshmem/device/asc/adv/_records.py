@@ -3,8 +3,9 @@
 import numpy as np
 
 from pyshmem.base.pipes import V
-from pyshmem.device.asc._tensors import LocalTensor
-from pyshmem.device.asc._vector.operands import Array, in_ub, run, typed
+from pyshmem.device._values.rounding import Array
+from pyshmem.device._values.tensors import LocalTensor
+from pyshmem.device.asc._vector.operands import in_ub, run, typed
 from pyshmem.device.asc._vector.sorting import RECORD_BYTES, SORTED_TOGETHER, floats, repeated
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import uint32

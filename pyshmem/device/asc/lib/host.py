@@ -9,11 +9,10 @@ from math import prod
 from typing import Any
 
 from pyshmem.base.alignment import ceil_div
-from pyshmem.base.arguments import INT32_MAX, whole_number
+from pyshmem.base.arguments import INT32_MAX, member, whole_number
 from pyshmem.base.chips import Chip, find_chip
+from pyshmem.device._values.enums import ScheduleType
 from pyshmem.device.asc._cube.unmodelled import not_modelled
-from pyshmem.device.asc._enums import ScheduleType
-from pyshmem.device.asc._positions import member
 from pyshmem.device.asc.adv._matmul.tiling import Sizes, Wish, buffering, choose_parts, choose_tiles
 from pyshmem.device.asc.adv._matmul.types import TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.device.pypto._block import Dim3
+from pyshmem.device.pypto._block import WARP, Dim3
 from pyshmem.device.pypto._jit import SimtFunction
-from pyshmem.device.pypto._threads import WARP, Threads, running_threads
+from pyshmem.device.pypto._threads import Threads, running_threads
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.location.frames import user_site
 from pyshmem.machine.fusion.walk import SubLaunch
@@ -82,7 +82,7 @@ def warp_size() -> Any:
 def syncthreads() -> None:
     """Wait until every thread of the block has reached this call."""
     threads = running_threads("syncthreads")
-    threads.block.barrier(threads, "syncthreads")
+    threads.barrier("syncthreads")
 
 
 def threadfence_block() -> None:
@@ -117,7 +117,7 @@ def sync_groups(threads: Threads, call: str, groups: NDArray[Any]) -> None:
         threads.block.log.sync(threads.active(threads.ids), threads.active(groups))
 
 
-class Group:
+class CooperativeGroup:
     """A cooperative group. Each thread has its own rank in it, and `groups` says which it is in."""
 
     def __init__(self, groups: NDArray[Any] | None, ranks: NDArray[Any], sizes: Any) -> None:
@@ -126,7 +126,7 @@ class Group:
     def sync(self) -> None:
         threads = running_threads("a group's sync")
         if self.groups is None:
-            threads.block.barrier(threads, "the block's sync")
+            threads.barrier("the block's sync")
         else:
             sync_groups(threads, "a group's sync", self.groups)
 
@@ -139,26 +139,26 @@ class Group:
     num_threads = size
 
 
-def this_thread_block() -> Group:
+def this_thread_block() -> CooperativeGroup:
     threads = running_threads("this_thread_block")
-    return Group(None, threads.ids, threads.block.size)
+    return CooperativeGroup(None, threads.ids, threads.block.size)
 
 
-def tiled_partition(parent: Group, size: int) -> Group:
+def tiled_partition(parent: CooperativeGroup, size: int) -> CooperativeGroup:
     """Split a group into groups of `size` consecutive ranks."""
     threads, width = running_threads("tiled_partition"), checked_width(size, "tiled_partition's size")
-    if not isinstance(parent, Group):
+    if not isinstance(parent, CooperativeGroup):
         raise WrongType(f"tiled_partition splits a group, not {parent!r}", fix="pass pl.simt.this_thread_block()")
     ranks = parent.thread_rank().astype(np.int64)
     outer = np.zeros(threads.size, np.int64) if parent.groups is None else parent.groups
     groups = np.where(outer < 0, -1, outer * threads.block.size + ranks // width)
-    return Group(groups, ranks % width, width)
+    return CooperativeGroup(groups, ranks % width, width)
 
 
-def coalesced_threads() -> Group:
+def coalesced_threads() -> CooperativeGroup:
     """The threads of this warp that are active now."""
     threads = running_threads("coalesced_threads")
     warps = np.arange(threads.size) // WARP
     before: NDArray[Any] = np.cumsum(threads.mask) - threads.mask
     sizes = np.bincount(warps, threads.mask)[warps]
-    return Group(np.where(threads.mask, threads.ids // WARP, -1), before - before[warps * WARP], sizes)
+    return CooperativeGroup(np.where(threads.mask, threads.ids // WARP, -1), before - before[warps * WARP], sizes)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.naming import published
-from pyshmem.device.asc._vector.rounding import TO_WHOLE
+from pyshmem.device._values.rounding import TO_WHOLE
 from pyshmem.device.pypto._arithmetic import rounded
 from pyshmem.device.pypto._scalars import converted, is_float, largest, promoted, smallest, typed
 from pyshmem.device.pypto._threads import running_threads

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.naming import published
+from pyshmem.device.pypto._block import WARP
 from pyshmem.device.pypto._scalars import converted, is_float, truth, typed
-from pyshmem.device.pypto._threads import WARP, Threads, running_threads
+from pyshmem.device.pypto._threads import Threads, running_threads
 from pyshmem.device.pypto.simt._blocks import checked_width
 
 __all__ = [

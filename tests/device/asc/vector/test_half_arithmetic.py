@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pyshmem.device.asc._vector.count_form import HALF_OPERATIONS, FloatAxpy, HalfArithmetic
+from pyshmem.device._lane_loops import HALF_OPERATIONS, FloatAxpy, HalfArithmetic
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 

@@ -175,6 +175,22 @@ def test_operands_may_coincide_interleave_or_change_width_in_place():
     assert run(body).tolist() == [n if n // 8 % 2 else 2 * n + 8 for n in range(256)]
 
 
+def test_a_count_form_reads_a_repeat_before_it_widens_it_in_place():
+    def body(dst, x, y):
+        asc.cast(dst.reinterpret_cast(asc.half), x, NONE, 64)
+        asc.cast(dst, dst.reinterpret_cast(asc.half), NONE, 64)
+
+    assert run(body)[:64].tolist() == list(range(64))
+
+
+def test_a_count_form_may_read_a_whole_repeat_ahead_of_its_destination():
+    def body(dst, x, y):
+        asc.adds(x, x[64], 1, 192)
+        asc.adds(dst, x, 0, 256)
+
+    assert run(body).tolist() == [*range(65, 257), *range(192, 256)]
+
+
 def test_float16_partial_sums_stop_at_65504():
     def body(dst, x, y):
         asc.whole_reduce_sum(dst, tensor(np.float16([60000, 60000, -30000, 100]), 16384), 4, 1, 1, 1, 8)

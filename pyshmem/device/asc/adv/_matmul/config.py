@@ -3,7 +3,8 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from pyshmem.device.asc._enums import (
+from pyshmem.base.arguments import member
+from pyshmem.device._values.enums import (
     BatchMode,
     BatchOutMode,
     IterateMode,
@@ -11,7 +12,6 @@ from pyshmem.device.asc._enums import (
     MatmulConfigMode,
     ScheduleType,
 )
-from pyshmem.device.asc._positions import member
 from pyshmem.errors import WrongType
 
 __all__ = [

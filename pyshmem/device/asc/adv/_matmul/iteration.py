@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CUBE
-from pyshmem.device.asc._cube.operands import operand
-from pyshmem.device.asc._enums import CubeFormat, LayoutMode, ScheduleType
+from pyshmem.device._instructions.cube_operands import operand
+from pyshmem.device._values.enums import CubeFormat, LayoutMode, ScheduleType
+from pyshmem.device._values.positions import GM, TPosition
+from pyshmem.device._values.scalars import number
+from pyshmem.device._values.tensors import GlobalTensor, LocalTensor, Tensor
 from pyshmem.device.asc._pipe import TPipe
-from pyshmem.device.asc._positions import GM, TPosition
-from pyshmem.device.asc._scalars import number
-from pyshmem.device.asc._tensors import GlobalTensor, LocalTensor, Tensor
 from pyshmem.device.asc.adv._matmul.operands import Matrix, read, stored, write
 from pyshmem.device.asc.adv._matmul.plan import Tile
 from pyshmem.device.asc.adv._matmul.setup import Batch, MatmulSetup

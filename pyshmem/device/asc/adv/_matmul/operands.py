@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.pipes import ALL, CUBE, FIX, MTE2, MTE3
-from pyshmem.device.asc._cube.operands import operand
-from pyshmem.device.asc._enums import CubeFormat, LayoutMode
-from pyshmem.device.asc._positions import GM, MEMORY_AT
+from pyshmem.device._instructions.cube_operands import operand
+from pyshmem.device._values.enums import CubeFormat, LayoutMode
+from pyshmem.device._values.positions import GM, MEMORY_AT
 from pyshmem.device.asc.adv._matmul.types import MatmulType
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core

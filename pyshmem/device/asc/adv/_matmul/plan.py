@@ -8,7 +8,7 @@ from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import Chip
 from pyshmem.base.text import format_size
-from pyshmem.device.asc._enums import IterateOrder
+from pyshmem.device._values.enums import IterateOrder
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.operands import Heads
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
-from pyshmem.base.arguments import INT32_MAX, true_or_false, whole_number
+from pyshmem.base.arguments import INT32_MAX, member, true_or_false, whole_number
 from pyshmem.base.pipes import ALL, CUBE, MTE2, M, S
-from pyshmem.device.asc._cube.operands import operand
+from pyshmem.device._instructions.cube_operands import operand
+from pyshmem.device._values.enums import MatmulPolicy
+from pyshmem.device._values.positions import GM
+from pyshmem.device._values.tensors import Tensor
 from pyshmem.device.asc._cube.unmodelled import not_modelled
-from pyshmem.device.asc._enums import MatmulPolicy
-from pyshmem.device.asc._positions import GM, member
-from pyshmem.device.asc._tensors import Tensor
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.operands import Matrix, load, memory_of, read, stored, typed_operand
 from pyshmem.device.asc.adv._matmul.plan import Plan, Tile, plan_for

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pyshmem.device.asc._enums import (
+from pyshmem.base.arguments import member
+from pyshmem.device._values.enums import (
     CubeFormat,
     LayoutMode,
 )
-from pyshmem.device.asc._positions import TPosition, member
-from pyshmem.device.asc._struct import Field, Struct
+from pyshmem.device._values.positions import TPosition
+from pyshmem.device._values.structs import Field, Struct
 from pyshmem.memory.dtypes import DataType, int32
 
 __all__ = ["MatmulType", "TCubeTiling", "MatmulApiStaticTiling"]

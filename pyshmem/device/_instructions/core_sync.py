@@ -1,0 +1,233 @@
+"""Synchronisation between the cores of a launch."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyshmem.base.arguments import UINT16_MAX, member, whole_number
+from pyshmem.base.pipes import ALL, CUBE, MTE2, VECTOR, PipeID, S
+from pyshmem.device._values.tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
+from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.machine.core import Core, running_core
+from pyshmem.machine.cross_core import CoreId, cross_core_of
+from pyshmem.machine.local_memory import require_aligned
+from pyshmem.machine.stalls import LaunchWait
+from pyshmem.memory.dtypes import int32
+from pyshmem.memory.pointers import Pointer
+
+__all__ = [
+    "sync_all",
+    "cross_core_set_flag",
+    "cross_core_wait_flag",
+    "ib_set",
+    "ib_wait",
+    "notify_next_block",
+    "wait_pre_block",
+]
+__tracebackhide__ = True
+
+_FLAGS = 16
+_WORDS = BLOCK // int32.itemsize  # a core's share of a workspace
+
+
+def sync_all(
+    gm_workspace: Any = None, ub_workspace: LocalTensor | None = None, used_cores: int = 0, is_aiv_only: bool = True
+) -> None:
+    """A barrier over the vector cores, or with `is_aiv_only=False` over all cores.
+
+    `sync_all(is_aiv_only)` is the hardware's. The software form takes int32 workspaces of 32 bytes for each core, and
+    joins the first `used_cores`; its global workspace must start zeroed.
+    """
+    core = running_core()
+    if isinstance(gm_workspace, int) and ub_workspace is None:
+        gm_workspace, is_aiv_only = None, bool(gm_workspace)
+    launch = core.launch
+    if gm_workspace is not None or ub_workspace is not None:
+        _sync_in_software(core, gm_workspace, ub_workspace, used_cores)
+    elif not is_aiv_only and not launch.is_mix:
+        detail = f"is_aiv_only=False needs cube and vector cores, but this is a {launch.kernel_type.name} kernel"
+        core.wait_for(LaunchWait("waits in sync_all", bool, lambda: detail))
+    elif not is_aiv_only:
+        cross_core_of(core).barrier(core, "sync_all", (CUBE, VECTOR))
+    elif core.kind == VECTOR or not launch.is_mix:
+        cross_core_of(core).barrier(core, "sync_all", (core.kind,))
+
+
+def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    """Signal once the earlier work of `pipe` is complete.
+
+    Mode 0 joins all cores of this kind; 1, the vector cores of a block; 2, a block's cube core and its vector cores;
+    4 (950 only), the cube core and one vector core, where the cube core adds 16 to the id for the second.
+    """
+    set_between_cores("cross_core_set_flag", flag_id, mode_id, pipe)
+
+
+def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    core = running_core()
+    pipe, is_a5 = member(PipeID, pipe, f"{call}'s pipe"), core.launch.chip.generation == "A5"
+    if pipe is ALL or (pipe is S and not is_a5):
+        raise InvalidArgument(f"{call} cannot follow {pipe.name}", fix="name the pipe that writes the data")
+    mode = _mode(call, core, mode_id)
+    flag = _flag(call, core, flag_id, mode)
+    if core.skips(call, pipe):
+        return
+    senders, receivers = _parties(call, core, mode)
+    if mode == 4 and core.kind == CUBE:
+        flag, receivers = flag % _FLAGS, receivers[flag // _FLAGS :][:1]
+    elif mode == 4:
+        flag, senders = flag + _FLAGS * core.sub_block, [(VECTOR, core.index)]
+    cross_core_of(core).set_flag(core, flag, pipe, senders, receivers, call)
+
+
+def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = S) -> None:
+    """Wait until every sender has set the flag. On a 950 that holds only `pipe`; on other chips, the whole core."""
+    wait_between_cores("cross_core_wait_flag", flag_id, mode_id, pipe)
+
+
+def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    core = running_core()
+    flag, pipe = _flag(call, core, flag_id, _mode(call, core, mode_id)), member(PipeID, pipe, f"{call}'s pipe")
+    if core.launch.chip.generation != "A5" or pipe is ALL:
+        pipe = S
+    if not core.skips(call, pipe):
+        cross_core_of(core).wait_flag(core, flag, pipe, f"waits in {call}({flag})")
+
+
+def ib_set(
+    gm_workspace: GlobalTensor, ub_workspace: LocalTensor, block_idx: int, event_id: int, is_aiv_only: bool = True
+) -> None:
+    """Say that core `block_idx`, which is normally this one, has finished. It waits if the last was not yet taken."""
+    core = running_core()
+    if core.kind == VECTOR:
+        mailbox = _mailbox("ib_set", core, gm_workspace, ub_workspace, block_idx, event_id)
+        cross_core_of(core).post(core, f"ib_set({block_idx}, {event_id})", mailbox)
+
+
+def ib_wait(
+    gm_workspace: GlobalTensor, ub_workspace: LocalTensor, block_idx: int, event_id: int, is_aiv_only: bool = True
+) -> None:
+    """Wait for the `ib_set` with the same `block_idx` and `event_id`. One set releases one wait."""
+    core = running_core()
+    if core.kind == VECTOR:
+        mailbox = _mailbox("ib_wait", core, gm_workspace, ub_workspace, block_idx, event_id)
+        cross_core_of(core).take(core, f"ib_wait({block_idx}, {event_id})", mailbox, (VECTOR, int(block_idx)))
+
+
+class _Rounds(set[int]):
+    """The workspaces on which this core has passed the turn on."""
+
+
+def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
+    """Wait for this vector core's turn. Turns go from the first core to the last, and then round again."""
+    call, core = "wait_pre_block", running_core()
+    if core.kind == VECTOR:
+        ring, cores = _ring(call, core, gm_workspace, ub_workspace)
+        if core.index or ring in core.state(_Rounds):
+            cross_core_of(core).take(core, call, (ring, core.index), (VECTOR, (core.index - 1) % cores))
+
+
+def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
+    """End this vector core's turn."""
+    call, core = "notify_next_block", running_core()
+    if core.kind == VECTOR:
+        ring, cores = _ring(call, core, gm_workspace, ub_workspace)
+        core.state(_Rounds).add(ring)
+        cross_core_of(core).post(core, call, (ring, (core.index + 1) % cores))
+
+
+def _mode(call: str, core: Core, mode_id: int) -> int:
+    modes = (0, 1, 2, 4) if core.launch.chip.generation == "A5" else (0, 1, 2)
+    mode = whole_number(mode_id, f"{call}'s mode_id")
+    if mode not in modes:
+        raise InvalidArgument(f"{call} has modes {modes} on the {core.launch.chip.name}, but is given {mode}")
+    return mode
+
+
+def _flag(call: str, core: Core, flag_id: int, mode: int) -> int:
+    flag = whole_number(flag_id, f"{call}'s flag_id", 0, UINT16_MAX)
+    flags = _FLAGS * core.launch.vectors_per_block if mode == 4 and core.kind == CUBE else _FLAGS
+    if flag < flags:
+        return flag
+    core.pe.warn("flag id", f"{call} keeps only the low 4 bits of flag id {flag}, so it means flag {flag % _FLAGS}")
+    return flag % _FLAGS
+
+
+def _parties(call: str, core: Core, mode: int) -> tuple[list[CoreId], list[CoreId]]:
+    """Those who must set a flag, and those whom it then releases."""
+    launch = core.launch
+    if mode == 0:
+        everyone = cross_core_of(core).members(core.kind)
+        return everyone, everyone
+    if not launch.is_mix or (mode == 1 and core.kind == CUBE):
+        joined = "the vector cores of a block" if mode == 1 else "a block's cube core and its vector cores"
+        raise KernelError(
+            f"{call} in mode {mode} joins {joined}, but is called on a {core.kind} of a "
+            f"{launch.kernel_type.name} kernel",
+            fix="use kernel_type=KernelType.MIX_AIC_1_2, and branch on ascend_is_aiv(); in PyPTO Pro, give the kernel "
+            "a section of each kind",
+        )
+    first, cube = core.block * launch.vectors_per_block, [(CUBE, core.block)]
+    vectors = [(VECTOR, first + sub_block) for sub_block in range(launch.vectors_per_block)]
+    if mode == 1:
+        return vectors, vectors
+    return (cube, vectors) if core.kind == CUBE else (vectors, cube)
+
+
+def _sync_in_software(core: Core, gm_workspace: Any, ub_workspace: Any, used_cores: int) -> None:
+    if core.skips("sync_all with workspaces", PipeID.PIPE_V):
+        return
+    cores = whole_number(used_cores, "sync_all's used_cores", 0, _vector_cores(core)) or _vector_cores(core)
+    if core.index >= cores:
+        raise KernelError(f"sync_all joins only the first {cores} cores, but {core} calls it", fix="raise used_cores")
+    shared, own = _workspaces("sync_all", gm_workspace, ub_workspace, cores, cores)
+    _require_zeroed("sync_all", core, shared + core.index * _WORDS, own)
+    cross_core_of(core).barrier(core, "sync_all", (VECTOR,), first=cores)
+
+
+def _mailbox(call: str, core: Core, gm_workspace: Any, ub_workspace: Any, block_idx: int, event_id: int) -> int:
+    cores = _vector_cores(core)
+    slot = whole_number(event_id, f"{call}'s event_id") * cores
+    slot += whole_number(block_idx, f"{call}'s block_idx", 0, cores - 1)
+    shared, own = _workspaces(call, gm_workspace, ub_workspace, slot + 1, 1)
+    _require_zeroed(call, core, shared + slot * _WORDS, own)
+    return int(shared + slot * _WORDS)
+
+
+def _ring(call: str, core: Core, gm_workspace: Any, ub_workspace: Any) -> tuple[int, int]:
+    cores = _vector_cores(core)
+    return int(_workspaces(call, gm_workspace, ub_workspace, cores, cores + 1)[0]), cores
+
+
+def _vector_cores(core: Core) -> int:
+    return core.launch.blocks * core.launch.vectors_per_block
+
+
+def _workspaces(call: str, gm: Any, ub: Any, gm_blocks: int, ub_blocks: int) -> tuple[Pointer, Pointer]:
+    shared, own = (
+        global_tensor(gm, f"{call}'s gm_workspace").pointer,
+        local_tensor(ub, f"{call}'s ub_workspace").pointer,
+    )
+    if shared.dtype is not int32 or own.dtype is not int32 or own.allocation.space != "UB":
+        raise WrongType(f"{call} needs int32 workspaces in global memory and UB, but is given {gm!r} and {ub!r}")
+    require_aligned(call, own)
+    shared.region(gm_blocks * _WORDS).check(call, True)
+    own.region(ub_blocks * _WORDS).check(call, True)
+    return shared, own
+
+
+def _require_zeroed(call: str, core: Core, slot: Pointer, own: Pointer) -> None:
+    """The launch keeps the counts itself, so a workspace that started zeroed stays so."""
+
+    def load(source: NDArray[np.int32], target: NDArray[np.int32]) -> int:
+        target[...] = source
+        return int(source[0])
+
+    core.pipe_barrier(ALL)
+    found = core.issue(call, MTE2, load, (slot.region(_WORDS),), (own.region(_WORDS),))
+    core.pipe_barrier(ALL)
+    if found:
+        raise KernelError(
+            f"{call} needs a zeroed gm_workspace, but byte {slot.offset} of {slot.allocation} holds {found}",
+            fix="zero the workspace before the launch",
+        )

@@ -1,0 +1,28 @@
+"""Letting one kernel of a SuperKernel overlap the next. In a launch of its own, these calls have no effect."""
+
+from pyshmem.base.arguments import member
+from pyshmem.base.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
+from pyshmem.errors import InvalidArgument
+from pyshmem.machine.core import running_core
+from pyshmem.machine.fusion.walk import SET_CALL, SubLaunch
+
+__all__ = ["set_next_task_start", "wait_pre_task_end"]
+__tracebackhide__ = True
+
+
+def set_next_task_start(aiv_pipe: PipeID = MTE3, aic_pipe: PipeID = FIX, force: bool = False) -> None:
+    """Let the next sub-kernel go on once this pipe's earlier work is complete. It needs bit 2 of the mask."""
+    core, pipes = running_core(), {}
+    for kind, name, given in ((VECTOR, "aiv_pipe", aiv_pipe), (CUBE, "aic_pipe", aic_pipe)):
+        pipe = pipes[kind] = member(PipeID, given, f"{SET_CALL}'s {name}")
+        if pipe not in PIPES_OF[kind]:
+            raise InvalidArgument(f"{SET_CALL}'s {name} must be one pipe of a {kind}, not {pipe.name}")
+    if isinstance(core.launch, SubLaunch):
+        core.launch.start_next(core, pipes[core.kind])
+
+
+def wait_pre_task_end(force: bool = False) -> None:
+    """Wait for the previous sub-kernel, which all that came before may overlap. It needs bit 1 of the mask."""
+    core = running_core()
+    if isinstance(core.launch, SubLaunch):
+        core.launch.wait_for_previous(core)

@@ -1,0 +1,1 @@
+"""How a Python function becomes a kernel, and how it is launched."""

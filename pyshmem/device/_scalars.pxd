@@ -1,1 +1,0 @@
-cpdef object number(value, dtype)

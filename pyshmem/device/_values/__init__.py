@@ -1,0 +1,1 @@
+"""What kernels of every front end compute with: scalars, tensors and structs."""

@@ -1,0 +1,2 @@
+cpdef object number(value, dtype)
+cpdef object runtime(value)

@@ -1,6 +1,0 @@
-from typing import Any
-
-from numpy.typing import NDArray
-
-def are_below(indices: NDArray[Any], size: int) -> bool: ...
-def are_consecutive(indices: NDArray[Any]) -> bool: ...
