@@ -178,7 +178,3 @@ def running_core() -> Core:
             "host calls are in pyshmem.host",
         )
     return agent
-
-
-def running_state(kind: Callable[[], _State]) -> _State:
-    return running_core().state(kind)
