@@ -29,6 +29,8 @@ __all__ = [
     "Crashed",
     "KernelWarning",
     "RaceWarning",
+    "HardwareWarning",
+    "HardwareError",
 ]
 
 
@@ -166,3 +168,11 @@ class KernelWarning(UserWarning):
 
 class RaceWarning(KernelWarning):
     """A finding of the checker, under PYSHMEM_CHECK=warn."""
+
+
+class HardwareWarning(KernelWarning):
+    """Something that runs here, but would fail on an NPU."""
+
+
+class HardwareError(KernelError, HardwareWarning):
+    """A `HardwareWarning` under PYSHMEM_STRICT=1."""

@@ -42,6 +42,12 @@ def _check(text: str) -> str:
     return mode
 
 
+def _switch(text: str) -> bool:
+    if text.lower() not in ("0", "false", "1", "true"):
+        raise ValueError("it must be 0 or 1")
+    return text.lower() in ("1", "true")
+
+
 def _overrun(text: str) -> str:
     if text.lower() not in ("error", "warn"):
         raise ValueError("it must be error or warn")
@@ -89,6 +95,7 @@ TABLE = {
     "trace": Setting("PYSHMEM_TRACE", _trace_file, "", "Write the job's modelled timeline to this file."),
     "trace_limit": Setting("PYSHMEM_TRACE_LIMIT", _trace_limit, "32M", "The largest size of that file."),
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "For overruns that hardware forgives: error or warn."),
+    "strict": Setting("PYSHMEM_STRICT", _switch, "0", "1 makes an error of what runs here but would fail on an NPU."),
 }
 
 
@@ -102,6 +109,7 @@ class Settings(NamedTuple):
     trace: str | None
     trace_limit: int
     overrun: str
+    strict: bool
 
 
 def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:

@@ -17,6 +17,7 @@ from pyshmem.process.mpi import KEYBOARD
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
 _PR_SET_PDEATHSIG = 1
+_SWITCHES = {"check": ("0", "1", "warn"), "strict": ("0", "1")}
 # The launcher would swallow what is typed for a debugger on another PE, so PE 0 opens standard input by itself.
 _OPEN_STDIN = f'if [ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ]; then exec <"${KEYBOARD}"; else exec </dev/null; fi; '
 
@@ -27,11 +28,11 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
     for name, setting in TABLE.items():
         default = f"; default {setting.default}" if setting.default else ""
         meaning = f"{setting.meaning} ({setting.variable}{default})".replace("%", "%%")
-        if name == "check":  # a value of its own would swallow the script
-            group.add_argument("--check", dest=setting.variable, action="store_const", const="1", help=meaning)
-            for mode in ("0", "1", "warn"):
+        if name in _SWITCHES:  # a value of its own would swallow the script
+            group.add_argument(f"--{name}", dest=setting.variable, action="store_const", const="1", help=meaning)
+            for mode in _SWITCHES[name]:
                 group.add_argument(
-                    f"--check={mode}", dest=setting.variable, action="store_const", const=mode, help=argparse.SUPPRESS
+                    f"--{name}={mode}", dest=setting.variable, action="store_const", const=mode, help=argparse.SUPPRESS
                 )
         else:
             group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)

@@ -3,6 +3,9 @@
 from typing import Any
 
 from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import running_core
 from pyshmem.memory.access import Action
 from pyshmem.memory.allocations import DataType
@@ -19,6 +22,7 @@ class AtomicMode:
     def __init__(self) -> None:
         self.action: Action = copy
         self.dtype: DataType | None = None
+        self.site: Site | None = None  # of the call that last turned it on
 
     def store_action(self, call: str, dtype: DataType) -> Action:
         """What a copy of `dtype` elements to global memory does now: `copy`, or an `Accumulate`."""
@@ -33,6 +37,12 @@ class AtomicMode:
         """The same by name, such as "add", for an instruction that computes what it stores. None is a plain store."""
         action = self.store_action(call, dtype)
         return action.operation if isinstance(action, Accumulate) else None
+
+    def require_off(self) -> None:
+        if isinstance(self.action, Accumulate):
+            core = running_core()
+            message = f"kernel {core.launch.name} ends with atomic {self.action.operation} still on"
+            warn_hardware(core.pe, "atomic-left-on", f"{message}, so a later kernel's stores may accumulate", self.site)
 
 
 def set_atomic_add(dtype: Any = None) -> None:
@@ -57,7 +67,11 @@ def set_atomic_type(dtype: Any) -> None:
 
 
 def _begin(call: str, operation: str, dtype: Any) -> None:
-    mode = running_core().state(AtomicMode)
+    core = running_core()
+    mode = core.state(AtomicMode)
+    if mode.require_off not in core.at_end:
+        core.at_end.insert(0, mode.require_off)  # after the destructors
+    mode.site = user_site()
     if dtype is not None:
         mode.dtype = _checked(call, DataType.of(dtype))
     mode.action = Accumulate(operation)

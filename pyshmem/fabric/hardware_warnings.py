@@ -1,0 +1,31 @@
+"""Reporting that a program breaks a rule of `base/hardware_rules.py`."""
+
+import re
+import warnings
+
+from pyshmem.errors import HardwareError, HardwareWarning
+from pyshmem.fabric.pe import PE
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
+
+__tracebackhide__ = True
+_EXCUSE = re.compile(r"(?:#|//|/\*).*?\bpyshmem:\s*ignore\[([^\]]*)\]")
+
+
+def warn_hardware(pe: PE, rule: str, message: str, site: Site | None = None) -> None:
+    """Warn once for each rule and line, or raise under the strict setting. The line is the current one by default."""
+    from pyshmem.base.hardware_rules import RULES  # a clean program never needs the texts
+
+    site, fix = site or user_site() or Site("?", 0), RULES[rule].fix
+    if is_excused(rule, site):
+        return
+    if pe.settings.strict:
+        raise HardwareError(f"{message} [{rule}]", fix=fix, where=f"{pe.whereabouts()}, at {site}")
+    if pe.is_first_to_warn(f"{rule} {site.file}:{site.line}"):
+        text = f"{message} [{rule}] ({pe.whereabouts()})\nFix: {fix}"
+        warnings.warn_explicit(text, HardwareWarning, site.file, site.line)
+
+
+def is_excused(rule: str, site: Site) -> bool:
+    found = _EXCUSE.search(site.text)
+    return found is not None and rule in re.split(r"[\s,]+", found[1])
