@@ -21,6 +21,11 @@ class Chip(NamedTuple):
         return 2 * self.cube_cores
 
     @property
+    def landing_unit(self) -> int:
+        """An MTE write lands in aligned pieces of this many bytes, each whole. Production kernels rely on it."""
+        return 512 if self.generation == "A3" else 32
+
+    @property
     def soc_name(self) -> str:
         """As the vendor's runtime spells it."""
         return f"Ascend{self.name}"

@@ -22,7 +22,6 @@ from pyshmem.events.terms import Meeting
 from pyshmem.fabric.hang_report import Row, format_table
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
-from pyshmem.fabric.word_waits import WordWait
 from pyshmem.machine.launch import Launch
 from pyshmem.process.garbage_collection import without_collection
 
@@ -124,8 +123,8 @@ class Checker:
         for actor in recorder.journal():
             core = unlogged.pop(id(actor.times), None)
             entries = [*actor.entries, *(core.unlogged() if core else ())]
-            actors.append(Actor(actor.lane, actor.start, entries, actor.times[:]))
-        actors += [Actor(core.lane, core.launch.start, core.unlogged(), []) for core in unlogged.values()]
+            actors.append(Actor(actor.lane, actor.start, entries, actor.times[:], actor.contents[:]))
+        actors += [Actor(core.lane, core.launch.start, core.unlogged(), [], []) for core in unlogged.values()]
         state = actors, list(recorder.findings.unreported.values()), set(self._reported), dict(self._awaited())
         return zlib.compress(pickle.dumps(state), 1)
 
@@ -185,7 +184,7 @@ class Checker:
         is_known = recorder.device.is_known
         bits = _SETTLED if is_ordered and is_known and not recorder.host.open else 0
         if is_known or not (recorder.device.launches or (self._pe.device and self._pe.device.is_busy())):
-            bits |= _IDLE | self._clean.repeated_by(self._evidence())
+            bits |= _IDLE | self._clean.repeated_by(self._evidence(), self._contents())
         agreed = team.agree(call, bits)
         if not agreed & _IDLE:
             return
@@ -204,14 +203,18 @@ class Checker:
         recorder = self.recorder
         if may_wait and _SHORT < sum(team.exchange(call, recorder.size())) < 2 * self._replayed:
             return None
-        evidence = [copy(part) for part in self._evidence()]
+        evidence, contents = (list(map(copy, parts)) for parts in (self._evidence(), self._contents()))
         journal = pickle.dumps((recorder.journal(), list(recorder.findings.unreported.values()), self._reported))
         sizes, journals = zip(*team.exchange(call, (recorder.size(), journal)), strict=True)
         self._replayed = sum(sizes)
-        findings: list[Finding] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
+        verdict: tuple[list[Finding], bool] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
+        findings, uses_contents = verdict
         if not findings:
-            self._clean.add(evidence, self._replayed)
+            self._clean.add(evidence, contents if uses_contents else None, self._replayed)
         return findings
+
+    def _contents(self) -> list[object]:
+        return [actor.contents for actor in self.recorder.actors]
 
     def _evidence(self) -> list[object]:
         """All that this PE adds to a verdict, uncopied."""
@@ -282,19 +285,21 @@ class Checker:
     def _awaited(self) -> Iterable[tuple[Word, tuple[BufferInfo, int]]]:
         waits = [sleeper.wait for sleeper in tuple(self._pe.waits.sleepers.values())]
         for wait in waits + [core.wait for core in tuple(self.recorder.cores)]:
-            if isinstance(wait, WordWait) and (words := wait.watch.words).allocation.space != "control":
-                (space, buffer), size = self.recorder.names.locate(words.allocation), words.dtype.itemsize
-                for at in wait.watch.pending:
-                    yield (space, buffer.offset + words.low + at * size), (buffer, words.low // size + at)
+            for allocation, offset, size in wait.awaited_words() if wait else ():
+                if allocation.space != "control":
+                    space, buffer = self.recorder.names.locate(allocation)
+                    yield (space, buffer.offset + offset), (buffer, offset // size)
 
 
-def _judge(journals: Iterable[bytes]) -> list[Finding]:
+def _judge(journals: Iterable[bytes]) -> tuple[list[Finding], bool]:
+    """The new findings, and whether the bytes of any write have counted."""
     actors, findings, reported = [], [], set()
     for its_actors, its_findings, its_reported in map(pickle.loads, journals):
         actors += its_actors
         findings += its_findings
         reported |= its_reported
-    return _new(findings + replay(actors).findings, reported)
+    sweep = replay(actors)
+    return _new(findings + sweep.findings, reported), sweep.uses_contents
 
 
 def _new(findings: list[Finding], reported: set[object]) -> list[Finding]:

@@ -2,7 +2,7 @@
 """What the world outside a core may see of it: its entries in the journal, behind its scalar cache."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from pyshmem.checker.core_findings import CACHED_STORE_WORDS, PIPE_WORDS
 from pyshmem.checker.journal import (
@@ -19,13 +19,16 @@ from pyshmem.checker.journal import (
     SuspectEntry,
     UpdateEntry,
 )
+from pyshmem.checker.loop_reads import LoopReads
 from pyshmem.checker.pipes import Pipes
 from pyshmem.checker.shadow_memory import CACHED, LINE, STALE, WORD_PUT, Touch
 from pyshmem.checker.vector_clocks import PIPES, PipeClock, S
 from pyshmem.checker.writer import record
+from pyshmem.events.kinds import Access
 from pyshmem.location.sites import Site
 from pyshmem.memory.pointers import Region
 
+MOST_FLAG_STORES: Final = 64
 _NOT_YET = 1 << 62  # the number of a scalar store that is still in the cache
 
 
@@ -38,11 +41,12 @@ class CoreJournal(Pipes):
     _fused: list[tuple[int, FusedKernel]]  # in a SuperKernel, each with the count at which it begins
     _cached: dict[tuple[int, int], PipeClock]  # the scalar cache, by space and line: the clock of its loading
     _dirty: dict[tuple[int, int], list[Touch]]  # and the stores to it
+    _last_stores: list[tuple[Access, Touch]]  # a flag is written back soon after it is stored
 
     def join_launch(self, stamp: Stamp, enrol: Callable[[Any], None]) -> None:
         """`enrol(self)` is called before its first entry."""
         self._launch_stamp, self._enrol, self._last_release = stamp, enrol, self.count
-        self._fused, self._cached, self._dirty = [], {}, {}
+        self._fused, self._cached, self._dirty, self._last_stores = [], {}, {}, []
 
     def enter(self, fused: FusedKernel) -> None:
         self.count += 1
@@ -157,6 +161,20 @@ class CoreJournal(Pipes):
         self.log(self._entry_of(touch, stamps))
         self.log(record(UpdateEntry, (clock.view, own, stamps, word, change)))
 
+    def publish_write(self, event: Access, touch: Touch) -> None:
+        """The touch has just been made. It may be a flag, so it stays apart from those before and after it."""
+        self.pending.pop()
+        self.speak()
+        self.log(self._entry_of(touch, self._stamps_of(touch)))
+        known = self.clock(touch.pipe).lanes(self.lane)
+        self.keep_contents(event, (touch.lane, touch.seq), known, event.agent.launch.chip.landing_unit)
+
+    def hold_read(self, event: Access, touch: Touch) -> None:
+        """The touch has just been made, in a loop that may be a poll."""
+        self.pending.pop()
+        self.loop_reads = self.loop_reads or LoopReads()
+        self.loop_reads.hold(self, event.loop_read, self._entry_of(touch, self._stamps_of(touch)))
+
     def finish(self, key: object) -> None:
         """The core has ended, and releases the key if it has made any entry."""
         self.write_back(None)
@@ -169,8 +187,8 @@ class CoreJournal(Pipes):
 
     # The scalar cache
 
-    def load(self, touch: Touch) -> None:
-        """A load of a cached line took place, in effect, when the line was loaded."""
+    def load(self, touch: Touch) -> bool:
+        """A load of a cached line took place, in effect, when the line was loaded. Returns whether it was cached."""
         now: PipeClock = self.clock(S).copy()
         loaded: PipeClock = now
         line: int
@@ -180,15 +198,18 @@ class CoreJournal(Pipes):
             if cached.at(S) < loaded.at(S):
                 loaded = cached
         if loaded is now:
-            return
+            return False
         if loaded.view != touch.view:
             touch.view, touch.mode = loaded.view, touch.mode | STALE
         for write in touch.place.memory.shadow.writers(touch):
             if write.pipe != S and loaded.at(write.pipe) < write.seq <= now.at(write.pipe):
                 self.findings.reads_stale(write, touch)
+        return True
 
-    def store(self, touch: Touch) -> None:
+    def store(self, event: Access, touch: Touch) -> None:
         touch.seq = _NOT_YET
+        self._last_stores.append((event, touch))
+        del self._last_stores[:-MOST_FLAG_STORES]
         self._dirty.setdefault((touch.place.space, touch.low // LINE), []).append(touch)
 
     def write_back(self, words: Region | None) -> None:
@@ -202,9 +223,23 @@ class CoreJournal(Pipes):
         else:
             space, low = self.word(words)
             lines = [(space, at) for at in range(low // LINE, (low + words.high - words.low - 1) // LINE + 1)]
+        known = self.clock(S).lanes(self.lane) if self._last_stores else {}
         self.count += 1
         for line in lines:
             self._cached.pop(line, None)
             for touch in self._dirty.pop(line, ()):
                 touch.seq = self.count
                 self.pending.append(touch)
+        if self._last_stores:
+            self._publish_stores(known)
+
+    def _publish_stores(self, known: Clock) -> None:
+        touch: Touch
+        stores, self._last_stores = self._last_stores, []
+        for event, touch in stores:
+            if touch.seq == _NOT_YET:
+                self._last_stores.append((event, touch))
+            else:
+                self.keep_contents(event, (touch.lane, touch.seq), known, 0)
+        if len(self._last_stores) < len(stores):
+            self.speak()

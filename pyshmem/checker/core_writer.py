@@ -8,9 +8,10 @@ from pyshmem.checker.core_journal import CoreJournal
 from pyshmem.checker.engines import Engines
 from pyshmem.checker.journal import Change
 from pyshmem.checker.results import is_result_used
-from pyshmem.checker.shadow_memory import CACHED, NON_BLOCKING, PACKED, STAGING, WORD_GET, WORD_PUT, WRITE, Touch
+from pyshmem.checker.shadow_memory import CACHED, NON_BLOCKING, PACKED, STAGING, STALE, WORD_GET, WORD_PUT, WRITE, Touch
 from pyshmem.checker.vector_clocks import MTE2, MTE3, S
-from pyshmem.checker.writer import atomic_of, change_by_put, change_of, type_of
+from pyshmem.checker.writer import atomic_of, change_by_put, change_of, old_value, type_of
+from pyshmem.events.contents import may_be_a_flag
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
 from pyshmem.memory.atomics import Atomic
@@ -61,10 +62,18 @@ class CoreWriter(CoreJournal):
             atomic = atomic_of(event.action, region)
             is_store = pipe == MTE3 and self.place(region.allocation).space is not None
         for region in event.reads:
-            self.touch(event, pipe, region, 0, 0, is_store)
+            self._read(event, pipe, region, 0, is_store)
+        touch: Touch | None = None
         for region in event.writes:
-            self.touch(event, pipe, region, WRITE, atomic, False)
+            touch = self.touch(event, pipe, region, WRITE, atomic, False)
         self.count += 1
+        if touch is not None and len(event.writes) == 1 and may_be_a_flag(region):
+            self.publish_write(event, touch)
+
+    def _read(self, event: Access, pipe: int, region: Region, mode: int, is_stored: bool) -> None:
+        touch: Touch | None = self.touch(event, pipe, region, mode, 0, is_stored)
+        if event.loop_read is not None and touch is not None and touch.place.space is not None:
+            self.hold_read(event, touch)
 
     def _scalar(self, event: Access) -> None:
         region: Region
@@ -72,12 +81,15 @@ class CoreWriter(CoreJournal):
         for region in event.reads:
             touch = self.touch(event, S, region, 0, 0, False)
             if touch is not None and touch.place.space is not None:
-                self.load(touch)
+                is_cached: bool = self.load(touch)
+                if event.loop_read is not None:
+                    touch.mode |= STALE * is_cached
+                    self.hold_read(event, touch)
         for region in event.writes:
             is_global: bool = region.allocation.space not in OWNER_OF
             touch = self.touch(event, S, region, WRITE | CACHED if is_global else WRITE, 0, False)
             if touch is not None and is_global:
-                self.store(touch)
+                self.store(event, touch)
         self.count += 1
 
     def _transfer(self, event: Access, pipe: int, source: Region, target: Region) -> None:
@@ -85,7 +97,7 @@ class CoreWriter(CoreJournal):
         staging: Region | None = route.staging
         mode: int = 0 if route.blocking else NON_BLOCKING
         is_two_hops: bool = source.allocation.space != "UB" and target.allocation.space != "UB"
-        self.touch(event, MTE2 if is_two_hops else pipe, source, mode, 0, pipe == MTE3)
+        self._read(event, MTE2 if is_two_hops else pipe, source, mode, pipe == MTE3)
         if is_two_hops:
             if staging is not None:
                 self.touch(event, MTE2, staging, WRITE | STAGING, 0, False)
@@ -93,11 +105,13 @@ class CoreWriter(CoreJournal):
             self.order(MTE2, MTE3)
             if staging is not None:
                 self.touch(event, MTE3, staging, STAGING, 0, False)
-        change = None if route.fetches else change_by_put(source, target)
+        change = None if route.fetches else change_by_put(event)
         touch: Touch | None = self.touch(event, pipe, target, mode | WRITE | (WORD_PUT if change else 0), 0, False)
         self.count += 1
         if change is not None and touch is not None:
             self.publish_update(touch, change)
+        elif touch is not None and may_be_a_flag(target) and not route.fetches:
+            self.publish_write(event, touch)
 
     def _one_element(self, event: Access, source: Region, target: Region) -> None:
         """A scalar put or get writes back, or refreshes, its own line."""
@@ -108,10 +122,12 @@ class CoreWriter(CoreJournal):
         touch: Touch | None = self.touch(event, S, remote, mode, 0, False)
         self.count += 1
         if not is_get and touch is not None:
-            self.publish_update(touch, Change("swap", source.view().item(), None))
+            self.publish_update(touch, Change("swap", source.view().item(), old_value(event)))
+        elif event.loop_read is not None and touch is not None:
+            self.hold_read(event, touch)
 
     def _atomic(self, event: Access, pipe: int, action: Atomic, word: Region) -> None:
-        route, old = event.route, event.result
+        route, old = event.route, old_value(event)
         change = change_of(action, word, old)
         if change is None and self.is_repeated_poll(event.site, word, old):
             return

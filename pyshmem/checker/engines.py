@@ -27,10 +27,12 @@ class Engines:
             stamps += self._payload
         if source.count:
             core.log(AccessEntry(view, own, stamps, issue, core.spot(source, ENGINE, 0, origin)))
-            if not route.fetches and (change := change_by_put(source, target)):
+            if not route.fetches and (change := change_by_put(event)):
                 self._update(core, event, 0, change, stamps[2:], stamps[2:])
             else:
                 core.log(AccessEntry(view, own, stamps, issue, core.spot(target, ENGINE | WRITE, 0, origin)))
+                core.speak()
+                core.keep_contents(event, stamps[0], own, 0)
 
     def atomic(self, core: CoreJournal, event: Access, atomic: int, change: Change | None) -> None:
         self._update(core, event, atomic, change, self._payload if event.route.is_signalled else ())

@@ -8,10 +8,11 @@ from typing import final
 
 from pyshmem.checker.handovers import DeviceWork
 from pyshmem.checker.journal import LATEST, AccessEntry, Change, Clock, Entry, Origin, Spot, Stamp, Stamps, UpdateEntry
+from pyshmem.checker.loop_reads import LoopReads
 from pyshmem.checker.names import Names
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.shadow_memory import WORD_GET, WORD_PUT, WRITE
-from pyshmem.checker.writer import Writer, atomic_of, change_by_put, change_of, record
+from pyshmem.checker.writer import Writer, atomic_of, change_by_put, change_of, old_value, record
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import Engine, Route
 from pyshmem.events.terms import Exchange
@@ -34,10 +35,10 @@ class HostWriter(Writer):
     open: dict[object, Clock]  # by context: its transfers that are not complete
     inherited: Clock  # the host's transfers, which a quiet on this stream completes too
     packed: list[bytes]  # the entries before `entries`
-    packed_count: int
     _device: DeviceWork
     _fenced: dict[object, Clock]
     _payload: Clock
+    _event: Access | None  # the access that is being logged
 
     def __init__(self, names: Names, name: str, device: DeviceWork) -> None:
         super().__init__(names, name, names.fresh())
@@ -73,11 +74,16 @@ class HostWriter(Writer):
         self._reuse_slots(lanes)
 
     def access(self, event: Access) -> None:
+        self._event = event
+        self._access(event)
+        self._event = None
+
+    def _access(self, event: Access) -> None:
         site, call, route, reads, writes = event.site, event.call, event.route, event.reads, event.writes
         if route.engine is _NONE:
             self._load_and_store(site, call, reads, writes, event.action)
         elif isinstance(event.action, Atomic):
-            self._atomic(site, call, event.action, (reads or writes)[0], route, event.result)
+            self._atomic(site, call, event.action, (reads or writes)[0], route, old_value(event))
         elif route.engine is _IN_ORDER_ENGINE:
             self._transfer_in_order(site, call, reads[0], writes[0], route)
         elif not route.fetches:
@@ -121,6 +127,13 @@ class HostWriter(Writer):
         ):
             return  # nothing else can be using it
         spot, last = self.spot(region, mode, atomic, origin), self.last_entry()
+        event: Access | None = self._event
+        if event is not None and event.loop_read is not None and region is event.loop_read.region and not mode & WRITE:
+            self.loop_reads = self.loop_reads or LoopReads()
+            self.loop_reads.hold(self, event.loop_read, record(AccessEntry, (LATEST, own, stamps, issue, spot)))
+            return
+        if event is not None and mode & WRITE and len(event.writes) == 1 and (not is_complete or event.new_bytes):
+            self.keep_contents(event, stamps[0], {**(own or {}), issue[0]: issue[1]}, 0)
         if is_complete and own is None and type(last) is AccessEntry and _can_grow(last, spot):
             grown = spot.space, min(last.spot.low, spot.low), max(last.spot.high, spot.high), *spot[3:]
             self.entries[-1] = record(AccessEntry, (LATEST, None, stamps, issue, record(Spot, grown)))
@@ -175,7 +188,8 @@ class HostWriter(Writer):
             self._write(source, target, origin, earlier, stamps, issue)
 
     def _write(self, source: Region, target: Region, origin: Origin, own: Clock, stamps: Stamps, issue: Stamp) -> None:
-        if change := change_by_put(source, target):
+        assert self._event is not None
+        if change := change_by_put(self._event):
             self._update(target, WORD_PUT, 0, origin, own, stamps, issue, change)
         else:
             self._note(target, WRITE, origin, own or None, stamps, issue)

@@ -141,6 +141,17 @@ class WaitEntry(NamedTuple):
     comparison: int
     dtype: str  # such as "i4"
     words: tuple[tuple[Word, Any], ...]  # each with the value that it is compared to
+    origin: Origin
+
+
+class DoubtfulPollEntry(NamedTuple):
+    """Before the replay it becomes its waits, if the loop has been seen to spin, and otherwise its reads."""
+
+    view: int
+    loop: Site
+    has_spun: bool
+    waits: tuple[WaitEntry, ...]
+    reads: tuple[AccessEntry, ...]
 
 
 Entry = (
@@ -153,7 +164,25 @@ Entry = (
     | JoinEntry
     | TurnEntry
     | WaitEntry
+    | DoubtfulPollEntry
 )
+
+
+class Contents(NamedTuple):
+    """What a plain write would tell a wait that saw it. The entries hold no data, so that like rounds look alike."""
+
+    stamp: Stamp  # the first of its access
+    known: Clock  # what was complete before it, on its actor's own lanes
+    unit: int  # it lands in aligned pieces of this many bytes. 0 if only a word is promised to be whole
+    space: int
+    low: int
+    high: int
+    operation: str  # "swap", or that of an accumulation
+    new: bytes | None
+    old: bytes | None
+
+    def covers(self, word: Word) -> bool:
+        return word[0] == self.space and self.low <= word[1] < self.high
 
 
 class Actor(NamedTuple):
@@ -161,3 +190,4 @@ class Actor(NamedTuple):
     start: object  # for a core, the key that its launch releases; otherwise None
     entries: list[Entry]
     times: list[float]  # when each wait ended. They only break ties, where the entries leave no way on
+    contents: list[Contents]

@@ -98,6 +98,6 @@ class LaunchRecord:
         writer.barrier = None
 
     def _enrol(self, writer: CoreWriter) -> None:
-        actor = record(Actor, (writer.lane, self.start, writer.entries, writer.times))
+        actor = record(Actor, (writer.lane, self.start, writer.entries, writer.times, writer.contents))
         self.actors.append(actor)
         self._journal.append(actor)

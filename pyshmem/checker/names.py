@@ -19,6 +19,7 @@ from pyshmem.memory.spaces import ARRAY_SPACE
 
 _LANES_PER_NAME = 16  # enough for the pipes of a core
 _MOST_SLOTS, _MOST_LOCATED, _MOST_HELD = 256, 1024, 64
+_ALWAYS_KEPT, _ROOM_FOR_CONTENTS = 64, 1 << 20  # bytes of writes. Beyond them, a wait may have seen any value
 _TICKETS = 16  # among the world team's words
 _NEXT_TICKET = Atomic("add", 1)
 
@@ -35,6 +36,7 @@ class Names:
 
     def restart(self) -> None:
         self.fresh = count(self._first, _LANES_PER_NAME).__next__
+        self._room = _ROOM_FOR_CONTENTS
         self._lanes: dict[object, int] = {}
         self._slots: dict[object, dict[object, int]] = {}
         self._held: OrderedDict[int, object] = OrderedDict()  # owners that cannot be watched, so their ids stay theirs
@@ -60,6 +62,12 @@ class Names:
 
     def reuse_slots(self, family: object) -> None:
         self._slots.pop(family, None)
+
+    def has_room_for(self, nbytes: int) -> bool:
+        """Whether to keep the bytes of a write."""
+        if nbytes > _ALWAYS_KEPT:
+            self._room -= nbytes
+        return nbytes <= _ALWAYS_KEPT or self._room >= 0
 
     def ticket(self) -> int:
         """A number above all that any PE has been given before."""

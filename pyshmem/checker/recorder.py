@@ -29,8 +29,10 @@ from pyshmem.events.kinds import (
     Free,
     Join,
     Leave,
+    Polled,
     Release,
     SubKernel,
+    Used,
     Waited,
 )
 from pyshmem.events.routes import DIRECT
@@ -93,11 +95,11 @@ class Recorder:
 
     def journal_of(self, launch: LaunchRecord) -> list[Actor]:
         """The launch as a journal of its own."""
-        return [Actor(0, None, [ReleaseEntry(LATEST, {}, launch.start)], []), *launch.actors]
+        return [Actor(0, None, [ReleaseEntry(LATEST, {}, launch.start)], [], []), *launch.actors]
 
     def _new_host(self, name: str) -> HostWriter:
         writer = HostWriter(self.names, name, self.device)
-        self.actors.append(Actor(writer.lane, None, writer.entries, writer.times))
+        self.actors.append(Actor(writer.lane, None, writer.entries, writer.times, writer.contents))
         return writer
 
     def _host_or_stream(self, agent: Any) -> HostWriter | None:
@@ -201,6 +203,14 @@ class Recorder:
             if type(writer) is CoreWriter and event.watch.words.count:
                 writer.write_back(event.watch.words)
             writer.waited(event)
+
+    def on_polled(self, event: Polled) -> None:
+        if (writer := self._writer(event.agent)) is not None and writer.loop_reads is not None:
+            writer.loop_reads.polled(writer, event)
+
+    def on_used(self, event: Used) -> None:
+        if (writer := self._writer(event.agent)) is not None and writer.loop_reads is not None:
+            writer.loop_reads.used(writer, event)
 
     # Meetings
 

@@ -11,17 +11,17 @@ class CleanRounds:
     """Each PE keeps its own journal of the same rounds, so it need only tell the others which it repeats."""
 
     def __init__(self) -> None:
-        self._journals: deque[list[Any]] = deque(maxlen=REMEMBERED)
+        self._rounds: deque[tuple[list[Any], list[Any] | None]] = deque(maxlen=REMEMBERED)
 
-    def repeated_by(self, journal: list[Any]) -> int:
-        """A bit for each round in which this PE's journal was the same."""
+    def repeated_by(self, journal: list[Any], contents: list[Any]) -> int:
+        """A bit for each round in which this PE's journal was the same, and its written bytes too if they counted."""
         rounds, same = 0, None
-        for at, known in enumerate(self._journals):
+        for at, (known, its_contents) in enumerate(self._rounds):
             if known is same or (same is None and known == journal):
-                rounds, same = rounds | 1 << at, known
+                rounds, same = rounds | (its_contents is None or its_contents == contents) << at, known
         return rounds
 
-    def add(self, journal: list[Any], entries: int) -> None:
+    def add(self, journal: list[Any], contents: list[Any] | None, entries: int) -> None:
         """Every PE calls this, with its own journal and the size of all."""
         if entries <= _MOST_ENTRIES:
-            self._journals.append(next((known for known in self._journals if known == journal), journal))
+            self._rounds.append((next((known for known, _ in self._rounds if known == journal), journal), contents))

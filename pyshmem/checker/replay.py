@@ -14,12 +14,14 @@ from functools import reduce
 from math import inf
 from typing import Any, NamedTuple
 
+from pyshmem.checker.flag_writes import FlagWrites
 from pyshmem.checker.journal import (
     AccessEntry,
     AcquireEntry,
     Actor,
     Change,
     Clock,
+    DoubtfulPollEntry,
     JoinEntry,
     LearnEntry,
     ReleaseEntry,
@@ -30,10 +32,9 @@ from pyshmem.checker.journal import (
     WaitEntry,
     Word,
 )
-from pyshmem.checker.shadow_memory import WORD_PUT, WRITE, Touch
 from pyshmem.checker.sweep import Sweep
 from pyshmem.checker.vector_clocks import covers, joined, met, raise_to
-from pyshmem.checker.waits import RESET, Goal, History, Standing, Update
+from pyshmem.checker.waits import Goal, History, Standing, Update
 
 _MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
 
@@ -43,6 +44,8 @@ def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False
 
     Waits that ended after `until` may lack their updates. With `is_partial`, so may all, and none passes.
     """
+    flag_writes = FlagWrites(actors, is_partial)
+    actors = flag_writes.actors
     outline = _Outline(actors)
     caps: dict[tuple[int, int], Clock] = {}
     for _ in range(_MOST_PASSES):
@@ -51,6 +54,7 @@ def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False
         if not attempt.tighten():
             break
     sweep = Sweep(actors, outline.dtypes)
+    sweep.uses_contents = flag_writes.uses_contents
     for number, entry, view in attempt.accesses:
         sweep.take(number, entry, view)
     return sweep
@@ -62,7 +66,6 @@ class _Outline:
     def __init__(self, actors: Sequence[Actor]) -> None:
         self.dtypes: dict[Word, str] = {}
         self.updates: dict[Word, list[Change]] = defaultdict(list)
-        self.offsets: dict[int, list[int]] = defaultdict(list)  # of the words that are waited for, by space
         self.tickets: dict[object, list[int]] = defaultdict(list)  # of the turns that have ended
         for actor in actors:
             for entry in actor.entries:
@@ -72,8 +75,6 @@ class _Outline:
                     self.dtypes.update((word, entry.dtype) for word, _ in entry.words)
                 elif type(entry) is ReleaseEntry and type(entry.key) is Turn:
                     self.tickets[entry.key.name].append(entry.key.ticket)
-        for space, offset in sorted(self.dtypes):
-            self.offsets[space].append(offset)
         for tickets in self.tickets.values():
             tickets.sort()
 
@@ -149,15 +150,13 @@ class _Pass:
             view = views[entry.view]
             if isinstance(entry, AccessEntry):
                 self.accesses.append((number, entry, view))
-                if entry.spot.space in self._outline.offsets:
-                    self._note_resets(number, entry, view)
             elif isinstance(entry, ReleaseEntry):
                 self._release(view, entry.own, entry.key)
             elif isinstance(entry, UpdateEntry):
                 self._update(number, entry.word, view, entry.own, entry.stamps, *entry.change)
             elif isinstance(entry, SuspectEntry):
                 self.accesses.append((number, entry, view))
-            else:
+            elif not isinstance(entry, DoubtfulPollEntry):  # those have been settled
                 if isinstance(entry, WaitEntry):
                     learnt = self._wait(number, at, entry, view, is_forced)
                 else:
@@ -204,15 +203,6 @@ class _Pass:
             self._position += 1
             history.add(number, Update(self._position, *update))
             self._ready.extend(self._sleepers.pop(word, ()))
-
-    def _note_resets(self, number: int, entry: AccessEntry, view: Clock) -> None:
-        spot = entry.spot
-        if spot.mode & WRITE and not spot.atomic and not spot.mode & WORD_PUT:
-            offsets, own = self._outline.offsets[spot.space], dict([*(entry.own or {}).items(), entry.issue])
-            touch = Touch(spot.low, spot.high, spot.runs, 0, 0, 0, None, None, None)
-            for offset in offsets[bisect_left(offsets, spot.low) : bisect_left(offsets, spot.high)]:
-                if spot.runs is None or touch.shared_with(Touch(offset, offset + 1, None, 0, 0, 0, None, None, None)):
-                    self._update(number, (spot.space, offset), view, own, entry.stamps, RESET, None, None)
 
     def _wait(self, number: int, at: int, entry: WaitEntry, view: Clock, is_forced: bool) -> Clock | None:
         own, stamp, words = entry.own, entry.stamp, entry.words

@@ -13,6 +13,9 @@ cpdef enum:
     ENGINE = 64  # the work of an engine that is no pipe of the core
     WORD_GET = 128  # a get of one word, which is not atomic
     NON_BLOCKING = 256  # a transfer that its call does not wait for
+    AWAITED = 512  # the read of a wait or a poll
+    FLAG = 1024  # a plain write that may satisfy a wait
+    IN_LOOP = 2048  # a read that its loop can end on, but whose address moves
 
 cpdef enum:
     LINE = 64  # bytes of a line of the scalar cache
@@ -21,6 +24,7 @@ cpdef enum:
     UNWRITTEN, WRITTEN, OVERWRITTEN
 
 
+cpdef bytes runs_of(offsets, Py_ssize_t itemsize)
 cpdef bytes footprint(Region region)
 
 

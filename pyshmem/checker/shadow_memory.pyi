@@ -12,10 +12,14 @@ STALE: int
 ENGINE: int
 WORD_GET: int
 NON_BLOCKING: int
+AWAITED: int
+FLAG: int
+IN_LOOP: int
 LINE: int
 UNWRITTEN: int
 OVERWRITTEN: int
 
+def runs_of(offsets: Any, itemsize: int) -> bytes | None: ...
 def footprint(region: Region) -> bytes | None: ...
 
 class Touch:

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 
-cdef bytes runs_of(offsets, Py_ssize_t itemsize):
+cpdef bytes runs_of(offsets, Py_ssize_t itemsize):
     """The starts and stops of the unbroken stretches, from the lowest byte. None if there is only one."""
     starts = np.unique(offsets).astype(np.int64)
     starts -= starts[0]

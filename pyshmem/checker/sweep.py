@@ -11,8 +11,11 @@ from pyshmem.checker.findings import PACKED_SIGNALS, Finding, Side, finding_in, 
 from pyshmem.checker.fusion_fixes import across_kernels
 from pyshmem.checker.journal import AccessEntry, Actor, Clock, Spot, Stamp, Stamps, SuspectEntry, Word
 from pyshmem.checker.shadow_memory import (
+    AWAITED,
     CACHED,
     ENGINE,
+    FLAG,
+    IN_LOOP,
     LINE,
     NON_BLOCKING,
     PACKED,
@@ -41,6 +44,7 @@ class _About(NamedTuple):
 class Sweep:
     def __init__(self, actors: Sequence[Actor], awaited: dict[Word, str]) -> None:
         self.findings: list[Finding] = []
+        self.uses_contents = False
         self._actors, self._awaited = actors, awaited
         self._shadows: dict[int, Shadow] = defaultdict(Shadow)
         self._lines: dict[tuple[int, int], Shadow] = defaultdict(Shadow)
@@ -73,6 +77,10 @@ class Sweep:
         found, about, actor = [], touch.about, self._actors[touch.owner]
         for earlier in shadow.record(touch) or ():
             stamps = earlier.about.stamps
+            if (earlier.mode & AWAITED and touch.mode & FLAG) or (earlier.mode & FLAG and touch.mode & AWAITED):
+                if not knows(about.view, own, stamps):
+                    shadow.keep(earlier, touch)
+                continue
             if earlier.owner == touch.owner:
                 is_one_call = earlier.about.issue == about.issue
                 if is_one_call or (
@@ -179,6 +187,8 @@ def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Fi
         fix = f"{polls[0].origin.call} is not atomic, {advice}. Or else {fix}"
     elif first.atomic and second.atomic:
         fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
+    if (first.mode | second.mode) & IN_LOOP:
+        fix = f"if this loop polls a flag, say so with the comment `# pyshmem: poll` on its first line. Or else {fix}"
     kind = kind_of(bool(first.mode & WRITE), bool(second.mode & WRITE))
     buffer = first.buffer if second.mode & STAGING or not second.buffer.site else second.buffer
     return across_kernels(finding_in(buffer, shared, kind, _side(first), _side(second), fix), first, second)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pyshmem.checker.journal import Change, Clock, Stamp, Stamps
 from pyshmem.checker.vector_clocks import covers, joined, knows, met, raise_to
 
-SET, RESET = "swap", "reset"  # a reset is a plain write, whose value is not known
+SET, RESET = "swap", "unknown"  # a reset is a plain write whose value is not known. It may satisfy any wait
 _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 _EQ, _NE = 0, 1
 _Step = Callable[[Any, Any], Any]
@@ -98,7 +98,7 @@ class History:
         self.sent.setdefault(sender, []).append(update if value == update.value else update._replace(value=value))
         while self._milestones and not update.follows(self._milestones[-1]):
             self._last_waits = self._earlier_waits.pop(self._milestones.pop().position, {}) | self._last_waits
-        if update.operation != RESET and not self.is_in_doubt:
+        if not self.is_in_doubt:
             self.is_in_doubt = not all(knows(update.view, update.own, (wait,)) for wait in self._last_waits.values())
         if update.operation in (SET, RESET) and self._follows_all(update):
             self._milestones.append(update)
@@ -148,9 +148,13 @@ class History:
                 return _NOTHING  # whichever came first found the condition true already
             self.is_in_doubt = True
         candidates = sorted(update for updates in senders for update in updates)
-        sets = [update for update in candidates if update.operation == SET and goal.holds(update.value)]
+        sets = [
+            update
+            for update in candidates
+            if update.operation == RESET or (update.operation == SET and goal.holds(update.value))
+        ]
         choices = _clocks(sets)
-        steps = [update for update in candidates if update.operation != SET]
+        steps = [update for update in candidates if update.operation in _STEPS]
         if steps and value is not None and (counted := self._counted(value, steps, goal)) is not None:
             choices.append(counted)
         return reduce(met, choices) if choices else None
@@ -169,9 +173,9 @@ class History:
                 update = updates[at]
                 if rivals > _RIVALS or knows(update.view, update.own, (stamp,)):
                     break
-                if update.operation != RESET and not _is_overwritten(update, standing.setters):
+                if not _is_overwritten(update, standing.setters):
                     found.append(update)
-                    value = update.value if update.operation == SET else self._stepped(value, update)
+                    value = self._stepped(value, update) if update.operation in _STEPS else update.value
                     rivals += rivals > 0 or goal.holds(value)
             if found:
                 yield found
@@ -198,7 +202,7 @@ class History:
 
     def _least_advanced(self, everything: list[Change]) -> Any:
         """Stands for the value that a plain write has left. If it is wrong, a wait needs more updates, not fewer."""
-        trend = _trend([(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name != SET])
+        trend = _trend([(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name in _STEPS])
         if trend is None or None in self._olds:
             return None
         return reduce(_BEHIND[trend], self._olds)

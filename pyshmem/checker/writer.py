@@ -4,6 +4,8 @@
 import time
 from typing import Any
 
+import numpy as np
+
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.checker.journal import (
     LATEST,
@@ -11,6 +13,7 @@ from pyshmem.checker.journal import (
     AcquireEntry,
     Change,
     Clock,
+    Contents,
     Entry,
     LearnEntry,
     Origin,
@@ -25,8 +28,8 @@ from pyshmem.checker.journal import (
 )
 from pyshmem.checker.names import Names
 from pyshmem.checker.results import is_result_used
-from pyshmem.checker.shadow_memory import footprint
-from pyshmem.events.kinds import Waited
+from pyshmem.checker.shadow_memory import AWAITED, footprint
+from pyshmem.events.kinds import Access, Waited
 from pyshmem.events.terms import Reveals
 from pyshmem.location.sites import Site
 from pyshmem.memory.allocations import DataType
@@ -46,13 +49,33 @@ class Writer:
     count: int
     entries: list[Entry]
     times: list[float]
+    contents: list[Contents]
+    loop_reads: Any  # made for the first
+    packed_count: int  # of the entries before `entries`
     _last_poll: tuple[object, Entry | None] | None
 
     def __init__(self, names: Names, name: str, lane: int) -> None:
         self.names, self.pe, self.name, self.lane, self.entries, self.times = names, names.pe, name, lane, [], []
+        self.contents = []
 
     def log(self, entry: Entry) -> None:
         self.entries.append(entry)
+
+    def length(self) -> int:
+        return self.packed_count + len(self.entries)
+
+    def insert(self, position: int, entry: Entry) -> None:
+        self.log(entry)
+        self.entries.insert(max(position - self.packed_count, 0), self.entries.pop())
+
+    def keep_contents(self, event: Access, stamp: Stamp, known: Clock, unit: int) -> None:
+        """Of a write to one region, which a wait may turn out to have seen."""
+        target: Region = event.writes[0]
+        length: int = target.high - target.low
+        space, low = self.word(target)
+        operation = event.action.operation if isinstance(event.action, Accumulate) else "swap"
+        data = (event.new_bytes, event.old_bytes) if self.names.has_room_for(length) else (None, None)
+        self.contents.append(record(Contents, (stamp, known, unit, space, low, low + length, operation, *data)))
 
     def last_entry(self) -> Entry | None:
         return self.entries[-1] if self.entries else None
@@ -157,16 +180,19 @@ class Writer:
         self.times.append(time.time())
         awaited = [((space, first + at * size), _plain(values[at % len(values)], words.dtype)) for at in places]
         dtype = f"{words.dtype.dtype.kind if words.dtype.is_integer else 'f'}{size}"
-        self.log(record(WaitEntry, (self.next_view(0), own, stamp, needs_all, comparison, dtype, tuple(awaited))))
+        origin = self.origin(site, call)
+        self.log(
+            record(WaitEntry, (self.next_view(0), own, stamp, needs_all, comparison, dtype, tuple(awaited), origin))
+        )
         view, own, stamp = self.now()
-        origin, stamps = self.origin(site, call), self.stamps(stamp)
+        stamps = self.stamps(stamp)
         at = 0
         while at < len(places):
             start: int = places[at]
             stop: int = start
             while at < len(places) and places[at] == stop:
                 at, stop = at + 1, stop + 1
-            fields = space, first + start * size, first + stop * size, None, 0, type_of(words), origin, buffer
+            fields = space, first + start * size, first + stop * size, None, AWAITED, type_of(words), origin, buffer
             self.log(record(AccessEntry, (view, own, stamps, stamp, record(Spot, fields))))
 
 
@@ -195,12 +221,22 @@ def change_of(action: Atomic, word: Region, old: Any) -> Change | None:
     return None if operation == "fetch" else record(Change, (operation, _plain(action.value, word.dtype), old))
 
 
-def change_by_put(source: Region, target: Region) -> Change | None:
+def change_by_put(event: Access) -> Change | None:
     """A put of one word may stand for a signal. A forgiven overrun may have cut its source short."""
+    source: Region = event.reads[0]
+    target: Region = event.writes[0]
     is_word: bool = target.count == 1 and target.dtype.itemsize <= 8 and target.dtype.dtype.kind in "iuf"
     if is_word and source.dtype is target.dtype and source.count == 1 and source.reachable(False):
-        return record(Change, ("swap", source.view().item(), None))
+        return record(Change, ("swap", source.view().item(), old_value(event)))
     return None
+
+
+def old_value(event: Access) -> Any:
+    """What the one word of an update held before it, if that is known. A schedule may be holding the update back."""
+    if event.result is not None or event.old_bytes is None:
+        return event.result
+    word: Region = event.writes[0]
+    return _plain(np.frombuffer(event.old_bytes, word.dtype.dtype)[0], word.dtype)
 
 
 def _plain(value: Any, dtype: DataType) -> Any:

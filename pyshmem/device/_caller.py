@@ -19,8 +19,8 @@ from pyshmem.memory.spaces import ALIGNMENTS
 
 _MTE = Engine.MTE
 # Through the scalar cache, whose line the call writes back or refreshes itself.
-_SCALAR_GET, _SCALAR_PUT = Route(_MTE, fetches=True), Route(_MTE)
-_PACKING_PUT = Route(_MTE, packs_signals=True)
+_SCALAR_GET, _SCALAR_PUT = Route(_MTE, fetches=True, is_scalar=True), Route(_MTE, is_scalar=True)
+_PACKING_PUT = Route(_MTE, is_scalar=True, packs_signals=True)
 _ONE_HOP_GET, _ONE_HOP_PUT = Route(_MTE, False, True), Route(_MTE, False)
 
 

@@ -4,8 +4,9 @@
 from typing import Any, final
 
 from pyshmem.base.pipes import PipeID
+from pyshmem.events.contents import keep_bytes
 from pyshmem.events.kinds import Access, Event
-from pyshmem.events.observer import METHODS, Observer, Schedule
+from pyshmem.events.observer import METHODS, Finder, Observer, Schedule
 from pyshmem.events.routes import DIRECT, Route
 from pyshmem.location.frames import user_site
 from pyshmem.location.whereabouts import RUNNING_AGENT
@@ -21,6 +22,8 @@ class Door:
     observers: list[Observer]
     is_watched: bool  # if not, a caller need not make its events
     schedule: Schedule | None  # only with a seed. It is one of the observers too
+    finder: Finder | None
+    keeps_bytes: bool  # of short writes, which a wait may turn out to have seen
     _methods: dict[type, list[Any]]
     _on_overrun: OnOverrun
 
@@ -28,12 +31,15 @@ class Door:
         self._on_overrun = on_overrun
         self.attach([], None)
 
-    def attach(self, observers: list[Observer], schedule: Schedule | None) -> None:
+    def attach(self, observers: list[Observer], schedule: Schedule | None, finder: Finder | None = None) -> None:
         """From now on, these are told of every event, the schedule first."""
-        self.observers, self.schedule = observers, schedule
+        self.observers, self.schedule, self.finder = observers, schedule, finder
         everyone = observers if schedule is None else [schedule, *observers]
-        self._methods = {kind: [getattr(one, name) for one in everyone] for kind, name in METHODS.items()}
-        self.is_watched = len(everyone) > 0
+        methods = {kind: [getattr(one, name) for one in everyone] for kind, name in METHODS.items()}
+        for kind in methods.keys() - {Access} if finder is not None else ():
+            methods[kind].insert(0, finder.hear)  # type: ignore[union-attr]
+        self._methods = methods
+        self.is_watched = len(everyone) > 0 or finder is not None
 
     def access(
         self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route = DIRECT
@@ -58,7 +64,11 @@ class Door:
         if self.is_watched:
             event = new_access(call, pipe, action, reads, writes, size, route)
             event.agent = agent
+            if self.keeps_bytes and len(writes) == 1:
+                keep_bytes(event)
             is_held = self.schedule is not None and self.schedule.holds(event)
+            if (finder := self.finder) is not None:
+                finder.before(event)
         result = None if is_held else run_access(action, reads, writes)
         if result is IRREGULAR:
             result = run_forgiving(call, pipe, action, reads, writes, self._on_overrun)
@@ -66,8 +76,20 @@ class Door:
                 event.reads, event.writes = within_bounds(reads), within_bounds(writes)
         if event is not None:
             event.result = result
-            self.tell_for(agent, event)
+            self._tell_access(event)
         return result
+
+    def tell_done(self, event: Access) -> None:
+        """The host has made this access through NumPy."""
+        if (finder := self.finder) is not None:
+            finder.before(event)
+        self._tell_access(event)
+
+    def _tell_access(self, event: Access) -> None:
+        if (finder := self.finder) is None:
+            self.tell_for(event.agent, event)
+        else:
+            finder.tell(event)
 
     def tell(self, event: Event) -> None:
         """Tell the observers what has happened to the running agent."""

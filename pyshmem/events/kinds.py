@@ -9,7 +9,7 @@ from typing import Any, final
 
 from pyshmem.base.pipes import PipeID
 from pyshmem.events.routes import Engine, Route
-from pyshmem.events.terms import Meeting, Reach, Reveals
+from pyshmem.events.terms import Condition, LoopRead, Meeting, Reach, Reveals
 from pyshmem.location.sites import Site
 from pyshmem.memory.access import Action
 from pyshmem.memory.allocations import Allocation
@@ -36,6 +36,10 @@ class Access(Event):
     size: int  # the work done: the bytes of the largest region, or a product's multiplications
     route: Route
     result: Any  # what the action returned, such as an atomic's old value
+    old_bytes: bytes | None  # from the first to the last byte of a short write to global memory, if the door keeps them
+    new_bytes: bytes | None  # likewise. For an accumulation, its operands
+    loop_read: LoopRead | None
+    is_in_poll: bool
 
 
 @final
@@ -105,6 +109,30 @@ class Waited(Event):
     reveals: Reveals = Reveals.NOTHING
     result: Any = None
     is_checked: bool = True  # false for the library's own words
+
+
+@final
+@dataclass
+class Polled(Event):
+    """A loop that can end on what it has read has looked at some words of that read."""
+
+    call: str
+    read: LoopRead
+    conditions: list[Condition]
+    ends: bool | None  # whether they end the loop. None if that is not known
+    loop: Site
+    is_certain: bool  # it is a poll. If not, it may walk through data, unless someone sees it spin
+    has_spun: bool  # it is the first to show that
+    is_repeat: bool  # the loop found the same in its last turn
+
+
+@final
+@dataclass
+class Used(Event):
+    """The program uses bytes of a loop's read that decide no exit. For these, it was a plain read."""
+
+    read: LoopRead
+    offsets: Any  # an array, with each byte's offset in the allocation
 
 
 @final

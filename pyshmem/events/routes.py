@@ -24,6 +24,7 @@ class Route(NamedTuple):
     staging: Region | None = None  # the UB range that it passes through
     context: object = None  # the NumPy API's context
     is_signalled: bool = False  # a payload and its signal both have this: the signal lands after the payload
+    is_scalar: bool = False  # one element, whose other end is a variable of the program
     packs_signals: bool = False  # the caller's dialect is known to keep several signal words in one cache line
     is_checked: bool = True  # false for the library's own words, such as those of a lock
     is_timed: bool = True  # false if it would take no time on an NPU

@@ -1,7 +1,9 @@
 """The values that the fields of events take."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pyshmem.memory.pointers import Region
 
@@ -52,3 +54,24 @@ class Meeting(NamedTuple):
     completes: bool  # the members' transfers, as a barrier does and a sync does not
     pes: tuple[int, ...] = ()  # of a team
     exchange: Exchange | None = None
+
+
+class LoopRead:
+    """A read of global memory in a loop that may be a poll. `Polled` and `Used` tell later what it was."""
+
+    def __init__(self, region: Region, unit: int) -> None:
+        self.region = region
+        self.unit = unit  # it gets aligned pieces of this many bytes as one. 0 if nothing of that kind is promised
+        self.is_repeat = False  # the loop has read these bytes before, in vain
+        self.is_shared = False  # the copy goes to global memory
+        self.is_cached = False  # a scalar load, in a loop that never drops its line from the cache
+
+
+class Condition(NamedTuple):
+    """What a loop has found to hold for some words."""
+
+    offsets: list[int]  # in bytes, within their allocation
+    dtype: np.dtype[Any]
+    comparison: int
+    values: list[Any]  # one for all, or one for each
+    is_exact: bool  # it is the loop's own test. Otherwise it only says that the words were as they were seen

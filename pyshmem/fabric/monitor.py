@@ -15,11 +15,13 @@ from pyshmem.fabric.status import Activity, ServiceThread, Status, soon, take_de
 
 _TICK = 0.05
 _LONGEST_PAUSE = 0.4  # between surveys, while the first PE is stuck
+_IDLE_SECONDS, _SEARCH_SECONDS, _LONGEST_REST = 1.0, 0.5, 30.0  # before, of, and between searches for hung polls
 _ANSWER_SECONDS = 1.0  # a PE that holds the GIL for longer is taken to be busy
 
 
 class Monitored(Activity, Protocol):
     under_test: bool
+    seek_hangs: Callable[[bool], object]
     logs: dict[str, Callable[[], bytes]]
     explain_deadlock: Callable[[Deadlock], Deadlock] | None
 
@@ -50,6 +52,7 @@ class Monitor(ServiceThread):
         self._progress: dict[int, int] = {}  # each PE's, when last seen
         self._quiet_since = self._next_survey = time.monotonic()
         self._polls = 0
+        self._own_progress, self._idle_since, self._search_at = -1, 0.0, 0.0
         self._has_shown_table = False
         self.start()
 
@@ -66,12 +69,24 @@ class Monitor(ServiceThread):
     def run(self) -> None:
         leads = self._pe.number == self._pes[0]
         while not self._stopped:
-            self._read_mail(_TICK if leads else 3600)
+            self._read_mail(_TICK if leads else _SEARCH_SECONDS)
+            self._search()
             if leads and self._pe.waits.failure is None:
                 self._watch()
+        self._pe.seek_hangs(False)
         self._release()
 
     # Every PE
+
+    def _search(self) -> None:
+        """A PE that is awake and gets nowhere may be polling in vain. A long computation is disturbed ever less."""
+        now, progress = time.monotonic(), self._pe.progress
+        if progress != self._own_progress:
+            self._own_progress, self._idle_since, self._search_at = progress, now, now + _IDLE_SECONDS
+        is_due = now >= self._search_at and not take_status(self._pe).stuck
+        self._pe.seek_hangs(is_due)
+        if is_due and now >= self._search_at + _SEARCH_SECONDS + (now - self._idle_since) / 16:
+            self._search_at = now + min((now - self._idle_since) / 2, _LONGEST_REST)
 
     def _read_mail(self, seconds: float) -> None:
         for message in self._mail.collect(seconds):

@@ -40,6 +40,7 @@ class PE:
         self.door = Door(self._on_overrun)
         self.waits = Waits(on_stall=self._watch_alone)
         self.explain_deadlock: Callable[[Deadlock], Deadlock] | None = None  # it may take long
+        self.seek_hangs: Callable[[bool], object] = bool  # starts or stops a search for loops that poll in vain
         self.logs: dict[str, Callable[[], bytes]] = {}  # what other PEs may fetch, by name
         self.extras: dict[object, Any] = {}  # front ends' state that outlasts finalize
         self.device_allocations: set[Allocation] = set()  # the live ones of aclrtMalloc

@@ -3,10 +3,10 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
-from pyshmem.memory.allocations import Mapping
+from pyshmem.memory.allocations import Allocation, Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
 
 _LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
@@ -27,6 +27,10 @@ class Wait:
     def detail(self) -> str:
         """What is missing, as things stand now."""
         return ""
+
+    def awaited_words(self) -> Iterable[tuple[Allocation, int, int]]:
+        """Each word that it still waits for, with its offset and size in bytes."""
+        return ()
 
     def withdraw(self) -> None:
         """Undo the arrival at a wait that is given up while no PE can move."""

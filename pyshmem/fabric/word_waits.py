@@ -1,5 +1,6 @@
 """Waits on words, as the host and kernels share them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.waits import Wait
+from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Watch
 from pyshmem.memory.pointers import Pointer
 
@@ -41,6 +43,10 @@ class WordWait(Wait):
     @property
     def doing(self) -> str:  # type: ignore[override]
         return f"waits in {self.call}"
+
+    def awaited_words(self) -> Iterable[tuple[Allocation, int, int]]:
+        words, size = self.watch.words, self.watch.words.dtype.itemsize
+        return [(words.allocation, words.low + at * size, size) for at in self.watch.pending]
 
     def detail(self) -> str:
         watch = self.watch

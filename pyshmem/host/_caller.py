@@ -32,7 +32,8 @@ class HostCaller(Caller):
 
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         self.quiet()
-        self.transfer(call, source, target, True, fetches)
+        self.pe.door.access(call, copy, (source,), (target,), _ROUTES[True, fetches]._replace(is_scalar=True))
+        self.quiet()
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
         self.pe.door.access(call, update, (), (word,), _ROUTES[True, False])

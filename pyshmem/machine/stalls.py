@@ -49,7 +49,10 @@ def break_stall(launch: Running) -> bool:
             wait.is_skipped = True
             return True
     rows = rows_of(launch, next(iter(launch.cores)).pe.number, None)
-    fix = "every core must reach each barrier, so launch no more blocks than run at once, and let none return early"
+    fix = (
+        "give each wait its counterpart on another core. Every core must reach each barrier, "
+        "so launch no more blocks than run at once, and let none return early"
+    )
     launch.finish(deadlock(rows, f"the cores of kernel {launch.name} wait for each other", fix))
     return True
 

@@ -35,6 +35,7 @@ cdef class Region:
     cdef readonly bint dense
     cpdef bint reachable(self, bint writing) noexcept
     cpdef check(self, str call, bint writing)
+    cpdef bytes span(self)
     cdef object make_view(self, array_type, bint writing)
 
 

@@ -224,6 +224,12 @@ cdef class Region:
             raise ValueError("the region has no view")
         return self.make_view(NDARRAY, writing)
 
+    cpdef bytes span(self):
+        """A copy of the bytes from `low` to `high` of a region that has a view."""
+        if not self.reachable(False):
+            raise ValueError("the region has no view")
+        return self.allocation.data[self.low:self.high]
+
     cdef object make_view(self, array_type, bint writing):
         Py_INCREF(self.dtype.dtype)
         view = PyArray_NewFromDescr(

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.events.contents import LONGEST_SYMMETRIC
 from pyshmem.events.door import Door, new_access
 from pyshmem.events.routes import UNTIMED
 from pyshmem.location.sites import Site, calling_site
@@ -24,6 +25,7 @@ __tracebackhide__ = True
 Touched = list[Region | None]
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
+Stored = tuple[Any, Any]  # the element that was there, if one is replaced, and the value
 
 # The methods that do not go through a ufunc, or do more than that. A function of the same name acts alike.
 _METHODS = """
@@ -70,12 +72,26 @@ def _site() -> Site | None:
     return calling_site(sys._getframe(1).f_back) if RUNNING_AGENT.get() is None else None
 
 
-def _report(site: Site, call: str, read: Touched, written: Touched) -> None:
+def _report(
+    site: Site, call: str, read: Touched, written: Touched, result: Any = None, stored: Stored = (None, None)
+) -> None:
     reads, writes = tuple(filter(None, read)), tuple(filter(None, written))
     if reads or writes:
         event = new_access(call, None, bool, reads, writes, 0, UNTIMED)  # no action: NumPy has done the work
-        event.site = site
-        _door.tell_for(None, event)
+        event.site, event.result = site, result
+        if len(writes) == 1 and _door.keeps_bytes:
+            event.old_bytes, event.new_bytes = _bytes_stored(writes[0], *stored)
+        _door.tell_done(event)
+
+
+def _bytes_stored(target: Region, old: Any, value: Any) -> tuple[bytes | None, bytes | None]:
+    """A number is not read back, as it may be a flag that its reader has cleared already."""
+    if target.high - target.low > LONGEST_SYMMETRIC or not (target.dense and target.reachable(False)):
+        return None, None
+    if not isinstance(value, int | float | np.generic):
+        return None, target.span()
+    new = np.full(target.count, value, target.dtype.dtype).tobytes()
+    return old.tobytes() if isinstance(old, np.generic) else None, new
 
 
 def _arrays(values: Iterable[Any]) -> Iterator[WatchableArray]:
@@ -109,7 +125,7 @@ def _is_in_allocation(value: Any) -> bool:
 def _getitem(self: Any, key: Any) -> Any:
     result = np.ndarray.__getitem__(self, key)
     if not _is_in_allocation(result) and (site := _site()):
-        _report(site, "indexing", [selected(self, key), *_all_of(key)], [])
+        _report(site, "indexing", [selected(self, key), *_all_of(key)], [], result)
     return result
 
 
@@ -117,9 +133,11 @@ def _setitem(self: Any, key: Any, value: Any) -> None:
     site = _site()
     # The key may be a view of the very elements that change.
     before = np.array(key) if site and isinstance(key, np.ndarray) else key
+    is_element = site and self.ndim == 1 and type(key) is int and 0 <= key < len(self)
+    old = np.ndarray.__getitem__(self, key) if is_element else None
     np.ndarray.__setitem__(self, key, value)
     if site:
-        _report(site, "assignment", _all_of(key, value), [selected(self, before)])
+        _report(site, "assignment", _all_of(key, value), [selected(self, before)], stored=(old, value))
 
 
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
@@ -134,7 +152,7 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **named:
             changed = [selected(array, inputs[1]) for array in _arrays(inputs[:1])]
             _report(site, call, changed + _all_of(inputs[1:]), changed)
         elif mask is True or method == "outer":
-            _report(site, call, _all_of(inputs, mask), _all_of(outs))
+            _report(site, call, _all_of(inputs, mask), _all_of(outs), result)
         else:
             written = [masked(out, kept if method == "__call__" else True) for out in _arrays(outs)]
             _report(site, call, [masked(array, kept) for array in _arrays(inputs)] + _all_of(mask), written)
@@ -152,7 +170,7 @@ def _bare(value: Any) -> Any:
 def _array_function(self: Any, function: Any, types: Any, args: Arguments, named: Keywords) -> Any:
     result = np.ndarray.__array_function__(self, function, types, args, named)
     if function not in _LOOK_AT_NO_ELEMENT and result is not NotImplemented and (site := _site()):
-        _report(site, f"np.{function.__name__}", *_touched(function, args, named, result))
+        _report(site, f"np.{function.__name__}", *_touched(function, args, named, result), result)
     return result
 
 
@@ -163,7 +181,9 @@ def _method(name: str) -> Callable[..., Any]:
     def hook(*args: Any, **named: Any) -> Any:
         result = method(*args, **named)
         if site := _site():
-            _report(site, call, *_touched(method, args, named, result))
+            _report(
+                site, call, *_touched(method, args, named, result), result, (None, args[-1] if name == "fill" else None)
+            )
         return result
 
     hook.__name__, hook.__doc__ = name, method.__doc__

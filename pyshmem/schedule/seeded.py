@@ -232,7 +232,7 @@ class SeededSchedule:
     def _lands_nothing(self, event: kinds.Event) -> None:
         """The scalar cache is not modelled here, and what an acquire follows has landed at its release."""
 
-    on_access = on_acquire = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
+    on_access = on_polled = on_used = on_acquire = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
 
     def _let_others_miss(self, core: Core) -> None:
         """Give the other cores a chance to look before this one's transfers arrive."""

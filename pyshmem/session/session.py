@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from pyshmem.process.patching import Undo
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
     from pyshmem.machine.npu import Npu
+    from pyshmem.polls.finder import PollFinder
     from pyshmem.schedule.seeded import SeededSchedule
     from pyshmem.timeline.tracer import Tracer
 
@@ -32,6 +34,10 @@ class Session:
         self._tracer: Tracer | None = None  # only with the trace setting
         self._schedule: SeededSchedule | None = None  # only with a seed
         self._observers: dict[Observer, bool] = {}  # with whether each needs the host's use of arrays
+        self._finder: PollFinder | None = None
+        self._seeks_hangs = False
+        self._attaching = threading.RLock()  # the monitor thread attaches too
+        self.pe.seek_hangs = self._seek_hangs
         self._unwatch_mpi: Undo = bool
         self._unwatch_arrays: Undo | None = None
         self._attach()
@@ -163,10 +169,29 @@ class Session:
         self._use_trace(settings)
         self.use_checker(settings.check)
 
+    def _seek_hangs(self, is_wanted: bool) -> None:
+        """For a moment, look for loops that poll in vain. It makes every access much slower."""
+        if is_wanted != self._seeks_hangs:
+            self._seeks_hangs = is_wanted
+            self._attach()
+
     def _attach(self) -> None:
+        with self._attaching:
+            self._attach_alone()
+
+    def _attach_alone(self) -> None:
         """Give the door its observers, and show them what the program does through NumPy and mpi4py."""
         door, world = self.pe.door, self.pe.world
-        door.attach(list(self._observers), self._schedule)
+        if not (self._observers or self._seeks_hangs):
+            self._finder = None
+        elif self._finder is None:
+            from pyshmem.polls.finder import PollFinder
+
+            self._finder = PollFinder(door, self.pe.waits)
+        if self._finder is not None:
+            self._finder.seek_hangs(self._seeks_hangs)
+        door.keeps_bytes = self.checker is not None
+        door.attach(list(self._observers), self._schedule, self._finder)
         UNWATCHED.world = world.everyone.group if world and len(world.hosts) == 1 and not door.is_watched else None
         self._unwatch_mpi()
         self._unwatch_mpi = bool
@@ -174,7 +199,7 @@ class Session:
             from pyshmem.process.mpi_barriers import after_barriers
 
             self._unwatch_mpi = after_barriers(mpi.Comm, world.declare_mpi_sync)
-        self._watch_arrays(any(self._observers.values()))
+        self._watch_arrays(self._seeks_hangs or any(self._observers.values()))
 
     def _watch_arrays(self, is_wanted: bool) -> None:
         if is_wanted and self._unwatch_arrays is None:

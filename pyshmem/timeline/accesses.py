@@ -3,8 +3,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.base.pipes import OWNER_OF
 from pyshmem.events.kinds import Access
@@ -15,7 +13,6 @@ from pyshmem.timeline.agents import AgentRecord
 from pyshmem.timeline.steps import ENGINE_LANES, WordsWait, WordUpdate
 from pyshmem.timeline.tape import FIRST_ENGINE_LANE, FOLLOW, HOST_LANE, MATMUL_LANE, MTE2, MTE3, RUN, SMALL, M, S, V
 
-_WORD_TYPES = {1: "uint8", 2: "uint16", 4: "uint32", 8: "uint64"}
 _NONE = Engine.NONE
 
 
@@ -33,11 +30,13 @@ def record_access(agent: AgentRecord, event: Access, label: int) -> None:
     elif is_routed and source is not None and target is not None and event.size <= 8 and _is_fetch(source, target):
         target = None
 
-    if source is not None and target is None and _nbytes(source) <= SMALL and lane in (S, MTE2, HOST_LANE):
-        _record_read(agent, event, source, lane, label)
-    elif target is not None and operation == "compare_swap":
+    if event.loop_read is not None:
+        agent.read_in_loop(event.loop_read, lane, label)
+    elif operation == "fetch" and source is not None:
+        _record_fetch(agent, event, source, lane, label)
+    elif operation == "compare_swap" and target is not None:
         agent.polled((label, agent.place_of(target)))
-    elif not (lane == S and source is None and not event.writes and agent.syncs_scalars and _polls_by_copy(agent)):
+    elif not (event.is_in_poll and source is None and target is None):  # a poll's arithmetic is part of its turn
         agent.did_work()
     _record_implied_order(agent, event, lane, label)
 
@@ -79,19 +78,11 @@ def _is_fetch(source: Region, target: Region) -> bool:
     return source.allocation.window is not None and target.allocation.window is None
 
 
-def _polls_by_copy(agent: AgentRecord) -> bool:
-    return (MTE2,) in [key[2:] for key in agent.polls]
-
-
-def _record_read(agent: AgentRecord, event: Access, source: Region, lane: int, label: int) -> None:
-    pe, window, address = place = agent.place_of(source)
+def _record_fetch(agent: AgentRecord, event: Access, word: Region, lane: int, label: int) -> None:
+    pe, window, address = place = agent.place_of(word)
     agent.polled((label, place, lane))
-    held = _bytes_of(event.writes[0] if event.action is copy and event.route.blocking else source)
-    width = source.dtype.itemsize if source.count == 1 else 4
-    if source.dense and held is not None and len(held) % width == 0 and width in _WORD_TYPES:
-        values = np.frombuffer(held, _WORD_TYPES[width]).tolist()
-        addresses = range(address, address + len(held), width)
-        wait = WordsWait(pe, window, addresses, values, _WORD_TYPES[width], ACLSHMEM_CMP_EQ, True, True)
+    if event.result is not None:
+        wait = WordsWait(pe, window, [address], [event.result], word.dtype.name, ACLSHMEM_CMP_EQ, True, True)
         agent.tape.share(wait, lane, label)
 
 

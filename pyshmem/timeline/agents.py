@@ -2,12 +2,14 @@
 """One agent's tape while it is recorded, kept free of the polls whose number depends on the schedule."""
 
 from typing import Any, final
+from weakref import WeakKeyDictionary
 
+from pyshmem.events.terms import LoopRead
 from pyshmem.machine.launch import Launch
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.pointers import Region
 from pyshmem.timeline.costs import Costs
-from pyshmem.timeline.steps import CoreBarrier, Kernel, Place
+from pyshmem.timeline.steps import CoreBarrier, Kernel, Place, Poll
 from pyshmem.timeline.tape import FLAG_SLOTS, Quota, Tape
 
 _MOST_POLLED = 256  # words that one loop may poll
@@ -34,6 +36,7 @@ class AgentRecord:
     syncs_all: bool
     syncs_scalars: bool
     polls: dict[tuple[object, ...], int]  # where each read starts on the tape, since the last real work
+    loop_reads: WeakKeyDictionary[LoopRead, Poll] | None
     rounds: dict[object, int]  # of each core barrier
     barrier: CoreBarrier | None  # the one that it is in
     last_lanes: dict[object, int]  # those that have used each buffer, if the compiler orders them
@@ -62,6 +65,16 @@ class AgentRecord:
         """So its reads until now were no polls."""
         if self.polls:
             self.polls.clear()
+
+    def read_in_loop(self, read: LoopRead, lane: int, label: int) -> None:
+        """Should it turn out to be the last read of a poll, it starts only when the awaited words have come."""
+        key = LoopRead, self.place_of(read.region), lane
+        if not read.is_repeat:
+            self.polls.pop(key, None)
+        self.polled(key)
+        if self.loop_reads is None:
+            self.loop_reads = WeakKeyDictionary()
+        self.tape.share(self.loop_reads.setdefault(read, Poll([])), lane, label)
 
     def polled(self, key: tuple[object, ...]) -> None:
         """If this read repeats one, the earlier was in vain: drop it, with the rest of its turn of the loop."""

@@ -16,7 +16,7 @@ from pyshmem.timeline.playback import Playback, Rates, TimedAgent
 from pyshmem.timeline.rendezvous import Arrivals, Launches, Meetings
 from pyshmem.timeline.result import Timeline
 from pyshmem.timeline.simulation import Gate, Simulation
-from pyshmem.timeline.steps import PIPES, Await, CoreBarrier, Kernel, Log, Post, TeamStep, WordsWait
+from pyshmem.timeline.steps import PIPES, Await, CoreBarrier, Kernel, Log, Poll, Post, TeamStep, WordsWait
 from pyshmem.timeline.tape import Tape
 
 Process = Iterator[int | Gate]
@@ -58,6 +58,7 @@ class _Model:
                 TeamStep: self._meetings.play,
                 CoreBarrier: self._core_barrier,
                 WordsWait: TimedAgent.wait_for_words,
+                Poll: _poll,
             }
         )
         for pe, log in sorted(self._logs.items()):
@@ -109,6 +110,11 @@ class _Model:
         yield from agent.wait_at(barrier.gate, start)
 
 
+def _poll(agent: TimedAgent, step: Poll) -> Process:
+    for wait in step.waits:
+        yield from agent.wait_for_words(wait)
+
+
 @cache
 def _rates_of(chip_name: str) -> Rates:
     return Rates(costs_of(chip_name))
@@ -128,6 +134,8 @@ def _collect(tape: Tape, tapes: list[Tape], waits: list[WordsWait]) -> None:
     for step in tape.shared:
         if type(step) is WordsWait:
             waits.append(step)
+        elif type(step) is Poll:
+            waits += step.waits
         elif type(step) is Kernel:
             for core in sorted(step.tapes):
                 _collect(step.tapes[core], tapes, waits)

@@ -16,6 +16,7 @@ from pyshmem.events.kinds import (
     Fork,
     Join,
     Leave,
+    Polled,
     Release,
     SubKernel,
     Waited,
@@ -183,6 +184,22 @@ class Recorder:
             )
             fields = pe, window, addresses, values, dtype.name, watch.comparison, watch.needs_all, False
             self._share(agent, tuple.__new__(WordsWait, fields), event.call, event.site)
+
+    def on_polled(self, event: Polled) -> None:
+        """The wait belongs to its turn of the loop, and goes with it if another turn follows."""
+        agent = None if event.ends is False else self._record(event)
+        if agent is None or agent.loop_reads is None or (poll := agent.loop_reads.get(event.read)) is None:
+            return
+        pe, window, first = agent.place_of(event.read.region)
+        for each in event.conditions:
+            addresses = [first - event.read.region.low + offset for offset in each.offsets]
+            values = each.values * (len(addresses) // len(each.values))
+            poll.waits.append(WordsWait(pe, window, addresses, values, each.dtype.name, each.comparison, True, True))
+        if event.ends:
+            agent.did_work()
+
+    def on_used(self, event: Event) -> None:
+        """The read has taken its time already."""
 
     # Meetings
 

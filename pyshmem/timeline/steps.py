@@ -76,6 +76,12 @@ class WordsWait(NamedTuple):
     is_read: bool
 
 
+class Poll(NamedTuple):
+    """It stands before a read in a loop, and gets its waits when the program looks at what it has read."""
+
+    waits: list[WordsWait]
+
+
 class Log(NamedTuple):
     pe: int
     chip: str

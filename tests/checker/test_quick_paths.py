@@ -44,6 +44,7 @@ def rounds_of_passing():
 
     def one_round(count=BLOCK, operation=ACLSHMEM_SIGNAL_SET, awaited=2):
         signals.fill(0)
+        inbox.fill(0)
         shmem.barrier_all()
         pass_on[1](inbox, mine, count, signals, mask, operation, awaited)
         journal = [actor[:3] for actor in this_session().checker.recorder.journal()]

@@ -7,7 +7,7 @@ from pyshmem.session import this_session
 
 @pytest.fixture(autouse=True)
 def checker():
-    """Every test runs under the race checker. Turning it on by a setting would need a world, and so MPI."""
+    """Every test runs under the race checker. It starts no world, so these tests need no MPI."""
     session = this_session()
     usual = session.pe.settings.check
     session.use_checker("1")
