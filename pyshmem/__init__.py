@@ -15,6 +15,12 @@ if not os.path.exists(os.path.join(__path__[0], "memory", f"allocations{EXTENSIO
 
     add_finder(InstalledBuild, first=True)
 
+# This process is the rank, and the children that inherit these variables are not.
+if "RANK" in os.environ:
+    from pyshmem.process.places import owns_rank_variables
+
+    owns_rank_variables()
+
 # A rank that fails before its first call must end the job too. pytest imports this package in unrelated runs.
 if os.environ.get("PMI_SIZE", os.environ.get("OMPI_COMM_WORLD_SIZE", "1")) != "1" and "pytest" not in sys.modules:
     from pyshmem.process.ending import process_ending

@@ -74,6 +74,13 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
 
         while any(found := together(job.allgather, attach)):
             strangers = [known | new for known, new in zip(strangers, found, strict=True)]
+        if len(attached[0].hosts) > 1 and job.comm is None:
+            groups = "; ".join(numbered("PE", pes) for pes in attached[0].hosts)
+            raise SetupError(
+                f"the PEs are on {len(attached[0].hosts)} hosts, real or simulated ({groups}), which needs MPI",
+                fix="start the job with mpirun, or unset PYSHMEM_HOSTS and keep the PEs in one container",
+                where="",
+            )
         if len(attached[0].hosts) > 1 and not all(offer.allows_threads for offer in offers):
             raise SetupError(
                 "PEs on several hosts need MPI_THREAD_MULTIPLE, as a thread serves the other hosts, "

@@ -128,6 +128,7 @@ class World:
         for heap in self.heaps:
             heap.close()
         self.control.close()
+        self.job.leave()
         vars(self).clear()  # the parts refer to each other; unmap now, not at the next garbage collection
 
     def _window(self, number: int, mappings: list[Mapping | None]) -> Window:

@@ -1,7 +1,6 @@
-"""The newer dialect's init, by attributes or by unique id. MPI does the bootstrap, so no address is ever contacted."""
+"""The newer dialect's init, by attributes or by unique id. An address only names the job, and is never contacted."""
 
 import ctypes
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +11,12 @@ from pyshmem.base.constants import ACLSHMEM_INVALID_VALUE
 from pyshmem.base.text import numbered
 from pyshmem.calls.config import config_of
 from pyshmem.calls.instances import require_default_instance
-from pyshmem.errors import InvalidArgument, SetupError, WrongType
+from pyshmem.errors import Error, InvalidArgument, SetupError, WrongType
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
-from pyshmem.host._init import aclshmem_finalize, require_place, start
+from pyshmem.host._init import aclshmem_finalize, given_place, require_place, start
 from pyshmem.process.mpi import running_mpi
+from pyshmem.process.places import Place, random_key
 from pyshmem.session import this_pe, this_session
 
 __all__ = [
@@ -37,7 +37,7 @@ _LEAST_HEAP_BYTES = constants.ACLSHMEM_PAGE_SIZE + 4096  # a heap must exceed 2 
 
 @dataclass(slots=True)
 class aclshmem_init_optional_attr_t:
-    """The timeouts, in seconds, and the socket are checked but have no effect."""
+    """Without MPI, init waits at most `shm_init_timeout` seconds. The other timeouts and the socket do nothing."""
 
     version: int = 1
     data_op_engine_type: int = constants.ACLSHMEM_DATA_OP_MTE
@@ -73,7 +73,7 @@ class aclshmemx_uniqueid_t(ctypes.Structure):
 
 def aclshmemx_get_uniqueid() -> aclshmemx_uniqueid_t:
     """A new id. One PE makes it, and the program broadcasts it."""
-    return aclshmemx_uniqueid_t(version=1, internal=os.urandom(16).hex().encode())
+    return aclshmemx_uniqueid_t(version=1, internal=random_key().encode())
 
 
 def aclshmemx_set_attr_uniqueid_args(
@@ -86,12 +86,15 @@ def aclshmemx_set_attr_uniqueid_args(
 
 
 def aclshmemx_init_attr(flags: int, attr: aclshmemx_init_attr_t) -> int:
-    """Collective. `my_pe` and `n_pes` must be the launcher's, or those of the communicator in `comm_args`."""
+    """Collective. Under mpirun, `my_pe` and `n_pes` must be MPI's, or those of the communicator in `comm_args`.
+
+    Otherwise the processes on this host that give the same `ip_port` or unique id become the PEs.
+    """
     heap_bytes = None
     with suppress(AttributeError, InvalidArgument):  # `check` raises it, on every PE
         heap_bytes = _heap_bytes(attr)
     mpi, given = running_mpi(), getattr(attr, "comm_args", None)
-    comm = given if mpi and isinstance(given, mpi.Intracomm) else None
+    ranks = given if mpi and isinstance(given, mpi.Intracomm) else _place(flags, attr)
     ids: list[bytes] = []
 
     def check(job: Job) -> None:
@@ -101,7 +104,7 @@ def aclshmemx_init_attr(flags: int, attr: aclshmemx_init_attr_t) -> int:
             ids.append(_unique_id(attr.comm_args).internal)
 
     earlier = this_pe().world
-    world = start(check, heap_bytes, comm)
+    world = start(check, heap_bytes, ranks)
     try:
         _require_one_id(world, ids)
     except SetupError:
@@ -122,6 +125,19 @@ def aclshmemx_init_status() -> int:
 def aclshmemx_finalize(instance_id: int = 0) -> int:
     require_default_instance("aclshmemx_finalize", instance_id)
     return aclshmem_finalize()
+
+
+def _place(flags: Any, attr: Any) -> Place | None:
+    try:
+        _check_attributes(flags, attr)
+        if attr.ip_port and flags != constants.ACLSHMEMX_INIT_WITH_UNIQUEID:
+            key, source = f"address {attr.ip_port}", f"ip_port {attr.ip_port!r}"
+        else:
+            key = "" if attr.comm_args is None else _unique_id(attr.comm_args).internal.decode("latin-1")
+            source = "the unique id"
+    except Error:
+        return None
+    return given_place(attr.my_pe, attr.n_pes, key, source, attr.option_attr.shm_init_timeout)
 
 
 def _value(number: Any, name: str, low: int, high: int) -> int:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from operator import index
+from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.agents import require_host
-from pyshmem.base.constants import ACLSHMEM_INNER_ERROR
+from pyshmem.base.constants import ACLSHMEM_INNER_ERROR, ACLSHMEM_MAX_PES
 from pyshmem.calls.config import config_of
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
 from pyshmem.host._caller import host_caller
 from pyshmem.host._log import Log, log
+from pyshmem.process.places import Place
 from pyshmem.session import initialise, this_pe, this_session
 
 if TYPE_CHECKING:
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["aclshmem_finalize", "aclshmem_my_pe", "aclshmem_n_pes", "aclshmem_barrier_all"]
 
 
-def start(check: Callable[[Job], None], heap_bytes: int | None = None, comm: Intracomm | None = None) -> World:
+def start(check: Callable[[Job], None], heap_bytes: int | None = None, ranks: Intracomm | Place | None = None) -> World:
     """What the inits of both dialects do. The caller marks the world as initialised."""
     pe = this_pe()
     if pe.world is not None and config_of(pe.world).is_initialised:
@@ -29,7 +32,16 @@ def start(check: Callable[[Job], None], heap_bytes: int | None = None, comm: Int
             "ACLSHMEM is initialised already", fix="call aclshmem_finalize first", code=ACLSHMEM_INNER_ERROR
         )
     log().level = Log.level
-    return initialise({"symmetric_size": heap_bytes}, comm, check)
+    return initialise({"symmetric_size": heap_bytes}, ranks, check)
+
+
+def given_place(rank: Any, size: Any, key: str, source: str, patience: float = math.inf) -> Place | None:
+    """None if the numbers make no sense. The init's check then says why."""
+    try:
+        place = Place(index(rank), index(size), key, source, patience)
+    except TypeError:
+        return None
+    return place if 0 <= place.rank < place.size <= ACLSHMEM_MAX_PES else None
 
 
 def require_place(job: Job, **fields: object) -> None:
@@ -38,7 +50,8 @@ def require_place(job: Job, **fields: object) -> None:
         given = " and ".join(f"{name} {value!r}" for name, value in fields.items())
         raise InvalidArgument(
             f"attr has {given}, but this process is rank {job.rank} of {job.size}",
-            fix="take both from pyshmem.my_pe() and pyshmem.n_pes(), or from MPI, and start the ranks with mpirun",
+            fix="take both from pyshmem.my_pe() and pyshmem.n_pes(), or from the launcher; "
+            "processes that no launcher started need the same ip_port, unique id or rank table to find each other",
         )
 
 

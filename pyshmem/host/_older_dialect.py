@@ -10,7 +10,7 @@ from pyshmem.calls.config import config_of
 from pyshmem.errors import WrongType
 from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
 from pyshmem.fabric.job import Job
-from pyshmem.host._init import require_place, start
+from pyshmem.host._init import given_place, require_place, start
 from pyshmem.session import this_pe
 
 __all__ = ["aclshmem_init_attr_t", "aclshmem_host_aicore_context_t", "aclshmem_init_attr", "aclshmem_get_context"]
@@ -27,7 +27,7 @@ class aclshmem_init_attr_t:
 
 
 def aclshmem_init_attr(flags: int, attr: aclshmem_init_attr_t) -> int:
-    """Collective. The rank and size must be the launcher's. `flags` has no effect."""
+    """Collective. The rank and size must be mpirun's, if it started the job. `flags` has no effect."""
     servers: list[str] = []
 
     def check(job: Job) -> None:
@@ -39,7 +39,10 @@ def aclshmem_init_attr(flags: int, attr: aclshmem_init_attr_t) -> int:
 
             servers.extend(read_servers(attr.rank_table_path, job.size))
 
-    world = start(check)
+    table = getattr(attr, "rank_table_path", None)
+    key = os.path.realpath(table) if table and isinstance(table, str | os.PathLike) else ""
+    place = given_place(getattr(attr, "rank", None), getattr(attr, "rank_size", None), key, f"the rank table {key!r}")
+    world = start(check, ranks=place)
     world.servers, config_of(world).is_initialised = servers or None, True
     return 0
 

@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 from pyshmem.base.constants import ACLSHMEM_MAX_PES
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
+from pyshmem.process.lineage import NOTE_PREFIX
 from pyshmem.process.mpi import INSTALL_MPI
 
 OPEN_MPI, HYDRA = "Open MPI", "Hydra"
 _NAMES = ["mpiexec", "mpirun"]
 _DISTRIBUTION_NAMES = ["mpiexec.hydra", "mpiexec.mpich", "mpiexec.openmpi", "mpirun.openmpi"]
 _OF_AN_OUTER_JOB = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_", "OMPI_MCA_ess", "OMPI_MCA_orte_", "HYDI_", "MPI_LOCAL")
+_OF_ANY_OUTER_JOB = (*_OF_AN_OUTER_JOB, "TORCHELASTIC_", NOTE_PREFIX + "MPI")
 _SHM_BYTES_PER_RANK = 32 << 20  # ample for MPICH's own queues
 
 # It runs in a child process, so that the caller neither loads MPI nor shares the fate of a broken library.
@@ -110,12 +112,16 @@ def ranks_command(n_pes: int, program: list[str]) -> Command:
         flags, defaults = ["-launcher", "fork", "-hosts", "localhost"], {}
         if free_shared_memory() < n_pes * _SHM_BYTES_PER_RANK:
             defaults = {"UCX_TLS": "self,sysv", "MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS": "16"}
-    inherited = {
+    return Command([launcher, *flags, "-n", str(n_pes), *program], defaults | fresh_environment())
+
+
+def fresh_environment() -> dict[str, str]:
+    """This process's, without what would place a rank in the job that this process belongs to."""
+    return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(_OF_AN_OUTER_JOB) or name.startswith("PMIX_MCA_")
+        if not name.startswith(_OF_ANY_OUTER_JOB) or name.startswith("PMIX_MCA_")
     }
-    return Command([launcher, *flags, "-n", str(n_pes), *program], defaults | inherited)
 
 
 def free_shared_memory() -> int:

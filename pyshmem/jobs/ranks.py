@@ -21,7 +21,8 @@ from typing import Any, NamedTuple
 from pyshmem.base.memory_files import memory_file
 from pyshmem.errors import SetupError
 from pyshmem.jobs.launcher import ranks_command
-from pyshmem.jobs.supervisor import NUMBER, is_same_user
+from pyshmem.jobs.supervisor import NUMBER
+from pyshmem.process.coordinator import peer_process
 
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from pyshmem.jobs.supervisor import main; main(*sys.argv[1:3])"
 _START_SECONDS = 120.0
@@ -139,7 +140,7 @@ class Ranks:
                     )
                 with suppress(TimeoutError, ConnectionError):
                     supervisor = self._open.enter_context(listener.accept()[0])
-                    if is_same_user(supervisor) and (number := supervisor.recv(NUMBER.size)):
+                    if peer_process(supervisor) is not None and (number := supervisor.recv(NUMBER.size)):
                         (pe,) = NUMBER.unpack(number)
                         self._admit(pe, supervisor, nothing.fileno() if keyboard is None else keyboard)
 

@@ -13,16 +13,12 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
-from pyshmem.process.hydra import unlink_shared_memory, unlink_topology_file
+from pyshmem.process.coordinator import peer_process
+from pyshmem.process.hydra import find_proxy, unlink_shared_memory, unlink_topology_file
+from pyshmem.process.lineage import take_over_variables
 from pyshmem.process.mpi import launcher
 
 NUMBER = struct.Struct("i")
-
-
-def is_same_user(connection: socket.socket) -> bool:
-    """The socket has no file, so that none can be left behind. This check stands in for a file's permissions."""
-    _, user, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-    return bool(user == os.geteuid())
 
 
 def main(address: str, service: str) -> None:
@@ -31,7 +27,7 @@ def main(address: str, service: str) -> None:
     rank = started_by.rank if started_by else 0
     owner = socket.socket(socket.AF_UNIX)
     owner.connect("\0" + address)
-    if not is_same_user(owner):
+    if peer_process(owner) is None:
         sys.exit("pyshmem: the socket for this job belongs to another user")
     owner.sendall(NUMBER.pack(rank))
     _, descriptors, _, _ = socket.recv_fds(owner, 1, 4)
@@ -42,6 +38,7 @@ def main(address: str, service: str) -> None:
             os.close(descriptor)
         _supervise(child, owner)
     owner.close()
+    take_over_variables()
     for target, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), stdout, stderr]):
         os.dup2(descriptor, target)
         os.close(descriptor)
@@ -68,5 +65,5 @@ def _supervise(child: int, owner: socket.socket) -> None:
     os.kill(child, signal.SIGKILL)
     reporter.join()
     os.waitpid(child, 0)
-    unlink_topology_file()
+    unlink_topology_file(find_proxy())
     os._exit(0)

@@ -12,16 +12,18 @@ from types import ModuleType
 from typing import NoReturn
 
 from pyshmem.process.patching import Undo, all_of, patch
+from pyshmem.process.shutdown import is_multiprocessing_top
 
 
-def watch_exit_status(on_exit: Callable[[object], None]) -> Undo:
-    """Have `on_exit(code)` called when an uncaught SystemExit is about to end the process."""
+def watch_exit_status(on_exit: Callable[[object, BaseException | None], None]) -> Undo:
+    """Have `on_exit(code, context)` called when an uncaught SystemExit is about to end the process."""
     member = vars(SystemExit)["code"]
 
     def read(error: SystemExit) -> object:
         code = member.__get__(error)
-        if sys._getframe().f_back is None:
-            on_exit(code)
+        reader = sys._getframe().f_back
+        if reader is None or is_multiprocessing_top(reader):
+            on_exit(code, error.__context__)
         return code
 
     undo = patch(SystemExit, code=property(read, member.__set__, member.__delete__, member.__doc__))

@@ -4,6 +4,23 @@ import os
 import re
 from contextlib import suppress
 
+from pyshmem.process.lineage import HYDRA_PROXY, ancestors, descendants, open_files
+
+
+def find_proxy() -> int | None:
+    """The process of Hydra's that has started this host's ranks."""
+    if "MPI_LOCALRANKID" not in os.environ:
+        return None
+    return next((pid for pid, name in ancestors() if name == HYDRA_PROXY), None)
+
+
+def unlink_files() -> None:
+    """Those of every rank on this host, as the job is about to be killed."""
+    proxy = find_proxy()
+    for pid in descendants(proxy) if proxy else ["self"]:
+        unlink_shared_memory(pid)
+    unlink_topology_file(proxy)
+
 
 def unlink_shared_memory(pid: int | str = "self", names: str = "mpich_") -> None:
     """Once every rank has mapped MPICH's file, it can go. `names` is a pattern for how the files' names begin."""
@@ -13,33 +30,21 @@ def unlink_shared_memory(pid: int | str = "self", names: str = "mpich_") -> None
                 os.unlink(path)
 
 
-def unlink_topology_file() -> None:
-    with suppress(OSError):
-        store = _request("cmd=get_my_kvsname").get("kvsname")
-        path = _request(f"cmd=get kvsname={store} key=PMI_hwloc_xmlfile").get("value", "") if store else ""
+def unlink_topology_file(proxy: int | None) -> None:
+    """The ranks need it only while MPI starts."""
+    for path in open_files(proxy) if proxy else ():
         if os.path.basename(path).startswith("hydra_hwloc_xmlfile_"):
-            os.unlink(path)
+            with suppress(OSError):
+                os.unlink(path)
 
 
 def abort_before_mpi(status: int) -> None:
     """Hydra overlooks a rank that exits without having started MPI, and the others would wait in MPI_Init for ever."""
-    with suppress(OSError):
-        _request(f"cmd=abort exitcode={status}")
-
-
-def _request(line: str) -> dict[str, str]:
-    """One exchange on the PMI channel that Hydra gave this rank. A rank's child inherits only the variables."""
     import socket  # only a failing job needs it
 
     descriptor = os.environ.get("PMI_FD", "")
-    if "MPI_LOCALRANKID" not in os.environ or not descriptor.isdecimal() or not _is_child_of_hydra():
-        return {}
-    with socket.fromfd(int(descriptor), socket.AF_UNIX, socket.SOCK_STREAM) as channel:
-        channel.settimeout(0.3)
-        channel.sendall(f"{line}\n".encode())
-        return dict(re.findall(r"(\w+)=(\S+)", channel.recv(4096).decode(errors="replace")))
-
-
-def _is_child_of_hydra() -> bool:
-    with open(f"/proc/{os.getppid()}/comm") as name:
-        return name.read().startswith("hydra_pmi_proxy")
+    if descriptor.isdecimal() and find_proxy():
+        with suppress(OSError), socket.fromfd(int(descriptor), socket.AF_UNIX, socket.SOCK_STREAM) as channel:
+            channel.settimeout(0.3)
+            channel.sendall(f"cmd=abort exitcode={status}\n".encode())
+            channel.recv(1)

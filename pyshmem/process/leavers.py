@@ -5,10 +5,10 @@ Such a rank sits in MPI_Finalize. It holds a named descriptor, which the launche
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 
 from pyshmem.base.memory_files import memory_file
+from pyshmem.process.lineage import children, open_files
 
 
 def announce_leaving(world_rank: int) -> None:
@@ -19,19 +19,8 @@ def announce_leaving(world_rank: int) -> None:
 
 def find_leavers() -> set[int]:
     """The world ranks on this host that have announced it."""
-    names = []
-    with suppress(OSError):
-        for task in os.listdir(f"/proc/{os.getppid()}/task"):
-            with open(f"/proc/{os.getppid()}/task/{task}/children") as children:
-                names += [name for sibling in children.read().split() for name in _open_files(sibling)]
+    names = [name for sibling in children(os.getppid()) for name in open_files(sibling)]
     return set(map(int, re.findall(rf"^/memfd:{re.escape(_prefix())}(\d+)", "\n".join(names), re.MULTILINE)))
-
-
-def _open_files(pid: str) -> Iterator[str]:
-    with suppress(OSError):
-        for descriptor in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                yield os.readlink(f"/proc/{pid}/fd/{descriptor}")
 
 
 def _prefix() -> str:

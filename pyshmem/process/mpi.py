@@ -12,7 +12,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.errors import SetupError
+from pyshmem.process.lineage import is_multiprocessing_child, owns_variables
 from pyshmem.process.patching import Undo, patch
+from pyshmem.process.places import is_under_torchrun
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -24,6 +26,8 @@ _LAUNCHERS = [
     ("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ]
 _OTHER_LAUNCHER_VARIABLES = ("PMIX_RANK", "PMI_ID", "PMI_PORT", "PMI_FD")
+_SIGNS = (*(rank for _, rank, _ in _LAUNCHERS), *_OTHER_LAUNCHER_VARIABLES)
+_JOB_IDS = ("PMI_SIZE", "PMIX_NAMESPACE", "SLURM_STEP_ID")
 KEYBOARD = "PYSHMEM_KEYBOARD"  # where `pyshmem run` tells the ranks to find its standard input
 INSTALL_MPI = "install one with `pip install mpich` (it brings mpirun), or put yours on LD_LIBRARY_PATH"
 
@@ -34,18 +38,33 @@ class Launcher(NamedTuple):
     size: int
 
 
+class _Inherited:
+    mpi = False  # it was running in the process that forked this one
+
+
 def launcher() -> Launcher | None:
     """The launcher that started this process, as far as the environment tells."""
-    for name, rank, size in _LAUNCHERS:
+    for name, rank, size in _LAUNCHERS if _has_own_variables() else ():
         with suppress(KeyError, ValueError):
             return Launcher(name, int(os.environ[rank]), int(os.environ[size]))
     return None
 
 
+def is_started_by_mpi() -> bool:
+    """One task of Slurm's does not count: it is usually a shell."""
+    if started_by := launcher():
+        return started_by.size > 1 or started_by.name in (OPEN_MPI_LAUNCHER, MPICH_LAUNCHER)
+    return _has_own_variables() and any(name in os.environ for name in _OTHER_LAUNCHER_VARIABLES)
+
+
 def running_mpi() -> Any:
     """The `mpi4py.MPI` module if MPI is running, else None."""
     mpi = sys.modules.get("mpi4py.MPI")
-    return mpi if mpi and mpi.Is_initialized() and not mpi.Is_finalized() else None
+    return mpi if mpi and not _Inherited.mpi and mpi.Is_initialized() and not mpi.Is_finalized() else None
+
+
+def has_inherited_mpi() -> bool:
+    return _Inherited.mpi
 
 
 def has_finalised_mpi() -> bool:
@@ -56,6 +75,8 @@ def has_finalised_mpi() -> bool:
 def at_mpi_finalize(callback: Callable[[], None]) -> Undo:
     """Have `MPI.Finalize()` begin with a callback, while MPI still works."""
     mpi, pending = running_mpi(), [callback]
+    if mpi is None:
+        return bool
 
     def finalizing(*_: object) -> None:
         if pending:
@@ -74,13 +95,20 @@ def at_mpi_finalize(callback: Callable[[], None]) -> Undo:
 
 def world_communicator() -> Intracomm | None:
     started_by = launcher()
-    alone = started_by.size == 1 if started_by else not any(name in os.environ for name in _OTHER_LAUNCHER_VARIABLES)
+    alone = started_by.size == 1 if started_by else not is_started_by_mpi()
     if alone and running_mpi() is None:
         return None
     mpi = _start_mpi(started_by)
     if started_by and started_by.size > 1 and mpi.COMM_WORLD.Get_size() == 1:
         raise _mismatch(started_by, mpi)
     return mpi.COMM_WORLD  # type: ignore[no-any-return]
+
+
+def _has_own_variables() -> bool:
+    """An MPI launcher may have started an ancestor instead: a rank, or torchrun."""
+    if not any(name in os.environ for name in _SIGNS) or is_multiprocessing_child() or is_under_torchrun():
+        return False
+    return owns_variables("MPI", _SIGNS + _JOB_IDS)
 
 
 def _start_mpi(started_by: Launcher | None) -> Any:
@@ -121,3 +149,10 @@ def _mismatch(started_by: Launcher, mpi: Any) -> SetupError:
         fix=f"start the job with {matching}, or with `pyshmem run -n {started_by.size}`, which finds it",
         where="",
     )
+
+
+def _note_fork() -> None:
+    _Inherited.mpi |= running_mpi() is not None
+
+
+os.register_at_fork(after_in_child=_note_fork)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.errors import InvalidState
@@ -13,6 +13,8 @@ from pyshmem.fabric.job import Job
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.world import World
 from pyshmem.process.ending import process_ending
+from pyshmem.process.mpi import is_started_by_mpi
+from pyshmem.process.places import Place
 from pyshmem.session.session import Session
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ def joined_world() -> World:
 
 
 def initialise(
-    keywords: Mapping[str, object], comm: Intracomm | None = None, check: Callable[[Job], None] | None = None
+    keywords: Mapping[str, object], ranks: Intracomm | Place | None = None, check: Callable[[Job], None] | None = None
 ) -> World:
     """Collective. Keep the present world if it is as asked; replace it if it is still unused; else refuse.
 
@@ -69,6 +71,7 @@ def initialise(
     pe = this_pe()
     given = {name: value for name, value in keywords.items() if value is not None}
     world = pe.world
+    comm: Any = None if isinstance(ranks, Place) and is_started_by_mpi() else ranks
     inherited = pe.settings._asdict() if world is not None else pe.keywords
 
     def configure(job: Job) -> Settings:
@@ -81,7 +84,7 @@ def initialise(
         job = world.job
         same_ranks = comm is None or Job(comm).is_congruent(job)
         if same_ranks:
-            comm = job.comm
+            comm = job.comm or job.place or comm
             if world.explicit and check is None:  # a repeated init() is not collective
                 wanted = [configure(job)]
             else:
@@ -90,12 +93,14 @@ def initialise(
                 world.explicit = True
                 return world
         if world.explicit or world.has_split_teams or not all(heap.is_empty for heap in world.heaps):
+            others = "another communicator" if job.comm else "other ranks"
             raise InvalidState(
-                f"pyshmem is initialised already, with {'other settings' if same_ranks else 'another communicator'}",
+                f"pyshmem is initialised already, with {'other settings' if same_ranks else others}",
                 fix="call init before any other pyshmem call, or call finalize first",
                 code=-4,
             )
         this_session().finalize()
+    pe.ending.leave = this_session().leave
     fresh = pe.open_world(comm, configure)
     fresh.explicit = True
     return fresh
