@@ -1,10 +1,10 @@
 """What a core finds among its own instructions, in words."""
 
 from pyshmem.base.pipes import ALL, PipeID, S
+from pyshmem.checker.advice import DCCI, stale_read, within_block
 from pyshmem.checker.findings import FREED, OVERWRITTEN, UNWRITTEN, Finding, finding_in, lines_of_race, side_of
 from pyshmem.checker.journal import Spot
 from pyshmem.checker.shadow_memory import WRITE, Shadow, Touch
-from pyshmem.checker.sweep import DCCI, stale_read, within_block
 
 _COMPLETION = "call aclshmem_quiet() after it, or wait for pipe {0} with a {0}_S flag or pipe_barrier(PIPE_ALL)"
 # Each pipe's label, and what completes its work. The scalar pipe's accesses to local memory are filed under ALL.
