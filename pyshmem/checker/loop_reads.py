@@ -5,7 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pyshmem.base.pipes import S
 from pyshmem.checker.journal import AccessEntry, DoubtfulPollEntry, WaitEntry
+from pyshmem.checker.pipes import Pipes
 from pyshmem.checker.shadow_memory import AWAITED, IN_LOOP, STALE, runs_of
 from pyshmem.checker.writer import Writer, atomic_type
 from pyshmem.events.kinds import Polled, Used
@@ -29,6 +31,8 @@ class LoopReads:
         self._held[read] = _Held(entry, entry.spot.low - read.region.low, writer.length())
 
     def polled(self, writer: Writer, event: Polled) -> None:
+        if isinstance(writer, Pipes):
+            writer.drain(S)  # the scalar pipe cannot branch on a number before it has loaded it
         if (held := self._held.get(event.read)) is None:
             return
         if held.entry.spot.mode & STALE or event.read.is_cached:  # on hardware it may never see the flag

@@ -9,8 +9,8 @@ from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-from pyshmem.memory.headers cimport bell_ring
-from pyshmem.memory.allocations cimport Allocation, DataType, allocation_behind, data_type, move
+from pyshmem.memory.headers cimport bell_ring, now_ns
+from pyshmem.memory.allocations cimport Allocation, DataType, Window, allocation_behind, data_type, move
 
 import numpy as np
 
@@ -304,22 +304,80 @@ def ring_owner(Allocation allocation not None):
     ring(allocation)
 
 
+# An MTE write lands in whole units, and kernels pack a flag beside its payload. A CPU's copy promises no such thing, so
+# the copies that touch one PE's heap take turns. Their latch is in the line after that PE's doorbell.
+
+cdef extern from *:
+    int swap_in "__atomic_exchange_n"(int *word, int value, int order) nogil
+    void store_in "__atomic_store_n"(int *word, int value, int order) nogil
+    int ACQUIRE "__ATOMIC_ACQUIRE", RELEASE "__ATOMIC_RELEASE"
+    int sched_yield() nogil
+
+cdef enum:
+    LATCH_OFFSET = 64
+    LONGEST_LATCHED = 256 * 1024  # bytes; no instruction moves more
+    LATCH_PATIENCE_NS = 1000000000  # its holder may have been killed, or stopped in a debugger
+
+
+cdef inline int *latch_of(Region region) noexcept:
+    cdef Window window = region.allocation.window
+    if window is None or region.count < 2 or region.count * region.dtype.itemsize > LONGEST_LATCHED:
+        return NULL
+    cdef char *bell = <char *>window.bells[region.allocation.pe]
+    return <int *>(bell + LATCH_OFFSET) if bell else NULL
+
+
+cdef inline void take(int *latch) noexcept:
+    cdef long long since
+    if latch and swap_in(latch, 1, ACQUIRE):
+        with nogil:
+            since = now_ns()
+            while swap_in(latch, 1, ACQUIRE) and now_ns() - since < LATCH_PATIENCE_NS:
+                sched_yield()
+
+
+cdef inline void give_back(int *latch) noexcept:
+    if latch:
+        store_in(latch, 0, RELEASE)
+
+
 cpdef object run_access(action, tuple reads, tuple writes):
     """Return `action(*read_views, *write_views)`, or IRREGULAR, having done nothing, if a region has no plain view."""
-    cdef Region region, source, target
-    cdef Py_ssize_t at
-    cdef Span[MAX_SPANS] spans
+    cdef Region region
+    cdef int *first = NULL
+    cdef int *second = NULL
     for region in reads:
         if region is None or not region.reachable(False):
             return DECLINED
     for region in writes:
         if region is None or not region.reachable(True):
             return DECLINED
+    if len(reads) == len(writes) == 1:
+        first, second = latch_of(reads[0]), latch_of(writes[0])
+        if (<Region>reads[0]).allocation.pe > (<Region>writes[0]).allocation.pe:  # every PE takes them in one order
+            first, second = second, first
+        if first == second:
+            second = NULL
+    take(first)
+    take(second)
+    try:
+        result = run_on_views(action, reads, writes)
+    finally:
+        give_back(second)
+        give_back(first)
+    for region in writes:
+        ring(region.allocation)
+    return result
+
+
+cdef inline object run_on_views(action, tuple reads, tuple writes):
+    cdef Region region, source, target
+    cdef Py_ssize_t at
+    cdef Span[MAX_SPANS] spans
     if action is COPY and len(reads) == len(writes) == 1:
         source, target = reads[0], writes[0]
         if source.dense and target.dense and source.high - source.low == target.high - target.low:
             move(target.allocation.data + target.low, source.allocation.data + source.low, source.high - source.low)
-            ring(target.allocation)
             return None
     if action is TO_BYTES and len(reads) == 1 and not writes:
         source = reads[0]
@@ -329,15 +387,11 @@ cpdef object run_access(action, tuple reads, tuple writes):
         isinstance(action, DenseAction) and len(reads) + len(writes) == (<DenseAction>action).operands
         and find_spans(spans, reads) and find_spans(spans + len(reads), writes)
     ):
-        result = (<DenseAction>action).run(spans)
-    else:
-        views = PyTuple_New(len(reads) + len(writes))
-        for at in range(len(reads) + len(writes)):
-            region = <Region>(reads[at] if at < len(reads) else writes[at - len(reads)])
-            view = region.make_view(NDARRAY, at >= len(reads))
-            Py_INCREF(view)
-            PyTuple_SET_ITEM(views, at, view)
-        result = action(*views)
-    for region in writes:
-        ring(region.allocation)
-    return result
+        return (<DenseAction>action).run(spans)
+    views = PyTuple_New(len(reads) + len(writes))
+    for at in range(len(reads) + len(writes)):
+        region = <Region>(reads[at] if at < len(reads) else writes[at - len(reads)])
+        view = region.make_view(NDARRAY, at >= len(reads))
+        Py_INCREF(view)
+        PyTuple_SET_ITEM(views, at, view)
+    return action(*views)

@@ -16,7 +16,7 @@ import numpy as np
 from pyshmem.location.sites import is_users_file
 from pyshmem.polls.conditions import Look, Stack
 from pyshmem.polls.dataflow import Binding, Flow, called_name, variables_in
-from pyshmem.polls.places import UNKNOWN, source_of
+from pyshmem.polls.places import UNKNOWN, compiled, source_of
 
 _OUTSIDE = frozenset(["get_system_cycle", "next", "input", "open", "eval", "exec", "aclrtQueryEventStatus", "query"])
 _TRUSTED = "pyshmem", "numpy", "builtins", "math"
@@ -41,7 +41,7 @@ def deciding_variables(look: Look, stack: Stack) -> list[tuple[FrameType, CodeTy
     for its_frame, place in stack[: look.depth]:  # helpers may look at attributes and globals that a thread changes
         own = place.code.co_varnames[place.code.co_argcount :]
         deciding += [(its_frame, name) for name in variables_in(*place.scopes[-1:]) if name.split(".")[0] not in own]
-    return [(where, compile(name, "<a variable of a poll>", "eval")) for where, name in deciding]
+    return [(where, compiled(name)) for where, name in deciding]
 
 
 def _counts(loop: ast.For) -> bool:

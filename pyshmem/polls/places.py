@@ -13,6 +13,8 @@ from itertools import islice
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pyshmem.location.sites import Site, is_users_file
 from pyshmem.polls.dataflow import Flow, Loop, called_name, path_of, variables_in
 from pyshmem.process.garbage_collection import without_collection
@@ -20,7 +22,7 @@ from pyshmem.process.garbage_collection import without_collection
 UNKNOWN: Any = object()
 DECLARATION = re.compile(r"#\s*pyshmem:\s*poll\b")
 _MAY_HAVE_A_WAIT = re.compile(rf"\bwhile\b|\bbreak\b|\bfor\b.*\breturn\b|{DECLARATION.pattern}", re.DOTALL)
-_SEEN = "__seen__"
+_SEEN, _PLAIN = "__seen__", "__plain__"
 _DEEPEST = 8  # frames of the user's, from the read outwards
 _RUNNERS = sys.stdlib_module_names - {"contextlib", "functools"}
 _TEST_RUNNERS = "_pytest", "pluggy", "hypothesis"
@@ -211,7 +213,7 @@ class Place:
         is_alone = _is_pure(expression) and not variables_in(expression) & changing
         return Use(
             statement,
-            _compiled(expression) if is_alone else None,
+            compiled(expression) if is_alone else None,
             _is_seen(expression),
             _comparison(self.node, expression, statement, changed_later),
         )
@@ -234,12 +236,27 @@ def _with(tree: ast.expr, old: Sequence[ast.AST], new: ast.expr) -> ast.expr:
     return deepcopy(tree, replaced)
 
 
-def _compiled(expression: ast.expr) -> CodeType:
-    return compile(ast.unparse(expression), "<the condition of a poll>", "eval")
+class _PlainIndexing(ast.NodeTransformer):
+    def visit_Subscript(self, node: ast.Subscript) -> ast.Subscript:
+        self.generic_visit(node)
+        return ast.Subscript(ast.Call(ast.Name(_PLAIN, ast.Load()), [node.value], []), node.slice, ast.Load())
+
+
+def _plain(container: Any) -> Any:
+    """Memory that others write may have changed by the time the program looks, so it must not be read from here."""
+    if type(container) not in (list, tuple, dict, range, np.ndarray):
+        raise TypeError
+    return container
+
+
+def compiled(expression: ast.expr | str) -> CodeType:
+    """As code of this file, so that the observers do not take it for the user's."""
+    text = expression if isinstance(expression, str) else ast.unparse(_PlainIndexing().visit(deepcopy(expression)))
+    return compile(text, __file__, "eval")
 
 
 def _is_pure(expression: ast.AST) -> bool:
-    """Whether evaluating it again does nothing. Indexing an array from here is not seen by the observers."""
+    """Whether evaluating it again does nothing."""
     return not any(
         isinstance(part, (ast.Await, ast.Yield, ast.Lambda, *_COMPREHENSIONS))
         or (isinstance(part, ast.Call) and called_name(part) not in _PURE)
@@ -269,12 +286,12 @@ def _comparison(
                 number = _OPERATORS.index(type(operator))
                 for ours, other, how in ((left, right, number), (right, left, _MIRRORED[number])):
                     if _is_seen(ours) and _is_pure(other) and not variables_in(other) & changing:
-                        return how, _compiled(other)
+                        return how, compiled(other)
             case ast.BoolOp(_, values):
                 tested += values
             case ast.UnaryOp(ast.Not(), value) | ast.Call(ast.Name("bool"), [value]):
                 tested.append(value)
-    return (_OPERATORS.index(ast.NotEq), _compiled(ast.Constant(0))) if any(map(_is_seen, tested)) else None
+    return (_OPERATORS.index(ast.NotEq), compiled(ast.Constant(0))) if any(map(_is_seen, tested)) else None
 
 
 def evaluated(code: CodeType | None, frame: FrameType, seen: Any = None) -> Any:
@@ -282,7 +299,7 @@ def evaluated(code: CodeType | None, frame: FrameType, seen: Any = None) -> Any:
     if code is None or seen is UNKNOWN:
         return UNKNOWN
     try:
-        return eval(code, frame.f_globals, {**frame.f_locals, _SEEN: seen})
+        return eval(code, frame.f_globals, {**frame.f_locals, _SEEN: seen, _PLAIN: _plain})
     except Exception:  # the program may not have got so far, or it is about to raise this itself
         return UNKNOWN
 

@@ -21,6 +21,7 @@ from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region, copy
 from pyshmem.schedule.in_flight import InFlight, Transfer
 from pyshmem.schedule.pauses import Pauses
+from pyshmem.schedule.units import land_some_units
 
 _Item = TypeVar("_Item")
 _LIFETIME = 1024  # in accesses by its thread: a loop of reads may be waiting for what a transfer sets off
@@ -59,6 +60,9 @@ class SeededSchedule:
         transfer = self._of_host(event) if event.pipe is None else self._of_core(event, event.agent, event.pipe)
         if transfer is not None:
             self._hold(transfer)
+            if transfer.is_urgent:
+                self._let_others_miss(event.agent)
+                self._complete([transfer])
         return transfer is not None
 
     def _of_host(self, event: kinds.Access) -> Transfer | None:
@@ -92,11 +96,22 @@ class SeededSchedule:
             pipes = _TWO_HOPS if pipe is MTE3 and action is copy and not any(is_local) else (pipe,)
         if pipe is MTE3:
             self._follow_staging(core, pipes is _TWO_HOPS)
-        if route.engine is Engine.NONE or not event.writes:
+        is_shared_write = pipe is MTE3 and action is copy and event.writes[0].allocation.window is not None
+        if route.engine is Engine.NONE and is_shared_write:  # another PE may be polling it
+            pipes = (MTE3,)
+        elif route.engine is Engine.NONE or not event.writes:
             return None
         transfer = _transfer(event, core, pipes, is_local[-1])
-        can_wait = not route.blocking and not (pipes and core.launch.insert_sync)
+        is_blocking = route.blocking and route.engine is not Engine.NONE
+        can_wait = not is_blocking and not (pipes and core.launch.insert_sync)
+        if is_shared_write and pipes and self._lands_in_part(transfer, core):
+            transfer.is_urgent = not can_wait
+            return transfer
         return transfer if self._admits(transfer, can_wait and (action is copy or type(action) is Atomic)) else None
+
+    def _lands_in_part(self, transfer: Transfer, core: Core) -> bool:
+        random, unit = self._thread.random, core.launch.chip.landing_unit
+        return random.random() < 0.5 and _is_valid(transfer) and land_some_units(transfer, unit, random)
 
     def _follow_compiler(self, event: kinds.Access, core: Core, pipe: PipeID, uses_local_memory: bool) -> None:
         """A flag that the compiler adds for one instruction waits for all else on that pipe too."""
