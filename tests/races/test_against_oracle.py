@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 from support.races.oracle import Step, racing_lines
-from support.races.random_programs import Cores, Hosts
+from support.races.random_programs import Cores, Hosts, Polls
 
 import pyshmem as shmem
 from pyshmem.errors import DataRace
@@ -23,7 +23,8 @@ def reported_lines(source, path):
 
 
 @pytest.mark.parametrize(
-    "kind", [pytest.param(kind, marks=pytest.mark.pes(pes, check=1)) for kind, pes in [(Hosts, 3), (Cores, 1)]]
+    "kind",
+    [pytest.param(kind, marks=pytest.mark.pes(pes, check=1)) for kind, pes in [(Hosts, 3), (Cores, 1), (Polls, 3)]],
 )
 def test_the_checker_agrees_with_the_oracle(kind, program_number, tmp_path):
     program, paths = kind(Random(program_number)), (tmp_path / f"{shmem.my_pe()}_{n}.py" for n in count())

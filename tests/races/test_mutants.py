@@ -4,6 +4,7 @@ import ast
 import re
 import runpy
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import pytest
 
 import pyshmem as shmem
 import pyshmem.examples
-from pyshmem.errors import Error
+from pyshmem.errors import DataRace, Error
 
 EXAMPLES = sorted(
     [
@@ -20,7 +21,8 @@ EXAMPLES = sorted(
     ]
 )
 SYNCHRONISING = re.compile(
-    r"barrier|sync|quiet|fence|wait|signal|notify|_flag|lock$|enque|free_tensor|RecordEvent|clean_and_invalid", re.I
+    r"barrier|sync|quiet|fence|wait|signal|notify|_flag|lock$|enque|free_tensor|RecordEvent|clean_and_invalid|^poll$",
+    re.I,
 )
 
 # Small sizes at which every buffer is still used more than once. Other examples run as they are.
@@ -102,6 +104,10 @@ def run(tmp_path_factory, monkeypatch):
             execute(path)
         except AssertionError:
             shmem.check()  # a wrong answer is not a report
+            raise
+        except DataRace:
+            with suppress(DataRace):  # a launch raises its own races, and leaves those between PEs
+                shmem.check()
             raise
         shmem.check()
 

@@ -48,6 +48,9 @@ def main():
     me, contexts = shmem.my_pe(), [shmem.CTX_DEFAULT, shmem.Ctx.create()]
     data, counters, ends = shmem.zeros(16, np.int32), shmem.zeros(2, np.int32), shmem.TEAM_WORLD.split_strided(0, 2, 2)
     fresh = lambda: np.zeros(4, np.int32)
+    def poll(counter, least):
+        while counters[counter] < least:
+            pass
 """
     MOVES: ClassVar = Counter(
         load=3, store=2, put=3, get=3, atomic=2, put_signal=4, notify=4, wait=8, quiet=3, fence=3, sync=1
@@ -118,9 +121,8 @@ def main():
         additions = self.additions[me, counter]  # later ones join this list, and may meet the wait as well
         least = sum(amount for _, amount in additions) - self.random.choice([0, 0, 0, 1])
         if least > 0:
-            self.say(
-                me, f"shmem.wait_until(counters[{counter}:{counter + 1}], '>=', {least})", enough=(additions, least)
-            )
+            waits = f"shmem.wait_until(counters[{counter}:{counter + 1}], '>=', {least})", f"poll({counter}, {least})"
+            self.say(me, self.random.choice(waits), enough=(additions, least))
 
     def quiet(self, me):
         context, _ = self.route()
@@ -214,3 +216,84 @@ def kernel(gm):
 
     def sync(self, _):
         self.meet(self.agents, "asc.sync_all()", self.everything_of(0) + self.everything_of(1))
+
+
+class Polls(Program):
+    """A vector core on each of three PEs. They send messages of two units with data_copy, and poll them by hand."""
+
+    HEAD = """\
+import numpy as np, pyshmem as shmem
+from support.races.corpus.polls import fetch, on
+from support.races.pairs import asc, dcci, device, drain, filled, launch, tiles, ub
+def main():
+    launch(shmem.zeros(8 * 4, np.int32), shmem.zeros(16 * 64, np.int32))(kernel)
+def by_copy(unit):
+    while fetch(tiles(1)[0], unit).get_value(7) != 1:
+        pass
+def by_dcci(unit):
+    while True:
+        drain(), dcci(unit)
+        if unit.get_value(0) > 0:
+            break
+def by_g(unit):
+    drain()
+    while not device.aclshmem_int32_g(unit, device.aclshmem_my_pe()):
+        pass
+def kernel(data, mail):
+    me, ones, fresh = device.aclshmem_my_pe(), filled(), (ub(asc.int32, 8, 32 * at) for at in range(64))
+"""
+    MOVES: ClassVar = Counter(store=3, load=3, send=5, poll=8, peek=2, barrier=5, drain=2)
+
+    def __init__(self, random):
+        self.issued, self.gates = defaultdict(list), defaultdict(list)  # by PE and pipe
+        self.units = defaultdict(list)  # by receiver: the offset and the landing of each
+        super().__init__(random, 3)
+
+    def instruction(self, me, pipe, after=(), **details):
+        step = self.step([self.latest[me], *self.gates[me, pipe], *after], **details)
+        self.issued[me, pipe].append(step)
+        return step
+
+    def everything_of(self, me):
+        return self.issued[me, "MTE2"] + self.issued[me, "MTE3"]
+
+    def block(self, me):
+        """A race within one core would be raised on its PE alone, so a core drains before it uses a block again."""
+        pe, block = self.random.choice(self.agents), self.random.randrange(4)
+        if any((pe, "data", block) in step.reads | step.writes for step in self.everything_of(me)):
+            self.drain(me)
+        return pe, block
+
+    def store(self, me):
+        pe, block = self.block(me)
+        self.say(me, f"asc.data_copy(on(data[{8 * block}:], {pe}), ones, 8)")
+        self.instruction(me, "MTE3", writes={(pe, "data", block)})
+
+    def load(self, me):
+        pe, block = self.block(me)
+        self.say(me, f"asc.data_copy(next(fresh), on(data[{8 * block}:], {pe}), 8)")
+        self.instruction(me, "MTE2", reads={(pe, "data", block)})
+
+    def send(self, me):
+        pe = self.random.choice([pe for pe in self.agents if pe != me])
+        start = 8 * len(self.units[pe])
+        self.say(me, f"asc.data_copy(on(mail[{start}:], {pe}), ones, 16)")
+        self.units[pe] += [(at, self.instruction(me, "MTE3", writes={(pe, at)})) for at in (start, start + 8)]
+
+    def poll(self, me):
+        if self.units[me]:
+            (at, landing), way = self.random.choice(self.units[me][-4:]), self.random.choice(["copy", "dcci", "g"])
+            self.say(me, f"by_{way}(mail[{at}:])", [landing, *self.everything_of(me)])
+
+    def peek(self, me):
+        if self.units[me]:
+            at, _ = self.random.choice(self.units[me])
+            self.say(me, f"asc.data_copy(next(fresh), mail[{at}:], 8)")
+            self.instruction(me, "MTE2", reads={(me, at)})
+
+    def barrier(self, me):
+        self.say(me, "drain('MTE3')")
+        self.gates[me, "MTE3"].append(self.instruction(me, "MTE3", self.issued[me, "MTE3"]))
+
+    def drain(self, me):
+        self.say(me, "drain()", self.everything_of(me))

@@ -31,6 +31,21 @@ def dcci(slot, lines="ENTIRE_DATA_CACHE"):
     asc.data_cache_clean_and_invalid(asc.CacheLine[lines], gm(slot))
 
 
+def write_status(word, pe):
+    asc.duplicate(scratch(3), 1, 8)
+    flag("V_MTE3")
+    asc.data_copy(gm(device.aclshmem_ptr(word, pe)), scratch(3), 8)
+    flag("MTE3_V")
+
+
+def poll_status(word):
+    while True:
+        asc.data_copy(scratch(4), gm(word), 8)
+        flag("MTE2_S")
+        if scratch(4).get_value(0):
+            return
+
+
 def quiet_every_engine():
     device.aclshmem_quiet()
     if asc.ascend_is_aiv():
