@@ -27,6 +27,7 @@ class Transfer:
     reads: Regions
     writes: Regions
     is_get: bool = False  # no wait can depend on it
+    unit: int = 0  # it may land in aligned parts of this many bytes
     is_urgent: bool = False  # it is held only while others get a look at the part that has landed
     is_fenced: bool = False
     after: list[Transfer] = field(default_factory=list)  # these land first

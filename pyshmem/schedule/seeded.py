@@ -61,8 +61,7 @@ class SeededSchedule:
         if transfer is not None:
             self._hold(transfer)
             if transfer.is_urgent:
-                self._let_others_miss(event.agent)
-                self._complete([transfer])
+                self._complete([transfer], event.agent)
         return transfer is not None
 
     def _of_host(self, event: kinds.Access) -> Transfer | None:
@@ -104,14 +103,10 @@ class SeededSchedule:
         transfer = _transfer(event, core, pipes, is_local[-1])
         is_blocking = route.blocking and route.engine is not Engine.NONE
         can_wait = not is_blocking and not (pipes and core.launch.insert_sync)
-        if is_shared_write and pipes and self._lands_in_part(transfer, core):
-            transfer.is_urgent = not can_wait
-            return transfer
+        if is_shared_write and pipes and event.writes[0].count > 1:
+            transfer.unit, transfer.is_urgent = core.launch.chip.landing_unit, not can_wait
+            can_wait = True
         return transfer if self._admits(transfer, can_wait and (action is copy or type(action) is Atomic)) else None
-
-    def _lands_in_part(self, transfer: Transfer, core: Core) -> bool:
-        random, unit = self._thread.random, core.launch.chip.landing_unit
-        return random.random() < 0.5 and _is_valid(transfer) and land_some_units(transfer, unit, random)
 
     def _follow_compiler(self, event: kinds.Access, core: Core, pipe: PipeID, uses_local_memory: bool) -> None:
         """A flag that the compiler adds for one instruction waits for all else on that pipe too."""
@@ -186,7 +181,7 @@ class SeededSchedule:
     def on_drain(self, event: kinds.Drain) -> None:
         if event.pipe is ALL:
             self._let_others_miss(event.agent)
-        self._drain(event.agent, event.pipe)
+        self._drain(event.agent, event.pipe, may_give_way=True)
 
     def on_complete(self, event: kinds.Complete) -> None:
         if event.engine is Engine.HOST:  # a quiet of either API completes both
@@ -227,7 +222,7 @@ class SeededSchedule:
 
     def on_end(self, event: kinds.End) -> None:
         self._let_others_miss(event.agent)
-        self._complete(self._in_flight.of(event.agent))
+        self._complete(self._in_flight.of(event.agent), event.agent)
 
     def on_join(self, event: kinds.Join) -> None:
         """What a kernel that failed has left in flight never lands."""
@@ -255,12 +250,18 @@ class SeededSchedule:
             for _ in range(self._thread.random.randrange(_MOST_TURNS_GIVEN)):
                 core.give_way()
 
-    def _drain(self, core: Core, pipe: PipeID) -> None:
+    def _drain(self, core: Core, pipe: PipeID, may_give_way: bool = False) -> None:
         if pipe is ALL:
             self._stores.pop(core, None)
-        self._complete([each for each in self._in_flight.of(core) if each.pipes and pipe in (*each.pipes, ALL)])
+        due = [each for each in self._in_flight.of(core) if each.pipes and pipe in (*each.pipes, ALL)]
+        self._complete(due, core if may_give_way else None)
 
-    def _complete(self, transfers: list[Transfer]) -> None:
+    def _complete(self, transfers: list[Transfer], core: Core | None = None) -> None:
+        """If a core is given, its neighbours get a look while some units have landed and some have not."""
+        random = self._thread.random
+        divided = [each for each in transfers if each.unit and random.random() < 0.5 and land_some_units(each, random)]
+        if divided and core is not None:
+            self._let_others_miss(core)
         if not all(each.is_get for each in transfers):
             self._pauses.before_landing()
         self._in_flight.land(transfers)

@@ -11,10 +11,10 @@ from pyshmem.memory.pointers import IRREGULAR, run_access
 from pyshmem.schedule.in_flight import Transfer
 
 
-def land_some_units(transfer: Transfer, unit: int, random: Random) -> bool:
+def land_some_units(transfer: Transfer, random: Random) -> bool:
     """Land a random part of a copy now, and leave the rest to the transfer. False if it cannot be divided."""
     (source,), (target,) = transfer.reads, transfer.writes
-    start = target.allocation.offset
+    start, unit, transfer.unit = target.allocation.offset, transfer.unit, 0
     first, last = (start + target.low) // unit, (start + target.high - 1) // unit
     if first == last or source.shape != target.shape or source.dtype is not target.dtype:
         return False

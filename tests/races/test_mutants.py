@@ -105,8 +105,8 @@ def run(tmp_path_factory, monkeypatch):
         except AssertionError:
             shmem.check()  # a wrong answer is not a report
             raise
-        except DataRace:
-            with suppress(DataRace):  # a launch raises its own races, and leaves those between PEs
+        except Error:
+            with suppress(DataRace):  # a launch raises its own faults, and leaves the races between PEs
                 shmem.check()
             raise
         shmem.check()

@@ -159,10 +159,9 @@ def test_a_failed_kernel_leaves_nothing_in_flight():
     assert outcomes(program, [1]) == [0]
 
 
-def first_sight_of_a_long_write(seed):
+def first_sight_of_a_long_write():
     """The blocks of a write of 8, as another core sees them when the first has landed."""
-    this_session().use_seed(seed)
-    inbox, seen = shmem.zeros(64, np.int32), np.zeros(64, np.int32)
+    inbox, seen = pyshmem.zeros(64, np.int32), np.zeros(64, np.int32)
 
     def kernel(inbox, seen):
         tile = ub(asc.int32, 64)
@@ -180,8 +179,7 @@ def first_sight_of_a_long_write(seed):
     return seen.reshape(8, 8)
 
 
-@pytest.mark.pes(1, check=False)
 def test_the_units_of_a_write_land_whole_and_in_any_order():
-    sights = [first_sight_of_a_long_write(seed) for seed in range(40)]
+    sights = outcomes(first_sight_of_a_long_write, range(40))
     assert all((sight == sight[:, :1]).all() for sight in sights)
     assert any(sight[0, 0] > sight[7, 0] for sight in sights) and any(sight[0, 0] < sight[7, 0] for sight in sights)

@@ -264,7 +264,7 @@ ACLSHMEM = Family(
             for text in ROCE_MEETINGS
         },
         "signal ADD": signalled(SIGNAL.replace("SET", "ADD"), WAIT, always),
-        "a poll with g": signalled(SIGNAL, "while device.aclshmem_int32_g({word}, {to}) < 1: pass", always),
+        "a poll with g": signalled(SIGNAL, "poll_with_g({word}, {to})", always),
         "a polled status block": signalled("write_status({word}, {to})", "poll_status({word})", always),
         "p": signalled("device.aclshmem_int32_p({word}, 1, {to})", WAIT, always),
         **{

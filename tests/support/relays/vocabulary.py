@@ -46,6 +46,11 @@ def poll_status(word):
             return
 
 
+def poll_with_g(word, pe):
+    while device.aclshmem_int32_g(word, pe) < 1:
+        pass
+
+
 def quiet_every_engine():
     device.aclshmem_quiet()
     if asc.ascend_is_aiv():
