@@ -4,14 +4,26 @@ import json
 import os
 import re
 import stat
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from pyshmem.base.text import counted, numbered
 from pyshmem.errors import SettingsError, WrongType
 
 MAX_BYTES = 16 << 20
-_VERSIONS = ("1.0", "1.2")
-_KEYS_IN_USE = ("server_list", "server_id", "device", "device_id", "rank_id")
+_VERSIONS = ("1.0", "1.2", "2.0")
+_KEYS_IN_USE = (
+    "server_list", "server_group_list", "group_list", "rank_list", "instance_list", "level_list", "device", "devices",
+    "server_id", "net_layer", "net_instance_id", "device_id", "local_id", "rank_id",
+)  # fmt: skip
+
+
+class _Device(NamedTuple):
+    rank: int
+    server: str
+    card: int
+    port: str  # processes may share a card, each with a port of its own
+    place: str  # where the table lists it
 
 
 def read_servers(path: Any, n_pes: int) -> list[str]:
@@ -42,7 +54,11 @@ def _load(path: Any) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unambiguous)
     except json.JSONDecodeError as error:
-        raise ValueError(f"it is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
+        rest = _shown(text[error.pos :].partition("\n")[0].strip())
+        raise ValueError(
+            f"it is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}, where {rest} stands. "
+            "JSON has no comments, and no comma after a last item"
+        ) from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -56,27 +72,22 @@ def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _servers(table: Any, n_pes: int) -> list[str]:
-    listed = _entries(table, "server_list", "the table")
+    if not isinstance(table, dict):
+        raise ValueError(f"the table must be an object, but it is {_shown(table)}")
     version = table.get("version", _VERSIONS[0])
-    if str(version).strip() not in (*_VERSIONS, "1"):
-        raise ValueError(f"its version is {_shown(version)}, but only {' and '.join(_VERSIONS)} are known")
+    if str(version).strip() not in (*_VERSIONS, "1", "2"):
+        raise ValueError(f"its version is {_shown(version)}, but only {', '.join(_VERSIONS)} are known")
+    form = next((key for key in _FORMS if key in table), None)
+    if form is None:
+        raise ValueError(f"it has no {' and no '.join(_FORMS)}")
     servers: dict[int, str] = {}
-    devices: dict[tuple[str, int], int] = {}
-    for at, server in enumerate(listed):
-        place = f"server_list[{at}]"
-        name = _field(server, "server_id", place)
-        if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
-            raise ValueError(f"{place}.server_id must be a name or a number, but it is {_shown(name)}")
-        name = str(name).strip()
-        for number, device in enumerate(_entries(server, "device", place)):
-            rank, card = (_number(device, key, f"{place}.device[{number}]") for key in ("rank_id", "device_id"))
-            if rank in servers:
-                raise ValueError(f"rank_id {rank} is given twice, the second time at {place}.device[{number}]")
-            if devices.setdefault((name, card), rank) != rank:
-                raise ValueError(
-                    f"ranks {devices[name, card]} and {rank} share device_id {card} of server {_shown(name)}"
-                )
-            servers[rank] = name
+    owners: dict[tuple[str, int, str], int] = {}
+    for rank, server, card, port, place in _FORMS[form](table):
+        if rank in servers:
+            raise ValueError(f"rank_id {rank} is given twice, the second time at {place}")
+        if (owner := owners.setdefault((server, card, port), rank)) != rank:
+            raise ValueError(f"ranks {owner} and {rank} share device_id {card} of server {_shown(server)}")
+        servers[rank] = server
     if len(servers) != n_pes:
         raise ValueError(f"it lists {counted(len(servers), 'rank')}, but the job has {n_pes}")
     if missing := set(range(n_pes)) - servers.keys():
@@ -87,6 +98,57 @@ def _servers(table: Any, n_pes: int) -> list[str]:
     return [servers[rank] for rank in range(n_pes)]
 
 
+def _by_server(holder: Any, holder_place: str = "") -> Iterator[_Device]:
+    """Versions 1.0 and 1.2. In a group, a server that only directs the others has no devices."""
+    for server, place in _entries(holder, "server_list", holder_place):
+        name = _name(server, "server_id", place)
+        if "device" in server or not holder_place:
+            for device, at in _entries(server, "device", place):
+                yield _Device(_number(device, "rank_id", at), name, _number(device, "device_id", at), _port(device), at)
+
+
+def _by_server_group(table: Any) -> Iterator[_Device]:
+    for group, place in _entries(table, "server_group_list"):
+        yield from _by_server(group, place)
+
+
+def _by_rank(table: Any) -> Iterator[_Device]:
+    """Version 2.0 names no servers. The ranks of one instance of the lowest network layer stand for one."""
+    for rank, place in _entries(table, "rank_list"):
+        levels = {
+            _number(level, "net_layer", at): _name(level, "net_instance_id", at)
+            for level, at in _entries(rank, "level_list", place)
+        }
+        if not levels:
+            raise ValueError(f"{place}.level_list is empty")
+        card = _number(rank, "local_id", place)
+        yield _Device(_number(rank, "rank_id", place), levels[min(levels)], card, _port(rank), place)
+
+
+def _by_instance(table: Any) -> Iterator[_Device]:
+    """The oldest form. Where it gives no `rank_id`, HCCL numbers the devices by server name, and then by id."""
+    instances = [
+        each for group, place in _entries(table, "group_list") for each in _entries(group, "instance_list", place)
+    ]
+    found = sorted(
+        (_name(instance, "server_id", place), _number(device, "device_id", at), index, _port(device), at)
+        for index, (instance, place) in enumerate(instances)
+        for device, at in _entries(instance, "devices", place)
+    )
+    has_ranks = any("rank_id" in instance for instance, _ in instances)
+    for rank, (server, card, index, port, at) in enumerate(found):
+        instance, place = instances[index]
+        yield _Device(_number(instance, "rank_id", place) if has_ranks else rank, server, card, port, at)
+
+
+_FORMS = {
+    "server_list": _by_server,
+    "server_group_list": _by_server_group,
+    "rank_list": _by_rank,
+    "group_list": _by_instance,
+}
+
+
 def _field(holder: Any, key: str, place: str) -> Any:
     if not isinstance(holder, dict):
         raise ValueError(f"{place} must be an object with {key}, but it is {_shown(holder)}")
@@ -95,11 +157,23 @@ def _field(holder: Any, key: str, place: str) -> Any:
     return holder[key]
 
 
-def _entries(holder: Any, key: str, place: str) -> list[Any]:
-    entries = _field(holder, key, place)
+def _entries(holder: Any, key: str, place: str = "") -> list[tuple[Any, str]]:
+    """The items of a list, each with its place."""
+    entries, path = _field(holder, key, place), f"{place}.{key}".lstrip(".")
     if not isinstance(entries, list):
-        raise ValueError(f"{key} of {place} must be a list, but it is {_shown(entries)}")
-    return entries
+        raise ValueError(f"{path} must be a list, but it is {_shown(entries)}")
+    return [(entry, f"{path}[{at}]") for at, entry in enumerate(entries)]
+
+
+def _name(holder: Any, key: str, place: str) -> str:
+    name = _field(holder, key, place)
+    if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
+        raise ValueError(f"{place}.{key} must be a name or a number, but it is {_shown(name)}")
+    return str(name).strip()
+
+
+def _port(device: dict[str, Any]) -> str:
+    return str(device.get("device_port", "")).strip()
 
 
 def _number(holder: Any, key: str, place: str) -> int:
