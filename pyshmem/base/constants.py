@@ -15,8 +15,6 @@ ACLSHMEM_STATUS_INVALID = 2**31 - 1
 ACLSHMEM_DATA_OP_MTE, ACLSHMEM_DATA_OP_SDMA, ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA = 1, 2, 4, 8
 ACLSHMEM_TRANSPORT_MTE, ACLSHMEM_TRANSPORT_ROCE, ACLSHMEM_TRANSPORT_SDMA, ACLSHMEM_TRANSPORT_UDMA = 1, 2, 4, 8
 
-ACLSHMEM_SIGNAL_SET, ACLSHMEM_SIGNAL_ADD = range(2)
-ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_NE, ACLSHMEM_CMP_GT, ACLSHMEM_CMP_GE, ACLSHMEM_CMP_LT, ACLSHMEM_CMP_LE = range(6)
 ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD = -1, 0
 HOST_SIDE, DEVICE_SIDE = range(2)
 
@@ -25,6 +23,20 @@ ACLSHMEM_MAX_AIV_PER_NPU, ACLSHMEM_MAX_NAME_LEN, ACLSHMEM_MAX_IP_PORT_LEN = 48, 
 ACLSHMEM_MAJOR_VERSION, ACLSHMEM_MINOR_VERSION = 1, 1
 ACLSHMEM_PAGE_SIZE, SCALAR_DATA_CACHELINE_SIZE, L2_CACHELINE_SIZE, UB_ALIGN_SIZE = 2 << 20, 64, 512, 32
 SIZE_MAX = 2**64 - 1  # "no index", from wait_until_any and test_any
+
+
+class aclshmem_signal_op_type_t(IntEnum):
+    ACLSHMEM_SIGNAL_SET, ACLSHMEM_SIGNAL_ADD = range(2)
+
+
+class aclshmem_cmp_op_type_t(IntEnum):
+    ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_NE, ACLSHMEM_CMP_GT, ACLSHMEM_CMP_GE, ACLSHMEM_CMP_LT, ACLSHMEM_CMP_LE = range(6)
+
+
+ACLSHMEM_SIGNAL_SET, ACLSHMEM_SIGNAL_ADD = aclshmem_signal_op_type_t
+(ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_NE, ACLSHMEM_CMP_GT, ACLSHMEM_CMP_GE, ACLSHMEM_CMP_LT, ACLSHMEM_CMP_LE) = (
+    aclshmem_cmp_op_type_t
+)
 
 
 class AIC_SIGNAL_OP(IntEnum):
@@ -42,4 +54,4 @@ class AIC_CMP_TYPE(IntEnum):
 
 
 if not TYPE_CHECKING:  # type checkers cannot read a computed list, and take every public name without one
-    __all__ = [name for name in dir() if name.isupper() and name != "TYPE_CHECKING"]
+    __all__ = [name for name in dir() if (name.isupper() or name.endswith("_t")) and name != "TYPE_CHECKING"]

@@ -7,6 +7,7 @@ from pyshmem.host import aclshmem_align as aclshmem_align
 from pyshmem.host import aclshmem_barrier as aclshmem_barrier
 from pyshmem.host import aclshmem_barrier_all as aclshmem_barrier_all
 from pyshmem.host import aclshmem_calloc as aclshmem_calloc
+from pyshmem.host import aclshmem_cmp_op_type_t as aclshmem_cmp_op_type_t
 from pyshmem.host import aclshmem_finalize as aclshmem_finalize
 from pyshmem.host import aclshmem_free as aclshmem_free
 from pyshmem.host import aclshmem_get_context as aclshmem_get_context
@@ -23,6 +24,7 @@ from pyshmem.host import aclshmem_malloc as aclshmem_malloc
 from pyshmem.host import aclshmem_my_pe as aclshmem_my_pe
 from pyshmem.host import aclshmem_n_pes as aclshmem_n_pes
 from pyshmem.host import aclshmem_ptr as aclshmem_ptr
+from pyshmem.host import aclshmem_signal_op_type_t as aclshmem_signal_op_type_t
 from pyshmem.host import aclshmem_sync as aclshmem_sync
 from pyshmem.host import aclshmem_sync_all as aclshmem_sync_all
 from pyshmem.host import aclshmem_team_config_t as aclshmem_team_config_t
