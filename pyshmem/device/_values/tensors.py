@@ -94,6 +94,20 @@ class Tensor:
             view.size = self.size - operator.index(first)
         return view  # type: ignore[return-value]
 
+    def __copy__(self) -> Self:
+        """As in C++: another tensor over the same memory."""
+        kind = type(self)
+        twin: Tensor = kind.__new__(kind)
+        twin._start, twin.size, twin.position = self._start, self.size, self.position
+        twin.shape_info, twin.declared_dtype = self.shape_info, self.declared_dtype
+        if hasattr(self, "__dict__"):  # of a program's own subclass
+            vars(twin).update(vars(self))
+        return twin  # type: ignore[return-value]
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """A tensor is an address, so a deep copy of what holds one still names the same memory."""
+        return self.__copy__()
+
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         raise WrongType("a tensor has no item assignment", fix="call set_value(index, value)")
 
