@@ -27,7 +27,7 @@ MTE1, MTE2, MTE3 = PipeID.PIPE_MTE1, PipeID.PIPE_MTE2, PipeID.PIPE_MTE3
 VECTOR, CUBE = "vector core", "cube core"
 PIPES_OF = {VECTOR: frozenset([S, V, MTE2, MTE3]), CUBE: frozenset([S, M, MTE1, MTE2, MTE3, FIX])}
 OWNER_OF = {"UB": VECTOR} | dict.fromkeys(["L1", "L0A", "L0B", "L0C", "BIAS"], CUBE)  # by local memory
-OWNER_OF |= dict.fromkeys(["SCALING", "L0A_MX", "L0B_MX"], CUBE)
+OWNER_OF |= dict.fromkeys(["SCALING", "L0A_MX", "L0B_MX", "SSBUF"], CUBE)
 
 
 class KernelType(Enum):

@@ -96,6 +96,7 @@ TABLE = {
     "trace_limit": Setting("PYSHMEM_TRACE_LIMIT", _trace_limit, "32M", "The largest size of that file."),
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "For overruns that hardware forgives: error or warn."),
     "strict": Setting("PYSHMEM_STRICT", _switch, "0", "1 makes an error of what runs here but would fail on an NPU."),
+    "lenient": Setting("PYSHMEM_LENIENT", _switch, "0", "1 only warns of a failed pto_assert and of a flag left up."),
 }
 
 
@@ -110,6 +111,7 @@ class Settings(NamedTuple):
     trace_limit: int
     overrun: str
     strict: bool
+    lenient: bool
 
 
 def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:

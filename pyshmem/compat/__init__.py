@@ -6,8 +6,9 @@ from pyshmem.process.import_hooks import AliasFinder, add_finder
 
 __all__ = ["enable", "is_enabled"]
 
-_ALIASES = {"asc": "pyshmem.device.asc", "pypto_pro.language": "pyshmem.device.pypto"}
-_ALIASES |= {name: f"pyshmem.compat.{name}" for name in ("shmem", "torch_npu", "pypto", "pypto_pro")}
+_ALIASES = {"pypto_pro.language.parser": "pyshmem.compat.pypto_pro.parser"}
+_ALIASES |= {"asc": "pyshmem.device.asc", "pypto_pro.language": "pyshmem.device.pypto"}
+_ALIASES |= {name: f"pyshmem.compat.{name}" for name in ("acl", "shmem", "torch_npu", "pypto", "pypto_pro")}
 
 
 def enable() -> None:

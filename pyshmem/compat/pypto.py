@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pyshmem.base.missing import MissingName
+
 __all__ = ["options"]
 
 
@@ -11,3 +13,7 @@ __all__ = ["options"]
 def options(**compiler_options: Any) -> Iterator[None]:
     """As a decorator or a `with`. The options tune the compiler, and nothing is compiled here."""
     yield
+
+
+def __getattr__(name: str) -> Any:
+    raise MissingName(f"pypto.{name} is not modelled", fix="write the kernel with pypto_pro.language")

@@ -37,7 +37,7 @@ class PE:
         whereabouts.pe_number = self.number = ending.rank
         self.world: World | None = None
         self.device: Device | None = None
-        self.door = Door(self._on_overrun)
+        self.door = Door(self.on_overrun)
         self.waits = Waits(on_stall=self._watch_alone)
         self.explain_deadlock: Callable[[Deadlock], Deadlock] | None = None  # it may take long
         self.seek_hangs: Callable[[bool], object] = bool  # starts or stops a search for loops that poll in vain
@@ -150,7 +150,7 @@ class PE:
     def whereabouts(self) -> str:
         return whereabouts.running_agent_name()
 
-    def _on_overrun(self, error: OutOfBounds, fate: str) -> None:
+    def on_overrun(self, error: OutOfBounds, fate: str) -> None:
         if self.settings.overrun != "warn":
             error.fix += "; if the kernel relies on hardware forgiving this, set PYSHMEM_OVERRUN=warn"
             raise error

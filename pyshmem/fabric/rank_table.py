@@ -4,7 +4,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from pyshmem.base.text import counted, numbered
@@ -141,7 +141,7 @@ def _by_instance(table: Any) -> Iterator[_Device]:
         yield _Device(_number(instance, "rank_id", place) if has_ranks else rank, server, card, port, at)
 
 
-_FORMS = {
+_FORMS: dict[str, Callable[[Any], Iterator[_Device]]] = {
     "server_list": _by_server,
     "server_group_list": _by_server_group,
     "rank_list": _by_rank,

@@ -8,6 +8,7 @@ from pyshmem.base.text import numbered
 from pyshmem.errors import KernelError
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.terms import Among, Meeting, Reach
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core
 from pyshmem.machine.flags import Stall
@@ -33,6 +34,24 @@ class _Sets:
         self.counts = dict.fromkeys(senders, 0)  # of rounds that are not complete
         self.keys: dict[int, object] = defaultdict(object)  # by which observers know each round
         self.complete = 0
+
+
+class _Lead(LaunchWait):
+    """A sender that is too far ahead waits until the receiver has caught up, or no other core can move."""
+
+    def __init__(self, core: Core, pending: deque[object], detail: str) -> None:
+        super().__init__("has set a flag too often", self._is_over, lambda: detail)
+        self._core, self._pending = core, pending
+
+    def is_short(self) -> bool:
+        return len(self._pending) <= _MOST_PENDING
+
+    def _is_over(self) -> bool:
+        waits = [other.wait for other in tuple(self._core.launch.cores) if other is not self._core]
+        return self.is_short() or all(
+            not wait.is_short() if isinstance(wait, _Lead) else isinstance(wait, LaunchWait) and not wait.ready()
+            for wait in waits
+        )
 
 
 class CrossCore:
@@ -107,12 +126,23 @@ class CrossCore:
                 counts[sender] -= 1
             for receiver in receivers:
                 self._pending[receiver, flag].append(key)
+            for receiver in receivers:
                 if len(self._pending[receiver, flag]) > _MOST_PENDING:
-                    raise KernelError(
-                        f"cross-core flag {flag} of {_named([receiver])} is set more than {_MOST_PENDING} times "
-                        "ahead of its waits, which overflows the hardware's counter",
-                        fix="have the receiver acknowledge, and wait for that before setting the flag again",
-                    )
+                    self._let_catch_up(core, receiver, flag)
+
+    def _let_catch_up(self, core: Core, receiver: CoreId, flag: int) -> None:
+        """Cores take turns here, so the receiver may only have had no turn. On hardware it might have kept up."""
+        message = (
+            f"cross-core flag {flag} of {_named([receiver])} is set more than {_MOST_PENDING} times ahead of its waits"
+        )
+        lead = _Lead(core, self._pending[receiver, flag], message)
+        core.wait_for(lead)
+        if not lead.is_short():
+            raise KernelError(
+                f"{message}, which overflows the hardware's counter",
+                fix="have the receiver acknowledge, and wait for that before setting the flag again",
+            )
+        warn_hardware(core.pe, "flag-count", f"{message} if that core is slow, which overflows the hardware's counter")
 
     def wait_flag(self, core: Core, flag: int, pipe: PipeID, doing: str, call: str = "cross_core_wait_flag") -> None:
         """`pipe` is the one that hardware would hold: the scalar pipe on chips where the wait stops all issue."""

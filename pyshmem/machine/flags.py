@@ -14,6 +14,7 @@ from pyshmem.errors import Error, KernelError, NotModelled
 from pyshmem.events.kinds import Acquire, Release
 from pyshmem.events.terms import Reach
 from pyshmem.fabric.hang_report import Row, deadlock
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.machine.launch import Launch
@@ -222,11 +223,16 @@ class Flags:
         """The kernel ends."""
         self.require_flowing()
         for flag, (site, dialect) in self._raised.items():
-            raise KernelError(
-                f"flag {_name(flag)} is set and never waited for, so it would release the next kernel's wait early",
-                fix=f"add {dialect.call(dialect.wait, flag)} before the kernel ends",
-                where=f"{self._core.pe.whereabouts()}, at {site}",
+            message = (
+                f"flag {_name(flag)} is set and never waited for, so it would release the next kernel's wait early"
             )
+            if not self._core.pe.settings.lenient:
+                raise KernelError(
+                    message,
+                    fix=f"add {dialect.call(dialect.wait, flag)} before the kernel ends, or set PYSHMEM_LENIENT=1",
+                    where=f"{self._core.pe.whereabouts()}, at {site}",
+                )
+            warn_hardware(self._core.pe, "flag-left-up", message, site)
 
 
 def _name(flag: Flag) -> str:

@@ -1,6 +1,7 @@
 """Overruns that hardware forgives, and that published kernels rely on.
 
-It allocates more for an ordinary array than is asked for, and lets a vector instruction's repeats leave their buffer.
+It allocates more for an array, or for aclrtMalloc, than is asked for, and lets a vector instruction's repeats leave
+their buffer.
 """
 
 from collections.abc import Callable
@@ -14,10 +15,11 @@ from pyshmem.memory.access import Action, Regions, run_irregular
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region
-from pyshmem.memory.spaces import ARRAY_SPACE, POISON
+from pyshmem.memory.spaces import ARRAY_SPACE, DEVICE_SPACE, POISON
 
 __tracebackhide__ = True
 _LARGEST_FORGIVEN = 2 << 20  # bytes in one access; no local memory is as large
+GOES_ON = "goes on into the memory that lies next"  # for an access that passes the edge of a matrix
 OnOverrun = Callable[[OutOfBounds, str], None]  # raises the error, or warns of it with what becomes of the excess
 
 
@@ -28,7 +30,7 @@ def run_forgiving(
     if pipe is None:
         return run_irregular(call, action, reads, writes)
     call = f"{call} (pipe {pipe.label})"
-    overruns = [region for region in reads + writes if _is_forgivable(region, pipe)]
+    overruns = [region for region in reads + writes if is_forgivable(region, pipe)]
     if not overruns:
         return run_irregular(call, action, reads, writes)
     for regions, writing in ((reads, False), (writes, True)):
@@ -63,19 +65,19 @@ def _clipped(region: Region) -> Region:
     return Pointer(buffer, 0, uint8).indexed((inside[:, None] + np.arange(itemsize)).ravel())
 
 
-def _is_forgivable(region: Region, pipe: PipeID) -> bool:
+def is_forgivable(region: Region, pipe: PipeID) -> bool:
     buffer = region.allocation
     if region.low < 0 or region.high <= buffer.nbytes or region.nbytes > _LARGEST_FORGIVEN:
         return False
     if buffer.space == "UB" and pipe is V:
         return buffer.offset + region.high <= len(buffer.owner)
-    return buffer.space == ARRAY_SPACE
+    return buffer.space in (ARRAY_SPACE, DEVICE_SPACE)
 
 
 def _fate(region: Region, writing: bool) -> str:
     if not writing:
         return "reads as poison"
-    return "is dropped" if region.allocation.space == ARRAY_SPACE else "is dropped, but hardware writes what lies next"
+    return "is dropped, but hardware writes what lies next" if region.allocation.space == "UB" else "is dropped"
 
 
 class _StandIn:

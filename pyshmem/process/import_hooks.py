@@ -32,7 +32,7 @@ class AliasFinder:
             return None
         ours = self._aliases[alias] + name.removeprefix(alias)
         # Importing it here could hang: a finder holds the global import lock, which other threads may wait for.
-        if "." in name and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
+        if name != alias and ours not in sys.modules and PathFinder.find_spec(ours, path) is None:
             return None
         return ModuleSpec(name, _AliasLoader(ours))  # type: ignore[arg-type]
 

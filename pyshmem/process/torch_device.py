@@ -35,6 +35,10 @@ def add_npu_device(npu: object, is_symmetric: Callable[[int], object]) -> Undo:
     )
 
 
+def bytes_on_npu() -> int:
+    return sum(storage.nbytes() for storage in _on_npu)
+
+
 class _NpuOnCpu(TorchFunctionMode):
     def __init__(self, is_symmetric: Callable[[int], object]) -> None:
         self._is_symmetric = is_symmetric

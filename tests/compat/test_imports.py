@@ -129,6 +129,10 @@ torch.testing.assert_close(torch.nn.Identity().npu()(torch.ones(2, device=device
 table = torch.zeros(2, 3, dtype=torch.int32)
 bump[1](table[:, 1], Step())
 assert table.tolist() == [[0, 4, 0], [0, 0, 0]]
+before, kept = torch.npu.memory_reserved(), torch.ones(100, device="npu")
+assert torch.npu.is_initialized() and torch.npu.memory_reserved() - before == 400 and torch.npu.get_soc_version() == 220
+words = torch_npu.npu_trans_quant_param(torch.tensor([-1.0001, 2.0]), torch.tensor([-1.0, 300.0]))
+assert words.tolist() == [1 << 46 | 0x1FF << 37 | 0xBF800000, 1 << 46 | 255 << 37 | 0x40000000]
 try:
     torch_npu.npu_rms_norm
 except NotModelled as error:

@@ -15,3 +15,9 @@ def events():
 @pytest.fixture
 def on_950(monkeypatch):
     monkeypatch.setattr(this_pe(), "_settings", read_settings({"chip": "950"}))
+
+
+@pytest.fixture
+def settings_with(monkeypatch):
+    """Call it to change some settings of this PE, for the rest of the test."""
+    return lambda **changes: monkeypatch.setattr(this_pe(), "_settings", this_pe().settings._replace(**changes))

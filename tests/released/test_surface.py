@@ -15,6 +15,33 @@ from pyshmem.errors import SettingsError
 HERE = Path(__file__).parent
 RELEASED = (HERE / "surface.txt").read_text().splitlines()
 SETTINGS = [line.split()[1:3] for line in RELEASED if line.startswith("setting ")]
+# In the release these took anything, and only raised NotModelled. So no call of them worked.
+ONCE_NOT_MODELLED = {
+    f"pyshmem.device.pypto:{name}"
+    for name in [
+        "dequant",
+        "dump_data",
+        "gather",
+        "gatherb",
+        "gathermask",
+        "histogram",
+        "mrgsort",
+        "mrgsort2",
+        "partadd",
+        "partmax",
+        "partmin",
+        "partmul",
+        "quant",
+        "reset_mask",
+        "scatter",
+        "set_mask_count",
+        "set_mask_norm",
+        "set_vec_mask",
+        "sort32",
+        "ssbuf_load",
+        "ssbuf_store",
+    ]
+}
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +80,7 @@ def test_every_function_takes_the_calls_that_it_took(current):
     changed = {
         name: (old, now[name])
         for name, old in signatures(RELEASED).items()
-        if name in now and not takes_the_same_calls(old, now[name])
+        if name in now and name not in ONCE_NOT_MODELLED and not takes_the_same_calls(old, now[name])
     }
     assert changed == {}
 

@@ -3,13 +3,15 @@
 import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
+from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
 from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP, Chip
+from pyshmem.base.missing import MissingName
 from pyshmem.device.asc.lib import runtime
 from pyshmem.device.asc.lib.runtime import current_device, device_count, is_available
-from pyshmem.errors import InvalidState, NotModelled
+from pyshmem.errors import InvalidState
 from pyshmem.session import this_npu
 
 __all__ = [
@@ -29,11 +31,16 @@ __all__ = [
     "manual_seed",
     "manual_seed_all",
     "empty_cache",
+    "get_soc_version",
+    "is_initialized",
+    "memory_allocated",
+    "memory_reserved",
 ]
 
 
-class Missing(NotModelled, AttributeError):
-    """A name that is not modelled. `hasattr` still answers."""
+_SOC_NUMBERS = dict(zip(("910B1", "910B2", "910B2C", "910B3", "910B4", "910B4-1"), count(220)))
+_SOC_NUMBERS |= {f"910_{model}": 250 + at for at, model in enumerate((9391, 9392, 9381, 9382, 9372, 9362, 9363))}
+_ANY_950 = 260
 
 
 def set_device(device: Any) -> None:
@@ -67,6 +74,25 @@ def get_device_properties(device: Any = None) -> SimpleNamespace:
         cube_core_num=chip.cube_cores,
         vector_core_num=chip.vector_cores,
     )
+
+
+def get_soc_version() -> int:
+    """The number that torch_npu has for the chip."""
+    return _SOC_NUMBERS.get(_chip().name, _ANY_950)
+
+
+def is_initialized() -> bool:
+    return True
+
+
+def memory_allocated(device: Any = None) -> int:
+    """The bytes of the tensors that are on the npu."""
+    from pyshmem.process.torch_device import bytes_on_npu
+
+    return bytes_on_npu()
+
+
+memory_reserved = memory_allocated  # there is no cache
 
 
 def synchronize(device: Any = None) -> None:
@@ -150,4 +176,4 @@ def empty_cache() -> None:
 
 
 def __getattr__(name: str) -> Any:
-    raise Missing(f"torch.npu.{name} is not modelled", fix=f"keep to {', '.join(__all__)}")
+    raise MissingName(f"torch.npu.{name} is not modelled", fix=f"keep to {', '.join(__all__)}")

@@ -17,6 +17,10 @@ _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{0,3})?)(hh|h|ll|l|z|j|t)?(.|
 def printf(desc: str, *params: Any) -> None:
     """As in C, with `%d %i %u %x %o %c %f %e %g %s %p`. A backslash and an n, as pyasc hands them to C, end a line."""
     running_core()
+    write_now(formatted(desc, *params))
+
+
+def formatted(desc: str, *params: Any) -> str:
     if not isinstance(desc, str):
         raise WrongType(f"printf's format must be a string, not {desc!r}")
     wanted = sum(found[3] != "%" for found in _CONVERSION.finditer(desc))
@@ -24,7 +28,7 @@ def printf(desc: str, *params: Any) -> None:
         raise InvalidArgument(f"printf's format {desc!r} takes {wanted} values, but is given {len(params)}")
     values = iter(params)
     text = desc.replace("\\n", "\n")
-    write_now(_CONVERSION.sub(lambda found: "%" if found[3] == "%" else _converted(found, next(values)), text))
+    return _CONVERSION.sub(lambda found: "%" if found[3] == "%" else _converted(found, next(values)), text)
 
 
 def _converted(found: re.Match[str], value: Any) -> str:

@@ -18,7 +18,9 @@ from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import LINE_BYTES, LINES, Axis, Layout, c0, nd, nz, zn
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.dtypes import DataType, uint8
+from pyshmem.memory.overrun import GOES_ON
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import this_pe
 
 __all__ = [
     "Location",
@@ -124,6 +126,15 @@ class Tensor:
             (row, column), (rows, columns) = map(index, coord), map(index, shape)
         except (TypeError, ValueError):
             raise WrongType(f"slice takes two pairs of integers, not {coord!r} and {shape!r}") from None
+        (height, width), is_negative = self.window.shape, min(row, column, rows, columns) < 0
+        if is_negative or row + rows > height or column + columns > width:
+            error = OutOfBounds(
+                f"a slice of {rows} x {columns} at ({row}, {column}) leaves its {height} x {width} tensor",
+                fix="give the last tile its own, smaller shape",
+            )
+            if is_negative or self.memory != "GM":
+                raise error
+            this_pe().on_overrun(error, GOES_ON)
         skipped, window = _sliced(self.window, row, column, rows, columns)
         return Tensor(self.pointer + skipped, self.memory, window)
 
@@ -273,11 +284,6 @@ _window = lru_cache(maxsize=1024)(Window)
 def _sliced(whole: Window, row: int, column: int, rows: int, columns: int) -> tuple[int, Window]:
     """The elements to skip, which are whole fractals, and the window from there."""
     height, width = whole.shape
-    if min(row, column, rows, columns) < 0 or row + rows > height or column + columns > width:
-        raise OutOfBounds(
-            f"a slice of {rows} x {columns} at ({row}, {column}) leaves its {height} x {width} tensor",
-            fix="give the last tile its own, smaller shape",
-        )
     layout = whole.layout.window(row, column, rows, columns)
     near = Layout(*(axis._replace(start=axis.start % axis.run) for axis in layout))
     open_ends = whole.open_ends[0] and row + rows == height, whole.open_ends[1] and column + columns == width

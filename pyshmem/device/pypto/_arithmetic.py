@@ -11,16 +11,22 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import V
 from pyshmem.device._values.rounding import convert
+from pyshmem.device.pypto._hazards import suspect
 from pyshmem.device.pypto._instructions import Matrix, run
 from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float
 from pyshmem.device.pypto._tiles import Tile, tile_in
 from pyshmem.device.pypto._types import (
+    DT_FP32,
+    DT_INT8,
+    DT_INT16,
+    DT_INT32,
+    DT_INT64,
     DT_UINT8,
     FillPadMode,
     MemorySpace,
+    QuantMode,
     RoundMode,
     TilePad,
-    data_type,
     require_member,
 )
 from pyshmem.errors import InvalidArgument, WrongType
@@ -29,16 +35,17 @@ from pyshmem.memory.dtypes import DataType
 
 __all__ = [
     "add", "sub", "mul", "div", "maximum", "minimum", "and_", "xor", "shl", "shr", "neg", "abs", "exp", "log", "sqrt",
-    "rsqrt", "recip", "relu", "transpose", "expands", "fill_index", "fillpad", "axpy", "addc", "add_relu", "sub_relu",
-    "mul_add_dst", "fused_mul_add", "fused_mul_add_relu", "cast", "add_relu_cast", "sub_relu_cast", "mul_cast", "eq",
-    "ne", "lt", "le", "gt", "ge", "select", "sum", "argmax", "argmin", "expand_sub", "expand_mul", "expand_div",
-    "expand_max", "expand_min",
+    "rsqrt", "recip", "relu", "transpose", "expands", "fill_index", "fillpad", "axpy", "addc", "cast", "eq", "ne",
+    "lt", "le", "gt", "ge", "select", "sum", "argmax", "argmin", "expand_sub", "expand_mul", "expand_div", "expand_max",
+    "expand_min", "partadd", "partmul", "partmax", "partmin", "quant", "dequant",
 ]  # fmt: skip
 __tracebackhide__ = True
 
 Array = NDArray[Any]
 Formula = Callable[..., Any]
 _ANY, _FLOATS, _INTEGERS = "numbers", "floats", "integers"
+# The casts that keep the low bits of what does not fit. All others saturate.
+_WRAPPING = {"float16": ("int8", "uint8", "int16"), "float32": ("int16",), "int32": ("int16",), "int64": ("int32",)}
 
 
 def _vec(call: str, tile: Any) -> Tile:
@@ -87,11 +94,11 @@ def _unary(call: str, formula: Formula, kind: str = _FLOATS) -> Callable[..., No
     return published(lambda out, src: _apply(call, formula, out, src, kind=kind), call, f"`out = {call}(src)`.")
 
 
-def _binary(call: str, formula: Formula, kind: str = _ANY, reads_out: bool = False) -> Callable[..., None]:
+def _binary(call: str, formula: Formula, kind: str = _ANY) -> Callable[..., None]:
     def operate(out: Tile, lhs: Tile, rhs: Any) -> None:
-        _apply(call, formula, out, lhs, rhs, *[out] * reads_out, kind=kind)
+        _apply(call, formula, out, lhs, rhs, kind=kind)
 
-    return published(operate, call, f"`out = {call}(lhs, rhs{', out' * reads_out})`. `rhs` may be a scalar.")
+    return published(operate, call, f"`out = {call}(lhs, rhs)`. `rhs` may be a scalar.")
 
 
 def _relu(x: Array) -> Any:
@@ -106,10 +113,6 @@ add, sub, mul = _binary("add", np.add), _binary("sub", np.subtract), _binary("mu
 div = _binary("div", _divide)
 and_ = _binary("and_", np.bitwise_and, _INTEGERS)
 shl, shr = _binary("shl", np.left_shift, _INTEGERS), _binary("shr", np.right_shift, _INTEGERS)
-add_relu, sub_relu = _binary("add_relu", lambda a, b: _relu(a + b)), _binary("sub_relu", lambda a, b: _relu(a - b))
-mul_add_dst = _binary("mul_add_dst", lambda a, b, out: a * b + out, reads_out=True)
-fused_mul_add = _binary("fused_mul_add", lambda a, b, out: a * out + b, reads_out=True)
-fused_mul_add_relu = _binary("fused_mul_add_relu", lambda a, b, out: _relu(a * out + b), reads_out=True)
 neg, abs, relu = _unary("neg", np.negative, _ANY), _unary("abs", np.abs, _ANY), _unary("relu", _relu, _ANY)
 exp, log, sqrt = _unary("exp", np.exp), _unary("log", np.log), _unary("sqrt", np.sqrt)
 rsqrt, recip = _unary("rsqrt", lambda x: 1 / np.sqrt(x)), _unary("recip", np.reciprocal)
@@ -136,22 +139,22 @@ def expands(out: Tile, scalar: Any) -> None:
 
 
 def fill_index(out: Tile, start: Any) -> None:
-    """Fill a tile with `start`, `start + 1` and so on."""
+    """Fill a tile's first row with `start`, `start + 1` and so on."""
     rows, columns = _vec("fill_index", out).valid_shape
-    run("fill_index", V, lambda: start + np.arange(rows * columns).reshape(rows, columns), [], out.matrix())
+    if rows > 1:
+        suspect("fill_index", f"fill_index writes only the first row of {out!r}")
+    run("fill_index", V, lambda: start + np.arange(columns)[None], [], out.matrix((1, columns)))
 
 
 def fillpad(out: Tile, src: Tile, *, mode: FillPadMode = FillPadMode.NORMAL) -> None:
     """Copy the valid part of `src`, and fill the rest of `out` with what its type's `pad` names."""
     require_member(FillPadMode, mode, "fillpad's mode")
-    dtype, pad = _vec("fillpad", out).dtype.dtype, out.type.pad
-    if _vec("fillpad", src).dtype is not out.dtype or pad is TilePad.null:
+    if _vec("fillpad", src).dtype is not _vec("fillpad", out).dtype or out.type.pad is TilePad.null:
         raise InvalidArgument(f"fillpad needs a destination with a pad, and the dtype of {src!r}")
     rows, columns = out.matrix(src.valid_shape).layout.shape
-    least, most = (-np.inf, np.inf) if is_float(dtype) else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
     def compute(values: Array) -> Array:
-        padded = np.full(out.shape, {TilePad.zero: 0, TilePad.min: least, TilePad.max: most}[pad], dtype)
+        padded = np.full(out.shape, out.type.pad_value())
         padded[:rows, :columns] = values
         return padded
 
@@ -163,23 +166,6 @@ def transpose(out: Tile, src: Tile) -> None:
     if _vec("transpose", out).dtype is not src.dtype:
         raise WrongType(f"transpose needs one dtype, but is given {out!r} and {src!r}")
     run("transpose", V, np.transpose, [src.matrix()], out.matrix((columns, rows)))
-
-
-def _cast(
-    call: str, formula: Formula, out: Tile, operands: tuple[Tile, ...], mode: RoundMode, named: Any = None
-) -> None:
-    require_member(RoundMode, mode, f"{call}'s mode")
-    source, dtype = _vec(call, operands[0]), _vec(call, out).dtype
-    _require_alike(call, out, source, has_same_type=False)
-    if named is not None and data_type(named) is not dtype:
-        raise WrongType(f"{call}'s target_type is {named}, but its destination is {out!r}")
-    for operand in operands:
-        _require_alike(call, source, _vec(call, operand))
-
-    def compute(*arrays: Array) -> Array:
-        return rounded(formula(*map(_wide, arrays)).ravel(), dtype, mode).reshape(out.valid_shape)
-
-    run(call, V, compute, [operand.matrix(out.valid_shape) for operand in operands], out.matrix())
 
 
 def rounded(values: Array, dtype: DataType, mode: RoundMode) -> Array:
@@ -194,19 +180,16 @@ def rounded(values: Array, dtype: DataType, mode: RoundMode) -> Array:
 
 def cast(out: Tile, src: Tile, *, mode: RoundMode = RoundMode.CAST_ROUND) -> None:
     """Convert to the type of `out`. By default, ties round away from zero."""
-    _cast("cast", np.asarray, out, (src,), mode)
+    require_member(RoundMode, mode, "cast's mode")
+    _require_alike("cast", _vec("cast", out), _vec("cast", src), has_same_type=False)
+    dtype = out.dtype
+    if dtype.name in _WRAPPING.get(src.dtype.name, ()):
+        dtype = DT_INT32 if src.dtype.is_float() else DT_INT64
 
+    def compute(values: Array) -> Array:
+        return rounded(_wide(values).ravel(), dtype, mode).reshape(values.shape)
 
-def _then_cast(call: str, formula: Formula) -> Callable[..., None]:
-    def operate(out: Tile, lhs: Tile, rhs: Tile, *, target_type: Any, mode: RoundMode = RoundMode.CAST_ROUND) -> None:
-        _cast(call, formula, out, (lhs, rhs), mode, target_type)
-
-    return published(operate, call, f"`{call.removesuffix('_cast')}`, then `cast`.")
-
-
-add_relu_cast = _then_cast("add_relu_cast", lambda a, b: _relu(a + b))
-sub_relu_cast = _then_cast("sub_relu_cast", lambda a, b: _relu(a - b))
-mul_cast = _then_cast("mul_cast", np.multiply)
+    run("cast", V, compute, [src.matrix(out.valid_shape)], out.matrix())
 
 
 def _bits(call: str, mask: Tile, model: Tile) -> Matrix:
@@ -235,9 +218,8 @@ def select(out: Tile, mask: Tile, lhs: Tile, rhs: Any, tmp: Tile) -> None:
     def compute(bits: Array, *arrays: Array) -> Any:
         return np.where(np.unpackbits(bits, axis=1, count=out.valid_shape[1], bitorder="little"), *pair(*arrays))
 
-    run(
-        "select", V, compute, [_bits("select", mask, out), *sources], out.matrix(), scratch=_vec("select", tmp).matrix()
-    )
+    _vec("select", tmp)  # the instruction does not touch it
+    run("select", V, compute, [_bits("select", mask, out), *sources], out.matrix())
 
 
 def _line(call: str, tile: Tile, model: Tile, dim: Any) -> Matrix:
@@ -255,7 +237,9 @@ def _reduce(call: str, formula: Formula, out: Tile, src: Tile, tmp: Tile, dim: A
     if not (out.dtype.is_int() if call.startswith("arg") else out.dtype is src.dtype):
         raise WrongType(f"{call} of {src!r} cannot be written to {out!r}")
     if all(src.valid_shape):
-        spoiled = _vec(call, tmp).matrix()
+        spoiled: Matrix | None = _vec(call, tmp).matrix()
+        if dim and call in ("maximum", "minimum"):  # those instructions are not given it
+            spoiled = None
         run(call, V, lambda x: formula(_wide(x), axis=1 - dim, keepdims=True), [src.matrix()], target, scratch=spoiled)
 
 
@@ -292,3 +276,64 @@ maximum, minimum = _extreme("maximum", np.maximum), _extreme("minimum", np.minim
 expand_sub, expand_mul = _expansion("expand_sub", np.subtract), _expansion("expand_mul", np.multiply)
 expand_max, expand_min = _expansion("expand_max", np.maximum), _expansion("expand_min", np.minimum)
 expand_div = _expansion("expand_div", _divide)
+
+
+def _partial(call: str, formula: Formula) -> Callable[..., None]:
+    def combine(out: Tile, src0: Tile, src1: Tile) -> None:
+        if _vec(call, src0).dtype is not _vec(call, out).dtype or _vec(call, src1).dtype is not out.dtype:
+            raise WrongType(f"{call} needs one dtype, but is given {out!r}, {src0!r} and {src1!r}")
+        whole, part = (src0, src1) if src0.valid_shape == out.valid_shape else (src1, src0)
+        rows, columns = part.valid_shape
+        fits = rows <= out.valid_shape[0] and columns <= out.valid_shape[1]
+        if all(out.valid_shape) and not (fits and whole.valid_shape == out.valid_shape):
+            raise InvalidArgument(
+                f"{call} needs one source with the valid shape of its destination, {out.valid_shape}, and one that "
+                f"is no larger, but they have {src0.valid_shape} and {src1.valid_shape}"
+            )
+
+        def compute(full: Array, corner: Array) -> Array:
+            result = _wide(full).copy()
+            result[:rows, :columns] = formula(result[:rows, :columns], _wide(corner))
+            return result
+
+        run(call, V, compute, [whole.matrix(), part.matrix()], out.matrix())
+
+    return published(combine, call, "Combine two tiles where both are valid, and copy the larger one elsewhere.")
+
+
+partadd, partmul = _partial("partadd", np.add), _partial("partmul", np.multiply)
+partmax, partmin = _partial("partmax", np.maximum), _partial("partmin", np.minimum)
+
+
+def _row_factors(call: str, model: Tile, *tiles: Any) -> list[Matrix]:
+    for tile in tiles:
+        require_dtype(call, tile, DT_FP32)
+    return [_line(call, tile, model, 0) for tile in tiles]
+
+
+def require_dtype(call: str, tile: Any, *dtypes: DataType) -> Tile:
+    if _vec(call, tile).dtype not in dtypes:
+        raise WrongType(f"{call} needs {' or '.join(map(str, dtypes))} in the place of {tile!r}")
+    return tile  # type: ignore[no-any-return]
+
+
+def quant(out: Tile, src: Tile, scale: Tile, *, mode: QuantMode = QuantMode.SYM, offset: Tile | None = None) -> None:
+    """`src * scale` as int8, or with `QuantMode.ASYM` `src * scale + offset` as uint8. Each row has its own factors."""
+    require_member(QuantMode, mode, "quant's mode")
+    is_symmetric = mode is QuantMode.SYM
+    require_dtype("quant", out, DT_INT8 if is_symmetric else DT_UINT8)
+    _require_alike("quant", out, require_dtype("quant", src, DT_FP32), has_same_type=False)
+    factors = _row_factors("quant", out, scale, *[offset] * (not is_symmetric))
+
+    def compute(values: Array, scales: Array, offsets: Any = 0) -> Array:
+        return rounded((values * scales + offsets).ravel(), out.dtype, RoundMode.CAST_RINT).reshape(values.shape)
+
+    run("quant", V, compute, [src.matrix(out.valid_shape), *factors], out.matrix())
+
+
+def dequant(out: Tile, src: Tile, scale: Tile, offset: Tile) -> None:
+    """`out = (src - offset) * scale`, with a scale and an offset for each row."""
+    require_dtype("dequant", out, DT_FP32)
+    _require_alike("dequant", out, require_dtype("dequant", src, DT_INT8, DT_INT16), has_same_type=False)
+    sources = [src.matrix(out.valid_shape), *_row_factors("dequant", out, scale, offset)]
+    run("dequant", V, lambda values, scales, offsets: (values - offsets) * scales, sources, out.matrix())

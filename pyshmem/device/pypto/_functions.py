@@ -15,6 +15,7 @@ import numpy as np
 from pyshmem.device._jit.call_graph import Marked, reached_from
 from pyshmem.device._jit.source import compiled, definition_of, source_lines
 from pyshmem.device.pypto import _language, _types
+from pyshmem.device.pypto._hazards import refused
 from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import element
 from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
@@ -161,10 +162,6 @@ def _callee(function: Any) -> Any:
     if name.startswith("aclshmem") and ".simt" not in function.__module__ and name not in _SAFE_IN_THREADS:
         kernel_core(f"pyshmem.device's {name}, unlike the calls of pyshmem.device.simt,")
     return function
-
-
-def refused(what: str) -> None:
-    running_core().pe.warn("PyPTO syntax", f"{what} runs here, but PyPTO's own compiler refuses it")
 
 
 def _unmodelled(what: str) -> NoReturn:

@@ -132,3 +132,14 @@ def run(
             mutexes,
             size,
         )
+
+
+def fetch(call: str, pipe: PipeID, sources: Sequence[Matrix]) -> list[NDArray[Any]] | None:
+    """Read the operands of an instruction whose target depends on them. None if it is for the other kind of core."""
+    core, values = kernel_core(call), []
+    for pointer, layout, mutexes in sources:
+        views = issue(core, call, pipe, lambda *views: [*map(np.copy, views)], layout.regions(pointer), (), mutexes)
+        if views is None:
+            return None
+        values.append(layout.gather(views, pointer.dtype.dtype))
+    return values

@@ -7,20 +7,21 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.chips import find_chip
+from pyshmem.base.missing import MissingName
 from pyshmem.base.pipes import KernelType, V
 from pyshmem.device._jit.call_graph import features_of
 from pyshmem.device.pypto._block import MOST_THREADS, Block, Dim3, checked_sizes
 from pyshmem.device.pypto._functions import Function
 from pyshmem.device.pypto._instructions import KernelState, lock, unlock
-from pyshmem.device.pypto._keys import free_names
+from pyshmem.device.pypto._keys import chosen_dtypes, chosen_key
 from pyshmem.device.pypto._memory import Elements, Tensor
 from pyshmem.device.pypto._parameters import bound, from_device, from_host
 from pyshmem.device.pypto._scalars import THREADS, runtime
+from pyshmem.device.pypto._structs import Struct
 from pyshmem.device.pypto._threads import kernel_core, run_threads, running_threads
 from pyshmem.device.pypto._tiles import Tile, TileGroup, tile_in
 from pyshmem.device.pypto._types import MemorySpace, SkCap
@@ -37,6 +38,7 @@ __tracebackhide__ = True
 
 _CHIPS = {None: "950", "a5": "950", "3510": "950", "a2": "910B", "a3": "910C", "2201": "910B"}
 _COMPILER_OPTIONS = ("compile_timeout", "sanitizer", "timeout")  # they change no result
+_COMPILER_CACHES = ("_compiled_by_signature", "_kernel_def_by_static_signature")
 _SIMT_CACHE_BYTES = 32 << 10  # the least of UB that SIMT threads take for their cache
 
 
@@ -83,6 +85,7 @@ class Kernel(Function):
         super().__init__(function)
         for option in others.keys() - _COMPILER_OPTIONS:
             raise WrongType(f"pl.jit has no option {option!r}")
+        arch = {"auto": None}.get(arch.strip().lower(), arch.strip().lower()) if isinstance(arch, str) else arch
         if arch not in _CHIPS:
             raise InvalidArgument(f"pl.jit's arch must be one of {', '.join(filter(None, _CHIPS))}, not {arch!r}")
         if mode not in (None, "simd", "simt") or (mode != "simt" and max_threads is not None):
@@ -117,7 +120,14 @@ class Kernel(Function):
         else:
             grid = checked_sizes(sizes[0], "blocks", MAX_BLOCKS, f"a grid holds at most {MAX_BLOCKS}")
             threads = _thread_sizes(sizes[1], self.name, self.max_threads)
-        return partial(self._launch, stream, grid, threads, choices)
+        chosen = {name: value for choice in choices for name, value in choice.items()}
+        key = chosen_key(self.name, self.tiling_key, self.datatype, chosen)
+        return partial(self._launch, stream, grid, threads, key, chosen)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _COMPILER_CACHES:
+            raise MissingName(f"{name} belongs to PyPTO's compiler, and nothing is compiled here")
+        raise AttributeError(f"a kernel has no attribute {name!r}", name=name, obj=self)
 
     @cached_property
     def _kernel_type(self) -> KernelType:
@@ -131,7 +141,8 @@ class Kernel(Function):
         stream: Stream | None,
         grid: Dim3,
         threads: Dim3 | None,
-        choices: list[Any],
+        key: dict[str, Any],
+        chosen: dict[str, Any],
         /,
         *args: Any,
         **keywords: Any,
@@ -140,15 +151,12 @@ class Kernel(Function):
         if self.pipeline:
             raise NotModelled(f"{name} uses pipeline=, which is not modelled", fix="write its cross-core flags by hand")
         given = bound(name, self._signature, args, keywords)
-        names = free_names(name, self.tiling_key, self.datatype, choices, given)
-        values = [from_host(value, self.annotations.get(key), key, f"{name}'s {key}") for key, value in given.items()]
+        names = key | chosen_dtypes(name, self.datatype, chosen, given)
+        values = [from_host(value, self.annotations.get(at), at, f"{name}'s {at}") for at, value in given.items()]
         function = self.code(threads is not None, names)
 
         def start() -> None:
-            mine = [
-                copy.copy(value) if type(value) in (Tensor, SimpleNamespace) and not threads else value
-                for value in values
-            ]
+            mine = [copy.copy(value) if type(value) in (Tensor, Struct) and not threads else value for value in values]
             if function(*mine) is not None:
                 raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
 
@@ -220,7 +228,15 @@ class SimtFunction(Function):
 
 def jit(fn: Any = None, **options: Any) -> Any:
     """Mark a kernel, as `@jit` or `@jit(...)`. With `mode="simt"`, its body is what each thread runs."""
-    return partial(Kernel, **options) if fn is None else Kernel(fn, **options)
+    if fn is None:
+        return partial(jit, **options)
+    return fn if isinstance(fn, Kernel) or _is_host_code(fn) else Kernel(fn, **options)
+
+
+def _is_host_code(marked: Any) -> bool:
+    """PyPTO leaves alone a function without a kernel's parameters. Here one that also uses torch is left alone."""
+    code = getattr(inspect.unwrap(marked), "__code__", None)
+    return code is not None and not code.co_argcount and "torch" in code.co_names
 
 
 def vector_function(fn: Any = None, *, mode: str = "simd", max_threads: int | None = None) -> Any:

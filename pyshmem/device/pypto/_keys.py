@@ -22,15 +22,10 @@ class TilingKeyField:
             raise InvalidArgument(f"a tiling-key field of {bits} bits cannot have {len(values)} candidates")
 
 
-def free_names(
-    kernel: str,
-    schema: type | None,
-    datatype: Mapping[str, str],
-    choices: list[dict[str, Any]],
-    arguments: dict[str, Any],
+def chosen_key(
+    kernel: str, schema: type | None, datatype: Mapping[str, str], chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """`datatype` maps parameters to variables. A variable that the launch leaves out is its argument's dtype."""
-    chosen = {name: value for choice in choices for name, value in choice.items()}
+    """The tiling key's fields, from the dicts in a launch's brackets."""
     fields = (
         {name: field for name, field in vars(schema or object).items() if isinstance(field, TilingKeyField)}
         if schema
@@ -45,6 +40,14 @@ def free_names(
             raise InvalidArgument(f"{kernel}'s {name} must be one of {fields[name].values}, but it is {value}", fix=fix)
     if schema and hasattr(schema, "is_valid") and not object.__new__(schema).is_valid(tuple(names.values())):
         raise InvalidArgument(f"{schema.__name__}.is_valid refuses the tiling key {names}")
+    return names
+
+
+def chosen_dtypes(
+    kernel: str, datatype: Mapping[str, str], chosen: Mapping[str, Any], arguments: dict[str, Any]
+) -> dict[str, Any]:
+    """`datatype` maps parameters to variables. A variable that the launch leaves out is its argument's dtype."""
+    names: dict[str, Any] = {}
     for parameter, variable in datatype.items():
         if parameter not in arguments:
             raise InvalidArgument(f"{kernel}'s datatype names {parameter!r}, which is not one of its parameters")

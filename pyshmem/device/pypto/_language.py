@@ -1,23 +1,23 @@
 """The small built-ins of the kernel language."""
 
-import copy
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.naming import published
 from pyshmem.base.pipes import CUBE, VECTOR
-from pyshmem.device.pypto._scalars import THREADS, converted, culprit, largest, negation, runtime, smallest
+from pyshmem.device.pypto._hazards import refused
+from pyshmem.device.pypto._scalars import TYPED, converted, largest, smallest
 from pyshmem.device.pypto._threads import Range, kernel_core
 from pyshmem.device.pypto._types import data_type
 from pyshmem.errors import InvalidState, KernelError
-from pyshmem.location.frames import user_site
 from pyshmem.machine.core import running_core
 
 __all__ = [
-    "section_vector", "section_cube", "range", "const", "min", "max", "struct", "struct_array", "make_tuple",
-    "get_block_idx", "get_block_num", "get_subblock_idx", "get_subblock_num", "printf", "pto_assert", "trap",
+    "section_vector", "section_cube", "range", "const", "constexpr", "min", "max", "get_block_idx", "get_block_num",
+    "get_subblock_idx", "get_subblock_num", "set_mask_count", "set_mask_norm", "set_vec_mask", "reset_mask",
 ]  # fmt: skip
 __tracebackhide__ = True
 
@@ -64,18 +64,11 @@ def const(value: Any, dtype: Any) -> Any:
     return converted(value, data_type(dtype).dtype)
 
 
-def struct(name: str = "", /, **fields: Any) -> Any:
-    """A record of run-time scalars."""
-    return SimpleNamespace(**{field: runtime(value) for field, value in fields.items()})
-
-
-def struct_array(size: int, name: str = "", /, **fields: Any) -> list[Any]:
-    return [copy.deepcopy(struct(**fields)) for _ in Range(0, whole_number(size, "struct_array's size", 1, 1 << 16), 1)]
-
-
-def make_tuple(**fields: Any) -> Any:
-    """Any values under names."""
-    return SimpleNamespace(**fields)
+def constexpr(condition: Any) -> Any:
+    """Mark the condition of an `if` as one that is known when the kernel is compiled."""
+    if isinstance(condition, TYPED):
+        refused("constexpr of a run-time value")
+    return condition
 
 
 def get_block_idx() -> Any:
@@ -96,31 +89,19 @@ def get_subblock_num() -> Any:
     return np.int64(core.launch.vectors_per_block if core.kind == VECTOR else 1)
 
 
-def printf(format_str: str, *args: Any, loc: bool = False) -> None:
-    """As in C. In a SIMT function, each active thread prints."""
-    from pyshmem.device._instructions.printf import printf as print_on_core
+def _mask_call(name: str) -> Callable[[], None]:
+    def set_mask() -> None:
+        """Each call on tiles sets the vector mask for itself, so this changes no result."""
+        kernel_core(name)
 
-    threads = THREADS.get()
-    text = f"[{user_site()}] ".replace("%", "%%") * loc + format_str
-    for lane in [0] if threads is None else np.flatnonzero(threads.mask):
-        print_on_core(text, *(_plain(arg[lane] if np.ndim(arg) else arg) for arg in args))
+    return published(set_mask, name)
 
 
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
+set_mask_count, set_mask_norm, reset_mask = map(_mask_call, ("set_mask_count", "set_mask_norm", "reset_mask"))
 
 
-def pto_assert(condition: Any, format_str: str | None = None, *args: Any, loc: bool = False) -> None:
-    """End the kernel with an error unless the condition holds."""
-    running_core()
-    if found := culprit(negation(condition)):
-        who, part = found
-        text = format_str % tuple(_plain(part(arg)) for arg in args) if format_str and args else format_str
-        raise KernelError(f"{who} fails an assertion" + (f": {text.strip()}" if text else ""))
-
-
-def trap() -> NoReturn:
-    """End the kernel with an error."""
-    running_core()
-    who, _ = culprit(True) or ("", None)
-    raise KernelError(f"{who} reaches pl.trap()")
+def set_vec_mask(mask_high: int, mask_low: int) -> None:
+    """Each call on tiles sets the vector mask for itself, so this changes no result."""
+    kernel_core("set_vec_mask")
+    for half in (mask_high, mask_low):
+        whole_number(half, "a half of set_vec_mask's mask", -(2**63), 2**64 - 1)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import S, V
 from pyshmem.device._lane_loops import are_below, are_consecutive
+from pyshmem.device.pypto._hazards import ignored, overrun, refused
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._scalars import THREADS, converted, culprit, is_float, typed
 from pyshmem.device.pypto._threads import Mask, Threads
@@ -19,6 +20,7 @@ from pyshmem.errors import InvalidArgument, NotModelled, OutOfBounds, WrongType
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import DataType
+from pyshmem.memory.overrun import is_forgivable
 from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = ["Tensor", "Ptr", "make_tensor", "make_ptr", "addptr", "set_stride", "getval", "setval"]
@@ -86,11 +88,14 @@ class Elements:
             is_inside = 0 <= index < size if type(index) is int else are_below(index, size)
             if not is_inside and (found := culprit((index < 0) | (index >= size))):
                 who, part = found
-                raise OutOfBounds(
+                error = OutOfBounds(
                     f"{who} uses index [{', '.join(str(part(each)) for each in indices)}] of {self!r}, "
                     f"but {part(index)} is out of range for axis {axis}, of size {size}",
                     fix="a negative index never counts from the end" if part(index) < 0 else "guard it with an if",
                 )
+                if type(self) is not Tensor or culprit(index < 0):
+                    raise error
+                overrun(error)
         return indices
 
 
@@ -169,7 +174,9 @@ def touched(threads: Threads, call: str, kind: str, pointer: Pointer, offsets: N
     region = (pointer + first).region(count) if are_consecutive(offsets) else pointer.indexed(offsets)
     if not region.in_bounds:
         at = np.flatnonzero((offsets >= pointer.room) | (offsets * pointer.dtype.itemsize < -pointer.offset))[0]
-        (pointer + int(offsets[at])).region(1).check(f"{call} by {block.name_of(ids[at])}", kind != "read")
+        first_outside, who = (pointer + int(offsets[at])).region(1), f"{call} by {block.name_of(ids[at])}"
+        if kind == "atomic" or not is_forgivable(region, V) or threads.core.pe.settings.overrun != "warn":
+            first_outside.check(who, kind != "read")
     block.looked_outside |= pointer.allocation.space != "UB"
     if block.log is not None:
         block.log.record(kind, pointer, offsets, ids)
@@ -220,6 +227,9 @@ class Declared:
 class Tensor(Elements):
     """An array in global memory. As an annotation, it is `pl.Tensor[shape, dtype]`, with a layout if wanted."""
 
+    pitches: tuple[int, ...] = ()  # from set_stride: the steps between the rows and the columns of one transfer
+    has_own_strides = False
+
     def __init__(self, pointer: Pointer, shape: Sequence[Any], name: str, layout: TensorLayout = ND) -> None:
         if layout not in (ND, DN, NZ) or (layout is not ND and len(shape) < 2):
             raise NotModelled(f"a tensor of {len(shape)} axes in layout {layout.name} is not modelled")
@@ -245,6 +255,8 @@ class Tensor(Elements):
     def address(self, key: Any) -> Ptr:
         if self.layout is NZ:
             raise NotModelled(f"single elements of {self!r} are not modelled, as it is NZ", fix="use pl.load")
+        if self.has_own_strides and THREADS.get() is None:
+            ignored(f"the stride of {self!r}", "finds a single element by the shape alone")
         offsets: Any = 0
         for index, stride in zip(self._checked(key, self.sizes), self.strides, strict=True):
             offsets = added(offsets, scaled(index, stride))
@@ -272,7 +284,8 @@ def make_tensor(ptr: Any, shape: Sequence[Any], stride: Sequence[Any] | None = N
         whole_number(size, "a size in make_tensor's shape")
     tensor = Tensor(pointer, shape, getattr(ptr, "name", "from make_tensor"))
     if stride is not None:
-        set_stride(tensor, stride)
+        dense, tensor.strides = tensor.strides, _strides(tensor, stride)
+        tensor.has_own_strides = tensor.strides != dense
     return tensor
 
 
@@ -287,11 +300,19 @@ def addptr(ptr: Any, offset: Any) -> Ptr:
     return as_ptr(ptr, "addptr's pointer").address(offset)
 
 
-def set_stride(tensor: Tensor, stride: Sequence[Any]) -> None:
-    """Give a tensor other strides, in elements."""
-    if not isinstance(tensor, Tensor) or len(stride) != len(tensor.shape):
+def _strides(tensor: Any, stride: Sequence[Any], count: int = 0) -> list[int]:
+    if not isinstance(tensor, Tensor) or len(stride) != (count or len(tensor.shape)):
         raise InvalidArgument(f"a tensor needs one stride for each axis, but {tensor!r} is given {len(stride)}")
-    tensor.strides = [whole_number(step, "a tensor's stride") for step in stride]
+    return [whole_number(step, "a tensor's stride") for step in stride]
+
+
+def set_stride(tensor: Tensor, stride: Sequence[Any]) -> None:
+    """Set the steps between the rows and the columns of later transfers. Their offsets keep the tensor's strides."""
+    if len(stride) == 2:
+        tensor.pitches = tuple(_strides(tensor, stride, 2))
+    else:
+        tensor.strides = _strides(tensor, stride)
+        refused(f"set_stride with {len(stride)} strides instead of 2")
 
 
 def getval(container: Any, offset: Any) -> Any:

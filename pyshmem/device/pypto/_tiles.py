@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
+from pyshmem.device.pypto._scalars import is_float
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._types import (
     DN,
@@ -63,6 +66,11 @@ class TileType:
         self.nbytes = self.shape[0] * self.shape[1] * self.dtype.itemsize
         self.places = _places(*self.shape, self.dtype, target_memory is MemorySpace.Acc, self.layout)
 
+    def pad_value(self) -> Any:
+        dtype = self.dtype.dtype
+        least, most = (-np.inf, np.inf) if is_float(dtype) else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        return dtype.type({TilePad.zero: 0, TilePad.min: least, TilePad.max: most}[self.pad])
+
 
 @lru_cache(maxsize=1024)
 def _places(rows: int, columns: int, dtype: DataType, is_acc: bool, layout: TensorLayout) -> Layout:
@@ -114,9 +122,21 @@ class Tile(Elements):
         part = part if type(part) is slice else slice(part, part + 1)
         first = whole_number(part.start or 0, "the start of a tile's slice", -(2**63))
         stop = size if part.stop is None else whole_number(part.stop, "the end of a tile's slice", -(2**63))
+        if type(part.stop) is int:  # the compiler cuts a constant end short, as Python does
+            stop = min(stop, size)
         if part.step not in (None, 1) or not 0 <= first <= stop <= size:
             raise OutOfBounds(f"{first}:{stop} is no slice of {self!r}", fix="stay inside the tile, with a step of 1")
         return first, stop - first
+
+    @property
+    def start(self) -> int:
+        """Its byte address."""
+        return self.pointer.allocation.offset + self.as_pointer().offset
+
+    def read_as(self, shape: Sequence[int], layout: TensorLayout) -> Tile:
+        """The same bytes, in another shape and layout."""
+        kind = TileType(shape, self.dtype, self.space, layout=layout)
+        return Tile(kind, self.as_pointer(), kind.places, self.mutexes)
 
     def as_pointer(self) -> Pointer:
         return self.pointer + self.places.offset(0, 0)

@@ -13,7 +13,8 @@ __all__ = [
     "DT_INT32", "DT_INT64", "DT_UINT8", "DT_UINT16", "DT_UINT32", "DT_UINT64", "DT_INT4", "DT_UINT4", "DT_FP4",
     "DT_FP4E2M1", "DT_FP4E1M2", "DT_HF4", "DT_HF8", "DYNAMIC", "STATIC", "TensorLayout", "ND", "DN", "NZ", "ZN", "NN",
     "ZZ", "MemorySpace", "PipeType", "RoundMode", "TilePad", "FillPadMode", "ReluPreMode", "AtomicType", "AccPhase",
-    "STPhase", "AccToVecMode", "CrossCoreSyncMode", "SyncCoreType", "CacheLine", "DcciDst", "SkCap",
+    "STPhase", "AccToVecMode", "CrossCoreSyncMode", "SyncCoreType", "CacheLine", "DcciDst", "SkCap", "QuantMode",
+    "SyncAllMode",
 ]  # fmt: skip
 
 
@@ -100,6 +101,14 @@ class CrossCoreSyncMode(IntEnum):
 
 class SyncCoreType(Enum):
     AIV_ONLY, AIC_ONLY, MIX = range(3)
+
+
+class SyncAllMode(Enum):
+    HARD, SOFT = range(2)
+
+
+class QuantMode(Enum):
+    SYM, ASYM = range(2)
 
 
 class CacheLine(Enum):

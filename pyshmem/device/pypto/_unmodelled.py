@@ -1,42 +1,38 @@
 """Names that exist, so that programs import, and raise NotModelled when they are used."""
 
-# ruff: noqa: F822
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from pyshmem.base.missing import Refusals, refusal
 
-from pyshmem.base.naming import published
-from pyshmem.errors import NotModelled
-
-__all__ = [
-    "Vf", "gather", "gatherb", "gathermask", "scatter", "histogram", "quant", "dequant", "mrgsort", "mrgsort2",
-    "sort32", "partadd", "partmax", "partmin", "partmul", "ssbuf_load", "ssbuf_store", "set_mask_count",
-    "set_mask_norm", "set_vec_mask", "reset_mask", "dump_data",
-]  # fmt: skip
 __tracebackhide__ = True
 
-
-def _refusal(name: str) -> Callable[..., NoReturn]:
-    def refuse(*args: Any, **keywords: Any) -> NoReturn:
-        """Not modelled."""
-        raise NotModelled(f"pl.{name} is not modelled", fix="a SIMT function can compute the same")
-
-    return published(refuse, name)
-
-
-class _Registers:
-    """Not modelled: the calls of register functions."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return _refusal(f"Vf.{name}")
+_REGISTERS = """Vf MaskPattern MergeMode ReduceMode CompareMode DuplicatePos CastLayout VFRoundMode SaturateMode BinType
+    HistType SqueezeMode PackPart MaskWidth LoadDist StoreDist DataCopyMode MemBarMode IndexOrder"""
+_COMPILER = "function inline program kernel KernelDef parse loads parse_program loads_program MemRef Scalar"
+_INSTRUCTIONS = """get_spr rem rems ors xors subc addsc subsc sel sels cmp cmps reshape full
+    ub_copy store_fp move_fp fillpad_inplace fillpad_expand matmul_bias gemv gemv_acc gemv_bias row_prod col_prod
+    row_reduce col_reduce row_expand col_expand row_expand_add col_expand_add row_expand_expdif col_expand_expdif
+    row_expand_binop col_expand_binop"""
 
 
-Vf = _Registers()
+@dataclass(frozen=True)
+class _PipelineConfig:
+    preload: int = 2
+    sync_only: bool = False
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(name)
-    return _refusal(name)
+class _Pipeline(SimpleNamespace):
+    """Not modelled: a kernel with `pipeline=` can be defined, but not launched."""
+
+
+_NAMES: dict[str, Any] = {
+    "pipeline": _Pipeline(PipelineConfig=_PipelineConfig, stage=lambda function: function),
+    "FunctionType": Refusals("pl.FunctionType"),
+    **{name: Refusals(f"pl.{name}", 'use tile calls, or mode="simt"') for name in _REGISTERS.split()},
+    **{name: refusal(f"pl.{name}", "use pl.jit, and call plain functions from it") for name in _COMPILER.split()},
+    **{name: refusal(f"pl.{name}", "use other tile calls, or a SIMT function") for name in _INSTRUCTIONS.split()},
+}
+globals().update(_NAMES)
+__all__ = [*_NAMES]

@@ -1,6 +1,6 @@
 """`pl.system`: synchronisation between pipes and between cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,15 @@ from pyshmem.device.pypto._instructions import KernelState, lock, unlock
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._tiles import MUTEXES
-from pyshmem.device.pypto._types import CacheLine, CrossCoreSyncMode, DcciDst, PipeType, SyncCoreType, require_member
+from pyshmem.device.pypto._types import (
+    CacheLine,
+    CrossCoreSyncMode,
+    DcciDst,
+    PipeType,
+    SyncAllMode,
+    SyncCoreType,
+    require_member,
+)
 from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.events.kinds import Flush
 from pyshmem.location.frames import user_site
@@ -113,9 +121,15 @@ def _cross_core(
     act: Callable[..., None], call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode
 ) -> None:
     require_member(CrossCoreSyncMode, sync_mode, f"{call}'s sync_mode")
-    names_either = kernel_core(call).kind == CUBE and sync_mode is CrossCoreSyncMode.UNICAST_BLOCK
+    core = kernel_core(call)
+    names_either = core.kind == CUBE and sync_mode is CrossCoreSyncMode.UNICAST_BLOCK
     flag = whole_number(event_id, f"{call}'s event_id", 0, _EVENT_IDS * (1 + names_either) - 1)
-    act(call, flag, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe"))
+    flags = [flag]
+    if sync_mode is CrossCoreSyncMode.INTRA_BLOCK and core.launch.chip.generation == "A5" and core.launch.is_mix:
+        # PyPTO builds this mode from one flag for each vector core, so a program may mix the two modes.
+        sync_mode, flags = CrossCoreSyncMode.UNICAST_BLOCK, [flag, flag + _EVENT_IDS] if core.kind == CUBE else flags
+    for each in flags:
+        act(call, each, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe"))
 
 
 def set_cross_core(
@@ -132,13 +146,26 @@ def wait_cross_core(
     _cross_core(wait_between_cores, "wait_cross_core", pipe, event_id, sync_mode)
 
 
-def sync_all(*, core_type: SyncCoreType = SyncCoreType.MIX) -> None:
-    """A barrier over the kernel's cores of that type."""
+def sync_all(
+    workspaces: Sequence[Any] | None = None,
+    *,
+    core_type: SyncCoreType = SyncCoreType.MIX,
+    mode: SyncAllMode = SyncAllMode.HARD,
+) -> None:
+    """A barrier over the kernel's cores of that type.
+
+    The soft mode takes a tensor and tiles, which it leaves unchanged, and perhaps the number of cores that meet.
+    """
+    require_member(SyncAllMode, mode, "sync_all's mode")
+    if bool(workspaces) != (mode is SyncAllMode.SOFT):
+        raise InvalidArgument("sync_all needs workspaces in the soft mode, and takes none in the hard mode")
+    numbers = [each for each in workspaces or () if not isinstance(each, Elements)]
+    used = whole_number(numbers[0], "sync_all's number of cores") if numbers else 0
     require_member(SyncCoreType, core_type, "sync_all's core_type")
     core = kernel_core("sync_all")
     kinds = _KINDS[core_type]
     if core.kind in kinds:
-        cross_core_of(core).barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,))
+        cross_core_of(core).barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,), first=used)
 
 
 def dcci(

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pyshmem import host
 from pyshmem.device import asc, blaze
 from pyshmem.device.blaze import Location
-from pyshmem.errors import InvalidArgument, Misaligned, OutOfBounds, WrongType
+from pyshmem.errors import InvalidArgument, KernelWarning, Misaligned, OutOfBounds, WrongType
 from pyshmem.memory import fractals
 
 ND, DN, NZ, ZN = blaze.LayoutPattern
@@ -125,3 +126,19 @@ def test_native_moves_agree_with_numpy(shape, target_order, source_order, dtypes
     np.testing.assert_array_equal(target, expected)
     fractals.assign(target, source)
     np.testing.assert_array_equal(target, source)
+
+
+def test_the_overrun_setting_lets_a_slice_of_global_memory_run_into_the_next_row(settings_with):
+    @asc.jit
+    def kernel(address):
+        seen.append(tensor(Location.GM, address, ND, 4, 8).slice((0, 6), (1, 4)).data().get_value(3))
+
+    seen, memory = [], host.aclrtMalloc(4 * 9)
+    with pytest.raises(OutOfBounds, match="leaves its 4 x 8 tensor"):
+        kernel[1](np.arange(32, dtype=np.float32))
+    settings_with(overrun="warn")
+    with pytest.warns(KernelWarning, match="the excess"):
+        kernel[1](np.arange(32, dtype=np.float32))
+        kernel[1](memory.view(np.float32))
+    host.aclrtFree(memory)
+    np.testing.assert_equal(np.unique(seen), [9, np.nan])

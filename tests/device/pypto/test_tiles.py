@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.tiles import numbers, operands, staged, tile
 
 from pyshmem.device import pypto as pl
 from pyshmem.errors import InvalidArgument, KernelError, Misaligned, NotModelled, OutOfBounds, OutOfMemory, WrongType
@@ -13,17 +14,6 @@ from pyshmem.errors import InvalidArgument, KernelError, Misaligned, NotModelled
 Space, Pipe = pl.MemorySpace, pl.PipeType
 FLOATS = st.sampled_from([pl.DT_FP16, pl.DT_BF16, pl.DT_FP32])
 SHAPES = st.tuples(st.integers(1, 16), st.integers(1, 32))
-
-
-def numbers(shape, dtype, seed=0, low=-8):
-    return np.random.default_rng(seed).integers(low, 9, shape).astype(dtype.dtype)
-
-
-def tile(shape, dtype, slot, space=Space.Vec, **options):
-    kind = pl.TileType(list(shape), dtype, space, **options)
-    return pl.make_tile_group(
-        type=kind, addrs=0x2000 * slot * (space in (Space.Vec, Space.Mat)), mutex_ids=[slot]
-    ).next()
 
 
 def computed(operation, out, *inputs):
@@ -123,25 +113,6 @@ def test_views_aliases_elements_and_the_cursor():
     expected = x[1].T.copy()
     expected[1, 8] = expected[0, 1] + 100
     assert (out[2:].ravel() == expected[1]).all() and not out[:2].any()
-
-
-def operands(a, b, k, is_transposed=False):
-    """The k-th pair of tiles, in Left and Right."""
-    a_mat, b_mat = tile((32, 32), a.dtype, 0, Space.Mat), tile((32, 32), a.dtype, 1, Space.Mat)
-    left, right = tile((32, 32), a.dtype, 2, Space.Left), tile((32, 32), a.dtype, 3, Space.Right)
-    depth, n = min(32, a.shape[1] - k), b.shape[0 if is_transposed else 1]
-    for each, shape in (
-        (a_mat, [a.shape[0], depth]),
-        (left, [a.shape[0], depth]),
-        (b_mat, [depth, n]),
-        (right, [depth, n]),
-    ):
-        pl.set_validshape(each, shape)
-    pl.load(a_mat, a, [0, k])
-    pl.load(b_mat, b, [0, k] if is_transposed else [k, 0], order=[1, 0] if is_transposed else None)
-    pl.move(left, a_mat)
-    pl.move(right, b_mat)
-    return left, right
 
 
 @given(SHAPES, st.integers(1, 80), FLOATS | st.just(pl.DT_INT8), st.booleans(), st.booleans())
@@ -254,14 +225,6 @@ def test_a_mistake_in_a_kernel_is_named(mistake, error, words):
 
     with pytest.raises(error, match=words):
         kernel(np.zeros((8, 8), np.float32))
-
-
-def staged(tensor, shape, slot, space, layout=None):
-    """A whole tensor, brought through Mat."""
-    mat, target = tile(shape, tensor.dtype, slot, Space.Mat, layout=layout), tile(shape, tensor.dtype, slot + 1, space)
-    pl.load(mat, tensor, [0] * len(tensor.shape))
-    pl.move(target, mat)
-    return target
 
 
 def test_matmul_mx_scales_each_32_elements_along_k():

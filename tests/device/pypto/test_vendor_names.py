@@ -6,11 +6,14 @@ PROGRAM = """
     from __future__ import annotations
 
     import numpy as np
+    import acl
     import pypto
     import pypto_pro.language as pl
     import pyshmem
     from pypto_pro.language import Vf, simt, system
+    from pypto_pro.language.parser.diagnostics._exceptions import ParserSyntaxError
     from pypto_pro.language.simt import thread_idx
+    from pypto_pro.runtime.platform import get_platform_info
     from pypto_pro.runtime.tilingkey import TilingKeyField
 
     def make(length):
@@ -24,7 +27,11 @@ PROGRAM = """
     def main():
         out = np.zeros(4, np.int32)
         make(4)[1, 4](out)
-        print(out.tolist(), pl is pyshmem.device.pypto)
+        print(out.tolist(), pl is pyshmem.device.pypto, get_platform_info().vector_core_num)
+        try:
+            make(4)[1, 8]
+        except ParserSyntaxError:
+            acl.rt.set_device(0)
 
     main()
 """
@@ -32,7 +39,7 @@ PROGRAM = """
 
 def test_a_program_runs_under_the_vendors_names(mpirun):
     done = mpirun(None, "-m", "pyshmem.compat", mpirun.write(PROGRAM))
-    assert done.stdout == "[0, 1, 2, 3] True\n", done.stderr
+    assert done.stdout == "[0, 1, 2, 3] True 64\n" and "acl.rt is not modelled" in done.stderr, done.stderr
 
 
 def test_the_simt_namespace_has_every_form():

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, whole_number
-from pyshmem.device._values.rounding import Array, wide
+from pyshmem.device._instructions.sorting import RECORD_BYTES, SORTED_TOGETHER, descending, merge_order, until_empty
+from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.scalars import scalar_type
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
@@ -34,7 +35,6 @@ __all__ = [
     "mrg_sort4",
 ]
 
-RECORD_BYTES, SORTED_TOGETHER = 8, 32
 _PROPOSAL, _SCORE, _PROPOSALS_TOGETHER = 8, 4, 16
 _QUEUES_OF = {3: 2, 7: 3, 15: 4}
 
@@ -49,19 +49,12 @@ def repeated(call: str, repeat_time: Any, each: int) -> int:
     return each * whole_number(repeat_time, f"{call}'s repeat_time", 0, UINT8_MAX)
 
 
-def _descending(scores: Array, together: int) -> Array:
-    """The order that sorts each run of `together` scores. A NaN comes first."""
-    rows = wide(scores).reshape(-1, together)
-    order = together - 1 - np.argsort(rows[:, ::-1], axis=1, kind="stable")[:, ::-1]
-    return (order + np.arange(0, rows.size, together)[:, None]).ravel()
-
-
 def _sort_records(call: str, dst: Any, scores: Any, indices: Any, repeat_time: Any, is_full_sort: bool) -> None:
     target, source = floats(call, dst, scores)
     count = repeated(call, repeat_time, SORTED_TOGETHER)
 
     def records(values: Array, labels: Array) -> Array:
-        order = _descending(values, count if is_full_sort else SORTED_TOGETHER)
+        order = descending(values, count if is_full_sort else SORTED_TOGETHER)
         return np.stack([values.view(f"u{values.itemsize}")[order], labels[order]], axis=1)
 
     reads = source.region(count), typed(call, "index tensor", indices, "uint32").region(count)
@@ -137,18 +130,16 @@ def _merge(call: str, dst: Any, queues: Any, params: Any, size: int, score_at: i
     repeats = repeated(call, params.repeat_times, 1)
     if repeats > 1 and (used < 4 or len(set(lengths)) > 1 or params.if_exhausted_suspension):
         raise InvalidArgument(f"{call} repeats only with four queues of one length, and with no suspension")
-    queue_of = np.repeat(np.arange(used), lengths)
+    total = sum(lengths)
 
     def order_of(*queues: Array) -> Array:
-        # A merge looks only at each queue's head, which differs from sorting when a queue is out of order.
-        heads = [np.fmin.accumulate(wide(queue[score_at::size])) for queue in queues]
-        return _descending(np.concatenate(heads), queue_of.size)
+        return merge_order([queue[score_at::size] for queue in queues])
 
-    for start in range(0, repeats * queue_of.size * size, queue_of.size * size or 1):
+    for start in range(0, repeats * total * size, total * size or 1):
         reads = [(source + start).region(length * size) for source, length in zip(sources, lengths, strict=True)]
         taken = lengths
         if params.if_exhausted_suspension:
-            taken = _until_one_is_empty(queue_of[order_of(*fetch(call, *reads))], lengths)
+            taken = until_empty(order_of(*fetch(call, *reads)), lengths)
         written = (target + start).region(sum(taken) * size)
         require_apart(call, written, *reads)
 
@@ -157,11 +148,6 @@ def _merge(call: str, dst: Any, queues: Any, params: Any, size: int, score_at: i
 
         run(call, merged, reads, written)
         running_core().state(_MergeRegister).taken = [*taken, 0, 0][:4]
-
-
-def _until_one_is_empty(queue_of: Array, lengths: list[int]) -> list[int]:
-    stop = min(np.flatnonzero(queue_of == queue)[-1] + 1 if length else 0 for queue, length in enumerate(lengths))
-    return np.bincount(queue_of[:stop], minlength=len(lengths)).tolist()  # type: ignore[no-any-return]
 
 
 def _warn_of_older_chips(call: str) -> None:
@@ -196,8 +182,8 @@ def rp_sort16(dst: LocalTensor, src: LocalTensor, repeat_time: int) -> None:
     count = repeated("rp_sort16", repeat_time, _PROPOSALS_TOGETHER * _PROPOSAL)
     _warn_of_older_chips("rp_sort16")
 
-    def ordered(values: Array) -> Array:
-        return values.reshape(-1, _PROPOSAL)[_descending(values[_SCORE::_PROPOSAL], _PROPOSALS_TOGETHER)]
+    def ordered(values: Array) -> Any:
+        return values.reshape(-1, _PROPOSAL)[descending(values[_SCORE::_PROPOSAL], _PROPOSALS_TOGETHER)]
 
     run("rp_sort16", ordered, [source.region(count)], target.region(count))
 

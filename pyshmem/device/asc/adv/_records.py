@@ -3,10 +3,11 @@
 import numpy as np
 
 from pyshmem.base.pipes import V
+from pyshmem.device._instructions.sorting import RECORD_BYTES, SORTED_TOGETHER
 from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.operands import in_ub, run, typed
-from pyshmem.device.asc._vector.sorting import RECORD_BYTES, SORTED_TOGETHER, floats, repeated
+from pyshmem.device.asc._vector.sorting import floats, repeated
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import uint32
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyshmem.base.arguments import INT32_MAX, whole_number
+from pyshmem.base.missing import MissingName
 from pyshmem.device.asc.lib.runtime.support import DeviceInfoType, DeviceModuleType
 from pyshmem.device.asc.runtime.config import Backend, Platform, set_platform
 from pyshmem.errors import NotModelled
@@ -28,6 +29,11 @@ __all__ = [
     "synchronize",
     "synchronize_device",
 ]
+_FOR_COMPILED_KERNELS = """use_model use_npu is_initialized magic_elf_value check_device_handle create_stream
+    destroy_stream register_device_binary_kernel unregister_device_binary_kernel register_function malloc memcpy
+    copy_data_to_device copy_data_from_device launch_kernel free free_mem c2c_ctrl_addr set_pro_switch current_tick
+    acl_init acl_finalize npu_utils msprof_task_type Memory Kernel Function CoreType MemorySizes ProfilingCommandHandle
+    call_print_interface MsprofTaskType"""
 
 
 def is_available() -> bool:
@@ -94,3 +100,9 @@ def synchronize(stream_handle: Stream | None = None, timeout: int = 0) -> None:
 
 def synchronize_device() -> None:
     this_npu().synchronise()
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _FOR_COMPILED_KERNELS.split():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    raise MissingName(f"asc.lib.runtime.{name} is not modelled", fix="memory and streams are in pyshmem.host")

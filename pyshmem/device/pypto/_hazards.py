@@ -1,0 +1,26 @@
+"""Telling the author about a kernel that runs here, but that PyPTO would refuse or compile to something else."""
+
+from pyshmem.errors import OutOfBounds
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.memory.overrun import GOES_ON
+from pyshmem.session import this_pe
+
+__tracebackhide__ = True
+
+
+def refused(what: str) -> None:
+    warn_hardware(this_pe(), "pypto-refused", f"{what} runs here, but PyPTO's own compiler refuses it")
+
+
+def ignored(what: str, instead: str) -> None:
+    warn_hardware(this_pe(), "pypto-ignored", f"{what} counts here, but PyPTO's own compiler {instead}")
+
+
+def suspect(kind: str, message: str) -> None:
+    """Something that does here what it does on hardware, but that is seldom meant."""
+    this_pe().warn(kind, message)
+
+
+def overrun(error: OutOfBounds) -> None:
+    """An access passes the edge of a tensor. Hardware checks nothing, so the overrun setting decides."""
+    this_pe().on_overrun(error, GOES_ON)
