@@ -7,6 +7,7 @@ from pyshmem.checker.fusion_fixes import across_kernels
 from pyshmem.checker.journal import Spot
 from pyshmem.checker.shadow_memory import (
     CACHED,
+    COMBINES,
     IN_LOOP,
     LINE,
     NON_BLOCKING,
@@ -85,6 +86,8 @@ def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Fi
     if polls := [read for read, write in pairs if read.mode & WORD_GET and (write.atomic or write.mode & WORD_PUT)]:
         advice = "so poll a signal with wait_until or test, on aclshmem_ptr for a peer's"
         fix = f"{polls[0].origin.call} is not atomic, {advice}. Or else {fix}"
+    elif (first.mode | second.mode) & WORD_PUT and (first.atomic | second.atomic) & COMBINES:
+        fix = f"a put is not atomic, even of one word, so the two can undo each other: {fix}"
     elif first.atomic and second.atomic:
         fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
     if (first.mode | second.mode) & IN_LOOP:

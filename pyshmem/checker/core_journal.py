@@ -21,7 +21,7 @@ from pyshmem.checker.journal import (
 )
 from pyshmem.checker.loop_reads import LoopReads
 from pyshmem.checker.pipes import Pipes
-from pyshmem.checker.shadow_memory import CACHED, LINE, STALE, WORD_PUT, Touch
+from pyshmem.checker.shadow_memory import CACHED, LINE, STALE, Touch, may_be_signals
 from pyshmem.checker.vector_clocks import PIPES, PipeClock, S
 from pyshmem.checker.writer import record
 from pyshmem.events.kinds import Access
@@ -127,10 +127,8 @@ class CoreJournal(Pipes):
 
     def unordered(self, earlier: Touch, later: Touch) -> None:
         other: CoreJournal = earlier.owner
-        are_updates = (earlier.mode & WORD_PUT or earlier.atomic) and (later.mode & WORD_PUT or later.atomic)
-        if are_updates and not (earlier.atomic and later.atomic):
-            return  # one-word puts may be signals
-        if later.view and earlier.seq <= other._last_release:  # the world outside may have ordered them
+        # Only the replay knows whether a wait reads a one-word put, and what the world outside has ordered.
+        if may_be_signals(earlier, later) or (later.view and earlier.seq <= other._last_release):
             stamps = ((earlier.lane, earlier.seq),)
             self.log(SuspectEntry(later.view, stamps, other.spot_of(earlier), self.spot_of(later)))
             self.has_suspects = True

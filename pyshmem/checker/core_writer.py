@@ -10,7 +10,7 @@ from pyshmem.checker.journal import Change
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.shadow_memory import CACHED, NON_BLOCKING, PACKED, STAGING, STALE, WORD_GET, WORD_PUT, WRITE, Touch
 from pyshmem.checker.vector_clocks import MTE2, MTE3, S
-from pyshmem.checker.writer import atomic_of, change_by_put, change_of, old_value, type_of
+from pyshmem.checker.writer import atomic_of, change_by_put, change_of, old_value
 from pyshmem.events.contents import may_be_a_flag
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
@@ -137,14 +137,14 @@ class CoreWriter(CoreJournal):
             touch.place.memory.fill(touch)
         turn = self.fetched(event.site, event.call, word, old, change) if route.fetches and is_result_used() else None
         if route.engine is not _MTE and not route.blocking:
-            self.engines().atomic(self, event, type_of(word), change)
+            self.engines().atomic(self, event, atomic_of(action, word), change)
         else:
             mode: int = 0 if change is None else WRITE
             if pipe == S:
                 self.write_back(word)
                 if mode and not route.fetches and not route.packs_signals:
                     mode |= PACKED
-            touch = self.touch(event, pipe, word, mode, type_of(word), False)
+            touch = self.touch(event, pipe, word, mode, atomic_of(action, word), False)
             self.count += 1
             if change is not None and touch is not None:
                 self.publish_update(touch, change)

@@ -13,8 +13,8 @@ from pyshmem.location.sites import Site
 __all__ = ["Finding", "Side"]
 
 UNWRITTEN, FREED, OVERWRITTEN, PACKED_SIGNALS = "unwritten", "freed", "overwritten", "packed signals"
-LEFT_BEHIND = "left behind"
-WARNINGS = (PACKED_SIGNALS, LEFT_BEHIND)  # the kinds that never end a job
+LEFT_BEHIND, OVERTAKING, FLAG_OVERFLOW, LEFTOVER_FLAG = "left behind", "overtaking", "flag overflow", "leftover flag"
+WARNINGS = (PACKED_SIGNALS, LEFT_BEHIND, OVERTAKING, FLAG_OVERFLOW, LEFTOVER_FLAG)  # the kinds that never end a job
 _HEADINGS = {
     "RAW": "data race (RAW, a read and a write) on",
     "WAR": "data race (WAR, a write after a read) on",
@@ -24,6 +24,9 @@ _HEADINGS = {
     OVERWRITTEN: "a transfer passes through UB that holds data, which is read afterwards:",
     PACKED_SIGNALS: "several senders set words in one 64-byte line, and on hardware can undo each other:",
     LEFT_BEHIND: "a kernel of a SuperKernel leaves work on a pipe, which a later kernel may overtake on",
+    OVERTAKING: "nothing orders two SETs of one sender, so the first may land last, on",
+    FLAG_OVERFLOW: "nothing keeps the sets from running too far ahead of the waits, and overflowing",
+    LEFTOVER_FLAG: "a kernel of a SuperKernel takes a set that an earlier kernel has left on",
 }
 _ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
 _EXCUSE = re.compile(r"#\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
@@ -77,7 +80,8 @@ class Finding(NamedTuple):
         return any(side.site is not None and _has_excuse(side.site) for side in self.sides)
 
     def __str__(self) -> str:
-        heading = f"{_HEADINGS[self.kind]} bytes [{self.start}, {self.stop}) of {self.buffer}"
+        part = f"bytes [{self.start}, {self.stop}) of " if self.stop else ""  # a cross-core flag has none
+        heading = f"{_HEADINGS[self.kind]} {part}{self.buffer}"
         hints = (in_pypto(self.fix) if self._is_written_with("pypto") else []) + [_MPI_HINT] * self._may_rely_on_mpi
         return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}", *hints])
 

@@ -9,6 +9,8 @@ of one of the clocks that the actor has acquired so far, and `own` adds what the
 
 from typing import Any, NamedTuple
 
+from pyshmem.checker.vector_clocks import knows
+from pyshmem.events.terms import FlagRound
 from pyshmem.location.sites import Site
 
 Clock = dict[int, int]
@@ -107,6 +109,17 @@ class SuspectEntry(NamedTuple):
     later: Spot
 
 
+class CountEntry(NamedTuple):
+    """A set of a flag that hardware counts, or a wait that has taken one. Other entries say what they order."""
+
+    view: int
+    own: Clock | None  # of a set
+    stamp: Stamp
+    is_set: bool
+    round: FlagRound
+    origin: Origin
+
+
 # Each of these appends a new view.
 
 
@@ -142,6 +155,7 @@ class WaitEntry(NamedTuple):
     dtype: str  # such as "i4"
     words: tuple[tuple[Word, Any], ...]  # each with the value that it is compared to
     origin: Origin
+    seen: Any = None  # in its word, if it has only one. It orders nothing, but may tell what the word held at first
 
 
 class DoubtfulPollEntry(NamedTuple):
@@ -159,6 +173,7 @@ Entry = (
     | UpdateEntry
     | ReleaseEntry
     | SuspectEntry
+    | CountEntry
     | AcquireEntry
     | LearnEntry
     | JoinEntry
@@ -166,6 +181,22 @@ Entry = (
     | WaitEntry
     | DoubtfulPollEntry
 )
+
+
+class Moment(NamedTuple):
+    """An access, where the replay has placed it."""
+
+    actor: int
+    entry: AccessEntry
+    view: Clock
+
+    @property
+    def spot(self) -> Spot:
+        return self.entry.spot
+
+    def is_after(self, actor: int, step: Stamp) -> bool:
+        """Whether it is issued after a step of an actor, all of whose lanes share one count."""
+        return self.entry.issue[1] > step[1] if actor == self.actor else knows(self.view, None, (step,))
 
 
 class Contents(NamedTuple):

@@ -3,14 +3,15 @@
 
 from typing import final
 
-from pyshmem.checker.core_findings import CoreFindings
+from pyshmem.checker.core_findings import PIPE_WORDS, CoreFindings
 from pyshmem.checker.core_writer import CoreWriter
 from pyshmem.checker.handovers import Handovers
-from pyshmem.checker.journal import Actor, Stamp
+from pyshmem.checker.journal import Actor, CountEntry, Stamp
 from pyshmem.checker.shadow_memory import Memory
-from pyshmem.checker.vector_clocks import ALL
+from pyshmem.checker.vector_clocks import ALL, PipeClock
 from pyshmem.checker.writer import Writer, record
-from pyshmem.events.terms import Meeting
+from pyshmem.events.terms import FlagRound, Meeting
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core
 
 
@@ -33,6 +34,7 @@ class LaunchRecord:
     _unfinished: dict[int, int]
     _arrivals: dict[object, int]  # by core and barrier
     _beyond: dict[object, tuple[object, int]]  # for a barrier of cores, the meeting of PEs within it
+    _counters: dict[object, int]  # the journal's name for each counted flag
 
     def __init__(self, parent: Writer, lane: int, lane_counts: dict[int, int], journal: list[Actor]) -> None:
         """`lane_counts` has how far the launches of each lane have counted, and `journal` all the PE's actors."""
@@ -41,6 +43,7 @@ class LaunchRecord:
         self._stamp, self.start, self._end = (lane, self._last_count), parent.names.fresh(), parent.names.fresh()
         self.cores, self.actors, self.handovers = {}, [], Handovers()
         self._memories, self._unfinished, self._arrivals, self._beyond = {}, {}, {}, {}
+        self._counters = {}
         parent.release(self.start)
 
     def start_core(self, core: Core, findings: CoreFindings) -> CoreWriter:
@@ -96,6 +99,19 @@ class LaunchRecord:
         key, size = self._beyond.get(writer.barrier[0], writer.barrier)
         writer.acquire(key, size)
         writer.barrier = None
+
+    def count_flag(
+        self, writer: CoreWriter, site: Site | None, call: str, key: FlagRound, pipe: int, is_set: bool
+    ) -> None:
+        """The core has just released or acquired the key."""
+        counter = self._counters.get(key.counter) or self._counters.setdefault(key.counter, writer.names.fresh())
+        writer.count += 1
+        clock: PipeClock = writer.clock(pipe)
+        own, stamp = clock.lanes(writer.lane) if is_set else None, (writer.lane + pipe, writer.count)
+        if own is not None:
+            own[stamp[0]] = stamp[1]
+        origin = writer.origin(site, call)._replace(pipe=PIPE_WORDS[pipe][0])
+        writer.log(CountEntry(clock.view, own, stamp, is_set, key._replace(counter=counter), origin))
 
     def _enrol(self, writer: CoreWriter) -> None:
         actor = record(Actor, (writer.lane, self.start, writer.entries, writer.times, writer.contents))

@@ -36,7 +36,7 @@ from pyshmem.events.kinds import (
     Waited,
 )
 from pyshmem.events.routes import DIRECT
-from pyshmem.events.terms import Among, Meeting, Reach
+from pyshmem.events.terms import Among, FlagRound, Meeting, Reach
 from pyshmem.fabric.pe import PE
 from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
@@ -167,6 +167,8 @@ class Recorder:
             core.release_within(key, pipe)
         elif core is not None:
             (core.launch.handovers if reach is Reach.CORES else self._handovers).release(core, key, pipe)
+            if type(key) is FlagRound:
+                core.launch.count_flag(core, event.site, "cross_core_set_flag", key, pipe, True)
         elif (writer := self._host_or_stream(event.agent)) is None:
             return
         elif reach is not Reach.LOCK:
@@ -185,6 +187,8 @@ class Recorder:
             core.acquire_within(key, pipe)
         elif core is not None:
             (core.launch.handovers if reach is Reach.CORES else self._handovers).acquire(core, key, pipe)
+            if type(key) is FlagRound:
+                core.launch.count_flag(core, event.site, event.call, key, pipe, False)
         elif (writer := self._host_or_stream(event.agent)) is None:
             return
         elif reach is Reach.LOCK:

@@ -14,6 +14,7 @@ from functools import reduce
 from math import inf
 from typing import Any, NamedTuple
 
+from pyshmem.checker.flag_counts import FlagCounts
 from pyshmem.checker.flag_writes import FlagWrites
 from pyshmem.checker.journal import (
     AccessEntry,
@@ -21,9 +22,11 @@ from pyshmem.checker.journal import (
     Actor,
     Change,
     Clock,
+    CountEntry,
     DoubtfulPollEntry,
     JoinEntry,
     LearnEntry,
+    Moment,
     ReleaseEntry,
     SuspectEntry,
     Turn,
@@ -32,9 +35,10 @@ from pyshmem.checker.journal import (
     WaitEntry,
     Word,
 )
+from pyshmem.checker.overtaking import Overtaking
 from pyshmem.checker.sweep import Sweep
 from pyshmem.checker.vector_clocks import covers, joined, met, raise_to
-from pyshmem.checker.waits import Goal, History, Standing, Update
+from pyshmem.checker.waits import SET, Goal, History, Standing, Update
 
 _MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
 
@@ -48,15 +52,16 @@ def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False
     actors = flag_writes.actors
     outline = _Outline(actors)
     caps: dict[tuple[int, int], Clock] = {}
-    for _ in range(_MOST_PASSES):
+    for number in range(_MOST_PASSES):
         attempt = _Pass(actors, outline, caps, until, is_partial)
         attempt.run()
-        if not attempt.tighten():
+        if not ((number == 0 and attempt.find_first_values()) or attempt.tighten()):
             break
-    sweep = Sweep(actors, outline.dtypes)
+    sweep = Sweep(actors, outline.dtypes, is_partial, attempt.cause_of)
     sweep.uses_contents = flag_writes.uses_contents
     for number, entry, view in attempt.accesses:
         sweep.take(number, entry, view)
+    sweep.findings += [*attempt.overtaking.findings.values(), *attempt.flag_counts.findings()]
     return sweep
 
 
@@ -65,6 +70,8 @@ class _Outline:
 
     def __init__(self, actors: Sequence[Actor]) -> None:
         self.dtypes: dict[Word, str] = {}
+        self.comparisons: dict[Word, int] = {}  # of one wait for each word
+        self.starts: dict[Word, Any] = {}  # of the words that go both ways, once a pass has shown them
         self.updates: dict[Word, list[Change]] = defaultdict(list)
         self.tickets: dict[object, list[int]] = defaultdict(list)  # of the turns that have ended
         for actor in actors:
@@ -73,6 +80,7 @@ class _Outline:
                     self.updates[entry.word].append(entry.change)
                 elif type(entry) is WaitEntry:
                     self.dtypes.update((word, entry.dtype) for word, _ in entry.words)
+                    self.comparisons.update((word, entry.comparison) for word, _ in entry.words)
                 elif type(entry) is ReleaseEntry and type(entry.key) is Turn:
                     self.tickets[entry.key.name].append(entry.key.ticket)
         for tickets in self.tickets.values():
@@ -101,9 +109,13 @@ class _Pass:
         self.accesses: list[
             tuple[int, AccessEntry | SuspectEntry, Clock]
         ] = []  # in an order that agrees with the clocks
+        self.overtaking, self.flag_counts = Overtaking(), FlagCounts()
         self._actors, self._outline, self._caps = actors, outline, caps
         self._until, self._is_partial = until, is_partial
-        self._histories = {word: History(dtype, outline.updates[word]) for word, dtype in outline.dtypes.items()}
+        self._histories = {
+            word: History(dtype, outline.updates[word], outline.starts.get(word))
+            for word, dtype in outline.dtypes.items()
+        }
         self._views: list[list[Clock]] = [[] for _ in actors]
         self._next = [0] * len(actors)
         self._waits_done = [0] * len(actors)
@@ -134,6 +146,30 @@ class _Pass:
                     self._caps[place], has_changed = met(cap, after), True
         return has_changed
 
+    def find_first_values(self) -> bool:
+        """Only the order of its additions tells where a word that goes both ways began. Returns whether any did."""
+        outline, lanes = self._outline, [actor.lane for actor in self._actors]
+        for word, history in self._histories.items():
+            if history.goes_both_ways and (start := history.first_value(lanes, outline.comparisons[word])) is not None:
+                outline.starts[word] = start
+        return bool(outline.starts)
+
+    def cause_of(self, first: Moment, second: Moment) -> str:
+        """If an old flag has let the second access pass a wait that should have put it after the first."""
+        for (waiter, _), entry, standings, _, _ in reversed(self._passed):
+            if not second.is_after(waiter, entry.stamp):
+                continue
+            for (word, value), standing in zip(entry.words, standings, strict=True):
+                history = self._histories[word]
+                goal = Goal(entry.comparison, history.wrapped(value))
+                if old := history.left_over(standing, goal, entry.stamp, first.entry.stamps):  # 0 is nobody's flag
+                    return (
+                        f"the flag is stale: {entry.origin.call} at {entry.origin.site} is met by the value {old}, "
+                        "which an earlier round has left, and so does not wait for this round's write. Wait for a new "
+                        "value in each round, or clear the flag and then have a barrier"
+                    )
+        return self.flag_counts.cause_of(first, second)
+
     def _time(self, number: int) -> float:
         return self._actors[number].times[self._waits_done[number]]
 
@@ -154,6 +190,12 @@ class _Pass:
                 self._release(view, entry.own, entry.key)
             elif isinstance(entry, UpdateEntry):
                 self._update(number, entry.word, view, entry.own, entry.stamps, *entry.change)
+                if entry.change.operation == SET and entry.word in self._histories:
+                    write = entries[at - 1]
+                    if type(write) is AccessEntry:
+                        self.overtaking.sets(number, entry, view, write.spot)
+            elif isinstance(entry, CountEntry):
+                self.flag_counts.take(number, entry, view)
             elif isinstance(entry, SuspectEntry):
                 self.accesses.append((number, entry, view))
             elif not isinstance(entry, DoubtfulPollEntry):  # those have been settled
@@ -218,7 +260,8 @@ class _Pass:
         self._waiting.pop(number, None)
         self._waits_done[number] += 1
         for word, _ in words:
-            self._histories[word].waited(number, stamp)
+            self._histories[word].waited(number, stamp, entry.seen)
+            self.overtaking.looks_at(number, word)
         cap = self._caps.get((number, at))
         after = joined(view, needed if cap is None else met(needed, cap))
         self._passed.append(_Passed((number, at), entry, standings, view, after))

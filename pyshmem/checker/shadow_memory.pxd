@@ -18,6 +18,9 @@ cpdef enum:
     IN_LOOP = 2048  # a read that its loop can end on, but whose address moves
 
 cpdef enum:
+    COMBINES = 64  # beside the type in `atomic`: it works the word's old value into the new one, as an addition does
+
+cpdef enum:
     LINE = 64  # bytes of a line of the scalar cache
 
 cpdef enum:
@@ -45,6 +48,9 @@ cdef class Touch:
     cdef bint has_bytes_of(self, Touch other) except -1
     cdef bint covers(self, Touch other) except -1
     cpdef bint repeats(self, Touch other) except -1
+
+
+cpdef bint may_be_signals(Touch one, Touch other) noexcept
 
 
 @cython.final

@@ -15,6 +15,7 @@ NON_BLOCKING: int
 AWAITED: int
 FLAG: int
 IN_LOOP: int
+COMBINES: int
 LINE: int
 UNWRITTEN: int
 OVERWRITTEN: int
@@ -51,6 +52,8 @@ class Touch:
     ) -> None: ...
     def shared_with(self, other: Touch) -> tuple[int, int] | None: ...
     def widened(self, other: Touch) -> Touch: ...
+
+def may_be_signals(one: Touch, other: Touch) -> bool: ...
 
 class Shadow:
     def record(self, touch: Touch) -> list[Touch] | None: ...

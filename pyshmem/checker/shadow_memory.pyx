@@ -92,6 +92,23 @@ cdef class Touch:
         )
 
 
+cdef inline bint exclude_each_other(Touch one, Touch other) noexcept:
+    """Atomics of one type do. A put that stands for a SET is whole, but can land in the middle of an addition."""
+    return (
+        one.atomic != 0 and one.atomic | COMBINES == other.atomic | COMBINES
+        and not ((one.mode | other.mode) & WORD_PUT and (one.atomic | other.atomic) & COMBINES)
+    )
+
+
+cpdef bint may_be_signals(Touch one, Touch other) noexcept:
+    """Whether the two would exclude each other, if a wait read the word of a put among them."""
+    return (
+        (one.mode | other.mode) & WORD_PUT != 0 and not (one.atomic | other.atomic) & COMBINES
+        and (one.atomic or one.mode & WORD_PUT) != 0 and (other.atomic or other.mode & WORD_PUT) != 0
+        and one.low == other.low and one.high == other.high
+    )
+
+
 cdef inline int level_of(Touch touch) noexcept:
     cdef int level = 0
     while touch.high - touch.low > 1LL << 2 * level:
@@ -149,7 +166,7 @@ cdef class Shadow:
                 if other.low >= touch.high:
                     break
                 at += 1
-                if other.high <= touch.low or (touch.atomic and touch.atomic == other.atomic):
+                if other.high <= touch.low or exclude_each_other(touch, other):
                     continue
                 if (touch.runs is not None or other.runs is not None) and touch.shared_with(other) is None:
                     continue

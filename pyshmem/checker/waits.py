@@ -6,6 +6,7 @@ import operator
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import reduce
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pyshmem.checker.journal import Change, Clock, Stamp, Stamps
@@ -13,7 +14,7 @@ from pyshmem.checker.vector_clocks import covers, joined, knows, met, raise_to
 
 SET, RESET = "swap", "unknown"  # a reset is a plain write whose value is not known. It may satisfy any wait
 _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
-_EQ, _NE = 0, 1
+_EQ, _NE, _GT, _GE, _LT, _LE = range(6)
 _Step = Callable[[Any, Any], Any]
 _STEPS: dict[str, _Step] = {
     "add": operator.add,
@@ -72,8 +73,8 @@ class History:
     either side of it, so a flag that serves launch after launch, each with new senders, stays cheap.
     """
 
-    def __init__(self, dtype: str, everything: list[Change]) -> None:
-        """`everything` has all the updates that are to come."""
+    def __init__(self, dtype: str, everything: list[Change], start: Any = None) -> None:
+        """`everything` has all the updates that are to come. `start` is what the word held before, if that is known."""
         self._kind, self._bits = dtype[0], 8 * int(dtype[1:])
         self.sent: dict[int, list[Update]] = {}
         self.is_in_doubt = False  # a wait was settled before all its candidates had been seen
@@ -81,9 +82,12 @@ class History:
         self._milestones: list[Update] = []
         self._standings: dict[int, Standing] = {}
         self._last_waits: dict[int, Stamp] = {}
+        self._first_looks: dict[int, tuple[Stamp, Any]] = {}  # waits that have passed before any update
         self._earlier_waits: dict[int, dict[int, Stamp]] = {}  # by the position of a milestone that follows them
         self._olds = {self.wrapped(change.old) for change in everything}
-        self._start = self._least_advanced(everything)
+        steps = [(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name in _STEPS]
+        self.goes_both_ways = _trends(steps) == {"up", "down"}
+        self._start = self._least_advanced(_trend(steps)) if start is None else start
         self._last_count: tuple[object, Clock | None] = None, None
 
     def wrapped(self, value: Any, is_step: bool = False) -> Any:
@@ -106,8 +110,10 @@ class History:
                 self._earlier_waits[update.position], self._last_waits = self._last_waits, {}
         self._log.append((update, sender))
 
-    def waited(self, waiter: int, stamp: Stamp) -> None:
+    def waited(self, waiter: int, stamp: Stamp, seen: Any) -> None:
         self._last_waits[waiter] = stamp
+        if not self._log and seen is not None:
+            self._first_looks.setdefault(waiter, (stamp, seen))
 
     def standing(self, waiter: int, view: Clock, own: Clock) -> Standing:
         passed = bisect_left(self._milestones, True, key=lambda update: not _is_behind(update, view, own))
@@ -164,6 +170,38 @@ class History:
         candidates = [update for updates in self._candidates(standing, goal, stamp) for update in updates]
         return _all_of(candidates) if any(update.operation != SET for update in candidates) else _NOTHING
 
+    def first_value(self, lanes: list[int], comparison: int) -> Any:
+        """What a word that goes both ways held at first, as a wait or the additions before all others found it.
+
+        `lanes` has each sender's program order. In doubt it is the value that is furthest from satisfying the waits.
+        """
+        firsts = [
+            (step, ((lanes[sender], step.own[lanes[sender]]),))
+            for sender, updates in self.sent.items()
+            for step in islice((update for update in updates if update.operation == "add"), 1)
+        ]
+        earliest = [
+            step
+            for step, _ in firsts
+            if not any(other.position < step.position and knows(step.view, None, issue) for other, issue in firsts)
+        ]
+        for wait, seen in self._first_looks.values():
+            if all(knows(step.view, step.own, (wait,)) for step in earliest):
+                return self.wrapped(seen)
+        if not earliest or any(step.old is None for step in earliest):
+            return None
+        trend = _trend([("add", step.value) for step in earliest]) or ("down" if comparison in (_LT, _LE) else "up")
+        return reduce(_BEHIND[trend], [self.wrapped(step.old) for step in earliest])
+
+    def left_over(self, standing: Standing, goal: Goal, stamp: Stamp, access: Stamps) -> Any:
+        """The old value that has met a wait, if otherwise it could have needed an update that follows the access."""
+        for updates in self._candidates(standing, goal, stamp):
+            for update in updates:
+                if knows(update.view, update.own, access) and (update.operation != SET or goal.holds(update.value)):
+                    found = self.wrapped(updates[0].old) if standing.values[-1] is None else standing.values[-1]
+                    return found if goal.holds(found) else None
+        return None
+
     def _candidates(self, standing: Standing, goal: Goal, stamp: Stamp) -> Iterable[list[Update]]:
         """Each sender's updates that are neither overwritten before the wait nor ordered after it."""
         later = bisect_left(self._milestones, True, key=lambda update: knows(update.view, update.own, (stamp,)))
@@ -200,9 +238,8 @@ class History:
     def _stepped(self, value: Any, update: Update) -> Any:
         return None if value is None else self.wrapped(_STEPS[update.operation](value, update.value))
 
-    def _least_advanced(self, everything: list[Change]) -> Any:
+    def _least_advanced(self, trend: str | None) -> Any:
         """Stands for the value that a plain write has left. If it is wrong, a wait needs more updates, not fewer."""
-        trend = _trend([(name, self.wrapped(value, name == "add")) for name, value, _ in everything if name in _STEPS])
         if trend is None or None in self._olds:
             return None
         return reduce(_BEHIND[trend], self._olds)
@@ -227,11 +264,13 @@ def _is_overwritten(update: Update, setters: tuple[Update | None, ...]) -> bool:
     )
 
 
+def _trends(steps: list[tuple[str, Any]]) -> set[str]:
+    return {name if name != "add" else "up" if value > 0 else "down" for name, value in steps if name != "add" or value}
+
+
 def _trend(steps: list[tuple[str, Any]]) -> str | None:
     """The one direction in which these operations move a word, if there is one."""
-    trends = {
-        name if name != "add" else "up" if value > 0 else "down" for name, value in steps if name != "add" or value
-    }
+    trends = _trends(steps)
     return trends.pop() if len(trends) == 1 and trends <= {"up", "down", "or", "and"} else None
 
 
@@ -256,7 +295,8 @@ def _count(start: Any, steps: list[Update], goal: Goal) -> Clock | None:
     steps = [update for update in steps if update.operation != "add" or update.value]
     trend = _trend([(update.operation, update.value) for update in steps])
     if trend is None:
-        return None
+        is_ordering = goal.comparison not in (_EQ, _NE) and all(update.operation == "add" for update in steps)
+        return _count_both_ways(start, steps, goal) if steps and is_ordering else None
     step, is_enough = _STEPS[steps[0].operation], _far_enough(trend, start, goal)
     values = [update.value for update in steps]
     total = reduce(step, values, start)
@@ -274,6 +314,20 @@ def _count(start: Any, steps: list[Update], goal: Goal) -> Clock | None:
                     shared[lane] = count
                 break
     return shared
+
+
+def _count_both_ways(start: Any, steps: list[Update], goal: Goal) -> Clock | None:
+    """An addition that leads away from the goal may land late, unless those that the wait needs follow it."""
+    is_up = goal.comparison in (_GT, _GE)
+    helpful = [update for update in steps if (update.value > 0) == is_up]
+    adverse = [update for update in steps if (update.value > 0) != is_up]
+    while (clock := _count(start, helpful, goal)) is not None:
+        landed = [update for update in adverse if _is_behind(update, clock, _NOTHING)]
+        if not landed:
+            break
+        start += sum(update.value for update in landed)
+        adverse = [update for update in adverse if not _is_behind(update, clock, _NOTHING)]
+    return clock
 
 
 def _clocks(updates: list[Update]) -> list[Clock]:

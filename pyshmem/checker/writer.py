@@ -28,7 +28,7 @@ from pyshmem.checker.journal import (
 )
 from pyshmem.checker.names import Names
 from pyshmem.checker.results import is_result_used
-from pyshmem.checker.shadow_memory import AWAITED, footprint
+from pyshmem.checker.shadow_memory import AWAITED, COMBINES, WRITE, footprint
 from pyshmem.events.kinds import Access, Waited
 from pyshmem.events.terms import Reveals
 from pyshmem.location.sites import Site
@@ -36,6 +36,7 @@ from pyshmem.memory.allocations import DataType
 from pyshmem.memory.atomics import Accumulate, Atomic, Watch
 from pyshmem.memory.pointers import Region
 
+_WHOLE_VALUES = ("fetch", "swap", "compare_swap")
 record = tuple.__new__  # `record(Spot, fields)` is several times quicker than `Spot(*fields)`
 
 
@@ -141,16 +142,21 @@ class Writer:
             places = [event.result]
         elif not needs_all:
             places = places + watch.pending
-        self._follow(event.site, event.call, watch.words, needs_all, comparison, sorted(places), values)
+        seen = watch.seen if watch.words.count == 1 else None
+        self._follow(event.site, event.call, watch.words, needs_all, comparison, sorted(places), values, seen)
 
     def fetched(self, site: Site | None, call: str, word: Region, old: Any, change: Change | None) -> Turn | None:
         """An atomic has returned `old`, and the program uses it. Returns its turn, if it has taken one.
 
         The holders of a hand-made lock all see the same value, which cannot tell their order. A ticket does.
         """
+        if change is not None and change.operation != "swap":  # it takes place whatever it finds, so before the wait
+            view, own, stamp = self.now()
+            spot = self.spot(word, WRITE, type_of(word) | COMBINES, self.origin(site, call))
+            self.log(record(AccessEntry, (view, own, self.stamps(stamp), stamp, spot)))
         is_turn: bool = change is not None and change.operation == "swap" and change.value != old
         turn = self.take_turn((self.word(word), old)) if is_turn else None
-        self._follow(site, call, word, True, ACLSHMEM_CMP_EQ, [0], [old])
+        self._follow(site, call, word, True, ACLSHMEM_CMP_EQ, [0], [old], old)
         return turn
 
     def is_repeated_poll(self, site: Site | None, word: Region, old: Any) -> bool:
@@ -170,6 +176,7 @@ class Writer:
         comparison: int,
         places: list[int],
         values: list[Any],
+        seen: Any,
     ) -> None:
         """Log a wait for the words at these places, and then the reading of each unbroken stretch of them."""
         space, buffer = self.names.locate(words.allocation)
@@ -182,7 +189,9 @@ class Writer:
         dtype = f"{words.dtype.dtype.kind if words.dtype.is_integer else 'f'}{size}"
         origin = self.origin(site, call)
         self.log(
-            record(WaitEntry, (self.next_view(0), own, stamp, needs_all, comparison, dtype, tuple(awaited), origin))
+            record(
+                WaitEntry, (self.next_view(0), own, stamp, needs_all, comparison, dtype, tuple(awaited), origin, seen)
+            )
         )
         view, own, stamp = self.now()
         stamps = self.stamps(stamp)
@@ -207,7 +216,9 @@ def type_of(region: Region) -> int:
 
 def atomic_of(action: object, region: Region) -> int:
     """The type with which an action is atomic on a region, or 0."""
-    return type_of(region) if isinstance(action, (Atomic, Accumulate)) else 0
+    if not isinstance(action, (Atomic, Accumulate)):
+        return 0
+    return type_of(region) | (0 if action.operation in _WHOLE_VALUES else COMBINES)
 
 
 def change_of(action: Atomic, word: Region, old: Any) -> Change | None:

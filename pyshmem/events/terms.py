@@ -18,6 +18,17 @@ class Reach(Enum):
     LOCK = auto()  # any PE's host, one holder at a time. All PEs use the same key
 
 
+class FlagRound(NamedTuple):
+    """The key of one round of a flag that hardware counts. Each sender releases it, and each receiver acquires it."""
+
+    counter: object  # the same for all rounds of the flag between these cores
+    number: int  # from 0
+    name: str  # for printing
+    senders: int
+    receivers: int
+    capacity: int  # how many rounds the counter can hold until they are acquired
+
+
 class Reveals(Enum):
     """What a program learns from the result of a wait or a test, if it looks at that."""
 

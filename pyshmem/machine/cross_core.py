@@ -7,7 +7,7 @@ from pyshmem.base.pipes import ALL, CUBE, VECTOR, PipeID, S
 from pyshmem.base.text import numbered
 from pyshmem.errors import KernelError
 from pyshmem.events.kinds import Arrive, Leave
-from pyshmem.events.terms import Among, Meeting, Reach
+from pyshmem.events.terms import Among, FlagRound, Meeting, Reach
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core
@@ -16,6 +16,7 @@ from pyshmem.machine.launch import Launch
 from pyshmem.machine.stalls import LaunchWait
 
 CoreId = tuple[str, int]  # kind and index
+FLAG_IDS = 32  # that a kernel can name. The boundaries of a SuperKernel use those above
 _MOST_PENDING = 15
 
 
@@ -30,10 +31,18 @@ def cross_core_of(core: Core) -> "CrossCore":
 class _Sets:
     """The sets of one flag by one group of senders. A round is complete once each has set it."""
 
-    def __init__(self, senders: Sequence[CoreId]) -> None:
+    def __init__(self, flag: int, senders: Sequence[CoreId], receivers: int) -> None:
         self.counts = dict.fromkeys(senders, 0)  # of rounds that are not complete
-        self.keys: dict[int, object] = defaultdict(object)  # by which observers know each round
         self.complete = 0
+        self._flag, self._receivers = flag, receivers
+        self._keys: dict[int, object] = defaultdict(object)
+
+    def key(self, at: int) -> object:
+        """By which observers know a round."""
+        if self._flag >= FLAG_IDS:
+            return self._keys[at]
+        name = f"cross-core flag {self._flag}"
+        return FlagRound(self, at, name, len(self.counts), self._receivers, _MOST_PENDING)
 
 
 class _Lead(LaunchWait):
@@ -115,12 +124,12 @@ class CrossCore:
             if isinstance(stall.subject, LaunchWait):
                 raise core.flags.overtaken(stalled, f"{call}({flag})")
         group = flag, tuple(senders), tuple(receivers)
-        sets = self._sets.get(group) or self._sets.setdefault(group, _Sets(senders))
+        sets = self._sets.get(group) or self._sets.setdefault(group, _Sets(flag, senders, len(receivers)))
         counts, me = sets.counts, (core.kind, core.index)
-        core.release(sets.keys[sets.complete + counts[me]], pipe, Reach.CORES)
+        core.release(sets.key(sets.complete + counts[me]), pipe, Reach.CORES)
         counts[me] += 1
         if all(counts.values()):
-            key = sets.keys.pop(sets.complete)
+            key = sets.key(sets.complete)
             sets.complete += 1
             for sender in counts:
                 counts[sender] -= 1

@@ -3,7 +3,17 @@
 import re
 
 import pytest
-from support.races.corpus import atomics, conflicts, cores, kernels_across_pes, pipes, rounds, streams, synchronisation
+from support.races.corpus import (
+    atomics,
+    conflicts,
+    cores,
+    counters,
+    kernels_across_pes,
+    pipes,
+    rounds,
+    streams,
+    synchronisation,
+)
 from support.races.pairs import Pair, racy_lines
 
 import pyshmem as shmem
@@ -18,7 +28,7 @@ PROGRAMS = [
         id=f"{module.__name__.rpartition('.')[2]}-{name}-{hosts}hosts",
         marks=pytest.mark.pes(pair.pes, hosts=hosts, check=1, **pair.settings),
     )
-    for module in (conflicts, atomics, synchronisation, pipes, cores, kernels_across_pes, streams, rounds)
+    for module in (conflicts, atomics, counters, synchronisation, pipes, cores, kernels_across_pes, streams, rounds)
     for name, pair in vars(module).items()
     if isinstance(pair, Pair)
     for hosts in pair.hosts

@@ -11,7 +11,7 @@ from pyshmem.events.kinds import Flush, SubKernel
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core, LeaveKernel, running_core
-from pyshmem.machine.cross_core import CoreId, CrossCore
+from pyshmem.machine.cross_core import FLAG_IDS, CoreId, CrossCore
 from pyshmem.machine.fusion.members import Mask, kinds_of, take_options
 from pyshmem.machine.fusion.plan import OTHER, Boundary, FusedGroup, Shape
 from pyshmem.machine.launch import Launch
@@ -22,7 +22,6 @@ __tracebackhide__ = True
 
 SET_CALL, WAIT_CALL = "set_next_task_start", "wait_pre_task_end"
 _SIGNAL_PIPES = {CUBE: FIX, VECTOR: MTE3}
-_FIRST_FLAG = 32  # above every flag that a kernel can name
 
 
 class SuperLaunch(Launch):
@@ -62,7 +61,7 @@ class Crossing:
 
     def __init__(self, launch: SuperLaunch, at: int, boundary: Boundary) -> None:
         self._launch, self.boundary = launch, boundary
-        self._barrier_flag, self._hand_over_flag = _FIRST_FLAG + 2 * at, _FIRST_FLAG + 2 * at + 1
+        self._barrier_flag, self._hand_over_flag = FLAG_IDS + 2 * at, FLAG_IDS + 2 * at + 1
         self._doing = f"waits for every core to finish sub-kernel {launch.group.kernels[at]}"
         self._call = f"barrier after {launch.group.members[at].launch.name}"
         self._everyone = {kind: launch.cross_core.members(kind) for kind in boundary.barriers}
