@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
-from pyshmem.base.pipes import MTE2, OWNER_OF, S
+from pyshmem.base.pipes import MTE2, OWNER_OF, S, V
 from pyshmem.events.door import Door
 from pyshmem.events.kinds import Access, End, Event, Polled, Used
 from pyshmem.events.routes import Engine
@@ -156,10 +156,13 @@ class PollFinder:
         source = fetch.read.region
         if event.route.fetches and not event.route.blocking:
             return []
-        if (event.pipe is not S and event.pipe is not None) or source.count > _MOST_WORDS:
+        is_gather = event.pipe is V and not event.writes and isinstance(event.result, np.ndarray)  # by SIMT threads
+        if not (event.pipe in (S, None) or is_gather) or source.count > _MOST_WORDS:
             return []
         if target is not None and event.route.fetches:
             values = load(target, False).ravel()[: source.count].copy()
+        elif is_gather:
+            values = event.result.ravel()
         elif not event.writes and is_mapped(source):
             is_element = source.count == 1 and isinstance(event.result, int | float | np.number)
             values = (
@@ -175,7 +178,7 @@ class PollFinder:
         if event.pipe is S and event.route.engine is Engine.NONE:
             fetch.read.is_cached = not may_flush(look, stack)
         self._hold(event, state, fetch)
-        is_compared = source.count == 1 or _compares_arrays(stack)
+        is_compared = source.count == 1 or is_gather or _compares_arrays(stack)
         return [self._polled(event, state, look, Part(fetch, source.offsets().ravel(), values, is_compared))]
 
     def _pass_on(self, event: Access, state: _Polling, stack: Stack, taken: list[Part], is_store: bool) -> list[Event]:

@@ -132,10 +132,11 @@ def _key(region: Region) -> object:
 def _held(region: Region, part: Part | None) -> str:
     values = load(region, False).ravel() if part is None else part.values
     starts = region.offsets().ravel() if part is None else part.offsets
-    words = ", ".join(
-        f"[{at // values.itemsize}] holds {value}" for at, value in zip(starts[:_SHOWN_WORDS], values, strict=False)
-    )
-    return f"{region.allocation}, whose {values.dtype} word {words}{', ...' * (len(values) > _SHOWN_WORDS)}"
+    places, whose = starts // values.itemsize, f"{region.allocation}, whose {values.dtype} word"
+    if len(values) > 2 and (values == values[0]).all():
+        return f"{whose}s from [{places[0]}] to [{places[-1]}] all hold {values[0]}"
+    words = [f"[{at}] holds {value}" for at, value in zip(places[:_SHOWN_WORDS], values, strict=False)]
+    return f"{whose} {', '.join(words)}{', ...' * (len(values) > _SHOWN_WORDS)}"
 
 
 def _frozen(value: Any) -> object:

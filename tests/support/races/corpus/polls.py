@@ -346,6 +346,22 @@ def pypto_polls_a_tile(safe, me):
 
 
 @pair()
+def simt_threads_poll_a_word(safe, me):
+    @pl.jit(mode="simt", max_threads=64)
+    def receive(inbox: pl.Ptr[pl.DT_INT32], status: pl.Ptr[pl.DT_INT32], out: pl.Ptr[pl.DT_INT32]):
+        thread = pl.simt.thread_idx().x
+        while status[thread % BLOCK] != 1:
+            pass
+        out[thread] = inbox[thread % N]  # racy
+
+    inbox, status = words(), words()
+    if me == 0:
+        launch(inbox, status)(lambda inbox, status: send(inbox, status, safe))
+    else:
+        receive[1, 64](inbox, status, private(64))
+
+
+@pair()
 def the_host_polls_an_element(safe, me):
     inbox, status = words(), words()
     if me == 0:
