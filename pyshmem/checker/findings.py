@@ -31,8 +31,8 @@ _HEADINGS = {
 _ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
 _EXCUSE = re.compile(r"#\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
 _MPI_HINT = (
-    "An mpi4py Barrier is seen, but completes no transfer. "
-    "If other MPI calls order these PEs, call pyshmem.declare_barrier() after them on every PE."
+    "The calls of mpi4py are seen, but complete no transfer. "
+    "If MPI's windows or files order these PEs, call pyshmem.declare_barrier() after that on every PE."
 )
 _MOST_SHOWN, _LONGEST_STATEMENT = 10, 20
 

@@ -125,8 +125,11 @@ class Recorder:
             core.access(event)
         elif (writer := self._host_or_stream(event.agent)) is not None:
             writer.access(event)
-            if event.agent is None and len(writer.entries) > LONG_JOURNAL:
-                self._checkpoints.journal_is_long()
+            self._keep_short(event.agent, writer)
+
+    def _keep_short(self, agent: Any, writer: HostWriter) -> None:
+        if agent is None and len(writer.entries) > LONG_JOURNAL:
+            self._checkpoints.journal_is_long()
 
     def on_drain(self, event: Drain) -> None:
         if (core := self._core(event.agent)) is not None:
@@ -171,6 +174,9 @@ class Recorder:
                 core.launch.count_flag(core, event.site, "cross_core_set_flag", key, pipe, True)
         elif (writer := self._host_or_stream(event.agent)) is None:
             return
+        elif reach is Reach.MESSAGE:
+            writer.release(key)
+            self._keep_short(event.agent, writer)
         elif reach is not Reach.LOCK:
             self._handovers.release(writer, key, pipe)
             if event.agent is None:
@@ -191,6 +197,9 @@ class Recorder:
                 core.launch.count_flag(core, event.site, event.call, key, pipe, False)
         elif (writer := self._host_or_stream(event.agent)) is None:
             return
+        elif reach is Reach.MESSAGE:
+            writer.acquire(key)
+            self._keep_short(event.agent, writer)
         elif reach is Reach.LOCK:
             self._turns[key] = writer.take_turn(key)
         elif event.agent is None:

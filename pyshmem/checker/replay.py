@@ -35,6 +35,7 @@ from pyshmem.checker.journal import (
     WaitEntry,
     Word,
 )
+from pyshmem.checker.messages import without_unsent
 from pyshmem.checker.overtaking import Overtaking
 from pyshmem.checker.sweep import Sweep
 from pyshmem.checker.vector_clocks import covers, joined, met, raise_to
@@ -48,6 +49,8 @@ def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False
 
     Waits that ended after `until` may lack their updates. With `is_partial`, so may all, and none passes.
     """
+    if not is_partial and until == inf:
+        actors = without_unsent(actors)
     flag_writes = FlagWrites(actors, is_partial)
     actors = flag_writes.actors
     outline = _Outline(actors)

@@ -16,6 +16,7 @@ class Reach(Enum):
     STREAMS = auto()  # the host and the streams of the same PE: tasks, events
     WORD = auto()  # any core of the same PE, in an order that only the run decides: atomics on a word
     LOCK = auto()  # any PE's host, one holder at a time. All PEs use the same key
+    MESSAGE = auto()  # any PE's host: the program's own messages. The key is a `Message`, which is released once
 
 
 class FlagRound(NamedTuple):

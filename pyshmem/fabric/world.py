@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from typing import Any
 
 from pyshmem.errors import Error, OutOfMemory
 from pyshmem.events.door import Door
+from pyshmem.events.messages import Messages
 from pyshmem.fabric.bootstrap import WorldMemory, board_owners, explained_mapping, together
 from pyshmem.fabric.collectives import CollectiveGroup, board_bytes
 from pyshmem.fabric.control import Control
@@ -17,7 +17,6 @@ from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
-from pyshmem.process.mpi import running_mpi
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
@@ -31,6 +30,7 @@ class World:
         self.servers: Sequence[str] | None = None  # each PE's server, from a rank table
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
         self._door, self._waits, self._controls, self._crowded = door, waits, memory.controls, memory.crowded
+        self.messages = Messages(door, self.me)  # those that the program sends through other libraries
         self._has_left = False
         self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
@@ -97,18 +97,10 @@ class World:
         del self.teams[team.handle]
         team.close()
 
-    def declare_mpi_sync(self, comm: Any) -> None:
-        """The program's own MPI collective is a sync of the team with the same members. It completes no transfer."""
-        if comm.Is_inter() or self.job.comm is None:
-            return
-        if comm == self.job.comm:
-            return self.everyone.declare_sync()
-        theirs, ours = comm.Get_group(), self.job.comm.Get_group()
-        members = set(theirs.Translate_ranks(None, ours)) - {running_mpi().UNDEFINED}
-        theirs.Free()
-        ours.Free()
-        if team := next((team for _, team in sorted(self.teams.items()) if set(team.members) == members), None):
-            team.declare_sync()
+    def sync_of(self, pes: set[int]) -> Callable[[], None] | None:
+        """For a barrier of another library: what declares a sync of the team with these members, if there is one."""
+        teams = (team for _, team in sorted(self.teams.items()) if set(team.members) == pes)
+        return next((team.declare_sync for team in teams), None)
 
     def leave(self, doing: str, interruptible: bool) -> None:
         """Wait until every PE has left. It matches no collective: a PE that waits for this one is deadlocked."""

@@ -18,6 +18,7 @@ from pyshmem.process.patching import Undo
 
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
+    from pyshmem.fabric.world import World
     from pyshmem.machine.npu import Npu
     from pyshmem.polls.finder import PollFinder
     from pyshmem.schedule.seeded import SeededSchedule
@@ -39,6 +40,7 @@ class Session:
         self._attaching = threading.RLock()  # the monitor thread attaches too
         self.pe.seek_hangs = self._seek_hangs
         self._unwatch_mpi: Undo = bool
+        self._mpi_world: World | None = None
         self._unwatch_arrays: Undo | None = None
         self._attach()
 
@@ -193,13 +195,20 @@ class Session:
         door.keeps_bytes = self.checker is not None
         door.attach(list(self._observers), self._schedule, self._finder)
         UNWATCHED.world = world.everyone.group if world and len(world.hosts) == 1 and not door.is_watched else None
-        self._unwatch_mpi()
-        self._unwatch_mpi = bool
-        if self._observers and world is not None and world.n_pes > 1 and (mpi := running_mpi()):
-            from pyshmem.process.mpi_barriers import after_barriers
-
-            self._unwatch_mpi = after_barriers(mpi.Comm, world.declare_mpi_sync)
+        self._watch_mpi(world if self._observers and world is not None and world.n_pes > 1 else None)
         self._watch_arrays(self._seeks_hangs or any(self._observers.values()))
+
+    def _watch_mpi(self, world: World | None) -> None:
+        """The wrappers stay while the world does, as a message that they missed would put the counts out of step."""
+        if world is self._mpi_world:
+            return
+        self._unwatch_mpi()
+        self._unwatch_mpi, self._mpi_world = bool, world
+        if world is not None and world.job.comm is not None and (mpi := running_mpi()):
+            from pyshmem.process.mpi_calls import watch_mpi
+            from pyshmem.process.mpi_order import MpiOrder
+
+            self._unwatch_mpi = watch_mpi(mpi, MpiOrder(mpi, world.job.comm, world.messages, world.sync_of))
 
     def _watch_arrays(self, is_wanted: bool) -> None:
         if is_wanted and self._unwatch_arrays is None:

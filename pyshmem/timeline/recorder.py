@@ -48,7 +48,8 @@ from pyshmem.timeline.steps import (
 from pyshmem.timeline.tape import ALL, FOLLOW, HOST_LANE, SET, WAIT, Quota, S
 
 _PIPES = Reach.PIPES
-_DECIDED_BY_THE_RUN = Reach.WORD, Reach.LOCK  # the updates of their words, and the waits for those, take the time
+# The updates of their words, and the waits for those, take the time. The program's own messages take none.
+_DECIDED_BY_THE_RUN = Reach.WORD, Reach.LOCK, Reach.MESSAGE
 
 
 @final

@@ -48,11 +48,12 @@ def test_mpi4pys_options_barriers_and_finalize_hook(mpirun):
     program = """
     import mpi4py
     from pyshmem.process.mpi import at_mpi_finalize, world_communicator
-    from pyshmem.process.mpi_barriers import after_barriers
+    from unittest.mock import Mock
+    from pyshmem.process.mpi_calls import watch_mpi
 
     comm, told = world_communicator(), []
     assert (mpi4py.rc.initialize, mpi4py.rc.finalize) == (True, None)
-    undo = after_barriers(mpi4py.MPI.Comm, told.append)
+    undo = watch_mpi(mpi4py.MPI, Mock(sync_of=lambda comm: lambda: told.append(comm)))
     comm.Barrier()
     undo()
     comm.Barrier()

@@ -1,19 +1,11 @@
 """Small programs in pairs. `pytest tests/races/test_corpus.py --corpus-runs 20` judges each twenty times."""
 
 import re
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
-from support.races.corpus import (
-    atomics,
-    conflicts,
-    cores,
-    counters,
-    kernels_across_pes,
-    pipes,
-    rounds,
-    streams,
-    synchronisation,
-)
+from support.races import corpus
 from support.races.pairs import Pair, racy_lines
 
 import pyshmem as shmem
@@ -22,13 +14,14 @@ from pyshmem.errors import DataRace
 
 pytestmark = pytest.mark.filterwarnings("error::pyshmem.errors.KernelWarning")
 
+MODULES = [import_module(f"{corpus.__name__}.{module.name}") for module in iter_modules(corpus.__path__)]
 PROGRAMS = [
     pytest.param(
         pair.program,
         id=f"{module.__name__.rpartition('.')[2]}-{name}-{hosts}hosts",
         marks=pytest.mark.pes(pair.pes, hosts=hosts, check=1, **pair.settings),
     )
-    for module in (conflicts, atomics, counters, synchronisation, pipes, cores, kernels_across_pes, streams, rounds)
+    for module in MODULES
     for name, pair in vars(module).items()
     if isinstance(pair, Pair)
     for hosts in pair.hosts
