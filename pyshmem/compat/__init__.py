@@ -8,11 +8,11 @@ __all__ = ["enable", "is_enabled"]
 
 _ALIASES = {"pypto_pro.language.parser": "pyshmem.compat.pypto_pro.parser"}
 _ALIASES |= {"asc": "pyshmem.device.asc", "pypto_pro.language": "pyshmem.device.pypto"}
-_ALIASES |= {name: f"pyshmem.compat.{name}" for name in ("acl", "shmem", "torch_npu", "pypto", "pypto_pro")}
+_ALIASES |= {name: f"pyshmem.compat.{name}" for name in ("acl", "shmem", "shmem4py", "torch_npu", "pypto", "pypto_pro")}
 
 
 def enable() -> None:
-    """Make `asc`, `pypto_pro`, `shmem` and `torch_npu` importable, and map torch's npu to the CPU, for good."""
+    """Make `asc`, `pypto_pro`, `shmem` and the like importable, and map torch's npu to the CPU, for good."""
     if not is_enabled():
         add_finder(AliasFinder(_ALIASES, _adapt_torch), first=True)
         if "torch" in sys.modules:

@@ -67,6 +67,12 @@ cdef class Pointer:
     def __add__(self, count):
         return point(self.allocation, self.offset + scaled(count, self.dtype.itemsize, "an offset"), self.dtype)
 
+    def __copy__(self):
+        return point(self.allocation, self.offset, self.dtype)
+
+    def __deepcopy__(self, memo):
+        return self.__copy__()
+
     def __radd__(self, count):
         return self + count
 

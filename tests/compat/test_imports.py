@@ -140,3 +140,21 @@ except NotModelled as error:
 """
     result = mpirun(None, "-m", "pyshmem.compat", mpirun.write(KERNEL + program))
     assert "torch_npu.npu_rms_norm is not modelled" in result.stdout, result.stderr
+
+
+def test_a_shmem4py_program_runs_unchanged(mpirun):
+    program = """
+import shmem4py
+shmem4py.rc(threads=True)
+from shmem4py import shmem
+from shmem4py.shmem import ffi
+
+print(shmem.full(2, shmem.n_pes()), shmem4py.rc.threads)
+for mistake in lambda: ffi.NULL, lambda: shmem4py.rc(thread=1):
+    try:
+        mistake()
+    except (NotImplementedError, TypeError) as error:
+        print(error.args[0])
+"""
+    lines = mpirun(None, "-m", "pyshmem.compat", "-c", program).stdout.splitlines()
+    assert lines == ["[1 1] True", "shmem4py's cffi object NULL is not modelled", "shmem4py.rc has no option 'thread'"]

@@ -14,7 +14,7 @@ def test_a_copy_of_a_tensor_names_the_same_memory_and_can_be_pointed_elsewhere(c
         first.set_global_buffer(x, 4)
         second = copied(first)
         second.set_value(0, second.get_size())
-        second.set_global_buffer(x + 2)
+        second.set_global_buffer(copied(x + 2))
         first.set_value(1, 7)
         local = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 64, 8)
         copied(local).set_value(0, 9)
