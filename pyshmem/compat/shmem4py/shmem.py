@@ -1,9 +1,20 @@
-"""`shmem4py.shmem`: pyshmem's own names. The cffi objects beneath shmem4py are not modelled."""
+"""`shmem4py.shmem`: pyshmem's NumPy API. The cffi objects beneath shmem4py are not modelled."""
+
+# ruff: noqa: F403
 
 from typing import Any
 
-import pyshmem
 from pyshmem.base.missing import MissingName
+from pyshmem.host._numpy.arrays import *
+from pyshmem.host._numpy.atomics import *
+from pyshmem.host._numpy.collectives import *
+from pyshmem.host._numpy.library import *
+from pyshmem.host._numpy.locks import *
+from pyshmem.host._numpy.signals import *
+from pyshmem.host._numpy.teams import *
+from pyshmem.host._numpy.transfers import *
+from pyshmem.host._numpy.waits import *
+from pyshmem.host._numpy.world import *
 
 
 class _NoCffi:
@@ -17,6 +28,4 @@ ffi = lib = _NoCffi()
 def __getattr__(name: str) -> Any:
     if name.startswith("_") and not name.startswith("__"):
         raise MissingName(f"{name} is a private part of shmem4py, which is not modelled")
-    if name == "__path__":  # this is no package
-        raise AttributeError(name)
-    return getattr(pyshmem, name)
+    raise AttributeError(f"module 'shmem4py.shmem' has no attribute {name!r}")
