@@ -1,6 +1,7 @@
 """The `pyshmem` command. It imports no NumPy, MPI or native code, so that it works when those are broken."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    _prepare_streams()
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(prog="pyshmem", description="Multi-NPU Ascend programs on any Linux machine.")
     parser.add_argument("--version", action="version", version=f"pyshmem {__version__}")
@@ -40,5 +42,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         error.where = ""
         print(f"pyshmem {options.command}: {error}", file=sys.stderr)
         return 2 if isinstance(error, InvalidArgument | SettingsError) else 1
+    except OSError as error:  # as when the output goes to a full disk
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print(f"pyshmem {options.command}: {error}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _prepare_streams() -> None:
+    """A stream that is closed becomes /dev/null, for the ranks too. What the locale cannot show is escaped."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            nothing = open(os.devnull, mode)  # noqa: SIM115 - it takes the lowest free descriptor, which is the stream's
+            os.set_inheritable(nothing.fileno(), True)
+            setattr(sys, name, nothing)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

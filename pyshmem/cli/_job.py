@@ -1,22 +1,22 @@
 """Running Python on several ranks in the foreground, for the commands that do."""
 
 import argparse
-import ctypes
 import os
 import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from pyshmem.base.settings import TABLE, read_settings
-from pyshmem.jobs.launcher import checked_count, ranks_command
+from pyshmem.jobs.endings import Leftovers, die_with_parent
+from pyshmem.jobs.launcher import START, Command, checked_count, fresh_environment, ranks_command
 from pyshmem.process.mpi import KEYBOARD
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
-_PR_SET_PDEATHSIG = 1
+_LOOK_SECONDS = 1.0
 _SWITCHES = {"check": ("0", "1", "warn"), "strict": ("0", "1"), "lenient": ("0", "1")}
 # The launcher would swallow what is typed for a debugger on another PE, so PE 0 opens standard input by itself.
 _OPEN_STDIN = f'if [ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ]; then exec <"${KEYBOARD}"; else exec </dev/null; fi; '
@@ -38,34 +38,43 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
             group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
 
 
-def run_job(options: argparse.Namespace, python_arguments: Sequence[str]) -> int:
-    """Returns the job's exit status."""
+def run_job(
+    options: argparse.Namespace, python_arguments: Sequence[str], variables: Mapping[str, str] | None = None
+) -> int:
+    """Returns the job's exit status. `variables` are for those that the environment lacks."""
     flags = {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
     read_settings(flags)
     n_pes, keyboard = checked_count(options.n_pes), f"/proc/{os.getpid()}/fd/0"
     is_shared = _can_reopen(keyboard)
-    # As one word, since a launcher takes a `:` among the arguments for the start of a second program.
-    script = _OPEN_STDIN * is_shared + shlex.join(["exec", sys.executable, *python_arguments])
-    command = ranks_command(n_pes, ["/bin/sh", "-c", script])
+    if is_forked := getattr(options, "launcher", "mpi") == "fork":
+        command = Command([sys.executable, START, "fork", str(n_pes), *python_arguments], fresh_environment())
+    else:
+        # As one word, since a launcher takes a `:` among the arguments for the start of a second program.
+        script = _OPEN_STDIN * is_shared + shlex.join(["exec", sys.executable, START, "rank", *python_arguments])
+        command = ranks_command(n_pes, ["/bin/sh", "-c", script])
     environment = {
         "PYTHONBREAKPOINT": "pyshmem.process.debugger.set_trace",
+        **(variables or {}),
         **command.environment,
         KEYBOARD: keyboard if is_shared else "",
         **{TABLE[name].variable: value for name, value in flags.items()},
     }
-    prctl = ctypes.CDLL(None).prctl
+    leftovers = Leftovers()
     # In a session of its own, the ranks may read the terminal, and each signal reaches the launcher only once.
     launcher = subprocess.Popen(
         command.arguments,
         env=environment,
-        stdin=subprocess.DEVNULL if is_shared else None,
+        stdin=subprocess.DEVNULL if is_shared and not is_forked else None,
         start_new_session=True,
-        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        preexec_fn=lambda: die_with_parent(signal.SIGTERM),
     )
-    return _wait(launcher)
+    status = _wait(launcher, leftovers)
+    if status and not is_forked:
+        leftovers.remove_files()
+    return status
 
 
-def _wait(launcher: subprocess.Popen[bytes]) -> int:
+def _wait(launcher: subprocess.Popen[bytes], leftovers: Leftovers) -> int:
     endings: list[int] = []
 
     def forward_signal(number: int, frame: object) -> None:
@@ -76,9 +85,13 @@ def _wait(launcher: subprocess.Popen[bytes]) -> int:
 
     wanted = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
     previous = {number: signal.signal(number, forward_signal) for number in wanted}
+    previous[signal.SIGALRM] = signal.signal(signal.SIGALRM, lambda *_: leftovers.look(launcher.pid))
+    signal.setitimer(signal.ITIMER_REAL, _LOOK_SECONDS, _LOOK_SECONDS)
     try:
         status = launcher.wait()
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        leftovers.end_processes()
         for number, handler in previous.items():
             signal.signal(number, handler)
     if endings:  # a launcher may call that a success

@@ -2,18 +2,29 @@
 
 import argparse
 import os
+import socket
 
 from pyshmem.cli._job import add_job_arguments, run_job
 from pyshmem.errors import InvalidArgument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-n N] [--compat] [settings] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
+    parser.usage = (
+        "%(prog)s [-n N] [options] [settings] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
+    )
     add_job_arguments(parser)
     parser.add_argument(
         "--compat",
         action="store_true",
-        help="make asc, shmem and torch_npu importable, and map torch's npu device to the CPU",
+        help="make asc, acl, shmem and torch_npu importable, map torch's npu and hccl to the CPU, and set RANK, "
+        "WORLD_SIZE and the like as torchrun does",
+    )
+    parser.add_argument(
+        "--launcher",
+        choices=("mpi", "fork"),
+        default="mpi",
+        help="fork imports once and forks the PEs: much quicker for many, but the program cannot use mpi4py "
+        "(default: mpi)",
     )
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("-c", dest="code", nargs=argparse.REMAINDER, help="run a string, as `python -c` does")
@@ -23,7 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    return run_job(options, ["-m", "pyshmem.compat"] * options.compat + _python_arguments(options))
+    arguments = _python_arguments(options)
+    if not options.compat:
+        return run_job(options, arguments)
+    with socket.socket() as reserved:  # no other job is given the port, and PE 0 can still listen on it
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        address, port = reserved.getsockname()
+        variables = {"MASTER_ADDR": address, "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
+        return run_job(options, ["--compat", *arguments], variables)
 
 
 def _python_arguments(options: argparse.Namespace) -> list[str]:

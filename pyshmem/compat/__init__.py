@@ -12,8 +12,11 @@ _ALIASES |= {name: f"pyshmem.compat.{name}" for name in ("acl", "shmem", "shmem4
 
 
 def enable() -> None:
-    """Make `asc`, `pypto_pro`, `shmem` and the like importable, and map torch's npu to the CPU, for good."""
+    """Make the vendor's modules importable, and map torch's npu and hccl to the CPU. Spawned children get that too."""
     if not is_enabled():
+        from pyshmem.process.spawning import call_in_spawned_children
+
+        call_in_spawned_children(enable)
         add_finder(AliasFinder(_ALIASES, _adapt_torch), first=True)
         if "torch" in sys.modules:
             _adapt_torch()
@@ -26,6 +29,8 @@ def is_enabled() -> bool:
 def _adapt_torch() -> None:
     from pyshmem.compat.torch_npu import npu
     from pyshmem.fabric.heap import find_symmetric
+    from pyshmem.process.torch_backends import add_hccl_backend
     from pyshmem.process.torch_device import add_npu_device
 
     add_npu_device(npu, find_symmetric)
+    add_hccl_backend()

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, WrongType
 from pyshmem.process import hydra
 from pyshmem.process.ending import process_ending
-from pyshmem.process.leavers import find_leavers
+from pyshmem.process.leavers import find_leavers, words_for_leavers
 from pyshmem.process.mpi import is_started_by_mpi, running_mpi, world_communicator
-from pyshmem.process.places import Place, launched_place, require_one_host, sign_of_other_ranks
+from pyshmem.process.orphans import end_with_launcher
+from pyshmem.process.places import Place, assigned_place, launched_place, require_one_host, sign_of_other_ranks
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -39,7 +39,7 @@ class Job:
         if ranks is not None and not isinstance(ranks, Place):
             self.comm = ranks
             _require_member_of(ranks)
-        elif is_started_by_mpi() or (place := _find_place(ranks)) is None:
+        elif is_started_by_mpi() or (place := assigned_place() or _find_place(ranks)) is None:
             self.comm = world_communicator()
             self._is_alone_by_default = ranks is None and not is_started_by_mpi()
         elif place.size > 1:
@@ -82,11 +82,8 @@ class Job:
                 gone = self._leavers()
                 # The first of the remaining ranks speaks for all, unless it is not here to.
                 if gone and (has_seen_leavers or gone >= set(range(self.rank))):
-                    raise Deadlock(
-                        f"deadlock: this call initialises pyshmem, which is collective, but {numbered('PE', gone)} "
-                        f"{'have' if len(gone) > 1 else 'has'} left",
-                        fix="make a first call on every rank, and none after finalize; or give init a smaller comm",
-                    )
+                    message, fix = words_for_leavers(gone)
+                    raise Deadlock(message, fix=fix)
                 has_seen_leavers = bool(gone)
                 next_look = waited + max(_LOOK_SECONDS * (1 + has_seen_leavers), waited / 4)
             if waited > _LOOK_SECONDS and not has_complained and waited > (limit := patience()):
@@ -100,6 +97,7 @@ class Job:
             else:
                 time.sleep(min(waited / 50, 0.01))
         _tidy_once()
+        end_with_launcher()
 
     def _join(self, place: Place) -> None:
         from pyshmem.process.membership import Membership

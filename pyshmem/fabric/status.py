@@ -10,10 +10,7 @@ from typing import NamedTuple, Protocol
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.waits import Waits
 from pyshmem.location.frames import user_site
-
-
-class ServiceThread(threading.Thread):
-    """A thread of the library that never runs the program's code, so it cannot release a wait by itself."""
+from pyshmem.process.threads import ServiceThread as ServiceThread
 
 
 class DeviceThread(threading.Thread):

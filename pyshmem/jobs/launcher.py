@@ -16,6 +16,7 @@ from pyshmem.process.lineage import NOTE_PREFIX
 from pyshmem.process.mpi import INSTALL_MPI
 
 OPEN_MPI, HYDRA = "Open MPI", "Hydra"
+START = str(Path(__file__).with_name("_start.py"))
 _NAMES = ["mpiexec", "mpirun"]
 _DISTRIBUTION_NAMES = ["mpiexec.hydra", "mpiexec.mpich", "mpiexec.openmpi", "mpirun.openmpi"]
 _OF_AN_OUTER_JOB = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_", "OMPI_MCA_ess", "OMPI_MCA_orte_", "HYDI_", "MPI_LOCAL")

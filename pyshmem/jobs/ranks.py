@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import os
 import selectors
-import signal
 import socket
 import struct
 import subprocess
@@ -20,6 +19,7 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.memory_files import memory_file
 from pyshmem.errors import SetupError
+from pyshmem.jobs.endings import describe_end
 from pyshmem.jobs.launcher import ranks_command
 from pyshmem.jobs.supervisor import NUMBER
 from pyshmem.process.coordinator import peer_process
@@ -39,11 +39,7 @@ class Ended(NamedTuple):
     def describe(self, pe: int) -> str:
         if self.status is None:
             return "the whole job was ended, by MPI_Abort or from outside"
-        if self.status >= 0:
-            return f"PE {pe} crashed: its process exited with status {self.status}"
-        with suppress(ValueError):
-            return f"PE {pe} crashed: its process was killed by {signal.Signals(-self.status).name}"
-        return f"PE {pe} crashed: its process was killed by signal {-self.status}"
+        return describe_end(pe, self.status)
 
 
 class Ranks:

@@ -67,6 +67,9 @@ class Gathering:
         self.cause = ""  # of the job's end
         self.silenced: list[Member] = []  # they have failed too, and wait for the reporter
 
+    def absent(self) -> set[int]:
+        return set(range(self.size)) - self.values.keys()
+
     def bound(self) -> list[Member]:
         return [member for member in self.members.values() if member.is_bound]
 
@@ -118,7 +121,7 @@ class Coordinator:
     def join(self, member: Member, place: Place) -> None:
         if self.gathering.is_over or not self.gathering.members:
             self.gathering = Gathering(place.size)
-            self.after(_NOTE_SECONDS, partial(self._note, self.gathering, place))
+            self.after(_NOTE_SECONDS, partial(self.note_absence, self.gathering, place))
         gathering, member.rank = self.gathering, place.rank
         if conflict := _conflict(gathering, member, place):
             if not gathering.rounds:
@@ -133,7 +136,7 @@ class Coordinator:
         if gathering.cause:
             return
         if not gathering.values and place.patience < math.inf:
-            self.after(place.patience, partial(self._give_up, gathering, gathering.rounds, place))
+            self.after(place.patience, partial(self.give_up, gathering, gathering.rounds, place))
         gathering.values[member.rank] = value
         if gathering.is_over:
             self._refuse_for_leavers(gathering)
@@ -190,15 +193,15 @@ class Coordinator:
 
     # Timers
 
-    def _note(self, gathering: Gathering, place: Place) -> None:
-        if not gathering.rounds and not gathering.is_over and place.patience < math.inf:
-            absent = numbered("PE", set(range(gathering.size)) - gathering.values.keys())
+    def note_absence(self, gathering: Gathering, place: Place) -> None:
+        if not gathering.rounds and not gathering.is_over:
+            absent = numbered("PE", gathering.absent())
             text = f"init is waiting for {absent} of {gathering.size} to join by {place.source}"
             _say(f"{text}, and will give up after {place.patience:g} s", gathering.bound())
 
-    def _give_up(self, gathering: Gathering, rounds: int, place: Place) -> None:
+    def give_up(self, gathering: Gathering, rounds: int, place: Place) -> None:
         if gathering.rounds == rounds and gathering.values:
-            absent = numbered("PE", set(range(gathering.size)) - gathering.values.keys())
+            absent = numbered("PE", gathering.absent())
             message = f"{absent} of {gathering.size} did not join by {place.source} within {place.patience:g} s"
             fix = f"start every PE and let each call init; if they are only slow, raise PYSHMEM_TIMEOUT; {USE_MPIRUN}"
             self.refuse(gathering, Refusal(message, fix))

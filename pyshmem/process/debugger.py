@@ -11,7 +11,8 @@ from types import FrameType
 from typing import Any
 
 from pyshmem.location.sites import is_users_file
-from pyshmem.process.mpi import KEYBOARD, launcher
+from pyshmem.process.ending import process_ending
+from pyshmem.process.mpi import KEYBOARD
 from pyshmem.process.patching import Undo, patch
 
 _USED_BY_THE_LIBRARY = sys.stdlib_module_names | {"numpy"}
@@ -79,7 +80,7 @@ def set_trace(**options: Any) -> None:
 
 @cache
 def _of_this_rank() -> Debuggers:
-    started_by, keyboard = launcher(), 0
+    keyboard = 0
     with suppress(KeyError, OSError):
         keyboard = os.open(os.environ[KEYBOARD], os.O_RDONLY | os.O_NOCTTY)
-    return Debuggers(started_by.rank if started_by else 0, keyboard)
+    return Debuggers(process_ending().rank, keyboard)

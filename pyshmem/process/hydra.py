@@ -1,10 +1,17 @@
-"""Tidying up after MPICH and its launcher, Hydra, which remove their files only when a job ends well."""
+"""Helping MPICH and its launcher, Hydra. They overlook early exits, and tidy up only when a job ends well."""
 
 import os
 import re
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from pyshmem.process.lineage import HYDRA_PROXY, ancestors, descendants, open_files
+from pyshmem.base.text import numbered
+from pyshmem.process.lineage import HYDRA_PROXY, ancestors, children, descendants, has_reaped_child, open_files
+from pyshmem.process.threads import ServiceThread
+
+_LOOK_SECONDS = 0.4
 
 
 def find_proxy() -> int | None:
@@ -48,3 +55,41 @@ def abort_before_mpi(status: int) -> None:
             channel.settimeout(0.3)
             channel.sendall(f"cmd=abort exitcode={status}\n".encode())
             channel.recv(1)
+
+
+@contextmanager
+def watching_for_ended_ranks(proxy: int) -> Iterator[None]:
+    """Around MPI_Init. A rank that has ended before it imported pyshmem could not tell Hydra."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        looks, ranks, wanted = 0, list[int](), int(os.environ.get("MPI_LOCALNRANKS", 0))
+        while not is_over.wait(_LOOK_SECONDS):
+            before, ranks = ranks, children(proxy)
+            looks = looks + 1 if len(ranks) < wanted and ranks == before and has_reaped_child(proxy) else 0
+            # The first of the remaining ranks speaks for all, unless it is not here to.
+            if looks >= (1 if ranks[:1] == [os.getpid()] else 3):
+                _end_job_without(ranks)
+
+    ServiceThread(target=watch, name="pyshmem-init-watch", daemon=True).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+
+
+def _end_job_without(survivors: list[int]) -> None:
+    who = "a rank on this host"
+    if os.environ.get("MPI_LOCALNRANKS") == (size := os.environ.get("PMI_SIZE", "")):
+        with suppress(OSError, IndexError):
+            who = numbered("PE", set(range(int(size))) - set(map(_rank_of, survivors)))
+    os.write(2, f"pyshmem: {who} ended without starting MPI, which ends the job\n".encode())
+    time.sleep(0.1)  # an abort drops what Hydra has not read
+    unlink_files()
+    abort_before_mpi(1)
+    os._exit(1)
+
+
+def _rank_of(pid: int) -> int:
+    with open(f"/proc/{pid}/environ", "rb") as variables:
+        return int(re.findall(rb"(?:^|\0)PMI_RANK=(\d+)", variables.read())[0])

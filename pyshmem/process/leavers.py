@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 
 from pyshmem.base.memory_files import memory_file
+from pyshmem.base.text import numbered
 from pyshmem.process.lineage import children, open_files
 
 
@@ -21,6 +22,15 @@ def find_leavers() -> set[int]:
     """The world ranks on this host that have announced it."""
     names = [name for sibling in children(os.getppid()) for name in open_files(sibling)]
     return set(map(int, re.findall(rf"^/memfd:{re.escape(_prefix())}(\d+)", "\n".join(names), re.MULTILINE)))
+
+
+def words_for_leavers(gone: set[int]) -> tuple[str, str]:
+    """An error's message, and its fix."""
+    who = f"{numbered('PE', gone)} {'have' if len(gone) > 1 else 'has'}"
+    return (
+        f"deadlock: this call initialises pyshmem, which is collective, but {who} left",
+        "make a first call on every rank, and none after finalize; or give init a smaller comm",
+    )
 
 
 def _prefix() -> str:

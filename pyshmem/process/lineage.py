@@ -75,6 +75,14 @@ def is_running(pid: int) -> bool:
         return False
 
 
+def has_reaped_child(pid: int) -> bool:
+    """A child's page faults are added to its parent's account when it is reaped."""
+    try:
+        return process_status(pid)[1][8] != "0"
+    except OSError:
+        return False
+
+
 def process_status(pid: int) -> tuple[str, list[str]]:
     """A process's name, and the fields of /proc/PID/stat that follow it."""
     with open(f"/proc/{pid}/stat", errors="replace") as status:

@@ -12,9 +12,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.errors import SetupError
+from pyshmem.process import hydra
 from pyshmem.process.lineage import is_multiprocessing_child, owns_variables
 from pyshmem.process.patching import Undo, patch
-from pyshmem.process.places import is_under_torchrun
+from pyshmem.process.places import assigned_place, is_under_torchrun
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -108,7 +109,7 @@ def _has_own_variables() -> bool:
     """An MPI launcher may have started an ancestor instead: a rank, or torchrun."""
     if not any(name in os.environ for name in _SIGNS) or is_multiprocessing_child() or is_under_torchrun():
         return False
-    return owns_variables("MPI", _SIGNS + _JOB_IDS)
+    return assigned_place() is None and owns_variables("MPI", _SIGNS + _JOB_IDS)
 
 
 def _start_mpi(started_by: Launcher | None) -> Any:
@@ -128,8 +129,23 @@ def _start_mpi(started_by: Launcher | None) -> Any:
     if not MPI.Is_initialized():
         if started_by and not _can_talk(started_by, MPI):
             raise _mismatch(started_by, MPI)
-        MPI.Init_thread(MPI.THREAD_MULTIPLE)
+        if proxy := hydra.find_proxy():
+            with hydra.watching_for_ended_ranks(proxy):
+                _init_without_gil(MPI, mpi4py.rc.errors)
+        else:
+            MPI.Init_thread(MPI.THREAD_MULTIPLE)
     return MPI
+
+
+def _init_without_gil(mpi: Any, errors: str) -> None:
+    """As `MPI.Init_thread`, which lets no other thread run."""
+    import ctypes
+
+    if code := ctypes.CDLL(mpi.__file__).MPI_Init_thread(None, None, mpi.THREAD_MULTIPLE, (ctypes.c_int * 1)()):
+        raise SetupError(f"MPI_Init_thread failed with code {code}", fix="`pyshmem info` checks the set-up", where="")
+    if errors == "exception":
+        for comm in (mpi.COMM_SELF, mpi.COMM_WORLD):
+            comm.Set_errhandler(mpi.ERRORS_RETURN)
 
 
 def _can_talk(started_by: Launcher, mpi: Any) -> bool:

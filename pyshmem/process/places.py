@@ -23,8 +23,18 @@ class Place(NamedTuple):
     patience: float = math.inf  # seconds for the others to join, if the program limits that
 
 
-class _Inherited:
-    group: Any = None  # the process group that was there at a fork
+class _Known:
+    assigned: Place | None = None
+    inherited_group: Any = None  # the process group that was there at a fork
+
+
+def assign_place(place: Place) -> None:
+    """For a launcher of ours. As under mpirun, no init call can give another."""
+    _Known.assigned = place
+
+
+def assigned_place() -> Place | None:
+    return _Known.assigned
 
 
 def is_under_torchrun() -> bool:
@@ -38,7 +48,7 @@ def owns_rank_variables() -> bool:
 def launched_place() -> Place | None:
     """From torch's process group, or else from RANK and WORLD_SIZE if MASTER_PORT is set too."""
     place, group = _place_in_variables(), _process_group()
-    if group is None or group is _Inherited.group or (place and place[:2] == (group.rank(), group.size())):
+    if group is None or group is _Known.inherited_group or (place and place[:2] == (group.rank(), group.size())):
         return place
     store = sys.modules["torch.distributed.distributed_c10d"]._get_default_store()
     key = store.compare_set("pyshmem/key", "", random_key()).decode()
@@ -100,4 +110,8 @@ def _this_host() -> str:
         return f"{crc32(boot.read() + os.readlink(b'/proc/self/ns/net')):08x}"
 
 
-os.register_at_fork(after_in_child=lambda: setattr(_Inherited, "group", _process_group()))
+def _forget_parent() -> None:
+    _Known.assigned, _Known.inherited_group = None, _process_group()
+
+
+os.register_at_fork(after_in_child=_forget_parent)

@@ -13,6 +13,8 @@ from pyshmem.memory.pointers import Pointer
 from pyshmem.memory.spaces import ARRAY_SPACE
 from pyshmem.session import this_npu, this_pe
 
+_FREED_KEPT = 8
+
 
 def pointer(address: Any) -> Any:
     """What an int points to. Anything else is left for the call to judge."""
@@ -21,7 +23,20 @@ def pointer(address: Any) -> Any:
     address, world = whole_number(address, "an address"), this_pe().world
     if not address:
         return None
-    return (world and _symmetric(world, address)) or _ordinary(address)
+    return (world and _symmetric(world, address)) or _remembered(address) or _ordinary(address)
+
+
+def remember(block: Pointer) -> int:
+    """The address of a block of ACL's, which `pointer` will then know with its bounds."""
+    blocks = this_pe().extras.setdefault(remember, [])
+    for old in [each for each in blocks if each.allocation.freed][:-_FREED_KEPT]:
+        blocks.remove(old)
+    blocks.append(block)
+    return int(block)
+
+
+def is_ordinary(found: Any) -> bool:
+    return isinstance(found, Pointer) and found.allocation.space == ARRAY_SPACE
 
 
 def address_of(found: Pointer | None) -> int:
@@ -46,6 +61,13 @@ def _symmetric(world: World, address: int) -> Pointer | None:
                     raise UseAfterFree(f"address {address:#x} is in the {heap.space}, but in no block that is live")
                 return found.on(pe)
     return None
+
+
+def _remembered(address: int) -> Pointer | None:
+    """A freed block stays here for a while, so that its address is not used again and a late access is refused."""
+    blocks: list[Pointer] = this_pe().extras.get(remember, [])
+    block = next((each for each in reversed(blocks) if 0 <= address - int(each) < each.allocation.nbytes), None)
+    return None if block is None else block + (address - int(block))
 
 
 def _ordinary(address: int) -> Pointer:
