@@ -10,9 +10,14 @@ PLOT_FORMATS = (".png", ".svg", ".pdf")
 Path = str | os.PathLike[str]
 
 
+def resolved(path: Path) -> str:
+    """Where a path leads. A shell leaves `~` as it is in `--trace=~/run.json`, so it is expanded here."""
+    return os.path.realpath(os.path.expanduser(path))
+
+
 def obstacle(path: Path) -> str:
     """Why a file could not be written there, or nothing."""
-    final = os.path.realpath(path)
+    final = resolved(path)
     folder = os.path.dirname(final)
     if not os.path.isdir(folder):
         return f"there is no folder {folder!r}"
@@ -25,7 +30,7 @@ def write_atomically(path: Path, parts: Iterable[bytes | bytearray]) -> None:
     """Readers find the old file or the whole new one."""
     if cause := obstacle(path):
         raise SetupError(f"cannot write {os.fspath(path)!r}: {cause}")
-    final = os.path.realpath(path)
+    final = resolved(path)
     draft = os.path.join(os.path.dirname(final), f".pyshmem-{os.urandom(6).hex()}")
     try:
         with open(draft, "xb") as file:

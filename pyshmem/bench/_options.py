@@ -1,13 +1,12 @@
 """The command line, and the measurements that it asks for. Nothing here starts MPI."""
 
 import argparse
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pyshmem import ops
-from pyshmem.base.files import obstacle, plot_format
+from pyshmem.base.files import obstacle, plot_format, resolved
 from pyshmem.base.text import format_size, parse_size
 from pyshmem.errors import InvalidArgument
 
@@ -21,6 +20,7 @@ ITEM_BYTES = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint3
 ITEM_BYTES |= {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}
 
 _OTHER_SPELLINGS = {"half": "float16", "float": "float32", "double": "float64"}
+_OTHER_SPELLINGS |= {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32", "fp64": "float64"}
 _OTHER_SPELLINGS |= dict.fromkeys(("pingpong", "signalpingpong"), "signal")
 _SMALLEST, _LARGEST = 8, 16 << 20
 _MOST_CALLS = 10**9
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_one_of(*ITEM_BYTES, "all"),
         default="float32",
         metavar="TYPE",
-        help=f"{', '.join(ITEM_BYTES)}, half, float, double or all (default: float32)",
+        help=f"{', '.join(ITEM_BYTES)}, half, float, double, fp16, bf16 or all (default: float32)",
     )
     add("-o", "--op", type=_one_of(*OPS, "all"), default="sum", help=f"{', '.join(OPS)} or all (default: sum)")
     add("-r", "--root", type=_number(0), default=0, metavar="PE", help="the root of a broadcast (default: 0)")
@@ -105,7 +105,7 @@ def check_outputs(options: argparse.Namespace) -> None:
         raise InvalidArgument(f"--json cannot write {str(options.json)!r}: {cause}")
     if options.plot is not None:
         plot_format(options.plot)
-        if options.json is not None and os.path.realpath(options.json) == os.path.realpath(options.plot):
+        if options.json is not None and resolved(options.json) == resolved(options.plot):
             raise InvalidArgument("--json and --plot name the same file")
 
 

@@ -9,9 +9,7 @@ from pyshmem.errors import InvalidArgument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = (
-        "%(prog)s [-n N] [options] [settings] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
-    )
+    parser.usage = "%(prog)s [-n N] [options] [settings] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
     add_job_arguments(parser)
     parser.add_argument(
         "--compat",
@@ -54,6 +52,7 @@ def _python_arguments(options: argparse.Namespace) -> list[str]:
     script = rest[1:] if rest[:1] == ["--"] else rest
     if not script:
         raise InvalidArgument("there is nothing to run", fix="give a script, or -m and a module")
+    script = [os.path.expanduser(script[0]), *script[1:]]
     if not os.path.exists(script[0]):
         is_python = script[0].startswith("python")
         raise InvalidArgument(

@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from pyshmem.base.files import plot_format, write_atomically
+from pyshmem.base.files import plot_format, resolved, write_atomically
 from pyshmem.errors import InvalidArgument
 from pyshmem.trace._reading import read
 from pyshmem.trace._summary import summary
@@ -34,9 +34,9 @@ def main(options: argparse.Namespace) -> int:
         if getattr(options, choice) and options.plot is None:
             raise InvalidArgument(f"--{choice} chooses what --plot draws, but there is no --plot")
     file_format = None if options.plot is None else plot_format(options.plot)
-    if file_format and os.path.realpath(options.plot) == os.path.realpath(options.file):
+    if file_format and resolved(options.plot) == resolved(options.file):
         raise InvalidArgument("--plot names the timeline itself")
-    trace = read(options.file)
+    trace = read(os.path.expanduser(options.file))
     print(summary(trace, options.top))
     if file_format:
         from pyshmem.trace._plot import picture

@@ -259,6 +259,7 @@ cdef class CollectiveGroup:
         cdef size_t staged = nbytes * (self.size if collective in (ALLTOALL, REDUCE_SCATTER) else 1)
         self.begin(collective, mix(mix(mix(dtype.signature, count), op), root))
         self.count, self.dtype, self.op, self.root = count, dtype, op, root
+        mappings = self.heap.mappings  # another thread may finalize meanwhile
         if self.size == 1:
             self.rounds += 1
             move(target, source, nbytes)
@@ -285,6 +286,8 @@ cdef class CollectiveGroup:
         if self.collective in (ALLTOALL, REDUCE_SCATTER) and source <= target < source + nbytes * self.size:
             offsets[0] = limit  # in place: peers would read what this member overwrites
         self.meet()
+        if self.heap.closed:
+            raise InvalidState("another thread has called finalize during this collective")
         self.has_targets = True
         for member in range(self.size):
             offsets = <size_t *>self.slot(member, self.rounds) + 1

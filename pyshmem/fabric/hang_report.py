@@ -29,6 +29,15 @@ def deadlock(rows: Iterable[Row], summary: str, fix: str) -> Deadlock:
     return error
 
 
+def while_handling(error: BaseException | None) -> str:
+    """An error that has led a PE into a `finally` block is the likely cause of whatever goes wrong there."""
+    if error is None:
+        return ""
+    from traceback import format_exception_only
+
+    return f"while it handles {format_exception_only(error)[0].splitlines()[0][:200]}"
+
+
 def format_table(rows: Iterable[Row]) -> str:
     groups = defaultdict(list)
     for row in rows:

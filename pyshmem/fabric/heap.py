@@ -72,11 +72,10 @@ class Heap:
         if allocation.window is not self.window or allocation.is_peers:
             raise NotSymmetric(f"free needs a block of this PE's {self.space}, not {allocation}")
         at = bisect_right(self._live, allocation.offset, key=_offset) - 1
-        if pointer.offset or at < 0 or self._live[at] is not allocation:
+        if pointer.offset or at < 0 or self._live[at].offset != allocation.offset:
             raise InvalidArgument(f"free needs the start of a block, not byte {pointer.offset} of {allocation}")
         self._everyone.meet(f"free of the {allocation.nbytes} bytes at offset {allocation.offset} of the {self.space}")
-        del self._live[at]
-        allocation.release(f"was freed at {user_site()}")
+        self._live.pop(at).release(f"was freed at {user_site()}")
         self._allocator.free(allocation.offset)
         if allocation.nbytes >= _RETURNED_BYTES:
             self._mapping.clear(allocation.offset, allocation.nbytes)

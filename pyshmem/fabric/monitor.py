@@ -11,12 +11,21 @@ from pyshmem.errors import Deadlock, Error, PeerFailed, Timeout
 from pyshmem.fabric.hang_report import Row, deadlock, format_table
 from pyshmem.fabric.log_exchange import LogExchange
 from pyshmem.fabric.mail import Mail
-from pyshmem.fabric.status import Activity, ServiceThread, Status, soon, take_detailed_status, take_status
+from pyshmem.fabric.status import (
+    Activity,
+    ServiceThread,
+    Status,
+    hides_failure,
+    soon,
+    take_detailed_status,
+    take_status,
+)
 
 _TICK = 0.05
 _LONGEST_PAUSE = 0.4  # between surveys, while the first PE is stuck
 _IDLE_SECONDS, _SEARCH_SECONDS, _LONGEST_REST = 1.0, 0.5, 30.0  # before, of, and between searches for hung polls
 _ANSWER_SECONDS = 1.0  # a PE that holds the GIL for longer is taken to be busy
+_FAILURE_SECONDS = 1.5  # without progress, after which a failed stream is taken to be the cause
 
 
 class Monitored(Activity, Protocol):
@@ -53,7 +62,7 @@ class Monitor(ServiceThread):
         self._quiet_since = self._next_survey = time.monotonic()
         self._polls = 0
         self._own_progress, self._idle_since, self._search_at = -1, 0.0, 0.0
-        self._has_shown_table = False
+        self._has_shown_table = self._suspects_failure = False
         self.start()
 
     def fail_everyone(self, error: Error) -> None:
@@ -71,6 +80,8 @@ class Monitor(ServiceThread):
         while not self._stopped:
             self._read_mail(_TICK if leads else _SEARCH_SECONDS)
             self._search()
+            if not leads and hides_failure(self._pe):
+                self._mail.post(self._pes[0], "failed")
             if leads and self._pe.waits.failure is None:
                 self._watch()
         self._pe.seek_hangs(False)
@@ -99,6 +110,8 @@ class Monitor(ServiceThread):
                 self._answers[message.status.pe] = message.status
             elif isinstance(message, Error):
                 self._pe.fail(message)
+            elif message == "failed":
+                self._suspects_failure = True
             elif message == "release":
                 self._release()
             else:
@@ -123,8 +136,10 @@ class Monitor(ServiceThread):
         now, timeout = time.monotonic(), self._pe.settings.timeout
         if self._note_progress({self._pe.number: self._pe.progress}) or now < self._next_survey:
             return
-        # No PE can be deadlocked unless this one is stuck, so otherwise a rare look will do.
-        if not take_status(self._pe).stuck and now < self._next_survey + min(timeout / 4, 5):
+        # No PE can be deadlocked unless this one is stuck. Unless it is, or a stream has failed, a rare look will do.
+        own = take_status(self._pe)
+        is_urgent, self._suspects_failure = self._suspects_failure or own.stuck or own.hides_failure, False
+        if not is_urgent and now < self._next_survey + min(timeout / 4, 5):
             return
         first = self._ask()
         polls = sum(status.polls for status in first.values())
@@ -136,6 +151,8 @@ class Monitor(ServiceThread):
             second = self._ask(detailed=True)
             if self._all_stuck(second) and all(first[pe].progress == second[pe].progress for pe in self._pes):
                 self._end_deadlock(second)
+        elif now - self._quiet_since > _FAILURE_SECONDS and any(status.hides_failure for status in first.values()):
+            self._end_deadlock(first)  # an idle thread, or a PE in another library, keeps it from being certain
         elif now - self._quiet_since > timeout and not self._has_shown_table and (someone_waits or self._pe.under_test):
             self._show_table(timeout)
 
@@ -165,7 +182,7 @@ class Monitor(ServiceThread):
         )
 
     def _end_deadlock(self, statuses: dict[int, Status]) -> None:
-        failed = [pe for pe in self._pes if statuses[pe].has_failed_stream]
+        failed = [pe for pe, status in statuses.items() if status.has_failed_stream]
         verdict: Error
         if failed:  # the hang only follows from that failure, so its PE raises the real error
             verdict = PeerFailed(f"a stream failed on {numbered('PE', failed)}", where="")

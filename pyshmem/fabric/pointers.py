@@ -1,6 +1,7 @@
 # Compiled: every ACLSHMEM transfer passes here.
 """Turning whatever a program passes for a pointer into one, and checking it."""
 
+import re
 import sys
 from operator import index
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.heap import find_symmetric
-from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.allocations import Allocation, ArrayAllocation, TensorAllocation
 from pyshmem.memory.dtypes import DataType, int32, uint8, uint32
 from pyshmem.memory.pointers import Pointer, pointer_into
 from pyshmem.memory.spaces import ARRAY_SPACE
@@ -33,7 +34,7 @@ def as_pointer(value: Any, role: str) -> Pointer:
     if hasattr(value, "as_pointer"):
         return value.as_pointer()  # type: ignore[no-any-return]
     if is_torch_tensor(value):
-        return _array_pointer(_torch_bytes(value, role), role).view(value.dtype)
+        return _tensor_pointer(value, role).view(value.dtype)
     try:
         buffer = memoryview(value)
     except TypeError:
@@ -42,6 +43,10 @@ def as_pointer(value: Any, role: str) -> Pointer:
         raise WrongType(f"{role} must be a pointer, an array or another buffer, not {type(value).__name__}")
     if not buffer.c_contiguous:
         raise _not_contiguous(role)
+    if "O" in re.sub(":[^:]*:", "", buffer.format):  # without the names of a struct's fields
+        raise WrongType(f"{role} holds Python objects, which device memory cannot")
+    if buffer.format[:1] in (">", "!") and buffer.itemsize > 1:  # its type keeps a typed call from taking it for bytes
+        return _array_pointer(np.asarray(buffer), role)
     code = buffer.format.lstrip("@=<")
     is_number = len(code) == 1 and code in "bBhHiIlLqQefd" and np.dtype(code).itemsize == buffer.itemsize
     return _array_pointer(np.frombuffer(buffer, code if is_number else np.uint8), role)
@@ -110,11 +115,19 @@ def _array_pointer(array: NDArray[Any], role: str) -> Pointer:
         raise _not_contiguous(role)
     pointer = pointer_into(array)
     if pointer is not None:
-        if array.flags.writeable or pointer.allocation.window is not None:
+        if array.flags.writeable:
             return pointer
+        if pointer.allocation.window is not None:
+            return _read_only(pointer)
     elif _is_borrowed(array) and (found := find_symmetric(array.__array_interface__["data"][0])):
-        return found.view(array.dtype)  # symmetric memory has come back through another library
-    return Pointer(Allocation(array, ARRAY_SPACE, f"an ordinary array, {role}"), 0, array.dtype)
+        found = found.view(array.dtype)  # symmetric memory has come back through another library
+        return found if array.flags.writeable else _read_only(found)
+    return Pointer(ArrayAllocation(array, ARRAY_SPACE, f"an ordinary array, {role}"), 0, array.dtype)
+
+
+def _read_only(pointer: Pointer) -> Pointer:
+    symmetric: Any = pointer.allocation
+    return Pointer(symmetric.read_only(), pointer.offset, pointer.dtype)
 
 
 def _is_borrowed(array: NDArray[Any]) -> bool:
@@ -125,13 +138,14 @@ def _is_borrowed(array: NDArray[Any]) -> bool:
     return owner is not None
 
 
-def _torch_bytes(tensor: Any, role: str) -> NDArray[np.uint8]:
+def _tensor_pointer(tensor: Any, role: str) -> Pointer:
     if tensor.device.type != "cpu":
         raise InvalidArgument(f"{role} is a tensor on {tensor.device}", fix="pass a CPU tensor")
     if not tensor.is_contiguous():
         raise _not_contiguous(role)
-    flat = tensor.detach().as_strided((tensor.numel(),), (1,))
-    return flat.view(sys.modules["torch"].uint8).numpy()  # type: ignore[no-any-return]
+    flat = tensor.detach().as_strided((tensor.numel(),), (1,)).view(sys.modules["torch"].uint8)
+    found = find_symmetric(flat.data_ptr())
+    return found or Pointer(TensorAllocation(flat, ARRAY_SPACE, f"an ordinary array, {role}"), 0, uint8)
 
 
 def _not_contiguous(role: str) -> InvalidArgument:

@@ -31,7 +31,7 @@ def read_servers(path: Any, n_pes: int) -> list[str]:
     if not isinstance(path, str | bytes | os.PathLike):
         raise WrongType(f"rank_table_path must be a path, not {type(path).__name__}")
     try:
-        return _servers(_load(path), n_pes)
+        return _servers(_load(os.path.expanduser(path)), n_pes)
     except OSError as error:
         cause = f"it cannot be read: {error.strerror}"
     except ValueError as error:

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import NamedTuple, Protocol
 
-from pyshmem.fabric.hang_report import Row
+from pyshmem.fabric.hang_report import Row, while_handling
 from pyshmem.fabric.waits import Waits
 from pyshmem.location.frames import user_site
+from pyshmem.process.outsiders import possible_writer
 from pyshmem.process.threads import ServiceThread as ServiceThread
 
 
@@ -47,10 +48,11 @@ class Status(NamedTuple):
     pe: int
     progress: int
     polls: int
-    stuck: bool  # every thread sleeps in a wait, and nothing that the PE sent is in flight
+    stuck: bool  # every thread sleeps in a wait, nothing that the PE sent is in flight, and no outsider can write
     waiting: bool  # some thread does
     left: bool
     has_failed_stream: bool
+    hides_failure: bool  # its main thread waits, perhaps for what that stream was to do
     in_debugger: bool = False
     rows: tuple[Row, ...] = ()
 
@@ -62,11 +64,17 @@ def take_status(pe: Activity) -> Status:
         pe.number,
         progress,
         pe.waits.polls,
-        stuck=asleep and pe.is_settled(),
+        stuck=asleep and not possible_writer() and pe.is_settled(),
         waiting=bool(sleepers),
         left=bool(sleepers) and all(sleeper.wait.leaving for sleeper in sleepers.values()),
         has_failed_stream=pe.device is not None and pe.device.has_failure(),
+        hides_failure=hides_failure(pe),
     )
+
+
+def hides_failure(pe: Activity) -> bool:
+    main = pe.waits.sleepers.get(threading.main_thread().ident or 0)
+    return main is not None and main.wait.interruptible and pe.device is not None and pe.device.has_failure()
 
 
 def take_detailed_status(pe: Activity) -> Status:
@@ -132,5 +140,8 @@ def _rows(pe: Activity, frames: dict[int, FrameType]) -> list[Row]:
         else:
             wait = sleeper.wait
             site = user_site(frame) if wait.interruptible else None
-            rows.append(Row(pe.number, agent, None, site, wait.doing, wait.detail()))
+            doing = ", ".join(filter(None, [wait.doing, while_handling(sleeper.handled)]))
+            rows.append(Row(pe.number, agent, None, site, doing, wait.detail()))
+    if writer := possible_writer():
+        rows.append(Row(pe.number, "host", None, None, f"{writer}, which may end a wait"))
     return rows + (pe.device.rows(frames) if pe.device is not None else [])

@@ -1,6 +1,7 @@
 """Teams, and the meetings of their members."""
 
 import pickle
+import sys
 from binascii import crc32
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ from pyshmem.events.door import Door
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.terms import Among, Exchange, Meeting
 from pyshmem.fabric.collectives import CollectiveGroup
+from pyshmem.fabric.hang_report import while_handling
 from pyshmem.fabric.waits import Wait, Waits
 from pyshmem.location.frames import user_site
 from pyshmem.memory.pointers import Region
@@ -29,6 +31,7 @@ class Team:
         self._door = door
         self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
         self._group: CollectiveGroup | None = group
+        self._fate = "has been destroyed"
         group.stalled = lambda: waits.sleep_through(TeamWait(self, group))
         group.mismatched = self._report_mismatch
 
@@ -38,7 +41,7 @@ class Team:
     @property
     def group(self) -> CollectiveGroup:
         if self._group is None:
-            raise InvalidState(f"{self} has been destroyed")
+            raise InvalidState(f"{self} {self._fate}")
         return self._group
 
     @property
@@ -91,6 +94,11 @@ class Team:
             self._group.stalled = self._group.mismatched = None
             self._group = None
 
+    def disown(self) -> None:
+        """In a PE's forked child, whose arrival would be taken for its parent's."""
+        self._fate = "belongs to this process's parent, and a forked child cannot take part in its collectives"
+        self.close()
+
     def _meet(self, meeting: Meeting, wait: Callable[..., object], *arguments: object) -> None:
         self._door.tell(Arrive(meeting))
         wait(*arguments)
@@ -109,9 +117,8 @@ class Team:
 
     def _report_mismatch(self) -> None:
         site = user_site()
-        calls = self.exchange(
-            "explaining a mismatch", (describe_call(self.group.call), site and f"{site}\n      {site.text}")
-        )
+        call = ", ".join(filter(None, [describe_call(self.group.call), while_handling(sys.exception())]))
+        calls = self.exchange("explaining a mismatch", (call, site and f"{site}\n      {site.text}"))
         callers = defaultdict(list)
         for pe, call in zip(self.members, calls, strict=True):
             callers[call].append(pe)
@@ -135,6 +142,8 @@ def describe_call(call: Any) -> str:
 
 
 class TeamWait(Wait):
+    is_collective = True
+
     def __init__(self, team: Team, group: CollectiveGroup) -> None:
         self._team, self._group = team, group
         self.sleep = group.sleep

@@ -1,6 +1,7 @@
 """Blocking a thread so that the monitor can tell what it waits for, and can end the wait."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -10,6 +11,7 @@ from pyshmem.memory.allocations import Allocation, Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
 
 _LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
+_UNWINDING_SECONDS = 1.0  # that a PE waits for the others on its way out with an error
 
 
 class Wait:
@@ -19,6 +21,7 @@ class Wait:
     spins = True  # worth polling for a moment before sleeping
     leaving = False  # the PE has left, and only waits for the others to
     interruptible = True
+    is_collective = False
     sleep: Callable[[float], object] | None = None  # how to sleep, if not on the PE's doorbell
 
     def ready(self) -> bool:
@@ -70,6 +73,7 @@ class Sleeper:
         self.wait = wait
         self.misses = 0  # times that the thread itself has found the condition false
         self.verdict: BaseException | None = None  # set by the monitor, to be raised once `released`
+        self.handled = sys.exception()  # if it waits in an `except` or `finally` block
         self.withdrawn = False
         self.released = threading.Event()
 
@@ -101,7 +105,9 @@ class Waits:
         if self.deliver is not None:
             self.deliver(True)
         thread, began = threading.get_ident(), time.monotonic()
-        sleeper = self.sleepers[thread] = Sleeper(wait)
+        sleeper = Sleeper(wait)
+        fatal = sleeper.handled if wait.is_collective and _is_fatal(sleeper.handled) else None
+        self.sleepers[thread] = sleeper
         try:
             while True:
                 bell = self.bell
@@ -113,7 +119,10 @@ class Waits:
                     return
                 if self.failure is not None and wait.interruptible:
                     raise self.failure
-                sleeper.misses += 1
+                if fatal is None:
+                    sleeper.misses += 1
+                elif time.monotonic() > began + _UNWINDING_SECONDS:  # it is not stuck, so no deadlock hides the error
+                    raise fatal
                 seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)
                 if wait.sleep is None:
                     bell.sleep(rings, seconds)
@@ -142,3 +151,11 @@ class Waits:
         sleeper.withdrawn = True
         sleeper.released.wait()
         raise verdict
+
+
+def _is_fatal(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    from pyshmem.process.unwinding import is_fatal
+
+    return is_fatal(error)

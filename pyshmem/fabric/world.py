@@ -17,6 +17,7 @@ from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
+from pyshmem.process.outsiders import forget_forks
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
@@ -31,7 +32,9 @@ class World:
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
         self._door, self._waits, self._controls, self._crowded = door, waits, memory.controls, memory.crowded
         self.messages = Messages(door, self.me)  # those that the program sends through other libraries
+        self.is_inherited = False  # by a PE's forked child, which may transfer and wait, but is no member
         self._has_left = False
+        forget_forks()
         self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
         self._link = self._remote_memory = None
@@ -109,11 +112,19 @@ class World:
             self._has_left = True
             self.control.depart()
         wait = Until(doing, Watch(departures.region(1), 0, [self.n_pes], None, True).ready)
-        wait.leaving, wait.interruptible = True, interruptible
+        wait.leaving, wait.interruptible, wait.is_collective = True, interruptible, interruptible
         self._waits.block(wait)
 
-    def close(self) -> None:
+    def disown(self) -> None:
+        """In a forked child. Only the parent may use MPI."""
+        self.is_inherited = True
+        for team in self.teams.values():
+            team.disown()
         if self._link is not None:
+            self._link.is_open = False
+
+    def close(self) -> None:
+        if self._link is not None and not self.is_inherited:
             self._link.close()
         for team in self.teams.values():
             team.close()

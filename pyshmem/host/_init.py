@@ -26,6 +26,7 @@ __all__ = ["aclshmem_finalize", "aclshmem_my_pe", "aclshmem_n_pes", "aclshmem_ba
 
 def start(check: Callable[[Job], None], heap_bytes: int | None = None, ranks: Intracomm | Place | None = None) -> World:
     """What the inits of both dialects do. The caller marks the world as initialised."""
+    this_session().disinherit()
     pe = this_pe()
     if pe.world is not None and config_of(pe.world).is_initialised:
         raise InvalidState(

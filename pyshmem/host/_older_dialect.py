@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from pyshmem.base.files import resolved
 from pyshmem.calls.config import config_of
 from pyshmem.errors import WrongType
 from pyshmem.fabric.context import aclshmem_host_aicore_context_t, world_context
@@ -40,7 +41,7 @@ def aclshmem_init_attr(flags: int, attr: aclshmem_init_attr_t) -> int:
             servers.extend(read_servers(attr.rank_table_path, job.size))
 
     table = getattr(attr, "rank_table_path", None)
-    key = os.path.realpath(table) if table and isinstance(table, str | os.PathLike) else ""
+    key = resolved(table) if table and isinstance(table, str | os.PathLike) else ""
     place = given_place(getattr(attr, "rank", None), getattr(attr, "rank_size", None), key, f"the rank table {key!r}")
     world = start(check, ranks=place)
     world.servers, config_of(world).is_initialised = servers or None, True

@@ -12,6 +12,7 @@ from pyshmem.memory.headers cimport *
 
 from binascii import crc32
 from mmap import PAGESIZE
+from weakref import ref
 
 import numpy as np
 
@@ -237,15 +238,30 @@ cdef class Allocation:
         cdef Allocation twin = self.twins.get(pe)
         if twin is None:
             twin = place(self.window, pe, self.offset, self.nbytes, self.space, self.name, self.site)
-            twin.local, twin.freed = self, self.freed
+            twin.local, twin.freed, twin.writable = self, self.freed, self.writable
             self.twins[pe] = twin
+        return twin
+
+    def read_only(self):
+        """The same symmetric allocation, as a read-only array shows it."""
+        if not self.writable:
+            return self
+        if self.local is not None:
+            return self.local.read_only().on(self.pe)
+        if self.twins is None:
+            self.twins = {}
+        cdef Allocation twin = self.twins.get("read-only")
+        if twin is None:
+            twin = place(self.window, self.pe, self.offset, self.nbytes, self.space, self.name, self.site)
+            twin.freed, twin.writable = self.freed, False
+            self.twins["read-only"] = twin
         return twin
 
     def release(self, str reason):
         """Refuse every later access, here and on other PEs, with this reason."""
         self.freed = reason
         for twin in (self.twins or {}).values():
-            twin.freed = reason
+            twin.release(reason)
         self.twins = None
 
     cdef bint usable(self) noexcept:
@@ -272,6 +288,39 @@ cdef class Allocation:
         return f"{self.name}{label}{owner} ({self.nbytes} bytes{made})"
 
 
+cdef class ArrayAllocation(Allocation):
+    """An array of the program's. NumPy moves no array's memory while there is a weak reference to it."""
+
+    cdef object pin
+
+    def __init__(self, cnp.ndarray owner, str space, name):
+        Allocation.__init__(self, owner, space, name)
+        while cnp.PyArray_BASE(owner) != NULL and cnp.PyArray_Check(<object>cnp.PyArray_BASE(owner)):
+            owner = <cnp.ndarray>cnp.PyArray_BASE(owner)
+        self.pin = ref(owner)
+
+
+cdef class TensorAllocation(Allocation):
+    """A contiguous torch tensor. torch may move its memory at any time, and pinning it could not be undone."""
+
+    cdef object locate, address_then
+
+    def __init__(self, tensor, str space, name):
+        cdef cnp.npy_intp nbytes = tensor.nbytes
+        cdef size_t address = tensor.data_ptr()
+        owner = cnp.PyArray_SimpleNewFromData(1, &nbytes, cnp.NPY_UINT8, <void *>address)
+        if address:
+            cnp.set_array_base(owner, tensor)
+        Allocation.__init__(self, owner, space, name)
+        self.locate = tensor.untyped_storage().data_ptr
+        self.address_then = self.locate()
+
+    cdef bint usable(self) noexcept:
+        if self.freed is None and self.locate() != self.address_then:
+            self.freed = "torch has moved since it was passed, as resize_ and share_memory_ do"
+        return self.freed is None
+
+
 cdef Allocation place(Window window, int pe, Py_ssize_t offset, Py_ssize_t nbytes, str space, name, site):
     cdef Allocation made = Allocation.__new__(Allocation)
     made.window, made.pe, made.offset, made.nbytes = window, pe, offset, nbytes
@@ -291,7 +340,7 @@ cpdef fill_bytes(array, Py_ssize_t start, Py_ssize_t stop, int byte):
 cdef Allocation allocation_behind(array):
     """The allocation that an array or memoryview is a view of, or None."""
     while True:
-        if type(array) is Allocation:
+        if isinstance(array, Allocation):
             return <Allocation>array
         if cnp.PyArray_Check(array):
             if cnp.PyArray_BASE(<cnp.ndarray>array) == NULL:

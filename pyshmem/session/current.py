@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -57,6 +58,7 @@ def joined_world() -> World:
     pe = (_current or this_session()).pe
     if pe.world is not None:
         return pe.world
+    this_session().disinherit()
     with pe.lock:
         return pe.world or pe.open_world()
 
@@ -68,6 +70,7 @@ def initialise(
 
     `check` may refuse the job on one PE. Every PE then raises its error.
     """
+    this_session().disinherit()
     pe = this_pe()
     given = {name: value for name, value in keywords.items() if value is not None}
     world = pe.world
@@ -100,7 +103,9 @@ def initialise(
                 code=-4,
             )
         this_session().finalize()
-    pe.ending.leave = this_session().leave
     fresh = pe.open_world(comm, configure)
     fresh.explicit = True
     return fresh
+
+
+os.register_at_fork(after_in_child=lambda: _current and _current.note_fork())

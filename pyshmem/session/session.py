@@ -33,10 +33,11 @@ class Session:
         self.npu: Npu | None = None
         self.checker: Checker | None = None  # only with the check setting
         self._tracer: Tracer | None = None  # only with the trace setting
+        self._unwritten: Error | None = None  # why a timeline could not be written
         self._schedule: SeededSchedule | None = None  # only with a seed
         self._observers: dict[Observer, bool] = {}  # with whether each needs the host's use of arrays
         self._finder: PollFinder | None = None
-        self._seeks_hangs = False
+        self._seeks_hangs = self._is_inherited = False
         self._attaching = threading.RLock()  # the monitor thread attaches too
         self.pe.seek_hangs = self._seek_hangs
         self._unwatch_mpi: Undo = bool
@@ -56,7 +57,9 @@ class Session:
     def finalize(self) -> None:
         """Collective. Waits for this PE's streams, then for every PE to leave."""
         self._finish_work()
-        if self.pe.world is not None:
+        if self.pe.world is not None and self.pe.world.is_inherited:
+            self.disinherit()
+        elif self.pe.world is not None:
             self.pe.world.leave("has called finalize", interruptible=True)
             found = self.checker.conclude() if self.checker else None
             self._close_world()
@@ -72,8 +75,9 @@ class Session:
             raise found
 
     def discard(self) -> Error | None:
-        """Cancel this PE's kernels, wait for every PE to leave, and drop everything. Returns what the checker found."""
+        """Cancel this PE's kernels, wait for every PE to leave, and drop everything. Returns a race, or a lost file."""
         pe = self.pe
+        self.disinherit()
         if self.npu is not None:
             self.npu.close()
             pe.device = self.npu = None
@@ -87,7 +91,8 @@ class Session:
         self._use_trace(None)
         self.use_checker("0")
         self._watch_arrays(False)
-        return found
+        unwritten, self._unwritten = self._unwritten, None
+        return found or unwritten
 
     def complete_transfers(self) -> None:
         """Land what a seeded schedule has held back of the host's transfers."""
@@ -105,6 +110,38 @@ class Session:
         UNWATCHED.world = None
         self.use_seed(None)
         self.pe.close_world()
+        self._attach()
+
+    # A forked child
+
+    def note_fork(self) -> None:
+        """The other threads are gone. An inherited world still serves transfers, which nothing observes."""
+        pe, self._is_inherited = self.pe, True
+        pe.lock, self._attaching = threading.RLock(), threading.RLock()
+        pe.comm, pe.under_test, pe.on_failure, pe.waits.server = None, False, None, None
+        pe.waits.sleepers.clear()
+        if self.npu is not None and (self.npu.streams.thread is not None or pe.world is not None):
+            pe.device = self.npu = None
+        if pe.world is None:
+            pe.stop_monitor()
+        else:
+            pe.world.disown()
+            self._forget_observers()
+
+    def disinherit(self) -> None:
+        """Let go of what is the parent's, so that this process can form a world of its own."""
+        if self._is_inherited:
+            self._is_inherited, self.pe.ending.leave = False, self.leave
+            self._forget_observers()
+            if self.pe.world is not None:
+                self.pe.close_world()
+
+    def _forget_observers(self) -> None:
+        """Without a word to them: what they hold is the parent's to report."""
+        pe = self.pe
+        self.checker = self._tracer = self._schedule = pe.explain_deadlock = pe.waits.deliver = None
+        self._observers, self._seeks_hangs = {}, False
+        pe.logs.clear()
         self._attach()
 
     # Observers
@@ -159,6 +196,7 @@ class Session:
             tracer, self._tracer, self.pe.ending.after_report = self._tracer, None, None
             self.stop_observing(tracer.recorder)
             tracer.close()
+            self._unwritten = self._unwritten or tracer.failure
         if self._tracer is None and settings is not None and settings.trace:
             from pyshmem.timeline.tracer import Tracer
 
@@ -194,7 +232,8 @@ class Session:
             self._finder.seek_hangs(self._seeks_hangs)
         door.keeps_bytes = self.checker is not None
         door.attach(list(self._observers), self._schedule, self._finder)
-        UNWATCHED.world = world.everyone.group if world and len(world.hosts) == 1 and not door.is_watched else None
+        is_plain = world is not None and len(world.hosts) == 1 and not world.is_inherited and not door.is_watched
+        UNWATCHED.world = world.everyone.group if world and is_plain else None
         self._watch_mpi(world if self._observers and world is not None and world.n_pes > 1 else None)
         self._watch_arrays(self._seeks_hangs or any(self._observers.values()))
 

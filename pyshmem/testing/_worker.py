@@ -14,10 +14,12 @@ import pytest
 
 from pyshmem.errors import Error, PeerFailed
 from pyshmem.fabric.job import Job
+from pyshmem.fabric.status import ServiceThread, is_in_debugger
 from pyshmem.jobs.channel import Channel
 from pyshmem.jobs.coverage import CoverageCollector
 from pyshmem.process.debugger import Debuggers
 from pyshmem.process.mpi import has_finalised_mpi
+from pyshmem.session import this_pe
 from pyshmem.testing import _messages as messages
 from pyshmem.testing._marker import Key, key_of
 from pyshmem.testing._reports import Phase
@@ -57,10 +59,6 @@ class Worker:
     __name__ = "pyshmem-pes"
 
     def __init__(self, channel: Channel, files: list[str], collector: CoverageCollector | None) -> None:
-        # Loaded here for `_listen`: a thread that imports while pytest does can fail, and no message would arrive.
-        import pyshmem.fabric.pe  # noqa: F401
-        from pyshmem.fabric.status import ServiceThread
-
         self._channel, self._files, self._collector = channel, files, collector
         job = Job()
         job.assemble()
@@ -160,9 +158,7 @@ class Worker:
             self._channel.send(messages.RankError(f"{type(news).__name__}: {news}"))
 
     def _listen(self) -> None:
-        from pyshmem.fabric.status import is_in_debugger
-        from pyshmem.session import this_pe
-
+        """It must import nothing: a thread that imports while pytest does can fail, and no request would arrive."""
         while (request := self._channel.receive()) is not None:
             if isinstance(request, messages.RunTest):
                 self._requests.put(request)
@@ -191,6 +187,4 @@ def _uses_mpi(item: pytest.Item) -> bool:
 
 
 def _has_new_threads(before: set[threading.Thread]) -> bool:
-    from pyshmem.fabric.status import ServiceThread
-
     return any(not isinstance(thread, ServiceThread) for thread in set(threading.enumerate()) - before)

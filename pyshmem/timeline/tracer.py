@@ -3,10 +3,10 @@
 import os
 import sys
 
-from pyshmem.base.files import write_atomically
+from pyshmem.base.files import resolved, write_atomically
 from pyshmem.base.settings import Settings
 from pyshmem.base.text import numbered
-from pyshmem.errors import Deadlock, Error
+from pyshmem.errors import Deadlock, Error, SetupError
 from pyshmem.fabric.pe import PE
 from pyshmem.process.garbage_collection import without_collection
 from pyshmem.timeline.recorder import Recorder
@@ -19,12 +19,13 @@ _PATIENCE, _PATIENCE_AFTER_FAILURE = 300, 10  # seconds
 class Tracer:
     def __init__(self, pe: PE, settings: Settings) -> None:
         assert settings.trace is not None
-        self.setting, self._path, self._limit = settings.trace, os.path.abspath(settings.trace), settings.trace_limit
+        self.setting, self._path, self._limit = settings.trace, resolved(settings.trace), settings.trace_limit
         # The PEs share the file, but some may have more to say than others.
         self._room = 4 * self._limit // max(pe.world.n_pes if pe.world else 1, 4)
         self._pe, self.recorder = pe, Recorder(pe, self._room)
         self._others: list[Log] = []  # as of the end of the last world
         self._written: int | None = None  # how far the recording had got by then
+        self.failure: Error | None = None  # of the last write; the session raises it when the program ends
         pe.logs[_NAME] = self.recorder.packed
 
     @without_collection()
@@ -50,6 +51,8 @@ class Tracer:
         else:
             self._write(self._path, notes + self._fetch(_PATIENCE_AFTER_FAILURE), error)
             self._written = self._position
+        if self.failure is not None and self.failure is not error:
+            sys.stderr.write(f"pyshmem: {self.failure}\n")
 
     def close(self) -> None:
         del self._pe.logs[_NAME]
@@ -90,5 +93,7 @@ class Tracer:
         try:
             write_atomically(path, parts)
         except Error as failure:
-            cuts = [failure.args[0]]
+            self.failure = SetupError(f"the timeline is lost: {failure.args[0]}", where="")
+            return
+        self.failure = None
         sys.stderr.writelines(f"pyshmem: the timeline {path}: {cut}\n" for cut in cuts)

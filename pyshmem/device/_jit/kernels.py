@@ -27,6 +27,8 @@ from pyshmem.memory.pointers import Pointer
 from pyshmem.session import this_npu
 
 __tracebackhide__ = True
+_MOST_FRAMES = 2000  # each call of a device function takes C stack, which Python's own limit no longer guards if raised
+_recursion_limit = sys.getrecursionlimit
 
 _Plan = tuple[KernelType, Chip, bool, bool, bool]  # type, implied chip, auto_sync, insert_sync, matmul_cube_only
 _running_agent = RUNNING_AGENT.get
@@ -78,6 +80,8 @@ class Kernel:
         """Literals become runtime scalars, except for constant parameters."""
         if _running_agent() is None:
             return self._call_on_host(args, keywords)
+        if _recursion_limit() > _MOST_FRAMES:
+            _require_stack(self.__name__)
         code = self.device_code()
         constants: frozenset[int | str] = self._constant_keys
         for given in args:
@@ -254,3 +258,11 @@ def blocks_and_stream(shape: Any) -> tuple[Whole, Stream | None]:
         raise WrongType("a launch is written kernel[blocks], kernel[blocks, stream] or kernel[blocks, None, stream]")
     stream = checked_stream(getattr(rest[-1], "npu_stream", rest[-1]), "a launch") if rest else None
     return whole_number(blocks, "a launch's number of blocks", 1, MAX_BLOCKS), stream
+
+
+def _require_stack(name: str) -> None:
+    try:
+        sys._getframe(_MOST_FRAMES)
+    except ValueError:
+        return
+    raise RecursionError(f"the call of {name} is more than {_MOST_FRAMES} calls deep")

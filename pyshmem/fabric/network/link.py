@@ -200,7 +200,7 @@ class Link:
 
     def _require_open(self, is_overdue: bool = False) -> None:
         if not self.is_open or (is_overdue and self._goodbyes):
-            raise InvalidState("a PE on another host is out of reach, as pyshmem has been finalised")
+            raise InvalidState("a PE on another host is out of reach, after finalize and in a forked child")
 
     def _serve(self) -> bool:
         """Handle one message, if there is one and no other thread is at it."""

@@ -131,9 +131,9 @@ def alloc(
 def fromalloc(
     mem: memoryview, shape: Shape | None = None, dtype: DTypeLike | None = None, order: Order = "C"
 ) -> NDArray[Any]:
-    """An array over all the bytes that `alloc` gave. It is not collective."""
+    """An array over all the bytes that `alloc` or `aclshmem_malloc` gave. It is not collective."""
     first = _symmetric(mem, "fromalloc's mem").view(float if dtype is None else dtype)
-    nbytes = memoryview(mem).nbytes
+    nbytes = first.view(np.uint8).room if isinstance(mem, Pointer) else memoryview(mem).nbytes
     extents = _extents(nbytes // first.dtype.itemsize if shape is None else shape)
     if prod(extents) * first.dtype.itemsize != nbytes:
         raise InvalidArgument(f"fromalloc's {nbytes} bytes are not an array of {first.dtype} with shape {extents}")

@@ -89,7 +89,10 @@ cdef bint transferred(target, source, number, bint is_put) except -1:
         origin += distance
     if not apart(to, nbytes, origin, nbytes):
         return False
+    mappings = remote.window.mappings  # another thread may finalize during a long move
     move(to, origin, nbytes)
+    if remote.window.closed:
+        return False
     if is_put:
         bell_ring(remote.window.bells[pe])
     return True
