@@ -22,6 +22,7 @@ class WorldMemory(NamedTuple):
 
     settings: Settings
     hosts: list[list[int]]  # the PEs of each
+    host_names: list[str]
     controls: list[Mapping | None]
     heaps: list[Mapping | None]
     boards: list[Mapping]  # of the world team
@@ -116,6 +117,7 @@ def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], m
     return WorldMemory(
         offers[me].settings,
         hosts,
+        [offers[pes[0]].host.partition(" ")[0] for pes in hosts],
         control.attach_all([offer.control for offer in offers], here),
         heap.attach_all([offer.heap for offer in offers], here),
         [board.attach(offers[pe].board) for pe in board_owners(here, len(hosts) > 1)],

@@ -223,7 +223,7 @@ class Monitor(ServiceThread):
             self.fail_everyone(Timeout(table, fix="if the test is only slow, raise its timeout setting", where=""))
 
     def _rows(self, statuses: dict[int, Status]) -> list[Row]:
-        busy = "is busy in a call that holds the GIL"
+        busy = "does not answer: it is in a call that holds the GIL, is stopped, or is out of reach"
         return [
             row
             for pe in self._pes

@@ -122,6 +122,7 @@ class Waits:
                 if fatal is None:
                     sleeper.misses += 1
                 elif time.monotonic() > began + _UNWINDING_SECONDS:  # it is not stuck, so no deadlock hides the error
+                    fatal.add_note(f"  on its way out, this PE {wait.doing}, but the others have not come")
                     raise fatal
                 seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)
                 if wait.sleep is None:

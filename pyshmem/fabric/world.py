@@ -37,14 +37,19 @@ class World:
         forget_forks()
         self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
-        self._link = self._remote_memory = None
+        self._link = self._remote_memory = self._reach_watch = None
         if len(self.hosts) > 1:
             from pyshmem.fabric.network.link import Link
             from pyshmem.fabric.network.memory import RemoteMemory
+            from pyshmem.fabric.network.reach import ReachWatch
 
             assert job.comm is not None
             self._link = Link(job.comm, self.neighbours, waits, fail)
             self._remote_memory = RemoteMemory(self._link, self.me)
+            if self.me == self.neighbours[0]:
+                self._reach_watch = ReachWatch(
+                    self._link, self.me, self.hosts, memory.host_names, memory.settings.timeout
+                )
         self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), self._link)
         self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
         self.teams: dict[int, Team] = {}
@@ -55,6 +60,8 @@ class World:
         if self._link is not None:
             self.shared = self._add_team(_SHARED_HANDLE, self.neighbours, [memory.shared_board])
             self._link.start()
+        if self._reach_watch is not None:
+            self._reach_watch.start()
 
     @property
     def has_split_teams(self) -> bool:
@@ -126,6 +133,8 @@ class World:
     def close(self) -> None:
         if self._link is not None and not self.is_inherited:
             self._link.close()
+            if self._reach_watch is not None:
+                self._reach_watch.stopped.set()
         for team in self.teams.values():
             team.close()
         for heap in self.heaps:

@@ -303,7 +303,7 @@ cdef class ArrayAllocation(Allocation):
 cdef class TensorAllocation(Allocation):
     """A contiguous torch tensor. torch may move its memory at any time, and pinning it could not be undone."""
 
-    cdef object locate, address_then
+    cdef object locate, measure, address_then, size_then
 
     def __init__(self, tensor, str space, name):
         cdef cnp.npy_intp nbytes = tensor.nbytes
@@ -312,11 +312,12 @@ cdef class TensorAllocation(Allocation):
         if address:
             cnp.set_array_base(owner, tensor)
         Allocation.__init__(self, owner, space, name)
-        self.locate = tensor.untyped_storage().data_ptr
-        self.address_then = self.locate()
+        storage = tensor.untyped_storage()
+        self.locate, self.measure = storage.data_ptr, storage.nbytes
+        self.address_then, self.size_then = self.locate(), self.measure()
 
     cdef bint usable(self) noexcept:
-        if self.freed is None and self.locate() != self.address_then:
+        if self.freed is None and (self.locate() != self.address_then or self.measure() != self.size_then):
             self.freed = "torch has moved since it was passed, as resize_ and share_memory_ do"
         return self.freed is None
 

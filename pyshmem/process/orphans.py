@@ -1,28 +1,43 @@
-"""Ending a rank whose launcher has died. It would run on, with nobody to stop it."""
+"""Ending a rank whose launcher has died, and a launcher that has lost its other hosts. Both would stay for ever."""
 
 import os
 import signal
 import time
+from contextlib import suppress
 from functools import cache
 
 from pyshmem.process.hydra import unlink_shared_memory
 from pyshmem.process.lineage import HYDRA_PROXY, ancestors, is_running
 from pyshmem.process.threads import ServiceThread
 
-_LAUNCHERS = {"prterun", "prted", "orterun", "orted", "mpirun", "mpiexec", HYDRA_PROXY}
+_OF_OPEN_MPI = {"prterun", "prted", "orterun", "orted", "mpirun", "mpiexec"}
+_FILES = r"mpich_|sm_segment\."
 _LOOK_SECONDS = 0.5
 
 
 @cache
 def end_with_launcher() -> None:
     """It lasts as long as the process. PR_SET_PDEATHSIG would follow the wrong parent if a shell started the rank."""
-    launcher = next((pid for pid, name in ancestors() if name in _LAUNCHERS), None)
+    launcher = _find_launcher(_OF_OPEN_MPI | {HYDRA_PROXY})
 
     def watch(pid: int) -> None:
         while is_running(pid):
             time.sleep(_LOOK_SECONDS)
-        unlink_shared_memory(names=r"mpich_|sm_segment\.")
+        unlink_shared_memory(names=_FILES)
         os.kill(os.getpid(), signal.SIGKILL)
 
     if launcher is not None:
         ServiceThread(target=watch, args=(launcher,), name="pyshmem-launcher-watch", daemon=True).start()
+
+
+def kill_open_mpis_launcher() -> None:
+    """It does not exit until every host has answered. This host's other ranks end with it."""
+    if "OMPI_COMM_WORLD_RANK" in os.environ and (launcher := _find_launcher(_OF_OPEN_MPI)) is not None:
+        time.sleep(_LOOK_SECONDS / 2)  # for it to pass on the last output
+        unlink_shared_memory(names=_FILES)
+        with suppress(OSError):
+            os.kill(launcher, signal.SIGKILL)
+
+
+def _find_launcher(names: set[str]) -> int | None:
+    return next((pid for pid, name in ancestors() if name in names), None)

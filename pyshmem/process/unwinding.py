@@ -23,9 +23,11 @@ def is_fatal(error: BaseException) -> bool:
     frame = error.__traceback__.tb_frame if error.__traceback__ else None
     if frame is None or _may_stop(frame, error, is_handling=True):
         return False
-    while (frame := frame.f_back) is not None and not is_multiprocessing_top(frame):
+    frame = frame.f_back
+    while frame is not None and not is_multiprocessing_top(frame):
         if frame.f_globals.get("__name__") not in ("runpy", "contextlib") and _may_stop(frame, error, False):
             return False
+        frame = frame.f_back
     return True
 
 

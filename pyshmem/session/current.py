@@ -108,4 +108,4 @@ def initialise(
     return fresh
 
 
-os.register_at_fork(after_in_child=lambda: _current and _current.note_fork())
+os.register_at_fork(after_in_child=lambda: _current.note_fork() if _current else None)

@@ -70,6 +70,10 @@ class Link:
         self._send(pe, (handler, arguments, None))
         self._unconfirmed.add(pe)
 
+    def send(self, pe: int, handler: str, *arguments: object) -> None:
+        """As `tell`, for a message that ends no wait, so that `settle` need not wait for it."""
+        self._send(pe, (handler, arguments, None))
+
     def ask(self, pe: int, handler: str, *arguments: object, patience: float = math.inf) -> Any:
         """Run a handler on that PE, and return its result. Raises TimeoutError when patience runs out."""
         return self._ask_each([pe], handler, arguments, patience)[0]
