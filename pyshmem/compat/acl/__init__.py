@@ -3,8 +3,8 @@
 from typing import Any
 
 from pyshmem import host
-from pyshmem.compat.acl import rt
 from pyshmem.base.missing import MissingName
+from pyshmem.compat.acl import rt
 
 __all__ = ["rt", "init", "finalize", "get_soc_name"]
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pyshmem import host
-from pyshmem.compat.shmem import _handles
 from pyshmem.base.missing import MissingName
+from pyshmem.compat.shmem import _handles
 
 __all__ = [
     "set_device",
