@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import ceil_div
@@ -22,6 +23,15 @@ __tracebackhide__ = True
 _, _, Left, Right, Acc, Bias, _, ScaleLeft, ScaleRight = MemorySpace
 _MX_GROUP = 32  # elements along K that share a scale
 _SCALE_ADDRESS_SHIFT = 4  # the cube unit finds an operand's scales at its address, shifted by this
+
+
+def _scaled_product(a: NDArray[Any], b: NDArray[Any], a_scales: NDArray[Any], b_scales: NDArray[Any]) -> NDArray[Any]:
+    """The two scales of a group are combined first. One alone may take an element beyond float32."""
+    total = np.zeros((a.shape[0], b.shape[1]))
+    for group, scales in enumerate(zip(a_scales.astype(float).T, b_scales.astype(float), strict=True)):
+        terms = slice(group * _MX_GROUP, (group + 1) * _MX_GROUP)
+        total += cube.product(a[:, terms], b[terms]) * np.outer(*scales)
+    return total.astype(np.float32)
 
 
 def _multiply(
@@ -58,10 +68,8 @@ def _multiply(
         sources.append(start.matrix((1 if start.space is Bias else m, n)))
 
     def compute(a: NDArray[Any], b: NDArray[Any], *others: NDArray[Any]) -> NDArray[Any]:
-        if scales:
-            a = cube.widened(a) * cube.widened(others[0]).repeat(_MX_GROUP, axis=1)[:, :k]
-            b = cube.widened(b) * cube.widened(others[1]).repeat(_MX_GROUP, axis=0)[:k]
-        return sum(others[len(scales) :], cube.product(a, b))
+        product = _scaled_product(a, b, others[0], others[1]) if scales else cube.product(a, b)
+        return sum(others[len(scales) :], product)
 
     run(call, M, compute, sources, target.matrix((m, n)), unit_flag=unit_flag(call, AccPhase, phase), size=m * n * k)
 

@@ -227,7 +227,8 @@ def test_a_mistake_in_a_kernel_is_named(mistake, error, words):
         kernel(np.zeros((8, 8), np.float32))
 
 
-def test_matmul_mx_scales_each_32_elements_along_k():
+@pytest.mark.parametrize("shift", [1, 2.0**125])
+def test_matmul_mx_scales_each_32_elements_along_k(shift):
     @pl.jit
     def kernel(a, b, a_scales, b_scales, c):
         with pl.section_cube():
@@ -243,7 +244,7 @@ def test_matmul_mx_scales_each_32_elements_along_k():
 
     a, b, c = numbers((16, 128), pl.DT_FP8E4M3FN), numbers((128, 32), pl.DT_FP8E5M2), np.zeros((16, 32), np.float32)
     left, right = 2.0 ** (numbers((16, 4), pl.DT_INT32) // 4), 2.0 ** (numbers((4, 32), pl.DT_INT32, 1) // 4)
-    pairs = left.reshape(16, 2, 2), right.reshape(2, 2, 32).transpose(0, 2, 1)
+    pairs = shift * left.reshape(16, 2, 2), right.reshape(2, 2, 32).transpose(0, 2, 1) / shift
     kernel(a, b, *(each.astype(pl.DT_FP8E8M0.dtype, order="C") for each in pairs), c)
     assert (c == 2 * (a.astype(float) * left.repeat(32, 1)) @ (b.astype(float) * right.repeat(32, 0))).all()
 
