@@ -15,7 +15,7 @@ import numpy as np
 from pyshmem.device._jit.call_graph import Marked, reached_from
 from pyshmem.device._jit.source import compiled, definition_of, source_lines
 from pyshmem.device.pypto import _language, _types
-from pyshmem.device.pypto._hazards import refused
+from pyshmem.device.pypto._hazards import ignored, refused
 from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import element
 from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
@@ -26,6 +26,7 @@ from pyshmem.device.pypto._scalars import (
     converted,
     culprit,
     largest,
+    logical,
     negation,
     runtime,
     smallest,
@@ -164,6 +165,14 @@ def _callee(function: Any) -> Any:
     return function
 
 
+def _annotated(value: Any, dtype: Any) -> Any:
+    """The value of `x: pl.DT_INT32 = value`."""
+    result = _language.const(value, dtype)
+    if result.dtype.kind in "iu" and culprit(result != value):
+        ignored(f"the conversion to {dtype} by an annotation", "keeps the value as it is")
+    return result
+
+
 def _unmodelled(what: str) -> NoReturn:
     raise NotModelled(f"{what} is not part of PyPTO, and is not modelled in SIMT code")
 
@@ -186,11 +195,12 @@ _HELPERS = CellType(
     SimpleNamespace(
         **OPERATORS,
         UNSET=UNSET,
+        annotated=_annotated,
         callee=_callee,
         check=_check,
-        const=_language.const,
         element=element,
         key=np.s_,
+        logical=logical,
         negation=negation,
         refused=refused,
         runtime=runtime,

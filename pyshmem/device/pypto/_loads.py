@@ -63,6 +63,11 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     )
     if len(axes) != 2 or axes[0] == axes[1]:
         raise InvalidArgument(f"{call}'s order must name two different axes, but it is {order}")
+    if len(tensor.sizes) > 1 and axes != tensor.first_axes:
+        if tensor.first_axes:
+            instead = f"keeps one for each tensor, and {tensor.first_axes} is used too; give each a pl.make_tensor"
+            ignored(f"the order {axes} of {tensor!r}", instead)
+        tensor.first_axes = tensor.first_axes or axes
     (down, across), counts = axes, [1] * rank
     counts[down], counts[across] = rows, columns = tile.valid_shape
     if in_tiles:

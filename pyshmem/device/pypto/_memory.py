@@ -229,6 +229,7 @@ class Tensor(Elements):
 
     pitches: tuple[int, ...] = ()  # from set_stride: the steps between the rows and the columns of one transfer
     has_own_strides = False
+    first_axes: list[int] | None = None  # the `order` of this core's first load or store
 
     def __init__(self, pointer: Pointer, shape: Sequence[Any], name: str, layout: TensorLayout = ND) -> None:
         if layout not in (ND, DN, NZ) or (layout is not ND and len(shape) < 2):

@@ -101,6 +101,7 @@ class _Scalar(ast.NodeTransformer):
         self.definition = definition
         counts = Counter(_assigned(definition))
         flow = (node for node in ast.walk(definition) if isinstance(node, ast.If | ast.For | ast.While))
+        self.tests = {node.test for node in ast.walk(definition) if isinstance(node, ast.If | ast.While | ast.IfExp)}
         # What such a variable holds depends on the path taken, so it is no constant.
         self.varying = {name for node in flow for name in _assigned(node) if counts[name] > 1}
 
@@ -139,7 +140,7 @@ class _Scalar(ast.NodeTransformer):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         dtype = ast.unparse(node.annotation).rpartition(".")[2]
         if node.value is not None and dtype.startswith("DT_"):
-            node.value = _expression(node, f"__pl__.const(VALUE, __pl__.types.{dtype})", VALUE=node.value)
+            node.value = _expression(node, f"__pl__.annotated(VALUE, __pl__.types.{dtype})", VALUE=node.value)
         plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
         return self.visit(ast.copy_location(plain, node))
 
@@ -175,6 +176,14 @@ class _Scalar(ast.NodeTransformer):
         if name not in OPERATORS:
             return node
         return _expression(node, f"__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.comparators[0])
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        self.generic_visit(node)
+        result = self.short_circuit(node)
+        return result if node in self.tests else _expression(node, "__pl__.logical(VALUE)", VALUE=result)
+
+    def short_circuit(self, node: ast.BoolOp) -> Any:
+        return node
 
     def visit_Call(self, node: ast.Call) -> Any:
         name = _called(node)
@@ -268,8 +277,7 @@ class _Lockstep(_Scalar):
         parts = {"TEST": node.test, "YES": node.body, "NO": node.orelse}
         return _expression(node, "__t__.choice(TEST, lambda: YES, lambda: NO)", **parts)
 
-    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
-        self.generic_visit(node)
+    def short_circuit(self, node: ast.BoolOp) -> Any:
         method, result = "both" if isinstance(node.op, ast.And) else "either", node.values[0]
         for operand in node.values[1:]:
             result = _expression(node, f"__t__.{method}(LEFT, lambda: RIGHT)", LEFT=result, RIGHT=operand)

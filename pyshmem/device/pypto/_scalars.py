@@ -168,6 +168,13 @@ def truth(value: Any) -> Any:
     return bool(value)
 
 
+def logical(value: Any) -> Any:
+    """The result of `and` or `or`. On numbers it is true or false, as in C, and not one of the operands."""
+    if isinstance(value, TYPED):
+        return value != 0
+    return bool(value) if isinstance(value, int | float) else value
+
+
 def negation(value: Any) -> Any:
     holds = truth(value)
     return not holds if type(holds) is bool else ~holds

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.device.pypto._block import Block
+from pyshmem.device.pypto._hazards import ignored
 from pyshmem.device.pypto._scalars import NUMBERS, THREADS, UNSET, converted, culprit, is_float, promoted, truth, typed
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled
 from pyshmem.location.frames import user_site
@@ -36,6 +37,8 @@ class Range:
         self.is_uniform = np.ndarray not in (type(self.start), type(self.stop), type(self.step))
         if not self.step.all() and (found := culprit(self.step == 0)):
             raise InvalidArgument(f"{found[0]} gives pl.range a step of 0")
+        if self.is_uniform and self.step < 0 and self.start > self.stop:
+            ignored("the negative step of pl.range", "always tests `i < stop`, so hardware skips this loop")
 
     def __iter__(self) -> Iterator[Any]:
         stop = self.stop

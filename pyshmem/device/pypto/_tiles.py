@@ -10,6 +10,7 @@ import numpy as np
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
+from pyshmem.device.pypto._hazards import ignored
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
 from pyshmem.device.pypto._scalars import is_float
@@ -145,6 +146,8 @@ class Tile(Elements):
         if self.space is not MemorySpace.Vec:
             raise InvalidArgument(f"only a Vec tile's elements can be reached one by one, not those of {self!r}")
         row, column = self._checked(key, self.shape)
+        if self.type.layout is not ND and min(self.type.shape) > 1:
+            ignored(f"the layout of {self!r}", "finds a single element as if the tile were ND")
         down, across = self.places
         if down.run == across.run == 1:
             first = down.start * down.jump + across.start * across.jump

@@ -84,6 +84,28 @@ def test_host_code_stays_host_code():
     assert pl.jit(prepare) is prepare
 
 
+@pytest.mark.parametrize("mode", ["simd", "simt"])
+def test_and_and_or_give_one_or_zero(mode):
+    @pl.jit(mode=mode)
+    def kernel(out: pl.Ptr[I32], n: I32):
+        out[0], out[1], out[2], out[3] = n and 7, n or 7, n - 5 or 0, (3 and 4) + n
+
+    (kernel[1, 1] if mode == "simt" else kernel)(out := np.zeros(4, np.int32), 5)
+    assert out.tolist() == [1, 1, 0, 6]
+
+
+def test_an_annotation_that_changes_a_value_draws_a_warning():
+    @pl.jit
+    def kernel(out, value):
+        whole: pl.DT_INT32 = value
+        out[0] = whole
+
+    for value, rules in (2.0, []), (2.5, ["pypto-ignored"]):
+        with breaks(*rules):
+            kernel(out := np.zeros(1, np.float32), value)
+        assert out[0] == 2
+
+
 def test_what_the_compiler_refuses_draws_a_warning():
     @pl.jit
     def kernel(out, gain: F32, is_repaired):

@@ -211,10 +211,18 @@ def test_matmul_acc_must_add_to_its_destination(is_repaired):
             lambda x: pl.load_tile(tile((8, 16), F32, 0), x, [1, 0], order=[1, 0]),
             lambda x: pl.load(tile((8, 16), F32, 0), x, [16, 0], order=[1, 0]),
         ),
+        (
+            lambda x: [pl.load(tile((8, 8), F32, at), x, [0, 0], order=[at, 1 - at]) for at in (0, 1)],
+            lambda x: [
+                pl.load(tile((8, 8), F32, at), pl.make_tensor(x, [8, 8]), [0, 0], order=[at, 1 - at]) for at in (0, 1)
+            ],
+        ),
+        (lambda x: tile((8, 8), F32, 0, layout=pl.DN)[1, 0], lambda x: tile((8, 1), F32, 0, layout=pl.DN)[1, 0]),
+        (lambda x: pl.range(3, 0, -1), lambda x: pl.range(0, 3)),
         (lambda x: pl.make_tensor(x, [8, 4], [8, 1])[1, 0], lambda x: pl.make_tensor(x, [8, 8], [8, 1])[1, 0]),
     ],
 )
-def test_addresses_that_the_compiler_works_out_differently_draw_a_warning(mistake, twin):
+def test_what_the_compiler_works_out_differently_draw_a_warning(mistake, twin):
     @pl.jit
     def kernel(x, step):
         step(x)

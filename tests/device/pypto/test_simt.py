@@ -8,7 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyshmem.device import pypto as pl
-from pyshmem.errors import Deadlock, InvalidArgument, InvalidState, KernelError, KernelWarning, OutOfBounds, WrongType
+from pyshmem.errors import (
+    Deadlock,
+    HardwareWarning,
+    InvalidArgument,
+    InvalidState,
+    KernelError,
+    KernelWarning,
+    OutOfBounds,
+    WrongType,
+)
 from pyshmem.examples import simt as example
 
 simt = pl.simt
@@ -85,7 +94,8 @@ def test_the_wider_operand_sets_the_type():
         return small
 
     zero = np.zeros(1, np.uint32)
-    assert on_threads(declared, zero)[0] == 255
+    with pytest.warns(HardwareWarning, match="by an annotation"):
+        assert on_threads(declared, zero)[0] == 255
     assert on_threads(before, zero)[0] == -1
     assert on_threads(wrapped, zero)[0] == 2**32 - 1
     assert on_threads(scaled, np.array([60000], np.float16), dtype=np.float32)[0] == 240000

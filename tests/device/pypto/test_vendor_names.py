@@ -6,7 +6,6 @@ PROGRAM = """
     from __future__ import annotations
 
     import numpy as np
-    import acl
     import pypto
     import pypto_pro.language as pl
     import pyshmem
@@ -31,7 +30,7 @@ PROGRAM = """
         try:
             make(4)[1, 8]
         except ParserSyntaxError:
-            acl.rt.set_device(0)
+            pypto.frontend
 
     main()
 """
@@ -39,7 +38,7 @@ PROGRAM = """
 
 def test_a_program_runs_under_the_vendors_names(mpirun):
     done = mpirun(None, "-m", "pyshmem.compat", mpirun.write(PROGRAM))
-    assert done.stdout == "[0, 1, 2, 3] True 64\n" and "acl.rt is not modelled" in done.stderr, done.stderr
+    assert done.stdout == "[0, 1, 2, 3] True 64\n" and "pypto.frontend is not modelled" in done.stderr, done.stderr
 
 
 def test_the_simt_namespace_has_every_form():
