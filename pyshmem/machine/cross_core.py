@@ -151,7 +151,8 @@ class CrossCore:
                 f"{message}, which overflows the hardware's counter",
                 fix="have the receiver acknowledge, and wait for that before setting the flag again",
             )
-        warn_hardware(core.pe, "flag-count", f"{message} if that core is slow, which overflows the hardware's counter")
+        if core.pe.settings.check == "0" or core.pe.settings.strict:  # otherwise the checker warns of it
+            warn_hardware(core.pe, "flag-count", f"{message} if that core is slow, which overflows the counter")
 
     def wait_flag(self, core: Core, flag: int, pipe: PipeID, doing: str, call: str = "cross_core_wait_flag") -> None:
         """`pipe` is the one that hardware would hold: the scalar pipe on chips where the wait stops all issue."""
