@@ -15,6 +15,8 @@ sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 from tools.compiled_python import Module, called_names, exports_of_pxd
 
 PACKAGE, STAGE = Path("pyshmem"), Path("build/cython")
+CPP = PACKAGE / "cpp"  # its other headers are for the user's kernels
+BRIDGE_HEADERS = [CPP / "_guard.h", CPP / "include/pyshmem/abi.h"]
 JOBS = min(len(os.sched_getaffinity(0)), 8)
 DIRECTIVES = {
     "language_level": 3,
@@ -66,8 +68,9 @@ def extensions() -> list[Extension]:
     gc.disable()  # Cython makes many objects, and frees few
     with chdir(STAGE):  # so that tracebacks name the files as the checkout does
         translated = cythonize(wanted, nthreads=JOBS, compiler_directives=DIRECTIVES)
-    headers = sorted(PACKAGE.rglob("*.h"))
+    shared = [header for header in sorted(PACKAGE.rglob("*.h")) if not header.is_relative_to(CPP)]
     for extension in translated:
+        headers = shared + BRIDGE_HEADERS * extension.name.startswith("pyshmem.cpp.")
         extension.sources = [str(STAGE / source) for source in extension.sources]
         extension.include_dirs = [*sorted({str(header.parent) for header in headers}), numpy.get_include()]
         extension.depends = list(map(str, headers))

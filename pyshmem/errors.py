@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyshmem.location.languages import spelled_for
 from pyshmem.location.whereabouts import whereabouts
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "NotModelled",
     "SettingsError",
     "SetupError",
+    "CompileError",
     "CollectiveMismatch",
     "Deadlock",
     "DataRace",
@@ -40,9 +42,9 @@ class Error(Exception):
     code: int = -4
 
     def __init__(self, message: str, *, fix: str = "", code: int | None = None, where: str | None = None) -> None:
-        super().__init__(message)
-        self.fix = fix
         self.where = whereabouts() if where is None else where
+        super().__init__(spelled_for(self.where or message, message))
+        self.fix = spelled_for(self.where or message, fix)
         if code is not None:
             self.code = code
 
@@ -117,6 +119,10 @@ class SetupError(Error):
     code = -6
 
 
+class CompileError(Error):
+    """C++ source does not compile or link. The message holds what the compiler said."""
+
+
 class CollectiveMismatch(Error):
     """The members of a team are in different collective calls, or gave different arguments."""
 
@@ -159,7 +165,7 @@ class PeerFailed(Error):
 
 
 class Crashed(Error):
-    """A rank that `pyshmem.launch` started has ended without a result or an exception."""
+    """A C++ program has crashed, or a rank that `pyshmem.launch` started has ended with no result or exception."""
 
 
 class KernelWarning(UserWarning):

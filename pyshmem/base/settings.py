@@ -35,6 +35,12 @@ def _host_count(text: str) -> int:
     return int(text)
 
 
+def _pe_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise ValueError("it must be the number of a PE")
+    return int(text)
+
+
 def _check(text: str) -> str:
     mode = {"0": "0", "false": "0", "1": "1", "true": "1", "warn": "warn"}.get(text.lower())
     if mode is None:
@@ -97,6 +103,8 @@ TABLE = {
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "For overruns that hardware forgives: error or warn."),
     "strict": Setting("PYSHMEM_STRICT", _switch, "0", "1 makes an error of what runs here but would fail on an NPU."),
     "lenient": Setting("PYSHMEM_LENIENT", _switch, "0", "1 only warns of a failed pto_assert and of a flag left up."),
+    "cxx": Setting("PYSHMEM_CXX", str, "", "The compiler for C++ kernels; g++, or else clang++, if unset."),
+    "gdb": Setting("PYSHMEM_GDB", _pe_number, "", "Attach gdb to this PE when it has loaded its C++ code."),
 }
 
 
@@ -112,6 +120,8 @@ class Settings(NamedTuple):
     overrun: str
     strict: bool
     lenient: bool
+    cxx: str | None
+    gdb: int | None
 
 
 def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:

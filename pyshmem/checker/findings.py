@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyshmem.checker.journal import BufferInfo, Origin
 from pyshmem.checker.spellings import in_pypto
 from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
+from pyshmem.location.languages import is_cpp, source_line, spelled_for
 from pyshmem.location.sites import Site
 
 __all__ = ["Finding", "Side"]
@@ -29,7 +30,7 @@ _HEADINGS = {
     LEFTOVER_FLAG: "a kernel of a SuperKernel takes a set that an earlier kernel has left on",
 }
 _ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
-_EXCUSE = re.compile(r"#\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
+_EXCUSE = re.compile(r"(#|//|/\*)\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
 _MPI_HINT = (
     "The calls of mpi4py are seen, but complete no transfer. "
     "If MPI's windows or files order these PEs, call pyshmem.declare_barrier() after that on every PE."
@@ -83,7 +84,8 @@ class Finding(NamedTuple):
         part = f"bytes [{self.start}, {self.stop}) of " if self.stop else ""  # a cross-core flag has none
         heading = f"{_HEADINGS[self.kind]} {part}{self.buffer}"
         hints = (in_pypto(self.fix) if self._is_written_with("pypto") else []) + [_MPI_HINT] * self._may_rely_on_mpi
-        return "\n".join([heading, *map(str, self.sides), f"Fix: {self.fix}", *hints])
+        sides = "\n".join(map(str, self.sides))
+        return spelled_for(sides, "\n".join([heading, sides, f"Fix: {self.fix}", *hints]))
 
     @property
     def _may_rely_on_mpi(self) -> bool:
@@ -145,10 +147,10 @@ def _has_excuse(site: Site) -> bool:
     """The comment may stand on any line of a call that goes on for several."""
     depth = 0
     for number in range(site.line, site.line + _LONGEST_STATEMENT):
-        text = linecache.getline(site.file, number)
+        text = source_line(site.file, number)
         if _EXCUSE.search(text):
             return True
-        code = text.partition("#")[0]
+        code = text.partition("//" if is_cpp(site.file) else "#")[0]
         depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
         if depth <= 0:
             break

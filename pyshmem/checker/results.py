@@ -9,12 +9,13 @@ from functools import lru_cache
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import CodeType, FrameType
 
-from pyshmem.location.sites import is_users_file
+from pyshmem.location.sites import NATIVE_STACKS, Site, is_users_file
 
 _SKIPPED = frozenset(["NOP", "PRECALL", "CALL", "CALL_KW", "EXTENDED_ARG", "NOT_TAKEN"])
 _RESUMED = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 # These call a function with no frame between, and take its result themselves.
 _CALLS_BACK = re.compile(r"\b(map|starmap|filter|iter|reduce)\(|\bkey=")
+_STARTS_WITH_A_CALL = re.compile(r"(\(void\)\s*)?(\w*::)*(acl|shmem|Atomic)\w*\s*[(<]")
 
 
 class _Fate(Enum):
@@ -28,6 +29,8 @@ def is_result_used() -> bool:
     frame: FrameType | None = sys._getframe(1)
     is_returned = False
     while frame is not None:
+        if frame in NATIVE_STACKS:
+            return not _is_a_cpp_statement(NATIVE_STACKS[frame].site())
         if is_users_file(frame.f_code.co_filename):
             fate = _fate(frame.f_code, frame.f_code.co_filename, frame.f_lasti, is_returned)
             if fate is not _Fate.RETURNED:
@@ -75,3 +78,11 @@ def _is_plain_call(file: str, instruction: dis.Instruction) -> bool:
     where = instruction.positions
     lines = range(where.lineno, where.end_lineno + 1) if where and where.lineno and where.end_lineno else ()
     return "CALL" in instruction.opname and not any(_CALLS_BACK.search(linecache.getline(file, at)) for at in lines)
+
+
+def _is_a_cpp_statement(site: Site | None) -> bool:
+    """Whether the line starts with a call, and does not go on with an expression from the line before."""
+    if site is None or not _STARTS_WITH_A_CALL.match(site.text):
+        return False
+    before = Site(site.file, site.line - 1).text.partition("//")[0].rstrip()
+    return not before or before.endswith((";", "{", "}", ")", "else", "*/"))

@@ -13,6 +13,7 @@ from pyshmem.errors import Error, InvalidArgument, SettingsError
 # Each has a module `_NAME` here, with `add_arguments(parser)` and `main(options) -> status`.
 COMMANDS = {
     "run": "start a script or a module on several PEs",
+    "c++": "compile and link C++ kernels and programs, with the flags of g++",
     "bench": "time a collective or a transfer over a range of sizes",
     "trace": "sum up or draw a timeline that `run --trace` wrote",
     "info": "show the MPI, the settings, the chips, and anything wrong with the set-up",
@@ -28,11 +29,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         command.allow_abbrev = False
-        if name in arguments[:1]:
+        if name in arguments[:1] and name != "c++":
             import_module(f"._{name}", __name__).add_arguments(command)
-    options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments[1:]))
+    ours = arguments[:1] if "c++" in arguments[:1] else arguments  # argparse cannot read a compiler's flags
+    options = parser.parse_args(ours, argparse.Namespace(arguments=arguments[1:]))
     try:
-        status = int(import_module(f"._{options.command}", __name__).main(options))
+        status = int(import_module(f"._{options.command.replace('+', 'p')}", __name__).main(options))
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as under `| head`; the interpreter's own last flush would complain again
@@ -59,3 +61,8 @@ def _prepare_streams() -> None:
             setattr(sys, name, nothing)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def compile_cpp() -> int:
+    """`pyshmem-c++`, for make and CMake, which want a compiler's name to be one word."""
+    return main(["c++", *sys.argv[1:]])

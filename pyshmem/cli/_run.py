@@ -4,6 +4,7 @@ import argparse
 import os
 import socket
 
+from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.cli._job import add_job_arguments, run_job
 from pyshmem.errors import InvalidArgument
 
@@ -27,12 +28,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("-c", dest="code", nargs=argparse.REMAINDER, help="run a string, as `python -c` does")
     parser.add_argument(
-        "script", metavar="SCRIPT", nargs=argparse.REMAINDER, help="the program; all that follows is passed to it"
+        "script",
+        metavar="SCRIPT",
+        nargs=argparse.REMAINDER,
+        help="a Python script, a C++ source or a native program. All that follows is passed to it; "
+        "the last two get each rank's own numbers for {pe} and {n_pes}",
     )
 
 
 def main(options: argparse.Namespace) -> int:
     arguments = _python_arguments(options)
+    if arguments[0] == "--" and not arguments[1].endswith(".py"):
+        from pyshmem.cpp._command import python_arguments
+
+        flags = {name: getattr(options, setting.variable) for name, setting in TABLE.items()}
+        if native := python_arguments(arguments[1], arguments[2:], read_settings(flags)):
+            return run_job(options, native)
     if not options.compat:
         return run_job(options, arguments)
     with socket.socket() as reserved:  # no other job is given the port, and PE 0 can still listen on it

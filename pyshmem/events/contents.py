@@ -7,6 +7,7 @@ import numpy as np
 
 from pyshmem.base.pipes import OWNER_OF
 from pyshmem.events.kinds import Access
+from pyshmem.memory.access import Stored
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region, copy
 
@@ -25,6 +26,9 @@ def keep_bytes(event: Access) -> None:
     target: Region = event.writes[0]
     length: int = target.high - target.low
     if not (0 < length <= LONGEST_SYMMETRIC and may_be_a_flag(target) and target.in_bounds and target.indices is None):
+        return
+    if type(event.action) is Stored:
+        event.old_bytes, event.new_bytes = event.action.old_bytes, event.action.new_bytes
         return
     if target.reachable(True):
         event.old_bytes = target.span()

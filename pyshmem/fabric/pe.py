@@ -20,6 +20,7 @@ from pyshmem.fabric.waits import Waits
 from pyshmem.fabric.world import World
 from pyshmem.location import whereabouts
 from pyshmem.location.frames import user_site
+from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site
 from pyshmem.memory.allocations import Allocation
 from pyshmem.process.ending import Ending
@@ -139,7 +140,8 @@ class PE:
         """Warn of something on the user's current line: once for each kind and line, however many PEs meet it."""
         site = site or user_site() or Site("?", 0)
         if self.is_first_to_warn(f"{kind} {site.file}:{site.line}"):
-            warnings.warn_explicit(f"{message} ({self.whereabouts()})", KernelWarning, site.file, site.line)
+            text = f"{spelled_for(site, message)} ({self.whereabouts()})"
+            warnings.warn_explicit(text, KernelWarning, site.file, site.line)
 
     def is_first_to_warn(self, subject: str) -> bool:
         if subject in self._warned:

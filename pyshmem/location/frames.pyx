@@ -4,7 +4,7 @@ from cpython.ref cimport PyObject
 
 from types import FrameType
 
-from pyshmem.location.sites import Site, is_users_file
+from pyshmem.location.sites import NATIVE_STACKS, Site, is_users_file
 
 cdef extern from "Python.h":
     ctypedef struct PyFrameObject
@@ -16,6 +16,7 @@ cdef enum:
     REMEMBERED = 1024  # sites, by their instruction: Python finds a line by reading its function's table from the top
 
 cdef object new_tuple = tuple.__new__
+cdef dict NATIVE = NATIVE_STACKS
 cdef dict VERDICTS = {}  # by file
 cdef list CODES = [None] * REMEMBERED, SITES = [None] * REMEMBERED
 cdef int[REMEMBERED] INSTRUCTIONS
@@ -33,6 +34,8 @@ cpdef object user_site(frame=None):
         site = site_of(frame)
         if site is not None:
             return site
+        if NATIVE and frame in NATIVE:
+            return NATIVE[frame].site()
         frame = frame.f_back
     return None
 

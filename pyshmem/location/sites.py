@@ -1,18 +1,22 @@
 """Lines of the user's code, as reports name them."""
 
-import linecache
 import os
 import re
 import threading
 from functools import cache
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pyshmem.location.languages import is_cpp, source_line
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 # Compiled code names its files from the checkout. A host that waits for a stream sleeps in `threading`.
 _OURS = (_PACKAGE, "pyshmem/", threading.__file__)
 _WRITTEN_AS_USERS_WOULD = tuple(_PACKAGE + folder for folder in ("examples/", "ops/_kernels/"))
 _GO_BETWEENS = frozenset(["numpy", "copy", "pickle", "pprint"])
+# The frames of pyshmem's that stand for running C++ code, each with an object whose `site()` is that code's line.
+NATIVE_STACKS: dict[FrameType, Any] = {}
+_CPP_TARGET = re.compile(r"(?:InitBuf\w*\(|aclrtMalloc\w*\([^&,]*&\(?)\s*([\w.>-]+)|^[^(=]*?(\w+)\s*=[^=]")
 
 
 class Site(NamedTuple):
@@ -28,11 +32,14 @@ class Site(NamedTuple):
 
     @property
     def text(self) -> str:
-        return linecache.getline(self.file, self.line).strip()
+        return source_line(self.file, self.line).strip()
 
     @property
     def variable(self) -> str:
         """The one name that the line assigns to, if there is one."""
+        if is_cpp(self.file):
+            found = _CPP_TARGET.search(self.text)
+            return found[found.lastindex or 0] if found else ""
         found = re.match(r"([\w.]+)\s*(:[^=]+)?=[^=;][^;]*$", self.text)
         return found[1] if found else ""
 
@@ -71,6 +78,8 @@ def is_users_file(file: str) -> bool:
 def innermost_site(frame: FrameType | None) -> Site | None:
     """As `frames.user_site`, which is quicker. Errors use this one, as they must work when nothing is compiled."""
     while frame is not None and not is_users_file(frame.f_code.co_filename):
+        if frame in NATIVE_STACKS:
+            return NATIVE_STACKS[frame].site()  # type: ignore[no-any-return]
         frame = frame.f_back
     return frame and Site(frame.f_code.co_filename, frame.f_lineno)
 

@@ -53,6 +53,12 @@ class LocalMemory:
         buffer = self.buffers[span] = Allocation(self._storage, self.name, name, user_site(), start, nbytes)
         return buffer
 
+    def whole(self) -> Allocation:
+        """All the bytes, for a kernel that makes up its own addresses. This is not among the `buffers`."""
+        fill_bytes(self._storage, self._poisoned, self.capacity, POISON)
+        self._poisoned = self.capacity
+        return Allocation(self._storage, self.name, f"all of {self.name}")
+
     def buffers_in_top(self, nbytes: int) -> list[Allocation]:
         """The running kernel's buffers that reach into the last `nbytes`."""
         return [buffer for (_, stop), buffer in self.buffers.items() if stop > self.capacity - nbytes]

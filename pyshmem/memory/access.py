@@ -11,6 +11,16 @@ Action = Callable[..., Any]
 Regions = tuple[Region, ...]
 
 
+class Stored:
+    """The action of a store that the processor has made already, through a raw pointer of C++."""
+
+    def __init__(self, old_bytes: bytes, new_bytes: bytes) -> None:
+        self.old_bytes, self.new_bytes = old_bytes, new_bytes
+
+    def __call__(self, target: NDArray[Any]) -> None:
+        """To store again would undo what another PE may have written since."""
+
+
 def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) -> Any:
     """Do what `run_access` declined to. Every region is checked before any byte moves."""
     for region in reads:

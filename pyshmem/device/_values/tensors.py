@@ -209,7 +209,7 @@ class GlobalTensor(Tensor):
 
     def get_value(self, offset: Whole) -> Any:
         """The element at `offset`."""
-        return _load(element_at(_pointer_of(self), offset))
+        return load_word(element_at(_pointer_of(self), offset), "get_value")
 
     def set_value(self, offset: Whole, value: Any) -> None:
         """Store one element at `offset`, converted as C does."""
@@ -258,7 +258,7 @@ class LocalTensor(Tensor):
 
     def get_value(self, index: Whole) -> Any:
         """The element at `index`."""
-        return _load(element_at(_scalar_start(self, "get_value"), index))
+        return load_word(element_at(_scalar_start(self, "get_value"), index), "get_value")
 
     def set_value(self, index: Whole, value: Any) -> None:
         """Store one element at `index`, converted as C does."""
@@ -404,21 +404,21 @@ def _scalar_start(tensor: Tensor, call: str) -> Pointer:
     return pointer
 
 
-def _load(word: Region) -> Any:
+def load_word(word: Region, call: str) -> Any:
     core: Core = running_core()
-    value = core.issue("get_value", S, load_action(word.dtype), (word,), ())
+    value = core.issue(call, S, load_action(word.dtype), (word,), ())
     reading: _Reading = core.state(_Reading)
     reading.amount += _REPEATED_READ if word.allocation is reading.buffer and word.offset == reading.offset else 1
     if word.allocation.space != "UB":
         reading.buffer, reading.offset = word.allocation, word.offset
     if reading.amount >= _TURN:
         reading.amount = 0
-        _poll(core, word, value)
+        _poll(core, call, word, value)
     return number(value, word.dtype)
 
 
-def _poll(core: Core, word: Region, value: Any) -> None:
-    core.poll(Until("waits in get_value", bool, lambda: f"byte {word.offset} of {word.allocation} holds {value}"))
+def _poll(core: Core, call: str, word: Region, value: Any) -> None:
+    core.poll(Until(f"waits in {call}", bool, lambda: f"byte {word.offset} of {word.allocation} holds {value}"))
 
 
 def _store(word: Region, value: Any) -> None:
