@@ -1,11 +1,10 @@
 """What an observer must handle: every kind of event, so a kind that it forgets is a type error."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar, cast, get_type_hints
+from typing import Any, Protocol, cast, get_type_hints
 
 from pyshmem.events import kinds
 
-_Item = TypeVar("_Item")
 
 
 class Observer(Protocol):
@@ -40,8 +39,11 @@ class Schedule(Observer, Protocol):
     def holds(self, event: kinds.Access) -> bool:
         """Asked before each access. True means that the schedule has taken it over, and will run it later."""
 
-    def shuffled(self, agents: tuple[_Item, ...]) -> list[_Item]:
-        """The order of the agents' next turns."""
+    def next_up(self, agents: tuple[Any, ...]) -> list[Any]:
+        """The one of a thread's agents that is to run, or none if all wait."""
+
+    def count_steps(self) -> int:
+        """How far the PE has got, which stands for its clock."""
 
 
 class Finder(Protocol):

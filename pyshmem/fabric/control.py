@@ -21,11 +21,12 @@ if TYPE_CHECKING:
 
 _CLAIM_SECONDS = 1.0  # less than a PE that has lost a claim leaves to the winner
 
-# Byte offsets. The doorbell is at 0, where native code expects it.
+# Byte offsets. The doorbell is at 0, and the latch of copies at 64, where compiled code expects them.
 _MAILBOX_BELL, _MAILBOX_LOCK, _MAILBOX_LENGTH, _DEPARTURES = 128, 256, 264, 384
 _CLAIMS, _CLAIM_SLOTS = 4096, 4096
 _TEAM_WORDS, _TEAM_BYTES = _CLAIMS + 8 * _CLAIM_SLOTS, 256
-_MAILBOX = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS
+TURNS, TURNS_BYTES = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS, 1 << 20  # of a seeded schedule, on PE 0
+_MAILBOX = TURNS + TURNS_BYTES
 CONTROL_BYTES = _MAILBOX + (16 << 20)
 
 

@@ -105,7 +105,7 @@ class Scheduler:
             ran: bool = False
             polled: bool = False
             agents, schedule = tuple(self.agents), self.door.schedule
-            for agent in agents if schedule is None else schedule.shuffled(agents):
+            for agent in agents if schedule is None else schedule.next_up(agents):
                 if agent in self.agents and (agent.wait is None or agent.wait.ready()):
                     self._resume(agent)
                     ran, polled = True, polled or agent.polling is not None

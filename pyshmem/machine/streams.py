@@ -205,6 +205,8 @@ class Streams:
                 self._arrivals.append(stream)
                 self._has_arrivals.set()
                 self.pe.waits.bell.ring()
+                if (turns := self.pe.waits.turns) is not None:
+                    turns.call_device()
             if self.thread is None:
                 self.thread = DeviceThread(target=self._serve, name="pyshmem-device", daemon=True)
                 self.thread.start()
@@ -247,6 +249,8 @@ class Streams:
     def _serve(self) -> None:
         scheduler = self._scheduler
         while True:
+            if (turns := self.pe.waits.turns) is not None:
+                turns.device_works()
             self._has_arrivals.clear()
             while self._arrivals:
                 _Runner(self._arrivals.popleft()).join(scheduler)
@@ -257,6 +261,8 @@ class Streams:
                 # A deadlock, or the job's failure: the host's own wait raises it too.
                 self._abandon()
                 self._takes_work.set()
+            if (turns := self.pe.waits.turns) is not None and not (scheduler.agents or self._arrivals):
+                turns.device_rests()
             if self.is_closed:
                 self._abandon()
             elif scheduler.agents or self._has_arrivals.wait(_IDLE_SECONDS):

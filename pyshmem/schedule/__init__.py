@@ -1,1 +1,1 @@
-"""The hostile schedule that a seed turns on: shuffled cores, late transfers and slow PEs."""
+"""The hostile schedule that a seed turns on: who goes next, and when each transfer lands."""

@@ -12,8 +12,9 @@ from pyshmem.base.pipes import PipeID
 from pyshmem.errors import Error
 from pyshmem.events.routes import Route
 from pyshmem.memory.access import Action, Regions, run_irregular
+from pyshmem.schedule.priorities import Priorities
 
-_HOST_SECONDS = 0.1  # how long a transfer of the host's can stay in flight, whatever the host does
+_HOST_SECONDS = 0.1  # how long a transfer of the host's can stay in flight, once the run is not exact
 
 
 @dataclass(eq=False, slots=True)
@@ -33,7 +34,7 @@ class Transfer:
     after: list[Transfer] = field(default_factory=list)  # these land first
     rank: float = 0  # among those that land together
     serial: int = 0
-    thread: int = field(default_factory=threading.get_ident)
+    thread: str = field(default_factory=lambda: threading.current_thread().name)
     began: float = field(default_factory=time.monotonic)
 
     @property
@@ -42,8 +43,8 @@ class Transfer:
 
 
 class InFlight:
-    def __init__(self, fail: Callable[[Error], None]) -> None:
-        self._fail = fail
+    def __init__(self, fail: Callable[[Error], None], priorities: Priorities) -> None:
+        self._fail, self._priorities = fail, priorities
         self._held: dict[object, dict[Transfer, None]] = {}  # by core, oldest first
         self._issued = 0
         self._lock = threading.RLock()  # held while landing, so what another thread finds gone has arrived
@@ -73,6 +74,8 @@ class InFlight:
                 for due in self._with_forerunners(transfer):
                     self._forget(due)
                     run_irregular(due.call, due.action, due.reads, due.writes)
+                    for region in due.writes:
+                        self._priorities.has_written(region)
 
     def drop(self, transfers: Iterable[Transfer]) -> None:
         with self._lock:
@@ -104,7 +107,8 @@ class InFlight:
             time.sleep(_HOST_SECONDS / 4)
             with self._lock:
                 try:
-                    self.land(each for each in self.of(None) if time.monotonic() - each.began > _HOST_SECONDS)
+                    overdue = [each for each in self.of(None) if time.monotonic() - each.began > _HOST_SECONDS]
+                    self.land(() if self._priorities.is_exact else overdue)
                 except Error as error:
                     self._fail(error)
                 if None not in self._held:

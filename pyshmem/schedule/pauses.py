@@ -1,4 +1,4 @@
-"""Slowing a PE down, by an amount that grows only with the logarithm of a loop's length."""
+"""PEs on several hosts take no turns, so a seed slows some of them down. A pause in a loop gets ever shorter."""
 
 import time
 from collections import Counter

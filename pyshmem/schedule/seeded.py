@@ -2,9 +2,9 @@
 
 import threading
 from collections import deque
+from collections.abc import Callable
 from itertools import count
 from random import Random
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,26 +12,24 @@ from pyshmem.base.pipes import ALL, MTE2, MTE3, OWNER_OF, PipeID, S
 from pyshmem.errors import Error
 from pyshmem.events import kinds
 from pyshmem.events.routes import Engine
-from pyshmem.events.terms import Among
+from pyshmem.events.terms import Among, Reach
 from pyshmem.fabric.pe import PE
+from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import Core
 from pyshmem.memory.access import run_irregular
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region, copy
 from pyshmem.schedule.in_flight import InFlight, Transfer
-from pyshmem.schedule.pauses import Pauses
+from pyshmem.schedule.priorities import Priorities
 from pyshmem.schedule.units import land_some_units
 
-_Item = TypeVar("_Item")
 _LIFETIME = 1024  # in accesses by its thread: a loop of reads may be waiting for what a transfer sets off
-_SWITCH_CHANCES = (0.03, 0.3, 0.9)  # that a core gives way before it touches global memory
-_MOST_TURNS_GIVEN = 8
 _TWO_HOPS = MTE2, MTE3  # between global buffers: it reads on the first, and writes on the second
 
 
-class _PerThread(threading.local):
-    """Threads run freely, so one's choices must not depend on how far another has got."""
+class _PerThread:
+    """The program's own threads run freely, so one's choices must not depend on how far another has got."""
 
     def __init__(self, seed: str) -> None:
         self.random = Random(seed)
@@ -43,16 +41,26 @@ class _PerThread(threading.local):
 class SeededSchedule:
     """The door asks it before each access, and it observes the events that complete transfers."""
 
-    def __init__(self, pe: PE, seed: int) -> None:
-        self._seed, self._launches = f"{seed} {pe.number}", count()
-        self._in_flight = InFlight(pe.fail)
-        self._pauses = Pauses(seed, pe.number, pe.world.n_pes if pe.world else 1)
-        self._thread = _PerThread(self._seed)
-        self._switch_chances: dict[Core, float] = {}
+    def __init__(self, pe: PE, seed: int, seek_hangs: Callable[[bool], object]) -> None:
+        """Collective, if the PE has a world."""
+        self._seed, self._launches, self._waits = f"{seed} {pe.number}", count(), pe.waits
+        self.priorities = Priorities(pe, seed, seek_hangs)
+        self._in_flight = InFlight(pe.fail, self.priorities)
+        self._threads: dict[str, _PerThread] = {}  # by name, as the device's thread ends whenever it is idle
+        self._cores: dict[Core, None] = {}
         self._stores: dict[Core, list[Region]] = {}  # what MTE3 has written since the core last drained
+        self.next_up = self.priorities.next_up
+        pe.waits.deliver, pe.waits.turns = self.stalled, self.priorities.turns
 
-    def shuffled(self, agents: tuple[_Item, ...]) -> list[_Item]:
-        return self._thread.random.sample(agents, len(agents))
+    @property
+    def _thread(self) -> _PerThread:
+        name = threading.current_thread().name
+        return self._threads.get(name) or self._threads.setdefault(name, _PerThread(f"{self._seed} {name}"))
+
+    def count_steps(self) -> int:
+        """Looking at the clock is a step too, or a loop that only does that would never end."""
+        self.priorities.switch(RUNNING_AGENT.get())
+        return self.priorities.steps
 
     # Which accesses are held
 
@@ -65,6 +73,7 @@ class SeededSchedule:
         return transfer is not None
 
     def _of_host(self, event: kinds.Access) -> Transfer | None:
+        self.priorities.switch(event.agent)
         self._count_access()
         route = event.route
         if route.engine is Engine.NONE:
@@ -86,8 +95,8 @@ class SeededSchedule:
     def _of_core(self, event: kinds.Access, core: Core, pipe: PipeID) -> Transfer | None:
         route, action = event.route, event.action
         is_local = [region.allocation.space in OWNER_OF for region in event.reads + event.writes]
-        if not all(is_local) and self._thread.random.random() < self._switch_chances.get(core, 0):
-            core.give_way()
+        if not all(is_local):
+            self.priorities.switch(core)
         self._count_access()
         self._follow_compiler(event, core, pipe, any(is_local))
         pipes: tuple[PipeID, ...] = ()
@@ -166,30 +175,41 @@ class SeededSchedule:
 
     def stalled(self, is_asleep: bool) -> None:
         """This thread sleeps or polls in vain, perhaps for the answer to something that it has sent."""
-        thread = threading.get_ident()
+        thread = threading.current_thread().name
         sent = [each for each in self._in_flight.all() if each.thread == thread and not each.is_get]
-        self._complete(sent if is_asleep else sorted(sent, key=lambda each: each.serial)[:1])
+        self._in_flight.land(sent if is_asleep else sorted(sent, key=lambda each: each.serial)[:1])
+        if not is_asleep:
+            self.priorities.polled_in_vain()
 
-    def abandon(self) -> None:
+    def end(self) -> None:
+        """Whatever is held back is dropped."""
         self._in_flight.drop(self._in_flight.all())
+        self._waits.deliver = self._waits.turns = None
+        self.priorities.end()
+
+    def on_access(self, event: kinds.Access) -> None:
+        if regions := [region for region in event.reads + event.writes if region.allocation.space not in OWNER_OF]:
+            self.priorities.has_accessed(event, regions)
+            if event.action is bool:  # NumPy has made this access, so nothing was asked before it
+                self._count_access()
+                self.priorities.switch(event.agent)
 
     def on_release(self, event: kinds.Release) -> None:
         """An acquire comes later, so what it follows can land now. The host releases no transfer that is open."""
         if event.pipe is not None:
             self._drain(event.agent, event.pipe)
+        elif event.reach is Reach.STREAMS and event.agent is not None:
+            self.priorities.hint_own_pe()
 
     def on_drain(self, event: kinds.Drain) -> None:
-        if event.pipe is ALL:
-            self._let_others_miss(event.agent)
         self._drain(event.agent, event.pipe, may_give_way=True)
 
     def on_complete(self, event: kinds.Complete) -> None:
         if event.engine is Engine.HOST:  # a quiet of either API completes both
             self._complete([each for each in self._in_flight.of(None) if each.route.context is event.context])
         else:
-            self._let_others_miss(event.agent)
             held = [each for each in self._in_flight.of(event.agent) if each.route.engine is event.engine]
-            self._complete([each for each in held if event.peer in (None, each.peer)])
+            self._complete([each for each in held if event.peer in (None, each.peer)], event.agent)
 
     def on_fence(self, event: kinds.Fence) -> None:
         for each in self._in_flight.of(None):
@@ -202,36 +222,36 @@ class SeededSchedule:
             self.complete_host()
         elif event.meeting.among is Among.CORES:
             self._drain(event.agent, ALL)
-        elif event.agent in self._switch_chances:  # the last core of a barrier meets the other PEs for all
+        elif event.agent in self._cores:  # the last core of a barrier meets the other PEs for all
             self._complete([each for core in event.agent.launch.cores for each in self._in_flight.of(core)])
 
     def on_leave(self, event: kinds.Leave) -> None:
-        if event.meeting.among is not Among.CORES:
-            self._pauses.dawdle()
+        self.priorities.has_waited(event.agent)
 
     def on_waited(self, event: kinds.Waited) -> None:
         if not event.is_test:
-            self._pauses.dawdle()
+            self.priorities.has_waited(event.agent)
 
     def on_fork(self, event: kinds.Fork) -> None:
         self._thread.random.seed(f"{self._seed} {next(self._launches)}")  # whatever an earlier one has used up
-        self._pauses.dawdle()
+        self.priorities.switch(event.agent, may_give_way=False)
 
     def on_begin(self, event: kinds.Begin) -> None:
-        self._switch_chances[event.agent] = self._thread.random.choice(_SWITCH_CHANCES)
+        self._cores[event.agent] = None
 
     def on_end(self, event: kinds.End) -> None:
-        self._let_others_miss(event.agent)
         self._complete(self._in_flight.of(event.agent), event.agent)
 
     def on_join(self, event: kinds.Join) -> None:
         """What a kernel that failed has left in flight never lands."""
-        for core in tuple(self._switch_chances):
+        for core in tuple(self._cores):
             if core.launch is event.launch or core.launch.is_done:
                 self._in_flight.drop(self._in_flight.of(core))
                 self._thread.latest.pop(core, None)
-                self._switch_chances.pop(core, None)
+                self._cores.pop(core, None)
                 self._stores.pop(core, None)
+                self.priorities.forget(core)
+        self.priorities.switch(event.agent, may_give_way=False)
 
     def on_sub_kernel(self, event: kinds.SubKernel) -> None:
         """The next kernel finds its local memory poisoned, which must not reach what this one is still sending."""
@@ -242,13 +262,7 @@ class SeededSchedule:
     def _lands_nothing(self, event: kinds.Event) -> None:
         """The scalar cache is not modelled here, and what an acquire follows has landed at its release."""
 
-    on_access = on_polled = on_used = on_acquire = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
-
-    def _let_others_miss(self, core: Core) -> None:
-        """Give the other cores a chance to look before this one's transfers arrive."""
-        if core in self._switch_chances and self._in_flight.of(core):
-            for _ in range(self._thread.random.randrange(_MOST_TURNS_GIVEN)):
-                core.give_way()
+    on_polled = on_used = on_acquire = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
 
     def _drain(self, core: Core, pipe: PipeID, may_give_way: bool = False) -> None:
         if pipe is ALL:
@@ -257,13 +271,13 @@ class SeededSchedule:
         self._complete(due, core if may_give_way else None)
 
     def _complete(self, transfers: list[Transfer], core: Core | None = None) -> None:
-        """If a core is given, its neighbours get a look while some units have landed and some have not."""
+        """Others may get a look while some units have landed and some have not. Given a core, its neighbours too."""
         random = self._thread.random
-        divided = [each for each in transfers if each.unit and random.random() < 0.5 and land_some_units(each, random)]
-        if divided and core is not None:
-            self._let_others_miss(core)
-        if not all(each.is_get for each in transfers):
-            self._pauses.before_landing()
+        for each in transfers:
+            if each.unit and random.random() < 0.5 and land_some_units(each, random):
+                self.priorities.turns.hint_all()
+        if transfers and (core is not None or not all(each.is_get for each in transfers)):
+            self.priorities.let_others_miss(RUNNING_AGENT.get(), may_give_way=core is not None)
         self._in_flight.land(transfers)
 
 

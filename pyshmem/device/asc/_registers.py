@@ -19,6 +19,7 @@ from pyshmem.machine.core import running_core
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import int16, int64, uint8, uint32
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import this_pe
 
 __all__ = [
     "get_arch_version",
@@ -43,6 +44,7 @@ __all__ = [
 ]
 __tracebackhide__ = True
 
+_CYCLES_PER_STEP = 1000  # about as long as the simulation takes for one
 _NANOSECONDS_PER_CYCLE = 20
 _WORKSPACE_BYTES = 16 << 20
 
@@ -70,7 +72,9 @@ def get_program_counter() -> Any:
 
 
 def get_system_cycle() -> Any:
-    """The host's clock, counted at the hardware's 50 MHz."""
+    """The host's clock, counted at the hardware's 50 MHz. Under a seed it counts the PE's steps, so that runs replay."""
+    if (schedule := this_pe().door.schedule) is not None:
+        return number(schedule.count_steps() * _CYCLES_PER_STEP, int64)
     return number(time.perf_counter_ns() // _NANOSECONDS_PER_CYCLE, int64)
 
 
