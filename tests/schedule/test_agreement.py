@@ -7,8 +7,6 @@ from support.relays.families import FAMILIES
 from support.relays.programs import listing, relay, weakened
 from support.relays.runner import Runner
 
-from pyshmem.schedule import pauses
-
 pytestmark = pytest.mark.filterwarnings("ignore::pyshmem.errors.KernelWarning")
 SEEDS_PER_PROGRAM, ATTEMPTS = 3, 10
 
@@ -19,9 +17,7 @@ def with_its_pes(name):
 
 
 @pytest.mark.parametrize("family", [with_its_pes(name) for name in FAMILIES])
-def test_a_clean_program_gives_the_models_result_under_every_seed(family, monkeypatch):
-    monkeypatch.setattr(pauses, "_SLOW_SECONDS", 0.0005)
-    monkeypatch.setattr(pauses, "_LANDING_SECONDS", 0.0005)
+def test_a_clean_program_gives_the_models_result_under_every_seed(family):
     runner, covered = Runner(family), set()
     for name in family.names:
         random = Random(name)
