@@ -202,11 +202,11 @@ class Streams:
         with self._lock:
             stream.tasks.append(task)
             if len(stream.tasks) == 1:
+                if (turns := self.pe.waits.turns) is not None:
+                    turns.call_device()  # before its thread can wake
                 self._arrivals.append(stream)
                 self._has_arrivals.set()
                 self.pe.waits.bell.ring()
-                if (turns := self.pe.waits.turns) is not None:
-                    turns.call_device()
             if self.thread is None:
                 self.thread = DeviceThread(target=self._serve, name="pyshmem-device", daemon=True)
                 self.thread.start()

@@ -14,7 +14,7 @@ from pyshmem.events.routes import Route
 from pyshmem.memory.access import Action, Regions, run_irregular
 from pyshmem.schedule.priorities import Priorities
 
-_HOST_SECONDS = 0.1  # how long a transfer of the host's can stay in flight, once the run is not exact
+_HOST_SECONDS = 0.1  # how long a transfer of a thread that takes no turns can stay in flight
 
 
 @dataclass(eq=False, slots=True)
@@ -62,7 +62,8 @@ class InFlight:
         with self._lock:
             transfer.serial = self._issued = self._issued + 1
             self._held.setdefault(transfer.core, {})[transfer] = None
-            if transfer.core is None and not self._has_courier:
+            runs_freely = self._priorities.turns.is_over or self._priorities.turns.has_other_threads
+            if transfer.core is None and runs_freely and not self._has_courier:
                 self._has_courier = True
                 # Not a ServiceThread: while it lives the monitor sees a running thread, and so finds no hang.
                 threading.Thread(target=self._land_overdue, name="pyshmem-courier", daemon=True).start()
@@ -76,6 +77,13 @@ class InFlight:
                     run_irregular(due.call, due.action, due.reads, due.writes)
                     for region in due.writes:
                         self._priorities.has_written(region)
+
+    def land_for_the_host(self, seconds: float = 0) -> None:
+        """The host may be asleep, in an MPI call or spinning on a plain load, while a peer needs what it sent."""
+        try:
+            self.land([each for each in self.of(None) if time.monotonic() - each.began >= seconds])
+        except Error as error:
+            self._fail(error)
 
     def drop(self, transfers: Iterable[Transfer]) -> None:
         with self._lock:
@@ -102,15 +110,10 @@ class InFlight:
         return sorted(found, key=attrgetter("serial"))
 
     def _land_overdue(self) -> None:
-        """The host may be asleep, in an MPI call or spinning on a plain load, while a peer needs what it sent."""
         while True:
             time.sleep(_HOST_SECONDS / 4)
             with self._lock:
-                try:
-                    overdue = [each for each in self.of(None) if time.monotonic() - each.began > _HOST_SECONDS]
-                    self.land(() if self._priorities.is_exact else overdue)
-                except Error as error:
-                    self._fail(error)
+                self.land_for_the_host(_HOST_SECONDS)
                 if None not in self._held:
                     self._has_courier = False
                     return

@@ -20,7 +20,6 @@ from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region
 from pyshmem.schedule.pauses import Pauses
 from pyshmem.schedule.turns import Turns, table_bytes
-from pyshmem.schedule.watchdog import Watchdog
 
 _Agent = TypeVar("_Agent", bound=Agent)
 _CHANGE_CHANCES = (0.01, 0.05, 0.2, 0.5)  # at each switch point. The seed picks one
@@ -55,19 +54,10 @@ class Priorities:
         self._agents: dict[object, _Standing] = {}
         self._latest: dict[int, _Standing] = {}  # who has last run on each thread
         self._progress = self._polls = self.steps = 0
-        self.watchdog = Watchdog(self.turns, seed, me)
         if self._pauses is None:
             self.turns.join(self._host.priority)
         else:
             self.turns.is_over = True
-
-    @property
-    def is_exact(self) -> bool:
-        return self.turns.is_exact and not self.turns.is_over
-
-    def end(self) -> None:
-        self.turns.end()
-        self.watchdog.stop()
 
     def next_up(self, agents: tuple[_Agent, ...]) -> list[_Agent]:
         """The one of a thread's agents that is to run, if any can."""

@@ -23,6 +23,7 @@ from pyshmem.memory.pointers import Pointer, Region, copy
 from pyshmem.schedule.in_flight import InFlight, Transfer
 from pyshmem.schedule.priorities import Priorities
 from pyshmem.schedule.units import land_some_units
+from pyshmem.schedule.watchdog import Watchdog
 
 _LIFETIME = 1024  # in accesses by its thread: a loop of reads may be waiting for what a transfer sets off
 _TWO_HOPS = MTE2, MTE3  # between global buffers: it reads on the first, and writes on the second
@@ -46,6 +47,7 @@ class SeededSchedule:
         self._seed, self._launches, self._waits = f"{seed} {pe.number}", count(), pe.waits
         self.priorities = Priorities(pe, seed, seek_hangs)
         self._in_flight = InFlight(pe.fail, self.priorities)
+        self._watchdog = Watchdog(self.priorities.turns, seed, pe.number, self._in_flight.land_for_the_host)
         self._threads: dict[str, _PerThread] = {}  # by name, as the device's thread ends whenever it is idle
         self._cores: dict[Core, None] = {}
         self._stores: dict[Core, list[Region]] = {}  # what MTE3 has written since the core last drained
@@ -185,14 +187,16 @@ class SeededSchedule:
         """Whatever is held back is dropped."""
         self._in_flight.drop(self._in_flight.all())
         self._waits.deliver = self._waits.turns = None
-        self.priorities.end()
+        self.priorities.turns.end()
+        self._watchdog.stop()
 
     def on_access(self, event: kinds.Access) -> None:
         if regions := [region for region in event.reads + event.writes if region.allocation.space not in OWNER_OF]:
             self.priorities.has_accessed(event, regions)
             if event.action is bool:  # NumPy has made this access, so nothing was asked before it
                 self._count_access()
-                self.priorities.switch(event.agent)
+            if event.agent is None:  # its next access may be NumPy's too
+                self.priorities.switch(None)
 
     def on_release(self, event: kinds.Release) -> None:
         """An acquire comes later, so what it follows can land now. The host releases no transfer that is open."""

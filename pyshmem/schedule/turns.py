@@ -40,7 +40,7 @@ class Turns:
     def __init__(self, mapping: Mapping, offset: int, me: int, n_pes: int, waits: Waits, random: Random) -> None:
         self.is_over = self.has_other_threads = False
         self.steps = 0
-        self.threads: dict[int, int] = {}  # the id of this PE's thread in each slot
+        self.threads: dict[int, int] = {}  # by slot: the ids of this PE's threads that are not waiting for a turn
         self._n_pes, self._first, self._waits, self._random = n_pes, 2 * me, waits, random
         self._slot = _Slot(threading.get_ident(), self._first)
         self._words = words = memoryview(mapping)[offset : offset + table_bytes(n_pes)].cast("q")
@@ -145,6 +145,7 @@ class Turns:
     def device_rests(self) -> None:
         with self:
             if not self.is_over:
+                self._come_back(self._first + DEVICE)
                 self._withdraw(self._first + DEVICE)
 
     # A thread that does not come to a switch point
@@ -161,7 +162,7 @@ class Turns:
 
     def go_on_without(self, slot: int) -> None:
         with self:
-            if self._words[_HOLDER] == slot and not self.is_over:
+            if self._words[_HOLDER] == slot and slot in self.threads and not self.is_over:
                 self._away.add(slot)
                 self._words[_AWAY] += 1
                 self._withdraw(slot)
@@ -211,6 +212,7 @@ class Turns:
     # These hold the lock
 
     def _come_back(self, slot: int) -> None:
+        self.threads.pop(slot, None)
         if slot in self._away:
             self._away.remove(slot)
             self._words[_AWAY] -= 1

@@ -5,6 +5,7 @@ The thread's own PE decides that, so a process that is stopped or starved of CPU
 
 import sys
 import threading
+from collections.abc import Callable
 
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
 from pyshmem.location.frames import user_site
@@ -15,9 +16,9 @@ _TICK_SECONDS, _QUICK_TICK_SECONDS = 0.05, 0.002
 
 
 class Watchdog(ServiceThread):
-    def __init__(self, turns: Turns, seed: int, me: int) -> None:
+    def __init__(self, turns: Turns, seed: int, me: int, before_going_on: Callable[[], object]) -> None:
         super().__init__(name="pyshmem-watchdog", daemon=True)
-        self._turns, self._seed, self._me = turns, seed, me
+        self._turns, self._seed, self._me, self._before_going_on = turns, seed, me, before_going_on
         self._stopped = threading.Event()
         self._reason = ""
         self.start()
@@ -29,8 +30,9 @@ class Watchdog(ServiceThread):
 
     def let_others_go_on(self, reason: str) -> None:
         """The run stays exact if this thread is back before any other has come to a switch point."""
-        self._reason = reason
+        self._reason = reason if self._turns.is_exact else self._reason
         if (slot := self._turns.running) != NOBODY:
+            self._before_going_on()
             self._turns.go_on_without(slot)
 
     def run(self) -> None:

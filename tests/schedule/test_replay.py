@@ -9,7 +9,7 @@ from support.orders import N_PES, ORDERED, RARE_BUGS, first_seed_that_fails, out
 import pyshmem as shmem
 from pyshmem.schedule import watchdog
 
-pytestmark = [pytest.mark.pes(N_PES, check=False), pytest.mark.filterwarnings("ignore::pyshmem.errors.KernelWarning")]
+pytestmark = pytest.mark.pes(N_PES, check=False, chip="950")
 
 
 @pytest.mark.parametrize("name", ORDERED)
