@@ -47,7 +47,7 @@ class SeededSchedule:
         self._seed, self._launches, self._waits = f"{seed} {pe.number}", count(), pe.waits
         self.priorities = Priorities(pe, seed, seek_hangs)
         self._in_flight = InFlight(pe.fail, self.priorities)
-        self._watchdog = Watchdog(self.priorities.turns, seed, pe.number, self._in_flight.land_for_the_host)
+        self.watchdog = Watchdog(self.priorities.turns, seed, pe.number, self._in_flight.land_for_the_host)
         self._threads: dict[str, _PerThread] = {}  # by name, as the device's thread ends whenever it is idle
         self._cores: dict[Core, None] = {}
         self._stores: dict[Core, list[Region]] = {}  # what MTE3 has written since the core last drained
@@ -188,7 +188,7 @@ class SeededSchedule:
         self._in_flight.drop(self._in_flight.all())
         self._waits.deliver = self._waits.turns = None
         self.priorities.turns.end()
-        self._watchdog.stop()
+        self.watchdog.stop()
 
     def on_access(self, event: kinds.Access) -> None:
         if regions := [region for region in event.reads + event.writes if region.allocation.space not in OWNER_OF]:

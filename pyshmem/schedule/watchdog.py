@@ -31,7 +31,8 @@ class Watchdog(ServiceThread):
     def let_others_go_on(self, reason: str) -> None:
         """The run stays exact if this thread is back before any other has come to a switch point."""
         self._reason = reason if self._turns.is_exact else self._reason
-        if (slot := self._turns.running) != NOBODY:
+        slot, caller = self._turns.running, threading.current_thread()
+        if slot != NOBODY and (caller is self or caller.ident == self._turns.threads.get(slot)):
             self._before_going_on()
             self._turns.go_on_without(slot)
 
