@@ -37,6 +37,15 @@ COLLECTIVES = ("barrier", "sync", "broadcast", "allgather", "alltoall", "allredu
 REDUCTIONS = ("sum", "prod", "min", "max", "and", "or", "xor")
 
 
+cdef bint lingers = True
+
+
+def set_lingering(bint is_wanted):
+    """Whether to spin for the peers. That is of no use while they wait for this PE to give up its turn."""
+    global lingers
+    lingers = is_wanted
+
+
 def board_bytes(int members):
     return <size_t>members * MEMBER_BYTES
 
@@ -136,7 +145,7 @@ cdef class CollectiveGroup:
         if not self.all_arrived():
             with nogil:
                 since = now_ns()
-                while self.relay is None and linger(since, self.crowded) and not self.all_arrived():
+                while lingers and self.relay is None and linger(since, self.crowded) and not self.all_arrived():
                     pass
             if not self.all_arrived():
                 self.stalled()

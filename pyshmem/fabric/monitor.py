@@ -60,7 +60,7 @@ class Monitor(ServiceThread):
         self._answers: dict[int, Status] = {}
         self._progress: dict[int, int] = {}  # each PE's, when last seen
         self._quiet_since = self._next_survey = time.monotonic()
-        self._polls = 0
+        self._polls = self._parked_polls = 0
         self._own_progress, self._idle_since, self._search_at = -1, 0.0, 0.0
         self._has_shown_table = self._suspects_failure = False
         self.start()
@@ -94,6 +94,9 @@ class Monitor(ServiceThread):
         now, progress = time.monotonic(), self._pe.progress
         if progress != self._own_progress:
             self._own_progress, self._idle_since, self._search_at = progress, now, now + _IDLE_SECONDS
+        if self._parked_polls != self._pe.waits.parked_polls:  # it is finding some, so it goes on
+            self._parked_polls = self._pe.waits.parked_polls
+            self._search_at = min(now, self._search_at + _SEARCH_SECONDS)
         is_due = now >= self._search_at and not take_status(self._pe).stuck
         self._pe.seek_hangs(is_due)
         if is_due and now >= self._search_at + _SEARCH_SECONDS + (now - self._idle_since) / 16:

@@ -66,6 +66,18 @@ class Server(Protocol):
         """As `poll_briefly`, serving meanwhile."""
 
 
+class TurnTaking(Protocol):
+    """Under a seed the threads of a job take turns, so one that waits must give its turn up."""
+
+    def sleep(self, is_first: bool, seconds: float) -> bool:
+        """Until there is a reason to look again. False if the calling thread takes no turns."""
+
+    def end(self) -> None: ...
+    def call_device(self) -> None: ...
+    def device_works(self) -> None: ...
+    def device_rests(self) -> None: ...
+
+
 class Sleeper:
     """A thread that has given up polling."""
 
@@ -85,17 +97,18 @@ class Waits:
         self.bell = Bell(Mapping(-1, 64))
         self.crowded = False  # PEs outnumber CPUs, so spinning would only delay them
         self.progress = 0  # grows whenever a wait or a core ends
-        self.polls = 0
+        self.polls = self.parked_polls = 0
         self.failure: BaseException | None = None  # once set, it ends every wait
         self.sleepers: dict[int, Sleeper] = {}  # by thread
         self.server: Server | None = None  # only if there are other hosts
         self.deliver: Callable[[bool], None] | None = None  # lands held transfers; True if the thread is to sleep
+        self.turns: TurnTaking | None = None
         self._on_stall = on_stall
 
     def block(self, wait: Wait) -> None:
         """Block the calling thread until the wait is over."""
         poll = poll_briefly if self.server is None else self.server.serve_briefly
-        if wait.ready() or (wait.spins and poll(wait.ready, self.crowded)):
+        if wait.ready() or (wait.spins and (self.turns is None or self.server) and poll(wait.ready, self.crowded)):
             self.progress += 1
         else:
             self.sleep_through(wait)
@@ -114,6 +127,8 @@ class Waits:
                 rings = bell.arm() if wait.sleep is None else 0
                 is_ready = wait.ready()
                 if sleeper.verdict is not None:
+                    if self.turns is not None:
+                        self.turns.end()
                     self._give_up(sleeper, sleeper.verdict)
                 if is_ready:
                     return
@@ -125,6 +140,8 @@ class Waits:
                     fatal.add_note(f"  on its way out, this PE {wait.doing}, but the others have not come")
                     raise fatal
                 seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)
+                if (turns := self.turns) is not None and turns.sleep(sleeper.misses == 1, seconds):
+                    continue
                 if wait.sleep is None:
                     bell.sleep(rings, seconds)
                 else:

@@ -103,6 +103,7 @@ class Spin:
             agent = event.agent
             if turn.like >= _LIKE_TURNS and (agent is None or getcurrent() is agent.worker):
                 self._turn, wait = None, PollWait(getattr(event, "call", ""), turn)
+                waits.parked_polls += 1
                 waits.block(wait) if agent is None else agent.wait_for(wait)
 
 

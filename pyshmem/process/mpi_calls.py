@@ -40,7 +40,7 @@ _MAKERS = """
 _COMPLETIONS = "Wait Test Get_status"  # each also for any, all and some
 
 
-def watch_mpi(mpi: Any, order: MpiOrder) -> Undo:
+def watch_mpi(mpi: Any, order: MpiOrder, before_each: Callable[[], object]) -> Undo:
     """Tell `order` of the calls that the program makes, and of none that pyshmem does."""
     hooks: dict[str, Callable[..., Any]] = {}
     for names, (givers, parameters) in _COLLECTIVES.items():
@@ -64,8 +64,8 @@ def watch_mpi(mpi: Any, order: MpiOrder) -> Undo:
     of_requests |= dict.fromkeys(["Free", "free"], partial(_free, order))
     communicators = mpi.Comm, mpi.Intracomm, mpi.Intercomm, mpi.Topocomm, mpi.Cartcomm
     return all_of(
-        *[_wrap(owner, hooks) for owner in communicators],
-        *[_wrap(owner, of_requests) for owner in (mpi.Request, mpi.Prequest)],
+        *[_wrap(owner, hooks, before_each) for owner in communicators],
+        *[_wrap(owner, of_requests, before_each) for owner in (mpi.Request, mpi.Prequest)],
     )
 
 
@@ -77,11 +77,12 @@ def _forms(names: str) -> Iterable[tuple[str, Callable[..., Any]]]:
         yield f"{name}_init", _prepare
 
 
-def _wrap(owner: type, hooks: dict[str, Callable[..., Any]]) -> Undo:
-    return patch(owner, **{name: _hooked(vars(owner)[name], hooks[name]) for name in hooks.keys() & vars(owner).keys()})
+def _wrap(owner: type, hooks: dict[str, Callable[..., Any]], before: Callable[[], object]) -> Undo:
+    names = hooks.keys() & vars(owner).keys()
+    return patch(owner, **{name: _hooked(vars(owner)[name], hooks[name], before) for name in names})
 
 
-def _hooked(method: Any, hook: Callable[..., Any]) -> Any:
+def _hooked(method: Any, hook: Callable[..., Any], before: Callable[[], object]) -> Any:
     is_of_class = isinstance(method, classmethod) or type(method).__name__ == "classmethod_descriptor"
 
     @wraps(method)
@@ -89,6 +90,7 @@ def _hooked(method: Any, hook: Callable[..., Any]) -> Any:
         bound = method.__get__(None, this) if is_of_class else partial(method, this)
         if calling_site(sys._getframe().f_back) is None:
             return bound(*args, **named)
+        before()
         return hook(bound, this, args, named)
 
     return classmethod(hooked) if is_of_class else hooked
