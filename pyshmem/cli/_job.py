@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import IO
 
 from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.jobs.endings import Leftovers, die_with_parent
@@ -39,13 +40,16 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_job(
-    options: argparse.Namespace, python_arguments: Sequence[str], variables: Mapping[str, str] | None = None
+    options: argparse.Namespace, python_arguments: Sequence[str], variables: Mapping[str, str] | None = None, output: IO[bytes] | None = None
 ) -> int:
-    """Returns the job's exit status. `variables` are for those that the environment lacks."""
+    """Returns the job's exit status. `variables` are for those that the environment lacks.
+
+    With an `output`, all that the job prints goes there, and it reads no input.
+    """
     flags = {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
     read_settings(flags)
     n_pes, keyboard = checked_count(options.n_pes), f"/proc/{os.getpid()}/fd/0"
-    is_shared = _can_reopen(keyboard)
+    is_shared = output is None and _can_reopen(keyboard)
     if is_forked := getattr(options, "launcher", "mpi") == "fork":
         command = Command([sys.executable, START, "fork", str(n_pes), *python_arguments], fresh_environment())
     else:
@@ -64,7 +68,9 @@ def run_job(
     launcher = subprocess.Popen(
         command.arguments,
         env=environment,
-        stdin=subprocess.DEVNULL if is_shared and not is_forked else None,
+        stdin=subprocess.DEVNULL if output or (is_shared and not is_forked) else None,
+        stdout=output,
+        stderr=output,
         start_new_session=True,
         preexec_fn=lambda: die_with_parent(signal.SIGTERM),
     )

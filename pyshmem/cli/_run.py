@@ -3,6 +3,8 @@
 import argparse
 import os
 import socket
+from functools import partial
+from typing import IO
 
 from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.cli._job import add_job_arguments, run_job
@@ -25,6 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fork imports once and forks the PEs: much quicker for many, but the program cannot use mpi4py "
         "(default: mpi)",
     )
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        metavar="N",
+        help="run under N seeds, from 1 or from --seed, and stop at the first that fails",
+    )
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     parser.add_argument("-c", dest="code", nargs=argparse.REMAINDER, help="run a string, as `python -c` does")
     parser.add_argument(
@@ -37,21 +45,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    if options.seeds is None:
+        return _run(options, None)
+    from pyshmem.cli._seed_search import search
+
+    return search(options, partial(_run, options))
+
+
+def _run(options: argparse.Namespace, output: IO[bytes] | None) -> int:
     arguments = _python_arguments(options)
     if arguments[0] == "--" and not arguments[1].endswith(".py"):
         from pyshmem.cpp._command import python_arguments
 
         flags = {name: getattr(options, setting.variable) for name, setting in TABLE.items()}
         if native := python_arguments(arguments[1], arguments[2:], read_settings(flags)):
-            return run_job(options, native)
+            return run_job(options, native, output=output)
     if not options.compat:
-        return run_job(options, arguments)
+        return run_job(options, arguments, output=output)
     with socket.socket() as reserved:  # no other job is given the port, and PE 0 can still listen on it
         reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reserved.bind(("127.0.0.1", 0))
         address, port = reserved.getsockname()
         variables = {"MASTER_ADDR": address, "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
-        return run_job(options, ["--compat", *arguments], variables)
+        return run_job(options, ["--compat", *arguments], variables, output)
 
 
 def _python_arguments(options: argparse.Namespace) -> list[str]:

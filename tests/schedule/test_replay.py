@@ -1,6 +1,8 @@
 """A seed fixes the whole job, and some seed finds each rare order."""
 
 import threading
+import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -60,3 +62,31 @@ def test_a_thread_of_the_program_runs_freely_and_says_so(capfd):
         shmem.wait_until(flag, "==", 1)
         shmem.barrier_all()
     assert said_by_anyone(capfd, "calls pyshmem from a thread of its own") == 1
+
+
+def test_a_pause_in_a_debugger_changes_nothing(monkeypatch, capfd):
+    def interaction():  # the name of pdb's prompt
+        time.sleep(0.3)
+
+    def program(me, counter, *_, stops=True):
+        tickets = []
+        for turn in range(6):
+            if stops and (me, turn) == (1, 2):
+                interaction()
+            tickets.append(shmem.atomic_fetch_inc(counter[:1], 0))
+        return tickets
+
+    monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.1)
+    assert outcome(program, 3) == outcome(partial(program, stops=False), 3)
+    assert not said_by_anyone(capfd, "may not replay")
+
+
+def test_an_mpi_call_lets_the_others_go_on_at_once(monkeypatch, capfd):
+    from mpi4py import MPI
+
+    monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 1000)
+    with seeded(4):
+        shmem.barrier_all()
+        assert MPI.COMM_WORLD.allgather(shmem.my_pe()) == list(range(N_PES))
+        shmem.barrier_all()
+    assert said_by_anyone(capfd, "calls MPI") == 1
