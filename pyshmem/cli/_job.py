@@ -40,7 +40,10 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_job(
-    options: argparse.Namespace, python_arguments: Sequence[str], variables: Mapping[str, str] | None = None, output: IO[bytes] | None = None
+    options: argparse.Namespace,
+    python_arguments: Sequence[str],
+    variables: Mapping[str, str] | None = None,
+    output: IO[bytes] | None = None,
 ) -> int:
     """Returns the job's exit status. `variables` are for those that the environment lacks.
 

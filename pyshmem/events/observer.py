@@ -6,7 +6,6 @@ from typing import Any, Protocol, cast, get_type_hints
 from pyshmem.events import kinds
 
 
-
 class Observer(Protocol):
     def on_access(self, event: kinds.Access) -> None: ...
     def on_release(self, event: kinds.Release) -> None: ...

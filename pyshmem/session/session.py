@@ -5,12 +5,13 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pyshmem.base.settings import Settings
 from pyshmem.errors import Error
 from pyshmem.events.observer import Observer
-from pyshmem.fabric.collectives import UNWATCHED
+from pyshmem.fabric.collectives import UNWATCHED, set_lingering
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
 from pyshmem.process.mpi import running_mpi
@@ -39,7 +40,7 @@ class Session:
         self._finder: PollFinder | None = None
         self._seeks_hangs = self._is_inherited = False
         self._attaching = threading.RLock()  # the monitor thread attaches too
-        self.pe.seek_hangs = self._seek_hangs
+        self.pe.seek_hangs = self._seek_hangs_by_the_clock
         self._unwatch_mpi: Undo = bool
         self._mpi_world: World | None = None
         self._unwatch_arrays: Undo | None = None
@@ -61,6 +62,7 @@ class Session:
             self.disinherit()
         elif self.pe.world is not None:
             self.pe.world.leave("has called finalize", interruptible=True)
+            self.use_seed(None)
             found = self.checker.conclude() if self.checker else None
             self._close_world()
             if found:
@@ -78,6 +80,8 @@ class Session:
         """Cancel this PE's kernels, wait for every PE to leave, and drop everything. Returns a race, or a lost file."""
         pe = self.pe
         self.disinherit()
+        if pe.waits.turns is not None:
+            pe.waits.turns.end()
         if self.npu is not None:
             self.npu.close()
             pe.device = self.npu = None
@@ -139,7 +143,7 @@ class Session:
     def _forget_observers(self) -> None:
         """Without a word to them: what they hold is the parent's to report."""
         pe = self.pe
-        self.checker = self._tracer = self._schedule = pe.explain_deadlock = pe.waits.deliver = None
+        self.checker = self._tracer = self._schedule = pe.explain_deadlock = pe.waits.deliver = pe.waits.turns = None
         self._observers, self._seeks_hangs = {}, False
         pe.logs.clear()
         self._attach()
@@ -167,13 +171,13 @@ class Session:
         """Start a seeded schedule afresh, or with None the usual one. Whatever is held back is dropped."""
         pe = self.pe
         if self._schedule is not None:
-            self._schedule.abandon()
-            self._schedule = pe.waits.deliver = None
+            self._schedule.end()
+            self._schedule, self._seeks_hangs = None, False
+        set_lingering(seed is None)
         if seed is not None:
             from pyshmem.schedule.seeded import SeededSchedule
 
-            self._schedule = SeededSchedule(pe, seed)
-            pe.waits.deliver = self._schedule.stalled
+            self._schedule = SeededSchedule(pe, seed, self._seek_hangs)
         pe.note_seed(seed)
         self._attach()
 
@@ -205,9 +209,19 @@ class Session:
             self.observe(tracer.recorder, sees_arrays=False)
 
     def _follow(self, settings: Settings) -> None:
-        self.use_seed(settings.seed)
         self._use_trace(settings)
         self.use_checker(settings.check)
+        self.use_seed(settings.seed)  # last, as it waits for this PE's first turn
+
+    def _step_aside(self, library: str) -> None:
+        """Under a seed, a thread that blocks in another library must not keep its turn."""
+        if self._schedule is not None:
+            self._schedule.watchdog.let_others_go_on(f"calls {library}")
+
+    def _seek_hangs_by_the_clock(self, is_wanted: bool) -> None:
+        """A seeded schedule decides by its own steps instead."""
+        if self._schedule is None:
+            self._seek_hangs(is_wanted)
 
     def _seek_hangs(self, is_wanted: bool) -> None:
         """For a moment, look for loops that poll in vain. It makes every access much slower."""
@@ -234,8 +248,9 @@ class Session:
         door.attach(list(self._observers), self._schedule, self._finder)
         is_plain = world is not None and len(world.hosts) == 1 and not world.is_inherited and not door.is_watched
         UNWATCHED.world = world.everyone.group if world and is_plain else None
-        self._watch_mpi(world if self._observers and world is not None and world.n_pes > 1 else None)
-        self._watch_arrays(self._seeks_hangs or any(self._observers.values()))
+        is_seeded = self._schedule is not None
+        self._watch_mpi(world if (self._observers or is_seeded) and world is not None and world.n_pes > 1 else None)
+        self._watch_arrays(self._seeks_hangs or is_seeded or any(self._observers.values()))
 
     def _watch_mpi(self, world: World | None) -> None:
         """The wrappers stay while the world does, as a message that they missed would put the counts out of step."""
@@ -247,7 +262,8 @@ class Session:
             from pyshmem.process.mpi_calls import watch_mpi
             from pyshmem.process.mpi_order import MpiOrder
 
-            self._unwatch_mpi = watch_mpi(mpi, MpiOrder(mpi, world.job.comm, world.messages, world.sync_of))
+            order = MpiOrder(mpi, world.job.comm, world.messages, world.sync_of)
+            self._unwatch_mpi = watch_mpi(mpi, order, partial(self._step_aside, "MPI"))
 
     def _watch_arrays(self, is_wanted: bool) -> None:
         if is_wanted and self._unwatch_arrays is None:

@@ -4,14 +4,14 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
-from support.races.corpus.polls import fetch, on
-from support.races.pairs import drain, filled, launch, tiles
 
 import pyshmem as shmem
 from pyshmem import device, host
 from pyshmem.device import asc
 from pyshmem.errors import Deadlock
 from pyshmem.session import this_session
+from support.races.corpus.polls import fetch, on
+from support.races.pairs import drain, filled, launch, tiles
 
 N_PES = 3
 ORDERED, RARE_BUGS = {}, {}

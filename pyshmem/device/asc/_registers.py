@@ -72,7 +72,7 @@ def get_program_counter() -> Any:
 
 
 def get_system_cycle() -> Any:
-    """The host's clock, counted at the hardware's 50 MHz. Under a seed it counts the PE's steps, so that runs replay."""
+    """The host's clock, counted at the hardware's 50 MHz. Under a seed it counts steps, so that runs replay."""
     if (schedule := this_pe().door.schedule) is not None:
         return number(schedule.count_steps() * _CYCLES_PER_STEP, int64)
     return number(time.perf_counter_ns() // _NANOSECONDS_PER_CYCLE, int64)
