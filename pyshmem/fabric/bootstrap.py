@@ -15,6 +15,7 @@ from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.memory.allocations import Mapping
 from pyshmem.process.mpi import running_mpi
+from pyshmem.process.places import torch_rank
 
 
 class WorldMemory(NamedTuple):
@@ -28,6 +29,7 @@ class WorldMemory(NamedTuple):
     boards: list[Mapping]  # of the world team
     shared_board: Mapping  # for a team of this host's PEs
     crowded: bool
+    torch_ranks: list[int | None]  # of each PE
 
 
 class _Offer(NamedTuple):
@@ -36,6 +38,7 @@ class _Offer(NamedTuple):
     host: str
     cpus: set[int]
     allows_threads: bool
+    torch_rank: int | None
     control: Ticket
     heap: Ticket
     board: Ticket
@@ -44,7 +47,7 @@ class _Offer(NamedTuple):
 
 def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
     """Collective. If `configure` or anything else fails on one PE, every PE raises that error."""
-    with ExitStack() as segments:
+    with ExitStack() as segments, job.initialising():
         mine: list[Segment] = []
 
         def offer() -> _Offer:
@@ -55,7 +58,9 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
                 mine.extend(segments.enter_context(closing(Segment(*size))) for size in sizes.items())
             host = f"{_host()} {job.rank * settings.hosts // job.size}"
             tickets = (segment.ticket for segment in mine)
-            return _Offer(settings, _machine(), host, os.sched_getaffinity(0), _allows_threads(job), *tickets)
+            return _Offer(
+                settings, _machine(), host, os.sched_getaffinity(0), _allows_threads(job), torch_rank(), *tickets
+            )
 
         offers: list[_Offer] = together(job.allgather, offer)
         settings = _agreed([offer.settings for offer in offers])
@@ -123,6 +128,7 @@ def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], m
         [board.attach(offers[pe].board) for pe in board_owners(here, len(hosts) > 1)],
         shared_board.attach(offers[here[0]].shared_board),
         crowded=len(cpus) > len(set().union(*cpus)),
+        torch_ranks=[offer.torch_rank for offer in offers],
     )
 
 

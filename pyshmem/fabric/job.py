@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from pyshmem.errors import Deadlock, WrongType
+from pyshmem.errors import Deadlock, Error, WrongType
 from pyshmem.process import hydra
 from pyshmem.process.ending import process_ending
 from pyshmem.process.leavers import find_leavers, words_for_leavers
@@ -62,6 +63,18 @@ class Job:
             return (self.rank, self.size) == (other.rank, other.size)
         mpi = running_mpi()
         return self.comm.Compare(other.comm) in (mpi.IDENT, mpi.CONGRUENT)
+
+    @contextmanager
+    def initialising(self) -> Iterator[None]:
+        """Every rank raises the library's errors. Any other takes this rank out of init, and leaves the rest there."""
+        ending = process_ending()
+        ending.has_abandoned_init = self.size > 1
+        try:
+            yield
+        except Error:
+            ending.has_abandoned_init = False
+            raise
+        ending.has_abandoned_init = False
 
     def assemble(self, patience: Callable[[], float] = lambda: float("inf")) -> None:
         """Wait for every rank, saying so if that takes long. Unlike a blocking MPI call, Ctrl-C ends it."""

@@ -32,6 +32,7 @@ class World:
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
         self._door, self._waits, self._controls, self._crowded = door, waits, memory.controls, memory.crowded
         self.messages = Messages(door, self.me)  # those that the program sends through other libraries
+        self.torch_ranks = memory.torch_ranks
         self.is_inherited = False  # by a PE's forked child, which may transfer and wait, but is no member
         self._has_left = False
         forget_forks()

@@ -18,7 +18,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, NoReturn
 
 from pyshmem.base.tracebacks import trimmed
-from pyshmem.errors import Error, PeerFailed
+from pyshmem.errors import Deadlock, Error, PeerFailed
 from pyshmem.process import hydra
 from pyshmem.process.exit_status import watch_exit_status
 from pyshmem.process.leavers import announce_leaving
@@ -59,6 +59,7 @@ class Ending:
         self.launchers_claim: Callable[[], bool] | None = None  # does so at any time, if the launcher is ours
         self.explain: Callable[[BaseException | None], None] | None = None  # adds the checker's findings to a failure
         self.after_report: Callable[[BaseException | None], None] | None = None  # for the PE that reports a failure
+        self.has_abandoned_init = False
         self._status = 0
         self._must_abort = False
         self.find_launcher()
@@ -99,6 +100,8 @@ class Ending:
         if self._status:
             return
         try:
+            if self.has_abandoned_init:
+                raise Deadlock(f"deadlock: PE {self.rank} has left in the middle of init, which is collective")
             self.leave()
             if self.membership is not None:
                 self.membership.leave()

@@ -7,12 +7,27 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from pyshmem.process.patching import Undo, patch
+from pyshmem.process.patching import Undo, all_of, patch
 
 
 def add_finder(finder: Any, first: bool) -> Undo:
     sys.meta_path.insert(0 if first else len(sys.meta_path), finder)
     return lambda: sys.meta_path.remove(finder)
+
+
+def once_imported(module: str, adapt: Callable[[], Undo]) -> Undo:
+    """Adapt a module now, or when the program has imported it."""
+    if module in sys.modules:
+        return adapt()
+    undos: list[Undo] = []
+
+    class Finder:
+        @staticmethod
+        def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+            return _spec_followed_by(name, path, lambda: undos.append(adapt())) if name == module else None
+
+    undos.append(add_finder(Finder, first=True))
+    return lambda: all_of(*undos)()
 
 
 class AliasFinder:
@@ -23,10 +38,7 @@ class AliasFinder:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if name == "torch":
-            spec = PathFinder.find_spec(name, path)
-            if spec is not None and spec.loader is not None:
-                _after_loading(spec.loader, self._adapt_torch)
-            return spec
+            return _spec_followed_by(name, path, self._adapt_torch)
         alias = next((alias for alias in self._aliases if f"{name}.".startswith(f"{alias}.")), None)
         if alias is None:
             return None
@@ -37,13 +49,18 @@ class AliasFinder:
         return ModuleSpec(name, _AliasLoader(ours))  # type: ignore[arg-type]
 
 
-def _after_loading(loader: Any, then: Callable[[], object]) -> None:
+def _spec_followed_by(name: str, path: Sequence[str] | None, then: Callable[[], object]) -> ModuleSpec | None:
+    spec = PathFinder.find_spec(name, path)
+    if spec is None or (loader := spec.loader) is None:
+        return spec
+
     def exec_module(module: ModuleType) -> None:
         undo()
         loader.exec_module(module)
         then()
 
     undo = patch(loader, exec_module=exec_module)
+    return spec
 
 
 class _AliasLoader:

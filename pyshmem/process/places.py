@@ -55,6 +55,12 @@ def launched_place() -> Place | None:
     return Place(group.rank(), group.size(), key, "torch's process group")
 
 
+def torch_rank() -> int | None:
+    """In the default process group, if there is one."""
+    group = _process_group()
+    return None if group is None else int(group.rank())
+
+
 def sign_of_other_ranks() -> str:
     """What suggests that a process with no place is one of several, or nothing."""
     for rank, size in (("RANK", "WORLD_SIZE"), ("RANK_ID", "RANK_SIZE")):

@@ -15,7 +15,7 @@ from pyshmem.fabric.collectives import UNWATCHED, set_lingering
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
 from pyshmem.process.mpi import running_mpi
-from pyshmem.process.patching import Undo
+from pyshmem.process.patching import Undo, all_of
 
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
@@ -41,8 +41,8 @@ class Session:
         self._seeks_hangs = self._is_inherited = False
         self._attaching = threading.RLock()  # the monitor thread attaches too
         self.pe.seek_hangs = self._seek_hangs_by_the_clock
-        self._unwatch_mpi: Undo = bool
-        self._mpi_world: World | None = None
+        self._unwatch_messages: Undo = bool
+        self._messages_world: World | None = None
         self._unwatch_arrays: Undo | None = None
         self._attach()
 
@@ -249,21 +249,27 @@ class Session:
         is_plain = world is not None and len(world.hosts) == 1 and not world.is_inherited and not door.is_watched
         UNWATCHED.world = world.everyone.group if world and is_plain else None
         is_seeded = self._schedule is not None
-        self._watch_mpi(world if (self._observers or is_seeded) and world is not None and world.n_pes > 1 else None)
+        self._watch_messages(world if (self._observers or is_seeded) and world and world.n_pes > 1 else None)
         self._watch_arrays(self._seeks_hangs or is_seeded or any(self._observers.values()))
 
-    def _watch_mpi(self, world: World | None) -> None:
+    def _watch_messages(self, world: World | None) -> None:
         """The wrappers stay while the world does, as a message that they missed would put the counts out of step."""
-        if world is self._mpi_world:
+        if world is self._messages_world:
             return
-        self._unwatch_mpi()
-        self._unwatch_mpi, self._mpi_world = bool, world
-        if world is not None and world.job.comm is not None and (mpi := running_mpi()):
+        self._unwatch_messages()
+        self._unwatch_messages, self._messages_world = bool, world
+        if world is None:
+            return
+        from pyshmem.process.torch_calls import watch_torch
+
+        undos = [watch_torch(world.messages, world.torch_ranks, partial(self._step_aside, "torch.distributed"))]
+        if world.job.comm is not None and (mpi := running_mpi()):
             from pyshmem.process.mpi_calls import watch_mpi
             from pyshmem.process.mpi_order import MpiOrder
 
             order = MpiOrder(mpi, world.job.comm, world.messages, world.sync_of)
-            self._unwatch_mpi = watch_mpi(mpi, order, partial(self._step_aside, "MPI"))
+            undos.append(watch_mpi(mpi, order, partial(self._step_aside, "MPI")))
+        self._unwatch_messages = all_of(*undos)
 
     def _watch_arrays(self, is_wanted: bool) -> None:
         if is_wanted and self._unwatch_arrays is None:
