@@ -14,6 +14,7 @@ cdef class Rates:
     cdef readonly object costs
     cdef int64_t launch, team_barrier, write, remote_read, scalar_read, between_servers
     cdef double link, network
+    cdef bint is_switched  # a PE's peers in its server share one link
 
 
 @cython.final
@@ -39,7 +40,7 @@ cdef class Playback:
     cdef dict servers, paths, ports
     cdef object track
     cdef bint is_far(self, one, other) except -1
-    cdef Path path(self, int source, int target)
+    cdef Path path(self, int source, int target, bint is_switched)
     cdef int64_t cross(self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label) except -1
     cdef int show(self, int track, int lane, int64_t start, int64_t end, int label, int64_t size, int kind) except -1
 

@@ -28,6 +28,7 @@ cdef class Rates:
 
     def __init__(self, costs):
         self.costs, self.link, self.network = costs, costs.ps["link"], costs.ps["network"]
+        self.is_switched = costs.chip.generation == "A3"
         self.launch, self.team_barrier = costs.of("launch"), costs.of("team barrier")
         self.write, self.remote_read = costs.of("write"), costs.of("remote read")
         self.scalar_read, self.between_servers = costs.of("scalar read"), costs.of("between servers")
@@ -39,7 +40,10 @@ cdef class ModelledLink:
 
 @cython.final
 cdef class Path:
-    """From one PE to another. A server has a link for each ordered pair, and a PE has one to all other servers."""
+    """From one PE to another. A PE has one port to all other servers.
+
+    Within a server there is a link for each ordered pair, or, on an A3, one from each PE to a switch.
+    """
 
 @cython.final
 cdef class Playback:
@@ -61,13 +65,15 @@ cdef class Playback:
             totals[path.source, path.target, path.is_far] = path.nbytes
         return totals
 
-    cdef Path path(self, int source, int target):
+    cdef Path path(self, int source, int target, bint is_switched):
         key = <int64_t>source << 24 | target
         cdef Path path = self.paths.get(key)
         if path is None:
             path = self.paths[key] = Path()
             path.source, path.target, path.is_far, path.tracks = source, target, self.is_far(source, target), [-1, -1]
-            path.link = self.ports.setdefault(source, ModelledLink()) if path.is_far else ModelledLink()
+            path.link = ModelledLink()
+            if path.is_far or is_switched:
+                path.link = self.ports.setdefault((source, path.is_far), path.link)
         return path
 
     cdef int64_t cross(self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label) except -1:
@@ -174,7 +180,7 @@ cdef class TimedAgent:
         cdef Landing landing
         cdef bint is_pulled = transfer.source != self.pe
         if transfer.source != transfer.target:
-            path = self.playback.path(transfer.source, transfer.target)
+            path = self.playback.path(transfer.source, transfer.target, self.rates.is_switched)
             passed = self.playback.cross(self.rates, path, step.size, start, is_pulled, step.label)
             end = max(end, passed + (self.rates.remote_read if is_pulled else self.rates.write))
             end += path.is_far * self.rates.between_servers

@@ -167,5 +167,6 @@ cdef class Meetings:
             start += rates.team_barrier + is_wide * rates.between_servers
         cdef int64_t end = start
         for source, target, nbytes, label in sorted(arrivals.sends):
-            end = max(end, self.playback.cross(rates, self.playback.path(source, target), nbytes, start, False, label))
+            path = self.playback.path(source, target, rates.is_switched)
+            end = max(end, self.playback.cross(rates, path, nbytes, start, False, label))
         return end
