@@ -15,7 +15,257 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A kernel ends with the atomic mode on. The mode is a register of the core, so the plain stores of a "
             "later kernel may accumulate.",
             "call set_atomic_none() after the last accumulating copy",
-            "asc-devkit: SetAtomicAdd.md",
+            "asc-devkit: SetAtomicAdd.md, InitSocState.md",
+        ),
+        "mask-left-on": Rule(
+            "A kernel ends in counter mode, or with the lanes that `set_vector_mask` switched off. A later kernel "
+            "that has no TPipe finds the mask so.",
+            "call set_mask_norm() and reset_mask() before the kernel ends",
+            "asc-devkit: SetMaskCount.md, InitSocState.md",
+        ),
+        "cross-core-flag-left-up": Rule(
+            "A launch ends with a cross-core flag that is set and not waited for. What follows is undefined.",
+            "give each set of a cross-core flag a wait on every core that receives it",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md",
+        ),
+        "atomic-switched-off": Rule(
+            "A copy relies on the atomic mode after a signal ADD or an `atomic_add`. Both switch the mode off, here "
+            "too, so the copy overwrites.",
+            "set the atomic mode again after that call, or call set_atomic_none() if a plain copy is meant",
+            "shmem: shmem_device_so.hpp, shmem_device_amo.hpp",
+        ),
+    },
+    "Memory that nobody cleared": {
+        "fresh-memory": Rule(
+            "Memory from `aclrtMalloc`, `aclshmem_malloc` or `pyshmem.empty` is used as if it were zero. Hardware "
+            "leaves old data there. This rule [needs the checker](#fresh-memory).",
+            "allocate it with aclshmem_calloc or zeros, or clear it with aclrtMemset and then meet the other PEs at "
+            "a barrier",
+            "runtime: 11-01_device_memory_malloc_and_free.md; shmem: shmem_mm.cpp",
+        ),
+    },
+    "Barriers and waits": {
+        "sync-needs-mix": Rule(
+            "An `AIV_ONLY` or `AIC_ONLY` kernel calls `sync_all()` or sets a cross-core flag. Hardware starts such a "
+            "kernel without the unit that counts these flags.",
+            "give the kernel kernel_type=KernelType.MIX_AIV_1_0, or another MIX type",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, SyncAll.md",
+        ),
+        "sync-mode": Rule(
+            "On a 950, a cross-core flag follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is not "
+            "`MIX_AIC_1_2`.",
+            "name the pipe that writes the data, and use mode 4 only in a MIX_AIC_1_2 kernel",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md",
+        ),
+        "no-ffts-config": Rule(
+            "A core reaches an ACLSHMEM barrier without `util_set_ffts_config`. The rule holds for MIX kernels on an "
+            "A2. On an A3 it holds for all kernels, as one with only vector cores has failed there.",
+            "pass the host's util_get_ffts_config() to the kernel, and call util_set_ffts_config with it first",
+            "shmem: shmem_device_cc.h, commit 3bcb357",
+        ),
+        "barrier-no-quiet": Rule(
+            "A kernel leaves it to an ACLSHMEM barrier to complete an access to symmetric memory. The library's "
+            "barrier writes back no scalar store, and drains the pipes only in a MIX kernel.",
+            "call aclshmem_quiet() before the barrier",
+            "shmem: shmemi_device_cc.h",
+        ),
+        "strided-no-quiet": Rule(
+            "After `iput` or `iget`, a kernel sets a signal, stores with `p` to the same PE, or loads an element of "
+            "the result. Unlike other blocking transfers, these two end with no quiet.",
+            "call aclshmem_quiet() after the strided transfer",
+            "shmem: shmem_device_rma.hpp",
+        ),
+        "device-sync": Rule(
+            "A kernel calls `aclshmem_sync` or `aclshmem_sync_all`. The library declares them, but has no body for a "
+            "kernel to link.",
+            "call aclshmem_barrier or aclshmem_barrier_all instead",
+            "shmem: shmem_device_cc.h, shmemi_device_cc.h",
+        ),
+        "early-start-off": Rule(
+            "A hand-written sub-function of a SuperKernel makes an early start call without `force=True`, or before "
+            "`SkInit()`.",
+            "call SkInit() on the sub-function's SkSystemArgs first, and pass force=True",
+            "asc-devkit: SetNextTaskStart.md, the page of SkSystemArgs",
+        ),
+        "matmul-not-awaited": Rule(
+            "A kernel ends without the `wait_iterate_all()` that it promised to `iterate_all`, so the product may be "
+            "unfinished.",
+            "call wait_iterate_all() before the result is used",
+            "asc-devkit: WaitIterateAll.md",
+        ),
+    },
+    "Flags that others use": {
+        "flag-clash": Rule(
+            "A flag is up, and a queue, `set_flag` or an ACLSHMEM call sets it again, which may hang the core. An "
+            "MTE transfer sets `MTE2_MTE3` with its `sync_id`, and also `MTE3_MTE2` if it is strided or longer than "
+            "its buffer. An ADD sets `S_MTE3`.",
+            "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
+            "asc-devkit: SetFlag-WaitFlag(ISASI).md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp",
+        ),
+        "cross-core-flag-clash": Rule(
+            "A kernel sets a cross-core flag that a library call in it also uses. `sync_all()` uses 14, or 11 to 13 "
+            "if it joins cube cores. ACLSHMEM's barriers do the same in a MIX kernel. N Matmul objects that a cube "
+            "core serves use 0 to 2N - 1.",
+            "choose another id: none of those calls uses 8, 9 or 10",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h",
+        ),
+        "reserved-event-id": Rule(
+            "`set_flag` is given id 6 or 7, and the TPipe did not choose it. The system keeps 6, and the compiler's "
+            "own flags use 7.",
+            "use ids 0 to 5, or take one from fetch_event_id",
+            "asc-devkit: SetFlag-WaitFlag(ISASI).md",
+        ),
+        "no-such-event": Rule(
+            "`set_flag` is given `M_V`, `V_M`, `MTE1_V` or `V_MTE1`. These pipes are in different cores, so the flag "
+            "orders nothing.",
+            "order the cube core and the vector cores with cross_core_set_flag",
+            "asc-devkit: intra_core_sync_overview.md",
+        ),
+    },
+    "UB that others use": {
+        "staging-holds-data": Rule(
+            "A kernel reads UB that an ACLSHMEM call has passed data through. Within the call's buffer, the checker "
+            "makes this an error. A 2-D copy takes all its rows at once, and `iput` and `iget` take 32 bytes for "
+            "each element, so both can run past that buffer.",
+            "keep data clear of the staging UB, or move it with aclshmemx_set_mte_config; split a long 2-D or "
+            "strided transfer",
+            "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp",
+        ),
+        "scratch-holds-data": Rule(
+            "A kernel reads UB that `reduce_sum`, `reduce_max` or `reduce_min` has used as its `shared_tmp_buffer`.",
+            "give the reduction a buffer that holds nothing of value",
+            "asc-devkit: ReduceSum.md, ReduceMax.md",
+        ),
+        "scratch-too-small": Rule(
+            "The `shared_tmp_buffer` of one of those reductions cannot hold the results of its repeats, so hardware "
+            "writes past its end.",
+            "make the buffer as large as the message says",
+            "asc-devkit: ReduceSum.md, ReduceMax.md",
+        ),
+        "select-scratch": Rule(
+            "On an A2 or A3, `select` in mode 1 or 2 works in the top 8 KiB of UB, and a buffer reaches into them.",
+            "leave the top 8 KiB of UB free",
+            "asc-devkit: Select.md",
+        ),
+        "cube-transfer": Rule(
+            "A cube core makes an ACLSHMEM transfer. The data passes through UB, which only vector cores have.",
+            "make the transfer under `if asc.ascend_is_aiv()`",
+            "shmem: shmem_device_mte.hpp",
+        ),
+    },
+    "Engines, peers and teams": {
+        "peer-out-of-reach": Rule(
+            "On an A2, a call that has no RoCE path addresses a PE on another host. These are `put_signal`, `p`, "
+            "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA calls, "
+            "and a kernel's barrier.",
+            "between hosts, use contiguous puts and gets, signal SET and the aclshmemx_roce_ calls",
+            "shmem: shmem_device_so.hpp, shmemi_device_cc.h, mem_entity_default.cpp",
+        ),
+        "engine-off": Rule(
+            "A call goes by RoCE, SDMA or UDMA, but ACLSHMEM's init did not enable that engine. After "
+            "`pyshmem.init`, which has no such choice, every engine counts as enabled.",
+            "add the engine's ACLSHMEM_DATA_OP_ bit to option_attr.data_op_engine_type",
+            "shmem: shmem_init_backend.cpp, mem_entity_default.cpp",
+        ),
+        "generic-engine": Rule(
+            "A contiguous put or get takes SDMA or UDMA if the init enabled it, and RoCE to another host. Then "
+            "`aclshmem_quiet` does not complete an `_nbi` form, and the atomic mode has no effect.",
+            "complete it with that engine's own quiet, or name the engine with an aclshmemx_mte_ call",
+            "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
+        ),
+        "chip-lacks-it": Rule(
+            "The chip has no such atomic, engine or instruction.",
+            "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
+            "shmem: shmem_device_amo.hpp, shmem_device_udma.hpp; asc-devkit: RpSort16.md",
+        ),
+        "roce-not-symmetric": Rule(
+            "The local side of a RoCE transfer is not in the symmetric heap.",
+            "allocate both sides with aclshmem_malloc",
+            "shmem: shmem_device_rdma.h",
+        ),
+        "relay-pe": Rule(
+            "The caller, the target and the relay of a UDMA relay transfer are not three different PEs, so nothing "
+            "is sent.",
+            "name three different PEs, or use aclshmemx_udma_put_nbi",
+            "shmem: shmem_device_udma.h",
+        ),
+        "too-many-teams": Rule(
+            "A PE is a member of more than 64 teams, the world included. The library keeps them in a 64-bit mask.",
+            "destroy the teams that are done with",
+            "shmem: shmem_team.cpp",
+        ),
+        "team-handles": Rule(
+            "A barrier is over a team whose members would hold different handles. Each PE takes its own lowest free "
+            "handle, and the barrier's words lie by handle, so the members never meet.",
+            "make and destroy teams so that all members of a new team have the same handles in use",
+            "shmem: shmem_team.cpp, shmemi_device_cc.h",
+        ),
+        "nested-split": Rule(
+            "A split's parent does not number its PEs as the world does. The library mixes the two numbers up, and "
+            "picks the wrong members.",
+            "split ACLSHMEM_TEAM_WORLD, with world numbers",
+            "shmem: shmem_team.cpp",
+        ),
+    },
+    "Work that the host does not wait for": {
+        "null-stream": Rule(
+            "After `kernel[blocks, None](...)`, or an `Async` call on the null stream, the host copies or sets one "
+            "of its buffers, or ends, with no synchronisation. `kernel[blocks](...)` and pyasc's launches block, and "
+            "are not affected.",
+            "call aclrtSynchronizeStream(None) first",
+            "runtime: 11-03_memory_copy_and_set.md",
+        ),
+        "host-get": Rule(
+            "`aclrtMemcpy` or `aclrtMemset` uses the target of a blocking get of the host. The library only queues "
+            "that get.",
+            "call aclrtSynchronizeDevice() or a barrier after the get",
+            "shmem: shmem_host_rma.cpp, shmemi_device_rma.cpp",
+        ),
+    },
+    "Numbers and shapes": {
+        "narrowed-integer": Rule(
+            "An integer loses high bits in a struct's field, or as the id of a cross-core flag. A change of sign "
+            "alone does not count.",
+            "use a wider field or a smaller value, or write the cast if the loss is meant",
+            "C's conversions; asc-devkit: CrossCoreSetFlag(ISASI).md",
+        ),
+        "signal-wraps": Rule(
+            "An ADD takes a 32-bit signal word past the end of its range, so a wait that compares by size passes "
+            "early or never.",
+            "reset the word between rounds, or add smaller amounts",
+            "shmem: shmem_device_so.hpp",
+        ),
+        "size-not-given": Rule(
+            "`get_size()` is asked of a global tensor that was given no size. The answer is not the length of the "
+            "array: the vendor documents 0.",
+            "pass the number of elements to set_global_buffer",
+            "asc-devkit: SetGlobalBuffer.md, GetSize.md",
+        ),
+        "partial-block": Rule(
+            "The count of a `data_copy` is not whole 32-byte blocks, so its tail is not copied.",
+            "use data_copy_pad, which moves any number of elements",
+            "asc-devkit: the page of DataCopy between GM and UB",
+        ),
+        "rows-in-ub": Rule(
+            "A copy of rows takes them to lie packed in UB, but hardware starts each row at a multiple of 32 bytes.",
+            "copy packed data as one row, or give each row whole 32-byte blocks in UB",
+            "asc-devkit: the page of DataCopyPad from UB to GM; shmem: shmem_device_mte.hpp",
+        ),
+        "too-many-rows": Rule(
+            "A 2-D transfer has more than 4095 rows, or does not fit UB. The library moves it with one copy.",
+            "split the transfer",
+            "shmem: shmem_device_mte.hpp",
+        ),
+        "ignored-mask": Rule(
+            "On an A2 or A3, `compare` is given a mask that leaves lanes out. It compares them all.",
+            "compare whole repeats, and ignore the other bits",
+            "asc-devkit: Compare.md",
+        ),
+        "matmul-setup": Rule(
+            "A Matmul call needs something that its types or its tiling lack: `is_trans`, `is_bias`, or a layout for "
+            "a batch.",
+            "declare it in the MatmulType or the tiling",
+            "asc-devkit: SetTensorA.md, IterateBatch.md, the page of TCubeTiling",
         ),
         "flag-left-up": Rule(
             "A kernel ends with a flag between two pipes still set, which releases the next kernel's wait early. This "

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pyshmem.base.chips import Chip
 from pyshmem.fabric.pe import PE
 
 
@@ -20,3 +21,8 @@ def frames_of(pe: PE) -> dict[tuple[int, int], FrameProfile]:
     frames = pe.require_world("profiling").extras.setdefault(FrameProfile, {})
     assert isinstance(frames, dict)
     return frames
+
+
+def ticks_per_microsecond(chip: Chip) -> int:
+    """The rate of the system counter."""
+    return 1000 if chip.generation == "A5" else 50

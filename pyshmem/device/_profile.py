@@ -4,7 +4,7 @@ import os
 import time
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.calls.profile import FrameProfile, frames_of
+from pyshmem.calls.profile import FrameProfile, frames_of, ticks_per_microsecond
 from pyshmem.errors import InvalidState
 from pyshmem.machine.core import running_core
 
@@ -31,5 +31,5 @@ def SHMEMI_PROF_END(frame: int) -> None:
         frames, key = frames_of(core.pe), (core.index, frame)
         before = frames.get(key) or FrameProfile(*key)
         microseconds = before.microseconds + (time.perf_counter() - began) * 1e6
-        ticks_per_microsecond = 1000 if core.launch.chip.generation == "A5" else 50
-        frames[key] = FrameProfile(*key, round(microseconds * ticks_per_microsecond), before.passes + 1, microseconds)
+        ticks = round(microseconds * ticks_per_microsecond(core.launch.chip))
+        frames[key] = FrameProfile(*key, ticks, before.passes + 1, microseconds)

@@ -4,17 +4,21 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pyshmem.base.pipes import ALL, OWNER_OF, PIPES_OF, PipeID, S
+from pyshmem.base.pipes import ALL, MTE3, OWNER_OF, PIPES_OF, PipeID, S, V
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError
-from pyshmem.events.kinds import Acquire, Begin, Drain, End, Release
+from pyshmem.events.kinds import Acquire, Begin, Drain, End, Event, Flush, Release
 from pyshmem.events.routes import DIRECT, Route
 from pyshmem.events.terms import Reach
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.whereabouts import RUNNING_AGENT
-from pyshmem.machine.flags import Flags
+from pyshmem.machine.flags import Flags, PipePair, event_name
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
+from pyshmem.machine.open_writes import OpenWrites
 from pyshmem.machine.scheduler import Agent
+from pyshmem.machine.spoiled_ub import SpoiledUb
 from pyshmem.memory.access import Action
+from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region
 
 __tracebackhide__ = True
@@ -33,6 +37,8 @@ class Core(Agent):
     block: int
     sub_block: int
     at_end: list[Callable[[], object]]  # destructors
+    open_writes: OpenWrites
+    last_result: Region | None  # of a vector instruction
     _states: dict[Any, Any]
     _flags: Flags | None
 
@@ -40,12 +46,13 @@ class Core(Agent):
         self.launch, self.site, self.physical, self.kind = launch, launch.site, physical, physical.kind
         self.block, self.sub_block, self.at_end, self._states = block, sub_block, [], {}
         self.index = block if physical.is_cube else block * launch.vectors_per_block + sub_block
+        self.open_writes = OpenWrites.__new__(OpenWrites)
         physical.forget()  # now, because a neighbour may write here before this core has its first turn
 
     @property
     def flags(self) -> Flags:
         if self._flags is None:
-            self._flags = Flags(self, self.launch)
+            self._flags = Flags(self, self.launch, self.open_writes)
         return self._flags
 
     def issue(
@@ -66,16 +73,58 @@ class Core(Agent):
         may_skip: bool = pipe not in self.physical.pipes or self.physical.names_foreign_memory
         if may_skip and self.skips(call, pipe, reads + writes):
             return None
+        if self.physical.spoiled is not None:
+            self.physical.spoiled.follow(self.pe, call, reads, writes)
+        if pipe is S:
+            self._follow_scalar(call, action, reads, writes, route)
+        elif writes and pipe is V:
+            self.last_result = writes[0]
+        elif writes and pipe is MTE3 and (_is_symmetric(writes[0]) or (reads and _is_symmetric(reads[0]))):
+            self.open_writes.start_transfer(call)
         return self.door.run(self, call, pipe, action, reads, writes, size, route)
+
+    def _follow_scalar(
+        self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route
+    ) -> None:
+        if writes and _is_symmetric(writes[0]):
+            if not reads and route is DIRECT and type(action) is not Atomic:
+                self.open_writes.store(writes[0])
+            else:  # the library's stores write their own line back
+                self.open_writes.write_back(writes[0])
+        strided = self.open_writes.strided
+        if strided is not None and reads and _share_bytes(reads[0], strided[1]):
+            warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {strided[0]} has written")
+
+    def tell(self, event: Event) -> None:
+        if type(event) is Flush:
+            self.open_writes.write_back(event.lines)
+        if self.door.is_watched:
+            self.door.tell_for(self, event)
+
+    def spoil(self, low: int, high: int, rule: str, call: str) -> None:
+        """On hardware the call overwrites these bytes of UB, so a later read of them breaks the rule."""
+        if self.physical.spoiled is None:
+            self.physical.spoiled = SpoiledUb()
+        self.physical.spoiled.add(low, high, rule, call)
+
+    def require_flag_down(self, call: str, event: PipePair, event_id: int) -> None:
+        """On hardware the call sets this flag, and waits for it."""
+        if self._flags is not None and self._flags.is_up(event, event_id):
+            message = f"on hardware {call} sets flag {event_name(event)}, {event_id}, which the kernel has up already"
+            warn_hardware(self.pe, "flag-clash", message)
 
     def release(self, key: object, pipe: PipeID, reach: Reach = Reach.PIPES) -> None:
         """Put all that `pipe` has been given so far before whatever acquires the key later. It never waits."""
         if pipe is ALL:
             self.drain()
+        elif pipe is MTE3:
+            self.open_writes.release_mte3()
         self.tell(Release(key, reach, S if pipe is ALL else pipe))
 
     def acquire(self, call: str, key: object, pipe: PipeID, reach: Reach = Reach.PIPES) -> None:
         """Put what `pipe` is given from now on after every release of the key so far. It never waits."""
+        if pipe is S or pipe is ALL:
+            self.open_writes.hold_scalar_pipe()
         self.tell(Acquire(call, key, reach, S if pipe is ALL else pipe))
 
     def pipe_barrier(self, pipe: PipeID) -> None:
@@ -88,6 +137,7 @@ class Core(Agent):
 
     def drain(self, call: str = "pipe_barrier") -> None:
         """Wait until every pipe has finished."""
+        self.open_writes.drain()
         if self._flags is not None:
             self._flags.require_flowing()
         if self.door.is_watched:
@@ -133,7 +183,7 @@ class Core(Agent):
                 fix="give asc.jit kernel_type=KernelType.MIX_AIC_1_2",
             )
         twin = physical.memory(buffer.space).claim(buffer.offset, buffer.nbytes, buffer.name)
-        twin.site = buffer.site
+        twin.site, physical.spoiled = buffer.site, None
         return Pointer(twin, pointer.offset, pointer.dtype)
 
     def enter(self, launch: Launch) -> None:
@@ -161,7 +211,7 @@ class Core(Agent):
 
     def ended(self, error: BaseException | None) -> None:
         self._states.clear()
-        self._flags = None  # they refer back to the core
+        self.last_result = self._flags = None  # they refer back to the core
         self.launch.core_ended(self, self.block, error)
 
     def stalled(self) -> bool:
@@ -178,3 +228,15 @@ def running_core() -> Core:
             "host calls are in pyshmem.host",
         )
     return agent
+
+
+def _is_symmetric(region: Region) -> bool:
+    return region.allocation.window is not None
+
+
+def _share_bytes(word: Region, other: Region) -> bool:
+    """Each use of an ordinary array makes an allocation of its own, so this goes by address."""
+    if not (word.allocation.address and other.allocation.address and other.in_bounds):
+        return False
+    first = word.allocation.address + word.low - other.allocation.address
+    return bool(other.low <= first < other.high and (other.offsets() == first).any())

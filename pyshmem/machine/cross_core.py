@@ -9,7 +9,9 @@ from pyshmem.errors import KernelError
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.terms import Among, FlagRound, Meeting, Reach
 from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.fabric.pe import PE
 from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core
 from pyshmem.machine.flags import Stall
 from pyshmem.machine.launch import Launch
@@ -34,6 +36,7 @@ class _Sets:
     def __init__(self, flag: int, senders: Sequence[CoreId], receivers: int) -> None:
         self.counts = dict.fromkeys(senders, 0)  # of rounds that are not complete
         self.complete = 0
+        self.site: Site | None = None  # of the kernel's latest set
         self._flag, self._receivers = flag, receivers
         self._keys: dict[int, object] = defaultdict(object)
 
@@ -70,10 +73,35 @@ class CrossCore:
         self._sets: dict[tuple[int, tuple[CoreId, ...], tuple[CoreId, ...]], _Sets] = {}
         self._pending: dict[tuple[CoreId, int], deque[object]] = defaultdict(deque)  # keys, by receiver and flag
         self._posted: dict[object, object] = {}  # the key of each mailbox that is full
+        self._reserved: dict[int, str] = {}  # the flags that library calls use, each with such a call
+        self._used: dict[int, Site | None] = {}  # those that the kernel sets itself
 
     def members(self, *kinds: str) -> list[CoreId]:
         per_block = {CUBE: self._launch.cubes_per_block, VECTOR: self._launch.vectors_per_block}
         return [(kind, index) for kind in kinds for index in range(self._launch.blocks * per_block[kind])]
+
+    def reserve(self, core: Core, call: str, flags: range) -> None:
+        """On hardware the call uses these flags. Cores run at their own pace, so the kernel must keep off them."""
+        for flag in flags:
+            if self._reserved.setdefault(flag, call) and flag in self._used:
+                self._report_clash(core, flag)
+
+    def use(self, core: Core, flag: int) -> None:
+        self._used[flag] = user_site()
+        if flag in self._reserved:
+            self._report_clash(core, flag)
+
+    def _report_clash(self, core: Core, flag: int) -> None:
+        message = f"the kernel sets cross-core flag {flag}, which on hardware {self._reserved[flag]} uses too"
+        warn_hardware(core.pe, "cross-core-flag-clash", message, self._used[flag])
+
+    def require_clear(self, pe: PE) -> None:
+        """The launch ends."""
+        for (flag, _, receivers), sets in self._sets.items():
+            is_up = any(sets.counts.values()) or any(self._pending.get((receiver, flag)) for receiver in receivers)
+            if is_up and sets.site is not None:
+                message = f"kernel {self._launch.name} ends with cross-core flag {flag} set, and not waited for"
+                warn_hardware(pe, "cross-core-flag-left-up", message, sets.site)
 
     def barrier(
         self,
@@ -86,6 +114,8 @@ class CrossCore:
     ) -> None:
         """Wait for every core of these kinds, or the `first` few. The last runs `on_full` before any goes on."""
         core.flags.require_flowing()
+        if completes:
+            core.open_writes.drain()
         launch = self._launch
         expected = first or launch.blocks * (
             (CUBE in kinds) * launch.cubes_per_block + (VECTOR in kinds) * launch.vectors_per_block
@@ -116,6 +146,7 @@ class CrossCore:
         senders: Sequence[CoreId],
         receivers: Sequence[CoreId],
         call: str = "cross_core_set_flag",
+        site: Site | None = None,
     ) -> None:
         """Once every sender has set the flag, each receiver's count of it goes up by one."""
         if pipe in core.flags.stalls:
@@ -125,7 +156,7 @@ class CrossCore:
                 raise core.flags.overtaken(stalled, f"{call}({flag})")
         group = flag, tuple(senders), tuple(receivers)
         sets = self._sets.get(group) or self._sets.setdefault(group, _Sets(flag, senders, len(receivers)))
-        counts, me = sets.counts, (core.kind, core.index)
+        counts, me, sets.site = sets.counts, (core.kind, core.index), site
         core.release(sets.key(sets.complete + counts[me]), pipe, Reach.CORES)
         counts[me] += 1
         if all(counts.values()):

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Final, NamedTuple, final
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.pipes import PIPES_OF, PipeID, S
+from pyshmem.base.pipes import MTE3, PIPES_OF, PipeID, S
 from pyshmem.errors import Error, KernelError, NotModelled
 from pyshmem.events.kinds import Acquire, Release
 from pyshmem.events.terms import Reach
@@ -18,6 +18,7 @@ from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.machine.launch import Launch
+from pyshmem.machine.open_writes import OpenWrites
 from pyshmem.machine.scheduler import Agent
 
 EVENT_IDS: Final = 8
@@ -74,12 +75,16 @@ class EventIds:
     _raised_by_hand: int
     _is_ignored: bool  # the core sets no flags for this event
     _core: Agent
+    _released: OpenWrites | None  # the core's, if the event starts from MTE3
+    _awaited: OpenWrites | None  # likewise, if it holds the scalar pipe
     _first_key: int
     _wait_call: str
 
-    def __init__(self, core: Agent, event: PipePair, is_ignored: bool) -> None:
+    def __init__(self, core: Agent, event: PipePair, is_ignored: bool, open_writes: OpenWrites) -> None:
         self._core, self.event, self._is_ignored = core, event, is_ignored
         self.name, self._wait_call, self._first_key = _described(event)
+        self._released = open_writes if event[0] is MTE3 else None
+        self._awaited = open_writes if event[1] is S else None
 
     def lowest_free(self) -> int:
         event_id: int
@@ -113,15 +118,16 @@ class EventIds:
 
     def _rise(self, event_id: int) -> None:
         if (self._raised_by_hand & self._raised_by_queues) >> event_id & 1:
-            self._core.pe.warn(
-                "event id",
-                f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between, which may "
-                "hang the hardware; take the id from fetch_event_id or alloc_event_id",
-            )
+            message = f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between"
+            warn_hardware(self._core.pe, "flag-clash", message)
+        if self._released is not None:
+            self._released.release_mte3()
         if self._core.door.is_watched:
             self._core.door.tell_for(self._core, Release(self._first_key + event_id, _PIPES, self.event[0]))
 
     def _fall(self, event_id: int) -> None:
+        if self._awaited is not None:
+            self._awaited.hold_scalar_pipe()
         if self._core.door.is_watched:
             event = Acquire(self._wait_call, self._first_key + event_id, _PIPES, self.event[1])
             self._core.door.tell_for(self._core, event)
@@ -134,10 +140,12 @@ class Flags:
     stalls: dict[PipeID, Stall]
     _core: Agent
     _launch: Launch
+    _open_writes: OpenWrites
     _raised: dict[Flag, tuple[Site | None, Dialect]]
     _ids: dict[PipePair, EventIds]
 
-    def __init__(self, core: Agent, launch: Launch) -> None:
+    def __init__(self, core: Agent, launch: Launch, open_writes: OpenWrites) -> None:
+        self._open_writes = open_writes
         self._core, self._launch, self._raised, self._ids, self.stalls = core, launch, {}, {}, {}
 
     def ids(self, event: PipePair) -> EventIds:
@@ -145,7 +153,8 @@ class Flags:
         ids: EventIds | None = self._ids.get(event)
         if ids is None:
             is_foreign = self._launch.is_mix and not PIPES_OF[self._core.kind].issuperset(event)
-            ids = self._ids[event] = EventIds(self._core, event, is_foreign or self._launch.insert_sync)
+            is_ignored: bool = is_foreign or self._launch.insert_sync
+            ids = self._ids[event] = EventIds(self._core, event, is_ignored, self._open_writes)
         return ids
 
     def set(self, event: PipePair, event_id: Any, dialect: Dialect = ASCEND_C) -> None:
@@ -180,6 +189,10 @@ class Flags:
         others = " and ".join([f"({_name(other)}) at {site}" for other, (site, _) in self._raised.items()])
         detail = f"no {dialect.set} comes before it" + (others and f" with this event and id, only {others}")
         self.stall(event[1], Stall(flag, user_site(), doing, detail))
+
+    def is_up(self, event: PipePair, event_id: int) -> bool:
+        ids: EventIds | None = self._ids.get(event)
+        return ids is not None and (ids._raised_by_hand | ids._raised_by_queues) >> event_id & 1 == 1
 
     def free_id(self, event: PipePair) -> int:
         """The lowest id of this event that is not reserved."""

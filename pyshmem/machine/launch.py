@@ -6,7 +6,7 @@ from typing import Any
 
 from pyshmem.base.chips import Chip
 from pyshmem.base.pipes import CORES_PER_BLOCK, KernelType
-from pyshmem.errors import Error
+from pyshmem.errors import Error, HardwareWarning
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.machine.local_memory import PhysicalCore
@@ -103,7 +103,14 @@ class Launch:
         if self.started_blocks < self.blocks:
             self._start_block(seats)
         elif not self.cores:
-            self.finish(None)
+            self.finish(self._leftover_flags(core) if self.cross_core is not None else None)
+
+    def _leftover_flags(self, core: Agent) -> BaseException | None:
+        try:
+            self.cross_core.require_clear(core.pe)
+        except HardwareWarning as error:  # under the strict setting, or a filter that makes it an error
+            return error
+        return None
 
     def break_stall(self, asking: Agent) -> bool:
         """No agent can run. Returns whether that has been dealt with. Only the first core does this."""

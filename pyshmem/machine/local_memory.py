@@ -12,6 +12,7 @@ from pyshmem.base.pipes import CUBE, OWNER_OF, PIPES_OF, PipeID
 from pyshmem.base.text import format_size
 from pyshmem.errors import Misaligned, OutOfBounds, OutOfMemory
 from pyshmem.location.frames import user_site
+from pyshmem.machine.spoiled_ub import SpoiledUb
 from pyshmem.memory.allocations import Allocation, DataType, fill_bytes
 from pyshmem.memory.pointers import Pointer
 from pyshmem.memory.spaces import ALIGNMENTS, POISON
@@ -90,6 +91,7 @@ class PhysicalCore:
     is_cube: bool
     pipes: frozenset[PipeID]
     names_foreign_memory: bool  # a mix kernel makes all its tensors on both kinds of core
+    spoiled: SpoiledUb | None
     _chip: Chip
     _memories: dict[str, LocalMemory]
 
@@ -100,7 +102,7 @@ class PhysicalCore:
     def forget(self) -> None:
         """A new kernel starts, and must not find what the last one left."""
         memory: LocalMemory
-        self.names_foreign_memory = False
+        self.names_foreign_memory, self.spoiled = False, None
         for memory in self._memories.values():
             memory._poisoned = 0
             memory.buffers.clear()
@@ -120,6 +122,7 @@ def require_aligned(call: str, pointer: Pointer, alignment: int = 0) -> None:
     if (buffer.offset + pointer.offset) % needed:
         raise Misaligned(
             f"{call} needs {buffer.space} addresses that are {needed}-byte aligned, but is given byte offset "
-            f"{pointer.offset} (element {pointer.offset // pointer.dtype.itemsize}) of {buffer}",
+            f"{pointer.offset} (element {pointer.offset // pointer.dtype.itemsize}) of {buffer}"
+            + (f", which starts at address {buffer.offset}" if buffer.offset % needed else ""),
             fix=f"start at a multiple of {max(needed // pointer.dtype.itemsize, 1)} {pointer.dtype} elements",
         )

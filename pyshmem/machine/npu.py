@@ -23,6 +23,8 @@ from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.machine.stalls import rows_of
 from pyshmem.machine.streams import Stream, Streams
+from pyshmem.machine.unawaited import Unawaited
+from pyshmem.memory.pointers import Pointer
 from pyshmem.process.blas_threads import share_cpus
 
 __tracebackhide__ = True
@@ -34,6 +36,8 @@ class Npu:
     streams: Streams
     preferred_chip: Chip | None  # the program's choice, which the chip setting overrides
     device_id: Whole  # what pyasc or torch calls it
+    null_stream: Unawaited  # what the program has queued there by name
+    launches_block: bool  # as pyasc's do, whatever their stream
     _door: Door
     _free: dict[str, tuple[list[PhysicalCore], list[PhysicalCore]]]  # cube cores and vector cores, by chip
     _running: dict[Launch, Whole]  # with the thread that runs each
@@ -46,6 +50,7 @@ class Npu:
         self.pe, self._door, self.device_id, self._free, self._running = pe, pe.door, 0, {}, {}
         self._main_scheduler, self._main_thread = Scheduler(pe), threading.main_thread().ident
         self.streams = Streams(pe, self._abandon_launches)
+        self.null_stream = Unawaited(pe, "null-stream")
 
     def chip(self, implied: Chip = DEFAULT_CHIP) -> Chip:
         name = self.pe.settings.chip
@@ -82,6 +87,13 @@ class Npu:
         if not (self.streams.captures and self._captures(launch, stream, kernel, tuple(keywords))):
             self.submit(launch, stream)
 
+    def note_null_launch(self, name: str, arguments: Sequence[Any]) -> None:
+        """The launch that has just run named the null stream, so hardware would have returned before its end."""
+        if not self.launches_block:
+            buffers = [value.allocation for value in arguments if isinstance(value, Pointer)]
+            whole = [Pointer(buffer, 0, "uint8").region(buffer.nbytes) for buffer in buffers]
+            self.null_stream.add(f"kernel {name} on the null stream", (), whole)
+
     def submit(self, launch: Launch, stream: Stream | None) -> None:
         if stream is None:
             self._run_here(launch)
@@ -92,6 +104,7 @@ class Npu:
 
     def synchronise(self) -> None:
         self.streams.interrupt(None)
+        self.null_stream.clear()
         for stream in tuple(self.streams.all):
             stream.synchronise()
 

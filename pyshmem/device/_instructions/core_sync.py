@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT16_MAX, member, whole_number
-from pyshmem.base.pipes import ALL, CUBE, MTE2, VECTOR, PipeID, S
+from pyshmem.base.pipes import ALL, CUBE, MTE2, VECTOR, KernelType, PipeID, S
 from pyshmem.device._values.tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cross_core import CoreId, cross_core_of
+from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.stalls import LaunchWait
 from pyshmem.memory.dtypes import int32
@@ -28,6 +31,7 @@ __all__ = [
 __tracebackhide__ = True
 
 _FLAGS = 16
+_FLAGS_OF_SYNC_ALL = {True: range(14, 15), False: range(11, 14)}  # by is_aiv_only
 _WORDS = BLOCK // int32.itemsize  # a core's share of a workspace
 
 
@@ -49,9 +53,27 @@ def sync_all(
         detail = f"is_aiv_only=False needs cube and vector cores, but this is a {launch.kernel_type.name} kernel"
         core.wait_for(LaunchWait("waits in sync_all", bool, lambda: detail))
     elif not is_aiv_only:
+        take_sync_all_flags(core, "sync_all", False)
         cross_core_of(core).barrier(core, "sync_all", (CUBE, VECTOR))
     elif core.kind == VECTOR or not launch.is_mix:
+        _require_scheduler(core, "sync_all")
+        take_sync_all_flags(core, "sync_all", True)
         cross_core_of(core).barrier(core, "sync_all", (core.kind,))
+
+
+def lacks_scheduler(core: Core) -> bool:
+    """Whether hardware starts the kernel without the unit that counts cross-core flags. A SuperKernel has it."""
+    return type(core.launch) is Launch and core.launch.kernel_type in (KernelType.AIV_ONLY, KernelType.AIC_ONLY)
+
+
+def take_sync_all_flags(core: Core, call: str, is_aiv_only: bool) -> None:
+    cross_core_of(core).reserve(core, call, _FLAGS_OF_SYNC_ALL[bool(is_aiv_only)])
+
+
+def _require_scheduler(core: Core, call: str) -> None:
+    if lacks_scheduler(core):
+        message = f"{call} cannot work on hardware in an {core.launch.kernel_type.name} kernel"
+        warn_hardware(core.pe, "sync-needs-mix", message)
 
 
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
@@ -60,7 +82,16 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     Mode 0 joins all cores of this kind; 1, the vector cores of a block; 2, a block's cube core and its vector cores;
     4 (950 only), the cube core and one vector core, where the cube core adds 16 to the id for the second.
     """
-    set_between_cores("cross_core_set_flag", flag_id, mode_id, pipe)
+    call, core = "cross_core_set_flag", running_core()
+    set_between_cores(call, flag_id, mode_id, pipe)
+    _require_scheduler(core, call)
+    if mode_id != 4:
+        cross_core_of(core).use(core, int(flag_id) % _FLAGS)
+        if pipe == S:
+            warn_hardware(core.pe, "sync-mode", f"{call} can follow PIPE_S only in mode 4, not in mode {mode_id}")
+    elif core.launch.vectors_per_block != 2:
+        message = f"{call} in mode 4 needs a MIX_AIC_1_2 kernel, not {core.launch.kernel_type.name}"
+        warn_hardware(core.pe, "sync-mode", message)
 
 
 def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
@@ -77,7 +108,7 @@ def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> No
         flag, receivers = flag % _FLAGS, receivers[flag // _FLAGS :][:1]
     elif mode == 4:
         flag, senders = flag + _FLAGS * core.sub_block, [(VECTOR, core.index)]
-    cross_core_of(core).set_flag(core, flag, pipe, senders, receivers, call)
+    cross_core_of(core).set_flag(core, flag, pipe, senders, receivers, call, user_site() or core.site)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = S) -> None:
@@ -149,7 +180,8 @@ def _flag(call: str, core: Core, flag_id: int, mode: int) -> int:
     flags = _FLAGS * core.launch.vectors_per_block if mode == 4 and core.kind == CUBE else _FLAGS
     if flag < flags:
         return flag
-    core.pe.warn("flag id", f"{call} keeps only the low 4 bits of flag id {flag}, so it means flag {flag % _FLAGS}")
+    message = f"{call} keeps only the low 4 bits of flag id {flag}, so it means flag {flag % _FLAGS}"
+    warn_hardware(core.pe, "narrowed-integer", message)
     return flag % _FLAGS
 
 

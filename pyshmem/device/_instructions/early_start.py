@@ -3,8 +3,9 @@
 from pyshmem.base.arguments import member
 from pyshmem.base.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
 from pyshmem.errors import InvalidArgument
-from pyshmem.machine.core import running_core
-from pyshmem.machine.fusion.walk import SET_CALL, SubLaunch
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.machine.core import Core, running_core
+from pyshmem.machine.fusion.walk import SET_CALL, WAIT_CALL, SubLaunch
 
 __all__ = ["set_next_task_start", "wait_pre_task_end"]
 __tracebackhide__ = True
@@ -18,6 +19,7 @@ def set_next_task_start(aiv_pipe: PipeID = MTE3, aic_pipe: PipeID = FIX, force: 
         if pipe not in PIPES_OF[kind]:
             raise InvalidArgument(f"{SET_CALL}'s {name} must be one pipe of a {kind}, not {pipe.name}")
     if isinstance(core.launch, SubLaunch):
+        _check_enabled(core, core.launch, SET_CALL, force)
         core.launch.start_next(core, pipes[core.kind])
 
 
@@ -25,4 +27,18 @@ def wait_pre_task_end(force: bool = False) -> None:
     """Wait for the previous sub-kernel, which all that came before may overlap. It needs bit 1 of the mask."""
     core = running_core()
     if isinstance(core.launch, SubLaunch):
+        _check_enabled(core, core.launch, WAIT_CALL, force)
         core.launch.wait_for_previous(core)
+
+
+class SkInitState:
+    is_done = False
+
+
+def _check_enabled(core: Core, launch: SubLaunch, call: str, force: bool) -> None:
+    """The framework prepares the sub-functions that it generates. One that is written by hand must do so itself."""
+    if launch.member.is_by_hand and launch.whole.group.has_early_start:
+        lacks = ["force=True"] * (not force) + ["SkInit() before it"] * (not core.state(SkInitState).is_done)
+        if lacks:
+            message = f"in a hand-written sub-function, hardware's {call} needs {' and '.join(lacks)}"
+            warn_hardware(core.pe, "early-start-off", message)

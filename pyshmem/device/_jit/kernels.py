@@ -74,7 +74,7 @@ class Kernel:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
         if type(shape) is int and 0 < shape <= MAX_BLOCKS:
             return Launcher(self, shape, None, ())
-        return Launcher(self, *blocks_and_stream(shape), ())
+        return _launcher(self, shape, ())
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         """Literals become runtime scalars, except for constant parameters."""
@@ -158,7 +158,7 @@ class HostMethod:
         return self.kernel.fn(self._instance, *args, **keywords)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
-        return Launcher(self.kernel, *blocks_and_stream(shape), (self._instance,))
+        return _launcher(self.kernel, shape, (self._instance,))
 
 
 @final
@@ -169,6 +169,7 @@ class Launcher:
     _blocks: Whole
     _stream: Stream | None
     _bound: tuple[Any, ...]
+    _names_null_stream: bool
 
     def __init__(self, kernel: Kernel, blocks: Whole, stream: Stream | None, bound: tuple[Any, ...]) -> None:
         self._kernel, self._blocks, self._stream, self._bound = kernel, blocks, stream, bound
@@ -190,6 +191,17 @@ class Launcher:
             body._name, body, kernel_type, self._blocks, self._stream, chip,
             auto_sync, insert_sync, cube_only, arguments, kernel, body._named,
         )  # fmt: skip
+        if self._names_null_stream:
+            npu.note_null_launch(body._name, arguments)
+        elif self._stream is None and npu.null_stream.latest is not None:
+            npu.null_stream.clear()
+
+
+def _launcher(kernel: Kernel, shape: Any, bound: tuple[Any, ...]) -> Launcher:
+    launcher: Launcher = Launcher(kernel, *blocks_and_stream(shape), bound)
+    # Under pyasc's own name every launch blocks.
+    launcher._names_null_stream = isinstance(shape, tuple) and shape[-1] is None and "asc" not in sys.modules
+    return launcher
 
 
 @final

@@ -10,10 +10,12 @@ from pyshmem.base.alignment import c_layout
 from pyshmem.base.arguments import whole_number
 from pyshmem.device._values.scalars import scalar_type
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Pointer
+from pyshmem.session import this_pe
 
 __all__ = ["Struct", "Field", "StructField"]
 __tracebackhide__ = True
@@ -50,6 +52,11 @@ class Field(BaseField):
             value = whole_number(value, f"{role} ({self.dtype})", limits.min, limits.max)
         elif not isinstance(value, int | float | np.generic):
             raise WrongType(f"{role} must be a number, not {value!r}")
+        elif self.layout.kind in "iu" and isinstance(value, int | np.integer):
+            span = 1 << self.dtype.bitwidth
+            if not -span // 2 <= int(value) < span:  # a change of sign alone keeps every bit
+                message = f"{role} ({self.dtype}) is given {value}, and keeps {scalar_type(self.dtype)(value)}"
+                warn_hardware(this_pe(), "narrowed-integer", message)
         return scalar_type(self.dtype)(value)
 
 

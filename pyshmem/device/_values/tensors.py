@@ -17,6 +17,7 @@ from pyshmem.device._values.addresses import AddressedTypes, LocalAddress, local
 from pyshmem.device._values.positions import TPosition, memory_at
 from pyshmem.device._values.scalars import number, runtime_int32
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds, WrongType
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.core import Core, running_core
@@ -25,6 +26,7 @@ from pyshmem.memory.access import Action
 from pyshmem.memory.allocations import Allocation, DataType
 from pyshmem.memory.dtypes import uint64
 from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.session import this_pe
 
 if TYPE_CHECKING:
     from pyshmem.device._values.shapes import ShapeInfo
@@ -217,6 +219,9 @@ class GlobalTensor(Tensor):
 
     def get_size(self) -> Any:
         """Elements; 0 if `set_global_buffer` was given no size."""
+        if self.size is None and self._start is not None:
+            message = f"get_size is asked of a tensor over {self._start.allocation} that was given no size"
+            warn_hardware(this_pe(), "size-not-given", message)
         return number(max(self.size or 0, 0), uint64)
 
     def get_phy_addr(self, offset: Whole = 0) -> Pointer:

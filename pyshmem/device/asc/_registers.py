@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import UINT32_MAX, member, whole_number
+from pyshmem.calls.profile import ticks_per_microsecond
 from pyshmem.device._instructions.atomic_mode import set_atomic_none
 from pyshmem.device._values.enums import AtomicDtype, AtomicOp
 from pyshmem.device._values.scalars import number
@@ -45,7 +46,6 @@ __all__ = [
 __tracebackhide__ = True
 
 _CYCLES_PER_STEP = 1000  # about as long as the simulation takes for one
-_NANOSECONDS_PER_CYCLE = 20
 _WORKSPACE_BYTES = 16 << 20
 
 
@@ -72,10 +72,10 @@ def get_program_counter() -> Any:
 
 
 def get_system_cycle() -> Any:
-    """The host's clock, counted at the hardware's 50 MHz. Under a seed it counts steps, so that runs replay."""
+    """The host's clock, counted at 50 MHz, or 1 GHz on a 950. Under a seed it counts steps, so that runs replay."""
     if (schedule := this_pe().door.schedule) is not None:
         return number(schedule.count_steps() * _CYCLES_PER_STEP, int64)
-    return number(time.perf_counter_ns() // _NANOSECONDS_PER_CYCLE, int64)
+    return number(time.perf_counter_ns() * ticks_per_microsecond(running_core().launch.chip) // 1000, int64)
 
 
 def get_sys_workspace() -> Pointer:

@@ -8,16 +8,31 @@ from pyshmem.device._values.positions import HardEvent, pipes_of
 from pyshmem.device._values.tensors import GlobalTensor, Tensor
 from pyshmem.errors import WrongType
 from pyshmem.events.kinds import Drain, Flush
-from pyshmem.machine.core import running_core
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.machine.core import Core, running_core
+from pyshmem.machine.flags import PipePair, event_name
 from pyshmem.memory.dtypes import uint8
 
 __all__ = ["set_flag", "wait_flag", "pipe_barrier", "data_sync_barrier", "data_cache_clean_and_invalid"]
 __tracebackhide__ = True
+_FREE_IDS = 6
+_ON_NO_CORE = frozenset([HardEvent.M_V, HardEvent.V_M, HardEvent.MTE1_V, HardEvent.V_MTE1])
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
     """For event `SRC_DST`, raise a one-bit flag once the earlier work of pipe SRC is complete."""
-    running_core().flags.set(pipes_of(event, "set_flag"), event_id)
+    core, pipes = running_core(), pipes_of(event, "set_flag")
+    core.flags.set(pipes, event_id)
+    if event_id >= _FREE_IDS or event in _ON_NO_CORE:
+        _check_flag(core, pipes, event_id)
+
+
+def _check_flag(core: Core, pipes: PipePair, event_id: int) -> None:
+    name, reserved = event_name(pipes), core.flags.ids(pipes).reserved
+    if HardEvent[name] in _ON_NO_CORE:
+        warn_hardware(core.pe, "no-such-event", f"no core has both pipes of event {name}")
+    elif not reserved >> event_id & 1 and ~reserved & (1 << _FREE_IDS) - 1:  # or the TPipe has given it out
+        warn_hardware(core.pe, "reserved-event-id", f"event id {event_id} of {name} is kept for the system")
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import KernelType
+from pyshmem.device._instructions.early_start import SkInitState
 from pyshmem.device._jit.kernels import Kernel
 from pyshmem.device._jit.options import checked_options
 from pyshmem.device._values.scalars import number
@@ -55,7 +56,8 @@ class SkSystemArgs:
         return self.skTaskSyncCfg
 
     def SkInit(self) -> None:
-        """Hardware needs it before an early start. Here it has no effect."""
+        """Hardware needs it before an early start."""
+        running_core().state(SkInitState).is_done = True
 
     sk_get_block_idx, sk_get_num_blocks = SkGetBlockIdx, SkGetNumBlocks
     sk_get_task_sync_cfg, sk_init = SkGetTaskSyncCfg, SkInit

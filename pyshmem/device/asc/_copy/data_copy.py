@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, Whole, member, whole_number
-from pyshmem.base.pipes import MTE1, MTE2, MTE3, OWNER_OF, PipeID, V
+from pyshmem.base.pipes import MTE1, MTE2, MTE3, OWNER_OF, VECTOR, PipeID, V
 from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.device._lane_loops import RaggedLoad
 from pyshmem.device._values.positions import MEMORY_AT, TPosition
@@ -22,6 +22,7 @@ from pyshmem.device.asc._copy.params import (
     DataCopyParams,
 )
 from pyshmem.errors import InvalidArgument, NotModelled, WrongType
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action
@@ -33,6 +34,7 @@ __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True
 
 _BIAS_BLOCK: Final = 64  # bytes
+_WIDEST_GAP_OF_A5 = 2**40 - 1
 _PARAMS_KEYWORDS = ("repeat_params", "intri_params", "params", "slice_list1")
 _FORMS = "a count, DataCopyParams, two lists of SliceInfo, Nd2NzParams, Nz2NdParamsFull or DataCopyCO12DstParams"
 _PAD_PARAMS = DataCopyPadParams, DataCopyPadExtParams
@@ -70,7 +72,7 @@ class _CopyRoute:
     def _issue(self, source: Region, target: Region, action: Action) -> None:
         if self.destination == "GM" and self.core.physical.is_cube != (self.origin == "UB"):
             mode = self.core.state(AtomicMode)
-            if mode.action is not copy:
+            if mode.action is not copy or mode.cut_by:
                 action = mode.store_action(self.call, target.dtype)
         self.core.issue(self.call, self.pipe, action, (source,), (target,))
 
@@ -207,11 +209,8 @@ def _copy_count(route: _CopyRoute, given: Whole) -> None:
     moved: int = count
     if count * dtype.itemsize % BLOCK and route.destination != "BIAS":
         moved -= count % (BLOCK // dtype.itemsize)
-        route.core.pe.warn(
-            "partial block",
-            f"data_copy of {count} {dtype} elements copies only {moved}, as it moves whole 32-byte blocks; "
-            "data_copy_pad moves any number",
-        )
+        message = f"data_copy of {count} {dtype} elements copies only {moved}, as it moves whole 32-byte blocks"
+        warn_hardware(route.core.pe, "partial-block", message)
     if moved:
         route._issue(route.source.region(moved), route.target.region(moved), copy)
 
@@ -272,7 +271,11 @@ def data_copy_pad(
             fix="multiply the number of elements by dtype.sizeof()",
         )
     count: int = _size(params.block_count, block_count, MOST_BLOCKS)
-    source_gap: int = _size(params.src_stride, src_stride, widest)
+    source_gap: int
+    if route.origin == "GM" and type(params) is DataCopyExtParams and route.core.launch.chip.generation == "A5":
+        source_gap = whole_number(params.src_stride, src_stride, -nbytes, _WIDEST_GAP_OF_A5)  # its blocks may overlap
+    else:
+        source_gap = _size(params.src_stride, src_stride, widest)
     target_gap: int = _size(params.dst_stride, dst_stride, widest)
     if route.origin == "GM":
         _load_padded(route, count, nbytes, source_gap, target_gap, _NO_PADDING if pad_params is None else pad_params)
@@ -280,8 +283,25 @@ def data_copy_pad(
         raise WrongType("data_copy_pad takes no pad_params on the way to global memory, where it writes no padding")
     elif count and nbytes:
         length: int = nbytes // dtype.itemsize
+        if count > 1 and nbytes % BLOCK and not source_gap:
+            _check_packed_rows(route, src, count, nbytes)
         reads = _rows(route.source, count, length, nbytes + -nbytes % BLOCK + source_gap * BLOCK)
         route._issue(reads, _rows(route.target, count, length, nbytes + target_gap), copy)
+
+
+def _check_packed_rows(route: _CopyRoute, tensor: Tensor, count: int, nbytes: int) -> None:
+    """The rows are packed if the tensor, or the vector result just written there, holds exactly their bytes."""
+    source: Pointer = route.source
+    last: Region | None = route.core.last_result
+    is_packed: bool = tensor.size is not None and tensor.size * source.dtype.itemsize == count * nbytes
+    if last is not None and last.allocation.offset + last.low == source.allocation.offset + source.offset:
+        is_packed = is_packed or last.high - last.low == count * nbytes
+    if is_packed and route.core.physical.kind == VECTOR:
+        message = (
+            f"data_copy_pad takes {count} rows of {nbytes} bytes from UB, {nbytes + -nbytes % BLOCK} bytes apart, "
+            f"but the data in {source.allocation} is {count * nbytes} bytes with no gaps"
+        )
+        warn_hardware(route.core.pe, "rows-in-ub", message)
 
 
 def _load_padded(route: _CopyRoute, count: int, nbytes: int, source_gap: int, target_gap: int, params: Any) -> None:

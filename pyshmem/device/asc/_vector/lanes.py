@@ -13,6 +13,9 @@ from pyshmem.base.arguments import UINT8_MAX, UINT32_MAX, UINT64_MAX, member, wh
 from pyshmem.device._values.enums import MaskMode
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import DataType
 
@@ -91,13 +94,27 @@ def _active(lanes: Lanes) -> NDArray[np.bool_]:
 class MaskRegister:
     """A core's mask: a bit for each lane of a repeat or, in counter mode, the number of lanes in all."""
 
-    __slots__ = ("counting", "value")
+    __slots__ = ("counting", "counting_site", "set_value", "value", "value_site")
 
     def reset(self) -> None:
         """As at a kernel's start, which is also how a count form leaves it."""
         self.counting, self.value = False, ALL_LANES
 
-    __init__ = reset
+    def __init__(self) -> None:
+        self.counting, self.value = False, ALL_LANES
+        self.counting_site: Site | None = None
+        self.value_site: Site | None = None
+        self.set_value = ALL_LANES  # by set_vector_mask. Calls that take a mask leave theirs behind on hardware too
+
+    def require_default(self) -> None:
+        core = running_core()
+        if self.counting:
+            left, site = "in counter mode", self.counting_site
+        elif self.value == self.set_value and ~self.value & UINT64_MAX:
+            left, site = "with lanes switched off", self.value_site
+        else:
+            return
+        warn_hardware(core.pe, "mask-left-on", f"kernel {core.launch.name} ends with the vector mask {left}", site)
 
     def load(self, call: str, mask: Any, width: int) -> None:
         if isinstance(mask, list | tuple):
@@ -156,7 +173,7 @@ def set_vector_mask(*mask: Any, dtype: Any = None, mode: MaskMode = MaskMode.NOR
     if len(mask) > 2 and isinstance(mask[-2], DataType):  # dtype and mode may follow by position
         mask, dtype, mode = mask[:-2], mask[-2], mask[-1]
     form, mode = _MASK_FORMS.bind("set_vector_mask", mask, named), member(MaskMode, mode, "set_vector_mask's mode")
-    register = running_core().state(MaskRegister)
+    register = _changed_register()
     if "mask_low" in form:
         register.load("set_vector_mask", [form["mask_low"], form["mask_high"]], 128)
     elif mode == MaskMode.COUNTER:
@@ -164,11 +181,21 @@ def set_vector_mask(*mask: Any, dtype: Any = None, mode: MaskMode = MaskMode.NOR
     else:
         width = 128 if dtype is None else min(REPEAT // DataType.of(dtype).itemsize, 128)
         register.value = (1 << whole_number(form["length"], "set_vector_mask's length", 0, width)) - 1
+    register.set_value, register.value_site = register.value, user_site()
+
+
+def _changed_register() -> MaskRegister:
+    core = running_core()
+    register = core.state(MaskRegister)
+    if register.require_default not in core.at_end:
+        core.at_end.insert(0, register.require_default)
+    return register
 
 
 def set_mask_count() -> None:
     """Enter counter mode: the mask is the number of elements, and the number of repeats follows from it."""
-    running_core().state(MaskRegister).counting = True
+    register = _changed_register()
+    register.counting, register.counting_site = True, user_site()
 
 
 def set_mask_norm() -> None:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import UINT16_MAX, member, whole_number
 from pyshmem.base.naming import published
 from pyshmem.device._values.enums import ReduceOrder
@@ -15,8 +16,10 @@ from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
-from pyshmem.device.asc._vector.operands import FLOATS, in_ub, run
+from pyshmem.device.asc._vector.operands import FLOATS, Types, generation, in_ub, run
 from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.machine.core import running_core
 from pyshmem.memory.halves import narrow
 from pyshmem.memory.pointers import Pointer, Region
 
@@ -36,10 +39,14 @@ __all__ = [
 
 _LARGEST_HALF = 65504
 _STRIDES = "dst_rep_stride src_blk_stride src_rep_stride"
+_SUMMED, _ORDERED = (Types("float16 float32", a5=f"int32 uint32 {more}") for more in ("", "int16 uint16"))
+# The count forms of the reductions of a whole tensor also take 64 bits.
+_ALL_SUMMED = Types("float16 float32", a5="int32 uint32 int64 uint64")
+_ALL_ORDERED = Types("float16 float32", a5="int16 uint16 int32 uint32 int64 uint64")
 
 
 def _add(left: Array, right: Array) -> Array:
-    if left.dtype == np.float32:
+    if left.dtype != np.float16:
         return left + right
     return narrow(saturate(wide(left) + wide(right), _LARGEST_HALF), np.empty(left.shape, np.float16))
 
@@ -66,25 +73,30 @@ class _Extreme:
     def __init__(self, first_best: Callable[..., Any], worst: float) -> None:
         self.first_best, self._worst = first_best, worst
 
+    def _filler(self, values: Array) -> Any:
+        if values.dtype.kind == "f":
+            return self._worst
+        return np.iinfo(values.dtype).max if self._worst > 0 else np.iinfo(values.dtype).min
+
     def places(self, values: Array, lanes: Lanes, size: int) -> Array:
         """Each group's first best lane. A NaN is best."""
-        rows = lanes.spread(wide(values), self._worst).reshape(-1, size)
+        rows = lanes.spread(wide(values), self._filler(values)).reshape(-1, size)
         places = self.first_best(rows, axis=1)
         first_active = lanes.active.reshape(-1, size).argmax(axis=1)  # a masked lane wins only a tie of infinities
         return np.maximum(places, first_active)  # type: ignore[no-any-return]
 
     def of_groups(self, values: Array, lanes: Lanes, size: int) -> Array:
-        rows = lanes.spread(values, self._worst).reshape(-1, size)
+        rows = lanes.spread(values, self._filler(values)).reshape(-1, size)
         return rows[np.arange(len(rows)), self.places(values, lanes, size)]
 
 
 _SUM, _MAX, _MIN = _Sum(), _Extreme(np.argmax, -np.inf), _Extreme(np.argmin, np.inf)
 
 
-def _operands(call: str, dst: Any, src: Any, aligned_elements: int) -> tuple[Pointer, Pointer]:
+def _operands(call: str, dst: Any, src: Any, aligned_elements: int, types: Types) -> tuple[Pointer, Pointer]:
     source = in_ub(call, "src", src)
     target = in_ub(call, "dst", dst, min(aligned_elements * source.dtype.itemsize, BLOCK))
-    FLOATS.check(call, target.dtype, source.dtype)
+    types.check(call, target.dtype, source.dtype)
     return target, source
 
 
@@ -104,7 +116,7 @@ def _by_groups(name: str, reduction: _Reduction, group_size: Callable[[int], int
         arguments = forms.bind(name, form, named)
         width = REPEAT // in_ub(name, "src", src).dtype.itemsize
         size = group_size(width)
-        target, source = _operands(name, dst, src, width // size)
+        target, source = _operands(name, dst, src, width // size, _SUMMED if size == width else FLOATS)
         lanes, region, stride = _repeats(name, arguments, source)
         results = lanes.grouped(size)
         written = layout(results, results.width, results.width, stride * results.width).region(target, writing=True)
@@ -146,7 +158,7 @@ def _whole_extreme(name: str, extreme: _Extreme, doc: str) -> Unary:
     def call(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> None:
         arguments = _WHOLE_FORMS.bind(name, form, named)
         order = member(ReduceOrder, arguments["order"] or 0, f"{name}'s order")
-        target, source = _operands(name, dst, src, 1 if order is ReduceOrder.ORDER_ONLY_VALUE else 2)
+        target, source = _operands(name, dst, src, 1 if order is ReduceOrder.ORDER_ONLY_VALUE else 2, _ORDERED)
         lanes, region, stride = _repeats(name, arguments, source)
         size = {ReduceOrder.ORDER_ONLY_VALUE: 1, ReduceOrder.ORDER_ONLY_INDEX: 4 // source.dtype.itemsize}.get(order, 2)
 
@@ -181,10 +193,37 @@ def _everything(call: str, form: Arguments, source: Pointer, scratch: Any) -> Op
     return Operand.of(source, lanes, (1, stride))
 
 
+def _use_scratch(call: str, scratch: LocalTensor, target: Pointer, written: int, needed: int) -> None:
+    """Hardware keeps each repeat's result there: `written` elements of the `needed`. It may share dst's block."""
+    core, start, itemsize = running_core(), scratch.pointer, target.dtype.itemsize
+    if core.physical.is_cube:
+        return
+    room = start.allocation.nbytes - start.offset
+    if needed * itemsize > room:
+        message = f"on hardware {call} needs {needed * itemsize} bytes of shared_tmp_buffer, but is given {room}"
+        warn_hardware(core.pe, "scratch-too-small", message)
+    low, result = start.allocation.offset + start.offset, (target.allocation.offset + target.offset) // BLOCK * BLOCK
+    high = low + min(written * itemsize, room)
+    if low < result:
+        core.spoil(low, min(high, result), "scratch-holds-data", call)
+    if result + BLOCK < high:
+        core.spoil(max(low, result + BLOCK), high, "scratch-holds-data", call)
+
+
+def _scratch_for_index(repeats: int, itemsize: int) -> int:
+    """Each round keeps a value and an index for each of its repeats, in whole blocks, and none reuses another's."""
+    needed = 0
+    for turn in range(3):
+        if turn < 2 or repeats > 1:
+            repeats = ceil_div(2 * repeats * itemsize, REPEAT) if turn else repeats
+            needed += ceil_div(2 * repeats * itemsize, BLOCK) * BLOCK // itemsize
+    return needed
+
+
 def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:
     """dst[0] = the sum. The call ends in (count) or (mask, repeat_time, src_rep_stride)."""
     arguments = _SUM_FORMS.bind("reduce_sum", form, named)
-    target, source = _operands("reduce_sum", dst, src, 1)
+    target, source = _operands("reduce_sum", dst, src, 1, _ALL_SUMMED if "count" in arguments else _SUMMED)
     operand = _everything("reduce_sum", arguments, source, shared_tmp_buffer)
     lanes = operand.layout.lanes
 
@@ -192,15 +231,22 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
         sums = _SUM.of_groups(values, lanes, lanes.width)
         if "count" not in arguments:
             return _tree_sum(sums[None])
-        quick = np.add.accumulate(sums)[-1:]
+        quick = np.add.accumulate(sums, dtype=sums.dtype)[-1:]
         return quick if np.isfinite(quick[0]) else reduce(_add, sums[:, None])
 
     run("reduce_sum", total, [operand.region()], target.region(min(lanes.total, 1)))
+    if lanes.repeats > 1 and ("count" not in arguments or (source.dtype.itemsize < 8 and _sums_by_rounds(lanes))):
+        _use_scratch("reduce_sum", shared_tmp_buffer, target, lanes.repeats, lanes.repeats)
+
+
+def _sums_by_rounds(lanes: Lanes) -> bool:
+    """Whether a count form does. A 950 adds up to four repeats as vectors, and a 910 has an accumulator."""
+    return lanes.repeats > 4 and generation() == "A5"
 
 
 def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src: Any, scratch: Any) -> None:
     size = 2 if form["cal_index"] else 1
-    target, source = _operands(call, dst, src, size)
+    target, source = _operands(call, dst, src, size, _ALL_ORDERED if "count" in form else _ORDERED)
     operand = _everything(call, form, source, scratch)
 
     def best(values: Array) -> Array:
@@ -209,10 +255,14 @@ def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src
             return values[place]  # type: ignore[no-any-return]
         index = operand.layout.indices[place]
         if index[0] >> 8 * values.itemsize:
-            raise InvalidArgument(f"{call} finds index {index[0]}, which does not fit the 16 bits of a float16")
+            raise InvalidArgument(f"{call} finds index {index[0]}, which does not fit the 16 bits of a {source.dtype}")
         return np.concatenate([values[place], _as_bits(index, values)])
 
     run(call, best, [operand.region()], target.region(size if operand.layout.total else 0))
+    repeats = operand.layout.lanes.repeats
+    if repeats > 1 and generation() != "A5":
+        needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 else 2 * repeats
+        _use_scratch(call, scratch, target, 2 * repeats, needed)
 
 
 def reduce_max(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:

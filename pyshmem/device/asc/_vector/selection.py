@@ -29,6 +29,7 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.params import GatherMaskParams, params_of
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import int32, uint8, uint64
 from pyshmem.memory.pointers import Pointer, Region
@@ -144,7 +145,8 @@ def _whole_repeats(call: str, form: Arguments, lanes: Lanes) -> Lanes:
             fix=f"round it up to {whole.total}, in buffers that are large enough",
         )
     if lanes.total not in (0, whole.total):
-        running_core().pe.warn("compare mask", f"{call} ignores its mask on {generation()}, and compares every lane")
+        message = f"{call} ignores its mask on {generation()}, and compares every lane"
+        warn_hardware(running_core().pe, "ignored-mask", message)
     return whole
 
 
@@ -197,7 +199,8 @@ def _warn_unless_scratch_is_free(mode: SelMode) -> None:
     core = running_core()
     for buffer in core.physical.memory("UB").buffers_in_top(_SCRATCH_BYTES):
         if generation() != "A5" and buffer.name != "stack buffer":  # that one is scratch itself
-            core.pe.warn("select scratch", f"select in {mode.name} overwrites the top 8 KiB of UB, part of {buffer}")
+            message = f"select in {mode.name} overwrites the top 8 KiB of UB, part of {buffer}"
+            warn_hardware(core.pe, "select-scratch", message)
 
 
 def _selection_bits(form: Arguments, mode: SelMode, nbytes: int) -> list[Region]:

@@ -18,6 +18,7 @@ from pyshmem.device.asc._vector.forms import Forms
 from pyshmem.device.asc._vector.operands import FLOATS, fetch, generation, in_ub, require_apart, run, typed
 from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, params_of
 from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import DataType, float32, uint16, uint32
 from pyshmem.memory.pointers import Pointer, Region
@@ -151,9 +152,8 @@ def _merge(call: str, dst: Any, queues: Any, params: Any, size: int, score_at: i
 
 
 def _warn_of_older_chips(call: str) -> None:
-    running_core().pe.warn(
-        "proposals", f"{call} is an instruction of older chips: on {generation()}, use sort32 and mrg_sort"
-    )
+    message = f"{call} is an instruction of older chips: on {generation()}, use sort32 and mrg_sort"
+    warn_hardware(running_core().pe, "chip-lacks-it", message)
 
 
 def _proposal_field(call: str, proposals: Pointer, count: int, mode_number: Any) -> Region:

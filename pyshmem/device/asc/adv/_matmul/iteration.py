@@ -19,7 +19,11 @@ from pyshmem.device.asc.adv._matmul.plan import Tile
 from pyshmem.device.asc.adv._matmul.setup import Batch, MatmulSetup
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import LeaveKernel, running_core
+from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.machine.cube import result_line
 from pyshmem.machine.layouts import LINES, nd, nz
 from pyshmem.memory.dtypes import int32
@@ -124,6 +128,10 @@ class Matmul(MatmulSetup):
         atomic = self._atomic(call, en_atomic, tensor)
         if wait_iterate_all and sync:
             raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
+        if wait_iterate_all and not self._is_idle:
+            if self._require_awaited not in self._core.at_end:
+                self._core.at_end.append(self._require_awaited)
+            self._unawaited = user_site()
         if self._is_idle or fake_msg:  # with fake_msg, a core with no work keeps step with its neighbour
             return
         part = Tile(0, 0, plan.m, plan.n)
@@ -181,10 +189,22 @@ class Matmul(MatmulSetup):
         write(self._core, call, Matrix(target, row), read(self._core, call, Matrix(batch.pointer, row)))
         return None
 
+    _unawaited: Site | None = None  # an asynchronous iterate_all that is to be waited for
+
     def wait_iterate_all(self) -> None:
+        """Nothing is left to wait for here, but hardware needs the call."""
+        self._unawaited = None
+
+    def _require_awaited(self) -> None:
+        site, self._unawaited = self._unawaited, None
+        if site is not None:
+            message = "iterate_all is given wait_iterate_all=True, but the kernel ends without that wait"
+            warn_hardware(self._core.pe, "matmul-not-awaited", message, site)
+
+    def wait_iterate_batch(self) -> None:
         """Nothing is left to wait for."""
 
-    wait_iterate_batch = wait_get_tensor_c = wait_iterate_all
+    wait_get_tensor_c = wait_iterate_batch
 
     def end(self) -> None:
         self._tile = self._tile_sums = None
@@ -301,7 +321,8 @@ class Matmul(MatmulSetup):
         if most % min(batch_a, batch_b):
             raise InvalidArgument(f"{call} cannot broadcast between {batch_a} matrices of A and {batch_b} of B")
         if LayoutMode.NONE in (self._types["a"].layout, self._types["b"].layout):
-            self._core.pe.warn("matmul layout", f"on hardware {call} needs MatmulTypes with a layout, such as NORMAL")
+            message = f"on hardware {call} needs MatmulTypes with a layout, such as NORMAL"
+            warn_hardware(self._core.pe, "matmul-setup", message)
         for index in range(0 if self._is_idle else loops * most):
             bias = index if self._config.is_bias_batch else 0
             batch = Batch(index * batch_a // most, index * batch_b // most, bias, stride_a, stride_b)
@@ -378,6 +399,8 @@ def register_matmul(pipe: TPipe, workspace: Any = None, matmul: Any = None, tili
         raise KernelError(f"a kernel may register at most {_MOST_MATMULS} Matmul objects")
     if core.kind == CUBE and core.launch.vectors_per_block and not core.launch.matmul_cube_only:
         raise LeaveKernel
+    if core.launch.is_mix and not core.launch.matmul_cube_only:
+        cross_core_of(core).reserve(core, "a Matmul", range(2 * len(registered)))
     matmul._registered = True
     if core.launch.is_widened and core.sub_block:
         matmul._is_barred = True

@@ -19,6 +19,7 @@ from pyshmem.device.asc.adv._matmul.plan import Plan, Tile, plan_for
 from pyshmem.device.asc.adv._matmul.types import MatmulType, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.events.routes import Engine, Route
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
@@ -110,9 +111,8 @@ class MatmulSetup:
         if self._bias_type:
             typed_operand("set_bias", tensor, self._bias_type)
         if not self._plan.has_bias:
-            self._core.pe.warn(
-                "matmul bias", "set_bias is called, but the tiling's is_bias is 0, so hardware may drop the bias"
-            )
+            message = "set_bias is called, but the tiling's is_bias is 0, so hardware may drop the bias"
+            warn_hardware(self._core.pe, "matmul-setup", message)
         self._bias = bias
 
     def disable_bias(self) -> None:
@@ -192,9 +192,8 @@ class MatmulSetup:
         call, kind = f"set_tensor_{role}", self._types[role]
         transpose = true_or_false(transpose, f"{call}'s transpose")
         if transpose and not kind.is_trans:
-            self._core.pe.warn(
-                "matmul transpose", f"{call} transposes, but its MatmulType lacks is_trans=True, which hardware needs"
-            )
+            message = f"{call} transposes, but its MatmulType lacks is_trans=True, which hardware needs"
+            warn_hardware(self._core.pe, "matmul-setup", message)
         is_number = isinstance(tensor, int | float | np.number)
         self._inputs[role] = _Input(float(tensor) if is_number else typed_operand(call, tensor, kind), transpose)
         self._restart()

@@ -90,6 +90,7 @@ def set_soc_version(soc_version: Any) -> None:
 
 def current_stream(device_id: int | None = None) -> None:
     """The default stream, which is None. A launch on it has ended when it returns."""
+    this_npu().launches_block = True
 
 
 def synchronize(stream_handle: Stream | None = None, timeout: int = 0) -> None:
