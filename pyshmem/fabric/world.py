@@ -19,7 +19,7 @@ from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
 from pyshmem.process.outsiders import forget_forks
 
-_CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW = range(3)
+_CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW, _MARKS_WINDOW = range(4)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
 _SETTLING_SECONDS = 0.5
 
@@ -36,6 +36,7 @@ class World:
         self.is_inherited = False  # by a PE's forked child, which may transfer and wait, but is no member
         self._has_left = False
         forget_forks()
+        self._marks: Window | None = None
         self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
         self._link = self._remote_memory = self._reach_watch = None
@@ -71,8 +72,16 @@ class World:
     def host_heap(self) -> Heap:
         """The second heap, in host memory. Its first use is collective."""
         if len(self.heaps) == 1:
-            self.heaps.append(Heap(self._share_host_heap(), "host-side symmetric heap", self.everyone))
+            call = "the first malloc from the host-side symmetric heap"
+            window = self._share(_HOST_HEAP_WINDOW, "host-heap", self._heap_window.nbytes, call)
+            self.heaps.append(Heap(window, "host-side symmetric heap", self.everyone))
         return self.heaps[1]
+
+    def marks_window(self, nbytes: int) -> Window:
+        """Symmetric memory for the checker's notes on the heap. Its first use is collective."""
+        if self._marks is None:
+            self._marks = self._share(_MARKS_WINDOW, "marks", nbytes, "the first malloc under the checker")
+        return self._marks
 
     def is_mapped(self, pe: int) -> bool:
         """Whether loads and stores reach that PE's memory."""
@@ -140,6 +149,8 @@ class World:
             team.close()
         for heap in self.heaps:
             heap.close()
+        if self._marks is not None:
+            self._marks.close()
         self.control.close()
         self.job.leave()
         vars(self).clear()  # the parts refer to each other; unmap now, not at the next garbage collection
@@ -166,18 +177,17 @@ class World:
         self.teams[handle] = team
         return team
 
-    def _share_host_heap(self) -> Window:
-        nbytes = self._heap_window.nbytes
+    def _share(self, number: int, name: str, nbytes: int, call: str) -> Window:
         mappings: list[Mapping | None] = []
         with ExitStack() as stack:
             mine: list[Segment] = []
 
             def exchange(value: object) -> list[object]:
-                return self.everyone.exchange("the first malloc from the host-side symmetric heap", value)
+                return self.everyone.exchange(call, value)
 
             def offer() -> object:
                 with explained_mapping(nbytes, self.n_pes):
-                    mine.append(stack.enter_context(closing(Segment("host-heap", nbytes))))
+                    mine.append(stack.enter_context(closing(Segment(name, nbytes))))
                 return mine[0].ticket
 
             def attach() -> None:
@@ -186,4 +196,4 @@ class World:
 
             tickets = together(exchange, offer)
             together(exchange, attach)
-        return self._window(_HOST_HEAP_WINDOW, mappings)
+        return self._window(number, mappings)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from pyshmem.base.settings import Settings
 from pyshmem.errors import Error
-from pyshmem.events.observer import Observer
+from pyshmem.events.observer import Observer, listener
 from pyshmem.fabric.collectives import UNWATCHED, set_lingering
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
@@ -19,6 +19,7 @@ from pyshmem.process.patching import Undo, all_of
 
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
+    from pyshmem.checker.fresh_memory import FreshMemory
     from pyshmem.fabric.world import World
     from pyshmem.machine.npu import Npu
     from pyshmem.polls.finder import PollFinder
@@ -33,6 +34,7 @@ class Session:
         self.pe, ending.leave = PE(ending, self._follow), self.leave
         self.npu: Npu | None = None
         self.checker: Checker | None = None  # only with the check setting
+        self._fresh: tuple[FreshMemory, Observer] | None = None  # likewise, from the first allocation
         self._tracer: Tracer | None = None  # only with the trace setting
         self._unwritten: Error | None = None  # why a timeline could not be written
         self._schedule: SeededSchedule | None = None  # only with a seed
@@ -105,6 +107,7 @@ class Session:
 
     def _finish_work(self) -> None:
         if self.npu is not None:
+            self.npu.null_stream.require_none()
             self.npu.synchronise()
         self.complete_transfers()
 
@@ -188,12 +191,25 @@ class Session:
             checker, self.checker, pe.ending.explain, pe.explain_deadlock = self.checker, None, None, None
             self.stop_observing(checker.recorder)
             checker.close()
+            if self._fresh is not None:
+                self.stop_observing(self._fresh[1])
+                self._fresh = None
         if self.checker is None and setting != "0":
             from pyshmem.checker.checker import Checker
 
             checker = self.checker = Checker(pe, setting)
             pe.ending.explain, pe.explain_deadlock = checker.explain_failure, checker.explain_deadlock
             self.observe(checker.recorder)
+
+    def fresh_memory(self) -> FreshMemory:
+        """The part of the checker that knows which global memory nobody has cleared."""
+        if self._fresh is None:
+            from pyshmem.checker.fresh_memory import FreshMemory
+
+            fresh = FreshMemory(self.pe)
+            self._fresh = fresh, listener(fresh.hear)
+            self.observe(self._fresh[1])
+        return self._fresh[0]
 
     def _use_trace(self, settings: Settings | None) -> None:
         if self._tracer is not None and self._tracer.setting != (settings and settings.trace):

@@ -9,6 +9,7 @@ from pyshmem.compat.shmem._handles import address_of, pointer
 from pyshmem.compat.shmem._types import AclshmemError, InitAttr, InitStatus, OpEngineType
 from pyshmem.errors import WrongType
 from pyshmem.host import _families
+from pyshmem.host._fresh_memory import note_unwatched
 from pyshmem.memory.pointers import Pointer
 
 __all__ = [
@@ -172,6 +173,7 @@ def set_conf_store_tls_key(tls_pk: Any, tls_pk_pw: Any, py_decrypt_func: Any) ->
 def _allocated(call: str, block: Pointer | None) -> int:
     if block is None:
         raise AclshmemError(f"{call} failed; the log has the reason", code=host.ACLSHMEM_MALLOC_FAILED)
+    note_unwatched(block)
     return int(block)
 
 

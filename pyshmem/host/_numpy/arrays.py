@@ -12,6 +12,7 @@ from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.pointers import as_array, as_pointer, is_torch_tensor, on_pe
+from pyshmem.host._fresh_memory import allocate_symmetric, note_unwatched
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Pointer
@@ -125,7 +126,9 @@ def alloc(
 ) -> memoryview:
     """Symmetric bytes for `count` items of `size` bytes."""
     nbytes = whole_number(count, "alloc's count") * whole_number(size, "alloc's size")
-    return _make(nbytes, np.uint8, "C", align, hints, clear).data
+    block = _make(nbytes, np.uint8, "C", align, hints, clear)
+    note_unwatched(as_pointer(block, "alloc's block"))
+    return block.data
 
 
 def fromalloc(
@@ -192,11 +195,10 @@ def _make(
         return block.view(element).numpy(count).reshape(extents, order="F" if order == "F" else "C")
 
     def fill(block: Pointer) -> None:
-        if values is not None:
-            np.copyto(shaped(block), values, casting="unsafe")
+        np.copyto(shaped(block), values, casting="unsafe")  # type: ignore[arg-type]
 
-    heap = joined_world().heap
-    return shaped(heap.allocate(count * element.itemsize, max(alignment, _CACHE_LINE), clear, fill, element))
+    heap, nbytes, filler = joined_world().heap, count * element.itemsize, None if values is None else fill
+    return shaped(allocate_symmetric(heap, nbytes, max(alignment, _CACHE_LINE), clear, filler, element))
 
 
 def _extents(shape: Any) -> tuple[int, ...]:

@@ -1,0 +1,261 @@
+# Compiled: a checked run that has fresh memory passes here for every event.
+"""The observer that finds uses of global memory which nobody has cleared.
+
+Each four bytes of a fresh block have a mark. Those of the symmetric heap lie in a window of their own, as any PE may be
+the first to write a word, and the owner must know that before the next barrier.
+"""
+
+from typing import Any, Final, final
+
+import numpy as np
+
+from pyshmem.base.pipes import OWNER_OF
+from pyshmem.events.kinds import Access, Arrive, Event, Join, Polled, Waited
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.fabric.pe import PE
+from pyshmem.memory.access import run_irregular
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.atomics import Accumulate, Atomic
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.memory.spaces import DEVICE_SPACE, POISON
+
+__tracebackhide__ = True
+_GRAIN: Final = 4  # bytes
+_IN_PART: Final = -1  # no mark, but what is known of a range of which something is written
+_FRESH: Final = 0
+_SIGNALLED: Final = 1  # it holds data, but nothing ever gave it a value that a wait could start from
+_INITIALISED: Final = 2
+_LONGEST_FLAG: Final = 64  # bytes
+_MOST_REMEMBERED: Final = 4096
+_CALL = "the checker's marks of fresh memory"
+
+
+@final
+class FreshMemory:
+    _pe: PE
+    _heap: Any  # the window that `_marks` and `_blocks` are of
+    _marks: Any  # a pointer to this PE's marks of its heap
+    _blocks: set[int]  # the offsets of the fresh symmetric blocks
+    _private: dict[Allocation, Pointer]  # the marks of each fresh block of aclrtMalloc
+    _settled: dict[Any, int]  # a least mark for ranges. Marks only rise, so these need no second look
+    _first_writes: dict[Any, Any]  # by word: the core of a running launch that first wrote it, and its bytes
+
+    def __init__(self, pe: PE) -> None:
+        self._pe, self._blocks, self._private, self._settled, self._first_writes = pe, set(), {}, {}, {}
+
+    def add_private(self, block: Allocation) -> None:
+        self._private = {other: marks for other, marks in self._private.items() if not other.freed}
+        self._private[block] = _pointer_to(np.zeros(block.nbytes // _GRAIN + 1, np.uint8))
+
+    def add_symmetric(self, block: Allocation, is_fresh: bool) -> None:
+        """Collective. A block may be fresh on only some PEs."""
+        world = self._pe.require_world(_CALL)
+        if block.window is not self._heap:
+            self._heap, self._marks, self._blocks = block.window, None, set()
+        self._settled.clear()
+        self._blocks.discard(block.offset)
+        if world.everyone.agree(_CALL, not is_fresh):
+            return
+        window = world.marks_window(world.heap.window.nbytes // _GRAIN + 1)
+        self._marks = Pointer(Allocation.symmetric(window, 0, window.nbytes, "marks", _CALL), 0, uint8)
+        first, count = block.offset // _GRAIN, (block.nbytes + _GRAIN - 1) // _GRAIN
+        if is_fresh:
+            window.mapping(world.me).clear(first, count)  # type: ignore[union-attr]
+        else:
+            (self._marks + first).region(count).view(True).fill(_INITIALISED)
+        world.everyone.agree(_CALL, 0)
+        self._blocks.add(block.offset)
+
+    def forget(self, block: Allocation) -> None:
+        self._blocks.discard(block.offset)
+
+    def hear(self, event: Event) -> None:
+        if not (self._blocks or self._private):
+            return
+        kind = type(event)
+        if kind is Access:
+            self._on_access(event)  # type: ignore[arg-type]
+        elif kind is Waited:
+            self._on_waited(event)  # type: ignore[arg-type]
+        elif kind is Polled:
+            self._on_polled(event)  # type: ignore[arg-type]
+        elif kind is Arrive:
+            self._on_arrive(event)  # type: ignore[arg-type]
+        elif kind is Join:
+            self._first_writes.clear()
+
+    # Events
+
+    def _on_access(self, event: Access) -> None:
+        region: Region
+        for region in event.reads:
+            if self._is_tracked(region):
+                self._read(event, region)
+        for region in event.writes:
+            if self._is_tracked(region) or self._is_whole_heap(region):
+                self._write(event, region)
+
+    def _read(self, event: Access, region: Region) -> None:
+        """Kernels load whole tiles and hosts copy whole buffers, so a read counts only if nothing in it was written."""
+        if self._settled.get(_key(region), _FRESH) or (event.action is copy and _stays_on_device(event)):
+            return
+        if self._load(region).any():
+            self._settle(region, _IN_PART)
+            return
+        is_update: bool = any([other.allocation is region.allocation for other in event.writes])  # noqa: C419
+        if is_update or _looks_fresh(region):
+            self._report(event, f"{event.call} reads", region, region.low)
+
+    def _write(self, event: Access, region: Region) -> None:
+        known: int = self._settled.get(_key(region), _FRESH)
+        if self._first_writes:
+            self._first_writes.pop(_word(region, region.low), None)
+        if known == _INITIALISED:
+            return
+        action, mark = event.action, _INITIALISED
+        is_own: bool = region.allocation.window is None or region.allocation.pe == self._pe.number
+        if type(action) is Atomic and (action.operation != "swap" or event.route.fetches):
+            if event.result in (None, 0, -1, (1 << 8 * region.dtype.itemsize) - 1) or event.result != event.result:
+                self._require_written(event, region)  # unless it held more than zeros or poison, from an unseen write
+        elif type(action) is Accumulate:
+            self._require_written(event, region)
+        elif type(action) is Atomic:
+            mark = _SIGNALLED if action.value and not (is_own and event.agent is None) else _INITIALISED
+        elif not is_own and not _stores_zeros(event):
+            mark = _SIGNALLED
+        elif is_own and event.pipe is not None and region.high - region.low <= _LONGEST_FLAG:
+            self._note_first_write(event, region)
+        if mark > known:
+            self._raise_marks(region, mark)
+
+    def _on_waited(self, event: Waited) -> None:
+        words: Region = event.watch.words
+        if event.is_checked and self._is_tracked(words):
+            size: int = words.dtype.itemsize
+            offsets = [words.low + at * size for at in event.watch.matched + event.watch.pending]
+            self._require_initialised(event, f"{event.call} waits on", words, offsets, not event.watch.pending)
+
+    def _on_polled(self, event: Polled) -> None:
+        if event.is_certain and self._is_tracked(event.read.region):
+            offsets = [offset for condition in event.conditions for offset in condition.offsets]
+            doing = f"a loop around {event.call} polls"
+            self._require_initialised(event, doing, event.read.region, offsets, bool(event.ends))
+
+    def _on_arrive(self, event: Arrive) -> None:
+        exchange = event.meeting.exchange
+        if exchange is not None and self._is_tracked(exchange.target):
+            self._raise_marks(exchange.target, _INITIALISED)
+
+    # The rule
+
+    def _require_written(self, event: Access, region: Region) -> None:
+        marks = self._load(region)
+        if not (marks.all() if region.dense else marks.any()):
+            self._report(event, f"{event.call} updates", region, region.low + int(marks.argmin()) * _GRAIN)
+
+    def _require_initialised(self, event: Event, doing: str, region: Region, offsets: list[int], ends: bool) -> None:
+        """A flag needs a value before its writer's, even if that one came first in this run."""
+        if not offsets or (self._settled.get(_key(region)) == _INITIALISED and not self._first_writes):
+            return
+        marks, first = self._load(region), region.low // _GRAIN
+        for offset in offsets:
+            is_initialised: bool = marks[offset // _GRAIN - first] == _INITIALISED
+            if not is_initialised or (ends and self._holds_first_write(event, region, offset)):
+                self._report(event, doing, region, offset)
+                return
+        if marks.min() == _INITIALISED:
+            self._settle(region, _INITIALISED)
+
+    def _note_first_write(self, event: Access, region: Region) -> None:
+        if not self._load(region).any() and any(_first_word(region, region.low)):
+            self._first_writes[_word(region, region.low)] = event.agent, _first_word(region, region.low)
+
+    def _holds_first_write(self, event: Event, region: Region, offset: int) -> bool:
+        """Whether another core has set the word as a flag, and not as a value for some later write to replace."""
+        found = self._first_writes.get(_word(region, offset))
+        return found is not None and found[0] is not event.agent and found[1] == _first_word(region, offset)
+
+    def _report(self, event: Event, doing: str, region: Region, offset: int) -> None:
+        message = f"{doing} byte {offset} of {region.allocation}, which nothing has cleared"
+        warn_hardware(self._pe, "fresh-memory", message, event.site)
+
+    # Marks
+
+    def _is_tracked(self, region: Region) -> bool:
+        block: Allocation = region.allocation
+        if block.window is None:
+            return block.space == DEVICE_SPACE and region.count > 0 and block in self._private
+        return block.offset in self._blocks and self._is_in_heap(region) and block.nbytes < block.window.nbytes
+
+    def _is_whole_heap(self, region: Region) -> bool:
+        """A pointer from the heap's base may write any block."""
+        block: Allocation = region.allocation
+        return block.window is not None and block.nbytes == block.window.nbytes and self._is_in_heap(region)
+
+    def _is_in_heap(self, region: Region) -> bool:
+        return self._marks is not None and region.count > 0 and region.allocation.window is self._heap
+
+    def _marks_of(self, region: Region) -> Region:
+        block: Allocation = region.allocation
+        start: int = 0 if block.window is None else block.offset
+        marks = self._private[block] if block.window is None else self._marks.on(block.pe)
+        first: int = (start + region.low) // _GRAIN
+        return (marks + first).region((start + region.high - 1) // _GRAIN + 1 - first)
+
+    def _load(self, region: Region) -> Any:
+        return run_irregular(_CALL, np.asarray, (self._marks_of(region),), ())
+
+    def _raise_marks(self, region: Region, mark: int) -> None:
+        marks: Region = self._marks_of(region)
+        if marks.reachable(True):
+            view = marks.view(True)
+            np.maximum(view, mark, out=view)
+        else:
+            same = _pointer_to(np.full(marks.count, mark, np.uint8)).region(marks.count)
+            run_irregular(_CALL, Accumulate("max"), (same,), (marks,))
+        self._settle(region, mark)
+
+    def _settle(self, region: Region, mark: int) -> None:
+        if len(self._settled) > _MOST_REMEMBERED:
+            self._settled.clear()
+        self._settled[_key(region)] = mark
+
+
+def _pointer_to(marks: Any) -> Pointer:
+    return Pointer(Allocation(marks, "array", _CALL), 0, uint8)
+
+
+def _key(region: Region) -> Any:
+    return region.allocation, region.low, region.high
+
+
+def _word(region: Region, offset: int) -> Any:
+    return region.allocation.address + offset if region.allocation.address else None
+
+
+def _first_word(region: Region, offset: int) -> bytes:
+    return Pointer(region.allocation, offset, uint8).region(min(_GRAIN, region.high - offset)).span()
+
+
+def _stays_on_device(event: Access) -> bool:
+    """Such a copy only moves what it reads."""
+    target: Region = event.writes[0]
+    if target.allocation.window is not None or target.allocation.space == DEVICE_SPACE:
+        return True
+    return event.pipe is not None and not event.route.is_scalar and target.allocation.space not in OWNER_OF
+
+
+def _stores_zeros(event: Access) -> bool:
+    if event.new_bytes is not None:
+        return not event.new_bytes.strip(b"\0")
+    source: Region = event.reads[0] if event.action is copy else event.writes[0]
+    return source.reachable(False) and not source.span().strip(b"\0")
+
+
+def _looks_fresh(region: Region) -> bool:
+    """If not, something has written it that the checker cannot see, such as MPI or a memoryview."""
+    if not region.reachable(False):
+        return True
+    held = np.frombuffer(region.span(), np.uint8)
+    return not held.any() or bool((held == POISON).all())

@@ -1,0 +1,143 @@
+"""Global memory that nobody has cleared."""
+
+import numpy as np
+import pytest
+from support.hardware import breaks, twins
+from support.small_kernels import gm, run, ub
+
+import pyshmem as shmem
+from pyshmem import device, host
+from pyshmem.compat import shmem as package
+from pyshmem.device import asc
+from pyshmem.errors import HardwareError
+from pyshmem.fabric.heap import find_symmetric
+
+pytestmark = pytest.mark.pes(2)
+
+
+def flag(event):
+    asc.set_flag(event, 0)
+    asc.wait_flag(event, 0)
+
+
+def add_ones(total):
+    asc.duplicate(tile := ub(asc.float32, 8), 1.0, 8)
+    flag(asc.HardEvent.V_MTE3)
+    asc.set_atomic_add(asc.float32)
+    asc.data_copy(gm(total), tile, 8)
+    asc.set_atomic_none()
+
+
+@pytest.mark.parametrize("cleared", [28, 32])
+def test_a_sum_in_device_memory_names_the_allocation(cleared):
+    total = host.aclrtMalloc(32)
+    host.aclrtMemset(total, 32, 0, cleared)
+    with breaks(*["fresh-memory"] * (cleared < 32)) as seen:
+        run(add_ones, total.view(np.float32), blocks=2)
+    assert all("byte 28 of device buffer `total` (32 bytes, allocated at" in str(one.message) for one in seen)
+
+
+@pytest.mark.parametrize("hosts", [1, 2])
+@pytest.mark.parametrize("repair", ["calloc", "own store", "a peer's put"])
+@twins("fresh-memory")
+def test_a_flag_that_is_set_before_its_wait_begins(hosts, repair, fixed):
+    shmem.init(hosts=hosts)
+    how, peer = repair if fixed else None, 1 - shmem.my_pe()
+    word = (host.aclshmem_calloc(1, 4) if how == "calloc" else host.aclshmem_malloc(4)).view(np.int32)
+    if how == "own store":
+        word.numpy()[0] = -1
+    elif how == "a peer's put":
+        host.aclshmem_int32_p(word, 0, peer)
+    shmem.barrier_all()
+    host.aclshmemx_signal_op_on_stream(word, 1, host.ACLSHMEM_SIGNAL_SET, peer)
+    shmem.barrier_all()
+    host.aclshmem_signal_wait_until(word, host.ACLSHMEM_CMP_EQ, 1)
+
+
+@twins("fresh-memory")
+def test_a_peers_counter(fixed):
+    counter = (shmem.zeros if fixed else shmem.empty)(1, np.int32)
+    shmem.atomic_add(counter, 1, 1 - shmem.my_pe())
+
+
+@pytest.mark.parametrize("writer", [0, 1])
+@twins("fresh-memory")
+def test_a_flag_that_a_core_polls_whoever_comes_first(writer, fixed):
+    def body(status):
+        block = ub(asc.int32, 8)
+        if asc.get_block_idx() == writer:
+            asc.duplicate(block, 1, 8)
+            flag(asc.HardEvent.V_MTE3)
+            asc.data_copy(gm(status), block, 8)
+            return
+        while True:
+            asc.data_copy(block, gm(status), 8)
+            flag(asc.HardEvent.MTE2_S)
+            if block.get_value(0) == 1:
+                break
+
+    status = host.aclrtMalloc(32)
+    if fixed:
+        host.aclrtMemset(status, 32, 0, 32)
+    run(body, status.view(np.int32), blocks=2)
+
+
+@pytest.mark.parametrize("use", ["+=", "sum", "load"])
+@twins("fresh-memory")
+def test_a_read_of_nothing_but_fresh_memory(use, fixed):
+    values = shmem.empty(8, np.float32)
+    if fixed:
+        values[:] = 0
+    if use == "+=":
+        values += 1
+    elif use == "sum":
+        assert values.sum() == 0
+    else:
+        run(lambda x: asc.data_copy(ub(asc.float32, 8), gm(x), 8), values)
+
+
+def test_memory_that_is_written_in_any_way_is_not_fresh():
+    me, peer = shmem.my_pe(), 1 - shmem.my_pe()
+    inbox, gathered, unseen, padded, spare = (shmem.empty(8, np.int32) for _ in range(5))
+    lopsided = shmem.empty(8, np.int32) if me else shmem.full(8, 0, np.int32)
+    with breaks():
+        shmem.put(inbox, np.zeros(8, np.int32), peer)
+        shmem.allgather(gathered, np.zeros(4, np.int32))
+        memoryview(unseen)[3] = 1
+        padded[:2] = 0
+        run(
+            lambda spare, padded: device.aclshmem_int32_put(padded + 4, spare, 4, int(device.aclshmem_my_pe())),
+            spare,
+            padded,
+        )
+        shmem.broadcast(lopsided, lopsided, 0)
+        shmem.barrier_all()
+        assert inbox.sum() + gathered.sum() + unseen.sum() + padded.sum() + lopsided.sum() == 1
+        for_torch = find_symmetric(package.aclshmem_malloc(4))
+        host.aclshmem_signal_wait_until(for_torch, host.ACLSHMEM_CMP_EQ, 0)
+
+
+def test_a_block_is_fresh_again_when_its_memory_is_reused():
+    first = shmem.empty(1, np.int32)
+    first[0] = 0
+    shmem.free(first)
+    second = shmem.empty(1, np.int32)
+    with breaks("fresh-memory"):
+        shmem.wait_until(second, shmem.CMP_EQ, 0)
+    shmem.free(second)
+    with breaks():
+        shmem.wait_until(shmem.zeros(1, np.int32), shmem.CMP_EQ, 0)
+
+
+@pytest.mark.parametrize(("seed", "strict"), [(1, True), (1, False), (None, True)])
+def test_it_holds_poison_under_a_seed_with_strict(seed, strict):
+    shmem.init(check=False, seed=seed, strict=strict)
+    fresh = [shmem.empty(4, np.uint8), host.aclshmem_malloc(4).numpy(), host.aclrtMalloc(4).numpy()]
+    assert [block.tolist() for block in fresh] == [[255 if seed and strict else 0] * 4] * 3
+    assert not shmem.zeros(4).any() and not host.aclshmem_calloc(1, 4).numpy().any()
+
+
+@pytest.mark.pes(1, seed=1, strict=True)
+def test_the_checker_knows_poison_for_fresh():
+    with pytest.raises(HardwareError, match="fresh-memory"):
+        shmem.empty(4, np.float32).sum()
