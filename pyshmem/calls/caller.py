@@ -29,11 +29,17 @@ class Caller:
         """Both halves are checked first, so that a bad signal stops its payload too."""
         source, target = regions(call, dst, src, count, pe, True, self.most_elements)
         update, signal = signal_update(call.name, word, value, op, pe, call.signal_word)
-        self.transfer(call.name, source, target, True, False)
+        self.put_payload(call.name, source, target)
         self.signal(call.name, update, signal)
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         raise NotImplementedError
+
+    def put_payload(self, call: str, source: Region, target: Region) -> None:
+        self.transfer(call, source, target, True, False)
+
+    def transfer_strided(self, call: str, source: Region, target: Region, fetches: bool) -> None:
+        self.transfer(call, source, target, True, fetches)
 
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         """The one element of `p` or `g`."""

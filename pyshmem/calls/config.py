@@ -13,6 +13,7 @@ from pyshmem.machine.flags import EVENT_IDS
 class UbRange(NamedTuple):
     offset: int
     nbytes: int
+    sync_id: int = 0  # of the flags that the engine's calls set
 
 
 LEAST_UB_BYTES = {"MTE": 1, "SDMA": 64, "ROCE": 128, "UDMA": 128}
@@ -44,11 +45,11 @@ def ub_range(call: str, engine: str, chip: Chip, offset: Any, ub_size: Any, sync
     """The arguments of an aclshmemx_set_*_config call."""
     start = whole_number(offset, f"{call}'s offset", code=ACLSHMEM_INVALID_VALUE)
     nbytes = whole_number(ub_size, f"{call}'s ub_size", LEAST_UB_BYTES[engine], UINT32_MAX, ACLSHMEM_INVALID_VALUE)
-    event_id(call, sync_id)
+    sync_id = event_id(call, sync_id)
     if start % UB_ALIGN_SIZE:
         message = f"{call}'s offset must be a multiple of {UB_ALIGN_SIZE}, but it is {start}"
         raise Misaligned(message, code=ACLSHMEM_INVALID_VALUE)
     if start + nbytes > chip.memories["UB"]:
         message = f"{call} names bytes [{start}, {start + nbytes}) of UB, but the {chip.name} has {chip.memories['UB']}"
         raise OutOfBounds(message, code=ACLSHMEM_INVALID_VALUE)
-    return UbRange(start, nbytes)
+    return UbRange(start, nbytes, sync_id)

@@ -55,7 +55,7 @@ def _strided(call: Call, putting: bool) -> Function:
         """Copy `nelems` elements to or from PE `pe`. The strides count elements, and are at least 1."""
         caller = call.caller()
         origin, target = strided_regions(call, dest, source, dst_stride, src_stride, nelems, pe, putting)
-        caller.transfer(call.name, origin, target, True, not putting)
+        caller.transfer_strided(call.name, origin, target, not putting)
 
     return transfer
 

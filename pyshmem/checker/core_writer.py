@@ -105,8 +105,10 @@ class CoreWriter(CoreJournal):
             self.order(MTE2, MTE3)
             if staging is not None:
                 self.touch(event, MTE3, staging, STAGING, 0, False)
-        change = None if route.fetches else change_by_put(event)
-        touch: Touch | None = self.touch(event, pipe, target, mode | WRITE | (WORD_PUT if change else 0), 0, False)
+        atomic: int = atomic_of(event.action, target)
+        change = None if route.fetches or atomic else change_by_put(event)
+        mode |= WRITE | (WORD_PUT if change else 0)
+        touch: Touch | None = self.touch(event, pipe, target, mode, atomic, False)
         self.count += 1
         if change is not None and touch is not None:
             self.publish_update(touch, change)

@@ -11,8 +11,10 @@ from pyshmem.calls.config import config_of
 from pyshmem.calls.operands import Call, element_pointer
 from pyshmem.calls.table import UNTYPED, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
+from pyshmem.device._reach import check_engine, is_far
 from pyshmem.errors import WrongType
 from pyshmem.events.routes import Engine
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import on_pe
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import C_TYPES, DataType
@@ -27,6 +29,7 @@ def _types(names: str) -> dict[str, str]:
 _INTEGERS = _types("int32 uint32 int64 uint64")
 _SWAPPED = _INTEGERS | _types("float")
 _ADDED_ON_EVERY_CHIP = _types("int8 int16 int32 half bfloat16 float")
+_ADDED_THROUGH_UB = frozenset(_ADDED_ON_EVERY_CHIP.values())
 _BITWISE = ("and", "or", "xor")
 
 
@@ -74,7 +77,12 @@ def _atomic(
         word.check(call.name, True)
         action.check(word)
         if lack := _lack(caller, engine, name, operation, word.dtype):
-            caller.pe.warn("atomic", f"{call.name} works here, but would do nothing on hardware: {lack}")
+            message = f"{call.name} works here, but would do nothing on hardware: {lack}"
+            warn_hardware(caller.pe, "chip-lacks-it", message)
+        elif engine is not Engine.MTE or (not word.allocation.address and is_far(caller.core, word.allocation.pe)):
+            check_engine(caller.core, call.name, engine, word.allocation.pe)
+        if pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB:
+            caller.add_through_ub(call.name, word)
         staged = word.nbytes if pipe is MTE3 or engine is not Engine.MTE else 0
         old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, fetches, staged))
         if not fetches:

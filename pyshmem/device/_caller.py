@@ -1,18 +1,26 @@
 # Compiled: every ACLSHMEM transfer passes here.
 """A core as the caller of ACLSHMEM: which pipe, engine and piece of UB each operation uses."""
 
+from typing import Any, Final
+
 from pyshmem.base.arguments import UINT32_MAX
-from pyshmem.base.constants import UB_ALIGN_SIZE
-from pyshmem.base.pipes import MTE2, MTE3, S
+from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE, UB_ALIGN_SIZE
+from pyshmem.base.pipes import ALL, MTE2, MTE3, S
 from pyshmem.calls.caller import Caller
-from pyshmem.calls.config import UbRange, config_of
+from pyshmem.calls.config import Config, UbRange, config_of
+from pyshmem.device._instructions.atomic_mode import AtomicMode
+from pyshmem.device._reach import check_engine, generic_engine
 from pyshmem.errors import InvalidArgument
-from pyshmem.events.kinds import Flush
+from pyshmem.events.kinds import Drain, Flush
 from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.fabric.signals import check_sum
 from pyshmem.fabric.waits import Wait
+from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action, Regions
+from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region, copy
 from pyshmem.memory.spaces import ALIGNMENTS
@@ -22,6 +30,8 @@ _MTE = Engine.MTE
 _SCALAR_GET, _SCALAR_PUT = Route(_MTE, fetches=True, is_scalar=True), Route(_MTE, is_scalar=True)
 _PACKING_PUT = Route(_MTE, is_scalar=True, packs_signals=True)
 _ONE_HOP_GET, _ONE_HOP_PUT = Route(_MTE, False, True), Route(_MTE, False)
+_PIECE_LOADED, _PIECE_STORED, _VALUE_SET = (MTE2, MTE3), (MTE3, MTE2), (S, MTE3)  # the library's own flags
+_MOST_ROWS: Final = 4095  # of one copy instruction
 
 
 class CoreCaller(Caller):
@@ -29,19 +39,33 @@ class CoreCaller(Caller):
     buffers: dict[str, Region]  # the UB that each engine works in, once this core has chosen or used it
     _routes: dict[object, Route]  # through those buffers
     _scalar_put: Route
+    _staging_start: int  # of MTE's buffer, which has to be claimed only for observers
+    _staging_bytes: int
+    _sync_id: int
+    _has_only_mte: bool
+    _is_checked: bool
+    _rerouted: dict[Any, Any] | None  # generic _nbi calls that await another engine's quiet on hardware
 
     def __init__(self) -> None:
         self.core = running_core()
         self.pe, self.most_elements = self.core.pe, UINT32_MAX
         self.buffers, self._routes, self._scalar_put = {}, {}, _SCALAR_PUT
+        world = self.pe.world
+        config: Any = Config() if world is None else world.extras.get(Config) or config_of(world)
+        self._staging_start, self._staging_bytes, self._sync_id = config.ub[_MTE]
+        self._has_only_mte = config.engines == ACLSHMEM_DATA_OP_MTE
+        self._is_checked = self.core.door.is_watched and self.pe.settings.check != "0"
 
-    def use_older_dialect(self, staging: Region) -> None:
+    def use_older_dialect(self, staging: Region, sync_id: int) -> None:
         """It names its own staging buffer, and packs its signal words."""
-        self.buffers[_MTE], self._scalar_put = staging, _PACKING_PUT
+        self.buffers[_MTE], self._scalar_put, self._sync_id = staging, _PACKING_PUT, sync_id
+        self._staging_start, self._staging_bytes = staging.allocation.offset + staging.low, staging.high - staging.low
 
     def claim(self, engine: Engine, chosen: UbRange) -> Region:
         allocation = self.core.physical.memory("UB").claim(chosen.offset, chosen.nbytes, f"ACLSHMEM's {engine} buffer")
         self.buffers[engine] = Pointer(allocation, 0, "uint8").region(chosen.nbytes)
+        if engine is _MTE:
+            self._staging_start, self._staging_bytes, self._sync_id = chosen
         return self.buffers[engine]
 
     def route(self, engine: Engine, blocking: bool, fetches: bool, nbytes: int, buffer: Region | None = None) -> Route:
@@ -61,35 +85,102 @@ class CoreCaller(Caller):
         )
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
-        self.transfer_through(None, call, source, target, blocking, fetches)
+        remote: Region = source if fetches else target
+        if (self._has_only_mte and not _is_far(remote)) or not self._reroutes(call, source, target, blocking, fetches):
+            self.transfer_through(None, self._sync_id, call, source, target, blocking, fetches)
+
+    def put_payload(self, call: str, source: Region, target: Region) -> None:
+        self.transfer_through(None, self._sync_id, call, source, target, True, False)
 
     def transfer_through(
-        self, buffer: Region | None, call: str, source: Region, target: Region, blocking: bool, fetches: bool
+        self,
+        buffer: Region | None,
+        sync_id: int,
+        call: str,
+        source: Region,
+        target: Region,
+        blocking: bool,
+        fetches: bool,
     ) -> None:
+        self._check_reach(call, source if fetches else target)
         if source.allocation.space in ALIGNMENTS or target.allocation.space in ALIGNMENTS:
             self._one_hop(call, source, target, blocking)
             return
-        nbytes: int = source.high - source.low if source.dense else self._staged_bytes(call, source)
-        if self.core.physical.is_cube:
-            self.pe.warn("cube transfer", f"{call} passes through UB, which a cube core does not have on hardware")
-        self.core.issue(call, MTE3, copy, (source,), (target,), 0, self.route(_MTE, blocking, fetches, nbytes, buffer))
+        start: int = self._staging_start if buffer is None else buffer.allocation.offset + buffer.low
+        room: int = self._staging_bytes if buffer is None else buffer.high - buffer.low
+        nbytes: int = source.high - source.low
+        extent: int = min(nbytes, room)
+        if not source.dense:
+            nbytes = extent = self._bytes_of_rows(call, source)
+        self._stage(call, start, room, extent, sync_id, nbytes > extent)
+        self._store(call, source, target, self.route(_MTE, blocking, fetches, nbytes, buffer))
         if blocking:
             self.quiet()
+
+    def transfer_strided(self, call: str, source: Region, target: Region, fetches: bool) -> None:
+        """Each element takes a block of UB. The call ends in a quiet for the observers, but in none on hardware."""
+        if source.allocation.space in ALIGNMENTS or target.allocation.space in ALIGNMENTS:
+            self._one_hop(call, source, target, True)  # refuses it
+        self._check_reach(call, source if fetches else target)
+        at_once: int = min(source.count, _MOST_ROWS, self._staging_bytes // source.dtype.itemsize)
+        self._stage(call, self._staging_start, self._staging_bytes, at_once * UB_ALIGN_SIZE, self._sync_id, True)
+        self._store(call, source, target, self.route(_MTE, True, fetches, source.count * UB_ALIGN_SIZE))
+        if source.count:
+            self.core.open_writes.strided = call, target
+        if self.core.door.is_watched:
+            self.core.door.tell_for(self.core, Drain("quiet", ALL))
+            self.core.door.tell_for(self.core, Flush(None))
 
     def quiet(self) -> None:
         """Drain this core's pipes, and write back its scalar cache."""
         self.core.drain("quiet")
+        self.core.open_writes.write_back(None)
         if self.core.door.is_watched:
             self.core.tell(Flush(None))
 
+    def complete_rerouted(self, engine: Engine, peer: int | None) -> None:
+        """That engine's quiet completes the generic transfers that hardware would have given it."""
+        done = [key for key in self._rerouted or () if key[0] is engine and peer in (None, key[1])]
+        for key in done:
+            del self._rerouted[key]  # type: ignore[union-attr]
+        if done:
+            self.quiet()
+
+    def require_rerouted_complete(self, before: str = "the kernel's end") -> None:
+        if self._rerouted:
+            (engine, peer), (call, site) = self._rerouted.popitem()
+            self._rerouted.clear()
+            quiet = f"aclshmemx_{engine.lower()}_quiet"
+            message = f"on hardware {call} to PE {peer} goes by {engine}, and no {quiet} completes it before {before}"
+            warn_hardware(self.pe, "generic-engine", message, site)
+
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
+        self._check_reach(call, source if fetches else target)
+        if not fetches:
+            self._follow_transfers(call, target, False)
         self.core.issue(call, S, copy, (source,), (target,), 0, _SCALAR_GET if fetches else self._scalar_put)
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
+        self.require_rerouted_complete(call)
         if update.operation == "add":
-            self.core.issue(call, MTE3, update, (), (word,), 0, self.route(_MTE, True, False, word.dtype.itemsize))
+            self._check_reach(call, word)
+            self.core.drain(call)
+            self.add_through_ub(call, word)
+            route = self.route(_MTE, True, False, word.dtype.itemsize)
+            check_sum(self.pe, call, update, word, self.core.issue(call, MTE3, update, (), (word,), 0, route))
+            self.core.drain(call)
         else:
+            if _is_far(word) and generic_engine(self.core, word.allocation.pe) is Engine.ROCE:
+                check_engine(self.core, call, Engine.ROCE, word.allocation.pe)
+            self._follow_transfers(call, word, True)
             self.core.issue(call, S, update, (), (word,), 0, self._scalar_put)
+
+    def add_through_ub(self, call: str, word: Region) -> None:
+        """The library puts the operand in UB, copies it out in atomic mode, and switches that mode off."""
+        self.core.require_flag_down(call, _VALUE_SET, self._sync_id)
+        if not self._is_checked:
+            self.core.spoil(self._staging_start, self._staging_start + word.dtype.itemsize, "staging-holds-data", call)
+        self.core.state(AtomicMode).cut_short(call)
 
     def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
         return self.core.issue(call, S, action, reads, writes, 0, UNTIMED)
@@ -99,6 +190,62 @@ class CoreCaller(Caller):
 
     def poll(self, wait: Wait) -> None:
         self.core.poll(wait)
+
+    def _check_reach(self, call: str, remote: Region) -> None:
+        if _is_far(remote):
+            check_engine(self.core, call, _MTE, remote.allocation.pe)
+
+    def _reroutes(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> bool:
+        """Make a generic transfer if hardware gives it to another engine, which knows no atomic mode."""
+        remote: Region = source if fetches else target
+        local: Region = target if fetches else source
+        if not remote.count or not source.dense or local.allocation.space in ALIGNMENTS:
+            return False
+        peer = remote.allocation.pe
+        engine = generic_engine(self.core, peer)
+        if engine is _MTE:
+            return False
+        check_engine(self.core, call, engine, peer)
+        if self.core.state(AtomicMode).action is not copy:
+            message = f"{call} to PE {peer} goes by {engine}, which ignores the atomic mode and overwrites"
+            warn_hardware(self.pe, "generic-engine", message)
+        self.core.issue(call, MTE3, copy, (source,), (target,), 0, self.route(_MTE, blocking, fetches, source.nbytes))
+        if blocking:
+            self.quiet()
+            self.complete_rerouted(engine, None if engine is Engine.SDMA else peer)
+            return True
+        if self._rerouted is None:
+            self._rerouted = {}
+            self.core.at_end.append(self.require_rerouted_complete)
+        self._rerouted[engine, peer] = call, user_site()
+        return True
+
+    def _follow_transfers(self, call: str, word: Region, is_signal: bool) -> None:
+        """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
+        strided = self.core.open_writes.strided
+        if strided is not None and (is_signal or strided[1].allocation.pe == word.allocation.pe):
+            warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can land before the data of {strided[0]}")
+
+    def _stage(self, call: str, start: int, room: int, extent: int, sync_id: int, has_pieces: bool) -> None:
+        """Check what the library does to pass data through `extent` bytes of UB, for which it was given `room`."""
+        core: Core = self.core
+        if core.physical.is_cube:
+            message = f"{call} passes through UB, which a cube core does not have on hardware"
+            warn_hardware(self.pe, "cube-transfer", message)
+        elif extent:
+            core.require_flag_down(call, _PIECE_LOADED, sync_id)
+            if has_pieces:
+                core.require_flag_down(call, _PIECE_STORED, sync_id)
+            # Within the room, the checker finds this, and makes it an error.
+            core.spoil(start + room if self._is_checked else start, start + extent, "staging-holds-data", call)
+
+    def _store(self, call: str, source: Region, target: Region, route: Route) -> None:
+        """The last step of a transfer is an ordinary copy out of UB, so it obeys the atomic mode."""
+        mode, action = self.core.state(AtomicMode), copy
+        if mode.action is not copy or mode.cut_by:
+            source, target = mode.retyped(source), mode.retyped(target)
+            action = mode.store_action(call, target.dtype) if target.count else copy
+        self.core.issue(call, MTE3, action, (source,), (target,), 0, route)
 
     def _one_hop(self, call: str, source: Region, target: Region, blocking: bool) -> None:
         is_put: bool = source.allocation.space in ALIGNMENTS
@@ -112,23 +259,42 @@ class CoreCaller(Caller):
             )
         if (local.allocation.offset + local.offset) % UB_ALIGN_SIZE:
             require_aligned(call, Pointer(local.allocation, local.offset, local.dtype))
-        if not local.dense and local.shape[0] > 1 and local.strides[0] % UB_ALIGN_SIZE:
-            distance = f"{call}'s rows are {local.strides[0]} bytes apart in UB"
-            self.pe.warn("UB rows", f"{distance}, but hardware starts each at a multiple of {UB_ALIGN_SIZE}")
-        pipe, route = (MTE3, _ONE_HOP_PUT) if is_put else (MTE2, _ONE_HOP_GET)
-        self.core.issue(call, pipe, copy, (source,), (target,), 0, route)
+        if not local.dense and local.shape[0] > 1:
+            self._check_row_count(call, local.shape[0])
+            if local.strides[0] % UB_ALIGN_SIZE:
+                distance = f"{call}'s rows are {local.strides[0]} bytes apart in UB"
+                message = f"{distance}, but hardware starts each at a multiple of {UB_ALIGN_SIZE}"
+                warn_hardware(self.pe, "rows-in-ub", message)
+        if is_put:
+            self._store(call, source, target, _ONE_HOP_PUT)
+        else:
+            self.core.issue(call, MTE2, copy, (source,), (target,), 0, _ONE_HOP_GET)
 
-    def _staged_bytes(self, call: str, source: Region) -> int:
-        """Each row, or each strided element, takes whole blocks of UB."""
+    def _bytes_of_rows(self, call: str, source: Region) -> int:
+        """Each row takes whole blocks of UB."""
+        if not source.in_bounds:
+            return 0
         rows = source.shape[0]
-        nbytes = rows and rows * _padded(source.nbytes // rows)
-        if len(source.shape) == 2 and source.in_bounds and nbytes > self.core.launch.chip.memories["UB"]:
-            self.pe.warn("2-D size", f"hardware moves a 2-D copy in one piece, and {call}'s {nbytes} bytes exceed UB")
+        nbytes: int = rows and rows * _padded(source.nbytes // rows)
+        if nbytes > self.core.launch.chip.memories["UB"]:
+            message = f"hardware moves a 2-D copy in one piece, and {call}'s {nbytes} bytes exceed UB"
+            warn_hardware(self.pe, "too-many-rows", message)
+        self._check_row_count(call, rows)
         return nbytes
+
+    def _check_row_count(self, call: str, rows: Any) -> None:
+        if rows > _MOST_ROWS:
+            message = f"{call} has {rows} rows, but hardware moves them with one copy, which takes {_MOST_ROWS}"
+            warn_hardware(self.pe, "too-many-rows", message)
 
 
 def core_caller() -> CoreCaller:
     return running_core().state(CoreCaller)
+
+
+def _is_far(remote: Region) -> bool:
+    buffer: Allocation = remote.allocation
+    return buffer.window is not None and buffer.window.remote is not None and not buffer.address
 
 
 def _through(buffer: Region, engine: Engine, blocking: bool, fetches: bool, nbytes: int) -> Route:

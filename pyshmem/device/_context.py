@@ -61,8 +61,7 @@ def aclshmem_aicore_init(ub: Any, length: int, event_id: int) -> None:
     """Give this core's transfers `length` bytes of UB to pass through, and an event id."""
     call, caller = "aclshmem_aicore_init", core_caller()
     staging = ub_buffer(call, ub, length, _LEAST_STAGING_BYTES)
-    config.event_id(call, event_id)
-    caller.use_older_dialect(staging)
+    caller.use_older_dialect(staging, config.event_id(call, event_id))
 
 
 def aclshmem_my_pe() -> int:

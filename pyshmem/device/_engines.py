@@ -14,9 +14,11 @@ from pyshmem.calls.operands import GET, PUT, Call, peer, regions
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer
+from pyshmem.device._reach import check_engine
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import Engine, Route
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
 from pyshmem.machine.core import running_core
 from pyshmem.memory.atomics import Atomic
@@ -93,9 +95,10 @@ def aclshmemx_sdma_get_nbi(*args: Any, **named: Any) -> None:
 
 def aclshmemx_sdma_quiet(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). Complete this core's SDMA transfers."""
-    call, caller = "aclshmemx_sdma_quiet", core_caller()
+    call = "aclshmemx_sdma_quiet"
+    running_core()
     _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
-    caller.core.tell(Complete(Engine.SDMA))
+    _complete(Engine.SDMA, None)
 
 
 def aclshmemx_sdma_notify_record(*args: Any, **named: Any) -> None:
@@ -113,6 +116,7 @@ def aclshmemx_cmo_nbi(src: Any, elem_size: int, cmo_type: int, *args: Any, **nam
         raise InvalidArgument(f"{call} takes only ACLSHMEMCMOTYPE.CMO_TYPE_PREFETCH, not {cmo_type!r}")
     fetched = as_pointer(src, f"{call}'s source").region(whole_number(elem_size, f"{call}'s count", 0, UINT32_MAX))
     fetched.check(call, False)
+    check_engine(caller.core, call, Engine.SDMA, caller.pe.number)
     caller.core.issue(
         call, S, bool, (), (), fetched.nbytes, caller.route(Engine.SDMA, False, True, fetched.nbytes, buffer)
     )
@@ -130,9 +134,10 @@ def aclshmemx_roce_get_nbi(dst: Any, src: Any, buf: Any, elem_size: int, pe: int
 
 def aclshmemx_roce_quiet(pe: int, buf: Any = None, sync_id: int = 0) -> None:
     """Complete this core's RoCE operations with PE `pe`."""
-    call, caller = "aclshmemx_roce_quiet", core_caller()
+    call = "aclshmemx_roce_quiet"
+    running_core()
     _workspace(call, Engine.ROCE, buf, sync_id)
-    caller.core.tell(Complete(Engine.ROCE, peer(call, pe)))
+    _complete(Engine.ROCE, peer(call, pe))
 
 
 def aclshmemx_roce_barrier(team: int, buf: Any = None, sync_id: int = 0) -> int:
@@ -193,7 +198,8 @@ def aclshmemx_udma_put_signal_nbi(
 
 def aclshmemx_udma_quiet(pe: int) -> None:
     """Complete this core's UDMA operations with PE `pe`."""
-    core_caller().core.tell(Complete(Engine.UDMA, peer("aclshmemx_udma_quiet", pe)))
+    running_core()
+    _complete(Engine.UDMA, peer("aclshmemx_udma_quiet", pe))
 
 
 def aclshmemx_set_mte_config(offset: int, ub_size: int, sync_id: int) -> None:
@@ -212,6 +218,12 @@ def aclshmemx_set_udma_config(offset: int, ub_size: int, sync_id: int) -> None:
 @cache
 def _call(name: str) -> Call:
     return Call(name, core_caller)
+
+
+def _complete(engine: Engine, pe: int | None) -> None:
+    caller = core_caller()
+    caller.complete_rerouted(engine, pe)
+    caller.core.tell(Complete(engine, pe))
 
 
 def _bind(call: str, forms: tuple[str, ...], args: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
@@ -255,16 +267,16 @@ def _transfer(
     buffer = _workspace(call, engine, buf, sync_id, ub_size)
     source, target = regions(_call(call), dst, src, elem_size, pe, putting, UINT32_MAX)
     if engine is Engine.MTE:
-        return caller.transfer_through(buffer, call, source, target, False, not putting)
-    local, chip = (source if putting else target).allocation, caller.core.launch.chip
+        return caller.transfer_through(buffer, int(sync_id), call, source, target, False, not putting)
+    local = (source if putting else target).allocation
     if local.space in ALIGNMENTS or not source.dense:
         raise InvalidArgument(f"{call} moves only contiguous global memory", fix="use the aclshmemx_mte_ call")
     if engine is Engine.UDMA and source.nbytes > _MOST_UDMA_BYTES:
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
-    if engine is Engine.UDMA and chip.generation != "A5":
-        caller.pe.warn("UDMA", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
+    check_engine(caller.core, call, engine, int(pe))
     if engine is Engine.ROCE and local.window is None and source.nbytes:
-        caller.pe.warn("RoCE", f"on hardware both sides of {call} must be symmetric, but one is {local}")
+        message = f"on hardware both sides of {call} must be symmetric, but one is {local}"
+        warn_hardware(caller.pe, "roce-not-symmetric", message)
     route = caller.route(engine, False, not putting, source.nbytes, buffer)
     caller.core.issue(
         call, S, copy, (source,), (target,), 0, route._replace(is_signalled=True) if is_signalled else route
@@ -274,7 +286,10 @@ def _transfer(
 def _relay(call: str, putting: bool, dst: Any, src: Any, buf: Any, count: Any, pe: Any, via: Any, sync_id: Any) -> None:
     me = core_caller().pe
     if peer(call, via, "relay_pe") in (peer(call, pe), me.number):
-        me.warn("relay", f"on hardware {call}'s relay_pe must be a third PE, but PE {via} is an end of the transfer")
+        message = f"on hardware {call}'s relay_pe must be a third PE, but PE {via} is an end of the transfer"
+        warn_hardware(me, "relay-pe", message)
+    elif pe == me.number:
+        warn_hardware(me, "relay-pe", f"on hardware {call} cannot address the PE that calls it")
     _transfer(call, Engine.UDMA, putting, dst, src, count, pe, sync_id, buf)
 
 
@@ -283,7 +298,8 @@ def _roce_meeting(call: str, handle: int, kind: str, buf: Any, sync_id: Any) -> 
     _workspace(call, Engine.ROCE, buf, sync_id)
     if team is not None:
         for member in team.members if kind == "barrier" else ():
-            caller.core.tell(Complete(Engine.ROCE, member))
+            _complete(Engine.ROCE, member)
+        check_engine(caller.core, call, Engine.ROCE, caller.pe.number)
         meet(caller.pe, call, team, kind, caller.wait)
     return 0
 

@@ -7,12 +7,17 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.calls.barrier import meet
-from pyshmem.calls.teams import team_unless_invalid, world_pe
+from pyshmem.calls.teams import check_handles, team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
+from pyshmem.device._instructions.core_sync import lacks_scheduler, take_sync_all_flags
+from pyshmem.device._reach import check_engine
 from pyshmem.events.kinds import Flush
+from pyshmem.events.routes import Engine
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.fabric.signals import signal_update
-from pyshmem.machine.core import running_core
+from pyshmem.fabric.teams import Team
+from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.memory.pointers import Pointer
 
@@ -34,7 +39,7 @@ __all__ = [
 
 
 def aclshmemx_signal_op(sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
-    """Set or add to a signal word on PE `pe`. It does not complete earlier transfers."""
+    """Set or add to a signal word on PE `pe`. An ADD drains the core's pipes first; a SET completes nothing."""
     call = "aclshmemx_signal_op"
     core_caller().signal(call, *signal_update(call, sig_addr, signal, sig_op, pe))
 
@@ -79,10 +84,15 @@ def aclshmem_sync_all() -> None:
     _join("aclshmem_sync_all", ACLSHMEM_TEAM_WORLD, (CUBE, VECTOR), "sync")
 
 
+class _FftsConfig:
+    is_set = False
+
+
 def util_set_ffts_config(config: int) -> None:
-    """Hardware needs the host's `util_get_ffts_config()` before a barrier. Here it has no effect."""
-    running_core()
+    """Hardware needs the host's `util_get_ffts_config()` before a barrier."""
+    state = running_core().state(_FftsConfig)
     whole_number(config, "util_set_ffts_config's config")
+    state.is_set = True
 
 
 def aclshmem_ptr(ptr: Any, pe: int) -> Pointer | None:
@@ -111,8 +121,30 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
     if team is None or core.kind not in kinds:
         return
     if kind == "barrier":
+        _check_barrier(core, call, team, kinds)
+        caller.require_rerouted_complete(call)
         caller.quiet()
     else:
+        warn_hardware(core.pe, "device-sync", f"the library declares {call} for kernels, but gives it no body")
         core.tell(Flush(None))  # a sync completes scalar stores, and no transfer
     meet_the_others = partial(meet, core.pe, call, team, kind, core.wait_for)
     cross_core_of(core).barrier(core, call, kinds, meet_the_others, completes=kind == "barrier")
+
+
+def _check_barrier(core: Core, call: str, team: Team, kinds: tuple[str, ...]) -> None:
+    """The library joins the cores with sync_all in a mix kernel, and by scalar polling in any other."""
+    pe, generation, is_mix = core.pe, core.launch.chip.generation, not lacks_scheduler(core)
+    if (generation == "A3" or (is_mix and generation == "A2")) and not core.state(_FftsConfig).is_set:
+        warn_hardware(pe, "no-ffts-config", f"{core} reaches {call} without having called util_set_ffts_config")
+    if is_mix:
+        take_sync_all_flags(core, call, CUBE not in kinds)
+    elif core.open_writes.transfer and not core.launch.insert_sync:
+        message = f"on hardware {call} drains no pipe of this kernel, so {core.open_writes.transfer} may be unfinished"
+        warn_hardware(pe, "barrier-no-quiet", message)
+    if word := core.open_writes.cached_word():
+        message = f"on hardware {call} leaves the scalar store to byte {word.low} of {word.allocation} in the cache"
+        warn_hardware(pe, "barrier-no-quiet", message)
+    check_handles(call, team)
+    if len(pe.require_world(call).hosts) > 1:
+        for member in team.members:
+            check_engine(core, call, Engine.MTE, member)

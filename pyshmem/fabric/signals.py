@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.errors import InvalidArgument
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import on_pe, typed_pointer, word_pointer
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import int32
@@ -25,6 +26,17 @@ def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any, r
     word.check(call, True)
     update.check(word)
     return update, word
+
+
+def check_sum(pe: Any, call: str, update: Atomic, word: Region, old: Any) -> None:
+    """Warn if an ADD has taken a signal word past the end of its type. `old` is None while the update is held back."""
+    if old is not None and update.operation == "add":
+        before: int = old
+        added: int = (int(update.value) + 0x80000000) % 0x100000000 - 0x80000000
+        least: int = -0x80000000 if word.dtype is int32 else 0
+        if not least <= before + added < least + 0x100000000:
+            message = f"{call} adds {added} to {before}, so the {word.dtype} signal word in {word.allocation} wraps"
+            warn_hardware(pe, "signal-wraps", message)
 
 
 def mask_region(call: str, status: Any, count: int, role: str = "") -> Region | None:

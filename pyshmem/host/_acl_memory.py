@@ -1,19 +1,21 @@
 """The ACL runtime: device and host memory, and copies between them."""
 
 import ctypes
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyshmem.base.agents import require_host
-from pyshmem.base.arguments import whole_number
+from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.text import format_size
 from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._acl_device import ACL_ERROR_INVALID_PARAM, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_SUCCESS, runtime
+from pyshmem.host._caller import host_caller
+from pyshmem.host._fresh_memory import note_fresh
 from pyshmem.location.frames import user_site
 from pyshmem.machine.streams import Stream, checked_stream
+from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer, Region, copy
@@ -26,12 +28,19 @@ __all__ = [
     "ACL_MEMCPY_DEVICE_TO_HOST",
     "ACL_MEMCPY_DEVICE_TO_DEVICE",
     "ACL_MEMCPY_DEFAULT",
+    "ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE",
+    "ACL_MEMCPY_INNER_DEVICE_TO_DEVICE",
+    "ACL_MEMCPY_INTER_DEVICE_TO_DEVICE",
     "ACL_MEM_MALLOC_HUGE_FIRST",
     "ACL_MEM_MALLOC_HUGE_ONLY",
     "ACL_MEM_MALLOC_NORMAL_ONLY",
     "ACL_MEM_MALLOC_HUGE_FIRST_P2P",
     "ACL_MEM_MALLOC_HUGE_ONLY_P2P",
     "ACL_MEM_MALLOC_NORMAL_ONLY_P2P",
+    "ACL_MEM_MALLOC_HUGE1G_ONLY",
+    "ACL_MEM_MALLOC_HUGE1G_ONLY_P2P",
+    "ACL_MEM_TYPE_LOW_BAND_WIDTH",
+    "ACL_MEM_TYPE_HIGH_BAND_WIDTH",
     "aclrtMalloc",
     "aclrtFree",
     "aclrtMallocHost",
@@ -45,11 +54,32 @@ __all__ = [
 
 ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST = range(3)
 ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEFAULT = 3, 4
+ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE, ACL_MEMCPY_INNER_DEVICE_TO_DEVICE, ACL_MEMCPY_INTER_DEVICE_TO_DEVICE = range(5, 8)
 ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY = range(3)
 ACL_MEM_MALLOC_HUGE_FIRST_P2P, ACL_MEM_MALLOC_HUGE_ONLY_P2P, ACL_MEM_MALLOC_NORMAL_ONLY_P2P = range(3, 6)
+ACL_MEM_MALLOC_HUGE1G_ONLY, ACL_MEM_MALLOC_HUGE1G_ONLY_P2P = 6, 7
+ACL_MEM_TYPE_LOW_BAND_WIDTH, ACL_MEM_TYPE_HIGH_BAND_WIDTH = 0x100, 0x1000
 
-_DIRECTIONS = [("host", "host"), ("host", "device"), ("device", "host"), ("device", "device")]  # by kind: from, to
+_DIRECTIONS = {  # by kind: from, to
+    ACL_MEMCPY_HOST_TO_HOST: ("host", "host"),
+    ACL_MEMCPY_HOST_TO_DEVICE: ("host", "device"),
+    ACL_MEMCPY_DEVICE_TO_HOST: ("device", "host"),
+    ACL_MEMCPY_DEVICE_TO_DEVICE: ("device", "device"),
+    ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE: ("host", "device"),
+    ACL_MEMCPY_INNER_DEVICE_TO_DEVICE: ("device", "device"),
+    ACL_MEMCPY_INTER_DEVICE_TO_DEVICE: ("device", "device"),
+}
 _ALIGNMENT = 512
+
+
+class _Work(NamedTuple):
+    call: str
+    action: Action
+    reads: Regions
+    writes: Regions
+
+    def run(self) -> None:
+        this_pe().door.access(*self)
 
 
 def sizeof(value: Any) -> int:
@@ -68,7 +98,7 @@ def sizeof(value: Any) -> int:
 def aclrtMalloc(size: int, policy: int = ACL_MEM_MALLOC_HUGE_FIRST) -> Pointer:
     """Device memory that is not symmetric, as a uint8 pointer. The policy has no effect."""
     size = _number(size, "aclrtMalloc's size", 1)
-    _number(policy, "aclrtMalloc's policy", 0, ACL_MEM_MALLOC_NORMAL_ONLY_P2P)
+    _number(policy, "aclrtMalloc's policy", 0, INT32_MAX)  # the runtime has a default for one that it does not know
     chip, used = this_npu().chip(), runtime().device_bytes
     if used + size > chip.global_memory:
         raise OutOfMemory(
@@ -79,6 +109,7 @@ def aclrtMalloc(size: int, policy: int = ACL_MEM_MALLOC_HUGE_FIRST) -> Pointer:
     pointer = _allocate(size, DEVICE_SPACE, "device buffer")
     runtime().device_bytes += size
     this_pe().device_allocations.add(pointer.allocation)
+    note_fresh(pointer)
     return pointer
 
 
@@ -99,21 +130,21 @@ def aclrtFreeHost(pointer: Pointer) -> int:
 
 def aclrtMemcpy(dst: Any, destMax: int, src: Any, count: int, kind: int) -> int:
     """Copy `count` bytes now. It waits for no stream. Ordinary arrays are host memory."""
-    return _on_stream("aclrtMemcpy", None, _prepare_copy("aclrtMemcpy", dst, destMax, src, count, kind))
+    return _now(_prepare_copy("aclrtMemcpy", dst, destMax, src, count, kind))
 
 
 def aclrtMemcpyAsync(dst: Any, destMax: int, src: Any, count: int, kind: int, stream: Stream | None = None) -> int:
     """Copy in stream order. The arguments are checked now."""
-    return _on_stream("aclrtMemcpyAsync", stream, _prepare_copy("aclrtMemcpyAsync", dst, destMax, src, count, kind))
+    return _on_stream(stream, _prepare_copy("aclrtMemcpyAsync", dst, destMax, src, count, kind))
 
 
 def aclrtMemset(pointer: Any, maxCount: int, value: int, count: int) -> int:
     """Set `count` bytes to the low byte of `value`."""
-    return _on_stream("aclrtMemset", None, _prepare_fill("aclrtMemset", pointer, maxCount, value, count))
+    return _now(_prepare_fill("aclrtMemset", pointer, maxCount, value, count))
 
 
 def aclrtMemsetAsync(pointer: Any, maxCount: int, value: int, count: int, stream: Stream | None = None) -> int:
-    return _on_stream("aclrtMemsetAsync", stream, _prepare_fill("aclrtMemsetAsync", pointer, maxCount, value, count))
+    return _on_stream(stream, _prepare_fill("aclrtMemsetAsync", pointer, maxCount, value, count))
 
 
 def _number(value: Any, what: str, low: int = 0, high: int = 2**64 - 1) -> int:
@@ -164,21 +195,23 @@ def _limited_count(call: str, count: int, limit: int, limit_name: str) -> int:
     return count
 
 
-def _prepare_copy(call: str, dst: Any, destMax: int, src: Any, count: int, kind: int) -> Callable[[], object]:
+def _prepare_copy(call: str, dst: Any, destMax: int, src: Any, count: int, kind: int) -> _Work:
     count = _limited_count(call, count, destMax, "destMax")
     source, target = _bytes(src, count, call, "src", False), _bytes(dst, count, call, "dst", True)
-    kind = _number(kind, f"{call}'s kind", 0, ACL_MEMCPY_DEFAULT)
+    kind = _number(kind, f"{call}'s kind", 0, ACL_MEMCPY_INTER_DEVICE_TO_DEVICE)
     actual = _side(source.allocation), _side(target.allocation)
     if kind != ACL_MEMCPY_DEFAULT and any(
         is_ not in (said, "either") for is_, said in zip(actual, _DIRECTIONS[kind], strict=True)
     ):
-        raise InvalidArgument(
+        message = (
             f"{call}'s kind is {_kind_name(_DIRECTIONS[kind])}, "
-            f"but src is {source.allocation} and dst is {target.allocation}",
-            fix=f"use {_kind_name(actual)}, or check the order of the arguments: dst comes first",
-            code=ACL_ERROR_INVALID_PARAM,
+            f"but src is {source.allocation} and dst is {target.allocation}"
         )
-    return lambda: this_pe().door.access(call, copy, (source,), (target,))
+        fix = f"use {_kind_name(actual)}, or check the order of the arguments: dst comes first"
+        if call != "aclrtMemcpy":  # only that one ignores its kind
+            raise InvalidArgument(message, fix=fix, code=ACL_ERROR_INVALID_PARAM)
+        this_pe().warn("memcpy kind", f"{message}; {fix}")
+    return _Work(call, copy, (source,), (target,))
 
 
 def _side(allocation: Allocation) -> str:
@@ -191,16 +224,32 @@ def _kind_name(sides: tuple[str, str]) -> str:
     return "ACL_MEMCPY_{}_TO_{}".format(*sides).replace("either", "host").upper()
 
 
-def _prepare_fill(call: str, pointer: Any, maxCount: int, value: int, count: int) -> Callable[[], object]:
+def _prepare_fill(call: str, pointer: Any, maxCount: int, value: int, count: int) -> _Work:
     target = _bytes(pointer, _limited_count(call, count, maxCount, "maxCount"), call, "pointer", True)
     byte = _number(value, f"{call}'s value", -(2**31), 2**32 - 1) % 256
-    return lambda: this_pe().door.access(call, lambda view: view.fill(byte), (), (target,))
+    return _Work(call, lambda view: view.fill(byte), (), (target,))
 
 
-def _on_stream(call: str, stream: Stream | None, work: Callable[[], object]) -> int:
-    require_host(call)
-    if created := checked_stream(stream, call):
-        created.submit(lambda runner: work())
+def _now(work: _Work) -> int:
+    """It waits for no stream."""
+    require_host(work.call)
+    for queue in (this_npu().null_stream, host_caller().unfinished_gets()):
+        for regions, is_written in ((work.reads, False), (work.writes, True)):
+            for region in regions:
+                queue.check(work.call, region, is_written)
+    this_npu().streams.run_on_default(work.run)
+    return ACL_SUCCESS
+
+
+def _on_stream(stream: Stream | None, work: _Work) -> int:
+    require_host(work.call)
+    if created := checked_stream(stream, work.call):
+        created.submit(lambda runner: work.run())
+        return ACL_SUCCESS
+    npu = this_npu()
+    npu.streams.run_on_default(work.run)
+    if any(region.allocation.space == ARRAY_SPACE for region in work.reads + work.writes):
+        npu.null_stream.clear()  # with memory that is not page-locked, the call returns when the copy is done
     else:
-        this_npu().streams.run_on_default(work)
+        npu.null_stream.add(f"{work.call} on the null stream", work.reads, work.writes)
     return ACL_SUCCESS

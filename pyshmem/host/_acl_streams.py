@@ -58,6 +58,7 @@ def aclrtSynchronizeStream(stream: Stream | None = None) -> int:
         created.synchronise()
     else:
         this_npu().streams.interrupt(None)
+        this_npu().null_stream.clear()
     return ACL_SUCCESS
 
 
@@ -77,6 +78,7 @@ def aclrtRecordEvent(event: Event, stream: Stream | None = None) -> int:
     else:
         event.mark = Mark(None)
         this_npu().streams.run_on_default(event.mark.reach)
+        this_npu().null_stream.clear()  # the program has a way to wait for it now
     return ACL_SUCCESS
 
 

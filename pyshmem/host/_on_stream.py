@@ -7,9 +7,10 @@ from typing import Any
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.operands import GET, PUT, Call, regions
-from pyshmem.calls.teams import team_unless_invalid
+from pyshmem.calls.teams import check_handles, team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
 from pyshmem.events.kinds import Waited
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Wait
 from pyshmem.host._caller import host_caller
@@ -57,6 +58,8 @@ def aclshmemx_signal_op_on_stream(
     """Set or add to a signal word on PE `pe`, after the stream's earlier work."""
     call, caller = "aclshmemx_signal_op_on_stream", host_caller()
     update, word = signal_update(call, sig_addr, signal, sig_op, pe)
+    if update.operation == "add" and not word.allocation.address and this_npu().chip().generation == "A2":
+        warn_hardware(caller.pe, "peer-out-of-reach", f"{call} adds by MTE, which cannot reach PE {pe} on another host")
 
     def work(block: _Block) -> None:
         caller.quiet()
@@ -104,6 +107,8 @@ def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int
 
 def _barrier(call: str, handle: int, stream: Stream | None) -> None:
     caller, team = host_caller(), team_unless_invalid(call, handle)
+    if team is not None:
+        check_handles(call, team)
 
     def work(block: _Block) -> None:
         if team is not None:

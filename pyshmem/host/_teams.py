@@ -1,11 +1,14 @@
 """Making and ending teams, and the host's barriers over them."""
 
 import ctypes
+from itertools import count
 
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD
-from pyshmem.calls.teams import required_team, team_unless_invalid
-from pyshmem.errors import InvalidArgument
+from pyshmem.base.text import numbered
+from pyshmem.calls.teams import LibrarySlots, check_handles, required_team, team_unless_invalid
+from pyshmem.errors import CollectiveMismatch, InvalidArgument
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.teams import Team
 from pyshmem.host._caller import host_caller
 
@@ -20,6 +23,8 @@ __all__ = [
     "aclshmem_sync_all",
 ]
 
+_LIBRARY_SLOTS = 64
+
 
 class aclshmem_team_config_t(ctypes.Structure):
     _fields_ = (
@@ -31,7 +36,10 @@ class aclshmem_team_config_t(ctypes.Structure):
 
 
 def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int, pe_size: int) -> int:
-    """Collective over the parent, whose PE numbers it uses. The PEs left out get ACLSHMEM_TEAM_INVALID."""
+    """Collective over the parent, whose PE numbers it uses. The PEs left out get ACLSHMEM_TEAM_INVALID.
+
+    PEs may name different teams, so long as the members of each name the same one.
+    """
     call = "aclshmem_team_split_strided"
     parent = required_team(call, parent_team)
     start = whole_number(pe_start, f"{call}'s start", 0, parent.size - 1)
@@ -40,7 +48,7 @@ def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int,
     last = start + stride * (size - 1)
     if last >= parent.size:
         raise InvalidArgument(f"{call}'s last member would be PE {last} of {parent}, which has {parent.size} PEs")
-    return _split(parent, f"{call}(start {start}, stride {stride}, size {size})", slice(start, last + 1, stride))
+    return _split(parent, call, slice(start, last + 1, stride))
 
 
 def aclshmem_team_split_2d(parent_team: int, x_range: int) -> tuple[int, int]:
@@ -82,11 +90,42 @@ def aclshmem_sync_all() -> None:
 
 
 def _split(parent: Team, call: str, ranks: slice) -> int:
-    team = host_caller().pe.require_world(call).split(parent, call, parent.members[ranks])
-    return team.handle if team else ACLSHMEM_TEAM_INVALID
+    pe = host_caller().pe
+    world, members = pe.require_world(call), parent.members[ranks]
+    slots = world.extras.setdefault(LibrarySlots, LibrarySlots())
+    assert isinstance(slots, LibrarySlots)
+    for destroyed in slots.keys() - world.teams.values():
+        del slots[destroyed]
+    taken = {slot for slot, _ in slots.values()}
+    slot = next(slot for slot in count(1) if slot not in taken)
+    wishes = dict(zip(parent.members, parent.exchange(call, (members, slot)), strict=True))
+    _require_agreement(call, {member: named for member, (named, _) in wishes.items()})
+    team = world.split(parent, call, members)
+    if parent.members != tuple(range(parent.size)):
+        warn_hardware(pe, "nested-split", f"on hardware {call} takes a PE's number in {parent} for its world number")
+    if team is None:
+        return ACLSHMEM_TEAM_INVALID
+    slots[team] = slot, all(wishes[member][1] == slot for member in members)
+    if slot >= _LIBRARY_SLOTS:
+        message = f"{call} makes this PE a member of {slot + 1} teams, but hardware's library holds {_LIBRARY_SLOTS}"
+        warn_hardware(pe, "too-many-teams", message)
+    return team.handle
+
+
+def _require_agreement(call: str, named: dict[int, tuple[int, ...]]) -> None:
+    """Every PE of the parent comes to the same verdict."""
+    for members in dict.fromkeys(members for pe, members in named.items() if pe in members):
+        for other in members:
+            if named[other] != members:
+                raise CollectiveMismatch(
+                    f"{call} is asked for a team of {numbered('PE', members)}, "
+                    f"but PE {other} names {numbered('PE', named[other])}",
+                    fix="all members of a team must give the same start, stride and size",
+                )
 
 
 def _barrier(call: str, handle: int) -> None:
     host_caller()
     if team := team_unless_invalid(call, handle):
+        check_handles(call, team)
         team.barrier()

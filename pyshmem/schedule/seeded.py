@@ -103,7 +103,7 @@ class SeededSchedule:
         self._follow_compiler(event, core, pipe, any(is_local))
         pipes: tuple[PipeID, ...] = ()
         if route.engine is Engine.MTE:
-            pipes = _TWO_HOPS if pipe is MTE3 and action is copy and not any(is_local) else (pipe,)
+            pipes = _TWO_HOPS if pipe is MTE3 and type(action) is not Atomic and not any(is_local) else (pipe,)
         if pipe is MTE3:
             self._follow_staging(core, pipes is _TWO_HOPS)
         is_shared_write = pipe is MTE3 and action is copy and event.writes[0].allocation.window is not None

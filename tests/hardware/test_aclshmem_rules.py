@@ -1,0 +1,411 @@
+"""The rules of ACLSHMEM's calls. Every PE runs each program as written and as repaired."""
+
+import numpy as np
+import pytest
+from support.hardware import breaks, twins
+from support.small_kernels import gm, run, ub
+
+import pyshmem as shmem
+from pyshmem import device, host, trace
+from pyshmem.device import ACLSHMEM_SIGNAL_ADD as ADD
+from pyshmem.device import ACLSHMEM_SIGNAL_SET as SET
+from pyshmem.device import asc
+from pyshmem.device.asc import HardEvent, KernelType, PipeID
+from pyshmem.errors import CollectiveMismatch, DataRace, InvalidArgument
+
+pytestmark = pytest.mark.pes(2)
+WORLD, ROWS = host.ACLSHMEM_TEAM_WORLD, device.non_contiguous_copy_param
+FREE = 160 << 10  # UB that no transfer of these tests reaches
+
+
+def other():
+    return 1 - shmem.my_pe()
+
+
+def flag(event, number=1):
+    asc.set_flag(event, number)
+    asc.wait_flag(event, number)
+
+
+def exchange(body, count=16, **options):
+    """Run `body(inbox, mine, word, peer)`, where all three buffers are symmetric."""
+    inbox, mine, word = shmem.zeros(2 * count, np.int32), shmem.full(count, 5, np.int32), shmem.zeros(16, np.int32)
+    run(body, inbox, mine, word, other(), **options)
+    shmem.barrier_all()
+    return inbox
+
+
+def init_with(engines):
+    attr = host.aclshmemx_init_attr_t(my_pe=shmem.my_pe(), n_pes=2, local_mem_size=1 << 30)
+    attr.option_attr.data_op_engine_type = host.ACLSHMEM_DATA_OP_MTE | engines
+    host.aclshmemx_init_attr(host.ACLSHMEMX_INIT_WITH_DEFAULT, attr)
+
+
+# The atomic mode
+
+
+def put_from_ub(total, mine, word):
+    asc.data_copy(tile := ub(asc.float32, 8, FREE), gm(mine), 8)
+    flag(HardEvent.MTE2_MTE3)
+    device.aclshmemx_mte_put_nbi(gm(total), tile, 8, 0, 0)
+
+
+PUTS = {
+    "put": lambda total, mine, word: device.aclshmem_float_put(total, mine, 8, 0),
+    "put_nbi": lambda total, mine, word: device.aclshmem_float_put_nbi(total, mine, 8, 0),
+    "putmem": lambda total, mine, word: device.aclshmem_putmem(total, mine, 32, 0),
+    "put32": lambda total, mine, word: device.aclshmem_put32(total, mine, 8, 0),
+    "iput": lambda total, mine, word: device.aclshmem_float_iput(total, mine, 1, 1, 8, 0),
+    "rows": lambda total, mine, word: device.aclshmem_float_put_nbi(total, mine, ROWS(2, 4, 4, 4), 0),
+    "put_signal": lambda total, mine, word: device.aclshmem_float_put_signal(total, mine, 8, word, 1, ADD, 0),
+    "from UB": put_from_ub,
+}
+
+
+@pytest.mark.parametrize("settings", [{}, {"seed": 1}, {"hosts": 2, "chip": "A3"}], ids=str)
+def test_mte_transfers_obey_the_atomic_mode(settings):
+    def sends(total, mine, word, put: asc.ConstExpr):
+        asc.set_atomic_add(asc.float32)
+        put(total, mine, word)
+        asc.set_atomic_none()
+
+    def fetches(total, mine):
+        asc.set_atomic_max(asc.float32)
+        for pe in range(2):
+            device.aclshmem_float_get(total, mine, 8, 1 - pe)
+        asc.set_atomic_none()
+
+    shmem.init(**settings)
+    mine, word = shmem.full(8, shmem.my_pe() + 1, np.float32), shmem.zeros(1, np.int32)
+    with breaks():
+        for name, put in PUTS.items():
+            total = shmem.full(8, 100, np.float32)
+            run(sends, total, mine, word, put)
+            shmem.barrier_all()
+            assert total.tolist() == [100 if shmem.my_pe() else 103] * 8, name
+        run(fetches, largest := np.zeros(8, np.float32), mine)
+    assert largest.tolist() == [2] * 8
+
+
+def test_an_accumulating_put_races_with_a_plain_one_and_refuses_another_type():
+    def body(inbox, mine, word, peer, dtype: asc.ConstExpr = asc.int32):
+        if peer or dtype is not asc.int32:
+            asc.set_atomic_add(dtype)
+        device.aclshmem_int32_put(inbox, mine, 8, 0)
+        asc.set_atomic_none()
+
+    with pytest.raises(InvalidArgument, match="atomic mode is for float32"):
+        exchange(lambda *buffers: body(*buffers, asc.float32))
+    with pytest.raises(DataRace, match="WAW"):
+        exchange(body)
+
+
+@pytest.mark.parametrize("by_signal", [True, False])
+@twins("atomic-switched-off")
+def test_an_add_switches_the_atomic_mode_off(by_signal, fixed):
+    def body(total, word):
+        asc.duplicate(tile := ub(asc.float32, 8, FREE), 1.0, 8)
+        flag(HardEvent.V_MTE3)
+        asc.set_atomic_add(asc.float32)
+        device.aclshmemx_signal_op(word, 1, ADD, 0) if by_signal else device.aclshmem_int32_atomic_add(word, 1, 0)
+        if fixed:
+            asc.set_atomic_add(asc.float32)
+        asc.data_copy(gm(total), tile, 8)
+        asc.set_atomic_none()
+
+    run(body, total := np.full(8, 100, np.float32), shmem.zeros(1, np.int32))
+    assert total.tolist() == [101 if fixed else 1] * 8
+
+
+# Completion
+
+
+@pytest.mark.parametrize("seed", [None, 1, 2])
+def test_a_signal_add_completes_earlier_transfers(seed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        device.aclshmemx_signal_op(word, 1, ADD, peer)
+        device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
+        assert gm(inbox).get_value(15) == 5
+
+    shmem.init(seed=seed)
+    exchange(body)
+
+
+@pytest.mark.parametrize("repair", ["quiet", "flag", "mix"])
+@twins("barrier-no-quiet")
+def test_a_barrier_after_a_put_nbi(repair, fixed):
+    def body(inbox, mine, word, peer):
+        device.util_set_ffts_config(1)
+        flag(HardEvent.MTE3_S)
+        device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        flag(HardEvent.MTE2_S)
+        if fixed and repair != "mix":
+            device.aclshmem_quiet() if repair == "quiet" else flag(HardEvent.MTE3_S)
+        device.aclshmemx_barrier_all_vec()
+
+    exchange(body, kernel_type=KernelType.MIX_AIV_1_0 if fixed and repair == "mix" else KernelType.AIV_ONLY)
+
+
+@twins("barrier-no-quiet")
+def test_a_barrier_after_a_scalar_store(fixed):
+    def body(inbox, mine, word, peer):
+        device.util_set_ffts_config(1)
+        gm(inbox).set_value(17, 7)
+        asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, gm(inbox)[16 if fixed else 15 :])
+        device.aclshmem_int32_p(word, 1, peer)
+        device.aclshmem_barrier_all()
+
+    exchange(body, kernel_type=KernelType.MIX_AIV_1_0)
+
+
+@pytest.mark.parametrize("then", ["signal", "p", "load"])
+@twins("strided-no-quiet")
+def test_what_follows_a_strided_transfer(then, fixed):
+    def body(inbox, mine, word, peer):
+        (device.aclshmem_int32_iget if then == "load" else device.aclshmem_int32_iput)(inbox, mine, 2, 1, 8, peer)
+        if fixed:
+            gm(inbox).get_value(1)  # between two elements
+            device.aclshmem_quiet()
+        if then == "load":
+            assert gm(inbox + 16).get_value(0) == 0
+            gm(inbox).get_value(2)
+        else:
+            device.aclshmem_int32_p(word, 1, peer) if then == "p" else device.aclshmemx_signal_op(word, 1, SET, peer)
+
+    exchange(body)
+
+
+@pytest.mark.parametrize(("chip", "kind"), [("A2", "MIX_AIC_1_2"), ("A3", "AIV_ONLY")])
+@twins("no-ffts-config")
+def test_a_barrier_without_the_ffts_address(chip, kind, fixed):
+    def body(ffts):
+        if fixed:
+            device.util_set_ffts_config(ffts)
+        device.aclshmem_barrier_all()
+
+    shmem.init(chip=chip)
+    run(body, np.uint64(host.util_get_ffts_config()), kernel_type=KernelType[kind])
+
+
+@twins("device-sync")
+def test_a_sync_in_a_kernel(fixed):
+    shmem.init(chip="950")
+    run(lambda: device.aclshmem_barrier_all() if fixed else device.aclshmem_sync_all())
+
+
+@twins("host-get")
+def test_a_copy_after_a_get_of_the_host(fixed):
+    mine, fetched, out = shmem.full(4, 5, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
+    host.aclshmem_getmem(fetched, mine, 4, other())
+    if fixed:
+        host.aclshmem_barrier_all()
+    host.aclrtMemcpy(out, 4, fetched, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)
+
+
+@twins("null-stream")
+def test_a_program_that_never_waits_for_the_null_stream(fixed):
+    shmem.init()
+    asc.jit(lambda: None)[1, None]()
+    if fixed:
+        host.aclrtSynchronizeStream(None)
+    shmem.finalize()
+
+
+# Flags and UB
+
+
+@pytest.mark.parametrize(
+    ("event", "count", "repair"),
+    [("MTE2_MTE3", 16, "id"), ("MTE3_MTE2", 4097, "id"), ("MTE3_MTE2", 4097, "one piece"), ("S_MTE3", 16, "id")],
+)
+@twins("flag-clash")
+def test_a_transfer_while_its_flag_is_up(event, count, repair, fixed):
+    def body(inbox, mine, word, peer):
+        if fixed and repair == "id":
+            device.aclshmemx_set_mte_config(0, 16384, 3)
+        asc.set_flag(HardEvent[event], 0)
+        device.aclshmem_int32_put_signal(inbox, mine, count - (fixed and repair == "one piece"), word, 1, ADD, peer)
+        asc.wait_flag(HardEvent[event], 0)
+
+    exchange(body, count)
+
+
+@pytest.mark.parametrize(("form", "check", "end"), [("rows", 1, 32768), ("iput", 1, 32768), ("dense", 0, 4096)])
+@twins("staging-holds-data")
+def test_a_tile_where_a_transfer_passes(form, check, end, fixed):
+    def body(inbox, mine, word, peer):
+        asc.duplicate(tile := ub(asc.int32, 8, end if fixed else end - 32), 7, 8)
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+        if form == "iput":
+            device.aclshmem_int32_iput(inbox, mine, 2, 1, 1024, peer)
+        else:
+            device.aclshmem_int32_put_nbi(inbox, mine, ROWS(1024, 1, 1, 2) if form == "rows" else 1024, peer)
+        device.aclshmem_quiet()
+        asc.data_copy(gm(word), tile, 8)
+
+    shmem.init(check=check)
+    exchange(body, 1024)
+
+
+@twins("too-many-rows")
+def test_the_rows_of_one_copy(fixed):
+    exchange(
+        lambda inbox, mine, _, pe: device.aclshmem_int32_put_nbi(inbox, mine, ROWS(4096 - fixed, 1, 1, 2), pe), 4096
+    )
+
+
+@twins("rows-in-ub")
+def test_rows_that_are_fetched_into_ub(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_get_nbi(ub(asc.int32, 16), gm(mine), ROWS(2, 4, 4, 8 if fixed else 4), peer)
+
+    exchange(body)
+
+
+@twins("cube-transfer")
+def test_a_transfer_on_a_cube_core(fixed):
+    def body(inbox, mine, word, peer):
+        if asc.ascend_is_aiv() == fixed:
+            device.aclshmem_int32_put(inbox, mine, 16, peer)
+
+    exchange(body, kernel_type=KernelType.MIX_AIC_1_1)
+
+
+@pytest.mark.parametrize("in_kernel", [False, True])
+@twins("signal-wraps")
+def test_a_sum_past_the_end_of_a_signal_word(in_kernel, fixed):
+    word = shmem.full(1, 2**31 - 2, np.int32)
+    if in_kernel:
+        run(lambda word, peer: device.aclshmemx_signal_op(word, 1 if fixed else 2, ADD, peer), word, other())
+    else:
+        host.aclshmemx_signal_op_on_stream(word, -2 if fixed else 2, ADD, other())
+
+
+# Engines and peers
+
+BY_MTE = {
+    "put_signal": lambda inbox, mine, word, pe: device.aclshmem_int32_put_signal(inbox, mine, 8, word, 1, SET, pe),
+    "p": lambda inbox, mine, word, pe: device.aclshmem_int32_p(inbox, 1, pe),
+    "iget": lambda inbox, mine, word, pe: device.aclshmem_int32_iget(inbox, mine, 1, 1, 8, pe),
+    "ADD": lambda inbox, mine, word, pe: device.aclshmemx_signal_op(word, 1, ADD, pe),
+    "atomic": lambda inbox, mine, word, pe: device.aclshmem_int32_atomic_add(word, 1, pe),
+    "barrier": lambda inbox, mine, word, pe: device.aclshmem_barrier_all(),
+}
+
+
+@pytest.mark.pes(2, hosts=2)
+def test_what_reaches_another_host():
+    def by_roce(inbox, mine, word, peer):
+        device.aclshmem_int32_put(inbox, mine, 8, peer)
+        device.aclshmem_int32_put_nbi(inbox + 8, mine, 8, peer)
+        device.aclshmemx_roce_quiet(peer)
+        device.aclshmemx_signal_op(word, 1, SET, peer)
+        device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
+        assert gm(inbox).get_value(15) == 5
+        device.aclshmemx_roce_barrier_all()
+
+    for body in BY_MTE.values():
+        with breaks("peer-out-of-reach"):
+            exchange(body)
+    with breaks():
+        exchange(by_roce)
+
+
+@pytest.mark.parametrize("engine", ["SDMA", "ROCE"])
+@twins("engine-off")
+def test_an_engine_that_the_init_left_off(engine, fixed):
+    def body(inbox, mine, word, peer):
+        getattr(device, f"aclshmemx_{engine.lower()}_put_nbi")(inbox, mine, ub(asc.uint8, 256), 8, peer, 0)
+
+    init_with(getattr(host, f"ACLSHMEM_DATA_OP_{engine}") * fixed)
+    exchange(body)
+
+
+@twins("generic-engine")
+def test_a_generic_put_that_takes_sdma(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        device.aclshmemx_sdma_quiet(ub(asc.uint8, 256, FREE), 0) if fixed else device.aclshmem_quiet()
+        device.aclshmemx_signal_op(word, 1, SET, peer)
+        device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
+        assert gm(inbox).get_value(15) == 5
+
+    init_with(host.ACLSHMEM_DATA_OP_SDMA)
+    exchange(body)
+
+
+@twins("chip-lacks-it")
+def test_an_atomic_of_a_later_chip(fixed):
+    shmem.init(chip="950" if fixed else "910B")
+    exchange(lambda inbox, mine, word, peer: device.aclshmem_int32_atomic_inc(word, peer))
+
+
+@twins("roce-not-symmetric")
+def test_the_local_side_of_roce(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmemx_roce_put_nbi(inbox, mine if fixed else np.ones(8, np.int32), None, 8, peer)
+
+    exchange(body)
+
+
+@pytest.mark.pes(3, chip="950")
+@pytest.mark.parametrize("steps", [(1, 1), (0, 1)])
+@twins("relay-pe")
+def test_the_three_pes_of_a_relay(steps, fixed):
+    target, relay = ((shmem.my_pe() + step) % 3 for step in ((1, 2) if fixed else steps))
+    exchange(lambda inbox, mine, *_: device.aclshmemx_udma_relay_put_nbi(inbox, mine, None, 8, target, relay))
+
+
+# Teams
+
+
+@pytest.mark.pes(4)
+def test_each_pe_may_name_its_own_team_but_members_must_agree():
+    me = shmem.my_pe()
+    with breaks():
+        pair = host.aclshmem_team_split_strided(WORLD, me // 2 * 2, 1, 2)
+        alone = host.aclshmem_team_split_strided(WORLD, me, 1, 1)
+        host.aclshmem_barrier(pair)
+    assert host.aclshmem_team_translate_pe(pair, 1, WORLD) == me | 1 and host.aclshmem_team_n_pes(alone) == 1
+    with pytest.raises(CollectiveMismatch, match="but PE 1 names"):
+        host.aclshmem_team_split_strided(WORLD, 0, 1, 3 if me == 1 else 2)
+
+
+@twins("too-many-teams")
+def test_the_65th_team(fixed):
+    shmem.init(check=False)
+    teams = [host.aclshmem_team_split_strided(WORLD, 0, 1, 2) for _ in range(63)]
+    if fixed:
+        host.aclshmem_team_destroy(teams[5])
+    host.aclshmem_team_split_strided(WORLD, 0, 1, 2)
+
+
+@twins("team-handles")
+def test_a_barrier_of_members_with_different_handles(fixed):
+    shmem.init()
+    host.aclshmem_team_split_strided(WORLD, shmem.my_pe() if fixed else 0, 1, 1)
+    host.aclshmem_barrier(host.aclshmem_team_split_strided(WORLD, 0, 1, 2))
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_a_split_of_a_team_with_other_numbers(fixed):
+    me = shmem.my_pe()
+    parent = host.aclshmem_team_split_strided(WORLD, *(0, 1, 2) if fixed else (me, 1, 1))
+    with breaks(*["nested-split"] * (me and not fixed)):
+        host.aclshmem_team_split_strided(parent, 0, 1, 1)
+
+
+@pytest.mark.pes(4, check=False)
+@pytest.mark.parametrize(("chip", "least", "most"), [("A2", 50, 60), ("A3", 150, 196)])
+def test_an_a3_sends_to_all_its_peers_through_one_link(chip, least, most):
+    def scatter(inbox, mine):
+        core = asc.get_block_idx()
+        device.aclshmem_putmem(inbox + core * share, mine, share, (device.aclshmem_my_pe() + 1 + core % 3) % 4)
+
+    shmem.init(chip=chip, check=False)
+    share, cores = 1 << 18, 24
+    inbox, mine = shmem.zeros(cores * share, np.uint8), np.zeros(share, np.uint8)
+    with trace.region() as region:
+        run(scatter, inbox, mine, blocks=cores)
+    assert least < cores * share / region.microseconds / 1e3 <= most  # GB/s: three links of 20, or one of 196
