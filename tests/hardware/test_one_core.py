@@ -8,7 +8,7 @@ from support.hardware import breaks, twins
 from support.small_kernels import gm, run, ub
 
 from pyshmem import host
-from pyshmem.device import asc
+from pyshmem.device import asc, sk
 from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.errors import HardwareError, InvalidArgument, WrongType
 from pyshmem.session import this_npu, this_pe
@@ -150,6 +150,26 @@ def test_an_asynchronous_product(fixed):
             product.wait_iterate_all()
 
     run(body, np.ones(256, np.float32), np.zeros(256, np.float32), kernel_type=KernelType.MIX_AIC_1_1)
+
+
+class Marked(sk.Struct):
+    out: sk.GM_ADDR
+
+
+@pytest.mark.parametrize("lacking", ["force", "SkInit"])
+@twins("early-start-off")
+def test_an_early_start_in_a_sub_function(settings, lacking, fixed):
+    @sk.vector
+    def by_hand(args: Marked, system: sk.SkSystemArgs):
+        if fixed or lacking != "SkInit":
+            system.SkInit()
+        asc.set_next_task_start(force=fixed or lacking != "force")
+
+    settings(chip="A3")
+    sk.SK_BIND(kernel := asc.jit(lambda out: None), sk.Mask.EARLY_START_SET, by_hand)
+    with sk.scope("test"):
+        for _ in range(2):
+            kernel[1](np.zeros(1, np.uint8))
 
 
 @twins("matmul-setup")
