@@ -19,7 +19,7 @@ from pyshmem.checker.journal import (
     SuspectEntry,
     UpdateEntry,
 )
-from pyshmem.checker.loop_reads import LoopReads
+from pyshmem.checker.loop_reads import CachedLine, LoopReads, OwnWrites
 from pyshmem.checker.pipes import Pipes
 from pyshmem.checker.shadow_memory import CACHED, LINE, STALE, Touch, may_be_signals
 from pyshmem.checker.vector_clocks import PIPES, PipeClock, S
@@ -39,7 +39,7 @@ class CoreJournal(Pipes):
     _has_spoken: bool
     _last_release: int  # no instruction after it can be known outside
     _fused: list[tuple[int, FusedKernel]]  # in a SuperKernel, each with the count at which it begins
-    _cached: dict[tuple[int, int], PipeClock]  # the scalar cache, by space and line: the clock of its loading
+    _cached: dict[tuple[int, int], CachedLine]  # the scalar cache, by space and line
     _dirty: dict[tuple[int, int], list[Touch]]  # and the stores to it
     _last_stores: list[tuple[Access, Touch]]  # a flag is written back soon after it is stored
 
@@ -169,9 +169,20 @@ class CoreJournal(Pipes):
 
     def hold_read(self, event: Access, touch: Touch) -> None:
         """The touch has just been made, in a loop that may be a poll."""
-        self.pending.pop()
+        if self.pending and self.pending[-1] is touch:
+            self.pending.pop()
+        line: CachedLine | None = self._cached.get((touch.place.space, touch.low // LINE)) if touch.pipe == S else None
+        if line is not None and not touch.mode & STALE:
+            line.is_reloaded = event.loop_read.is_repeat  # type: ignore[union-attr]
+        elif line is not None and (line.is_reloaded or not event.loop_read.is_repeat):  # type: ignore[union-attr]
+            touch.mode &= ~STALE  # the turn began with a fresh line, or the next one may
+        own_writes = None
+        if self.overtaken:
+            writes = [(((earlier.lane, earlier.seq),), self.spot_of(earlier)) for earlier in self.overtaken]
+            own_writes = OwnWrites(writes, self.clock(touch.pipe).lanes(self.lane))
+            self.overtaken, self.has_suspects = [], True
         self.loop_reads = self.loop_reads or LoopReads()
-        self.loop_reads.hold(self, event.loop_read, self._entry_of(touch, self._stamps_of(touch)))
+        self.loop_reads.hold(self, event.loop_read, self._entry_of(touch, self._stamps_of(touch)), own_writes, line)
 
     def finish(self, key: object) -> None:
         """The core has ended, and releases the key if it has made any entry."""
@@ -189,16 +200,23 @@ class CoreJournal(Pipes):
         """A load of a cached line took place, in effect, when the line was loaded. Returns whether it was cached."""
         now: PipeClock = self.clock(S).copy()
         loaded: PipeClock = now
-        line: int
+        is_awaited: bool = False
+        at: int
         write: Touch
-        for line in range(touch.low // LINE, (touch.high - 1) // LINE + 1):
-            cached: PipeClock = self._cached.setdefault((touch.place.space, line), now)
+        for at in range(touch.low // LINE, (touch.high - 1) // LINE + 1):
+            line: CachedLine | None = self._cached.get((touch.place.space, at))
+            if line is None:
+                self._cached[touch.place.space, at] = CachedLine(now)
+                continue
+            cached: PipeClock = line.loaded
             if cached.at(S) < loaded.at(S):
-                loaded = cached
+                loaded, is_awaited = cached, touch.low in line.awaited
         if loaded is now:
             return False
         if loaded.view != touch.view:
             touch.view, touch.mode = loaded.view, touch.mode | STALE
+        elif is_awaited:
+            self.pending.pop()  # it gets again what the poll got, whatever is written meanwhile
         for write in touch.place.memory.shadow.writers(touch):
             if write.pipe != S and loaded.at(write.pipe) < write.seq <= now.at(write.pipe):
                 self.findings.reads_stale(write, touch)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.checker.advice import overlap
 from pyshmem.checker.journal import (
     AccessEntry,
     Actor,
@@ -22,6 +23,7 @@ from pyshmem.checker.journal import (
     Entry,
     LearnEntry,
     Spot,
+    SuspectEntry,
     UpdateEntry,
     WaitEntry,
     Word,
@@ -49,14 +51,24 @@ class FlagWrites:
     def _with_updates(self, actor: Actor) -> Actor:
         entries: list[Entry] = []
         kept: dict[object, list[Contents]] = defaultdict(list)
+        pieces: dict[object, list[AccessEntry]] = {}  # of each write that has been split
         for contents in actor.contents:
             kept[contents.stamp].append(contents)
         for entry in actor.entries:
             if type(entry) is AccessEntry and entry.spot.mode & (WRITE | STAGING | WORD_PUT) == WRITE:
                 candidates = kept.get(entry.stamps[0], ())
                 if (not entry.spot.atomic or candidates) and (words := self._words_in(entry.spot)):
-                    entries += self._split(entry, words, candidates)
+                    split = list(self._split(entry, words, candidates))
+                    pieces[entry.stamps[0], entry.spot] = [piece for piece in split if type(piece) is AccessEntry]
+                    entries += split
                     continue
+            elif type(entry) is SuspectEntry and (units := pieces.get((entry.stamps[0], entry.earlier))):
+                entries += [  # a core that has polled its own write has proved only some units of it
+                    entry._replace(stamps=unit.stamps, earlier=unit.spot)
+                    for unit in units
+                    if overlap(unit.spot, entry.later)
+                ]
+                continue
             entries.append(entry)
         return actor._replace(entries=entries)
 

@@ -165,7 +165,7 @@ class DoubtfulPollEntry(NamedTuple):
     loop: Site
     has_spun: bool
     waits: tuple[WaitEntry, ...]
-    reads: tuple[AccessEntry, ...]
+    reads: tuple[AccessEntry | SuspectEntry, ...]
 
 
 Entry = (

@@ -1,22 +1,55 @@
 """The entries of a read in a loop. They are made only when the program has looked at its bytes, or used them."""
 
 import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pyshmem.base.constants import ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_NE
 from pyshmem.base.pipes import S
-from pyshmem.checker.journal import AccessEntry, DoubtfulPollEntry, WaitEntry
+from pyshmem.checker.advice import overlap
+from pyshmem.checker.journal import (
+    AccessEntry,
+    Clock,
+    DoubtfulPollEntry,
+    Entry,
+    JoinEntry,
+    Spot,
+    Stamps,
+    SuspectEntry,
+    WaitEntry,
+)
 from pyshmem.checker.pipes import Pipes
 from pyshmem.checker.shadow_memory import AWAITED, IN_LOOP, STALE, runs_of
+from pyshmem.checker.vector_clocks import PipeClock
 from pyshmem.checker.writer import Writer, atomic_type
 from pyshmem.events.kinds import Polled, Used
 from pyshmem.events.terms import Condition, LoopRead
 
 
+class OwnWrites(NamedTuple):
+    """A core's writes that its own read may overtake."""
+
+    writes: Sequence[tuple[Stamps, Spot]]
+    known: Clock  # what the read does follow. A drain between the read and the look at it comes too late
+
+
+class CachedLine:
+    """A line in a core's scalar cache."""
+
+    def __init__(self, loaded: PipeClock) -> None:
+        self.loaded = loaded
+        self.is_reloaded = False  # by a later turn of a poll, which so has dropped it before
+        self.awaited: tuple[int, ...] = ()  # where the words start that a poll has passed on
+
+
 class _Held:
-    def __init__(self, entry: AccessEntry, base: int, position: int) -> None:
-        self.entry, self.base, self.position = entry, base, position
+    def __init__(
+        self, entry: AccessEntry, base: int, position: int, own_writes: OwnWrites | None, line: CachedLine | None
+    ):
+        self.entry, self.base, self.position, self.own_writes, self.line = entry, base, position, own_writes, line
         self.views: dict[int, int] = {}  # by unit: the view after the wait for a flag in it
 
 
@@ -25,17 +58,27 @@ class LoopReads:
 
     def __init__(self) -> None:
         self._held: WeakKeyDictionary[LoopRead, _Held] = WeakKeyDictionary()
+        self._missed: dict[object, set[Any]] = {}  # the values that the latest fetch of a word was not equal to
 
-    def hold(self, writer: Writer, read: LoopRead, entry: AccessEntry) -> None:
-        """`entry` is what a plain read would have logged."""
-        self._held[read] = _Held(entry, entry.spot.low - read.region.low, writer.length())
+    def hold(
+        self,
+        writer: Writer,
+        read: LoopRead,
+        entry: AccessEntry,
+        own_writes: OwnWrites | None = None,
+        line: CachedLine | None = None,
+    ) -> None:
+        """`entry` is what a plain read would have logged, and that would have raced with the core's `own_writes`."""
+        self._held[read] = _Held(entry, entry.spot.low - read.region.low, writer.length(), own_writes, line)
 
     def polled(self, writer: Writer, event: Polled) -> None:
         if isinstance(writer, Pipes):
             writer.drain(S)  # the scalar pipe cannot branch on a number before it has loaded it
         if (held := self._held.get(event.read)) is None:
             return
-        if held.entry.spot.mode & STALE or event.read.is_cached:  # on hardware it may never see the flag
+        is_old = held.line is not None and held.entry.view != writer.now()[0]  # it was cached before the last wait
+        is_frozen = held.entry.spot.mode & STALE or event.read.is_cached  # on hardware it may never see the flag
+        if is_frozen or (is_old and not event.is_certain):
             return self._insert(
                 writer, held, [_read(held, each, STALE) for each in event.conditions if not event.is_repeat]
             )
@@ -46,12 +89,33 @@ class LoopReads:
             reads = tuple(_read(held, each, IN_LOOP) for each in event.conditions if not event.is_repeat)
             waits = tuple(_wait(writer, held, each) for each in event.conditions if has_passed)
             if reads:
-                writer.log(DoubtfulPollEntry(0, event.loop, False, waits, reads))
+                writer.log(DoubtfulPollEntry(0, event.loop, False, waits, (*reads, *_suspects(held, reads))))
         elif has_passed:
             for condition in event.conditions:
-                writer.log(_wait(writer, held, condition))
+                wait = self._with_other_exits(_wait(writer, held, condition), held, condition)
+                writer.log(wait._replace(view=held.entry.view) if is_old else wait)
+                if is_old:
+                    writer.log(JoinEntry(writer.next_view(0), wait.view))
+        elif event.ends is False:
+            self._note_miss(held, event.conditions[0])
         if has_passed:
             self._after_waits(writer, held, event)
+        if has_passed and event.is_certain and held.line is not None and not is_old:
+            held.line.loaded.view = writer.now()[0]  # it came with the flag, and so with what was written before that
+            held.line.awaited += (held.entry.spot.low,)
+
+    def _note_miss(self, held: _Held, condition: Condition) -> None:
+        if condition.is_exact and condition.comparison == ACLSHMEM_CMP_NE and len(condition.offsets) == 1:
+            key = _fetch_of(held, condition)
+            self._missed = {key: {*self._missed.get(key, ()), *condition.values}}
+
+    def _with_other_exits(self, wait: WaitEntry, held: _Held, condition: Condition) -> WaitEntry:
+        """A loop that accepts any of several values follows only what all of them prove."""
+        others = self._missed.pop(_fetch_of(held, condition), None)
+        if others is None or wait.comparison != ACLSHMEM_CMP_EQ or len(wait.words) > 1:
+            return wait
+        ((word, value),) = wait.words
+        return wait._replace(needs_all=False, words=tuple((word, each) for each in sorted({value, *others})))
 
     def used(self, writer: Writer, event: Used) -> None:
         """What came in one unit with a flag was read after that flag was written."""
@@ -77,13 +141,29 @@ class LoopReads:
                 held.views |= {(held.base + offset) // unit: view for offset in condition.offsets}
                 held.position = writer.length()
 
-    def _insert(self, writer: Writer, held: _Held, entries: list[AccessEntry]) -> None:
+    def _insert(self, writer: Writer, held: _Held, reads: list[AccessEntry]) -> None:
         """The read goes where it happened, as whatever the actor has released since then follows it."""
         position = held.position
+        entries: list[Entry] = [*reads, *_suspects(held, reads)]
         for entry in entries:
             writer.insert(position, entry)
         for other in self._held.values():
             other.position += len(entries) * (other.position >= position)
+
+
+def _fetch_of(held: _Held, condition: Condition) -> object:
+    """Loads from one cached line are one fetch."""
+    return held.line or held, held.base + condition.offsets[0]
+
+
+def _suspects(held: _Held, reads: Sequence[AccessEntry]) -> list[SuspectEntry]:
+    """Only a wait can have put the core's own writes before these reads."""
+    return [
+        SuspectEntry(read.view, stamps, write, read.spot)
+        for read in reads
+        for stamps, write in (held.own_writes.writes if held.own_writes else ())
+        if overlap(write, read.spot)
+    ]
 
 
 def _wait(writer: Writer, held: _Held, condition: Condition) -> WaitEntry:
@@ -95,7 +175,7 @@ def _wait(writer: Writer, held: _Held, condition: Condition) -> WaitEntry:
     )
     return WaitEntry(
         writer.next_view(0),
-        own,
+        held.own_writes.known if held.own_writes else own,
         stamp,
         True,
         condition.comparison,

@@ -33,6 +33,7 @@ class Pipes(Writer):
 
     findings: CoreFindings
     pending: list[Touch]  # touches of global memory that are not logged yet
+    overtaken: list[Touch]  # the core's own writes that a loop's read has just met. It may be polling for them
     _clocks: list[PipeClock | None]
     _views: list[tuple[int, ...]]  # for each, the last acquisition on each pipe in it
     _released: dict[object, PipeClock]  # by key
@@ -48,7 +49,7 @@ class Pipes(Writer):
         self.findings, self.count, self._local_memories = findings, count, local_memories
         self._clocks, self._views = [None] * PIPES, [_FIRST_VIEW]
         self._clocks[S] = PipeClock.__new__(PipeClock)
-        self.pending, self._released, self._places, self._memories = [], {}, {}, {}
+        self.pending, self.overtaken, self._released, self._places, self._memories = [], [], {}, {}, {}
 
     def forget(self) -> None:
         """Its touches refer back to it, and would otherwise wait for the garbage collector."""
@@ -192,6 +193,10 @@ class Pipes(Writer):
                     continue
                 if earlier.owner is self and earlier.pipe == touch.pipe and overtakes_reader:
                     continue  # the flag that is missing after the read would order the two writes as well
+                may_poll: bool = event.loop_read is not None and place.space is not None and not mode & WRITE
+                if may_poll and not earlier.mode & CACHED:
+                    self.overtaken.append(earlier)
+                    continue
                 overtakes_reader |= earlier.owner is self and earlier.pipe != touch.pipe and not earlier.mode & WRITE
                 touch.view = clock.view
                 self.unordered(earlier, touch)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from support.races.mutants import removable_calls, without
 
 import pyshmem as shmem
 import pyshmem.examples
@@ -50,31 +51,14 @@ class Mutant(NamedTuple):
     removed: ast.stmt | None
 
     def source(self):
-        lines = self.path.read_text().replace(*CONSTANTS.get(self.path.stem, ("", ""))).splitlines()
-        if self.removed:
-            first, last = self.removed.lineno - 1, self.removed.end_lineno
-            lines[first:last] = [" " * self.removed.col_offset + "pass"] + [""] * (last - first - 1)
-        return "\n".join(lines)
+        return without(self.removed, self.path.read_text().replace(*CONSTANTS.get(self.path.stem, ("", ""))))
 
 
-def mutants(path):
-    """By name, such as `allgather.run.aclshmem_barrier_all`. A function's second such call has a 2 after it."""
-    found = {}
-
-    def visit(node, function):
-        match node:
-            case ast.Expr(ast.Call(ast.Attribute(attr=call) | ast.Name(call))) if SYNCHRONISING.search(call):
-                name = f"{name_of(path)}.{function}.{call}"
-                earlier = sum(other.partition("-")[0] == name for other in found)
-                found[f"{name}-{earlier + 1}" if earlier else name] = Mutant(path, node)
-        for child in ast.iter_child_nodes(node):
-            visit(child, node.name if isinstance(node, ast.FunctionDef) else function)
-
-    visit(ast.parse(path.read_text()), "module")
-    return found
-
-
-MUTANTS = {name: mutant for path in EXAMPLES for name, mutant in mutants(path).items()}
+MUTANTS = {
+    f"{name_of(path)}.{name}": Mutant(path, call)
+    for path in EXAMPLES
+    for name, call in removable_calls(path, SYNCHRONISING).items()
+}
 
 
 def cases(named):
