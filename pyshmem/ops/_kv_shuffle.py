@@ -6,7 +6,7 @@ import numpy as np
 
 import pyshmem as shmem
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
-from pyshmem.ops._workspace import Workspace, borrowed
+from pyshmem.ops._workspace import Workspace, borrowed, place_in
 
 from ._arguments import checked_array, require_apart
 from ._kernels.kv_shuffle import KV_RECEIVE, KV_SEND, NOBODY, kv_shuffle_kernel
@@ -32,8 +32,9 @@ def kv_shuffle(
     if len(k_cache) != len(v_cache):
         raise InvalidArgument(f"kv_shuffle's k_cache has {len(k_cache)} blocks, but its v_cache has {len(v_cache)}")
     require_apart("kv_shuffle", {"k_cache": k_cache, "v_cache": v_cache}, {})
-    table = _checked_partners(partners)
-    partner, role = table[shmem.my_pe()]
+    me, n_pes = place_in(workspace, "kv_shuffle")
+    table = _checked_partners(partners, n_pes)
+    partner, role = table[me]
     sources = targets = np.empty(0, np.int32)
     if partner != NOBODY and role == KV_SEND:
         if source_blocks is None or target_blocks is None:
@@ -59,8 +60,8 @@ def _checked_cache(value: Any, name: str) -> Any:
     return cache
 
 
-def _checked_partners(partners: Any) -> list[list[int]]:
-    n_pes, role = shmem.n_pes(), "kv_shuffle's partners"
+def _checked_partners(partners: Any, n_pes: int) -> list[list[int]]:
+    role = "kv_shuffle's partners"
     try:
         given = np.array(partners, order="C")
     except ValueError:

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import pyshmem as shmem
 from pyshmem.device import asc
 from pyshmem.device.asc.lib import host
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.ops._round import part
-from pyshmem.ops._workspace import Workspace, borrowed
+from pyshmem.ops._workspace import Workspace, borrowed, place_in
 
 from ._arguments import checked_array, require_apart, whole_number
 from ._kernels.matmul.fused import allgather_matmul_kernel, matmul_allreduce_kernel, matmul_reduce_scatter_kernel
@@ -27,7 +26,7 @@ def matmul_allreduce(
     target: Any, a: Any, b: Any, *, tile: tuple[int, int] = _TILE, workspace: Workspace | None = None
 ) -> None:
     """Every PE's `target` gets the sum of all PEs' `a @ b`. They may differ in K."""
-    product = _Product("matmul_allreduce", a, b, tile)
+    product = _Product("matmul_allreduce", a, b, tile, workspace)
     product.check_target(target, product.m)
     with borrowed(workspace, product.name) as space:
         stage = product.blocks(space) * min(product.m, product.tile_m) * min(product.n, product.tile_n)
@@ -41,11 +40,11 @@ def matmul_reduce_scatter(
 
     `h` is M / n_pes, rounded up, so the last PEs may get fewer rows or none.
     """
-    product, n_pes = _Product("matmul_reduce_scatter", a, b, tile), shmem.n_pes()
-    product.check_target(target, part(product.m, n_pes, shmem.my_pe())[1])
-    rows = min(part(product.m, n_pes, 0)[1], product.tile_m)
+    product = _Product("matmul_reduce_scatter", a, b, tile, workspace)
+    product.check_target(target, part(product.m, product.n_pes, product.me)[1])
+    rows = min(part(product.m, product.n_pes, 0)[1], product.tile_m)
     with borrowed(workspace, product.name) as space:
-        stage = product.blocks(space) * n_pes * rows * min(product.n, product.tile_n)
+        stage = product.blocks(space) * product.n_pes * rows * min(product.n, product.tile_n)
         product.launch(space, matmul_reduce_scatter_kernel, (product.m, product.n), stage)
 
 
@@ -53,18 +52,18 @@ def allgather_matmul(
     target: Any, a: Any, b: Any, *, tile: tuple[int, int] = _TILE, workspace: Workspace | None = None
 ) -> None:
     """`target` gets all PEs' `a`, stacked in their order, times this PE's `b`. They may differ in N."""
-    product, n_pes = _Product("allgather_matmul", a, b, tile), shmem.n_pes()
-    product.check_target(target, n_pes * product.m)
+    product = _Product("allgather_matmul", a, b, tile, workspace)
+    product.check_target(target, product.n_pes * product.m)
     with borrowed(workspace, product.name) as space:
-        stage = n_pes * min(product.m, product.tile_m) * max(product.k, 1)
+        stage = product.n_pes * min(product.m, product.tile_m) * max(product.k, 1)
         product.launch(space, allgather_matmul_kernel, (product.m, product.k), stage)
 
 
 class _Product:
     """The checked arguments of the call `name`."""
 
-    def __init__(self, name: str, a: Any, b: Any, tile: Any) -> None:
-        self.name = name
+    def __init__(self, name: str, a: Any, b: Any, tile: Any, workspace: Workspace | None) -> None:
+        self.name, (self.me, self.n_pes) = name, place_in(workspace, name)
         self.a = checked_array(a, f"{name}'s a", dtypes=_DTYPES, shape=(None, None))
         self.b = checked_array(b, f"{name}'s b", dtypes=[self.a.dtype], shape=(None, None))
         (self.m, self.k), self.n = self.a.shape, self.b.shape[1]

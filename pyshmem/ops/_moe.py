@@ -4,28 +4,32 @@ from typing import Any
 
 import numpy as np
 
-import pyshmem as shmem
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
-from pyshmem.ops._workspace import Workspace, borrowed
+from pyshmem.ops._workspace import Workspace, borrowed, members_for
 
-from ._arguments import INT32_MAX, checked_array, require_apart, whole_number
+from ._arguments import INT32_MAX, checked_array, chosen, require_apart, whole_number
 from ._kernels.moe_combine import moe_combine_kernel
 from ._kernels.moe_dispatch import MOST_EXPERTS, MOST_TOP_K, ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
+from ._kernels.status import STATUS_BYTES
+from ._teams import in_words, members_of, require_member
 
 __all__ = ["MoeRoutes", "moe_dispatch", "moe_combine"]
 
 _FLOATS = (np.float16, "bfloat16", np.float32)
+_POLLS = {"meeting": False, "low_latency": True}  # by algorithm
 
 
 class MoeRoutes:
     """Where a PE's rows came from: `moe_dispatch` fills it in, and the experts and `moe_combine` read it.
 
     Local expert e has the rows from `offsets[e]` up to `offsets[e + 1]`. `origins[row]` is (source PE, token, slot).
-    No routing brings a PE more than `most_rows`. All PEs must give the same three numbers.
+    No routing brings a PE more than `most_rows`. All PEs must give the same three numbers. `team` is that of the
+    workspace that the calls will use, and numbers the PEs.
     """
 
-    def __init__(self, experts_per_pe: int, top_k: int, max_tokens: int) -> None:
-        n_pes = shmem.n_pes()
+    def __init__(self, experts_per_pe: int, top_k: int, max_tokens: int, *, team: Any = None) -> None:
+        self._members = require_member(members_of(team, "MoeRoutes' team"), "MoeRoutes' team")
+        n_pes = len(self._members)
         self.experts_per_pe = whole_number(experts_per_pe, "MoeRoutes' experts_per_pe", 1, MOST_EXPERTS // n_pes)
         self.top_k = whole_number(top_k, "MoeRoutes' top_k", 1, MOST_TOP_K)
         most_tokens = INT32_MAX // (n_pes * self.top_k * ORIGIN)
@@ -39,12 +43,22 @@ class MoeRoutes:
         return f"MoeRoutes(experts_per_pe={self.experts_per_pe}, top_k={self.top_k}, max_tokens={self.max_tokens})"
 
 
-def moe_dispatch(rows: Any, x: Any, expert_ids: Any, routes: MoeRoutes, *, workspace: Workspace | None = None) -> None:
+def moe_dispatch(
+    rows: Any,
+    x: Any,
+    expert_ids: Any,
+    routes: MoeRoutes,
+    *,
+    algorithm: str = "meeting",
+    workspace: Workspace | None = None,
+) -> None:
     """Send each token of `x[tokens, hidden]` to the experts in its row of `expert_ids[tokens, top_k]`.
 
     What comes to this PE fills the start of `rows[capacity, hidden]`, sorted by expert, source PE, token and slot.
+    With `algorithm="low_latency"`, the cores poll status blocks, and do not meet.
     """
-    _require_routes(routes, "moe_dispatch")
+    _require_routes(routes, workspace, "moe_dispatch")
+    polls = chosen(algorithm, _POLLS, "moe_dispatch's algorithm")
     x = checked_array(x, "moe_dispatch's x", dtypes=_FLOATS, shape=(None, None))
     tokens, hidden = x.shape
     expert_ids = checked_array(expert_ids, "moe_dispatch's expert_ids", dtypes=[np.int32], shape=(tokens, routes.top_k))
@@ -55,24 +69,35 @@ def moe_dispatch(rows: Any, x: Any, expert_ids: Any, routes: MoeRoutes, *, works
             f"moe_dispatch's x has {tokens} tokens, but its routes are for max_tokens={routes.max_tokens}",
             fix="raise max_tokens on every PE",
         )
-    shape, n_pes = MoeShape(routes.experts_per_pe, routes.top_k, routes.max_tokens, hidden), shmem.n_pes()
+    shape, n_pes = MoeShape(routes.experts_per_pe, routes.top_k, routes.max_tokens, hidden), len(routes._members)
     with borrowed(workspace, "moe_dispatch") as space:
         staging = 4 * Inbox.of(shape, n_pes, space.cores).tokens_at + n_pes * routes.max_tokens * hidden * x.itemsize
         space.launch(
             moe_dispatch_kernel,
-            *(rows, routes.origins, routes.offsets, x, expert_ids, tokens, len(rows), shape),
-            call=f"moe_dispatch of rows of {hidden} {x.dtype} with {routes}",
+            *(rows, routes.origins, routes.offsets, x, expert_ids, tokens, len(rows), shape, polls),
+            call=f"moe_dispatch ({algorithm}) of rows of {hidden} {x.dtype} with {routes}",
             staging=_countable(staging, "moe_dispatch"),
+            status=polls * n_pes * space.cores**2 * STATUS_BYTES,
         )
     routes._tokens = tokens
 
 
-def moe_combine(y: Any, rows: Any, weights: Any, routes: MoeRoutes, *, workspace: Workspace | None = None) -> None:
+def moe_combine(
+    y: Any,
+    rows: Any,
+    weights: Any,
+    routes: MoeRoutes,
+    *,
+    algorithm: str = "meeting",
+    workspace: Workspace | None = None,
+) -> None:
     """Return `rows` along `routes`: y[token] is the sum over slots of `weights[token, slot]` times that choice's row.
 
     `weights` and the sums are float32. The rows need not have the width or the dtype that was dispatched.
+    With `algorithm="low_latency"`, each token is summed as soon as its own rows are back.
     """
-    _require_routes(routes, "moe_combine")
+    _require_routes(routes, workspace, "moe_combine")
+    polls = chosen(algorithm, _POLLS, "moe_combine's algorithm")
     tokens = routes._tokens
     if tokens is None:
         raise InvalidState("moe_combine's routes are empty", fix="pass the routes that moe_dispatch was given")
@@ -85,15 +110,21 @@ def moe_combine(y: Any, rows: Any, weights: Any, routes: MoeRoutes, *, workspace
     with borrowed(workspace, "moe_combine") as space:
         space.launch(
             moe_combine_kernel,
-            *(y, rows, routes.origins, routes.offsets, weights, tokens, capacity, shape),
-            call=f"moe_combine of rows of {hidden} {rows.dtype} with {routes}",
+            *(y, rows, routes.origins, routes.offsets, weights, tokens, capacity, shape, polls),
+            call=f"moe_combine ({algorithm}) of rows of {hidden} {rows.dtype} with {routes}",
             staging=_countable(routes.max_tokens * routes.top_k * hidden * rows.itemsize, "moe_combine"),
+            status=_countable(polls * routes.max_tokens * routes.top_k * STATUS_BYTES, "moe_combine"),
         )
 
 
-def _require_routes(routes: Any, call: str) -> None:
+def _require_routes(routes: Any, workspace: Workspace | None, call: str) -> None:
     if not isinstance(routes, MoeRoutes):
         raise WrongType(f"{call}'s routes must be an ops.MoeRoutes, not {type(routes).__name__}")
+    if routes._members != (members := members_for(workspace, call)):
+        raise InvalidArgument(
+            f"{call} runs on {in_words(members)}, but its routes are for {in_words(routes._members)}",
+            fix="give the same team to MoeRoutes and to the call's Workspace",
+        )
 
 
 def _countable(staging: int, call: str) -> int:

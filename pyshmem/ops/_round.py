@@ -1,6 +1,7 @@
 """The device side of a workspace: one core's part in one call.
 
-A block of a workspace is a run of 64-byte lines, each with one writer, and then the staging memory's two halves.
+A block of a workspace is a run of 64-byte lines, each with one writer, then the staging memory's two halves, and
+then those of the status memory. A sender is a PE's number in the workspace's team.
 
     rounds     [core]               the calls that this core has finished
     flags      [sender][core]       round << 32 | step, from that core of that PE
@@ -11,6 +12,7 @@ Rounds only grow, so no flag is ever reset. Round r + 2 may reuse the half of ro
 every PE's greeting for it, and a PE greets only when all its cores have left round r.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 from zlib import crc32
 
@@ -35,10 +37,15 @@ class Call(NamedTuple):
     text: str
     cores: int
     half_bytes: int
+    status_bytes: int = 0
+    pes: tuple[int, ...] = ()  # the team's members; none stands for the world
 
 
 class Round:
     """`with Round(work, call) as turn:` goes round a kernel's body, on every vector core.
+
+    `turn.me`, and every `pe` that a method takes or gives, is a number in the workspace's team. ACLSHMEM's calls take
+    numbers in the world, which `turn.pes[pe]` gives.
 
     `turn.staging` is this call's symmetric memory, as bytes. `turn.core` counts the launch's `turn.cores` vector cores.
     The cube core of a mix 1:2 kernel may make one too, to find the staging. It reads the round of its block's first
@@ -46,7 +53,9 @@ class Round:
     """
 
     def __init__(self, work: asc.GlobalAddress, call: Call) -> None:
-        self.me, self.n_pes = device.aclshmem_my_pe(), device.aclshmem_n_pes()
+        self._here = device.aclshmem_my_pe()
+        self.pes = tuple(map(int, call.pes or range(device.aclshmem_n_pes())))
+        self.me, self.n_pes = self.pes.index(self._here), len(self.pes)
         self._call, self._is_vector = call, asc.ascend_is_aiv()
         self.core, self.cores = int(asc.get_block_idx()), int(asc.get_block_num() * asc.get_task_ratio())
         if self.cores > call.cores:
@@ -54,10 +63,12 @@ class Round:
         self._rounds = work.view(asc.int64)
         self._flags = self._rounds + call.cores * _LINE
         line = self.core if self._is_vector else 2 * self.core
-        self.number: int = device.aclshmem_int64_g(self._rounds + line * _LINE, self.me) + 1
+        self.number: int = device.aclshmem_int64_g(self._rounds + line * _LINE, self._here) + 1
         if self.number == _BROKEN + 1:
             raise InvalidState("the PEs disagreed about an earlier call on this workspace", fix="make a new workspace")
-        self.staging = work + (control_bytes(call.cores, self.n_pes) + self.number % 2 * call.half_bytes)
+        halves = work + control_bytes(call.cores, self.n_pes)
+        self.staging = halves + self.number % 2 * call.half_bytes
+        self.status = halves + (2 * call.half_bytes + self.number % 2 * call.status_bytes)
         self._awaits_greetings = self._is_vector and self.core == 0 and self.n_pes > 1
         self._lacks_with = self._is_vector
 
@@ -66,15 +77,15 @@ class Round:
         if self._awaits_greetings:
             mine, greeting = self._greeting(self.me), self._own_greeting()
             for pe in self.others():
-                device.aclshmem_int64_p(mine, greeting, pe)
+                device.aclshmem_int64_p(mine, greeting, self.pes[pe])
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
         if kind is None and self._is_vector:
-            self._hear_greetings()
+            self.compare_calls()
             device.aclshmem_quiet()  # a SuperKernel's boundary drains only MTE3
             for core in range(self.core, self._call.cores, self.cores):  # also for cores that this launch leaves idle
-                device.aclshmem_int64_p(self._rounds + core * _LINE, self.number, self.me)
+                device.aclshmem_int64_p(self._rounds + core * _LINE, self.number, self._here)
 
     def others(self, start: int = 0) -> list[int]:
         """The other PEs, from the right neighbour on. With `start=core`, the cores begin on different links."""
@@ -89,8 +100,10 @@ class Round:
 
     def signal(self, pe: int, step: int = 0) -> None:
         """Complete this core's transfers, then tell `pe` that it has reached `step`. Steps must not go down."""
+        if not 0 <= pe < self.n_pes:
+            raise InvalidArgument(f"a Round cannot signal PE {pe}: its workspace has PEs 0 to {self.n_pes - 1}")
         device.aclshmem_quiet()
-        device.aclshmem_int64_p(self._flag(self.me, self.core), self._stamp(step), pe)
+        device.aclshmem_int64_p(self._flag(self.me, self.core), self._stamp(step), self.pes[pe])
 
     def wait(self, pe: int, step: int = 0, core: int | None = None) -> None:
         """Wait until `core` of `pe`, by default this core's namesake, has signalled `step` or a later one."""
@@ -101,7 +114,7 @@ class Round:
                 f"its workspace has cores 0 to {self._call.cores - 1} on PEs 0 to {self.n_pes - 1}"
             )
         stamp = self._stamp(step)
-        self._hear_greetings()
+        self.compare_calls()
         device.aclshmem_int64_wait_until(self._flag(pe, core), ACLSHMEM_CMP_GE, stamp)
 
     def meet(self, step: int = 0) -> None:
@@ -112,6 +125,20 @@ class Round:
             self.signal(pe, step)
         for pe in self.others():
             self.wait(pe, step)
+
+    def compare_calls(self) -> None:
+        """Core 0 waits until every PE has begun this round, and raises if one is in another call.
+
+        Such a PE might never answer, so `wait` does this first. Call it before a poll or a wait of your own.
+        """
+        if self._awaits_greetings:
+            self._awaits_greetings, expected = False, self._own_greeting()
+            for pe in self.others():
+                greeting = self._greeting(pe)
+                device.aclshmem_int64_wait_until(greeting, ACLSHMEM_CMP_GE, self.number << 32)
+                if device.aclshmem_int64_g(greeting, self._here) != expected:
+                    device.aclshmem_int64_p(self._rounds, _BROKEN, self._here)
+                    raise mismatch(self._exchange_texts(), self.pes)
 
     def _stamp(self, step: int) -> int:
         if self._lacks_with:
@@ -129,27 +156,17 @@ class Round:
     def _own_greeting(self) -> int:
         return self.number << 32 | crc32(self._call.text.encode())
 
-    def _hear_greetings(self) -> None:
-        """This comes before the first wait, which a PE in another call might never answer."""
-        if self._awaits_greetings:
-            self._awaits_greetings, expected = False, self._own_greeting()
-            for pe in self.others():
-                greeting = self._greeting(pe)
-                device.aclshmem_int64_wait_until(greeting, ACLSHMEM_CMP_GE, self.number << 32)
-                if device.aclshmem_int64_g(greeting, self.me) != expected:
-                    device.aclshmem_int64_p(self._rounds, _BROKEN, self.me)
-                    raise mismatch(self._exchange_texts())
-
     def _exchange_texts(self) -> Any:
         """Every PE gets here, as each differs from some other. Hardware would only trap."""
+        device.aclshmem_quiet()  # the texts pass through UB
         texts = self._flag(self.n_pes, 2 * self.n_pes).view(asc.uint8)
-        for pe in range(self.n_pes):
+        for pe in self.pes:
             device.aclshmem_putmem(texts + self.me * TEXT_BYTES, packed(self._call.text), TEXT_BYTES, pe)
             device.aclshmem_int64_p(self._greeting(self.me) + 1, self.number, pe)
         for pe in range(self.n_pes):
             device.aclshmem_int64_wait_until(self._greeting(pe) + 1, ACLSHMEM_CMP_GE, self.number)
         found = np.empty((self.n_pes, TEXT_BYTES), np.uint8)
-        device.aclshmem_getmem(found, texts, found.size, self.me)
+        device.aclshmem_getmem(found, texts, found.size, self._here)
         return found
 
 
@@ -174,10 +191,10 @@ def packed(text: str) -> Any:
     return np.frombuffer(bytearray(text.encode()[:TEXT_BYTES].ljust(TEXT_BYTES)), np.uint8)
 
 
-def mismatch(texts: Any) -> CollectiveMismatch:
-    """`texts` has a row from `packed` for each PE."""
+def mismatch(texts: Any, pes: Sequence[int]) -> CollectiveMismatch:
+    """`texts` has a row from `packed` for each of `pes`."""
     callers: dict[str, list[str]] = {}
-    for pe, row in enumerate(texts):
+    for pe, row in zip(pes, texts, strict=True):
         callers.setdefault(row.tobytes().decode(errors="replace").rstrip(), []).append(str(pe))
     rows = "".join(f"\n  PE{'s' * (len(pes) > 1)} {', '.join(pes)}: {text}" for text, pes in callers.items())
     return CollectiveMismatch(

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from support.moe import FLOATS, UNTOUCHED, Exchange, back_to_back, weighted_sum
@@ -30,6 +32,13 @@ def test_a_row_may_be_one_element_or_larger_than_ub(dtype):
     with ops.Workspace(cores=2) as workspace:
         for hidden in (1, 100_003):
             Exchange(hidden, [2, 1], hidden, dtype=dtype).run(workspace).verify()
+
+
+@pytest.mark.pes(1)
+def test_rows_that_share_a_copy_need_not_fill_the_last_one():
+    with ops.Workspace(cores=1) as workspace:
+        Exchange(0, [2], hidden=7001, top_k=3).run(workspace).verify()
+        Exchange(1, [3], hidden=3, top_k=100).run(workspace).verify()
 
 
 @pytest.mark.pes(2)
@@ -132,6 +141,7 @@ def test_bad_arguments_are_refused_by_name():
         (InvalidArgument, "top_k must be from 1 to 256", ops.MoeRoutes, 3, 0, 4),
         (InvalidArgument, "experts_per_pe must be from 1 to 4096", ops.MoeRoutes, 4097, 2, 4),
         (WrongType, "routes must be an ops.MoeRoutes", ops.moe_dispatch, rows, x, ids, None),
+        (InvalidArgument, "or 'low_latency'", partial(ops.moe_dispatch, algorithm="ll"), rows, x, ids, routes),
         (WrongType, "x must be float16, bfloat16 or float32", ops.moe_dispatch, rows, ids, ids, routes),
         (WrongType, "expert_ids must be int32", ops.moe_dispatch, rows, x, ids.astype(np.int64), routes),
         (WrongType, "rows must be float16", ops.moe_dispatch, rows.astype(np.float32), x, ids, routes),

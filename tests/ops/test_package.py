@@ -80,3 +80,6 @@ def test_a_copy_of_the_folder_runs_its_own_kernels(tmp_path, monkeypatch):
     with ops.Workspace(cores=2) as workspace:
         mine.matmul_allreduce(target, a, a, workspace=workspace)
     assert (target == 8).all()  # the larger of 2 and 8
+    routes, rows = mine.MoeRoutes(1, 1, 2), np.zeros((4, 2), np.float32)
+    mine.moe_dispatch(rows, a, np.array([[0], [1]], np.int32), routes)
+    assert rows[:, 0].tolist() == [1, 2, 0, 0]

@@ -38,8 +38,19 @@ def reduced(rows, op):
 class Case:
     """One call. `count` is the elements of a block, and `make` turns an array into what the call is given."""
 
-    def __init__(self, name, algorithm, count, dtype=np.float32, op="sum", seed=0, in_place=False, make=np.array):
-        me, n_pes = shmem.my_pe(), shmem.n_pes()
+    def __init__(
+        self,
+        name,
+        algorithm,
+        count,
+        dtype=np.float32,
+        op="sum",
+        seed=0,
+        in_place=False,
+        make=np.array,
+        team=shmem.TEAM_WORLD,
+    ):
+        me, n_pes = team.my_pe(), team.n_pes()
         self.name, self.options = name, {"algorithm": algorithm} | ({"op": op} if "reduce" in name else {})
         self.label = f"{name} {self.options} of {count} {np.dtype(dtype)}, {seed=}, {in_place=}"
         rows = values(seed, (n_pes, count * (n_pes if name in ("alltoall", "reduce_scatter") else 1)), dtype)

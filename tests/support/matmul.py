@@ -15,14 +15,14 @@ SMALL_TILE = (16, 32)
 class Case:
     """Small integers sum exactly in float32, in any order. That leaves only the roundings to `dtype`."""
 
-    def __init__(self, name, m, n, k, dtype=np.float16, seed=0):
-        self.name, self.shape, self.dtype = name, (m, n, k), dtype
+    def __init__(self, name, m, n, k, dtype=np.float16, seed=0, team=shmem.TEAM_WORLD):
+        self.name, self.shape, self.dtype, self.team = name, (m, n, k), dtype, team
         self.a, self.b = np.empty((m, k), dtype), np.empty((k, n), dtype)
         self.refill(seed)
         self.target = np.full(self.expected.shape, np.nan, dtype)
 
     def refill(self, seed):
-        (m, n, k), me, n_pes, random = self.shape, shmem.my_pe(), shmem.n_pes(), np.random.default_rng(seed)
+        (m, n, k), me, n_pes, random = self.shape, self.team.my_pe(), self.team.n_pes(), np.random.default_rng(seed)
         a, b = (random.integers(-8, 9, (n_pes, *shape)).astype(np.float32) for shape in ((m, k), (k, n)))
         self.a[:], self.b[:] = a[me], b[me]
         if self.name == "allgather_matmul":

@@ -13,18 +13,30 @@ UNTOUCHED = 77
 class Exchange:
     """A dispatch, and a combine of the same rows. `tokens` has a count for each PE; `choose` replaces the router."""
 
-    def __init__(self, seed, tokens, hidden=24, top_k=2, experts_per_pe=3, dtype=np.float16, choose=None):
+    def __init__(
+        self,
+        seed,
+        tokens,
+        hidden=24,
+        top_k=2,
+        experts_per_pe=3,
+        dtype=np.float16,
+        choose=None,
+        team=shmem.TEAM_WORLD,
+        algorithm="meeting",
+    ):
+        self.me, self.algorithm = team.my_pe(), algorithm
         self.random, self.choose, self.tokens = np.random.default_rng(seed), choose, tokens
-        self.routes = ops.MoeRoutes(experts_per_pe, top_k, max(tokens))
+        self.routes = ops.MoeRoutes(experts_per_pe, top_k, max(tokens), team=team)
         self.all_x = [np.empty((count, hidden), dtype) for count in tokens]
         self.all_ids = [np.empty((count, top_k), np.int32) for count in tokens]
-        self.x, self.expert_ids = self.all_x[shmem.my_pe()], self.all_ids[shmem.my_pe()]
+        self.x, self.expert_ids = self.all_x[self.me], self.all_ids[self.me]
         self.weights, self.y = np.empty(self.expert_ids.shape, np.float32), np.empty_like(self.x)
         self.rows = np.empty((self.routes.most_rows, hidden), dtype)
         self.refill()
 
     def refill(self):
-        experts = shmem.n_pes() * self.routes.experts_per_pe
+        experts = len(self.tokens) * self.routes.experts_per_pe
         for x, ids in zip(self.all_x, self.all_ids, strict=True):
             x[:] = self.random.normal(size=x.shape)
             ids[:] = self.random.integers(experts, size=ids.shape) if self.choose is None else self.choose
@@ -32,10 +44,10 @@ class Exchange:
         self.rows[:] = self.y[:] = UNTOUCHED
 
     def dispatch(self, workspace):
-        ops.moe_dispatch(self.rows, self.x, self.expert_ids, self.routes, workspace=workspace)
+        ops.moe_dispatch(self.rows, self.x, self.expert_ids, self.routes, algorithm=self.algorithm, workspace=workspace)
 
     def combine(self, workspace):
-        ops.moe_combine(self.y, self.rows, self.weights, self.routes, workspace=workspace)
+        ops.moe_combine(self.y, self.rows, self.weights, self.routes, algorithm=self.algorithm, workspace=workspace)
 
     def run(self, workspace):
         self.dispatch(workspace)
@@ -43,7 +55,7 @@ class Exchange:
         return self
 
     def verify_dispatch(self):
-        first, count = shmem.my_pe() * self.routes.experts_per_pe, self.routes.experts_per_pe
+        first, count = self.me * self.routes.experts_per_pe, self.routes.experts_per_pe
         arrivals = sorted(
             (expert - first, pe, token, slot)
             for pe, ids in enumerate(self.all_ids)
@@ -101,12 +113,13 @@ class Caches:
             assert cache.tobytes() == model[shmem.my_pe()].tobytes()
 
 
-def back_to_back(rounds, workspace, shuffle_every=3, first_seed=0):
+def back_to_back(rounds, workspace, shuffle_every=3, first_seed=0, algorithms=("meeting",)):
     """Exchanges with new routing and token counts each time, and shuffles among them. The hosts never meet."""
     n_pes, caches = shmem.n_pes(), Caches()
     counts = np.random.default_rng(first_seed).integers(6, size=(rounds, n_pes))
     exchanges = [
-        Exchange(seed, tokens.tolist(), dtype=FLOATS[seed % 3]) for seed, tokens in enumerate(counts, first_seed)
+        Exchange(seed, tokens.tolist(), dtype=FLOATS[seed % 3], algorithm=algorithms[seed % len(algorithms)])
+        for seed, tokens in enumerate(counts, first_seed)
     ]
     for seed, exchange in enumerate(exchanges, first_seed):
         exchange.dispatch(workspace)

@@ -20,13 +20,13 @@ def allgather_push(
         first, length = turn.share(nbytes, GRAIN)
         me, slots = turn.me, turn.staging + first
         for pe in turn.others(turn.core):
-            aclshmem_putmem(slots + me * nbytes, source + first, length, pe)
+            aclshmem_putmem(slots + me * nbytes, source + first, length, turn.pes[pe])
             turn.signal(pe)
-        aclshmem_putmem(slots + me * nbytes, source + first, length, me)
+        aclshmem_putmem(slots + me * nbytes, source + first, length, turn.pes[me])
         for pe in [me, *turn.others()]:
             if pe != me:
                 turn.wait(pe)
-            aclshmem_getmem(target + pe * stride + first, slots + pe * nbytes, length, me)
+            aclshmem_getmem(target + pe * stride + first, slots + pe * nbytes, length, turn.pes[me])
 
 
 @sk.bind
@@ -38,13 +38,13 @@ def allgather_pull(
     with Round(work, call) as turn:
         first, length = turn.share(nbytes, GRAIN)
         me, slot = turn.me, turn.staging + first
-        aclshmem_putmem(slot, source + first, length, me)
+        aclshmem_putmem(slot, source + first, length, turn.pes[me])
         for pe in turn.others():
             turn.signal(pe)
         for pe in [me, *turn.others(turn.core)]:
             if pe != me:
                 turn.wait(pe)
-            aclshmem_getmem(target + pe * stride + first, slot, length, pe)
+            aclshmem_getmem(target + pe * stride + first, slot, length, turn.pes[pe])
 
 
 @sk.bind
@@ -57,13 +57,13 @@ def allgather_ring(
         first, length = turn.share(nbytes, GRAIN)
         me, n_pes, slots = turn.me, turn.n_pes, turn.staging + first
         right, left = (me + 1) % n_pes, (me + n_pes - 1) % n_pes
-        aclshmem_putmem(slots + me * nbytes, source + first, length, me)
+        aclshmem_putmem(slots + me * nbytes, source + first, length, turn.pes[me])
         for step in range(n_pes):
             owner = (me + n_pes - step) % n_pes
             slot = slots + owner * nbytes
             if step > 0:
                 turn.wait(left, step - 1)
             if owner != right:
-                aclshmem_putmem(slot, slot, length, right)
+                aclshmem_putmem(slot, slot, length, turn.pes[right])
                 turn.signal(right, step)
-            aclshmem_getmem(target + owner * stride + first, slot, length, me)
+            aclshmem_getmem(target + owner * stride + first, slot, length, turn.pes[me])

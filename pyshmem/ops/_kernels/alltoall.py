@@ -19,10 +19,10 @@ def alltoall_push(
         first, length = turn.share(nbytes, GRAIN)
         me, slots = turn.me, turn.staging + first
         for pe in [*turn.others(turn.core), me]:
-            aclshmem_putmem(slots + me * nbytes, source + pe * stride + first, length, pe)
+            aclshmem_putmem(slots + me * nbytes, source + pe * stride + first, length, turn.pes[pe])
             if pe != me:
                 turn.signal(pe)
         for pe in [me, *turn.others()]:
             if pe != me:
                 turn.wait(pe)
-            aclshmem_getmem(target + pe * stride + first, slots + pe * nbytes, length, me)
+            aclshmem_getmem(target + pe * stride + first, slots + pe * nbytes, length, turn.pes[me])

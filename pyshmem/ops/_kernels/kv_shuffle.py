@@ -48,7 +48,8 @@ def kv_shuffle_kernel(
                 move, start = piece // tiles, piece % tiles * TILE_BYTES
                 count = min(TILE_BYTES, block_bytes - start)
                 tile = fetch(queue, cache[sources.get_value(move) * block_bytes + start :], count)
-                device.aclshmem_putmem_nbi(cache[targets.get_value(move) * block_bytes + start :], tile, count, partner)
+                place = cache[targets.get_value(move) * block_bytes + start :]
+                device.aclshmem_putmem_nbi(place, tile, count, turn.pes[partner])
                 queue.free_tensor(tile)
         turn.signal(partner)
 

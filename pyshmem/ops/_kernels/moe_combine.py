@@ -1,7 +1,8 @@
 """The kernel that brings the experts' results back, and sums each token's by weight.
 
 The cores share this PE's rows. Each row goes to place `token * top_k + slot` in the staging memory of the PE that it
-came from. When all cores have met, they share this PE's tokens, and sum in float32.
+came from. Then the cores share this PE's tokens, and sum in float32. Either all cores meet in between, or the kernel
+`polls`: a status block follows each row, and a token waits only for its own.
 """
 
 from pyshmem import device
@@ -10,7 +11,11 @@ from pyshmem.errors import InvalidArgument
 from pyshmem.ops import Call, Round
 
 from .moe_dispatch import ORIGIN, SLOT, SOURCE, TOKEN, MoeShape, meet_all_cores
-from .tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
+from .status import StatusReader, StatusWriter
+from .tiles import TILE_BYTES, fetch, global_tensor, pieces, relay_queue, scratch, store
+
+SENT_AT_ONCE, SUMMED_AT_ONCE = 4 * TILE_BYTES, 2 * TILE_BYTES  # bytes of neighbouring rows that one copy fetches
+ROWS_PER_FENCE = 16  # each fence leaves the link idle for a round trip
 
 
 @sk.bind
@@ -23,7 +28,8 @@ def moe_combine_kernel(
     weights: asc.GlobalAddress,
     tokens: int,
     capacity: int,
-    shape: MoeShape,
+    shape: asc.ConstExpr[MoeShape],
+    polls: asc.ConstExpr[bool],
     work: asc.GlobalAddress,
     call: Call,
 ) -> None:
@@ -31,57 +37,105 @@ def moe_combine_kernel(
         n_rows = global_tensor(offsets).get_value(shape.experts_per_pe)
         if n_rows > capacity:  # hardware would trap
             raise InvalidArgument(
-                f"moe_combine is given {capacity} rows, but moe_dispatch brought {n_rows} to PE {turn.me}"
+                f"moe_combine is given {capacity} rows, but moe_dispatch brought {n_rows} to PE {turn.pes[turn.me]}"
             )
-        op = Combine(asc.TPipe(), turn, shape, y.dtype)
-        op.send_back(global_tensor(rows), global_tensor(origins), n_rows)
-        meet_all_cores(turn)
-        first, length = turn.share(tokens)
-        y_gm, weights_gm = global_tensor(y), global_tensor(weights)
-        for token in range(first, first + length):
-            op.sum_token(y_gm, weights_gm, token)
+        pipe = asc.TPipe()
+        writer = StatusWriter(pipe, turn) if polls else None
+        Sender(pipe, turn, shape, y.dtype).send(global_tensor(rows), global_tensor(origins), n_rows, writer)
+        if polls:
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)  # the sums use the same UB
+        else:
+            meet_all_cores(turn)
+        pipe.reset()
+        reader = StatusReader(pipe, turn) if polls else None
+        Summer(pipe, turn, shape, y.dtype).sum_tokens(global_tensor(y), global_tensor(weights), tokens, reader)
 
 
-class Combine:
-    """One core's part."""
+class Returned:
+    """The rows that come back to a PE."""
 
+    def __init__(self, turn: Round, shape: MoeShape, dtype: asc.DataType) -> None:
+        self.turn, self.dtype, self.size = turn, dtype, dtype.sizeof()
+        self.top_k, self.hidden = shape.top_k, shape.hidden
+        self.returned, self.pieces = global_tensor(turn.staging.view(dtype)), pieces(self.hidden, dtype)
+        self.pitch = max((piece.pitch for piece in self.pieces), default=1)
+
+    def rows_in(self, nbytes: int) -> int:
+        """How many rows to fetch as one tile of this size. Rows that come in several pieces go one by one."""
+        return nbytes // (self.pitch * self.size) if len(self.pieces) == 1 else 1
+
+
+class Sender(Returned):
     def __init__(self, pipe: asc.TPipe, turn: Round, shape: MoeShape, dtype: asc.DataType) -> None:
-        self.turn, self.shape, self.dtype, self.tile = turn, shape, dtype, TILE_BYTES // dtype.sizeof()
-        self.returned = global_tensor(turn.staging.view(dtype))
-        self.relay = relay_queue(pipe)
-        self.incoming, self.outgoing = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
-        pipe.init_buffer(self.incoming, 2, TILE_BYTES)
-        pipe.init_buffer(self.outgoing, 2, TILE_BYTES)
-        self.widened, self.sums = scratch(pipe, asc.float32, self.tile), scratch(pipe, asc.float32, self.tile)
+        super().__init__(turn, shape, dtype)
+        self.relay, self.at_once = relay_queue(pipe, SENT_AT_ONCE), self.rows_in(SENT_AT_ONCE)
 
-    def send_back(self, rows: asc.GlobalTensor, origins: asc.GlobalTensor, n_rows: int) -> None:
-        hidden = self.shape.hidden
+    def send(self, rows: asc.GlobalTensor, origins: asc.GlobalTensor, n_rows: int, status: StatusWriter | None) -> None:
         first, length = self.turn.share(n_rows)
-        for row in range(first, first + length):
-            origin = origins[row * ORIGIN :]
-            pe, token, slot = origin.get_value(SOURCE), origin.get_value(TOKEN), origin.get_value(SLOT)
-            place = self.returned[(token * self.shape.top_k + slot) * hidden :]
-            for start in range(0, hidden, self.tile):
-                count = min(self.tile, hidden - start)
-                tile = fetch(self.relay, rows[row * hidden + start :], count)
-                device.aclshmem_putmem_nbi(place[start:], tile, count * self.dtype.sizeof(), pe)
-                self.relay.free_tensor(tile)
+        for top in range(first, first + length, ROWS_PER_FENCE):
+            homes = [self.home_of(origins, row) for row in range(top, min(top + ROWS_PER_FENCE, first + length))]
+            for done in range(0, len(homes), self.at_once):
+                self.send_rows(rows[(top + done) * self.hidden :], homes[done : done + self.at_once])
+            if status:
+                status.fence()
+                for pe, choice in homes:
+                    status.send(pe, choice)
 
-    def sum_token(self, y: asc.GlobalTensor, weights: asc.GlobalTensor, token: int) -> None:
-        hidden, top_k, is_narrow = self.shape.hidden, self.shape.top_k, self.dtype != asc.float32
-        for start in range(0, hidden, self.tile):
-            count, result = min(self.tile, hidden - start), self.outgoing.alloc_tensor(self.dtype)
-            sums = self.sums if is_narrow else result
-            asc.duplicate(sums, 0, count)
-            for choice in range(token * top_k, (token + 1) * top_k):
-                tile = fetch(self.incoming, self.returned[choice * hidden + start :], count)
-                if is_narrow:
-                    asc.cast(self.widened, tile, asc.RoundMode.CAST_NONE, count)
-                asc.axpy(sums, self.widened if is_narrow else tile, weights.get_value(choice), count)
-                self.incoming.free_tensor(tile)
-            if is_narrow:
-                asc.cast(result, sums, asc.RoundMode.CAST_RINT, count)
-            self.outgoing.enque(result)
-            result = self.outgoing.deque(self.dtype)
-            store(y[token * hidden + start :], result, count)
-            self.outgoing.free_tensor(result)
+    def send_rows(self, rows: asc.GlobalTensor, homes: list[tuple[int, int]]) -> None:
+        for start, count, pitch, params in self.pieces:
+            tile = fetch(self.relay, rows[start:], count, len(homes))
+            for index, (pe, choice) in enumerate(homes):
+                place = self.returned[choice * self.hidden + start :]
+                device.aclshmem_putmem_nbi(place, tile[index * pitch :], params.block_len, self.turn.pes[pe])
+            self.relay.free_tensor(tile)
+
+    def home_of(self, origins: asc.GlobalTensor, row: int) -> tuple[int, int]:
+        """The PE that a row goes back to, and its place there."""
+        at = row * ORIGIN
+        choice = origins.get_value(at + TOKEN) * self.top_k + origins.get_value(at + SLOT)
+        return origins.get_value(at + SOURCE), int(choice)
+
+
+class Summer(Returned):
+    def __init__(self, pipe: asc.TPipe, turn: Round, shape: MoeShape, dtype: asc.DataType) -> None:
+        super().__init__(turn, shape, dtype)
+        self.is_narrow, self.at_once = dtype != asc.float32, min(self.rows_in(SUMMED_AT_ONCE), self.top_k)
+        self.incoming, self.outgoing = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+        pipe.init_buffer(self.incoming, 2, SUMMED_AT_ONCE)
+        pipe.init_buffer(self.outgoing, 1, TILE_BYTES)
+        if self.is_narrow:
+            self.widened = scratch(pipe, asc.float32, SUMMED_AT_ONCE // self.size)
+            self.sums = scratch(pipe, asc.float32, TILE_BYTES // self.size)
+
+    def sum_tokens(
+        self, y: asc.GlobalTensor, weights: asc.GlobalTensor, tokens: int, status: StatusReader | None
+    ) -> None:
+        first, length = self.turn.share(tokens)
+        for token in range(first, first + length):
+            if status:
+                status.take(token * self.top_k, self.top_k)
+            for start, count, pitch, _ in self.pieces:
+                result = self.outgoing.alloc_tensor(self.dtype)
+                self.add_up(self.sums if self.is_narrow else result, weights, token, start, count, pitch)
+                if self.is_narrow:
+                    asc.cast(result, self.sums, asc.RoundMode.CAST_RINT, count)
+                self.outgoing.enque(result)
+                result = self.outgoing.deque(self.dtype)
+                store(y[token * self.hidden + start :], result, count)
+                self.outgoing.free_tensor(result)
+
+    def add_up(
+        self, sums: asc.LocalTensor, weights: asc.GlobalTensor, token: int, start: int, count: int, pitch: int
+    ) -> None:
+        """One piece of a token's rows."""
+        end = (token + 1) * self.top_k
+        asc.duplicate(sums, 0, count)
+        for first in range(token * self.top_k, end, self.at_once):
+            batch = min(self.at_once, end - first)
+            terms = tile = fetch(self.incoming, self.returned[first * self.hidden + start :], count, batch)
+            if self.is_narrow:
+                terms = self.widened
+                asc.cast(terms, tile, asc.RoundMode.CAST_NONE, batch * pitch)
+            for index in range(batch):
+                asc.axpy(sums, terms[index * pitch :], weights.get_value(first + index), count)
+            self.incoming.free_tensor(tile)

@@ -7,7 +7,10 @@ Each core of each PE is a sender, with a share of that PE's tokens. It leaves th
     tokens  [pe][token]                the tokens themselves: each crosses a link once, however many experts want it
 
 When all have done so, each core adds up all senders' counts, which tells it where each row belongs, and unpacks what
-its namesakes sent. The compiler's `auto_sync` orders `get_value` and `set_value` in UB with the other pipes.
+its namesakes sent. To learn that they have, either all cores meet, or the kernel `polls`: each sender ends with a
+status block for every core of every PE.
+
+The compiler's `auto_sync` orders `get_value` and `set_value` in UB with the other pipes.
 """
 
 from typing import NamedTuple
@@ -17,14 +20,17 @@ from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
 from pyshmem.ops import Call, Round
 
-from .tiles import TILE_BYTES, fetch, global_tensor, relay_queue, scratch, store
+from .status import StatusReader, StatusWriter
+from .tiles import fetch, global_tensor, pieces, relay_queue, scratch, store
 
 SOURCE, TOKEN, SLOT, EXPERT = range(4)  # the fields of a note
 ORIGIN = 3  # the first three are the origin of a row
 NOTE = 8  # int32 words: one block of UB, so that a copy can start at any note
-NOTES_PER_TILE = 64
 MOST_EXPERTS, MOST_TOP_K = 4096, 256  # a core keeps its counters, and one token's notes, in UB
+NOTES_PER_TILE = MOST_TOP_K
 COUNTS_PER_TILE = MOST_EXPERTS + NOTE
+ONE_ORIGIN = asc.DataCopyExtParams(1, 4 * ORIGIN)
+Choice = tuple[int, int, int]  # token, slot, local expert
 
 
 class MoeShape(NamedTuple):
@@ -61,14 +67,19 @@ def moe_dispatch_kernel(
     expert_ids: asc.GlobalAddress,
     tokens: int,
     capacity: int,
-    shape: MoeShape,
+    shape: asc.ConstExpr[MoeShape],
+    polls: asc.ConstExpr[bool],
     work: asc.GlobalAddress,
     call: Call,
 ) -> None:
     with Round(work, call) as turn:
-        op = Dispatch(asc.TPipe(), turn, shape, x.dtype)
+        pipe = asc.TPipe()
+        op = Dispatch(pipe, turn, shape, x.dtype)
         op.send(global_tensor(x), global_tensor(expert_ids), tokens)
-        meet_all_cores(turn)
+        if polls:
+            exchange_status(pipe, turn)
+        else:
+            meet_all_cores(turn)
         arrivals = op.count_arrivals()
         op.place_experts(global_tensor(offsets), capacity)
         for pe in range(turn.n_pes):
@@ -87,11 +98,20 @@ def meet_all_cores(turn: Round) -> None:
         turn.wait(turn.me, core=core)
 
 
+def exchange_status(pipe: asc.TPipe, turn: Round) -> None:
+    """The same in one hop, through blocks that are laid out as [sender][receiving core]."""
+    writer = StatusWriter(pipe, turn)
+    writer.fence()
+    for pe in [*turn.others(turn.core), turn.me]:
+        writer.send(pe, (turn.me * turn.cores + turn.core) * turn.cores, turn.cores)
+    StatusReader(pipe, turn).take(turn.core, turn.n_pes * turn.cores, step=turn.cores)
+
+
 class Dispatch:
     """One core's part."""
 
     def __init__(self, pipe: asc.TPipe, turn: Round, shape: MoeShape, dtype: asc.DataType) -> None:
-        self.turn, self.shape, self.tile = turn, shape, TILE_BYTES // dtype.sizeof()
+        self.turn, self.shape, self.pieces = turn, shape, pieces(shape.hidden, dtype)
         inbox, words = Inbox.of(shape, turn.n_pes, turn.cores), turn.staging.view(asc.int32)
         self.width, self.notes_per_sender = inbox.counts_per_sender, inbox.notes_per_sender
         self.counts, self.notes = global_tensor(words), global_tensor(words + inbox.notes_at)
@@ -100,54 +120,66 @@ class Dispatch:
         self.row_queue, self.note_queue = relay_queue(pipe), relay_queue(pipe, NOTES_PER_TILE * NOTE * 4)
         self.count_queue = asc.TQue(asc.TPosition.VECIN, 1)
         pipe.init_buffer(self.count_queue, 2, COUNTS_PER_TILE * 4)
-        self.new_notes = scratch(pipe, asc.int32, shape.top_k * NOTE)
+        self.new_notes = scratch(pipe, asc.int32, NOTES_PER_TILE * NOTE)
+        self.notes_sent = [0] * turn.n_pes
         self.sent = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [target PE][local expert]
         self.next_row = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [source PE][local expert]
         self.totals, self.starts = scratch(pipe, asc.int32, self.width), scratch(pipe, asc.int32, self.width)
 
     def send(self, x: asc.GlobalTensor, expert_ids: asc.GlobalTensor, tokens: int) -> None:
-        turn, hidden = self.turn, self.shape.hidden
-        sender, notes_sent = turn.me * turn.cores + turn.core, [0] * turn.n_pes
+        turn, sender = self.turn, self.turn.me * self.turn.cores + self.turn.core
         asc.duplicate(self.sent, 0, turn.n_pes * self.width)
-        for slot in range(self.shape.top_k):  # these fields are the same for every token
-            self.new_notes.set_value(slot * NOTE + SOURCE, turn.me)
-            self.new_notes.set_value(slot * NOTE + SLOT, slot)
-        first, length = turn.share(tokens)
-        for token in range(first, first + length):
-            targets = self.write_notes(expert_ids, token)
-            for slot, pe in enumerate(targets):
-                note = self.notes[sender * self.notes_per_sender + notes_sent[pe] * NOTE :]
-                device.aclshmem_int32_put_nbi(note, self.new_notes[slot * NOTE :], EXPERT + 1, pe)
-                notes_sent[pe] += 1
-            staged = self.tokens[(turn.me * self.shape.max_tokens + token) * hidden :]
-            for start in range(0, hidden, self.tile):
-                count = min(self.tile, hidden - start)
-                tile = fetch(self.row_queue, x[token * hidden + start :], count)
-                for pe in set(targets):
-                    device.aclshmem_putmem_nbi(staged[start:], tile, count * tile.dtype.sizeof(), pe)
-                self.row_queue.free_tensor(tile)
-
+        asc.duplicate(self.new_notes, turn.me, NOTES_PER_TILE * NOTE)  # their source
+        (first, length), at_once = turn.share(tokens), NOTES_PER_TILE // self.shape.top_k
+        for start in range(first, first + length, at_once):
+            choices: list[list[Choice]] = [[] for _ in turn.pes]
+            for token in range(start, min(start + at_once, first + length)):
+                self.send_token(x, token, self.route(expert_ids, token, choices))
+            self.send_notes(self.notes[sender * self.notes_per_sender :], choices)
         for pe in range(turn.n_pes):
             counts = self.sent[pe * self.width :]
-            counts.set_value(self.shape.experts_per_pe, notes_sent[pe])
-            device.aclshmem_int32_put_nbi(self.counts[sender * self.width :], counts, self.width, pe)
+            counts.set_value(self.shape.experts_per_pe, self.notes_sent[pe])
+            device.aclshmem_int32_put_nbi(self.counts[sender * self.width :], counts, self.width, turn.pes[pe])
 
-    def write_notes(self, expert_ids: asc.GlobalTensor, token: int) -> list[int]:
-        """Note and count a token's choices. Returns the PE of each."""
-        turn, top_k, experts_per_pe, targets = self.turn, self.shape.top_k, self.shape.experts_per_pe, []
+    def route(self, expert_ids: asc.GlobalTensor, token: int, choices: list[list[Choice]]) -> set[int]:
+        """File a token's choices under their PEs, and return those PEs."""
+        n_pes, top_k, experts_per_pe, targets = self.turn.n_pes, self.shape.top_k, self.shape.experts_per_pe, set()
         for slot in range(top_k):
-            expert = expert_ids.get_value(token * top_k + slot)
-            if not 0 <= expert < turn.n_pes * experts_per_pe:  # hardware would trap
+            expert = int(expert_ids.get_value(token * top_k + slot))
+            if not 0 <= expert < n_pes * experts_per_pe:  # hardware would trap
                 raise InvalidArgument(
-                    f"moe_dispatch's expert_ids[{token}, {slot}] is {expert}, but {turn.n_pes} PEs with "
-                    f"experts_per_pe={experts_per_pe} have experts 0 to {turn.n_pes * experts_per_pe - 1}"
+                    f"moe_dispatch's expert_ids[{token}, {slot}] is {expert}, but {n_pes} PEs with "
+                    f"experts_per_pe={experts_per_pe} have experts 0 to {n_pes * experts_per_pe - 1}"
                 )
-            pe, local, note = expert // experts_per_pe, expert % experts_per_pe, self.new_notes[slot * NOTE :]
-            note.set_value(TOKEN, token)
-            note.set_value(EXPERT, local)
-            increment(self.sent, pe * self.width + local)
-            targets.append(pe)
+            pe, local = divmod(expert, experts_per_pe)
+            choices[pe].append((token, slot, local))
+            targets.add(pe)
         return targets
+
+    def send_token(self, x: asc.GlobalTensor, token: int, targets: set[int]) -> None:
+        turn, hidden = self.turn, self.shape.hidden
+        for start, count, _, params in self.pieces:
+            staged = self.tokens[(turn.me * self.shape.max_tokens + token) * hidden + start :]
+            tile = fetch(self.row_queue, x[token * hidden + start :], count)
+            for pe in targets:
+                device.aclshmem_putmem_nbi(staged, tile, params.block_len, turn.pes[pe])
+            self.row_queue.free_tensor(tile)
+
+    def send_notes(self, inbox: asc.GlobalTensor, choices: list[list[Choice]]) -> None:
+        """Count the choices, and note them with one put for each PE."""
+        notes, at = self.new_notes, 0
+        for pe, its_choices in enumerate(choices):
+            if not its_choices:
+                continue
+            place, its_notes = inbox[self.notes_sent[pe] * NOTE :], notes[at:]
+            for token, slot, local in its_choices:
+                notes.set_value(at + TOKEN, token)
+                notes.set_value(at + SLOT, slot)
+                notes.set_value(at + EXPERT, local)
+                increment(self.sent, pe * self.width + local)
+                at += NOTE
+            device.aclshmem_int32_put_nbi(place, its_notes, len(its_choices) * NOTE, self.turn.pes[pe])
+            self.notes_sent[pe] += len(its_choices)
 
     def count_arrivals(self) -> list[int]:
         """Add up every sender's counts. Returns the number of notes from each PE's namesake core."""
@@ -175,7 +207,8 @@ class Dispatch:
         self.starts.set_value(experts, total)
         if total > capacity:  # hardware would trap
             raise InvalidArgument(
-                f"moe_dispatch brings {total} rows to PE {self.turn.me}, but its rows array has room for {capacity}",
+                f"moe_dispatch brings {total} rows to PE {self.turn.pes[self.turn.me]}, "
+                f"but its rows array has room for {capacity}",
                 fix="give it more rows; routes.most_rows are enough for any routing",
             )
         if self.turn.core == 0:
@@ -186,26 +219,30 @@ class Dispatch:
 
     def unpack(self, rows: asc.GlobalTensor, origins: asc.GlobalTensor, pe: int, arrivals: int) -> None:
         """Give a row to each choice that this core's namesake on `pe` sent."""
-        hidden = self.shape.hidden
         inbox = self.notes[(pe * self.turn.cores + self.turn.core) * self.notes_per_sender :]
         for first in range(0, arrivals, NOTES_PER_TILE):
             batch = min(NOTES_PER_TILE, arrivals - first)
             notes = fetch(self.note_queue, inbox[first * NOTE :], batch * NOTE)
-            for index in range(batch):
-                note = notes[index * NOTE :]
-                row = increment(self.next_row, pe * self.width + note.get_value(EXPERT))
-                staged = self.tokens[(pe * self.shape.max_tokens + note.get_value(TOKEN)) * hidden :]
-                store(origins[row * ORIGIN :], note, ORIGIN)
-                for start in range(0, hidden, self.tile):
-                    count = min(self.tile, hidden - start)
-                    tile = fetch(self.row_queue, staged[start:], count)
-                    store(rows[row * hidden + start :], tile, count)
-                    self.row_queue.free_tensor(tile)
+            rows_of: dict[int, list[int]] = {}  # by token
+            for at in range(0, batch * NOTE, NOTE):
+                row = increment(self.next_row, pe * self.width + notes.get_value(at + EXPERT))
+                rows_of.setdefault(int(notes.get_value(at + TOKEN)), []).append(row)
+                asc.data_copy_pad(origins[row * ORIGIN :], notes[at:], ONE_ORIGIN)
             self.note_queue.free_tensor(notes)
+            for token, its_rows in rows_of.items():
+                self.copy_token(rows, its_rows, pe * self.shape.max_tokens + token)
+
+    def copy_token(self, rows: asc.GlobalTensor, its_rows: list[int], place: int) -> None:
+        hidden = self.shape.hidden
+        for start, count, _, params in self.pieces:
+            tile = fetch(self.row_queue, self.tokens[place * hidden + start :], count)
+            for row in its_rows:
+                asc.data_copy_pad(rows[row * hidden + start :], tile, params)
+            self.row_queue.free_tensor(tile)
 
 
 def increment(counters: asc.LocalTensor, index: int) -> int:
     """Add 1 to a counter, and return what it held."""
-    held: int = counters.get_value(index)
+    held = int(counters.get_value(index))
     counters.set_value(index, held + 1)
     return held

@@ -5,7 +5,7 @@ PEs in rank order, so all get the same bits, whatever the algorithm. Atomic adds
 order varies.
 """
 
-from pyshmem.device import aclshmem_getmem, aclshmem_getmem_nbi, aclshmem_n_pes, aclshmem_putmem, asc, sk
+from pyshmem.device import aclshmem_getmem, aclshmem_getmem_nbi, aclshmem_putmem, asc, sk
 from pyshmem.ops import Call, Round
 
 INSTRUCTIONS = {"sum": asc.add, "prod": asc.mul, "min": asc.min, "max": asc.max}
@@ -29,11 +29,11 @@ def reduce_scatter_pull(
 ) -> None:
     """Each PE reduces its own block. Those of `source` are `stride` apart. It stages `n_pes * count` elements."""
     with Round(work, call) as turn:
-        reducer, size = Reducer(source.dtype, op), source.dtype.sizeof()
+        reducer, size = Reducer(turn, source.dtype, op), source.dtype.sizeof()
         first, length = turn.share(count, GRAIN)
         slots = turn.staging.view(source.dtype) + first
         for pe in [*turn.others(), turn.me]:
-            aclshmem_putmem(slots + pe * count, source + pe * stride + first, length * size, turn.me)
+            aclshmem_putmem(slots + pe * count, source + pe * stride + first, length * size, turn.pes[turn.me])
             if pe != turn.me:
                 turn.signal(pe)
         for pe in turn.others():
@@ -53,10 +53,10 @@ def allreduce_one_shot(
 ) -> None:
     """Each PE reduces everything, after one exchange of signals. It stages `count` elements."""
     with Round(work, call) as turn:
-        reducer = Reducer(source.dtype, op)
+        reducer = Reducer(turn, source.dtype, op)
         first, length = turn.share(count, GRAIN)
         slot = turn.staging.view(source.dtype) + first
-        aclshmem_putmem(slot, source + first, length * source.dtype.sizeof(), turn.me)
+        aclshmem_putmem(slot, source + first, length * source.dtype.sizeof(), turn.pes[turn.me])
         turn.meet()
         reducer.reduce(target + first, slot, length)
 
@@ -73,10 +73,10 @@ def allreduce_two_shot(
 ) -> None:
     """Each PE reduces one piece where it lies, then fetches the others' pieces. It stages `count` elements."""
     with Round(work, call) as turn:
-        reducer = Reducer(source.dtype, op)
+        reducer = Reducer(turn, source.dtype, op)
         first, length = turn.share(count, GRAIN)
         slot = turn.staging.view(source.dtype) + first
-        aclshmem_putmem(slot, source + first, length * source.dtype.sizeof(), turn.me)
+        aclshmem_putmem(slot, source + first, length * source.dtype.sizeof(), turn.pes[turn.me])
         turn.meet()
 
         piece = asc.ceildiv(length, turn.n_pes * GRAIN) * GRAIN
@@ -90,15 +90,15 @@ def allreduce_two_shot(
             if pe != turn.me:
                 turn.wait(pe, step=1)
             nbytes = (starts[pe + 1] - starts[pe]) * source.dtype.sizeof()
-            aclshmem_getmem(target + first + starts[pe], slot + starts[pe], nbytes, pe)
+            aclshmem_getmem(target + first + starts[pe], slot + starts[pe], nbytes, turn.pes[pe])
 
 
 @asc.jit
 class Reducer:
     """A core's UB and queues for reducing. 16-bit floats are combined in float32, and rounded once."""
 
-    def __init__(self, dtype: asc.DataType, op: asc.ConstExpr[str] | str) -> None:
-        self.dtype, self.combine = dtype, INSTRUCTIONS[str(op)]
+    def __init__(self, turn: Round, dtype: asc.DataType, op: asc.ConstExpr[str] | str) -> None:
+        self.pes, self.dtype, self.combine = turn.pes, dtype, INSTRUCTIONS[str(op)]
         self.widens = dtype in (asc.float16, asc.bfloat16)
         self.inbox, self.outbox = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
         pipe = asc.TPipe()
@@ -120,11 +120,11 @@ class Reducer:
             nbytes = length * self.dtype.sizeof()
             out = self.outbox.alloc_tensor(self.dtype)
             total = self.wide_total if self.widens else out
-            for pe in range(aclshmem_n_pes()):
+            for pe in self.pes:
                 term = self.inbox.alloc_tensor(self.dtype)
                 aclshmem_getmem_nbi(term, terms + start, nbytes, pe)
                 self.inbox.enque(term)
-                self.accumulate(total, length, pe == 0)
+                self.accumulate(total, length, pe == self.pes[0])
             if self.widens:
                 asc.cast(out, total, asc.RoundMode.CAST_RINT, length)
             self.outbox.enque(out)

@@ -1,11 +1,29 @@
 """Moving ragged tiles between global memory and UB."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyshmem.device import asc
 
-TILE_BYTES = 16 << 10
+TILE_BYTES, BLOCK_BYTES = 16 << 10, 32
 _NO_PADDING = asc.DataCopyPadParams()
+
+
+class Piece(NamedTuple):
+    """As much of a row as one tile holds, in elements."""
+
+    start: int
+    length: int
+    pitch: int  # in UB, where it fills whole blocks
+    params: asc.DataCopyExtParams
+
+
+def pieces(row: int, dtype: asc.DataType) -> list[Piece]:
+    size = dtype.sizeof()
+    lengths = {start: min(TILE_BYTES // size, row - start) for start in range(0, row, TILE_BYTES // size)}
+    return [
+        Piece(start, length, length + -length % (BLOCK_BYTES // size), asc.DataCopyExtParams(1, length * size))
+        for start, length in lengths.items()
+    ]
 
 
 def global_tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:

@@ -32,7 +32,7 @@ def matmul_allreduce_kernel(
                 tile = grid.tile(number)
                 cube.multiply(stage, tile.columns, a, tile)
         else:
-            reducer = Reducer(b.dtype, "sum")
+            reducer = Reducer(turn, b.dtype, "sum")
             mover = Mover(asc.get_tpipe_ptr(), turn, b.dtype)
             for number, stage in stages.drained(grid.dealt()):
                 half, terms = my_half(grid.tile(number), stage)
@@ -61,7 +61,7 @@ def matmul_reduce_scatter_kernel(
                     tile = grid.tile(number, height)
                     cube.multiply(stage + owner * grid.full.size, tile.columns, a + top * tiling.k_a, tile)
         else:
-            reducer = Reducer(b.dtype, "sum")
+            reducer = Reducer(turn, b.dtype, "sum")
             mover = Mover(asc.get_tpipe_ptr(), turn, b.dtype)
             for number, stage in stages.drained(grid.dealt()):
                 half, terms = my_half(grid.tile(number, shares[turn.me][1]), stage + turn.me * grid.full.size)

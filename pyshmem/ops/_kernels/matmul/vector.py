@@ -29,7 +29,7 @@ class Mover:
             length = min(at_once, count - first)
             piece = fetch(self._queue, global_tensor(source + first), length)
             for pe in pes:
-                device.aclshmem_putmem_nbi(target + first, piece, length * self._dtype.sizeof(), pe)
+                device.aclshmem_putmem_nbi(target + first, piece, length * self._dtype.sizeof(), self._turn.pes[pe])
             self._queue.free_tensor(piece)
 
     def place(self, matrix: asc.GlobalAddress, n: int, tile: Tile, packed: asc.GlobalAddress) -> None:
