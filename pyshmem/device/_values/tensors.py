@@ -36,7 +36,8 @@ __tracebackhide__ = True
 
 BLOCK: Final = 32  # bytes
 _TURN: Final = 256  # a core that reads scalars may be spinning on one, so after this much reading the others get a turn
-_REPEATED_READ: Final = 8  # of a word of global memory: that is likely a flag, where the next word is likely a table
+_REPEATED_READ: Final = 8  # the same word again is likely a flag, where the next word is likely a table
+_WATCHED_REPEAT: Final = 64  # observers make a turn of a poll far dearer than a switch
 _GM = TPosition.GM
 _NOMINAL_L1 = 1 << 20  # one of the vendor's headers gives L1 this size, and kernels name all of L1 with it
 VIEW_NOT_ELEMENT = "t[i] is a view that starts at element i; t.get_value(i) is the element"
@@ -392,11 +393,12 @@ def _start_of(span: slice) -> Any:
 
 @final
 class _Reading:
-    """How much a core has read since the others had a turn, and the word of global memory that it read last."""
+    """How much a core has read since the others had a turn, and what would show that it spins."""
 
     amount: int
-    buffer: Allocation | None
+    buffer: Allocation | None  # with `offset`, the word of global memory that it read last
     offset: int
+    in_ub: dict[int, Any] | None  # what it found at each address. A flag that is copied there keeps its value
 
 
 def _scalar_start(tensor: Tensor, call: str) -> Pointer:
@@ -413,9 +415,16 @@ def load_word(word: Region, call: str) -> Any:
     core: Core = running_core()
     value = core.issue(call, S, load_action(word.dtype), (word,), ())
     reading: _Reading = core.state(_Reading)
-    reading.amount += _REPEATED_READ if word.allocation is reading.buffer and word.offset == reading.offset else 1
+    is_repeat: bool
     if word.allocation.space != "UB":
+        is_repeat = word.allocation is reading.buffer and word.offset == reading.offset
         reading.buffer, reading.offset = word.allocation, word.offset
+    else:
+        if reading.in_ub is None:
+            reading.in_ub = {}
+        address = word.allocation.offset + word.offset
+        is_repeat, reading.in_ub[address] = reading.in_ub.get(address) == value, value
+    reading.amount += (_WATCHED_REPEAT if core.door.is_watched else _REPEATED_READ) if is_repeat else 1
     if reading.amount >= _TURN:
         reading.amount = 0
         _poll(core, call, word, value)

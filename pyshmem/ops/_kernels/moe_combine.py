@@ -5,6 +5,8 @@ came from. Then the cores share this PE's tokens, and sum in float32. Either all
 `polls`: a status block follows each row, and a token waits only for its own.
 """
 
+from typing import cast
+
 from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.errors import InvalidArgument
@@ -28,11 +30,12 @@ def moe_combine_kernel(
     weights: asc.GlobalAddress,
     tokens: int,
     capacity: int,
-    shape: asc.ConstExpr[MoeShape],
+    sizes: asc.ConstExpr[MoeShape],
     polls: asc.ConstExpr[bool],
     work: asc.GlobalAddress,
     call: Call,
 ) -> None:
+    shape = cast(MoeShape, sizes)
     with Round(work, call) as turn:
         n_rows = global_tensor(offsets).get_value(shape.experts_per_pe)
         if n_rows > capacity:  # hardware would trap

@@ -13,7 +13,7 @@ status block for every core of every PE.
 The compiler's `auto_sync` orders `get_value` and `set_value` in UB with the other pipes.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pyshmem import device
 from pyshmem.device import asc, sk
@@ -67,14 +67,14 @@ def moe_dispatch_kernel(
     expert_ids: asc.GlobalAddress,
     tokens: int,
     capacity: int,
-    shape: asc.ConstExpr[MoeShape],
+    sizes: asc.ConstExpr[MoeShape],
     polls: asc.ConstExpr[bool],
     work: asc.GlobalAddress,
     call: Call,
 ) -> None:
     with Round(work, call) as turn:
         pipe = asc.TPipe()
-        op = Dispatch(pipe, turn, shape, x.dtype)
+        op = Dispatch(pipe, turn, cast(MoeShape, sizes), x.dtype)
         op.send(global_tensor(x), global_tensor(expert_ids), tokens)
         if polls:
             exchange_status(pipe, turn)
