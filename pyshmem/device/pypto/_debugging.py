@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.pipes import FIX, MTE2, V
+from pyshmem.base.pipes import FIX, MTE2, S, V
 from pyshmem.device._instructions.printf import formatted, write_now
 from pyshmem.device._instructions.printf import printf as print_on_core
 from pyshmem.device.pypto._hazards import suspect
@@ -87,7 +87,7 @@ def dump_data(
     core.drain("dump_data")
     shown = _through(workspace, data) if isinstance(data, Tile) and workspace else data
     region = shown.pointer.indexed(_places(shown, starts, sizes).ravel())
-    pipe = V if isinstance(shown, Tile) else MTE2
+    pipe = MTE2 if workspace else S  # the scalar unit prints, so it sees its own cached stores
     values = issue(core, "dump_data", pipe, np.ndarray.copy, (region,), ()).reshape(sizes)
     core.drain("dump_data")
     body = np.array2string(values.astype(str), 120, separator=" ", formatter={"all": str}, threshold=sys.maxsize)

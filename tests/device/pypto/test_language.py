@@ -236,6 +236,17 @@ def test_tensors_tiles_and_pointers_can_be_printed(capsys):
     assert lines[6:] == [f"[[{a[3, 0]}]", f" [{a[4, 0]}]]"] and (space == (a @ a).ravel()).all()
 
 
+@pytest.mark.pes(1, check=1)
+def test_a_dump_sees_the_scalar_stores_of_its_own_core(capsys):
+    @pl.jit
+    def kernel(out):
+        out[1] = 7
+        pl.dump_data(out)
+
+    kernel(np.zeros(2, np.int32))
+    assert capsys.readouterr().out.endswith("[0 7]\n")
+
+
 def test_names_without_a_model_exist_and_refuse_when_they_are_used():
     staged = pl.jit(pipeline=pl.pipeline.PipelineConfig(preload=1))(pl.pipeline.stage(keep.fn))
     assert pl.MaskPattern.ALL is pl.MaskPattern.ALL
