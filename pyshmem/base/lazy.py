@@ -6,10 +6,13 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 
 
-def lazy_exports(package: str, modules: Sequence[str]) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+def lazy_exports(
+    package: str, modules: Sequence[str], is_vendors: bool = False
+) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
     """Return `__getattr__` and `__dir__` for a package that offers the `__all__` of each module.
 
     Modules are searched in order, so the most used come first. Names may be relative to the package.
+    If the package stands for one of the vendor's, a name that it lacks is `NotModelled`.
     """
     namespace = vars(sys.modules[package])
 
@@ -27,6 +30,10 @@ def lazy_exports(package: str, modules: Sequence[str]) -> tuple[Callable[[str], 
                     namespace[name] = getattr(module, name)
                     return namespace[name]
         __tracebackhide__ = True
+        if is_vendors:
+            from pyshmem.base.missing import unknown_name
+
+            raise unknown_name(package, name)
         raise AttributeError(f"module {package!r} has no attribute {name!r}", name=name, obj=sys.modules[package])
 
     def listed() -> list[str]:

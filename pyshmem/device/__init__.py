@@ -28,4 +28,5 @@ else:
             "._profile",
             "..calls.instances",
         ],
+        is_vendors=True,
     )

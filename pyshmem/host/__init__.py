@@ -46,4 +46,5 @@ else:
             "..calls.rows",
             "..calls.superkernel",
         ],
+        is_vendors=True,
     )

@@ -27,6 +27,7 @@ cdef dict KINDS = {
     "float16": K_FLOAT16, "bfloat16": K_BFLOAT16, "float32": K_FLOAT32, "float64": K_FLOAT64,
     "complex64": K_COMPLEX64, "complex128": K_COMPLEX128, "bool": K_BOOL,
 }
+cdef dict C_NAMES = {"float16": "half", "float32": "float", "float64": "double", "bool": "bool"}
 cdef dict INTERNED = {}
 
 
@@ -71,6 +72,26 @@ cdef class DataType:
 
     def is_void(self):
         return self.name.startswith("void")
+
+    # PyPTO's spellings
+
+    def bits(self):
+        return self.bitwidth
+
+    def get_bit(self):
+        return self.bitwidth
+
+    def is_signed_int(self):
+        return self.is_signed()
+
+    def is_unsigned_int(self):
+        return self.is_unsigned()
+
+    def to_string(self):
+        return self.name.removesuffix("fnu").replace("_", "").replace("float", "fp").replace("bfp", "bfloat")
+
+    def to_c_type_string(self):
+        return C_NAMES.get(self.name) or f"{self.name.removesuffix('fnu').removesuffix('fn')}_t"
 
     def __eq__(self, other):
         if self is other:

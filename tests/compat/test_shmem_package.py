@@ -82,4 +82,9 @@ def test_a_created_tensor_is_symmetric():
     source = torch.arange(6, dtype=torch.bfloat16)
     shmem.aclshmem_putmem(tensor.data_ptr(), source.data_ptr(), 12, 0)
     assert tensor.tolist() == [[0, 1, 2], [3, 4, 5]]
+    column = shmem.construct_tensor_from_ptr(shmem.aclshmem_ptr(tensor.data_ptr(), 0), [2], tensor.dtype, "npu", [3], 1)
+    column += 10
+    assert tensor.tolist() == [[0, 11, 2], [3, 14, 5]] and shmem.calc_nbytes((2, 3), tensor.dtype) == 12
+    with pytest.raises(errors.OutOfBounds):
+        shmem.construct_tensor_from_ptr(tensor.data_ptr(), [7], tensor.dtype, "npu")
     shmem.aclshmem_free_tensor(tensor)

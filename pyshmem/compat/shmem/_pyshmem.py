@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyshmem import host
+from pyshmem.base.missing import unknown_name
 from pyshmem.compat.shmem._handles import address_of, pointer
 from pyshmem.compat.shmem._types import AclshmemError, InitAttr, InitStatus, OpEngineType
 from pyshmem.errors import WrongType
@@ -66,7 +67,7 @@ set_conf_store_tls = host.aclshmemx_set_conf_store_tls
 def __getattr__(name: str) -> Callable[..., Any]:
     """The typed, sized and strided transfers, and the waits and tests, with ints for their pointers."""
     if name not in _families.__all__:  # type: ignore[attr-defined]
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise unknown_name(__name__, name)
     function = getattr(_families, name)
     parameters = list(inspect.signature(function).parameters)
     pointers = _POINTER_PARAMETERS | ({"value"} if name.endswith("_vector") else set())

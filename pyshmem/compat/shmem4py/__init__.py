@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from pyshmem.base.missing import no_other_names
 from pyshmem.errors import WrongType
 
 __all__ = ["rc"]
+__getattr__ = no_other_names(__name__)
 
 
 class _Options:

@@ -91,4 +91,5 @@ else:
             "._namespaces",
             ".._instructions.early_start",
         ],
+        is_vendors=True,
     )

@@ -9,7 +9,7 @@ from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, M, V
 from pyshmem.device._values.positions import MEMORY_AT, TPosition, memory_at
 from pyshmem.device._values.scalars import plain
 from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
-from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
 from pyshmem.events.kinds import Allocate, Free
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.flags import NO_ID, EventIds, Flags, PipePair
@@ -233,6 +233,14 @@ class TQueBind:
 
     def get_tensor_count_in_que(self) -> int:
         return len(self._queued)
+
+    def init_buf_handle(self, *args: Any, **keywords: Any) -> None:
+        """Not modelled."""
+        raise NotModelled("init_buf_handle serves custom pools, which are not modelled", fix="use TBufPool")
+
+    def init_start_buf_handle(self, *args: Any, **keywords: Any) -> None:
+        """Not modelled."""
+        raise NotModelled("init_start_buf_handle serves custom pools, which are not modelled", fix="use TBufPool")
 
     def _element_type(self, call: str, wanted: Any) -> DataType:
         if wanted is None:

@@ -38,4 +38,5 @@ else:
             "._tiling",
             "._matmul",
         ],
+        is_vendors=True,
     )

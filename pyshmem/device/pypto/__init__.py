@@ -29,4 +29,5 @@ else:
             "._types", "._memory", "._tiles", "._jit", "._language", "._loads", "._arithmetic", "._moves", "._matmul",
             "._keys", "._structs", "._debugging", "._compound", "._indexed", "._sorting", "._unmodelled",
         ],
+        is_vendors=True,
     )  # fmt: skip

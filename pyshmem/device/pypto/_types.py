@@ -3,6 +3,7 @@
 from enum import Enum, IntEnum, IntFlag
 from typing import Any
 
+from pyshmem.base.missing import MissingName
 from pyshmem.base.pipes import PipeID
 from pyshmem.device._values.enums import RoundMode as RoundMode
 from pyshmem.errors import NotModelled, WrongType
@@ -20,6 +21,9 @@ __all__ = [
 
 class UnmodelledType(str):
     """Not modelled: a type of less than a byte, or one that NumPy has no arithmetic for."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise MissingName(f"{self} is not modelled, so it has no attribute {name!r}")
 
 
 DT_BOOL, DT_FP16, DT_BF16, DT_FP32 = map(DataType.of, ("bool", "float16", "bfloat16", "float32"))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.missing import no_other_names
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 from pyshmem.device._instructions.core_sync import set_between_cores, wait_between_cores
@@ -35,6 +36,7 @@ __all__ = [
     "mutex_unlock", "set_cross_core", "wait_cross_core", "sync_all", "dcci", "set_mm_layout_transform",
     "set_next_task_start", "wait_pre_task_end",
 ]  # fmt: skip
+__getattr__ = no_other_names(__name__)
 __tracebackhide__ = True
 
 _EVENT_IDS = 16

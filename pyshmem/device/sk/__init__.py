@@ -1,5 +1,6 @@
 """SuperKernel: fusing launches into one, whose cores call each kernel as a function."""
 
+from pyshmem.base.missing import no_other_names
 from pyshmem.calls.fusion_scope import Scope as scope
 from pyshmem.calls.fusion_scope import is_capturing
 from pyshmem.calls.superkernel import aclskOptimize, aclskScopeBegin, aclskScopeEnd
@@ -28,3 +29,4 @@ __all__ = [
     "aclskScopeEnd",
     "aclskOptimize",
 ]
+__getattr__ = no_other_names(__name__)

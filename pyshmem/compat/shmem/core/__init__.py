@@ -1,8 +1,10 @@
 """`shmem.core`: buffers, and transfers on streams."""
 
+import sys
 from typing import Any
 
 from pyshmem import host
+from pyshmem.base.missing import no_other_names
 from pyshmem.compat.shmem import _handles, _pyshmem
 from pyshmem.compat.shmem._types import AclshmemError, AclshmemInvalid, Buffer
 from pyshmem.compat.shmem.core import direct, utils
@@ -28,6 +30,7 @@ __all__ = [
     "signal_wait",
     "quiet",
 ]
+__getattr__ = no_other_names(__name__)
 __all__ += direct.__all__
 
 UniqueID = host.aclshmemx_uniqueid_t
@@ -136,3 +139,8 @@ def _required(call: str, stream: Any) -> Any:
     if stream is None:
         raise AclshmemInvalid(f"{call} needs a stream")
     return _handles.stream(stream)
+
+
+# The vendor spreads these calls over three modules, and each of those has them all here.
+init_final = memory = rma = sys.modules[__name__]
+sys.modules.update({f"{__name__}.{name}": rma for name in ("init_final", "memory", "rma")})

@@ -24,4 +24,5 @@ else:
             "._matmul.iteration",
             "._matmul.tiling",
         ],
+        is_vendors=True,
     )

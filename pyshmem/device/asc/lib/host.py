@@ -11,6 +11,7 @@ from typing import Any
 from pyshmem.base.alignment import ceil_div
 from pyshmem.base.arguments import INT32_MAX, member, whole_number
 from pyshmem.base.chips import Chip, find_chip
+from pyshmem.base.missing import no_other_names
 from pyshmem.device._values.enums import ScheduleType
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc.adv._matmul.tiling import Sizes, Wish, buffering, choose_parts, choose_tiles
@@ -35,6 +36,7 @@ __all__ = [
     "MultiCoreMatmulTiling",
     "BatchMatmulTiling",
 ]
+__getattr__ = no_other_names(__name__)
 
 _MOST_CORES = 1024
 

@@ -2,4 +2,4 @@
 
 from pyshmem.base.lazy import lazy_exports
 
-__getattr__, __dir__ = lazy_exports(__name__, [])
+__getattr__, __dir__ = lazy_exports(__name__, [], is_vendors=True)

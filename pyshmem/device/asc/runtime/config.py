@@ -5,11 +5,13 @@ from typing import Any
 
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.chips import CHIPS, find_chip
+from pyshmem.base.missing import no_other_names
 from pyshmem.base.pipes import KernelType
 from pyshmem.errors import InvalidArgument
 from pyshmem.session import this_npu
 
 __all__ = ["Backend", "Platform", "KernelType", "set_platform"]
+__getattr__ = no_other_names(__name__)
 
 
 class Backend(Enum):

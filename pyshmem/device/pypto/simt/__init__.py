@@ -10,4 +10,4 @@ if TYPE_CHECKING:
     from pyshmem.device.pypto.simt._math import *
     from pyshmem.device.pypto.simt._warps import *
 else:
-    __getattr__, __dir__ = lazy_exports(__name__, ["._blocks", "._atomics", "._warps", "._math"])
+    __getattr__, __dir__ = lazy_exports(__name__, ["._blocks", "._atomics", "._warps", "._math"], is_vendors=True)

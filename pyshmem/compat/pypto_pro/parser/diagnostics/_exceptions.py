@@ -4,4 +4,5 @@ from pyshmem.errors import Error, InvalidArgument, WrongType
 
 ParserError = Error
 ParserSyntaxError = InvalidOperationError = UnsupportedFeatureError = InvalidArgument
+UndefinedVariableError = SSAViolationError = ScopeIsolationError = InvalidArgument
 ParserTypeError = FinalRejectionError = WrongType

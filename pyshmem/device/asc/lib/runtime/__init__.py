@@ -3,7 +3,7 @@
 from typing import Any
 
 from pyshmem.base.arguments import INT32_MAX, whole_number
-from pyshmem.base.missing import MissingName
+from pyshmem.base.missing import MissingName, unknown_name
 from pyshmem.device.asc.lib.runtime.support import DeviceInfoType, DeviceModuleType
 from pyshmem.device.asc.runtime.config import Backend, Platform, set_platform
 from pyshmem.errors import NotModelled
@@ -29,6 +29,8 @@ __all__ = [
     "synchronize",
     "synchronize_device",
 ]
+_KINDS_OF_CORE = DeviceModuleType.RT_MODULE_TYPE_AICORE, DeviceModuleType.RT_MODULE_TYPE_VECTOR_CORE
+_COUNTS = DeviceInfoType.INFO_TYPE_CORE_NUM, DeviceInfoType.INFO_TYPE_CUBE_NUM
 _FOR_COMPILED_KERNELS = """use_model use_npu is_initialized magic_elf_value check_device_handle create_stream
     destroy_stream register_device_binary_kernel unregister_device_binary_kernel register_function malloc memcpy
     copy_data_to_device copy_data_from_device launch_kernel free free_mem c2c_ctrl_addr set_pro_switch current_tick
@@ -69,7 +71,7 @@ def device_count() -> int:
 
 
 def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device_id: int | None = None) -> int:
-    if not (isinstance(module_type, DeviceModuleType) and isinstance(info_type, DeviceInfoType)):
+    if module_type not in _KINDS_OF_CORE or info_type not in _COUNTS:
         raise NotModelled(f"device_info gives only core counts, not {info_type!r} of {module_type!r}")
     chip = this_npu().chip()
     counts_vectors = module_type.name.endswith("VECTOR_CORE") and info_type is DeviceInfoType.INFO_TYPE_CORE_NUM
@@ -105,5 +107,5 @@ def synchronize_device() -> None:
 
 def __getattr__(name: str) -> Any:
     if name not in _FOR_COMPILED_KERNELS.split():
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise unknown_name(__name__, name)
     raise MissingName(f"asc.lib.runtime.{name} is not modelled", fix="memory and streams are in pyshmem.host")
