@@ -1,9 +1,11 @@
 """Files that the user asks for."""
 
 import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
+from pyshmem.base.text import format_size
 from pyshmem.errors import InvalidArgument, SetupError
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -24,6 +26,20 @@ def obstacle(path: Path) -> str:
     if os.path.exists(final) and not os.path.isfile(final):
         return "it is not a regular file"
     return "" if os.access(folder, os.W_OK | os.X_OK) else "its folder is not writable"
+
+
+def read_whole(path: Path, most: int, kind: str) -> bytes:
+    """Raises ValueError with the cause. No file of this `kind` has more than `most` bytes."""
+    try:
+        status = os.stat(final := resolved(path))
+        if not stat.S_ISREG(status.st_mode):
+            raise ValueError("it is not a regular file")
+        if status.st_size > most:
+            raise ValueError(f"it holds {format_size(status.st_size)}, which is more than any {kind}")
+        with open(final, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise ValueError(error.strerror) from None
 
 
 def write_atomically(path: Path, parts: Iterable[bytes | bytearray]) -> None:

@@ -15,7 +15,7 @@ COMMANDS = {
     "run": "start a script or a module on several PEs",
     "c++": "compile and link C++ kernels and programs, with the flags of g++",
     "bench": "time a collective or a transfer over a range of sizes",
-    "trace": "sum up or draw a timeline that `run --trace` wrote",
+    "trace": "sum up, draw or compare the timelines that `run --trace` writes",
     "info": "show the MPI, the settings, the chips, and anything wrong with the set-up",
 }
 

@@ -1,16 +1,17 @@
 """`pyshmem trace`."""
 
 import argparse
-import os
 
 from pyshmem.base.files import plot_format, resolved, write_atomically
 from pyshmem.errors import InvalidArgument
+from pyshmem.trace._comparison import comparison
 from pyshmem.trace._reading import read
 from pyshmem.trace._summary import summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the timeline")
+    parser.add_argument("after", nargs="?", metavar="AFTER", help="a later timeline: show what has changed since FILE")
     parser.add_argument("--plot", metavar="PICTURE", help="also draw it, as .png, .svg or .pdf")
     parser.add_argument(
         "--between",
@@ -33,10 +34,15 @@ def main(options: argparse.Namespace) -> int:
     for choice in ("between", "tracks"):
         if getattr(options, choice) and options.plot is None:
             raise InvalidArgument(f"--{choice} chooses what --plot draws, but there is no --plot")
+    if options.after is not None:
+        if options.plot is not None:
+            raise InvalidArgument("--plot draws one timeline, but two are given", fix="draw each by itself")
+        print(comparison(read(options.file), read(options.after), options.top))
+        return 0
     file_format = None if options.plot is None else plot_format(options.plot)
     if file_format and resolved(options.plot) == resolved(options.file):
         raise InvalidArgument("--plot names the timeline itself")
-    trace = read(os.path.expanduser(options.file))
+    trace = read(options.file)
     print(summary(trace, options.top))
     if file_format:
         from pyshmem.trace._plot import picture

@@ -149,7 +149,7 @@ def main() -> int:
     if me == 0:
         print(fused)
         print(f"Modelled time, unfused: {unfused_time.microseconds:.2f} us")
-        print(f"Modelled time, fused:   {fused_time.microseconds:.2f} us (estimates, not calibrated on hardware)")
+        print(f"Modelled time, fused:   {fused_time.microseconds:.2f} us (estimates from a model)")
         print(f"PEs that match NumPy: {n_pes - unlike_numpy} of {n_pes}")
         print(f"PEs that match the unfused run: {n_pes - unlike_unfused} of {n_pes}")
         print("[FAILED] Result Wrong!" if unlike_numpy or unlike_unfused else "[SUCCESS] Result Correct!", flush=True)

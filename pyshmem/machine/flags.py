@@ -114,7 +114,7 @@ class EventIds:
         if event_id != NO_ID:
             self.reserved &= ~(1 << event_id)
             self._raised_by_queues &= ~(1 << event_id)
-            self._fall(event_id)
+            self._fall(event_id, self._wait_call)
 
     def _rise(self, event_id: int) -> None:
         if (self._raised_by_hand & self._raised_by_queues) >> event_id & 1:
@@ -125,11 +125,11 @@ class EventIds:
         if self._core.door.is_watched:
             self._core.door.tell_for(self._core, Release(self._first_key + event_id, _PIPES, self.event[0]))
 
-    def _fall(self, event_id: int) -> None:
+    def _fall(self, event_id: int, call: str) -> None:
         if self._awaited is not None:
             self._awaited.hold_scalar_pipe()
         if self._core.door.is_watched:
-            event = Acquire(self._wait_call, self._first_key + event_id, _PIPES, self.event[1])
+            event = Acquire(call, self._first_key + event_id, _PIPES, self.event[1])
             self._core.door.tell_for(self._core, event)
 
 
@@ -183,7 +183,7 @@ class Flags:
         if flag in self._raised:
             del self._raised[flag]
             ids._raised_by_hand &= ~(1 << flag[1])
-            ids._fall(flag[1])
+            ids._fall(flag[1], ids._wait_call if dialect is ASCEND_C else f"{dialect.wait} {ids.name}")
             return
         doing = f"waits in {dialect.call(dialect.wait, flag)}"
         others = " and ".join([f"({_name(other)}) at {site}" for other, (site, _) in self._raised.items()])

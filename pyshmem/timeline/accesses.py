@@ -9,11 +9,33 @@ from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region, copy
-from pyshmem.timeline.agents import AgentRecord
+from pyshmem.timeline.agents import AgentRecord, KernelRecord
+from pyshmem.timeline.costs import NOTHING, number_of
 from pyshmem.timeline.steps import ENGINE_LANES, WordsWait, WordUpdate
-from pyshmem.timeline.tape import FIRST_ENGINE_LANE, FOLLOW, HOST_LANE, MATMUL_LANE, MTE2, MTE3, RUN, SMALL, M, S, V
+from pyshmem.timeline.tape import (
+    COPY,
+    FIRST_ENGINE_LANE,
+    FOLLOW,
+    HOST_LANE,
+    MATMUL_LANE,
+    MTE2,
+    MTE3,
+    RUN,
+    SMALL,
+    TRANSFER,
+    M,
+    S,
+    Tape,
+    V,
+)
 
 _NONE = Engine.NONE
+_LOCAL_READ, _CACHED_READ, _REMOTE_READ = map(number_of, ["local read", "cached read", "remote read"])
+_WRITE, _SCALAR_ACCESS = map(number_of, ["write", "scalar access"])
+_INSTRUCTION, _VECTOR, _CUBE_INSTRUCTION, _CUBE = map(number_of, ["instruction", "vector", "cube instruction", "cube"])
+_TO_CUBE_CORE, _TO_VECTOR_CORE, _TO_GM = map(number_of, ["GM to cube core", "GM to vector core", "core to GM"])
+_TO_L0A, _WITHIN_A_CORE = map(number_of, ["L1 to L0A", "within a core"])
+_STAGED, _LINK, _HOST_COPY = map(number_of, ["staged", "link", "host copy"])
 
 
 def record_access(agent: AgentRecord, event: Access, label: int) -> None:
@@ -40,21 +62,68 @@ def record_access(agent: AgentRecord, event: Access, label: int) -> None:
         agent.did_work()
     _record_implied_order(agent, event, lane, label)
 
-    origin: int = _owner(agent, source)
-    destination: int = _owner(agent, target)
-    is_staged: bool = is_routed and source is not None and target is not None and S < lane < FIRST_ENGINE_LANE
-    reading = "remote read" if origin != agent.pe else "local read"
-    duration: int = (
-        _staged(agent, event, reading) if is_staged else _duration(agent, event, lane, source, target, reading)
-    )
-    update = None if target is None else _update(agent, event, target, destination != agent.pe)
-    if origin == destination and update is None and not is_staged:
-        agent.tape.add(RUN, lane, duration, label, event.size)
+    if lane in (M, MATMUL_LANE):
+        bits: int = event.reads[0].dtype.bitwidth if event.reads else 16
+        agent.tape.add(RUN, lane, event.size * bits // 16, label, event.size, _CUBE_INSTRUCTION, _CUBE)
+    elif source is None and target is None and lane < FIRST_ENGINE_LANE:
+        _record_local(agent, event, lane, label)
     else:
-        lanes: int = 1 << MTE2 | 1 << MTE3 if is_staged else 1 << lane
-        agent.tape.transfer(lane, lanes, duration, label, event.size, origin, destination, update)
+        _record_global(agent, event, source, target, lane, label)
     if lane >= FIRST_ENGINE_LANE and route.blocking:
         agent.tape.add(FOLLOW, S, 1 << lane, label if lane == MATMUL_LANE else -1)
+
+
+def _record_local(agent: AgentRecord, event: Access, lane: int, label: int) -> None:
+    if lane == S:
+        agent.tape.add(RUN, S, 0, label, event.size, _SCALAR_ACCESS, NOTHING)
+        return
+    rate: int = _VECTOR
+    if lane != V:
+        rate = _TO_L0A if event.writes and event.writes[0].allocation.space == "L0A" else _WITHIN_A_CORE
+    agent.tape.add(RUN, lane, event.size, label, event.size, _INSTRUCTION, rate)
+
+
+def _record_global(
+    agent: AgentRecord, event: Access, source: Region | None, target: Region | None, lane: int, label: int
+) -> None:
+    origin: int = _owner(agent, source)
+    destination: int = _owner(agent, target)
+    on_pipe: bool = S < lane < FIRST_ENGINE_LANE
+    reading: int = _LOCAL_READ if origin == agent.pe else _REMOTE_READ
+    pieces: int = 0
+    latency: int
+    rate: int = NOTHING
+    if on_pipe and source is not None and target is not None and event.route.engine is not _NONE:
+        staging: Region | None = event.route.staging
+        piece: int = max(event.size if staging is None else _nbytes(staging), 1)
+        pieces, latency, rate = (event.size + piece - 1) // piece, reading, _STAGED
+    elif on_pipe:
+        latency = reading if target is None else _WRITE
+        rate = _TO_GM if target is not None else _TO_CUBE_CORE if agent.is_cube else _TO_VECTOR_CORE
+    elif lane != S:
+        latency = reading if target is None or origin != agent.pe else _WRITE
+        rate = _HOST_COPY if event.route.engine is _NONE else _LINK
+    elif target is not None and isinstance(event.action, Atomic) and event.route.fetches:
+        latency = _REMOTE_READ if target.allocation.is_peers else _LOCAL_READ
+    else:
+        latency = _REMOTE_READ if origin != agent.pe else _CACHED_READ if target is None else _WRITE
+
+    update = None if target is None else _update(agent, event, target, destination != agent.pe)
+    if origin != agent.pe or destination != agent.pe or update is not None or rate == _STAGED:
+        agent.tape.transfer(1 << MTE2 | 1 << MTE3 if rate == _STAGED else 1 << lane, origin, destination, update)
+        agent.tape.add(TRANSFER, lane, pieces, label, event.size, latency, rate)
+    else:
+        agent.tape.add(COPY if on_pipe else RUN, lane, 0 if on_pipe else event.size, label, event.size, latency, rate)
+    if on_pipe and agent.launch is not None:
+        _touch(agent.tape, agent.launch, event.reads, False)
+        _touch(agent.tape, agent.launch, event.writes, True)
+
+
+def _touch(tape: Tape, launch: KernelRecord, regions: tuple[Region, ...], writes: bool) -> None:
+    region: Region
+    for region in regions:
+        if region.allocation.space not in OWNER_OF:
+            tape.touch(region, launch.base_of(region.allocation), writes)
 
 
 def _global(regions: tuple[Region, ...]) -> Region | None:
@@ -117,35 +186,3 @@ def _record_implied_order(agent: AgentRecord, event: Access, lane: int, label: i
         lane == S and agent.syncs_scalars and "UB" in [region.allocation.space for region in event.reads + event.writes]
     ):
         agent.tape.add(FOLLOW, S, 1 << V | 1 << (MTE3 if event.writes else MTE2), label)
-
-
-def _staged(agent: AgentRecord, event: Access, reading: str) -> int:
-    """A transfer between global buffers reads each piece into UB, and writes it out again."""
-    staging: Region | None = event.route.staging
-    piece: int = max(event.size if staging is None else _nbytes(staging), 1)
-    return agent.costs.staged(event.size, (event.size + piece - 1) // piece, reading)
-
-
-def _duration(
-    agent: AgentRecord, event: Access, lane: int, source: Region | None, target: Region | None, reading: str
-) -> int:
-    cost, size, reads_remote = agent.costs.of, event.size, reading == "remote read"
-    if lane in (M, MATMUL_LANE):
-        return cost("instruction", "cube", size * (event.reads[0].dtype.bitwidth / 16 if event.reads else 1))
-    if isinstance(event.action, Atomic) and lane == S and target is not None:
-        return cost(
-            "write" if not event.route.fetches else "remote read" if target.allocation.is_peers else "local read"
-        )
-    if lane >= FIRST_ENGINE_LANE:
-        latency = reading if target is None or reads_remote else "write"
-        return cost(latency, "host copy" if event.route.engine is _NONE else "link", size)
-    if source is None and target is None:
-        if lane == S:
-            return agent.costs.cycle
-        to_l0a = bool(event.writes) and event.writes[0].allocation.space == "L0A"
-        return cost("instruction", "vector" if lane == V else "L1 to L0A" if to_l0a else "within a core", size)
-    if lane == S:
-        return cost(reading if reads_remote else "write" if target is not None else "scalar read")
-    if target is not None:
-        return cost("write", "core to GM", size)
-    return cost(reading, "GM to cube core" if agent.is_cube else "GM to vector core", size)

@@ -8,7 +8,7 @@ from pyshmem.events.terms import LoopRead
 from pyshmem.machine.launch import Launch
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.pointers import Region
-from pyshmem.timeline.costs import Costs
+from pyshmem.timeline.buffers import Buffers
 from pyshmem.timeline.steps import CoreBarrier, Kernel, Place, Poll
 from pyshmem.timeline.tape import FLAG_SLOTS, Quota, Tape
 
@@ -21,16 +21,24 @@ class KernelRecord:
     number: int
     cores: list[Any]
     barriers: dict[object, CoreBarrier]
+    buffers: Buffers
+    _bases: dict[Allocation, int]
 
-    def __init__(self, kernel: Kernel, number: int) -> None:
+    def __init__(self, kernel: Kernel, number: int, buffers: Buffers) -> None:
         self.kernel, self.number, self.cores, self.barriers = kernel, number, [], {}
+        self.buffers, self._bases = buffers, {}
+
+    def base_of(self, allocation: Allocation) -> int:
+        base = self._bases.get(allocation)
+        if base is None:
+            base = self._bases[allocation] = self.buffers.base_of(allocation)
+        return base
 
 
 @final
 class AgentRecord:
     tape: Tape
     pe: int
-    costs: Costs
     launch: KernelRecord | None
     is_cube: bool
     syncs_all: bool
@@ -42,8 +50,8 @@ class AgentRecord:
     last_lanes: dict[object, int]  # those that have used each buffer, if the compiler orders them
     _slots: dict[object, int]
 
-    def __init__(self, quota: Quota, pe: int, costs: Costs, launch: KernelRecord | None, is_cube: bool) -> None:
-        self.tape, self.pe, self.costs, self.launch, self.is_cube = Tape(quota), pe, costs, launch, is_cube
+    def __init__(self, quota: Quota, pe: int, launch: KernelRecord | None, is_cube: bool) -> None:
+        self.tape, self.pe, self.launch, self.is_cube = Tape(quota), pe, launch, is_cube
         self.polls, self.rounds, self.last_lanes, self._slots = {}, {}, {}, {}
 
     def follow_options(self, launch: Launch) -> None:

@@ -1,13 +1,15 @@
-"""The cost model's constants, each with its source. None has been calibrated on hardware."""
+"""The cost model's constants, each with its source. docs/timeline.md says how well they predict."""
 
-from functools import cache, lru_cache
+from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from pyshmem.base.chips import CHIPS, Chip
 
-_TILING = "cost model of catccos's dynamic tiling"
+_TILING = "catccos's cost model"
 _PLATFORM = "PyPTO's platform files"
-_PAPER = "arXiv 2506.12708, second-hand"
+_MANUAL = "Ascend C's manual"
+_ADD, _COPY, _MATMUL = "fitted: add sample", "fitted: copy sample", "fitted: matmul sample"
 _GUESS = "assumed"
 
 
@@ -16,55 +18,64 @@ class Constant(NamedTuple):
     A3: float
     A5: float
     unit: str
+    meaning: str
     source: str
 
 
 # Where a source has no figure for a generation, it has that of the one before.
 CONSTANTS = {
-    "launch": Constant(6470, 6470, 6470, "ns", _TILING),
-    "core barrier": Constant(1030, 1030, 180, "ns", _TILING),
-    "cross-core flag": Constant(123, 123, 88, "ns", f"{_GUESS} equal to a write"),
-    "team barrier": Constant(6700, 6700, 1300, "ns", _TILING),
-    "local read": Constant(235, 235, 235, "ns", f"{_TILING}: a cache miss"),
-    "scalar read": Constant(110, 110, 110, "ns", f"{_TILING}: a cache hit"),
-    "write": Constant(123, 123, 88, "ns", _TILING),
-    "remote read": Constant(500, 500, 663, "ns", _TILING),
-    "between servers": Constant(1900, 1900, 1900, "ns", _PAPER),
-    "instruction": Constant(16, 16, 16, "cycles", _GUESS),
-    "vector": Constant(256, 256, 256, "B/cycle", "Ascend C's manual"),
-    "cube": Constant(4096, 4096, 4096, "16-bit MAC/cycle", "Ascend C's manual"),
-    "GM to cube core": Constant(32, 32, 31, "B/cycle", _PLATFORM),
-    "GM to vector core": Constant(32, 32, 15.5, "B/cycle", _PLATFORM),
-    "core to GM": Constant(64, 64, 40, "B/cycle", _PLATFORM),
-    "L1 to L0A": Constant(512, 512, 256, "B/cycle", _PLATFORM),
-    "within a core": Constant(256, 256, 256, "B/cycle", f"{_PLATFORM}: L1 to L0B"),
-    "staged": Constant(40, 40, 40, "GB/s", "ACLSHMEM's profiling guide"),
-    "link": Constant(20, 196, 37.7, "GB/s", f"{_TILING}; A3: {_PAPER}"),
-    "network": Constant(25, 25, 25, "GB/s", "RoCE at 200 Gb/s, from product sheets, second-hand"),
-    "host copy": Constant(25, 25, 25, "GB/s", _GUESS),
+    "launch": Constant(6470, 6470, 6470, "ns", "from a launch to its first instruction", _TILING),
+    "core barrier": Constant(1030, 1030, 180, "ns", "a barrier of one chip's cores", _TILING),
+    "cross-core flag": Constant(123, 123, 88, "ns", "from its set to the end of its wait", f"{_GUESS}: a write"),
+    "team barrier": Constant(6700, 6700, 1300, "ns", "a barrier of PEs", _TILING),
+    "local read": Constant(235, 235, 235, "ns", "latency of a read that misses L2", _TILING),
+    "cached read": Constant(110, 110, 110, "ns", "latency of one that hits, or of a scalar read", _TILING),
+    "write": Constant(123, 123, 88, "ns", "latency of a write", _TILING),
+    "remote read": Constant(500, 500, 663, "ns", "latency of a read from another PE", _TILING),
+    "between servers": Constant(1900, 1900, 1900, "ns", "what the network adds", "arXiv 2506.12708, second-hand"),
+    "scalar access": Constant(11.3, 11.3, 10, "cycles", "a scalar load or store in UB, with its arithmetic", _ADD),
+    "instruction": Constant(22, 22, 35, "cycles", "starting a vector instruction or a move in a core", _ADD),
+    "cube instruction": Constant(10, 10, 9, "cycles", "starting a matrix product", _MATMUL),
+    "copy": Constant(20.6, 20.6, 39, "cycles", "the shortest copy to or from global memory", _COPY),
+    "missed line": Constant(4.5, 4.5, 7.2, "ns", "a core's request for a line not in L2", f"{_TILING}; 950 {_ADD}"),
+    "cached line": Constant(2.3, 2.3, 1.9, "ns", "any other request for a line", f"{_COPY}; 950: {_TILING}"),
+    "vector": Constant(128, 128, 128, "B/cycle", "vector instructions, with the usual bank conflicts", _ADD),
+    "cube": Constant(4096, 4096, 4096, "16-bit MAC/cycle", "matrix products", _MANUAL),
+    "GM to cube core": Constant(86, 86, 86, "B/cycle", "one cube core's loads", _MATMUL),
+    "GM to vector core": Constant(64, 64, 64, "B/cycle", "one vector core's loads", _COPY),
+    "core to GM": Constant(64, 64, 40, "B/cycle", "one core's stores", _PLATFORM),
+    "L1 to L0A": Constant(256, 256, 256, "B/cycle", "loads of the left operand", _MATMUL),
+    "within a core": Constant(128, 128, 256, "B/cycle", "other moves between local memories", _MATMUL),
+    "staged": Constant(40, 40, 40, "GB/s", "one core's put or get through UB", "ACLSHMEM's profiling guide"),
+    "global memory": Constant(1540, 1540, 1650, "GB/s", "all cores' misses together", _COPY),
+    "jump": Constant(1.5, 1.5, 2.2, "ns", "of global memory, for a miss that does not follow the core's last", _ADD),
+    "L2": Constant(5200, 5200, 5200, "GB/s", "all cores' copies together", "stated in the copy sample"),
+    "L2 size": Constant(192, 192, 128, "MiB", "what L2 holds, in lines of 512 bytes", "stated in the copy sample"),
+    "unaligned row": Constant(512, 512, 64, "B", "fetched in vain by a row that misses off a 32-byte bound", _COPY),
+    "link": Constant(20, 125, 37.7, "GB/s", "to each peer; on an A3, to all together", f"{_TILING}; A3 fitted: 8 PEs"),
+    "network": Constant(25, 25, 25, "GB/s", "one PE to all other servers", "RoCE at 200 Gb/s, second-hand"),
+    "host copy": Constant(25, 25, 25, "GB/s", "a copy by the host", _GUESS),
 }
+SWITCHED = ("A3",)  # a die has one link to a switch and one from it. The others have a link for each pair
+NOTHING = 0  # the number of no cost
+
+
+def number_of(name: str) -> int:
+    """How a step names a constant. A tape holds no times, so it can be played with any chip's."""
+    return list(CONSTANTS).index(name) + 1
 
 
 class Costs:
-    """One chip's constants in picoseconds: for each byte or MAC if it is a rate."""
+    """One chip's constants: times in picoseconds, rates in picoseconds for each byte or MAC, and sizes in bytes."""
 
-    def __init__(self, chip: Chip) -> None:
+    def __init__(self, chip: Chip, constants: Mapping[str, Constant] = CONSTANTS) -> None:
         cycle = 1e6 / chip.clock_mhz
-        self.chip = chip
-        self.cycle = round(cycle)
-        self.of, self.staged = lru_cache(4096)(self._of), lru_cache(4096)(self._staged)
-        self.ps: dict[str, float] = {}
-        for name, constant in CONSTANTS.items():
-            value, unit = getattr(constant, chip.generation), constant.unit
-            is_rate = "/" in unit
-            self.ps[name] = (cycle if "cycle" in unit else 1000) * (1 / value if is_rate else value)
-
-    def _of(self, latency: str, rate: str = "", amount: float = 0) -> int:
-        """Whole picoseconds, so that sums do not depend on their order."""
-        return round(self.ps[latency] + (amount * self.ps[rate] if rate else 0))
-
-    def _staged(self, nbytes: int, pieces: int, reading: str) -> int:
-        return pieces * (self.of(reading) + self.of("write")) + round(nbytes * self.ps["staged"])
+        scales = {"ns": 1000, "GB/s": 1000, "B": 1, "MiB": 1 << 20}
+        self.chip, self.is_switched = chip, chip.generation in SWITCHED
+        self.values: dict[str, float] = {}
+        for name in CONSTANTS:
+            value, unit = getattr(constants[name], chip.generation), constants[name].unit
+            self.values[name] = (cycle if "cycle" in unit else scales[unit]) * (1 / value if "/" in unit else value)
 
 
 @cache

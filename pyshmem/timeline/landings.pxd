@@ -1,14 +1,15 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from pyshmem.timeline.simulation cimport Callback, Simulation
+from pyshmem.timeline.simulation cimport Callback, Moment, Simulation
 from pyshmem.timeline.tape cimport Tape, WordUpdate
 
 
 @cython.final
 @cython.no_gc
 cdef class Landing(Callback):
-    cdef int64_t time, start  # the second is the transfer's, like the track and the lane
+    cdef Moment moment
+    cdef int64_t start  # of the transfer, like the track and the lane
     cdef int track, lane
     cdef WordUpdate update
     cdef object operand

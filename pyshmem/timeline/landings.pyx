@@ -32,7 +32,7 @@ cdef class Landing(Callback):
             word.append(self)
             if word.waiters:
                 for gate in word.waiters:
-                    loop.open(gate, self.time)
+                    loop.open(gate, self.moment)
                 word.waiters = []
         return 0
 

@@ -2,29 +2,30 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from pyshmem.timeline.landings cimport Words
-from pyshmem.timeline.simulation cimport Simulation
+from pyshmem.timeline.legs cimport Doer, Legs
+from pyshmem.timeline.resources cimport Channel, Memory, Rates
+from pyshmem.timeline.simulation cimport Moment, Simulation
 from pyshmem.timeline.tape cimport LANES, Rows, Step, Transfer
 
 cpdef enum:  # the kinds of spans
     WORK, WAITING, LAUNCH, KERNEL, STUCK, LINK
 
-
-@cython.final
-cdef class Rates:
-    cdef readonly object costs
-    cdef int64_t launch, team_barrier, write, remote_read, scalar_read, between_servers
-    cdef double link, network
-    cdef bint is_switched  # a PE's peers in its server share one link
+cdef struct Pace:  # of a copy
+    int64_t end  # when the slowest part of its way has passed it on
+    int bound  # which part that is
+    int64_t requests  # the time that its core takes to ask for its lines
+    bint has_missed
 
 
 @cython.final
-cdef class ModelledLink:
-    cdef int64_t free  # from when
+cdef class Demand:
+    cdef int64_t memory, l2, cube, vector
+    cdef dict links
 
 
 @cython.final
 cdef class Path:
-    cdef ModelledLink link
+    cdef Channel link, inlet  # the second only behind a switch
     cdef int source, target
     cdef int tracks[2]  # at the source and at the target, or -1
     cdef bint is_far
@@ -36,27 +37,38 @@ cdef class Playback:
     cdef Simulation loop
     cdef Words words
     cdef Rows spans, arrows
+    cdef readonly Legs legs
     cdef readonly dict handlers
-    cdef dict servers, paths, ports
+    cdef dict servers, paths, links, memories
     cdef object track
     cdef bint is_far(self, one, other) except -1
-    cdef Path path(self, int source, int target, bint is_switched)
-    cdef int64_t cross(self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label) except -1
+    cdef Memory memory(self, int pe)
+    cdef Path path(self, Rates rates, int source, int target)
+    cdef int64_t cross(
+        self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label, Demand demand
+    ) except -1
     cdef int show(self, int track, int lane, int64_t start, int64_t end, int label, int64_t size, int kind) except -1
 
 
 @cython.final
 cdef class TimedAgent:
-    cdef readonly int pe, track, lane, label  # the last two are those of the step being played
-    cdef readonly Rates rates
-    cdef readonly object run, core  # what stands for a core's launch, and its name there
+    cdef readonly int pe
+    cdef Doer doer  # its track, and the lane and label of the step being played
+    cdef Rates rates
+    cdef Demand run  # of a core's launch
     cdef Playback playback
-    cdef int64_t times[LANES]
-    cdef int64_t *flags  # when each last rose, once any has
-    cpdef int64_t ready(self, unsigned lanes) noexcept
-    cdef void hold(self, unsigned lanes, int64_t until) noexcept
-    cdef int note(self, int kind, int64_t start, int64_t end, int64_t size=*) except -1
+    cdef Memory memory
+    cdef Moment free[LANES]  # when each can start an instruction
+    cdef Moment done[LANES]  # when all that it has started is complete
+    cdef int64_t last_missed[2]  # the line, in reading and in writing
+    cdef Moment *flags  # when each last rose, once any has
+    cdef Moment ready(self, unsigned lanes) noexcept
+    cdef Moment can_start(self) noexcept
+    cdef void hold(self, unsigned lanes, Moment until) noexcept
+    cdef int wait_until(self, Moment end, int kind=*) except -1
     cdef int play_alone(self, Step *step) except -1
-    cdef int transfer(self, Step *step, Transfer *transfer, operand, int64_t start) except -1
+    cdef Moment start_of(self, Step *step, Transfer *transfer) noexcept
+    cdef int move(self, Step *step, Py_ssize_t n_rows, Transfer *transfer, operand) except -1
+    cdef int use_memory(self, Step *step, Py_ssize_t n_rows, int op, int pe, int64_t start, Pace *pace) except -1
     cdef list updated_words(self, wait)
-    cdef int end_wait(self, int64_t start, list causes, bint is_read) except -1
+    cdef int end_wait(self, list causes, bint is_read) except -1

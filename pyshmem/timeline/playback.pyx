@@ -1,13 +1,16 @@
-"""Playing one agent's tape: the clocks of its lanes, its transfers over links, and its waits for words."""
+"""Playing one agent's tape: the clocks of its lanes, its copies and transfers, and its waits for words."""
 
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport llrint
 
 from pyshmem.timeline.landings cimport Landing, WindowWords, Word, Words
-from pyshmem.timeline.simulation cimport Gate, Simulation
+from pyshmem.timeline.legs cimport BY_L2, BY_LATENCY, BY_LINK, BY_MEMORY, BY_PIPE, BY_SYNC
+from pyshmem.timeline.resources cimport Traffic
+from pyshmem.timeline.simulation cimport Gate, later
 from pyshmem.timeline.tape cimport (
-    LANES, NO_UPDATE, RUN, SET, SHARED, FLAG_SLOTS, SMALL, TRANSFER, WAIT, Rows, Step, Tape, Transfer,
+    COPY, FIRST_ENGINE_LANE, FLAG_SLOTS, LANES, M, MATMUL_LANE, NO_UPDATE, READS, RUN, S, SET, SHARED, SMALL, TRANSFER, V,
+    WAIT, WRITES, Tape,
 )
 
 from functools import partial
@@ -23,36 +26,25 @@ cdef enum:
 
 
 @cython.final
-cdef class Rates:
-    """The few of a chip's costs that playing needs."""
+cdef class Demand:
+    """The picoseconds for which a launch keeps each resource busy. Those of cubes and vector units are summed."""
 
-    def __init__(self, costs):
-        self.costs, self.link, self.network = costs, costs.ps["link"], costs.ps["network"]
-        self.is_switched = costs.chip.generation == "A3"
-        self.launch, self.team_barrier = costs.of("launch"), costs.of("team barrier")
-        self.write, self.remote_read = costs.of("write"), costs.of("remote read")
-        self.scalar_read, self.between_servers = costs.of("scalar read"), costs.of("between servers")
+    def __init__(self):
+        self.links = {}
 
-
-@cython.final
-cdef class ModelledLink:
-    """It carries one transfer at a time."""
 
 @cython.final
 cdef class Path:
-    """From one PE to another. A PE has one port to all other servers.
-
-    Within a server there is a link for each ordered pair, or, on an A3, one from each PE to a switch.
-    """
+    """From one PE to another. A PE has a link to each peer or one to a switch, and one to all other servers."""
 
 @cython.final
 cdef class Playback:
     """What all agents share. `handlers` is to hold, for each type of shared step, its process for an agent."""
 
     def __init__(self, Simulation loop not None, Words words not None, timeline, dict servers not None):
-        self.loop, self.words, self.servers, self.handlers = loop, words, servers, {}
+        self.loop, self.words, self.servers, self.handlers, self.legs = loop, words, servers, {}, Legs()
         self.spans, self.arrows, self.track = timeline.rows, timeline.arrows, timeline.track
-        self.paths, self.ports = {}, {}
+        self.paths, self.links, self.memories = {}, {}, {}
 
     cdef bint is_far(self, one, other) except -1:
         return one in self.servers and other in self.servers and self.servers[one] != self.servers[other]
@@ -65,31 +57,43 @@ cdef class Playback:
             totals[path.source, path.target, path.is_far] = path.nbytes
         return totals
 
-    cdef Path path(self, int source, int target, bint is_switched):
+    cdef Memory memory(self, int pe):
+        memory = self.memories.get(pe)
+        if memory is None:
+            memory = self.memories[pe] = Memory()
+        return memory
+
+    cdef Path path(self, Rates rates, int source, int target):
         key = <int64_t>source << 24 | target
         cdef Path path = self.paths.get(key)
         if path is None:
             path = self.paths[key] = Path()
             path.source, path.target, path.is_far, path.tracks = source, target, self.is_far(source, target), [-1, -1]
-            path.link = ModelledLink()
-            if path.is_far or is_switched:
-                path.link = self.ports.setdefault((source, path.is_far), path.link)
+            end = "network" if path.is_far else "switch" if rates.is_switched else target
+            path.link = self.links.setdefault((source, end), Channel())
+            if end == "switch":
+                path.inlet = self.links.setdefault((end, target), Channel())
         return path
 
-    cdef int64_t cross(self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label) except -1:
+    cdef int64_t cross(
+        self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label, Demand demand
+    ) except -1:
         """Send bytes over a link, behind those that it carries already. Returns when the last has passed.
 
         More than a signal's bytes show on a track of the end that made the call.
         """
-        start = max(start, path.link.free)
-        path.link.free = start + llrint(nbytes * (rates.network if path.is_far else rates.link))
+        cdef int64_t duration = llrint(nbytes * (rates.network if path.is_far else rates.link))
+        cdef int64_t first = max(start, path.link.free_from()), end = path.link.serve(first, duration)
         path.nbytes += nbytes
         if nbytes > SMALL:
             if path.tracks[is_pulled] < 0:
                 name = f"link from PE {path.source}" if is_pulled else f"link to PE {path.target}"
                 path.tracks[is_pulled] = self.track(path.target if is_pulled else path.source, name)
-            self.show(path.tracks[is_pulled], 0, start, path.link.free, label, nbytes, LINK)
-        return path.link.free
+            self.show(path.tracks[is_pulled], 0, first, end, label, nbytes, LINK)
+        if demand is not None:
+            own = path.inlet if is_pulled and path.inlet is not None else path.link
+            demand.links[own] = demand.links.get(own, 0) + duration
+        return end if path.inlet is None else max(end, path.inlet.serve(start, duration))
 
     cdef int show(self, int track, int lane, int64_t start, int64_t end, int label, int64_t size, int kind) except -1:
         cdef int64_t *row
@@ -103,107 +107,185 @@ cdef class Playback:
 cdef class TimedAgent:
     """When each lane of a thread, a stream or a core is next idle. Lane 0 issues every step, so none starts earlier."""
 
-    def __init__(self, Playback playback not None, int pe, Rates rates not None, int track, int64_t start, run=None, core=None):
-        self.playback, self.pe, self.rates, self.track, self.run, self.core = playback, pe, rates, track, run, core
-        self.hold(EVERY_LANE, start)
+    def __init__(self, Playback playback not None, int pe, Rates rates not None, int track):
+        cdef int lane
+        self.playback, self.pe, self.rates, self.memory = playback, pe, rates, playback.memory(pe)
+        self.doer.track = track
+        for lane in range(LANES):
+            self.free[lane] = self.done[lane] = Moment(0, -1)
 
     def __dealloc__(self):
         PyMem_Free(self.flags)
 
-    cpdef int64_t ready(self, unsigned lanes) noexcept:
-        """When a step that needs the lanes in this mask can start."""
-        cdef int64_t latest = self.times[0]
+    def whereabouts(self):
+        """Its track, and how far its scalar pipe has come."""
+        return self.doer.track, self.done[S].time
+
+    cdef Moment ready(self, unsigned lanes) noexcept:
+        """When all that the lanes in this mask have been given is complete."""
+        cdef Moment latest = self.done[S]
         lanes &= EVERY_LANE
         while lanes:
-            latest = max(latest, self.times[lowest_bit(lanes)])
+            latest = later(latest, self.done[lowest_bit(lanes)])
             lanes &= lanes - 1
         return latest
 
-    cdef void hold(self, unsigned lanes, int64_t until) noexcept:
+    cdef Moment can_start(self) noexcept:
+        return later(self.free[self.doer.lane], self.done[S])
+
+    cdef void hold(self, unsigned lanes, Moment until) noexcept:
+        cdef int lane
         while lanes:
-            self.times[lowest_bit(lanes)] = max(until, self.times[lowest_bit(lanes)])
+            lane = lowest_bit(lanes)
+            self.free[lane], self.done[lane] = later(self.free[lane], until), later(self.done[lane], until)
             lanes &= lanes - 1
 
-    cdef int note(self, int kind, int64_t start, int64_t end, int64_t size=0) except -1:
-        """Hold the step's lane until `end`, and show why."""
-        self.times[self.lane] = max(end, self.times[self.lane])
-        return self.playback.show(self.track, self.lane, start, end, self.label, size, kind) if end > start else 0
-
-    def wait_at(self, Gate gate not None, int64_t start, int64_t delay=0):
-        yield gate
-        self.note(WAITING, start, gate.time + delay)
+    cdef int wait_until(self, Moment end, int kind=WAITING) except -1:
+        """Hold the step's lane until then, and show the part in which it is idle."""
+        cdef int64_t start = max(self.done[S].time, self.done[self.doer.lane].time)
+        self.hold(1 << self.doer.lane, end)
+        if end.time > start:
+            self.playback.show(self.doer.track, self.doer.lane, start, end.time, self.doer.label, 0, kind)
+        return 0
 
     def play(self, Tape tape not None, Gate end=None):
         """The agent's process. It opens `end` once every lane is idle."""
-        cdef Py_ssize_t position = 0, shared = 0, transfers = 0
-        cdef Step step
+        cdef Py_ssize_t position = 0, shared = 0, transfers = 0, first
+        cdef Step *step
         cdef Transfer transfer
         cdef int64_t start
         while position < tape.length():
-            step = tape.step_at(position)[0]
+            first, step = position, tape.step_at(position)
             position += 1
-            self.lane, self.label = step.lane, step.label
-            if step.op == TRANSFER:
-                transfer = tape.transfer_at(transfers)[0]
-                start = self.ready(transfer.lanes)
-                if transfer.source != transfer.target:
+            self.doer.lane, self.doer.label = step.lane, step.label
+            if step.op == COPY or step.op == TRANSFER:
+                while position < tape.length() and tape.step_at(position).op >= READS:
+                    position += 1
+                if step.op == COPY:
+                    transfer.source, transfer.target, transfer.update.operation, operand = self.pe, self.pe, NO_UPDATE, None
+                else:
+                    transfer, operand = tape.transfer_at(transfers)[0], tape.operands[transfers]
+                    transfers += 1
+                start = self.start_of(step, &transfer).time
+                if (position > first + 1 or transfer.source != transfer.target) and not self.playback.loop.is_next(start):
                     yield start
-                self.transfer(&step, &transfer, tape.operands[transfers], start)
-                transfers += 1
+                self.move(tape.step_at(first), position - first - 1, &transfer, operand)
             elif step.op == SHARED:
                 subject = tape.shared[shared]
                 shared += 1
                 yield from self.playback.handlers[type(subject)](self, subject)
             else:
-                self.play_alone(&step)
+                self.play_alone(step)
         if end is not None:
             self.playback.loop.open(end, self.ready(EVERY_LANE))
 
     cdef int play_alone(self, Step *step) except -1:
-        cdef int64_t start = max(self.times[0], self.times[step.lane])
+        cdef Moment start
+        cdef int64_t work, end
         if step.op == RUN:
-            self.times[step.lane] = start + step.amount
-            return self.playback.show(self.track, step.lane, start, start + step.amount, step.label, step.size, WORK)
+            start, work = self.ready(1 << step.lane), llrint(step.amount * self.rates.of[step.rate])
+            end = start.time + llrint(self.rates.of[step.latency]) + work
+            self.hold(1 << step.lane, self.playback.legs.add(start, end, self.doer, BY_PIPE))
+            if self.run is not None:
+                self.run.vector += work * (step.lane == V)
+                self.run.cube += work * (step.lane == M or step.lane == MATMUL_LANE)
+            return self.playback.show(self.doer.track, step.lane, start.time, end, step.label, step.size, WORK)
         if (step.op == SET or step.op == WAIT) and not self.flags:
-            self.flags = <int64_t *>PyMem_Calloc(FLAG_SLOTS, sizeof(int64_t))
+            self.flags = <Moment *>PyMem_Calloc(FLAG_SLOTS, sizeof(Moment))
             if not self.flags:
                 raise MemoryError
         if step.op == SET:
-            self.flags[step.amount] = max(start, self.flags[step.amount])
+            self.flags[step.amount] = later(self.flags[step.amount], self.ready(1 << step.lane))
             return 0
-        cdef int64_t end = self.flags[step.amount] if step.op == WAIT else self.ready(step.amount)
-        return self.note(WAITING, start, end) if end > start else 0
+        return self.wait_until(self.flags[step.amount] if step.op == WAIT else self.ready(step.amount))
 
-    cdef int transfer(self, Step *step, Transfer *transfer, operand, int64_t start) except -1:
-        cdef int64_t end = start + step.amount, passed
+    cdef Moment start_of(self, Step *step, Transfer *transfer) noexcept:
+        return self.ready(transfer.lanes) if step.rate == self.rates.staged_number else self.can_start()
+
+    cdef int move(self, Step *step, Py_ssize_t n_rows, Transfer *transfer, operand) except -1:
+        """A copy or a transfer, whose rows follow its step. The slowest part of its way sets its pace."""
+        cdef Legs legs = self.playback.legs
+        cdef Rates rates = self.rates
+        cdef Moment start = self.start_of(step, transfer), end
+        cdef Pace pace = Pace(start.time, BY_PIPE, 0, False)
+        cdef bint is_staged = step.rate == rates.staged_number, is_pulled = transfer.source != self.pe
+        cdef int64_t shown = max(start.time, self.done[step.lane].time), latency = llrint(rates.of[step.latency])
+        cdef int64_t own = llrint(step.size * rates.of[step.rate]), arrival
         cdef Path path
-        cdef Landing landing
-        cdef bint is_pulled = transfer.source != self.pe
+        if n_rows:
+            self.use_memory(step, n_rows, READS, transfer.source, start.time, &pace)
+            self.use_memory(step, n_rows, WRITES, transfer.target, start.time, &pace)
+        if is_staged:  # each piece is read and then written, and only the last one's write follows the link
+            own, latency = own + max(step.amount, 1) * (latency + rates.write) - rates.write, rates.write
+        elif n_rows:
+            own = max(pace.requests, rates.copy)
+            if step.latency == rates.local_read_number and not pace.has_missed:
+                latency = rates.cached_read
+        if start.time + own >= pace.end:
+            pace.end, pace.bound = start.time + own, BY_PIPE
         if transfer.source != transfer.target:
-            path = self.playback.path(transfer.source, transfer.target, self.rates.is_switched)
-            passed = self.playback.cross(self.rates, path, step.size, start, is_pulled, step.label)
-            end = max(end, passed + (self.rates.remote_read if is_pulled else self.rates.write))
-            end += path.is_far * self.rates.between_servers
-        self.hold(transfer.lanes, end)
-        self.note(WORK, start, end, step.size)
+            path = self.playback.path(rates, transfer.source, transfer.target)
+            arrival = self.playback.cross(rates, path, step.size, start.time, is_pulled, step.label, self.run)
+            if is_staged and is_pulled:
+                arrival += rates.remote_read - rates.write
+            if arrival >= pace.end:
+                pace.end, pace.bound = arrival, BY_LINK
+            latency += path.is_far * rates.between_servers
+        end = self.free[step.lane] = legs.add(start, pace.end, self.doer, pace.bound)
+        end = legs.add(end, end.time + latency, self.doer, BY_LATENCY)
+        if end.time <= shown:  # a pipe's copies complete in order
+            end = legs.add(self.done[step.lane], shown + rates.copy, self.doer, BY_PIPE)
+        self.done[step.lane] = end
+        if is_staged or step.lane == S or step.lane >= FIRST_ENGINE_LANE:
+            self.hold(transfer.lanes, end)
+        self.playback.show(self.doer.track, step.lane, shown, end.time, step.label, step.size, WORK)
+        cdef Landing landing
         if transfer.update.operation != NO_UPDATE and (words := self.playback.words.under(&transfer.update)):
             landing = Landing.__new__(Landing)
-            landing.time, landing.start, landing.track, landing.lane = end, start, self.track, step.lane
+            landing.moment, landing.start, landing.track, landing.lane = end, shown, self.doer.track, step.lane
             landing.update, landing.operand, landing.words = transfer.update, operand, words
-            self.playback.loop.start(landing, end)
+            self.playback.loop.start(landing, end.time)
+        return 0
+
+    cdef int use_memory(self, Step *step, Py_ssize_t n_rows, int op, int pe, int64_t start, Pace *pace) except -1:
+        """Pass the rows that a step reads, or those that it writes, through a PE's L2 and global memory."""
+        cdef Memory memory = self.memory if pe == self.pe else self.playback.memory(pe)
+        cdef Rates rates = self.rates
+        cdef Traffic traffic = Traffic(0, 0, 0, 0, 0, 0)
+        cdef Py_ssize_t at
+        for at in range(1, n_rows + 1):
+            if step[at].op == op:
+                memory.touch(rates, step + at, &traffic)
+        if not traffic.nbytes:
+            return 0
+        cdef double line = traffic.nbytes * rates.of[step.rate] / (traffic.cached + traffic.missed)
+        pace.requests += llrint(traffic.cached * max(line, rates.cached_line) + traffic.missed * max(line, rates.missed_line))
+        pace.has_missed |= traffic.missed > 0
+        cdef int64_t in_l2 = llrint(traffic.nbytes * rates.l2), in_memory = llrint(traffic.fetched * rates.memory)
+        if traffic.fetched:
+            in_memory += rates.jump * (traffic.first_line != self.last_missed[op == WRITES] + 1)
+            self.last_missed[op == WRITES] = traffic.last_line
+        cdef int64_t end = memory.l2.serve(start, in_l2)
+        if end > pace.end:
+            pace.end, pace.bound = end, BY_L2
+        end = memory.global_memory.serve(start, in_memory)
+        if end > pace.end:
+            pace.end, pace.bound = end, BY_MEMORY
+        if self.run is not None and pe == self.pe:
+            self.run.l2 += in_l2
+            self.run.memory += in_memory
         return 0
 
     def wait_for_words(self, wait):
         cdef int comparison = wait.comparison
         cdef bint needs_all = wait.needs_all, is_read = wait.is_read, is_stuck = False
-        cdef int64_t start = self.ready(1 << self.lane)
         cdef Py_ssize_t position
         cdef Word word
         cdef Gate gate
         cdef list unmet, causes = [], pending = self.updated_words(wait)
         if is_read and not pending:
             return
-        yield start
+        yield self.can_start().time
         for word, value in pending:
             word.begin_wait(comparison, value, self.run, self)
         while pending:
@@ -227,8 +309,8 @@ cdef class TimedAgent:
             for word, value in pending:
                 word.waiters.append(gate)
             yield gate
-            is_stuck = gate.time == -1
-        self.end_wait(start, causes if needs_all or not causes else [min(causes, key=time_of)], is_read)
+            is_stuck = gate.moment.time == -1
+        self.end_wait(causes if needs_all or not causes else [min(causes, key=time_of)], is_read)
 
     cdef list updated_words(self, wait):
         """Those that anything sets, each with the value that it is compared to."""
@@ -242,25 +324,27 @@ cdef class TimedAgent:
                     found.append((word, value))
         return found
 
-    cdef int end_wait(self, int64_t start, list causes, bint is_read) except -1:
+    cdef int end_wait(self, list causes, bint is_read) except -1:
         """An arrow leads from the start of each update to the end of the wait."""
         cdef Landing cause
-        cdef int64_t end = start
+        cdef Moment start = self.can_start(), end = start
         for cause in causes:
-            end = max(end, cause.time)
-        if is_read and end == start:
+            end = later(end, cause.moment)
+        if is_read and end.time == start.time:
             return 0
-        end += 0 if is_read else self.rates.scalar_read
-        self.note(WAITING, start, end)
+        if not is_read:
+            end = self.playback.legs.add(end, end.time + self.rates.cached_read, self.doer, BY_SYNC)
+        self.wait_until(end)
         for cause in causes:
             row = self.playback.arrows.append()
-            row[0], row[1], row[2], row[3], row[4], row[5] = cause.track, cause.lane, cause.start, self.track, self.lane, end
+            row[0], row[1], row[2] = cause.track, cause.lane, cause.start
+            row[3], row[4], row[5] = self.doer.track, self.doer.lane, end.time
         return 0
 
 
 def time_of(Landing landing not None):
-    return landing.time
+    return landing.moment.time
 
 
 def give_up(Simulation loop not None, Gate gate not None):
-    loop.open(gate, -1)
+    loop.open(gate, Moment(-1, -1))

@@ -24,13 +24,14 @@ from pyshmem.events.kinds import (
 from pyshmem.events.routes import DIRECT
 from pyshmem.events.terms import Among, Meeting, Reach
 from pyshmem.fabric.pe import PE
-from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
 from pyshmem.memory.atomics import Watch
 from pyshmem.timeline.accesses import record_access
 from pyshmem.timeline.agents import AgentRecord, KernelRecord
-from pyshmem.timeline.costs import costs_of
+from pyshmem.timeline.buffers import Buffers
+from pyshmem.timeline.costs import NOTHING, number_of
+from pyshmem.timeline.labels import Labels
 from pyshmem.timeline.steps import (
     ENGINE_LANES,
     EVERY_LANE,
@@ -38,16 +39,16 @@ from pyshmem.timeline.steps import (
     Await,
     CoreBarrier,
     Kernel,
-    Label,
     Log,
     Post,
     TeamStep,
     WordsWait,
     packed,
 )
-from pyshmem.timeline.tape import ALL, FOLLOW, HOST_LANE, SET, WAIT, Quota, S
+from pyshmem.timeline.tape import ALL, FOLLOW, HOST_LANE, SET, WAIT, M, Quota, S, V
 
 _PIPES = Reach.PIPES
+_CORE_BARRIER, _CROSS_CORE_FLAG = number_of("core barrier"), number_of("cross-core flag")
 # The updates of their words, and the waits for those, take the time. The program's own messages take none.
 _DECIDED_BY_THE_RUN = Reach.WORD, Reach.LOCK, Reach.MESSAGE
 
@@ -60,7 +61,8 @@ class Recorder:
     _pe: PE
     _chip: str
     _server: str
-    _labels: dict[Label, int]
+    _labels: Labels
+    _buffers: Buffers
     _cores: dict[Core, AgentRecord]
     _hosts: dict[str, AgentRecord]  # threads and streams, by name
     _launches: dict[Launch, KernelRecord]
@@ -69,14 +71,15 @@ class Recorder:
 
     def __init__(self, pe: PE, room: int) -> None:
         self.quota, self._pe, self._chip, self._server = Quota(room), pe, pe.settings.chip or DEFAULT_CHIP.name, ""
-        self._labels, self._cores, self._hosts, self._launches, self._posts, self._counts = {}, {}, {}, {}, {}, {}
+        self._labels, self._buffers = Labels(), Buffers()
+        self._cores, self._hosts, self._launches, self._posts, self._counts = {}, {}, {}, {}, {}
 
     def log(self) -> Log:
         world, me = self._pe.world, self._pe.number
         if world is not None:
             self._server = world.servers[me] if world.servers else f"host {world.hosts.index(world.neighbours)}"
         tapes = {name: agent.tape for name, agent in tuple(self._hosts.items())}
-        return Log(me, self._chip, self._server, tapes, list(self._labels), self.quota.left <= 0)
+        return Log(me, self._chip, self._server, tapes, list(self._labels.numbers), self.quota.left <= 0)
 
     def packed(self) -> bytes:
         while True:
@@ -93,20 +96,22 @@ class Recorder:
         name = _name_of_host() if event.agent is None else str(event.agent)
         agent: AgentRecord | None = self._hosts.get(name)
         if agent is None:
-            agent = self._hosts[name] = AgentRecord(self.quota, 0, costs_of(self._chip), None, False)
+            agent = self._hosts[name] = AgentRecord(self.quota, 0, None, False)
         agent.pe = self._pe.number  # init may have changed it
         return agent
 
-    def _label(self, call: str, site: Site | None) -> int:
+    def _label(self, call: str, event: Event) -> int:
         """The number of a call on a line. A step with no call is not shown."""
         if not call:
             return -1
-        return self._labels.setdefault((call, site[0], site[1]) if site else (call, "", 0), len(self._labels))
+        if type(event.agent) is Core:
+            return self._labels.in_kernel(call, event.site)
+        return self._labels.on_host(call, event.site) if event.agent is None else self._labels.alone(call, event.site)
 
-    def _share(self, agent: AgentRecord, step: object, call: str, site: Site | None, lane: int = 0) -> None:
+    def _share(self, agent: AgentRecord, step: object, call: str, event: Event, lane: int = 0) -> None:
         """Add a step that involves other agents."""
         agent.did_work()
-        agent.tape.share(step, lane, self._label(call, site))
+        agent.tape.share(step, lane, self._label(call, event))
 
     def _next(self, series: object) -> int:
         count = self._counts[series] = self._counts.get(series, 0) + 1
@@ -116,17 +121,18 @@ class Recorder:
 
     def on_access(self, event: Access) -> None:
         if (event.route is DIRECT or event.route.is_timed) and (agent := self._record(event)) is not None:
-            record_access(agent, event, self._label(event.call, event.site))
+            record_access(agent, event, self._label(event.call, event))
 
     def on_drain(self, event: Drain) -> None:
-        """One pipe's instructions do not overlap here anyway."""
         pipe: int = event.pipe
-        if pipe == ALL and (agent := self._record(event)) is not None:
-            agent.tape.add(FOLLOW, S, PIPES, self._label(event.call, event.site))
+        if pipe in (V, M) or (agent := self._record(event)) is None:  # those run one instruction at a time
+            return
+        label: int = self._label(event.call, event)
+        agent.tape.add(FOLLOW, S if pipe == ALL else pipe, PIPES if pipe == ALL else 1 << pipe, label)
 
     def on_complete(self, event: Complete) -> None:
         if (agent := self._record(event)) is not None:
-            agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES[event.engine], self._label("quiet", event.site))
+            agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES[event.engine], self._label("quiet", event))
 
     def on_flush(self, event: Event) -> None:
         """The scalar cache is not modelled."""
@@ -154,7 +160,7 @@ class Recorder:
         elif event.reach not in _DECIDED_BY_THE_RUN:
             number, releasers = self._posts.setdefault(event.key, (len(self._posts), []))
             lanes = EVERY_LANE if event.pipe is None else 1 << lane
-            self._share(agent, Post(number, len(releasers), lanes), "", None, lane)
+            self._share(agent, Post(number, len(releasers), lanes), "", event, lane)
             releasers.append(agent)
 
     def on_acquire(self, event: Acquire) -> None:
@@ -162,12 +168,12 @@ class Recorder:
             return
         lane: int = event.pipe or S
         if event.reach is _PIPES:
-            agent.tape.add(WAIT, lane, agent.slot(event.key), self._label(event.call, event.site))
+            agent.tape.add(WAIT, lane, agent.slot(event.key), self._label(event.call, event))
         elif event.reach not in _DECIDED_BY_THE_RUN and event.key in self._posts:
             number, releasers = self._posts[event.key]
-            cost = "core barrier" if len(releasers) > 1 and agent in releasers else "cross-core flag"
-            delay = agent.costs.of(cost) if event.reach is Reach.CORES else 0
-            self._share(agent, Await(number, len(releasers), delay), event.call, event.site, lane)
+            cost = _CORE_BARRIER if len(releasers) > 1 and agent in releasers else _CROSS_CORE_FLAG
+            delay = cost if event.reach is Reach.CORES else NOTHING
+            self._share(agent, Await(number, len(releasers), delay), event.call, event, lane)
 
     def on_waited(self, event: Waited) -> None:
         watch: Watch = event.watch
@@ -175,7 +181,7 @@ class Recorder:
             return
         pe, window, first = place = agent.place_of(watch.words)
         if event.is_test:
-            agent.polled((self._label(event.call, event.site), place, S))
+            agent.polled((self._label(event.call, event), place, S))
         if watch.matched and not (watch.needs_all and watch.pending):
             given = [int(value) if hasattr(value, "__index__") else float(value) for value in watch.values]
             places, dtype = sorted(watch.matched + watch.pending), watch.words.dtype
@@ -184,7 +190,7 @@ class Recorder:
                 [given[at % len(given)] for at in places],
             )
             fields = pe, window, addresses, values, dtype.name, watch.comparison, watch.needs_all, False
-            self._share(agent, tuple.__new__(WordsWait, fields), event.call, event.site)
+            self._share(agent, tuple.__new__(WordsWait, fields), event.call, event)
 
     def on_polled(self, event: Polled) -> None:
         """The wait belongs to its turn of the loop, and goes with it if another turn follows."""
@@ -213,11 +219,11 @@ class Recorder:
             count = agent.rounds[meeting.name] = agent.rounds.get(meeting.name, 0) + 1
             key = meeting.name, count
             agent.barrier = agent.launch.barriers.setdefault(key, CoreBarrier(key, meeting.size, []))
-            self._share(agent, agent.barrier, meeting.call, event.site)
+            self._share(agent, agent.barrier, meeting.call, event)
         elif agent.barrier is not None:  # which core meets the other PEs depends on the schedule
             agent.barrier.meetings.append(self._team_step(agent, meeting))
         else:
-            self._share(agent, self._team_step(agent, meeting), meeting.call, event.site)
+            self._share(agent, self._team_step(agent, meeting), meeting.call, event)
 
     def on_leave(self, event: Leave) -> None:
         """The hosts' meeting counts only now, as they may have given it up."""
@@ -228,8 +234,8 @@ class Recorder:
             agent.barrier = None
         elif meeting.among is Among.HOSTS:
             if meeting.completes:
-                agent.tape.add(FOLLOW, S, 1 << HOST_LANE, self._label(meeting.call, event.site))
-            self._share(agent, self._team_step(agent, meeting), meeting.call, event.site)
+                agent.tape.add(FOLLOW, S, 1 << HOST_LANE, self._label(meeting.call, event))
+            self._share(agent, self._team_step(agent, meeting), meeting.call, event)
 
     def _team_step(self, agent: AgentRecord, meeting: Meeting) -> TeamStep:
         name, sent = (meeting.among is Among.HOSTS, meeting.name), meeting.exchange.sent if meeting.exchange else 0
@@ -244,15 +250,16 @@ class Recorder:
             self._chip = launch.chip.name
             shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
             kernel = Kernel(launch.name, self._chip, *shape, {})
-            self._launches[launch] = KernelRecord(kernel, self._next("launches"))
-            self._share(agent, kernel, launch.name, launch.site)
+            self._launches[launch] = KernelRecord(kernel, self._next("launches"), self._buffers)
+            agent.did_work()
+            label = self._labels.on_host if event.agent is None else self._labels.alone
+            agent.tape.share(kernel, S, label(launch.name, launch.site))
 
     def on_begin(self, event: Begin) -> None:
         core: Core = event.agent
         launch: KernelRecord | None = self._launches.get(core.launch)
         if launch is not None and self.quota.left > 0:
-            costs = costs_of(launch.kernel.chip)
-            agent = self._cores[core] = AgentRecord(self.quota, self._pe.number, costs, launch, core.physical.is_cube)
+            agent = self._cores[core] = AgentRecord(self.quota, self._pe.number, launch, core.physical.is_cube)
             agent.follow_options(core.launch)
             launch.kernel.tapes[core.kind, core.index] = agent.tape
             launch.cores.append(core)

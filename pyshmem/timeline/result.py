@@ -1,11 +1,13 @@
 """What the model found."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from pyshmem.location.sites import Site
-from pyshmem.timeline.format import KINDS, Span
+from pyshmem.timeline.format import BOUNDS, KINDS, KernelLoad, PathPart, Span, family
+from pyshmem.timeline.legs import Legs
 from pyshmem.timeline.playback import STUCK
 from pyshmem.timeline.steps import LANE_NAMES, Label, Log
 from pyshmem.timeline.tape import Rows
@@ -33,6 +35,8 @@ class Timeline:
         self.rows = Rows(7)
         self.arrows = Rows(6)  # the track, lane and start of an update; the track, lane and end of a wait for it
         self.links: dict[tuple[int, int, bool], int] = {}  # bytes, by source, target and whether they leave a server
+        self.loads: dict[str, list[int]] = {}  # by kernel: launches, and the picoseconds of a KernelLoad
+        self.legs = Legs()
         self.microseconds = 0.0
 
     def track(self, pe: int, name: str, number: int = -1) -> int:
@@ -58,6 +62,26 @@ class Timeline:
             spans.append(Span(pe, agent, LANE_NAMES[lane], KINDS[kind], call, *times, source, size))
         return sorted(spans, key=lambda span: (span.start, span))
 
+    def critical_path(self) -> list[PathPart]:
+        """The longest parts first."""
+        tracks = list(self.tracks)
+        parts: dict[tuple[str, str, str, Label], list[tuple[int, int]]] = defaultdict(list)
+        for (track, lane, label, cause), time in self.legs.critical_path().items():
+            pe, name, _ = tracks[track]
+            called = self.labels[pe][label] if label >= 0 else ("", "", 0, ())
+            parts[BOUNDS[cause], family(name), LANE_NAMES[lane], called].append((pe, time))
+        path = []
+        for (bound, agent, pipe, called), times in parts.items():
+            total, pes = sum(time for _, time in times) / PICOSECONDS, sorted({pe for pe, _ in times})
+            path.append(
+                PathPart(total, bound, agent, pipe, called[0], source_of(called), list(map(str, called[3])), pes)
+            )
+        return sorted(path, key=lambda part: (-part.microseconds, part))
+
+    def kernels(self) -> list[KernelLoad]:
+        loads = sorted(self.loads.items())
+        return [KernelLoad(name, count, *(time / PICOSECONDS for time in times)) for name, (count, *times) in loads]
+
 
 def source_of(label: Label) -> str:
-    return str(Site(*label[1:])) if label[1] else ""
+    return str(Site(label[1], label[2])) if label[1] else ""

@@ -49,13 +49,13 @@ cdef class Simulation:
         self.order += 1
         return 0
 
-    cpdef int open(self, Gate gate, int64_t time) except -1:
+    cdef int open(self, Gate gate, Moment moment) except -1:
         if not gate.is_open:
-            gate.is_open, gate.time, gate.give_up = True, time, None
+            gate.is_open, gate.moment, gate.give_up = True, moment, None
             if gate.waiters is not None:
                 del self.closed[gate]
                 for process in gate.waiters:
-                    self.start(process, time)
+                    self.start(process, moment.time)
                 gate.waiters = None
         return 0
 
@@ -68,6 +68,10 @@ cdef class Simulation:
                     (<Callback>event).happen(self)
                 else:
                     self.resume(event)
+
+    cdef bint is_next(self, int64_t time) noexcept:
+        """Whether a process that sleeps until then would be the next to run."""
+        return not self.count or time < self.due[0].time
 
     cdef object take(self):
         event = <object>self.due[0].event
@@ -95,7 +99,7 @@ cdef class Simulation:
                     gate.waiters, self.closed[gate] = [], None
                 gate.waiters.append(process)
                 break
-            if self.count and <int64_t>until >= self.due[0].time:
+            if not self.is_next(until):
                 self.start(process, until)
                 break
         return 0

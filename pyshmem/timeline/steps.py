@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.pipes import PipeID
 from pyshmem.events.routes import Engine
+from pyshmem.location.sites import Site
 from pyshmem.process.garbage_collection import without_collection
 from pyshmem.timeline.tape import HOST_LANE, MATMUL_LANE, Tape
 
@@ -18,7 +19,7 @@ ENGINE_LANES = {Engine.SDMA: 11, Engine.ROCE: 12, Engine.UDMA: 13, Engine.HOST: 
 PIPES, EVERY_LANE = (1 << len(PipeID)) - 1, 0xFFFF  # as masks
 LANE_NAMES = {int(pipe): pipe.label for pipe in PipeID} | {11: "SDMA", 12: "RoCE", 13: "UDMA", 14: "DMA", 15: "Matmul"}
 
-Label = tuple[str, str, int]  # a call, and the file and line that made it
+Label = tuple[str, str, int, tuple[Site, ...]]  # a call; its file and line; the lines that led there, innermost first
 CoreId = tuple[str, int]  # kind and index
 Place = tuple[int, int, int]  # a PE; one of its windows, or minus the number of a launch; and an address
 # A write that a wait may see: its place, length and operation, and an atomic's operand, the bytes written, or None.
@@ -36,7 +37,7 @@ class Post(NamedTuple):
 class Await(NamedTuple):
     key: int
     posts: int  # how many
-    delay: int  # picoseconds after the last
+    delay: int  # the number of the constant that follows the last
 
 
 class Kernel(NamedTuple):

@@ -1,13 +1,17 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
+from pyshmem.memory.pointers cimport Region
+
 cpdef enum:
-    RUN  # the lane works for `amount` picoseconds
+    RUN  # the lane works for the latency, and for `amount` at the rate
     SET  # flag `amount` rises once the lane is idle
     WAIT  # the lane waits for flag `amount`
     FOLLOW  # the lane waits for the lanes in the mask `amount`
     SHARED  # the next of the steps that involve other agents
-    TRANSFER  # the next transfer, of `size` bytes; it takes `amount` picoseconds if its link is free and fast enough
+    COPY  # `size` bytes move between a core and its own PE's global memory
+    TRANSFER  # the next transfer, of `size` bytes; if it passes through UB, in `amount` pieces
+    READS, WRITES  # rows of global memory that the copy or transfer before them touches: see `Tape.touch`
 
 cpdef enum:
     SMALL = 64  # bytes; a read or write of global memory up to this size may be a hand-made flag
@@ -33,7 +37,7 @@ cdef enum:  # the operations of updates
 cdef struct Step:
     int64_t amount, size
     int32_t label
-    uint8_t op, lane
+    uint8_t op, lane, latency, rate  # the last two are the numbers of constants
 
 cdef struct WordUpdate:  # a write that a wait may see
     int64_t address, nbytes
@@ -55,9 +59,11 @@ cdef class Tape:
     cdef list operands  # one for each transfer
     cdef readonly list shared
     cdef Quota quota
-    cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=*) except -1
+    cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=*, int latency=*, int rate=*) except -1
     cpdef int share(self, step, int lane, int label) except -1
-    cpdef transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update)
+    cpdef transfer(self, int lanes, int source, int target, update)
+    cpdef int touch(self, Region region, int64_t base, bint writes) except -1
+    cdef int add_rows(self, int op, int64_t address, int64_t length, int64_t *counts, int64_t *steps, int axes) except -1
     cdef Py_ssize_t length(self) noexcept
     cdef Step *step_at(self, Py_ssize_t at) noexcept
     cdef Transfer *transfer_at(self, Py_ssize_t at) noexcept

@@ -4,6 +4,8 @@ cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
 from libc.string cimport memcpy, memset
 
+from pyshmem.memory.pointers cimport MAX_AXES
+
 import re
 
 import numpy as np
@@ -13,6 +15,7 @@ cdef enum:
     SHARED_BYTES = 96  # more, for a shared step or a transfer
     NUMBER_BYTES = 24  # as text, at most
     PART_BYTES = 100_000
+    LONGEST_ROW = (1 << 31) - 1
 
 cdef object PLACEHOLDER = re.compile(b"([\1\2])")
 cdef dict OPERATIONS = {
@@ -60,13 +63,14 @@ cdef class Tape:
     cdef Transfer *transfer_at(self, Py_ssize_t at) noexcept:
         return <Transfer *>PyByteArray_AS_STRING(self.transfers) + at
 
-    cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=0) except -1:
+    cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=0, int latency=0, int rate=0) except -1:
         if not 0 <= lane < LANES or ((op == SET or op == WAIT) and not 0 <= amount < FLAG_SLOTS):
             raise ValueError("there is no such lane or flag")
         cdef Step *step = <Step *>grow(self.steps, sizeof(Step))
         self.quota.left -= STEP_BYTES
         memset(step, 0, sizeof(Step))
         step.op, step.lane, step.amount, step.label, step.size = op, lane, amount, label, size
+        step.latency, step.rate = latency, rate
         return 0
 
     cpdef int share(self, step, int lane, int label) except -1:
@@ -74,8 +78,8 @@ cdef class Tape:
         self.shared.append(step)
         return self.add(SHARED, lane, 0, label)
 
-    cpdef transfer(self, int lane, int lanes, int64_t duration, int label, int64_t size, int source, int target, update):
-        """`update` is None, or a place, a length, an operation and its operand."""
+    cpdef transfer(self, int lanes, int source, int target, update):
+        """Describe the TRANSFER that is added next. `update` is None, or a place, a length, an operation and its operand."""
         cdef WordUpdate fields = WordUpdate(0, 0, 0, 0, NO_UPDATE)
         operand = None
         if update is not None:
@@ -86,7 +90,45 @@ cdef class Tape:
         transfer.update, transfer.source, transfer.target, transfer.lanes = fields, source, target, lanes
         self.quota.left -= SHARED_BYTES
         self.operands.append(operand)
-        self.add(TRANSFER, lane, duration, label, size)
+
+    cpdef int touch(self, Region region, int64_t base, bint writes) except -1:
+        """Note the region as rows at a fixed distance. `base` stands for the address of its allocation."""
+        cdef int64_t counts[MAX_AXES]
+        cdef int64_t steps[MAX_AXES]
+        cdef int64_t length = region.dtype.itemsize, step
+        cdef int axis, at, axes = 0, first = 0
+        if not region.count:
+            return 0
+        if region.dense or region.indices is not None:  # scattered elements count as if they lay together
+            length *= region.count
+        else:
+            for axis in range(region.axes):  # sorted by their steps
+                step, at = abs(region.steps[axis]), axes
+                if step and region.extents[axis] > 1:
+                    while at and steps[at - 1] > step:
+                        steps[at], counts[at] = steps[at - 1], counts[at - 1]
+                        at -= 1
+                    steps[at], counts[at] = step, region.extents[axis]
+                    axes += 1
+        while first < axes and steps[first] <= length:
+            length += (counts[first] - 1) * steps[first]
+            first += 1
+        while first + 1 < axes and steps[first + 1] == steps[first] * counts[first]:
+            steps[first + 1], counts[first + 1] = steps[first], counts[first] * counts[first + 1]
+            first += 1
+        return self.add_rows(WRITES if writes else READS, base + region.low, length, counts + first, steps + first, axes - first)
+
+    cdef int add_rows(self, int op, int64_t address, int64_t length, int64_t *counts, int64_t *steps, int axes) except -1:
+        """A step holds the address as its amount, the rows as its label, and their distance and length as its size."""
+        cdef int64_t at
+        length = min(length, <int64_t>LONGEST_ROW)
+        if axes == 0:
+            return self.add(op, 0, address, 1, length)
+        if axes == 1 and steps[0] <= LONGEST_ROW:
+            return self.add(op, 0, address, counts[0], steps[0] << 32 | length)
+        for at in range(counts[axes - 1]):
+            self.add_rows(op, address + at * steps[axes - 1], length, counts, steps, axes - 1)
+        return 0
 
     def cut(self, Py_ssize_t start, Py_ssize_t stop):
         """Remove the steps from `start` to `stop`, which lie near the end."""

@@ -34,7 +34,8 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[I
     pes = np.array([track.pe for track in tracks], np.int64)
     threads, names = _threads(tracks, rows)
     tids = threads[rows[:, TRACK] * _LANES + rows[:, LANE]]
-    choices, templates, sources = _templates(timeline, rows, pes)
+    choices, templates = _templates(timeline, rows, pes)
+    findings = _findings(timeline)
     start, end = _nanoseconds(rows[:, START]), _nanoseconds(rows[:, END])
     events = np.stack([choices, tids, start, end - start, rows[:, SIZE]], axis=1)
     # Nested spans must come outermost first, and the order must not show how the model happened to play them.
@@ -48,7 +49,7 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[I
     room = (
         limit
         - sum(map(len, names))
-        - len(json.dumps(sources))
+        - len(json.dumps(findings))
         - _ENTRY_BYTES * (len(timeline.links) + 20 + 2 * len(tracks))
     )
     kept = int(np.searchsorted(np.cumsum(weights), room, "right"))
@@ -73,13 +74,24 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[I
         "pes": sorted(timeline.labels),
         "microseconds": timeline.microseconds,
         "links": [LinkTraffic(*pair[:2], nbytes, pair[2])._asdict() for pair, nbytes in sorted(timeline.links.items())],
-        "sources": sources,
+        **findings,
     }
     head = f'{{"otherData":{json.dumps(about)},\n"displayTimeUnit":"ns",\n"traceEvents":[\n'
     processes = [line for pe in sorted(timeline.labels) for line in _naming("process", pe, 0, f"PE {pe}", pe)]
     banners = [{"ph": "i", "s": "g", "name": note, "ts": 0, "pid": min(timeline.labels), "tid": 0} for note in notes]
     head += ",\n".join(processes + names + list(map(json.dumps, banners)))
     return chain([head.encode()], fill_in(templates, events[:kept]), fill_in([_ARROW], arrows), [b"\n]}\n"]), cuts
+
+
+def _findings(timeline: Timeline) -> dict[str, object]:
+    """What holds for the whole run, even if the file has no room for all its spans."""
+    labels = {label for labels in timeline.labels.values() for label in labels}
+    sites = {site for _, file, line, callers in labels if file for site in (Site(file, line), *callers)}
+    return {
+        "critical_path": [part._asdict() for part in timeline.critical_path()],
+        "kernels": [load._asdict() for load in timeline.kernels()],
+        "sources": dict(sorted((str(site), site.text) for site in sites)),
+    }
 
 
 def _nanoseconds(picoseconds: Numbers) -> Numbers:
@@ -113,24 +125,24 @@ def _naming(what: str, pid: int, tid: int, name: str, position: int) -> list[str
     ]
 
 
-def _templates(timeline: Timeline, rows: Numbers, pes: Numbers) -> tuple[Numbers, list[bytes], dict[str, str]]:
-    """For each row, which template it fills in; the templates; and the text of the lines that they name."""
+def _templates(timeline: Timeline, rows: Numbers, pes: Numbers) -> tuple[Numbers, list[bytes]]:
+    """For each row, which template it fills in; and the templates."""
     shape = max(timeline.labels) + 1, max(map(len, timeline.labels.values())) + 1, len(KINDS), 2
     multiplies = (rows[:, LANE] == M) | (rows[:, LANE] == MATMUL_LANE)
     keys = np.ravel_multi_index((pes[rows[:, TRACK]], rows[:, LABEL], rows[:, KIND], multiplies), shape)
     is_used = np.bincount(keys) > 0
-    templates, sources = [], {}
+    templates = []
     for pe, label, kind, is_product in np.transpose(np.unravel_index(np.flatnonzero(is_used), shape)).tolist():
-        call, file, line = timeline.labels[pe][label]
-        source = source_of((call, file, line))
-        sources[source] = Site(file, line).text
+        call, _, _, callers = called = timeline.labels[pe][label]
+        source = source_of(called)
+        reached = f',"callers":{json.dumps(list(map(str, callers)))}' if callers else ""
         size = f',"{"macs" if is_product else "bytes"}":\1' if kind in (WORK, LINK) else ""
         # JSON has escaped the bytes that mark the numbers' places, should the user's text hold them.
         templates.append(
             f',\n{{"ph":"X","name":{json.dumps(call)},"cat":"{KINDS[kind]}","pid":{pe},"tid":\1,"ts":\2,"dur":\2,'
-            f'"args":{{"source":{json.dumps(source)}{size}}}}}'.encode()
+            f'"args":{{"source":{json.dumps(source)}{reached}{size}}}}}'.encode()
         )
-    return (np.cumsum(is_used) - 1)[keys], templates, dict(sorted(sources.items()))
+    return (np.cumsum(is_used) - 1)[keys], templates
 
 
 def _arrows(timeline: Timeline, pes: Numbers, threads: Numbers) -> Numbers:

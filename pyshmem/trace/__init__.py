@@ -1,4 +1,4 @@
-"""A timeline of what a program would do on the hardware. Its times are estimates, not calibrated on hardware."""
+"""A timeline of what a program would do on the hardware. Its times are estimates from a model."""
 
 from typing import TYPE_CHECKING
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from pyshmem.errors import InvalidArgument
-from pyshmem.timeline.format import CAVEAT, Span
+from pyshmem.timeline.format import Span, family
 from pyshmem.trace._reading import Trace, printable
 
 Track = tuple[int, str, str]
@@ -57,7 +57,7 @@ def picture(
         xlim=(start, end + (end - start) / 200), ylim=(max(len(tracks), 1) - 0.5, -0.5), xlabel="modelled time (µs)"
     )
     axes.tick_params(axis="y", length=0)
-    lines = [f"{trace.chip}, {trace.microseconds:.1f} µs in all. {CAVEAT}", *trace.notes]
+    lines = [f"{trace.chip}, {trace.microseconds:.1f} µs in all. {trace.caveat}", *trace.notes]
     if len(tracks) < len(busy) or len(arrows) > _MOST_ARROWS:
         shown = min(len(arrows), _MOST_ARROWS)
         lines.append(f"{len(tracks)} of {len(busy)} tracks and {shown} arrows are drawn.")
@@ -105,8 +105,8 @@ def _chosen(tracks: list[Track]) -> list[Track]:
     places: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
     ranks = []
     for pe, agent, _ in tracks:
-        family = places[pe, agent.rstrip("0123456789")]
-        ranks.append(family.setdefault(agent, len(family)))
+        alike = places[pe, family(agent)]
+        ranks.append(alike.setdefault(agent, len(alike)))
     most = sorted(ranks)[_MOST_TRACKS] if len(ranks) > _MOST_TRACKS else len(ranks)
     return [track for track, rank in zip(tracks, ranks, strict=True) if rank < max(most, 1)][:_MOST_TRACKS]
 

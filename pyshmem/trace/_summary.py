@@ -1,70 +1,87 @@
 """A timeline in a few tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 from pyshmem.base.text import numbered
-from pyshmem.timeline.format import CAVEAT, Span
+from pyshmem.timeline.format import Span, family
+from pyshmem.trace import _bounds
 from pyshmem.trace._reading import Trace, printable
-
-_LONGEST_CODE, _LONGEST_SOURCE = 48, 36
+from pyshmem.trace._tables import code, heading, shortened, table
 
 
 def summary(trace: Trace, top: int = 10) -> str:
-    heading = f"{numbered('PE', trace.pes)}, {trace.chip}: {trace.microseconds:.3f} us of modelled time"
-    parts = ["\n".join(map(printable, [heading, CAVEAT, *trace.notes]))]
-    parts += [_kernels(trace, top), _pipes(trace), _waits(trace, top), _links(trace, top)]
-    parts += [_overlap(trace, top), _stuck(trace, top)]
+    parts = ["\n".join(map(printable, [heading(trace), trace.caveat, *trace.notes])), _kernels(trace, top)]
+    if trace.path:
+        parts += [_bounds.limits(trace, top), _bounds.causes(trace)]
+        parts += [_bounds.lines(trace, top), _bounds.callers(trace, top)]
+    parts += [_pipes(trace), _waits(trace, top), _links(trace, top), _overlap(trace, top), _stuck(trace, top)]
     return "\n\n".join(filter(None, parts))
 
 
-def _kernels(trace: Trace, top: int) -> str:
+def kernel_times(trace: Trace) -> dict[str, list[float]]:
     times = defaultdict(list)
     for span in trace.spans:
         if span.kind == "kernel":
             times[span.name].append(span.end - span.start)
+    return times
+
+
+def busy_times(trace: Trace) -> dict[tuple[str, str], dict[tuple[int, str], float]]:
+    """By kind of agent and pipe, and then by PE and agent."""
+    busy: dict[tuple[str, str], dict[tuple[int, str], float]] = defaultdict(lambda: defaultdict(float))
+    for span in trace.spans:
+        if span.kind == "work":
+            busy[family(span.agent), span.pipe][span.pe, span.agent] += span.end - span.start
+    return busy
+
+
+def _kernels(trace: Trace, top: int) -> str:
     rows = [
         [name, str(len(each)), f"{sum(each) / len(each):.3f}", f"{max(each):.3f}"]
-        for name, each in sorted(times.items(), key=lambda item: -sum(item[1]))
+        for name, each in sorted(kernel_times(trace).items(), key=lambda item: -sum(item[1]))
     ]
-    return _table("Kernels", ["<kernel", ">launches", ">mean us", ">longest us"], rows, top) if rows else ""
+    return table("Kernels", ["<kernel", ">launches", ">mean us", ">longest us"], rows, top) if rows else ""
 
 
 def _pipes(trace: Trace) -> str:
     """Like pipes share a row. Use is measured against the time in which their PE runs a kernel."""
-    busy: dict[tuple[str, str], Counter[tuple[int, str]]] = defaultdict(Counter)
-    counts: Counter[tuple[str, str]] = Counter()
-    kernels = defaultdict(list)
+    busy, kernels = busy_times(trace), defaultdict(list)
+    counts = Counter((family(span.agent), span.pipe) for span in trace.spans if span.kind == "work")
     for span in trace.spans:
-        if span.kind == "work":
-            key = _family(span.agent), span.pipe
-            busy[key][span.pe, span.agent] += span.end - span.start  # type: ignore[assignment]
-            counts[key] += 1
-        elif span.kind == "kernel":
+        if span.kind == "kernel":
             kernels[span.pe].append(span)
     running = defaultdict(float, {pe: _covered(spans) for pe, spans in kernels.items()})
     rows = []
-    for key in dict.fromkeys((_family(agent), pipe) for _, agent, pipe in trace.tracks):
+    for key in dict.fromkeys((family(agent), pipe) for _, agent, pipe in trace.tracks):
         if key in busy:
             is_core = key[0].endswith("core")
             uses = [time / (is_core * running[pe] or trace.microseconds or 1) for (pe, _), time in busy[key].items()]
             figures = f"{sum(busy[key].values()) / len(uses):.3f}", f"{sum(uses) / len(uses):.0%}", f"{max(uses):.0%}"
             rows.append([" ".join(key), str(len(uses)), str(counts[key]), *figures])
     columns = ["<pipe", ">tracks", ">instructions", ">mean busy us", ">mean use", ">highest use"]
-    return _table("Pipe use (a core's, of the time in kernels)", columns, rows, len(rows))
+    return table("Pipe use (a core's, of the time in kernels)", columns, rows, len(rows))
 
 
 def _waits(trace: Trace, top: int) -> str:
-    times = defaultdict(list)
-    for span in trace.spans:
+    times, in_helpers = defaultdict(list), defaultdict(list)
+    for span, callers in zip(trace.spans, trace.callers, strict=True):
         if span.kind == "wait":
             times[span.source, span.name].append(span.end - span.start)
+            for source in callers:
+                in_helpers[source, ""].append(span.end - span.start)
+    tables = [_waiting(trace, "by source line (summed over tracks)", "in", times, top)]
+    if in_helpers:
+        tables.append(_waiting(trace, "in helpers, by the line that calls them", "", in_helpers, top))
+    return "\n\n".join(tables)
+
+
+def _waiting(trace: Trace, title: str, within: str, times: dict[tuple[str, str], list[float]], top: int) -> str:
     rows = [
-        [f"{sum(each):.3f}", str(len(each)), f"{max(each):.3f}", name, _shortened(source), _code(trace, source)]
+        [f"{sum(each):.3f}", str(len(each)), f"{max(each):.3f}", name, shortened(source), code(trace, source)]
         for (source, name), each in sorted(times.items(), key=lambda item: -sum(item[1]))
     ]
-    columns = [">total us", ">waits", ">longest us", "<in", "<line", "<"]
-    return _table("Waiting time by source line (summed over tracks)", columns, rows, top)
+    columns = [">total us", ">waits", ">longest us", f"<{within}", "<line", "<"]
+    return table(f"Waiting time {title}", columns, rows, top)
 
 
 def _links(trace: Trace, top: int) -> str:
@@ -73,7 +90,7 @@ def _links(trace: Trace, top: int) -> str:
         for link in sorted(trace.links, key=lambda link: -link.bytes)
     ]
     title = f"Bytes per link ({sum(link.bytes for link in trace.links)} in all)"
-    return _table(title, ["<link", ">bytes", "<"], rows, top)
+    return table(title, ["<link", ">bytes", "<"], rows, top)
 
 
 def _overlap(trace: Trace, top: int) -> str:
@@ -90,7 +107,7 @@ def _overlap(trace: Trace, top: int) -> str:
         both = max(cube + link - _covered(cubes[pe] + links[pe]), 0)
         rows.append([f"PE {pe}", f"{cube:.3f}", f"{link:.3f}", f"{both:.3f}", f"{both / (min(cube, link) or 1):.0%}"])
     columns = ["<PE", ">cube us", ">link us", ">both us", ">of the shorter"]
-    return _table("Overlap (time with any cube core, or any link, at work)", columns, rows, top) if rows else ""
+    return table("Overlap (time with any cube core, or any link, at work)", columns, rows, top) if rows else ""
 
 
 def _covered(spans: list[Span]) -> float:
@@ -106,29 +123,6 @@ def _stuck(trace: Trace, top: int) -> str:
     pes = defaultdict(list)
     for span in trace.spans:
         if span.kind == "stuck":
-            pes[_family(span.agent), span.name, span.source].append(span.pe)
-    rows = [[numbered("PE", each), *key, _code(trace, key[2])] for key, each in pes.items()]
-    return _table("Waits that never ended", ["<PEs", "<agent", "<doing", "<line", "<"], rows, top) if rows else ""
-
-
-def _family(agent: str) -> str:
-    return agent.rstrip("0123456789 ")
-
-
-def _shortened(source: str) -> str:
-    return source if len(source) <= _LONGEST_SOURCE else "/".join(source.split("/")[-2:])
-
-
-def _code(trace: Trace, source: str) -> str:
-    text = trace.sources.get(source, "")
-    return text if len(text) <= _LONGEST_CODE else text[: _LONGEST_CODE - 3] + "..."
-
-
-def _table(title: str, columns: Sequence[str], rows: list[list[str]], top: int) -> str:
-    """A column's heading starts with its alignment."""
-    if not rows:
-        return f"{title}\n  none"
-    cells = [[column[1:] for column in columns], *([printable(cell) for cell in row] for row in rows[:top])]
-    formats = [f"{column[0]}{max(len(row[at]) for row in cells) or ''}" for at, column in enumerate(columns)]
-    lines = ["  " + "  ".join(map(format, row, formats)).rstrip() for row in cells]
-    return "\n".join([title, *lines, *[f"  ... and {len(rows) - top} more (--top)"] * (len(rows) > top)])
+            pes[family(span.agent), span.name, span.source].append(span.pe)
+    rows = [[numbered("PE", each), *key, code(trace, key[2])] for key, each in pes.items()]
+    return table("Waits that never ended", ["<PEs", "<agent", "<doing", "<line", "<"], rows, top) if rows else ""

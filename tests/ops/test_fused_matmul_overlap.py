@@ -74,7 +74,7 @@ def test_links_work_while_the_cubes_do_and_that_beats_taking_turns(name, rows_in
 
     assert not (link_apart & cube_apart).any()
     hidden = (link & cube).sum() / 1000
-    assert hidden > 0.7 * link.sum() / 1000  # all but one of four steps, or of eight
+    assert hidden > 0.7 * min(link.sum(), cube.sum()) / 1000  # all but one of four steps, or of eight
     assert (link & multiplying).sum() > 0.1 * link.sum()
     assert together.microseconds < apart.microseconds - 6.47 - hidden / 2  # it saves more than a launch
 

@@ -3,15 +3,22 @@
 import pytest
 
 from pyshmem import trace
+from pyshmem.device import asc
 
 CYCLE = 1 / 1850
 LAUNCH, CORE_BARRIER, TEAM_BARRIER = 6.47, 1.03, 6.7
-READ, SCALAR_READ, WRITE, REMOTE_READ, FAR = 0.235, 0.11, 0.123, 0.5, 1.9
-STAGED, LINK, NETWORK = 40e3, 20e3, 25e3  # bytes in a microsecond
+READ, CACHED_READ, WRITE, REMOTE_READ, FAR = 0.235, 0.11, 0.123, 0.5, 1.9
+MISSED_LINE, CACHED_LINE, JUMP, SHORTEST_COPY = 0.0045, 0.0023, 0.0015, 20.6 * CYCLE
+STAGED, LINK, NETWORK, MEMORY, L2 = 40e3, 20e3, 25e3, 1540e3, 5200e3  # bytes in a microsecond
+
+
+def fetch(nbytes):
+    """The time for which one core's load holds its pipe, if it misses L2."""
+    return nbytes / 512 * MISSED_LINE
 
 
 def copy_in(nbytes):
-    return READ + nbytes / 32 * CYCLE
+    return READ + fetch(nbytes)
 
 
 def copy_out(nbytes):
@@ -19,7 +26,17 @@ def copy_out(nbytes):
 
 
 def vector(nbytes):
-    return (16 + nbytes / 256) * CYCLE
+    return (22 + nbytes / 128) * CYCLE
+
+
+WORK = vector(32768)
+
+
+def work(times):
+    """In a kernel: spend that many times WORK, on nothing that cores share."""
+    for _ in range(times):
+        asc.duplicate(asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 65536, 8192), 0.0, 8192)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 def about(microseconds):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.trace import LAUNCH, copy_in, copy_out, modelled, vector
+from support.trace import LAUNCH, READ, copy_out, fetch, modelled, vector
 
 from pyshmem.base.settings import read_settings
 from pyshmem.cli import main
@@ -15,6 +15,7 @@ from pyshmem.device import asc
 from pyshmem.errors import SettingsError, SetupError
 from pyshmem.examples import vector_add
 from pyshmem.timeline.costs import CONSTANTS
+from pyshmem.trace._comparison import comparison
 from pyshmem.trace._reading import parse
 from pyshmem.trace._summary import summary
 
@@ -54,7 +55,7 @@ def events(path, phase, **wanted):
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("trace") / "add.json"
-    modelled(vector_add.add_kernel[2], X, X, X.copy(), X.size, 1024).save(path)
+    modelled(vector_add.add_kernel[1], X, X.copy(), X.copy(), 1024, 1024).save(path)
     return path
 
 
@@ -134,10 +135,10 @@ def test_a_region_says_why_it_cannot_be_saved(tmp_path):
 def test_the_summary_gives_pipe_use_and_waits_by_line(saved, capsys):
     assert main(["trace", str(saved)]) == 0
     out = " ".join(capsys.readouterr().out.split())
-    loads = 2 * copy_in(4096)
+    loads = READ + 2 * fetch(4096)
     kernel = loads + vector(4096) + copy_out(4096)
-    assert f"{LAUNCH + kernel:.3f} us of modelled time" in out and "not calibrated" in out
-    assert f"vector core MTE2 2 4 {loads:.3f} {loads / kernel:.0%}" in out
+    assert f"{LAUNCH + kernel:.3f} us of modelled time" in out and "not measurements" in out
+    assert f"vector core MTE2 1 2 {loads:.3f} {loads / kernel:.0%}" in out
     assert "wait_flag MTE2_V" in out and "x_local, y_local, z_local = x_queue.deque(" in out
 
 
@@ -151,9 +152,9 @@ def test_plot_draws_a_picture(saved, tmp_path, window):
 def test_plot_draws_only_the_tracks_that_are_asked_for(saved, tmp_path, capsys):
     pytest.importorskip("matplotlib")
     plot = ["trace", str(saved), "--plot", str(tmp_path / "run.svg"), "--tracks"]
-    assert main([*plot, "core 1 MTE2", "V"]) == 0
+    assert main([*plot, "core 0 MTE2", "V"]) == 0
     names = re.findall(r"<!-- PE 0  (.*) -->", (tmp_path / "run.svg").read_text())
-    assert names == ["vector core 0  V", "vector core 1  MTE2", "vector core 1  V"]
+    assert names == ["vector core 0  MTE2", "vector core 0  V"]
     assert main([*plot, "MTE"]) == 2
     assert "no track's name holds 'MTE'" in capsys.readouterr().err
 
@@ -179,7 +180,7 @@ def test_a_kernels_name_stays_text(tmp_path, capsys):
         (lambda text: "PK\x03\x04", "not valid JSON"),
         (lambda text: "[" * 100000, "not valid JSON"),
         (lambda text: '{"traceEvents": []}', "not a pyshmem timeline"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "format version 3"),
         (lambda text: text.replace('"dur":', '"dur":-'), "where a time belongs"),
         (lambda text: text.replace('"cat"', '"dog"'), "'cat' is missing"),
     ],
@@ -197,6 +198,7 @@ def test_a_bad_file_gets_a_clear_error(saved, tmp_path, capsys, change, cause):
         (["."], "not a regular file"),
         (["run.json", "--plot", "run.txt"], "ends in .png"),
         (["run.json", "--between", "2", "1"], "the earlier first"),
+        (["run.json", "other.json", "--plot", "run.png"], "draws one timeline"),
         (["run.json", "--top", "0"], "at least 1"),
         (["run.json", "--tracks", "link"], "there is no --plot"),
     ],
@@ -220,13 +222,13 @@ def test_any_one_wrong_value_is_refused_or_harmless(saved, data, value):
     except ValueError as error:
         assert str(error).startswith("it ")
     else:
-        assert "modelled time" in summary(found)
+        assert "modelled time" in summary(found) and "no change" in comparison(found, found)
 
 
 def test_the_manual_gives_every_constant_with_its_source():
     page = (Path(__file__).parents[2] / "docs" / "timeline.md").read_text()
     rows = [
-        f"| {name} | {each.A2:g} | {each.A3:g} | {each.A5:g} | {each.unit} | {each.source} |"
+        f"| {name} | {each.A2:g} | {each.A3:g} | {each.A5:g} | {each.unit} | {each.meaning} | {each.source} |"
         for name, each in CONSTANTS.items()
     ]
     assert [row for row in rows if row not in page] == []

@@ -6,17 +6,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.trace import (
+    CACHED_READ,
     CORE_BARRIER,
     CYCLE,
     LAUNCH,
-    SCALAR_READ,
+    READ,
+    WORK,
     WRITE,
     about,
     copy_in,
     copy_out,
+    fetch,
     modelled,
     spans,
     vector,
+    work,
 )
 
 from pyshmem import host, trace
@@ -43,16 +47,13 @@ def nothing():
 
 
 @asc.jit
-def load(x, times):
-    gm, ub = tensors(x)
-    for _ in range(times):
-        asc.data_copy(ub, gm, N)
-        asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
+def busy(times):
+    work(times)
 
 
 def add(buffers, tiles, monkeypatch):
     monkeypatch.setattr(vector_add, "BUFFERS", buffers)
-    return modelled(vector_add.add_kernel[1], X, X, np.empty_like(X), tiles * N, N)
+    return modelled(vector_add.add_kernel[1], X, X.copy(), np.empty_like(X), tiles * N, N)
 
 
 def test_an_empty_kernel_takes_one_launch():
@@ -61,15 +62,15 @@ def test_an_empty_kernel_takes_one_launch():
 
 def test_one_tile_passes_through_three_pipes_in_turn(monkeypatch):
     timed = add(2, 1, monkeypatch)
-    assert timed.microseconds == about(LAUNCH + 2 * copy_in(NBYTES) + vector(NBYTES) + copy_out(NBYTES))
+    assert timed.microseconds == about(LAUNCH + READ + 2 * fetch(NBYTES) + vector(NBYTES) + copy_out(NBYTES))
     work = spans(timed, kind="work")
     assert [(span.pipe, span.size) for span in work] == [(pipe, NBYTES) for pipe in ("MTE2", "MTE2", "V", "MTE3")]
     assert all("vector_add.py:" in span.source for span in work)
 
 
 def test_double_buffering_hides_the_adds_that_single_buffering_waits_for(monkeypatch):
-    loads, tail = 16 * 2 * copy_in(NBYTES), copy_out(NBYTES)
-    assert add(1, 16, monkeypatch).microseconds == about(LAUNCH + loads + 16 * vector(NBYTES) + tail)
+    loads, tail = READ + 16 * 2 * fetch(NBYTES), copy_out(NBYTES)
+    assert add(1, 16, monkeypatch).microseconds == about(LAUNCH + loads + 15 * READ + 16 * vector(NBYTES) + tail)
     assert add(2, 16, monkeypatch).microseconds == about(LAUNCH + loads + vector(NBYTES) + tail)
 
 
@@ -92,17 +93,17 @@ def test_pipes_overlap_unless_something_orders_them(order):
 
 @pytest.mark.parametrize(("blocks", "rounds"), [(48, 1), (49, 2), (97, 3)])
 def test_blocks_beyond_the_cores_run_in_rounds(blocks, rounds):
-    assert modelled(load[blocks], X, 1).microseconds == about(LAUNCH + rounds * copy_in(NBYTES))
+    assert modelled(busy[blocks], 1).microseconds == about(LAUNCH + rounds * WORK)
 
 
 def test_a_barrier_of_cores_waits_for_the_slowest():
     @asc.jit(kernel_type=asc.KernelType.MIX_AIV_1_0)
     def kernel(x):
-        load(x, asc.get_block_idx())
+        work(asc.get_block_idx())
         asc.sync_all()
-        load(x, 3 - asc.get_block_idx())
+        work(3 - asc.get_block_idx())
 
-    assert modelled(kernel[4], X).microseconds == about(LAUNCH + 6 * copy_in(NBYTES) + CORE_BARRIER)
+    assert modelled(kernel[4], X).microseconds == about(LAUNCH + 6 * WORK + CORE_BARRIER)
 
 
 def test_a_cross_core_flag_carries_the_cubes_time_to_its_vector_cores():
@@ -116,10 +117,10 @@ def test_a_cross_core_flag_carries_the_cubes_time_to_its_vector_cores():
             asc.cross_core_set_flag(3, 2, asc.PipeID.PIPE_M)
         else:
             asc.cross_core_wait_flag(3, 2, asc.PipeID.PIPE_S)
-            load(x, 1)
+            work(1)
 
-    product = (16 + 64 * 128 * 32 / 4096) * CYCLE
-    assert modelled(kernel[1], X).microseconds == about(LAUNCH + product + WRITE + copy_in(NBYTES))
+    product = (10 + 64 * 128 * 32 / 4096) * CYCLE
+    assert modelled(kernel[1], X).microseconds == about(LAUNCH + product + WRITE + WORK)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
@@ -139,9 +140,11 @@ def test_a_matmul_multiplies_one_slice_of_k_while_it_loads_the_next(dtype):
     random, size = np.random.default_rng(0), np.dtype(dtype).itemsize
     a, b = random.integers(-2, 3, (64, 768)).astype(dtype), random.integers(-2, 3, (768, 64)).astype(dtype)
     c, tiling = np.empty((64, 64), dtype), asc.adv.TCubeTiling(single_core_m=64, single_core_n=64, single_core_k=768)
-    last_product = (16 + 64 * 64 * 256 * size / 2 / 4096) * CYCLE
-    expected = LAUNCH + 6 * copy_in(64 * 256 * size) + last_product + copy_out(64 * 64 * size)
-    assert modelled(kernel[1], a, b, c, tiling).microseconds == about(expected)
+    timed = modelled(kernel[1], a, b, c, tiling)
+    loads, products = spans(timed, kind="work", pipe="MTE2"), spans(timed, kind="work", pipe="M")
+    assert [product.start for product in products] == [load.end for load in loads[1::2]]
+    assert products[0].start < loads[2].end and len(products) == 3
+    assert products[0].end - products[0].start == about((10 + 64 * 64 * 256 * size / 2 / 4096) * CYCLE)
     assert (c == a.astype(np.float32) @ b).all()
 
 
@@ -149,14 +152,14 @@ def test_a_matmul_multiplies_one_slice_of_k_while_it_loads_the_next(dtype):
 def test_streams_overlap_unless_cores_run_out_or_an_event_orders_them(blocks, has_event, kernels):
     first, second, event = host.aclrtCreateStream(), host.aclrtCreateStream(), host.aclrtCreateEvent()
     with trace.region() as timed:
-        load[blocks, first](X, 2)
+        busy[blocks, first](2)
         if has_event:
             host.aclrtRecordEvent(event, first)
             host.aclrtStreamWaitEvent(second, event)
-        load[blocks, second](X, 2)
+        busy[blocks, second](2)
     for stream in (first, second):
         host.aclrtDestroyStream(stream)
-    assert timed.microseconds == about((1 + has_event) * LAUNCH + kernels * 2 * copy_in(NBYTES))
+    assert timed.microseconds == about((1 + has_event) * LAUNCH + kernels * 2 * WORK)
 
 
 @pytest.mark.parametrize("writer", [0, 1])
@@ -166,7 +169,7 @@ def test_a_core_that_spins_on_a_word_is_charged_one_read_after_the_store(writer)
         flag = asc.GlobalTensor()
         flag.set_global_buffer(word)
         if asc.get_block_idx() == writer:
-            load(x, 3)
+            work(3)
             asc.pipe_barrier(asc.PipeID.PIPE_ALL)
             flag.set_value(0, 7)
             asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, flag)
@@ -175,7 +178,7 @@ def test_a_core_that_spins_on_a_word_is_charged_one_read_after_the_store(writer)
                 asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, flag)
 
     timed = modelled(kernel[2], X, np.zeros(1, np.int32))
-    assert timed.microseconds == about(LAUNCH + 3 * copy_in(NBYTES) + WRITE + SCALAR_READ)
+    assert timed.microseconds == about(LAUNCH + 3 * WORK + WRITE + CACHED_READ)
     assert len(spans(timed, name="get_value", kind="work")) == 1
 
 
@@ -186,14 +189,14 @@ def test_reads_of_different_words_all_count():
         for at in range(10):
             gm.get_value(at)
 
-    assert modelled(kernel[1], X).microseconds == about(LAUNCH + 10 * SCALAR_READ)
+    assert modelled(kernel[1], X).microseconds == about(LAUNCH + 10 * CACHED_READ)
 
 
 def test_the_hosts_speed_changes_nothing():
     def program(seconds):
-        load[2](X, 2)
+        busy[2](2)
         time.sleep(seconds)
-        load[3](X, 1)
+        busy[3](1)
 
     assert modelled(program, 0).spans == modelled(program, 0.02).spans
 
@@ -202,7 +205,7 @@ def test_another_chip_has_its_own_figures(monkeypatch):
     monkeypatch.setenv("PYSHMEM_CHIP", "950")
     renew_pe()
     try:
-        assert modelled(load[1], X, 1).microseconds == about(LAUNCH + 0.235 + NBYTES / 15.5 / 1650)
+        assert modelled(busy[1], 1).microseconds == about(LAUNCH + (35 + NBYTES / 128) / 1650)
     finally:
         renew_pe()
 
@@ -238,7 +241,7 @@ def test_what_a_library_or_a_stream_does_shows_at_the_line_that_started_it(has_c
         this_session().observe(company)
     with trace.region() as timed:
         line = sys._getframe().f_lineno
-        load[1, first](X, 2)
+        busy[1, first](2)
         host.aclrtRecordEvent(event, first)
         host.aclrtStreamWaitEvent(second, event)
         host.aclrtSynchronizeStream(second)

@@ -4,6 +4,7 @@ import time
 import numpy as np
 import pytest
 from support.trace import (
+    CACHED_READ,
     CORE_BARRIER,
     FAR,
     LAUNCH,
@@ -11,14 +12,15 @@ from support.trace import (
     NETWORK,
     READ,
     REMOTE_READ,
-    SCALAR_READ,
+    SHORTEST_COPY,
     STAGED,
     TEAM_BARRIER,
+    WORK,
     WRITE,
     about,
-    copy_in,
     modelled,
     spans,
+    work,
 )
 
 import pyshmem as shmem
@@ -28,14 +30,6 @@ from pyshmem.device import ACLSHMEM_CMP_EQ, ACLSHMEM_CMP_GE, ACLSHMEM_SIGNAL_ADD
 N = 1024
 NBYTES = 4 * N
 PUT = READ + WRITE + NBYTES / STAGED  # one piece, through UB
-
-
-def busy(data, times):
-    gm = asc.GlobalTensor()
-    gm.set_global_buffer(data)
-    for _ in range(times):
-        asc.data_copy(asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 65536, N), gm, N)
-        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 @asc.jit
@@ -52,7 +46,7 @@ def relay(inbox, flag, how):
         device.aclshmem_int32_put_signal(inbox, inbox, N, flag, 1, ACLSHMEM_SIGNAL_SET, me + 1)
 
 
-HOP = PUT + WRITE + 4 / LINK + SCALAR_READ
+HOP = PUT + WRITE + 4 / LINK + CACHED_READ
 
 
 @pytest.mark.pes(3, check=False)  # it reuses the inbox with no barrier, which would even out the lateness
@@ -102,20 +96,20 @@ def test_a_word_that_the_host_clears_is_waited_for_again():
 @pytest.mark.parametrize(("wanted", "loads"), [(1, 1), (2, 2)])
 def test_a_counter_is_reached_by_the_senders_that_the_model_finds_first(wanted, loads):
     @asc.jit
-    def kernel(data, counter):
+    def kernel(counter):
         me = device.aclshmem_my_pe()
         if me:
-            busy(data, me)
+            work(me)
             device.aclshmemx_signal_op(counter, 1, ACLSHMEM_SIGNAL_ADD, 0)
         else:
             device.aclshmem_signal_wait_until(counter, ACLSHMEM_CMP_GE, wanted)
 
-    data, counter = shmem.zeros(N, np.int32), shmem.zeros(1, np.int32)
+    counter = shmem.zeros(1, np.int32)
     with trace.region() as timed:
         time.sleep(0.02 * (shmem.my_pe() == 1))
-        kernel[1](data, counter)
+        kernel[1](counter)
     (wait,) = spans(timed, pe=0, name="aclshmem_signal_wait_until")
-    assert wait.end == about(LAUNCH + loads * copy_in(NBYTES) + WRITE + 4 / LINK + SCALAR_READ)
+    assert wait.end == about(LAUNCH + loads * WORK + SHORTEST_COPY + WRITE + CACHED_READ)
 
 
 @pytest.mark.pes(2)
@@ -129,15 +123,30 @@ def test_cores_that_share_a_link_take_turns_on_it():
     assert modelled(kernel[8], shmem.zeros(8 * N, np.int32)).microseconds == about(LAUNCH + 8 * NBYTES / LINK + WRITE)
 
 
+@pytest.mark.pes(3, chip="A3")
+@pytest.mark.parametrize("fans_out", [True, False])
+def test_an_a3_has_one_link_to_all_its_peers_and_one_from_them(fans_out):
+    @asc.jit
+    def kernel(data):
+        me, core = device.aclshmem_my_pe(), asc.get_block_idx()
+        if (me == 0) == fans_out:
+            mine = data + (me * 16 + core) * N
+            device.aclshmem_int32_put(mine, mine, N, 1 + core % 2 if fans_out else 0)
+
+    puts = 16 if fans_out else 32
+    timed = modelled(kernel[16], shmem.zeros(48 * N, np.int32))
+    assert timed.microseconds == pytest.approx(LAUNCH + puts * NBYTES / 125e3 + WRITE, abs=1e-3)
+
+
 @pytest.mark.pes(2)
 def test_a_barrier_in_a_kernel_waits_for_the_slowest_core_of_any_pe():
     @asc.jit
-    def kernel(data):
-        busy(data, device.aclshmem_my_pe() + asc.get_block_idx())
+    def kernel():
+        work(device.aclshmem_my_pe() + asc.get_block_idx())
         device.aclshmemx_barrier_all_vec()
 
-    timed = modelled(kernel[3], shmem.zeros(N, np.int32))
-    expected = LAUNCH + 3 * copy_in(NBYTES) + CORE_BARRIER + TEAM_BARRIER
+    timed = modelled(kernel[3])
+    expected = LAUNCH + 3 * WORK + CORE_BARRIER + TEAM_BARRIER
     assert [span.end for span in spans(timed, kind="kernel")] == [about(expected)] * 2
 
 
@@ -175,7 +184,7 @@ def test_one_pe_can_model_its_own_part():
     else:
         with trace.region(collective=False) as timed:
             relay[1](inbox, flag, 0)
-        assert timed.microseconds == about(LAUNCH + SCALAR_READ)
+        assert timed.microseconds == about(LAUNCH + CACHED_READ)
 
 
 @pytest.mark.pes(2, check=0)

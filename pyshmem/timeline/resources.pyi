@@ -1,0 +1,5 @@
+from pyshmem.timeline.costs import Costs
+
+class Rates:
+    costs: Costs
+    def __init__(self, costs: Costs) -> None: ...

@@ -1,0 +1,147 @@
+"""What `pyshmem trace` says bounds a run, and what it says has changed."""
+
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.trace import (
+    CACHED_READ,
+    CYCLE,
+    JUMP,
+    LAUNCH,
+    LINK,
+    MEMORY,
+    WORK,
+    WRITE,
+    about,
+    modelled,
+    spans,
+    vector,
+    work,
+)
+
+import pyshmem as shmem
+from pyshmem import device
+from pyshmem.cli import main
+from pyshmem.device import asc
+from pyshmem.device import pypto as pl
+from pyshmem.examples.vector_add import add_kernel
+
+X = np.ones(1 << 19, np.float32)
+PROGRAM = """{padding}
+from pyshmem.device import asc
+def fill(ub):
+    asc.duplicate(ub, 0.0, 8192)
+@asc.jit
+def kernel():
+    ub = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 8192)
+    asc.abs(ub, ub, 64)
+    for _ in range({times}):
+        fill(ub)
+    {more}
+"""
+
+
+def about_file(timed, folder):
+    timed.save(path := folder / f"{shmem.my_pe()}.json")
+    return json.loads(path.read_text())["otherData"]
+
+
+def line_of(source):
+    return int(source.rpartition(":")[2])
+
+
+def squeezed(text):
+    return " ".join(str(text).split())
+
+
+@pytest.mark.pes(2)
+def test_the_critical_path_crosses_pes_and_leaves_out_work_that_is_hidden(tmp_path):
+    line = sys._getframe().f_lineno
+
+    @asc.jit
+    def kernel(data, flag):
+        if device.aclshmem_my_pe() == 0:
+            work(3)
+            device.aclshmem_uint8_put_signal(data, data, 200_000, flag, 1, device.ACLSHMEM_SIGNAL_SET, 1)
+        else:
+            work(5)
+            device.aclshmem_signal_wait_until(flag, device.ACLSHMEM_CMP_EQ, 1)
+            work(2)
+
+    timed = modelled(kernel[1], shmem.zeros(200_000, np.uint8), shmem.zeros(1, np.int32))
+    path = about_file(timed, tmp_path)["critical_path"]
+    in_helper = {
+        line_of(part["callers"][0]) - line: (part["pes"], part["microseconds"]) for part in path if part["pipe"] == "V"
+    }
+    assert in_helper == {5: ([0], about(3 * WORK)), 10: ([1], about(2 * WORK))}
+    (wait,) = (part for part in path if part["bound"] == "sync")
+    assert (wait["pes"], line_of(wait["source"]) - line, wait["microseconds"]) == ([1], 9, about(CACHED_READ))
+    assert sum(part["microseconds"] for part in path) == about(timed.microseconds)
+    assert f"{3 * WORK:.3f} {3 * WORK / timed.microseconds:.0%} vector core V" in squeezed(timed)
+
+
+@pytest.mark.pes(2)
+def test_a_full_link_is_named_as_the_bound_and_as_the_limit(tmp_path):
+    @asc.jit
+    def kernel(inbox, data):
+        first = asc.get_block_idx() * 8192
+        device.aclshmem_uint8_put(inbox + first, data + first, 8192, 1 - device.aclshmem_my_pe())
+
+    timed, busy = modelled(kernel[32], *shmem.zeros((2, 32 * 8192), np.uint8)), 32 * 8192 / LINK
+    found = about_file(timed, tmp_path)
+    bounds = {part["bound"]: part["microseconds"] for part in found["critical_path"]}
+    assert bounds == {"link": about(busy), "launch": LAUNCH, "latency": WRITE}
+    assert [(load["launches"], load["link"]) for load in found["kernels"]] == [(2, about(2 * busy))]
+    assert f"99% 0% 0% {busy:.3f} link" in squeezed(timed)
+
+
+def test_a_kernels_limits_count_its_misses_and_its_vector_work(tmp_path):
+    timed = modelled(add_kernel[8], X, X.copy(), X.copy(), 8 * 4096, 4096)
+    (load,) = about_file(timed, tmp_path)["kernels"]
+    assert load["memory"] == about(24 * (16384 / MEMORY + JUMP))
+    assert load["vector"] == about(8 * 16384 / 128 * CYCLE / 48) and load["cube"] == load["link"] == 0
+
+
+@given(st.integers(1, 60), st.integers(1, 20), st.sampled_from([8, 64, 4096]))
+def test_the_critical_path_is_as_long_as_the_run(blocks, tiles, tile):
+    timed = modelled(add_kernel[blocks], X, X.copy(), X.copy(), tiles * tile, tile)
+    assert sum(part.microseconds for part in timed._ended().critical_path()) == pytest.approx(timed.microseconds)
+
+
+def test_pyptos_flags_have_pyptos_names():
+    @pl.jit
+    def kernel():
+        with pl.section_vector():
+            tile = pl.make_tile(
+                pl.TileType(shape=[8, 64], dtype=pl.DT_FP32, target_memory=pl.MemorySpace.Vec), addr=0, size=2048
+            )
+            pl.expands(tile, 1.0)
+            pl.system.sync_src(set_pipe=pl.PipeType.V, wait_pipe=pl.PipeType.MTE3, event_id=0)
+            pl.system.sync_dst(set_pipe=pl.PipeType.V, wait_pipe=pl.PipeType.MTE3, event_id=0)
+
+    assert {span.name for span in spans(modelled(kernel[1]), kind="wait", pipe="MTE3")} == {"sync_dst V_MTE3"}
+
+
+def test_a_comparison_follows_lines_that_have_moved_and_leaves_out_what_is_the_same(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, padding, times, more in (("old", "", 4, "asc.relu(ub, ub, 128)"), ("new", "\n\n", 1, "")):
+        Path(f"{name}.py").write_text(PROGRAM.format(padding=padding, times=times, more=more))
+        modelled(runpy.run_path(f"{name}.py")["kernel"][1]).save(f"{name}.json")
+    assert main(["trace", "old.json", "new.json"]) == 0
+    out, saved = squeezed(capsys.readouterr().out), 3 * WORK + vector(512)
+    assert f"Change: -{saved:.3f} us" in out and "asc.abs" not in out
+    assert all(name in out for name in ("% kernel", "% vector core V", "gone old.py:11 asc.relu(ub, ub, 128)"))
+    assert "-75% new.py:6 asc.duplicate(ub, 0.0, 8192)" in out and "-75% new.py:12 fill(ub)" in out
+
+
+def test_a_file_of_format_1_can_be_compared_with_a_new_one(tmp_path, capsys):
+    modelled(add_kernel[1], X, X, X.copy(), 64, 64).save(tmp_path / "new.json")
+    assert main(["trace", str(Path(__file__).parents[1] / "released/trace-v1.json"), str(tmp_path / "new.json")]) == 0
+    out = squeezed(capsys.readouterr().out)
+    assert "The formats differ" in out and "0.703 - -0.703 gone allgather_kernel" in out and "Critical" not in out
