@@ -9,7 +9,8 @@ from functools import partial
 import pyshmem as shmem
 from pyshmem import bench
 from pyshmem.base.files import write_atomically
-from pyshmem.bench._options import check_outputs, plan
+from pyshmem.bench._checking import checked_baseline
+from pyshmem.bench._options import plan
 from pyshmem.bench._report import Progress, Table
 from pyshmem.bench._results import Measurement, RunInfo, as_json
 from pyshmem.bench._sweep import SizeSweep
@@ -18,7 +19,7 @@ from pyshmem.fabric.bootstrap import together
 from pyshmem.process.mpi import launcher
 from pyshmem.session import joined_world
 
-_WRONG_RESULTS, _BAD_USAGE = 1, 2
+_WRONG_RESULTS, _BAD_USAGE, _TOO_SLOW = 1, 2, 3
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -33,17 +34,18 @@ def main(arguments: list[str] | None = None) -> int:
                 fix=f"let `pyshmem bench -n {options.pes}` start the PEs; the number of iterations is --iters",
             )
         steps = plan(options, world.n_pes)
-        together(partial(world.everyone.exchange, "bench"), lambda: check_outputs(options) if prints else None)
+        exchange = partial(world.everyone.exchange, "bench")
+        baseline = together(exchange, lambda: checked_baseline(options, world.n_pes) if prints else None)[0]
         sweep = SizeSweep(options, steps)
     except (InvalidArgument, OutOfMemory) as error:
         shmem.finalize()
         return _refuse(error) if prints else 0
     progress, rows = Progress(len(steps), prints), []
     for done, step in enumerate(steps):
-        progress.show(done, f"{options.collective} of {step.size} bytes")
+        progress.show(done, f"{options.collective} of " + (f"{step.size} bytes" if step.size else f"size {step.count}"))
         rows.append(sweep.measure(step))
         if not done:  # only now is a kernel's chip known
-            table = Table(info := sweep.describe())
+            table = Table(info := sweep.describe(), baseline)
             progress.print(table.header())
         progress.print(table.lines(rows[-1]))
     progress.print(table.footer(rows))
@@ -55,7 +57,9 @@ def main(arguments: list[str] | None = None) -> int:
         _save(options, info, rows)
     except Error as error:
         return _refuse(error)
-    return _WRONG_RESULTS if any(row.all_wrong for row in rows) else 0
+    if any(row.all_wrong for row in rows):
+        return _WRONG_RESULTS
+    return _TOO_SLOW if baseline and baseline.too_slow(rows) else 0
 
 
 def _parse(arguments: list[str] | None) -> argparse.Namespace:

@@ -2,6 +2,9 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import combinations
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +15,11 @@ from pyshmem.errors import InvalidArgument
 
 WITH_KERNELS = ("allgather", "allreduce", "reduce_scatter", "alltoall", "broadcast")
 PAIRED = ("put", "get", "signal")  # between two PEs
+OPERATOR = "operator"  # any call of the user's
 COLLECTIVES = (*WITH_KERNELS, "barrier", *PAIRED)
 REDUCING = ("allreduce", "reduce_scatter")
 BLOCKED = ("allgather", "reduce_scatter", "alltoall")  # the buffer has one block for each PE
+DEFAULT_DTYPE = "float32"
 OPS = ("sum", "prod", "min", "max")
 ITEM_BYTES = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4, "int64": 8, "uint64": 8}
 ITEM_BYTES |= {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}
@@ -27,7 +32,10 @@ _MOST_CALLS = 10**9
 
 
 class Step(NamedTuple):
-    """One row to measure. `count` is the elements of one block, and `size` the bytes of the whole buffer."""
+    """One row to measure. `count` is the elements of one block, and `size` the bytes of the whole buffer.
+
+    For an operator, `count` is the size that it is set up with, and only it knows its bytes.
+    """
 
     size: int
     count: int  # type: ignore[assignment]
@@ -42,9 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "collective",
         nargs="?",
         default="allreduce",
-        type=_one_of(*COLLECTIVES),
+        type=_one_of(*COLLECTIVES, OPERATOR),
         metavar="COLLECTIVE",
-        help=f"{', '.join(COLLECTIVES)} (a ping-pong); default: allreduce",
+        help=f"{', '.join(COLLECTIVES)} (a ping-pong), or {OPERATOR} (any other, from --kernel); default: allreduce",
     )
     add("-b", "--minbytes", type=_size, metavar="SIZE", help="the first size, as in 8, 4K or 1M (default: 8)")
     add("-e", "--maxbytes", type=_size, metavar="SIZE", help="the last size (default: 16M)")
@@ -53,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-d",
         "--datatype",
         type=_one_of(*ITEM_BYTES, "all"),
-        default="float32",
+        default=DEFAULT_DTYPE,
         metavar="TYPE",
         help=f"{', '.join(ITEM_BYTES)}, half, float, double, fp16, bf16 or all (default: float32)",
     )
@@ -66,18 +74,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--kernel",
         metavar="NAME",
         help="time a device kernel, and estimate its NPU time: an algorithm of pyshmem.ops (push, pull, ring, "
-        "one_shot, two_shot), or your own module:function",
+        "one_shot, two_shot), your own module:function, or the module:Class of an operator",
     )
     add("--cores", type=_number(1), metavar="N", help="the vector cores of --kernel's workspace (default: 8)")
     add("--compare", type=_one_of("mpi"), metavar="mpi", help="time mpi4py too, in the same run")
+    add("--baseline", type=Path, metavar="FILE", help="compare with a result that --json has saved")
+    add(
+        "--max-slowdown",
+        type=_percent,
+        metavar="PERCENT",
+        help="exit with 3 if a modelled time is more than this above the baseline's",
+    )
     add("--json", type=Path, metavar="FILE", help="save the result as JSON")
     add("--plot", type=Path, metavar="FILE", help="save a chart, as .png, .svg or .pdf")
-
-
-def check(options: argparse.Namespace, n_pes: int) -> None:
-    """Raise InvalidArgument for what the PEs would refuse, without starting them."""
-    plan(options, n_pes)
-    check_outputs(options)
 
 
 def plan(options: argparse.Namespace, n_pes: int) -> list[Step]:
@@ -87,7 +96,13 @@ def plan(options: argparse.Namespace, n_pes: int) -> list[Step]:
         raise InvalidArgument(f"-r must be a PE, from 0 to {n_pes - 1}, but it is {options.root}")
     if collective == "signal" and n_pes < 2:
         raise InvalidArgument("a ping-pong needs two PEs", fix="run `pyshmem bench signal -n 2`")
+    if options.max_slowdown is not None and None in (options.baseline, options.kernel):
+        raise InvalidArgument(
+            "--max-slowdown judges modelled times against stored ones, so it needs --kernel and --baseline"
+        )
     dtypes = _dtypes(options)
+    if collective == OPERATOR:
+        return _operator_steps(options, dtypes)
     if collective == "barrier":
         return [Step(0, 0, "none", None)]
     steps = []
@@ -105,16 +120,18 @@ def check_outputs(options: argparse.Namespace) -> None:
         raise InvalidArgument(f"--json cannot write {str(options.json)!r}: {cause}")
     if options.plot is not None:
         plot_format(options.plot)
-        if options.json is not None and resolved(options.json) == resolved(options.plot):
-            raise InvalidArgument("--json and --plot name the same file")
+    files = {name: resolved(path) for name in ("baseline", "json", "plot") if (path := getattr(options, name))}
+    for one, other in combinations(files, 2):
+        if files[one] == files[other]:
+            raise InvalidArgument(f"--{one} and --{other} name the same file")
 
 
 def algorithm_of(options: argparse.Namespace) -> str | None:
     """The algorithm of pyshmem.ops that --kernel names. None if it names a function of the user's."""
     collective, name = options.collective, options.kernel
-    if collective not in WITH_KERNELS:
-        raise InvalidArgument(f"--kernel is for {', '.join(WITH_KERNELS)}, not for {collective}")
-    if ":" in name:
+    if collective not in (*WITH_KERNELS, OPERATOR):
+        raise InvalidArgument(f"--kernel is for {', '.join(WITH_KERNELS)} and {OPERATOR}, not for {collective}")
+    if ":" in name or collective == OPERATOR:
         return None
     algorithms = ops.ALGORITHMS.get(collective, ())
     for algorithm in algorithms:
@@ -124,6 +141,19 @@ def algorithm_of(options: argparse.Namespace) -> str | None:
         f"pyshmem.ops has no {collective} kernel named {name!r}",
         fix=f"give {', '.join(algorithms)}{', or ' * bool(algorithms)}your own as module:function",
     )
+
+
+def _operator_steps(options: argparse.Namespace, dtypes: list[str]) -> list[Step]:
+    """Its sizes are in a unit of its own, such as tokens, so there is no default range."""
+    if ":" not in (options.kernel or ""):
+        raise InvalidArgument("an operator comes from your own class", fix="add --kernel module:Class or file.py:Class")
+    if options.compare:
+        raise InvalidArgument("--compare times MPI's version of a collective, but MPI has none of your operator")
+    if options.op != "sum" or options.root:
+        raise InvalidArgument("an operator gets no -o and no -r", fix="choose those in its class")
+    given = [size for size in (options.minbytes, options.maxbytes) if size is not None]
+    sizes = list(_sizes(options, 1)) if len(given) == 2 else given or [0]
+    return [Step(0, size, dtype, None) for dtype in dtypes for size in sizes]
 
 
 def _dtypes(options: argparse.Namespace) -> list[str]:
@@ -162,6 +192,13 @@ def _size(text: str) -> int:
         return parse_size(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"{text!r} is not a size: {error}") from None
+
+
+def _percent(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (percent := float(text.removesuffix("%"))) < inf:
+            return percent
+    raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 up, such as 5")
 
 
 def _number(least: int) -> Callable[[str], int]:

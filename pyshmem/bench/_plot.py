@@ -46,7 +46,7 @@ def _draw_lines(figure: Figure, info: RunInfo, rows: list[Measurement]) -> None:
         times.set_yscale("log")
         bandwidths.set_ylim(bottom=0)
     if info.kernel:
-        titles = "CPU, measured", f"NPU ({info.kernel.chip}), uncalibrated estimate"
+        titles = "CPU, measured", f"NPU ({info.kernel.chip}), estimated"
         for pair, title in zip(panels, titles, strict=True):
             for axes in pair:
                 axes.set_title(title, fontsize="medium")

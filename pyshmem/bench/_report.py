@@ -8,6 +8,8 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 from pyshmem.base.text import counted
+from pyshmem.bench._baseline import Baseline, Change
+from pyshmem.bench._options import OPERATOR
 from pyshmem.bench._results import Measurement, RunInfo
 from pyshmem.process.mpi import launcher
 
@@ -15,7 +17,10 @@ _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), (
 _COLUMNS += [("algbw", "(GB/s)", 10), ("busbw", "(GB/s)", 10), ("#wrong", "", 7)]
 _NPU_COLUMNS = [("npu_time", "(us, est.)", 12), ("npu_busbw", "(GB/s, est.)", 13)]
 _MPI_COLUMNS = [("mpi_time", "(us)", 12), ("mpi_busbw", "(GB/s)", 10), ("mpi_#wrong", "", 11), ("speedup", "", 8)]
+_OLD_COLUMNS = [("old_time", "(us)", 12), ("change", "(%)", 8)]
+_OLD_NPU_COLUMNS = [("old_npu_time", "(us, est.)", 13), ("npu_change", "(%)", 11)]
 _MEANINGS = {
+    OPERATOR: "size is the operator's own nbytes, the most of any PE. count is the size that it was set up with.",
     "put": "PE 0 puts to PE {last}, with a quiet after each put.",
     "get": "PE 0 gets from PE {last}.",
     "signal": "PE 0 and PE {last} take turns with put_signal; the time is half a round trip.",
@@ -29,9 +34,11 @@ _BAR_CELLS = 20
 class Table:
     """Every line but a measurement starts with `#`."""
 
-    def __init__(self, info: RunInfo) -> None:
-        self._info = info
+    def __init__(self, info: RunInfo, baseline: Baseline | None = None) -> None:
+        self._info, self._baseline = info, baseline
         self._columns = _COLUMNS + (_NPU_COLUMNS if info.kernel else []) + (_MPI_COLUMNS if info.mpi else [])
+        if baseline:
+            self._columns += _OLD_COLUMNS + (_OLD_NPU_COLUMNS if info.kernel else [])
         self._op: str | None = None
 
     def header(self) -> list[str]:
@@ -46,6 +53,9 @@ class Table:
             _MEANINGS.get(info.collective, "").format(last=info.n_pes - 1, root=info.root),
             info.mpi and f"MPI is {info.mpi}, through mpi4py; speedup is its time over pyshmem's.",
         ]
+        if self._baseline:
+            notes.append(f"The old times are those of {self._baseline.path!r}. A change above 0 is a slowdown.")
+            notes += self._baseline.differences(info)
         titles = ["#" + self._aligned([column[part] for column in self._columns])[1:] for part in (0, 1)]
         return [*(f"# {note}" for note in notes if note), "#", *titles]
 
@@ -59,6 +69,8 @@ class Table:
             cells += [f"{row.mpi.time_us:.3f}", f"{row.mpi.busbw:.4f}", row.mpi.wrong, f"{row.speedup:.2f}"]
         elif self._info.mpi:
             cells += ["-"] * len(_MPI_COLUMNS)
+        for change in self._changes(row):
+            cells += [f"{change.before:.3f}", f"{change.percent:+.1f}"] if change else ["-", "-"]
         is_new_op, self._op = row.op != self._op, row.op
         return [f"# op: {row.op}"] * is_new_op + [self._aligned(cells)]
 
@@ -75,6 +87,24 @@ class Table:
             )
         if self._info.mpi and len(speedups) < len(rows):
             lines.append("# Standard MPI cannot reduce float16 or bfloat16.")
+        return lines + self._against_baseline(rows)
+
+    def _changes(self, row: Measurement) -> Sequence[Change | None]:
+        return self._baseline.changes(row)[: 2 if self._info.kernel else 1] if self._baseline else ()
+
+    def _against_baseline(self, rows: list[Measurement]) -> list[str]:
+        lines = []
+        for title, changes in zip(
+            ["CPU time change", "NPU time change"], zip(*map(self._changes, rows), strict=True), strict=False
+        ):
+            if percents := [change.percent for change in changes if change]:
+                mean = geometric_mean(100 + percent for percent in percents) - 100
+                over = f"over {len(percents)} of {counted(len(rows), 'row')}"
+                lines.append(
+                    f"# {title:18}: {round(mean, 1) or 0:+.1f}% geometric mean, {max(percents):+.1f}% worst, {over}"
+                )
+        if self._baseline and (verdict := self._baseline.verdict(rows)):
+            lines.append(f"# Modelled slowdown : {verdict}")
         return lines
 
     def _aligned(self, cells: Sequence[object]) -> str:
@@ -88,7 +118,7 @@ def _what_is_timed(info: RunInfo) -> list[str]:
     return [
         f"Kernel {kernel.name}, with a workspace of {counted(kernel.cores, 'vector core')} on the {kernel.chip}.",
         "time, algbw and busbw are CPU times, of the simulation. They say nothing about NPUs.",
-        "npu_time and npu_busbw are modelled for one call. They are uncalibrated estimates, not measurements.",
+        "npu_time and npu_busbw are modelled for one call. They are estimates, not measurements.",
     ]
 
 

@@ -26,6 +26,7 @@ class RunInfo:
     pyshmem: str
     mpi: str | None
     kernel: KernelInfo | None
+    model: int  # the version of the cost model
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,13 @@ import numpy as np
 
 import pyshmem as shmem
 from pyshmem.bench._data import Data, count_wrong, poison
-from pyshmem.bench._kernels import DeviceKernel
+from pyshmem.bench._kernels import DeviceKernel, OnDevice
 from pyshmem.bench._libraries import Library, Loop, Mpi4py, Pyshmem
-from pyshmem.bench._options import Step
+from pyshmem.bench._operators import Operator
+from pyshmem.bench._options import OPERATOR, Step
 from pyshmem.bench._results import Measurement, RunInfo, Speed, Timing, bus_factor
 from pyshmem.session import joined_world
+from pyshmem.timeline.format import MODEL
 
 _RUN_SECONDS = 0.02  # long beside a time slice's skew between PEs, and short enough for a sweep to take seconds
 _PROBE_SECONDS = 0.002
@@ -29,8 +31,12 @@ class SizeSweep:
         self._me, self._n_pes = shmem.my_pe(), shmem.n_pes()
         self._arrivals = shmem.zeros(1, np.int64)
         needs = (options.collective, max(8, *(step.size for step in steps)), options.root)
-        self._kernel = None if options.kernel is None else DeviceKernel(options, needs[1])
-        self._ours = self._kernel or Pyshmem(*needs)
+        self._ours: Library | Operator
+        if options.collective == OPERATOR:
+            self._ours = Operator(options)
+        else:
+            self._ours = Pyshmem(*needs) if options.kernel is None else DeviceKernel(options, needs[1])
+        self._kernel = self._ours if isinstance(self._ours, OnDevice) else None
         self._mpi = Mpi4py(*needs) if options.compare else None
 
     def describe(self) -> RunInfo:
@@ -49,12 +55,29 @@ class SizeSweep:
             shmem.__version__,
             self._mpi.name if self._mpi else None,
             self._kernel.describe() if self._kernel else None,
+            MODEL,
         )
 
     def measure(self, step: Step) -> Measurement:
+        if not isinstance(self._ours, Operator):
+            libraries = filter(None, [self._ours, self._mpi])
+            return self._time(step, [timer for library in libraries if (timer := self._prepare(library, step))])
+        with self._ours.set_up(step) as instance:
+            # Later calls could hide a first one that reads its data too early, as they find the same data there.
+            timer = _Timer(self._ours.settle, instance.loop, lambda: max(wrong_at_first, instance.count_wrong()))
+            timer.time(1)
+            wrong_at_first = instance.count_wrong()
+            return self._time(step._replace(size=_over_pes(instance.nbytes, "max"), dtype=instance.dtype), [timer])
+
+    def close(self) -> None:
+        if self._kernel is not None:
+            self._kernel.close()
+        if self._mpi is not None:
+            self._mpi.close()
+
+    def _time(self, step: Step, timers: "list[_Timer]") -> Measurement:
         """The libraries take turns, so that a busy spell of the machine slows both."""
         options = self._options
-        timers = [timer for library in filter(None, [self._ours, self._mpi]) if (timer := self._prepare(library, step))]
         for timer in timers:
             timer.time(options.warmup_iters)
             timer.iters = options.iters or timer.calibrate()
@@ -75,16 +98,10 @@ class SizeSweep:
             npu_estimate=estimate,
         )
 
-    def close(self) -> None:
-        if self._kernel is not None:
-            self._kernel.close()
-        if self._mpi is not None:
-            self._mpi.close()
-
     def _prepare(self, library: Library, step: Step) -> "_Timer | None":
         if self._collective == "barrier":
             barrier = library.loop(step, library.target, library.source)
-            return barrier and _Timer(library, barrier, lambda: self._verify_barrier(library, barrier))
+            return barrier and _Timer(library.settle, barrier, lambda: self._verify_barrier(library, barrier))
         collective, root, data = self._collective, self._options.root, Data(step, self._n_pes)
         block = step.count * data.dtype.itemsize
         source = library.source[: block if collective == "allgather" else step.size].view(data.dtype)
@@ -105,11 +122,11 @@ class SizeSweep:
             """What the timed calls left, and then what one more call makes of a poisoned target."""
             left = count_wrong(target, expected)
             reset()
-            _Timer(library, loop, int).time(1)
+            _Timer(library.settle, loop, int).time(1)
             return max(left, count_wrong(target, expected))
 
         reset()
-        return _Timer(library, loop, verify)
+        return _Timer(library.settle, loop, verify)
 
     def _verify_barrier(self, library: Library, barrier: Loop) -> int:
         """1 if this PE gets through before every PE has arrived."""
@@ -133,19 +150,19 @@ class SizeSweep:
 class _Timer:
     """One library's call at one size."""
 
-    def __init__(self, library: Library, loop: Loop, verify: Callable[[], int]) -> None:
-        self._library, self.loop, self.verify = library, loop, verify
+    def __init__(self, settle: Callable[[], None], loop: Loop, verify: Callable[[], int]) -> None:
+        self._settle, self.loop, self.verify = settle, loop, verify
         self.iters = 1
         self.runs: list[float] = []
 
     def time(self, calls: int) -> float:
         """The seconds that the slowest PE takes."""
         shmem.barrier_all()
-        self._library.settle()
+        self._settle()
         began = perf_counter()
         self.loop(calls)
         seconds = perf_counter() - began
-        self._library.settle()
+        self._settle()
         shmem.barrier_all()
         return float(_over_pes(seconds, "max"))
 

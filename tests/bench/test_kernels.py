@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.bench import QUICK, rows_of
 from support.collectives import ALGORITHMS
 
 import pyshmem as shmem
 from pyshmem.bench.__main__ import main
 from pyshmem.session import this_pe
 
-QUICK = ["--iters", "1", "--repeats", "1", "-w", "0"]
 LAUNCH_US, LINK_GB_PER_S = 6.47, 20  # of the 910B, from the table in docs/timeline.md
 MINE = """
 import pyshmem as shmem
@@ -51,19 +51,11 @@ def kernel(target, source):
 """
 
 
-def rows_of(output):
-    return [line.split() for line in output.splitlines() if not line.startswith("#")]
-
-
 @pytest.fixture
-def folder(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("mine")
-    (folder / "mine.py").write_text(MINE)
-    (folder / "broken.py").write_text("import numpy\nimport absent\n")
-    monkeypatch.chdir(folder)
-    monkeypatch.setattr(sys, "path", sys.path[:])
-    yield folder
-    sys.modules.pop("mine", None)
+def folder(empty_folder):
+    (empty_folder / "mine.py").write_text(MINE)
+    (empty_folder / "broken.py").write_text("import numpy\nimport absent\n")
+    return empty_folder
 
 
 @pytest.mark.pes(3, check=False)
@@ -76,7 +68,7 @@ def test_each_algorithm_shows_its_estimate_beside_its_cpu_time(collective, algor
     if me == 0:
         document = json.loads(saved.read_text())
         assert document["kernel"] == {"name": algorithm, "cores": 2, "chip": "910B1"}
-        assert "CPU times" in output and "uncalibrated estimates" in output and "0 OK" in output
+        assert "CPU times" in output and "estimates, not measurements" in output and "0 OK" in output
         assert [row["size"] for row in document["results"]] == [12, 768 << 10]
         for printed, row in zip(rows_of(output), document["results"], strict=True):
             estimate = row["npu_estimate"]
@@ -129,7 +121,7 @@ def test_the_plot_labels_the_estimate(folder):
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         assert main(["allgather", "--kernel", "ring", "-e", "16", "--plot", "out.svg", *QUICK]) == 0
     picture = (folder / "out.svg").read_text()
-    assert "CPU, measured" in picture and "NPU (910B1), uncalibrated estimate" in picture
+    assert "CPU, measured" in picture and "NPU (910B1), estimated" in picture
 
 
 @pytest.mark.parametrize(
