@@ -1,9 +1,12 @@
 """What the race checker costs: time against unchecked runs and against Pallas's detector, memory, and scale."""
 
+import itertools
 import json
 import resource
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 
 from harness import Scoreboard, mpis, peer_microseconds, seconds
 
@@ -110,6 +113,131 @@ def memory(has_barrier: bool) -> list[int]:
     return peaks
 
 
+def kernel_memory(is_one_launch: bool) -> list[int]:
+    """The same for rounds of one kernel, or calls of `ops.allgather`, with no barrier. And the peak for the verdict."""
+    import numpy as np
+
+    import pyshmem as shmem
+    from pyshmem import device, ops
+    from pyshmem.device import asc
+
+    peaks = []
+
+    def note(number: int) -> None:
+        if number in (ROUNDS // 10, ROUNDS):
+            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+    @asc.jit
+    def ring(inbox, mine, arrived, taken):
+        me, n_pes = device.aclshmem_my_pe(), device.aclshmem_n_pes()
+        for number in range(1, ROUNDS + 1):
+            device.aclshmem_int32_put_signal(
+                inbox, mine, 64, arrived, number, device.ACLSHMEM_SIGNAL_SET, (me + 1) % n_pes
+            )
+            device.aclshmem_signal_wait_until(arrived, device.ACLSHMEM_CMP_GE, number)
+            device.aclshmem_int32_get(mine, inbox, 64, me)
+            device.aclshmemx_signal_op(taken, number, device.ACLSHMEM_SIGNAL_SET, (me + n_pes - 1) % n_pes)
+            device.aclshmem_signal_wait_until(taken, device.ACLSHMEM_CMP_GE, number)
+            note(number)
+
+    shmem.init(check=1)
+    if is_one_launch:
+        ring[1](shmem.zeros(64, np.int32), np.ones(64, np.int32), shmem.zeros(16, np.int32), shmem.zeros(16, np.int32))
+    else:
+        source, target = np.ones(256, np.uint8), np.empty(shmem.n_pes() * 256, np.uint8)
+        with ops.Workspace() as workspace:
+            for number in range(1, ROUNDS + 1):
+                ops.allgather(target, source, workspace=workspace)
+                note(number)
+    shmem.finalize()
+    return [*peaks, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """Of all PEs, up to the barrier that gives the verdict. The least of several runs."""
+    from mpi4py import MPI
+
+    import pyshmem as shmem
+
+    times = []
+    for _ in range(REPEATS):
+        shmem.barrier_all()
+        began = time.process_time()
+        work()
+        shmem.barrier_all()
+        times.append(time.process_time() - began)
+    return min(map(sum, zip(*MPI.COMM_WORLD.allgather(times), strict=True)))
+
+
+def counter() -> list[float]:
+    """CPU seconds for 20 rounds unchecked, and for 20 and 200 checked. All cores count on one word of each PE."""
+    import numpy as np
+
+    import pyshmem as shmem
+    from pyshmem import device
+    from pyshmem.device import asc
+
+    @asc.jit
+    def gather(box, count, mine, out, first: int, rounds: int):
+        me, n_pes = device.aclshmem_my_pe(), device.aclshmem_n_pes()
+        core, cores = asc.get_block_idx(), asc.get_block_num()
+        for number in range(first, first + rounds):
+            half = box + number % 2 * n_pes * cores * 8
+            for pe in range(n_pes):
+                device.aclshmem_int32_put(half + (me * cores + core) * 8, mine, 8, pe)
+            for pe in range(n_pes):
+                device.aclshmemx_signal_op(count, 1, device.ACLSHMEM_SIGNAL_ADD, pe)
+            device.aclshmem_signal_wait_until(count, device.ACLSHMEM_CMP_GE, (number + 1) * n_pes * cores)
+            device.aclshmem_int32_get(out + core * n_pes * cores * 8, half, n_pes * cores * 8, me)
+
+    def timed(check: int, rounds: int, cores: int = 4) -> float:
+        shmem.init(check=check)
+        length, firsts = shmem.n_pes() * cores * 8, itertools.count(0, rounds)
+        box, count, out = (
+            shmem.zeros(2 * length, np.int32),
+            shmem.zeros(1, np.int32),
+            np.zeros(cores * length, np.int32),
+        )
+        spent = cpu_seconds(lambda: gather[cores](box, count, np.ones(8, np.int32), out, next(firsts), rounds))
+        assert out.all()
+        shmem.finalize()
+        return spent
+
+    return [timed(0, 20), timed(1, 20), timed(1, 200)]
+
+
+def columns() -> list[float]:
+    """CPU seconds to fill a symmetric matrix of 200 columns, and one of 2000, column by column."""
+    import numpy as np
+
+    import pyshmem as shmem
+
+    def fill(count: int) -> None:
+        matrix = shmem.zeros((256, count), np.float32)  # a new one, or the checker would know the round
+        for column in range(count):
+            matrix[:, column] = column
+
+    shmem.init(check=1)
+    return [cpu_seconds(lambda: fill(200)), cpu_seconds(lambda: fill(2000))]
+
+
+def many_pes() -> float:
+    """Seconds for one checked `ops.allgather` on 8 cores of each PE, with its verdict."""
+    import numpy as np
+
+    import pyshmem as shmem
+    from pyshmem import ops
+
+    shmem.init(check=1)
+    source, target = np.ones(64 << 10, np.uint8), np.zeros(shmem.n_pes() * (64 << 10), np.uint8)
+    shmem.barrier_all()
+    began = time.perf_counter()
+    ops.allgather(target, source)
+    shmem.barrier_all()
+    assert target.all()
+    return time.perf_counter() - began
+
+
 def many_cores() -> float:
     """Seconds for every core to send a block to each PE, count it there, meet all others, and read its blocks."""
     import numpy as np
@@ -148,10 +276,22 @@ def main() -> None:
     pallas = peer_microseconds("pallas_allgather.py", "--races")
     board.at_least("Pallas's race detector / checked allgather launch", pallas / checked / 1e6, 100, f"{pallas:.0f} us")
     plain, checked = mpi.result(RANKS, __file__, "changing")
-    print(f"# ops.allgather, checked over unchecked: {checked / plain:.1f}, {checked * 1e3:.1f} / {plain * 1e3:.1f} ms")
+    detail = f"{checked * 1e3:.1f} / {plain * 1e3:.1f} ms"
+    board.at_most("ops.allgather at 8 PEs, checked over unchecked", checked / plain, 3, detail)
+    plain, checked, longer = mpi.result(4, __file__, "counter")
+    detail = f"{checked * 1e3:.0f} / {plain * 1e3:.0f} ms of CPU"
+    board.at_most("a counter in a kernel, checked over unchecked", checked / plain, 5, detail)
+    board.at_most("that counter, 200 rounds over 20", longer / checked, 12, f"{longer * 1e3:.0f} ms of CPU")
+    few, many = mpi.result(1, __file__, "columns")
+    board.at_most("2000 columns over 200", many / few, 12, f"{many * 1e3:.1f} / {few * 1e3:.1f} ms of CPU")
     for name, what in (("barriers", "with a barrier in each"), ("signals", "with signals alone")):
         early, late = mpi.result(2, __file__, name)
         board.at_most(f"memory after 10,000 rounds over 1,000, {what}", late / early, 1.1, f"{late} / {early} KiB")
+    for name, what in (("rounds", "in one kernel"), ("launches", "of ops.allgather")):
+        early, late, judged = mpi.result(2, __file__, name)
+        detail = f"{late} / {early} KiB; {judged} for the verdict"
+        board.at_most(f"memory after 10,000 rounds over 1,000, {what}", late / early, 1.1, detail)
+    board.at_most("seconds for an allgather on 64 PEs", mpi.result(64, __file__, "pes"), 10)
     board.at_most("seconds for 8 PEs of 48 cores", mpi.result(RANKS, __file__, "cores"), 10)
     board.finish()
 
@@ -159,8 +299,19 @@ def main() -> None:
 def on_ranks(name: str) -> None:
     from mpi4py import MPI
 
-    runs = {"allgather": allgather, "changing": changing_rounds, "cores": many_cores}
-    result = runs[name]() if name in runs else memory(name == "barriers")
+    runs = {
+        "allgather": allgather,
+        "changing": changing_rounds,
+        "counter": counter,
+        "columns": columns,
+        "barriers": partial(memory, True),
+        "signals": partial(memory, False),
+        "rounds": partial(kernel_memory, True),
+        "launches": partial(kernel_memory, False),
+        "pes": many_pes,
+        "cores": many_cores,
+    }
+    result = runs[name]()
     if MPI.COMM_WORLD.rank == 0:
         print(json.dumps(result))
 

@@ -6,12 +6,21 @@ import pickle
 import sys
 import time
 import warnings
-import zlib
 from collections.abc import Iterable
 from copy import copy
 from math import inf
 
-from pyshmem.checker.findings import WARNINGS, Finding, Side, describe, error_for, report, without_consequences
+from pyshmem.checker.archive import copied, packed, unpacked, with_flags_only
+from pyshmem.checker.findings import (
+    FLAG_OVERFLOW,
+    WARNINGS,
+    Finding,
+    Side,
+    describe,
+    error_for,
+    report,
+    without_consequences,
+)
 from pyshmem.checker.journal import Actor, BufferInfo, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.repeats import REMEMBERED, CleanRounds
@@ -20,6 +29,7 @@ from pyshmem.checker.sweep import Sweep
 from pyshmem.errors import DataRace, Deadlock, DeadlockAfterRace, Error, KernelWarning, PeerFailed, RaceWarning
 from pyshmem.events.terms import Meeting
 from pyshmem.fabric.hang_report import Row, format_table
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.launch import Launch
@@ -118,15 +128,12 @@ class Checker:
     def snapshot(self) -> bytes:
         """This PE's journal as it stands, for the report of a failure. Another thread may be adding to it."""
         recorder = self.recorder
-        unlogged = {id(core.times): core for core in tuple(recorder.cores.values())}
-        actors = []
-        for actor in recorder.journal():
-            core = unlogged.pop(id(actor.times), None)
-            entries = [*actor.entries, *(core.unlogged() if core else ())]
-            actors.append(Actor(actor.lane, actor.start, entries, actor.times[:], actor.contents[:]))
-        actors += [Actor(core.lane, core.launch.start, core.unlogged(), [], []) for core in unlogged.values()]
-        state = actors, list(recorder.findings.unreported.values()), set(self._reported), dict(self._awaited())
-        return zlib.compress(pickle.dumps(state), 1)
+        with recorder.names.archive.lock:
+            chunks, actors = recorder.names.archive.chunks[:], list(map(copied, recorder.actors[:]))
+        actors += [Actor(core.lane, core.start_key, core.unlogged(), [], []) for core in tuple(recorder.cores.values())]
+        chunks.append(packed(actors))
+        state = chunks, list(recorder.findings.unreported.values()), set(self._reported), dict(self._awaited())
+        return pickle.dumps(state)
 
     def _peers(self) -> list[int]:
         world = self._pe.world
@@ -141,8 +148,8 @@ class Checker:
         actors, findings, reported = [], [], set()
         awaited: dict[Word, tuple[BufferInfo, int]] = {}
         for _, snapshot in sorted(snapshots.items()):
-            its_actors, its_findings, its_reported, its_words = pickle.loads(zlib.decompress(snapshot))
-            actors += its_actors
+            chunks, its_findings, its_reported, its_words = pickle.loads(snapshot)
+            actors += unpacked(chunks)
             findings += its_findings
             reported |= its_reported
             awaited |= its_words
@@ -154,8 +161,6 @@ class Checker:
     def journal_is_long(self) -> None:
         if self._is_alone_and_settled():
             self._look()
-        else:
-            self.recorder.host.pack()
 
     def launch_has_ended(self, launch: Launch) -> None:
         try:
@@ -204,9 +209,11 @@ class Checker:
         if may_wait and _SHORT < sum(team.exchange(call, recorder.size())) < 2 * self._replayed:
             return None
         evidence, contents = (list(map(copy, parts)) for parts in (self._evidence(), self._contents()))
-        journal = pickle.dumps((recorder.journal(), list(recorder.findings.unreported.values()), self._reported))
-        sizes, journals = zip(*team.exchange(call, (recorder.size(), journal)), strict=True)
-        self._replayed = sum(sizes)
+        archive = recorder.names.archive
+        sizes, awaited = zip(*team.exchange(call, (recorder.size(), archive.awaited(recorder.actors))), strict=True)
+        chunks = with_flags_only([*archive.chunks, packed(recorder.actors)], awaited)
+        journal = pickle.dumps((chunks, list(recorder.findings.unreported.values()), self._reported))
+        journals, self._replayed = team.exchange(call, journal), sum(sizes)
         verdict: tuple[list[Finding], bool] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
         findings, uses_contents = verdict
         if not findings:
@@ -214,12 +221,14 @@ class Checker:
         return findings
 
     def _contents(self) -> list[object]:
-        return [actor.contents for actor in self.recorder.actors]
+        older = [(chunk.short_writes, chunk.long_writes) for chunk in self.recorder.names.archive.chunks]
+        return [*older, *[actor.contents for actor in self.recorder.actors]]
 
     def _evidence(self) -> list[object]:
         """All that this PE adds to a verdict, uncopied."""
         recorder = self.recorder
-        evidence: list[object] = [recorder.findings.unreported, self._reported, recorder.host.packed]
+        evidence: list[object] = [recorder.findings.unreported, self._reported]
+        evidence += [(chunk.entries, chunk.position) for chunk in recorder.names.archive.chunks]
         for actor in recorder.actors:
             evidence += actor.lane, actor.start, actor.entries
         return evidence
@@ -278,7 +287,9 @@ class Checker:
     def _warn(self, finding: Finding) -> None:
         pe, sites = self._pe, sorted(side.site for side in finding.sides if side.site)
         is_mild = finding.kind in WARNINGS
-        if pe.is_first_to_warn(f"{finding.kind if is_mild else 'race'} {sites}"):
+        if finding.kind == FLAG_OVERFLOW:
+            warn_hardware(pe, "flag-count", str(finding).partition("\n")[0], finding.first.site)
+        elif pe.is_first_to_warn(f"{finding.kind if is_mild else 'race'} {sites}"):
             file, line = finding.sides[-1].site or ("?", 0)
             warnings.warn_explicit(str(finding), KernelWarning if is_mild else RaceWarning, file, line)
 
@@ -294,8 +305,8 @@ class Checker:
 def _judge(journals: Iterable[bytes]) -> tuple[list[Finding], bool]:
     """The new findings, and whether the bytes of any write have counted."""
     actors, findings, reported = [], [], set()
-    for its_actors, its_findings, its_reported in map(pickle.loads, journals):
-        actors += its_actors
+    for chunks, its_findings, its_reported in map(pickle.loads, journals):
+        actors += unpacked(chunks)
         findings += its_findings
         reported |= its_reported
     sweep = replay(actors)

@@ -20,10 +20,10 @@ from pyshmem.checker.journal import (
     UpdateEntry,
 )
 from pyshmem.checker.loop_reads import CachedLine, LoopReads, OwnWrites
+from pyshmem.checker.packing import record
 from pyshmem.checker.pipes import Pipes
 from pyshmem.checker.shadow_memory import CACHED, LINE, STALE, Touch, may_be_signals
 from pyshmem.checker.vector_clocks import PIPES, PipeClock, S
-from pyshmem.checker.writer import record
 from pyshmem.events.kinds import Access
 from pyshmem.location.sites import Site
 from pyshmem.memory.pointers import Region

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from pyshmem.checker.findings import FLAG_OVERFLOW, LEFTOVER_FLAG, Finding, side_of
-from pyshmem.checker.journal import Clock, CountEntry, Moment, Origin
-from pyshmem.checker.vector_clocks import knows
+from pyshmem.checker.journal import CountEntry, Origin
+from pyshmem.checker.sweep import Moment
+from pyshmem.checker.views import View
 from pyshmem.events.terms import FlagRound
 
 _Round = tuple[object, int]  # the counter, and the round's number
@@ -30,7 +31,7 @@ class FlagCounts:
         self._sets: Counter[_Round] = Counter()
         self._takers: Counter[_Round] = Counter()
 
-    def take(self, actor: int, entry: CountEntry, view: Clock) -> None:
+    def take(self, actor: int, entry: CountEntry, view: View) -> None:
         if entry.is_set:
             self._set(actor, entry, view)
             return
@@ -61,7 +62,7 @@ class FlagCounts:
                 )
         return ""
 
-    def _set(self, actor: int, entry: CountEntry, view: Clock) -> None:
+    def _set(self, actor: int, entry: CountEntry, view: View) -> None:
         """A round raises the counts when its last sender comes, so it is enough that one sender follows a wait."""
         flag = entry.round
         this, displaced = (flag.counter, flag.number), (flag.counter, flag.number - flag.capacity)
@@ -70,14 +71,11 @@ class FlagCounts:
         if flag.number < flag.capacity:
             return
         waits = self._waits[displaced]
-        waits[:] = [wait for wait in waits if not knows(view, entry.own, (wait.stamp,))]
+        waits[:] = [wait for wait in waits if not view.knows(entry.own, (wait.stamp,))]
         self._sets[this] += 1
         if self._sets[this] == flag.senders and (waits or self._takers[displaced] < flag.receivers):
-            fix = (
-                f"its counter holds {flag.capacity} sets, so have the receiver acknowledge with another flag, and wait "
-                f"for that at least once in {flag.capacity} sets; or spread the sets over more flag ids"
-            )
-            self._overflows.setdefault(entry.origin.site, _finding(FLAG_OVERFLOW, entry.origin, None, flag, fix))
+            # It is told as a hardware rule, which has its own fix.
+            self._overflows.setdefault(entry.origin.site, _finding(FLAG_OVERFLOW, entry.origin, None, flag, ""))
 
 
 def _leftover_fix(setter: Origin) -> str:

@@ -2,6 +2,7 @@
 
 from pyshmem.checker.journal import Clock
 from pyshmem.checker.writer import Writer
+from pyshmem.events.terms import FlagRound
 
 
 class _Key:
@@ -29,6 +30,8 @@ class Handovers(dict[object, _Key]):
             for name, count in released.batches[released.seen.get((writer, pipe), 0) :]:
                 writer.acquire(name, count, pipe)
             released.seen[writer, pipe], released.is_acquired = len(released.batches), True
+            if type(key) is FlagRound and len(released.seen) == key.receivers:
+                del self[key]
 
 
 class DeviceWork:

@@ -1,18 +1,16 @@
 # Compiled: a checked run passes here for every call of the host.
 """The entries of a host, or of a stream."""
 
-import pickle
-import threading
-import zlib
 from typing import final
 
 from pyshmem.checker.handovers import DeviceWork
-from pyshmem.checker.journal import LATEST, AccessEntry, Change, Clock, Entry, Origin, Spot, Stamp, Stamps, UpdateEntry
+from pyshmem.checker.journal import LATEST, AccessEntry, Change, Clock, Origin, Spot, Stamp, Stamps, UpdateEntry
 from pyshmem.checker.loop_reads import LoopReads
 from pyshmem.checker.names import Names
+from pyshmem.checker.packing import record
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.shadow_memory import WORD_GET, WORD_PUT, WRITE
-from pyshmem.checker.writer import Writer, atomic_of, change_by_put, change_of, old_value, record
+from pyshmem.checker.writer import Writer, atomic_of, change_by_put, change_of, old_value
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import Engine, Route
 from pyshmem.events.terms import Exchange
@@ -24,7 +22,6 @@ from pyshmem.memory.pointers import Region
 _QUIET = "call quiet() on its context before the signal or the reuse, or use a barrier"
 _FENCE = "call fence() or quiet() on its context after it, or use put_signal or a barrier"
 _GETS, _IN_ORDER = "gets", "in order"  # a context's lanes, beside one for each PE
-_PACKING = threading.Lock()
 _NONE, _IN_ORDER_ENGINE = Engine.NONE, Engine.HOST_IN_ORDER
 
 
@@ -34,7 +31,6 @@ class HostWriter(Writer):
 
     open: dict[object, Clock]  # by context: its transfers that are not complete
     inherited: Clock  # the host's transfers, which a quiet on this stream completes too
-    packed: list[bytes]  # the entries before `entries`
     _device: DeviceWork
     _fenced: dict[object, Clock]
     _payload: Clock
@@ -42,20 +38,8 @@ class HostWriter(Writer):
 
     def __init__(self, names: Names, name: str, device: DeviceWork) -> None:
         super().__init__(names, name, names.fresh())
-        self._device, self.packed = device, []
+        self._device = device
         self.open, self.inherited, self._fenced, self._payload = {}, {}, {}, {}
-
-    def pack(self) -> None:
-        """Compress the entries so far, as a loop with no barrier cannot drop them."""
-        with _PACKING:
-            entries = self.entries[:-1]  # the last may still grow
-            self.packed.append(zlib.compress(pickle.dumps(entries), 1))
-            self.packed_count += len(entries)
-            del self.entries[: len(entries)]
-
-    def all_entries(self) -> list[Entry]:
-        with _PACKING:
-            return [entry for part in self.packed for entry in pickle.loads(zlib.decompress(part))] + self.entries
 
     def quiet(self, context: object) -> None:
         done = self.inherited | self.open.pop(context, {})

@@ -9,7 +9,6 @@ of one of the clocks that the actor has acquired so far, and `own` adds what the
 
 from typing import Any, NamedTuple
 
-from pyshmem.checker.vector_clocks import knows
 from pyshmem.events.terms import FlagRound
 from pyshmem.location.sites import Site
 
@@ -181,22 +180,6 @@ Entry = (
     | WaitEntry
     | DoubtfulPollEntry
 )
-
-
-class Moment(NamedTuple):
-    """An access, where the replay has placed it."""
-
-    actor: int
-    entry: AccessEntry
-    view: Clock
-
-    @property
-    def spot(self) -> Spot:
-        return self.entry.spot
-
-    def is_after(self, actor: int, step: Stamp) -> bool:
-        """Whether it is issued after a step of an actor, all of whose lanes share one count."""
-        return self.entry.issue[1] > step[1] if actor == self.actor else knows(self.view, None, (step,))
 
 
 class Contents(NamedTuple):

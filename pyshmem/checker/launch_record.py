@@ -3,13 +3,15 @@
 
 from typing import final
 
+from pyshmem.checker.archive import Chunk
 from pyshmem.checker.core_findings import PIPE_WORDS, CoreFindings
 from pyshmem.checker.core_writer import CoreWriter
 from pyshmem.checker.handovers import Handovers
 from pyshmem.checker.journal import Actor, CountEntry, Stamp
+from pyshmem.checker.packing import record
 from pyshmem.checker.shadow_memory import Memory
 from pyshmem.checker.vector_clocks import ALL, PipeClock
-from pyshmem.checker.writer import Writer, record
+from pyshmem.checker.writer import Writer
 from pyshmem.events.terms import FlagRound, Meeting
 from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core
@@ -22,7 +24,10 @@ class LaunchRecord:
     start: int  # the key that its cores acquire
     cores: dict[Core, CoreWriter]  # those that run
     actors: list[Actor]
+    chunks: list[Chunk]  # once it has ended: those of the archive that may have earlier entries of its actors
     has_suspects: bool
+    _first_chunk: int
+    _has_packed: bool
     handovers: Handovers  # between its cores
     _parent: Writer
     _stamp: Stamp  # stands for all that the launch does
@@ -43,7 +48,7 @@ class LaunchRecord:
         self._stamp, self.start, self._end = (lane, self._last_count), parent.names.fresh(), parent.names.fresh()
         self.cores, self.actors, self.handovers = {}, [], Handovers()
         self._memories, self._unfinished, self._arrivals, self._beyond = {}, {}, {}, {}
-        self._counters = {}
+        self._counters, self.chunks, self._first_chunk = {}, [], len(parent.names.archive.chunks)
         parent.release(self.start)
 
     def start_core(self, core: Core, findings: CoreFindings) -> CoreWriter:
@@ -55,7 +60,7 @@ class LaunchRecord:
         writer.start(findings, self._stamp[1], self._memories[block])
         writer.join_launch(self._stamp, self._enrol)
         writer.follow_options(core)
-        writer.launch, self.cores[core] = self, writer
+        writer.launch, writer.start_key, self.cores[core] = self, self.start, writer
         return writer
 
     def end_core(self, core: Core) -> None:
@@ -65,6 +70,7 @@ class LaunchRecord:
         writer.finish(self._end)
         self._last_count = max(self._last_count, writer.count)
         self.has_suspects |= writer.has_suspects
+        self._has_packed |= writer.packed_count > 0
         self._unfinished[core.block] -= 1
         if not self._unfinished[core.block]:
             del self._unfinished[core.block]
@@ -77,6 +83,8 @@ class LaunchRecord:
         self._lane_counts[self._stamp[0]] = self._last_count
         self._arrivals.clear()  # these refer to the writers, which refer back
         self.handovers.clear()
+        if self._has_packed:
+            self.chunks = self._parent.names.archive.chunks[self._first_chunk :]
         if self.actors:
             self._parent.acquire(self._end, len(self.actors))
             self._parent.learn({self._stamp[0]: self._stamp[1]})

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.checker.archive import Archive
 from pyshmem.checker.journal import BufferInfo
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.pointers import is_torch_tensor
@@ -36,7 +37,7 @@ class Names:
 
     def restart(self) -> None:
         self.fresh = count(self._first, _LANES_PER_NAME).__next__
-        self._room = _ROOM_FOR_CONTENTS
+        self.archive, self._room = Archive(), _ROOM_FOR_CONTENTS
         self._lanes: dict[object, int] = {}
         self._slots: dict[object, dict[object, int]] = {}
         self._held: OrderedDict[int, object] = OrderedDict()  # owners that cannot be watched, so their ids stay theirs

@@ -1,40 +1,50 @@
+# Compiled: the replay passes here for every SET of an awaited word.
 """Two SETs from one sender to an awaited word. Each is atomic, but if nothing orders them, the first may land last."""
 
+from typing import final
+
+from pyshmem.checker.counting import Update
 from pyshmem.checker.findings import OVERTAKING, Finding, finding_in, side_of
-from pyshmem.checker.journal import Clock, Spot, UpdateEntry, Word
+from pyshmem.checker.journal import Spot
 from pyshmem.checker.shadow_memory import WORD_PUT
-from pyshmem.checker.vector_clocks import knows
 
 
+@final
 class Overtaking:
     """One sender's SETs are given to it in program order."""
 
-    def __init__(self) -> None:
-        self.findings: dict[object, Finding] = {}  # by their lines
-        self._last: dict[tuple[int, Word], tuple[UpdateEntry, Spot]] = {}
+    findings: dict[object, Finding]  # by their lines
+    _last: dict[object, tuple[Update, Spot]]  # by word and sender
 
-    def sets(self, sender: int, entry: UpdateEntry, view: Clock, spot: Spot) -> None:
+    def __init__(self) -> None:
+        self.findings, self._last = {}, {}
+
+    def sets(self, word: object, later: Update, spot: Spot) -> None:
         if not (spot.atomic or spot.mode & WORD_PUT):
             return  # plain writes race
-        earlier, earlier_spot = self._last.get((sender, entry.word), (entry, spot))
-        self._last[sender, entry.word] = entry, spot
-        if earlier.change.value == entry.change.value or knows(view, None, earlier.stamps):
-            return
-        itself = dict(entry.stamps[1:])  # these lanes do not tell one sender's updates apart
-        if not knows(entry.own, None, tuple([stamp for stamp in earlier.stamps if stamp[0] not in itself])):
-            lines = earlier_spot.origin.site, spot.origin.site
+        key = word, later.sender
+        last, self._last[key] = self._last.get(key), (later, spot)
+        if last is not None and _may_overtake(later, last[0]):
+            lines = last[1].origin.site, spot.origin.site
             if lines not in self.findings:
-                self.findings[lines] = _finding(earlier, earlier_spot, entry, spot)
+                self.findings[lines] = _finding(last[0], last[1], later, spot)
 
-    def looks_at(self, sender: int, word: Word) -> None:
+    def looks_at(self, word: object, sender: int) -> None:
         """A sender that reads the word between two SETs, as a lock's holder does, acts on what it finds there."""
-        self._last.pop((sender, word), None)
+        self._last.pop((word, sender), None)
 
 
-def _finding(earlier: UpdateEntry, first: Spot, later: UpdateEntry, second: Spot) -> Finding:
-    sides = (
-        side_of(spot.origin, f"sets it to {entry.change.value}") for entry, spot in ((earlier, first), (later, second))
+def _may_overtake(later: Update, earlier: Update) -> bool:
+    if earlier.value == later.value or later.view.reaches(earlier.marks):
+        return False
+    return not later.clock.knows(None, earlier.stamps[:1])  # its other lanes do not tell one sender's updates apart
+
+
+def _finding(earlier: Update, first: Spot, later: Update, second: Spot) -> Finding:
+    one, other = (
+        side_of(first.origin, f"sets it to {earlier.value}"),
+        side_of(second.origin, f"sets it to {later.value}"),
     )
     how = first.origin.completion if first.origin.pipe else "call fence() or quiet() on its context after it"
     fix = f"a waiter may miss the second value for ever, so let the first land before: {how}"
-    return finding_in(second.buffer, (second.low, second.high), OVERTAKING, next(sides), next(sides), fix)
+    return finding_in(second.buffer, (second.low, second.high), OVERTAKING, one, other, fix)

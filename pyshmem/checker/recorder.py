@@ -4,6 +4,7 @@
 import threading
 from typing import Any, Final, Protocol, final
 
+from pyshmem.checker.archive import unpacked
 from pyshmem.checker.core_findings import CoreFindings
 from pyshmem.checker.core_writer import CoreWriter
 from pyshmem.checker.handovers import DeviceWork, Handovers
@@ -42,7 +43,8 @@ from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
 
 __tracebackhide__ = True
-LONG_JOURNAL: Final = 2000  # entries of the host
+LONG_JOURNAL: Final = 2000  # entries of a host or a stream, before they are judged or packed
+LONG_LAUNCHES: Final = 500  # entries of a core, or of the launches that have ended, before they are packed
 _PIPES = Reach.PIPES
 
 
@@ -66,6 +68,8 @@ class Recorder:
     cores: dict[Core, CoreWriter]
     device: DeviceWork
     ended: list[LaunchRecord]  # launches that have not been looked at
+    _finished: list[Actor]  # those of ended launches, until they are packed
+    _finished_size: int
     _checkpoints: Checkpoints
     _launches: dict[Launch, LaunchRecord]
     _streams: dict[str, HostWriter]
@@ -82,20 +86,22 @@ class Recorder:
         """Forget everything, as it all precedes whatever comes next."""
         self.names.restart()
         self.findings.restart()
+        self._finished, self._finished_size = [], 0
         self.actors, self.ended, self.device, self._handovers = [], [], DeviceWork(), Handovers()
         self.cores, self._launches, self._streams, self._lane_counts, self._meetings = {}, {}, {}, {}, {}
         self.host = self._new_host("host")
 
     def size(self) -> int:
-        return self.host.packed_count + sum([len(actor.entries) for actor in self.actors])
+        return self.names.archive.size + sum([len(actor.entries) for actor in self.actors])
 
     def journal(self) -> list[Actor]:
         """The actors with all their entries."""
-        return [self.actors[0]._replace(entries=self.host.all_entries()), *self.actors[1:]]
+        return unpacked(self.names.archive.chunks, self.actors)
 
     def journal_of(self, launch: LaunchRecord) -> list[Actor]:
         """The launch as a journal of its own."""
-        return [Actor(0, None, [ReleaseEntry(LATEST, {}, launch.start)], [], []), *launch.actors]
+        cores = [actor for actor in unpacked(launch.chunks, launch.actors) if actor.start == launch.start]
+        return [Actor(0, None, [ReleaseEntry(LATEST, {}, launch.start)], [], []), *cores]
 
     def _new_host(self, name: str) -> HostWriter:
         writer = HostWriter(self.names, name, self.device)
@@ -123,6 +129,8 @@ class Recorder:
             return
         if (core := self._core(event.agent)) is not None:
             core.access(event)
+            if len(core.entries) > LONG_LAUNCHES:
+                core.pack()
         elif (writer := self._host_or_stream(event.agent)) is not None:
             writer.access(event)
             self._keep_short(event.agent, writer)
@@ -130,6 +138,19 @@ class Recorder:
     def _keep_short(self, agent: Any, writer: HostWriter) -> None:
         if agent is None and len(writer.entries) > LONG_JOURNAL:
             self._checkpoints.journal_is_long()
+        if len(writer.entries) > LONG_JOURNAL and (agent is not None or writer is self.host):
+            writer.pack()
+
+    def _pack_finished(self) -> None:
+        archive = self.names.archive
+        at: int
+        with archive.lock:
+            finished, self._finished, self._finished_size = self._finished, [], 0
+            gone = set(map(id, finished))
+            for at in range(len(self.actors) - 1, 0, -1):  # another thread may be appending
+                if id(self.actors[at]) in gone:
+                    del self.actors[at]
+            archive.add(finished)
 
     def on_drain(self, event: Drain) -> None:
         if (core := self._core(event.agent)) is not None:
@@ -275,6 +296,7 @@ class Recorder:
             lane = self.names.lane(writer.lane, "launches", None if event.agent else threading.get_ident())
             self._launches[event.launch] = LaunchRecord(writer, lane, self._lane_counts, self.actors)
             self.device.launches = len(self._launches)
+            self._keep_short(event.agent, writer)
 
     def on_begin(self, event: Begin) -> None:
         launch: LaunchRecord | None = self._launches.get(event.agent.launch)
@@ -299,7 +321,11 @@ class Recorder:
             launch.finish()
             if len(launch.actors) > 1 or launch.has_suspects:
                 self.ended.append(launch)
+            self._finished += launch.actors
+            self._finished_size += sum([len(actor.entries) for actor in launch.actors])
             del self._launches[event.launch]
             self.device.launches = len(self._launches)
         if event.agent is None and not event.is_abandoned:
             self._checkpoints.launch_has_ended(event.launch)
+        if self._finished_size > LONG_LAUNCHES:
+            self._pack_finished()

@@ -1,3 +1,4 @@
+# Compiled: it passes over every entry of every PE, while the other PEs wait.
 """Ordering the PEs' journals. The result depends on what they hold, and not on who happened to be first.
 
 Each actor runs until it needs a release or an update that has not been replayed. A wait passes as soon as the updates
@@ -5,15 +6,14 @@ so far allow it. One that comes later, and is not ordered after the wait, may sh
 seemed to. The replay then starts again with that wait capped, until nothing changes.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
-from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, Final, final
 
+from pyshmem.checker.counting import Goal, Update
 from pyshmem.checker.flag_counts import FlagCounts
 from pyshmem.checker.flag_writes import FlagWrites
 from pyshmem.checker.journal import (
@@ -21,13 +21,12 @@ from pyshmem.checker.journal import (
     AcquireEntry,
     Actor,
     Change,
-    Clock,
     CountEntry,
     DoubtfulPollEntry,
     JoinEntry,
     LearnEntry,
-    Moment,
     ReleaseEntry,
+    Stamp,
     SuspectEntry,
     Turn,
     TurnEntry,
@@ -37,11 +36,11 @@ from pyshmem.checker.journal import (
 )
 from pyshmem.checker.messages import without_unsent
 from pyshmem.checker.overtaking import Overtaking
-from pyshmem.checker.sweep import Sweep
-from pyshmem.checker.vector_clocks import covers, joined, met, raise_to
-from pyshmem.checker.waits import SET, Goal, History, Standing, Update
+from pyshmem.checker.sweep import Moment, Sweep
+from pyshmem.checker.views import Marks, View, first_view
+from pyshmem.checker.waits import SET, History, Standing
 
-_MOST_PASSES = 16  # stopping early leaves too much ordered, never too little
+MOST_PASSES: Final = 16  # stopping early leaves too much ordered, never too little
 
 
 def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False) -> Sweep:
@@ -53,245 +52,293 @@ def replay(actors: Sequence[Actor], until: float = inf, is_partial: bool = False
         actors = without_unsent(actors)
     flag_writes = FlagWrites(actors, is_partial)
     actors = flag_writes.actors
-    outline = _Outline(actors)
-    caps: dict[tuple[int, int], Clock] = {}
-    for number in range(_MOST_PASSES):
-        attempt = _Pass(actors, outline, caps, until, is_partial)
-        attempt.run()
+    outline: Outline = Outline(actors)
+    attempt: Pass
+    for number in range(MOST_PASSES):
+        attempt = Pass(actors, outline, is_partial)
+        attempt.run(until)
         if not ((number == 0 and attempt.find_first_values()) or attempt.tighten()):
             break
-    sweep = Sweep(actors, outline.dtypes, is_partial, attempt.cause_of)
+    sweep: Sweep = Sweep(actors, outline.dtypes, is_partial, attempt.cause_of)
     sweep.uses_contents = flag_writes.uses_contents
-    for number, entry, view in attempt.accesses:
-        sweep.take(number, entry, view)
+    sweep.take(attempt.accesses)
     sweep.findings += [*attempt.overtaking.findings.values(), *attempt.flag_counts.findings()]
     return sweep
 
 
-class _Outline:
-    """What must be known before the replay starts: the words that are waited for, and the order of turns."""
+@final
+class Outline:
+    """What all passes share: the words that are waited for, the order of turns, and what earlier passes have shown."""
+
+    dtypes: dict[Word, str]
+    comparisons: dict[Word, int]  # of one wait for each word
+    updates: dict[Word, list[Change]]
+    implied_by: dict[Stamp, tuple[Stamp, ...]]  # for the stamp of an update on a lane of its own
+    tickets: dict[object, list[int]]  # of the turns that have ended
+    starts: dict[Word, Any]  # of the words that go both ways
+    caps: dict[tuple[int, int], View]  # by the place of a wait
+    nothing: View
 
     def __init__(self, actors: Sequence[Actor]) -> None:
-        self.dtypes: dict[Word, str] = {}
-        self.comparisons: dict[Word, int] = {}  # of one wait for each word
-        self.starts: dict[Word, Any] = {}  # of the words that go both ways, once a pass has shown them
-        self.updates: dict[Word, list[Change]] = defaultdict(list)
-        self.tickets: dict[object, list[int]] = defaultdict(list)  # of the turns that have ended
+        self.dtypes, self.comparisons, self.updates, self.tickets = {}, {}, {}, {}
+        self.implied_by, self.starts, self.caps, self.nothing = {}, {}, {}, first_view()
+        entry: Any
         for actor in actors:
             for entry in actor.entries:
-                if type(entry) is UpdateEntry:
-                    self.updates[entry.word].append(entry.change)
-                elif type(entry) is WaitEntry:
-                    self.dtypes.update((word, entry.dtype) for word, _ in entry.words)
-                    self.comparisons.update((word, entry.comparison) for word, _ in entry.words)
-                elif type(entry) is ReleaseEntry and type(entry.key) is Turn:
-                    self.tickets[entry.key.name].append(entry.key.ticket)
+                kind = type(entry)
+                if kind is UpdateEntry:
+                    self.updates.setdefault(entry.word, []).append(entry.change)
+                    if (alone := entry.stamps[-1])[0] in entry.own:
+                        self.implied_by[alone] = entry.stamps[:1]
+                elif kind is WaitEntry:
+                    for word, _ in entry.words:
+                        self.dtypes[word], self.comparisons[word] = entry.dtype, entry.comparison
+                elif kind is ReleaseEntry and type(entry.key) is Turn:
+                    self.tickets.setdefault(entry.key.name, []).append(entry.key.ticket)
         for tickets in self.tickets.values():
             tickets.sort()
 
 
-class _Passed(NamedTuple):
+@final
+class Runner:
+    """An actor, and how far a pass has got with it."""
+
+    number: int
+    lane: int
+    actor: Actor
+    views: list[View]
+    next: int
+    waits_done: int
+
+
+@final
+@dataclass
+class Look:
+    """A wait's part in one word."""
+
+    history: History
+    standing: Standing
+    goal: Goal
+
+
+@final
+@dataclass
+class Passed:
     """A wait, with all that is needed to judge it again."""
 
     place: tuple[int, int]
     entry: WaitEntry
-    standings: list[Standing]
-    before: Clock
-    after: Clock
+    marks: Marks
+    looks: list[Look]
+    before: View
+    after: View
 
 
-class _Pass:
-    def __init__(
-        self,
-        actors: Sequence[Actor],
-        outline: _Outline,
-        caps: dict[tuple[int, int], Clock],
-        until: float,
-        is_partial: bool,
-    ) -> None:
-        self.accesses: list[
-            tuple[int, AccessEntry | SuspectEntry, Clock]
-        ] = []  # in an order that agrees with the clocks
-        self.overtaking, self.flag_counts = Overtaking(), FlagCounts()
-        self._actors, self._outline, self._caps = actors, outline, caps
-        self._until, self._is_partial = until, is_partial
-        self._histories = {
-            word: History(dtype, outline.updates[word], outline.starts.get(word))
-            for word, dtype in outline.dtypes.items()
-        }
-        self._views: list[list[Clock]] = [[] for _ in actors]
-        self._next = [0] * len(actors)
-        self._waits_done = [0] * len(actors)
-        self._released: dict[object, list[Any]] = {}  # the count, the clock, and the last view that went into it
-        self._sleepers: dict[object, dict[int, None]] = defaultdict(dict)  # by key or word
-        self._waiting: dict[int, None] = {}  # the actors that stand at a wait
-        self._ready = deque(range(len(actors)))
-        self._passed: list[_Passed] = []
-        self._position = 0
+@final
+class Pass:
+    accesses: list[Moment]  # in an order that agrees with the clocks
+    overtaking: Overtaking
+    flag_counts: Any
+    _outline: Outline
+    _is_partial: bool
+    _histories: dict[Word, History]
+    _released: dict[object, tuple[int, View]]  # by key: how many releases, and what they know
+    _sleepers: dict[object, dict[Runner, None]]  # by key or word
+    _waiting: dict[Runner, None]  # those that stand at a wait
+    _ready: deque[Runner]
+    _passed: list[Passed]
 
-    def run(self) -> None:
+    def __init__(self, actors: Sequence[Actor], outline: Outline, is_partial: bool) -> None:
+        self.accesses, self.overtaking, self.flag_counts = [], Overtaking(), FlagCounts()
+        self._outline, self._is_partial, self._ready, self._passed = outline, is_partial, deque(), []
+        self._histories, self._released, self._sleepers, self._waiting = {}, {}, {}, {}
+        for word, dtype in outline.dtypes.items():
+            changes = outline.updates.get(word, [])
+            self._histories[word] = History(dtype, changes, outline.starts.get(word), outline.nothing)
+        for number, actor in enumerate(actors):
+            runner: Runner = Runner()
+            runner.number, runner.lane, runner.actor, runner.views = number, actor.lane, actor, []
+            self._ready.append(runner)
+
+    def run(self, until: float) -> None:
         while True:
             while self._ready:
-                self._advance(self._ready.popleft())
-            # What the first of them found was there from the start, or is the work of updates that cannot be counted.
-            ended, number = min(((self._time(number), number) for number in self._waiting), default=(inf, 0))
-            if self._is_partial or ended >= self._until:
+                self._advance(self._ready.popleft(), False)
+            if self._is_partial or not self._waiting:
                 return
-            self._advance(number, is_forced=True)
+            # What the first of them found was there from the start, or is the work of updates that cannot be counted.
+            first = min(self._waiting, key=_end_of_wait)
+            if _end_of_wait(first)[0] >= until:
+                return
+            self._advance(first, True)
 
     def tighten(self) -> bool:
         """Judge the waits again, now that every update is known. Returns whether any proves less."""
-        has_changed = False
-        for place, entry, standings, before, after in self._passed:
-            if after is not before and any(self._histories[word].is_in_doubt for word, _ in entry.words):
-                needed = self._needed(entry, standings, is_complete=True)
-                if needed is not None and not covers(cap := joined(before, needed), after):
-                    self._caps[place], has_changed = met(cap, after), True
+        has_changed: bool = False
+        wait: Passed
+        for wait in self._passed:
+            if wait.after is not wait.before and True in [look.history.is_in_doubt for look in wait.looks]:
+                needed: View | None = self._needed(wait.entry, wait.marks, wait.looks, False, True)
+                cap: View = wait.after if needed is None else wait.after.met(wait.before.joined(needed))
+                if cap is not wait.after and self._proves_less(cap, wait.after):
+                    self._outline.caps[wait.place], has_changed = cap, True
         return has_changed
 
     def find_first_values(self) -> bool:
         """Only the order of its additions tells where a word that goes both ways began. Returns whether any did."""
-        outline, lanes = self._outline, [actor.lane for actor in self._actors]
+        outline: Outline = self._outline
+        history: History
         for word, history in self._histories.items():
-            if history.goes_both_ways and (start := history.first_value(lanes, outline.comparisons[word])) is not None:
+            if history.goes_both_ways and (start := history.first_value(outline.comparisons[word])) is not None:
                 outline.starts[word] = start
         return bool(outline.starts)
 
     def cause_of(self, first: Moment, second: Moment) -> str:
         """If an old flag has let the second access pass a wait that should have put it after the first."""
-        for (waiter, _), entry, standings, _, _ in reversed(self._passed):
-            if not second.is_after(waiter, entry.stamp):
-                continue
-            for (word, value), standing in zip(entry.words, standings, strict=True):
-                history = self._histories[word]
-                goal = Goal(entry.comparison, history.wrapped(value))
-                if old := history.left_over(standing, goal, entry.stamp, first.entry.stamps):  # 0 is nobody's flag
+        wait: Passed
+        look: Look
+        for wait in reversed(self._passed):
+            stamp, origin = wait.entry.stamp, wait.entry.origin
+            for look in wait.looks if second.is_after(wait.place[0], stamp) else ():
+                if old := look.history.left_over(
+                    look.standing, look.goal, wait.marks, first.stamps
+                ):  # 0 is nobody's flag
                     return (
-                        f"the flag is stale: {entry.origin.call} at {entry.origin.site} is met by the value {old}, "
-                        "which an earlier round has left, and so does not wait for this round's write. Wait for a new "
-                        "value in each round, or clear the flag and then have a barrier"
+                        f"the flag is stale: {origin.call} at {origin.site} is met by the value {old}, which an "
+                        "earlier round has left, and so does not wait for this round's write. Wait for a new value in "
+                        "each round, or clear the flag and then have a barrier"
                     )
-        return self.flag_counts.cause_of(first, second)
+        return str(self.flag_counts.cause_of(first, second))
 
-    def _time(self, number: int) -> float:
-        return self._actors[number].times[self._waits_done[number]]
+    def _proves_less(self, view: View, other: View) -> bool:
+        """An update's own lane says nothing more, once the view has that of its pipe or context."""
+        for stamp in other.beyond(view):  # noqa: SIM110 (a generator would be slow)
+            if not view.knows(None, self._outline.implied_by.get(stamp, ())):
+                return True
+        return False
 
-    def _advance(self, number: int, is_forced: bool = False) -> None:
-        actor, views = self._actors[number], self._views[number]
+    def _advance(self, runner: Runner, is_forced: bool) -> None:
+        views: list[View] = runner.views
+        entries: list[Any] = runner.actor.entries
+        learnt: View | None
         if not views:
-            start = {} if actor.start is None else self._acquired(number, actor.start, 1)
-            if start is None:
+            start = runner.actor.start
+            learnt = self._outline.nothing if start is None else self._acquired(runner, start, 1)
+            if learnt is None:
                 return
-            views.append(start)
-        entries = actor.entries
-        for at in range(self._next[number], len(entries)):
-            entry = entries[at]
-            view = views[entry.view]
-            if isinstance(entry, AccessEntry):
-                self.accesses.append((number, entry, view))
-            elif isinstance(entry, ReleaseEntry):
-                self._release(view, entry.own, entry.key)
-            elif isinstance(entry, UpdateEntry):
-                self._update(number, entry.word, view, entry.own, entry.stamps, *entry.change)
-                if entry.change.operation == SET and entry.word in self._histories:
-                    write = entries[at - 1]
-                    if type(write) is AccessEntry:
-                        self.overtaking.sets(number, entry, view, write.spot)
-            elif isinstance(entry, CountEntry):
-                self.flag_counts.take(number, entry, view)
-            elif isinstance(entry, SuspectEntry):
-                self.accesses.append((number, entry, view))
-            elif not isinstance(entry, DoubtfulPollEntry):  # those have been settled
-                if isinstance(entry, WaitEntry):
-                    learnt = self._wait(number, at, entry, view, is_forced)
-                else:
-                    learnt = self._learnt(number, entry)
+            views.append(learnt)
+        while runner.next < len(entries):
+            entry = entries[runner.next]
+            kind = type(entry)
+            view: View = views[entry.view]
+            if kind is AccessEntry or kind is SuspectEntry:
+                self.accesses.append(Moment(runner.number, entry, view, entry.stamps))
+            elif kind is UpdateEntry:
+                self._update(runner, entry, view, entries[runner.next - 1])
+            elif kind is ReleaseEntry:
+                self._release(view.raised(entry.own), entry.key)
+            elif kind is CountEntry:
+                self.flag_counts.take(runner.number, entry, view)
+            elif kind is not DoubtfulPollEntry:  # those have been settled
+                learnt = (
+                    self._wait(runner, entry, view, is_forced)
+                    if kind is WaitEntry
+                    else self._learnt(runner, entry, view)
+                )
                 if learnt is None:
-                    self._next[number] = at
                     return
-                views.append(joined(view, learnt))
+                views.append(learnt)
                 is_forced = False
-        self._next[number] = len(entries)
+            runner.next += 1
 
-    def _learnt(self, number: int, entry: LearnEntry | JoinEntry | AcquireEntry | TurnEntry) -> Clock | None:
+    def _learnt(
+        self, runner: Runner, entry: LearnEntry | JoinEntry | AcquireEntry | TurnEntry, view: View
+    ) -> View | None:
+        """The view after the entry, or None if the actor cannot go on yet."""
+        other: View | None = None
         if isinstance(entry, LearnEntry):
-            return entry.own
+            return view.raised(entry.own)
         if isinstance(entry, JoinEntry):
-            return self._views[number][entry.other_view]
-        if isinstance(entry, AcquireEntry):
-            return self._acquired(number, entry.key, entry.releases)
-        if self._is_partial:
-            return None
-        tickets = self._outline.tickets[entry.turn.name]
-        before = bisect_left(tickets, entry.turn.ticket)
-        return self._acquired(number, Turn(entry.turn.name, tickets[before - 1]), 1) if before else {}
+            other = runner.views[entry.other_view]
+        elif isinstance(entry, AcquireEntry):
+            other = self._acquired(runner, entry.key, entry.releases)
+        elif not self._is_partial:
+            tickets = self._outline.tickets.get(entry.turn.name, [])
+            before = bisect_left(tickets, entry.turn.ticket)
+            other = self._acquired(runner, Turn(entry.turn.name, tickets[before - 1]), 1) if before else view
+        return None if other is None else view.joined(other)
 
-    def _acquired(self, number: int, key: object, count: int) -> Clock | None:
+    def _acquired(self, runner: Runner, key: object, count: int) -> View | None:
         released = self._released.get(key)
         if released is not None and released[0] >= count:
-            return released[1]  # type: ignore[no-any-return]
-        self._sleepers[key][number] = None
+            return released[1]
+        self._sleepers.setdefault(key, {})[runner] = None
         return None
 
-    def _release(self, view: Clock, own: Clock, key: object) -> None:
-        released = self._released.setdefault(key, [0, {}, None])
-        released[0] += 1
-        if view is not released[2]:
-            released[2] = view
-            raise_to(released[1], view)
-        raise_to(released[1], own)
-        self._ready.extend(self._sleepers.pop(key, ()))
+    def _release(self, view: View, key: object) -> None:
+        released = self._released.get(key)
+        self._released[key] = (1, view) if released is None else (released[0] + 1, view.joined(released[1]))
+        self._wake(key)
 
-    def _update(self, number: int, word: Word, *update: Any) -> None:
-        history = self._histories.get(word)
+    def _wake(self, key: object) -> None:
+        if (sleepers := self._sleepers.pop(key, None)) is not None:
+            self._ready.extend(sleepers)
+
+    def _update(self, runner: Runner, entry: UpdateEntry, view: View, entry_before: object) -> None:
+        history: History | None = self._histories.get(entry.word)
         if history is not None:
-            self._position += 1
-            history.add(number, Update(self._position, *update))
-            self._ready.extend(self._sleepers.pop(word, ()))
+            update: Update = Update(runner.lane, view, entry.own, entry.stamps, entry.change)
+            history.add(update)
+            self._wake(entry.word)
+            if update.operation == SET and type(entry_before) is AccessEntry:
+                self.overtaking.sets(history, update, entry_before.spot)
 
-    def _wait(self, number: int, at: int, entry: WaitEntry, view: Clock, is_forced: bool) -> Clock | None:
-        own, stamp, words = entry.own, entry.stamp, entry.words
+    def _wait(self, runner: Runner, entry: WaitEntry, view: View, is_forced: bool) -> View | None:
         if self._is_partial:
             return None
-        standings = [self._histories[word].standing(number, view, own) for word, _ in words]
-        needed = self._needed(entry, standings, is_forced=is_forced)
+        known: View = view.raised(entry.own)
+        marks: Marks = view.marks((entry.stamp,))
+        looks: list[Look] = []
+        look: Look
+        for word, value in entry.words:
+            history: History = self._histories[word]
+            goal: Goal = Goal(entry.comparison, history.wrapped(value))
+            looks.append(Look(history, history.standing(runner.lane, known), goal))
+        needed: View | None = self._needed(entry, marks, looks, is_forced, False)
         if needed is None:
-            self._waiting[number] = None
-            for word, _ in words:
-                self._sleepers[word][number] = None
+            self._waiting[runner] = None
+            for word, _ in entry.words:
+                self._sleepers.setdefault(word, {})[runner] = None
             return None
-        self._waiting.pop(number, None)
-        self._waits_done[number] += 1
-        for word, _ in words:
-            self._histories[word].waited(number, stamp, entry.seen)
-            self.overtaking.looks_at(number, word)
-        cap = self._caps.get((number, at))
-        after = joined(view, needed if cap is None else met(needed, cap))
-        self._passed.append(_Passed((number, at), entry, standings, view, after))
+        self._waiting.pop(runner, None)
+        runner.waits_done += 1
+        for look in looks:
+            look.history.waited(runner.lane, marks, entry.seen)
+            self.overtaking.looks_at(look.history, runner.lane)
+        place = runner.number, runner.next
+        cap: View | None = self._outline.caps.get(place)
+        after: View = view.joined(needed if cap is None else needed.met(cap))
+        self._passed.append(Passed(place, entry, marks, looks, view, after))
         return after
 
     def _needed(
-        self, entry: WaitEntry, standings: list[Standing], is_forced: bool = False, is_complete: bool = False
-    ) -> Clock | None:
-        stamp, needs_all, comparison, words = entry.stamp, entry.needs_all, entry.comparison, entry.words
-        clocks = []
-        for (word, value), standing in zip(words, standings, strict=True):
-            history = self._histories[word]
-            goal = Goal(comparison, history.wrapped(value))
-            clock = history.needed(standing, goal, stamp, is_complete)
+        self, entry: WaitEntry, marks: Marks, looks: list[Look], is_forced: bool, is_complete: bool
+    ) -> View | None:
+        needs_all: bool = entry.needs_all
+        needed: View | None = None
+        look: Look
+        for look in looks:
+            clock: View | None = look.history.needed(look.standing, look.goal, marks, is_complete)
             if clock is None and is_forced:
-                clock = history.granted(standing, goal, stamp)
+                clock = look.history.granted(look.standing, look.goal, marks)
             if clock is not None:
-                clocks.append(clock)
+                needed = (
+                    clock if needed is None else needed.joined(clock) if needs_all or is_forced else needed.met(clock)
+                )
             elif needs_all:
                 return None
-        if not clocks:
-            return None
-        return _union(clocks) if needs_all or is_forced else reduce(met, clocks)
+        return needed
 
 
-def _union(clocks: Iterable[Clock]) -> Clock:
-    union: Clock = {}
-    for clock in clocks:
-        raise_to(union, clock)
-    return union
+def _end_of_wait(runner: Runner) -> tuple[float, int]:
+    return runner.actor.times[runner.waits_done], runner.number

@@ -23,6 +23,9 @@ cpdef enum:
 cpdef enum:
     LINE = 64  # bytes of a line of the scalar cache
 
+cdef enum:
+    FEW_ROWS = 8
+
 cpdef enum:
     UNWRITTEN, WRITTEN, OVERWRITTEN
 
@@ -38,11 +41,13 @@ cdef class Touch:
     cdef public int mode, atomic, pipe, view
     cdef public int64_t lane, seq
     cdef int64_t issued  # its `seq` at first: that of a cached store changes when it is written back
+    cdef Py_ssize_t column  # on a shelf with a pitch: where its stretches start in their rows
     cdef public object site, owner, about
     cdef readonly Place place
     cdef Py_ssize_t stretches(self) noexcept
     cdef Py_ssize_t start(self, Py_ssize_t at) noexcept
     cdef Py_ssize_t stop(self, Py_ssize_t at) noexcept
+    cdef Py_ssize_t pitch(self) noexcept
     cpdef tuple shared_with(self, Touch other)
     cdef Touch widened(self, Touch other)
     cdef bint has_bytes_of(self, Touch other) except -1
@@ -54,12 +59,20 @@ cpdef bint may_be_signals(Touch one, Touch other) noexcept
 
 
 @cython.final
+cdef class Shelf:
+    cdef Py_ssize_t span, pitch, width  # no touch is longer than `span`, and no stretch of one than `width`
+    cdef list touches
+    cdef Py_ssize_t first_from(self, Py_ssize_t column, Py_ssize_t low) noexcept
+    cdef list search(self, Touch touch, Py_ssize_t first, Py_ssize_t end, bint replaces, list found)
+
+
+@cython.final
 cdef class Shadow:
-    cdef list reads, writes  # a list of touches for each level of length that has been seen, after the level itself
+    cdef list reads, writes  # of shelves
     cpdef list record(self, Touch touch)
     cpdef keep(self, Touch earlier, Touch later)
     cpdef list writers(self, Touch touch)
-    cdef list search(self, list levels, Touch touch, bint replaces, list found)
+    cdef list search(self, list shelves, Touch touch, bint replaces, list found)
     cdef add(self, Touch touch, bint is_newer)
 
 

@@ -58,6 +58,17 @@ cdef class Touch:
     cdef Py_ssize_t stop(self, Py_ssize_t at) noexcept:
         return self.high if self.runs is None else self.low + (<int64_t *><char *>self.runs)[2 * at + 1]
 
+    cdef Py_ssize_t pitch(self) noexcept:
+        """The distance between its stretches, if they are many, alike and evenly spaced. Otherwise 0."""
+        cdef Py_ssize_t rows = self.stretches(), at
+        if rows < FEW_ROWS:
+            return 0
+        cdef int64_t *edges = <int64_t *><char *>self.runs
+        for at in range(2, 2 * rows):
+            if edges[at] - edges[at - 2] != edges[2]:
+                return 0
+        return edges[2]
+
     cpdef tuple shared_with(self, Touch other):
         """The first stretch of bytes that both have, or None."""
         cdef Py_ssize_t mine = 0, theirs = 0
@@ -109,29 +120,52 @@ cpdef bint may_be_signals(Touch one, Touch other) noexcept:
     )
 
 
-cdef inline int level_of(Touch touch) noexcept:
-    cdef int level = 0
-    while touch.high - touch.low > 1LL << 2 * level:
-        level += 1
-    return level
+@cython.final
+cdef class Shelf:
+    """Touches of about one length, sorted by start. With a `pitch` they are columns of a matrix, sorted by column first."""
 
+    cdef Py_ssize_t first_from(self, Py_ssize_t column, Py_ssize_t low) noexcept:
+        cdef Py_ssize_t start = 0, stop = len(self.touches), middle
+        cdef Touch other
+        while start < stop:
+            middle = (start + stop) // 2
+            other = <Touch>self.touches[middle]
+            if other.column < column or (other.column == column and other.low < low):
+                start = middle + 1
+            else:
+                stop = middle
+        return start
 
-cdef inline Py_ssize_t first_from(list touches, Py_ssize_t low) noexcept:
-    cdef Py_ssize_t start = 0, stop = len(touches), middle
-    while start < stop:
-        middle = (start + stop) // 2
-        if (<Touch>touches[middle]).low < low:
-            start = middle + 1
-        else:
-            stop = middle
-    return start
+    cdef list search(self, Touch touch, Py_ssize_t first, Py_ssize_t end, bint replaces, list found):
+        """Among those whose column is from `first` up to `end`."""
+        cdef Py_ssize_t lowest = touch.low - self.span + 1, at = self.first_from(first, lowest)
+        cdef Touch other
+        while at < len(self.touches):
+            other = <Touch>self.touches[at]
+            if other.column >= end or (other.low >= touch.high and other.column + 1 == end):
+                break
+            if not lowest <= other.low < touch.high:
+                at = self.first_from(other.column + (other.low >= lowest), lowest)
+                continue
+            at += 1
+            if other.high <= touch.low or exclude_each_other(touch, other):
+                continue
+            if (touch.runs is not None or other.runs is not None) and touch.shared_with(other) is None:
+                continue
+            if found is None:
+                found = []
+            found.append(other)
+            if replaces and touch.covers(other):
+                at -= 1
+                del self.touches[at]
+        return found
 
 
 @cython.final
 cdef class Shadow:
     """The touches of one memory that a later one may still conflict with.
 
-    They are filed by length and sorted by start, so that a few long ones do not slow the search among many short ones.
+    They are shelved by length and pitch, so that a search meets few that have none of its bytes.
     """
 
     def __cinit__(self):
@@ -154,41 +188,37 @@ cdef class Shadow:
     cpdef list writers(self, Touch touch):
         return self.search(self.writes, touch, False, None) or []
 
-    cdef list search(self, list levels, Touch touch, bint replaces, list found):
-        cdef list touches
-        cdef Touch other
-        cdef Py_ssize_t at, pair
-        for pair in range(0, len(levels), 2):
-            touches = <list>levels[pair + 1]
-            at = first_from(touches, touch.low - (1LL << 2 * <int>levels[pair]) + 1)
-            while at < len(touches):
-                other = <Touch>touches[at]
-                if other.low >= touch.high:
-                    break
-                at += 1
-                if other.high <= touch.low or exclude_each_other(touch, other):
-                    continue
-                if (touch.runs is not None or other.runs is not None) and touch.shared_with(other) is None:
-                    continue
-                if found is None:
-                    found = []
-                found.append(other)
-                if replaces and touch.covers(other):
-                    at -= 1
-                    del touches[at]
+    cdef list search(self, list shelves, Touch touch, bint replaces, list found):
+        cdef Shelf shelf
+        cdef Py_ssize_t first, columns
+        for shelf in shelves:
+            if not shelf.pitch:
+                found = shelf.search(touch, 0, 1, replaces, found)
+                continue
+            columns = (touch.stop(0) if touch.pitch() == shelf.pitch else touch.high) - touch.low + shelf.width - 1
+            first, columns = (touch.low - shelf.width + 1) % shelf.pitch, min(columns, shelf.pitch)
+            found = shelf.search(touch, first, first + columns, replaces, found)
+            if first + columns > shelf.pitch:  # they go on in the next row
+                found = shelf.search(touch, 0, first + columns - shelf.pitch, replaces, found)
         return found
 
     cdef add(self, Touch touch, bint is_newer):
-        cdef list levels = self.writes if touch.mode & WRITE else self.reads
-        cdef int level = level_of(touch)
-        cdef Py_ssize_t pair = 0
-        while pair < len(levels) and <int>levels[pair] != level:
-            pair += 2
-        if pair == len(levels):
-            levels.append(level)
-            levels.append([])
-        cdef list touches = <list>levels[pair + 1]
-        cdef Py_ssize_t at = first_from(touches, touch.low)
+        cdef list shelves = self.writes if touch.mode & WRITE else self.reads
+        cdef Py_ssize_t span = 1, pitch = touch.pitch()
+        cdef Shelf shelf
+        while span < touch.high - touch.low:
+            span *= 4
+        for shelf in shelves:
+            if shelf.span == span and shelf.pitch == pitch:
+                break
+        else:
+            shelf = Shelf.__new__(Shelf)
+            shelf.span, shelf.pitch, shelf.touches = span, pitch, []
+            shelves.append(shelf)
+        if pitch:
+            touch.column, shelf.width = touch.low % pitch, max(shelf.width, touch.stop(0) - touch.low)
+        cdef list touches = shelf.touches
+        cdef Py_ssize_t at = shelf.first_from(touch.column, touch.low)
         while at < len(touches) and (<Touch>touches[at]).low == touch.low:
             if touch.repeats(<Touch>touches[at]):
                 if is_newer:

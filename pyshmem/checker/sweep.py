@@ -1,13 +1,13 @@
+# Compiled: it passes over every access of every PE, while the other PEs wait.
 """Finding the conflicts that no clock orders."""
 
-from __future__ import annotations
-
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, final
 
 from pyshmem.checker.advice import incomplete, overlap, shared_line, unordered, within_block
 from pyshmem.checker.findings import Finding, Side, side_of
-from pyshmem.checker.journal import AccessEntry, Actor, Clock, Moment, Spot, SuspectEntry, Word
+from pyshmem.checker.journal import AccessEntry, Actor, Spot, Stamp, SuspectEntry, Word
 from pyshmem.checker.shadow_memory import (
     AWAITED,
     CACHED,
@@ -21,11 +21,42 @@ from pyshmem.checker.shadow_memory import (
     Touch,
     may_be_signals,
 )
-from pyshmem.checker.vector_clocks import knows
+from pyshmem.checker.views import View
 from pyshmem.checker.writer import atomic_type
 
 
+@final
+@dataclass
+class Moment:
+    """An access, where the replay has placed it."""
+
+    actor: int
+    entry: Any  # an AccessEntry or a SuspectEntry
+    view: View
+    stamps: tuple[Stamp, ...]
+
+    @property
+    def spot(self) -> Spot:
+        spot: Spot = self.entry.spot
+        return spot
+
+    def is_after(self, actor: int, step: Stamp) -> bool:
+        """Whether it is issued after a step of an actor, all of whose lanes share one count."""
+        return bool(self.entry.issue[1] > step[1]) if actor == self.actor else self.view.knows(None, (step,))
+
+
+@final
 class Sweep:
+    findings: list[Finding]
+    uses_contents: bool
+    _actors: Sequence[Actor]
+    _awaited: dict[Word, str]
+    _is_partial: bool
+    _cause_of: Callable[[Moment, Moment], str]
+    _shadows: dict[int, Shadow]  # by space
+    _lines: dict[tuple[int, int], Shadow]  # the same in whole lines, for each kind of scalar store
+    _seen: set[object]
+
     def __init__(
         self,
         actors: Sequence[Actor],
@@ -34,76 +65,83 @@ class Sweep:
         cause_of: Callable[[Moment, Moment], str],
     ) -> None:
         """With `is_partial`, more words may be awaited. `cause_of` may know why one access fails to follow another."""
-        self._is_partial, self._cause_of = is_partial, cause_of
-        self.findings: list[Finding] = []
-        self.uses_contents = False
-        self._actors, self._awaited = actors, awaited
-        self._shadows: dict[int, Shadow] = defaultdict(Shadow)
-        self._lines: dict[tuple[int, int], Shadow] = defaultdict(Shadow)
-        self._seen: set[object] = set()
+        self._actors, self._awaited, self._is_partial, self._cause_of = actors, awaited, is_partial, cause_of
+        self.findings, self._shadows, self._lines, self._seen = [], {}, {}, set()
 
-    def take(self, number: int, entry: AccessEntry | SuspectEntry, view: Clock) -> None:
-        if isinstance(entry, SuspectEntry):
-            earlier, later = entry.earlier, entry.later
-            if not (knows(view, None, entry.stamps) or self._are_signals(earlier, later)) and self._is_new(
-                earlier, later
-            ):
-                self.findings.append(within_block(earlier, later))
-            return
-        spot, own, stamps = entry.spot, entry.own, entry.stamps
-        space, low, high, mode, atomic, site = spot.space, spot.low, spot.high, spot.mode, spot.atomic, spot.origin.site
-        if mode & WORD_PUT:
-            atomic = self._awaited_type(spot)
-        about = Moment(number, entry, view)
-        touch = Touch(low, high, spot.runs, mode, atomic, stamps[0][0], site, number, about)
-        for other in self._unordered(self._shadows[space], touch, own):
-            self.findings.append(self._race(other, touch, own))
-        if mode & (CACHED | PACKED):
-            line = Touch(low - low % LINE, high + -high % LINE, None, mode, 0, touch.lane, site, number, about)
-            for other in self._unordered(self._lines[space, mode & CACHED], line, own, is_line=True):
-                self.findings.append(shared_line(other, line))
+    def take(self, moments: list[Moment]) -> None:
+        """They come in an order that agrees with the clocks."""
+        moment: Moment
+        for moment in moments:
+            if type(moment.entry) is SuspectEntry:
+                self._take_suspect(moment.entry.earlier, moment.entry.later, moment)
+            else:
+                self._take_access(moment.entry.spot, moment)
 
     def last_writers(self, word: Word) -> list[Side]:
         touch = Touch(word[1], word[1] + 1, None, 0, 0, 0, None, None, None)
-        return [side_of(writer.about.spot.origin, "writes") for writer in self._shadows[word[0]].writers(touch)]
+        writers = _shadow(self._shadows, word[0]).writers(touch)
+        return [side_of(writer.about.spot.origin, "writes") for writer in writers]
+
+    def _take_suspect(self, earlier: Spot, later: Spot, moment: Moment) -> None:
+        if moment.view.knows(None, moment.stamps):
+            return
+        are_signals = may_be_signals(_touch_of(earlier), _touch_of(later))
+        if not (are_signals and (self._is_partial or self._awaited_type(earlier))) and self._is_new(earlier, later):
+            self.findings.append(within_block(earlier, later))
+
+    def _take_access(self, spot: Spot, moment: Moment) -> None:
+        touch: Touch = _touch_of(spot)
+        earlier: Touch
+        touch.lane, touch.owner, touch.about = moment.stamps[0][0], moment.actor, moment
+        if touch.mode & WORD_PUT:
+            touch.atomic = self._awaited_type(spot)
+        for earlier in self._unordered(_shadow(self._shadows, spot.space), touch, False):
+            self.findings.append(self._race(earlier, touch))
+        if touch.mode & (CACHED | PACKED):
+            line: Touch = touch.widened(touch)
+            line.low, line.high, line.atomic = touch.low - touch.low % LINE, touch.high + -touch.high % LINE, 0
+            for earlier in self._unordered(_shadow(self._lines, (spot.space, touch.mode & CACHED)), line, True):
+                self.findings.append(shared_line(earlier, line))
 
     def _awaited_type(self, put: Spot) -> int:
         """A put of one word that a wait reads counts as an atomic SET of the wait's type."""
-        dtype, size = self._awaited.get((put.space, put.low)), put.high - put.low
-        return atomic_type(dtype[0] != "f", size) if dtype and int(dtype[1:]) == size else 0
+        dtype = self._awaited.get((put.space, put.low))
+        size: int = put.high - put.low
+        return atomic_type(dtype[0] != "f", size) if dtype and dtype[1:] == str(size) else 0
 
-    def _are_signals(self, one: Spot, other: Spot) -> bool:
-        touches = (
-            Touch(spot.low, spot.high, None, spot.mode, spot.atomic, 0, None, None, None) for spot in (one, other)
-        )
-        return may_be_signals(*touches) and (self._is_partial or self._awaited_type(one) > 0)
-
-    def _unordered(self, shadow: Shadow, touch: Touch, own: Clock | None, is_line: bool = False) -> list[Touch]:
+    def _unordered(self, shadow: Shadow, touch: Touch, is_line: bool) -> list[Touch]:
         """The conflicts that nothing orders, and whose lines have not been reported."""
-        found, about, actor = [], touch.about, self._actors[touch.owner]
-        for earlier in shadow.record(touch) or ():
-            stamps = earlier.about.entry.stamps
+        found: list[Touch] = []
+        conflicts = shadow.record(touch)
+        if conflicts is None:
+            return found
+        now: Moment = touch.about
+        own: dict[int, int] | None = now.entry.own
+        earlier: Touch
+        for earlier in conflicts:
+            then: Moment = earlier.about
             if (earlier.mode & AWAITED and touch.mode & FLAG) or (earlier.mode & FLAG and touch.mode & AWAITED):
-                if not knows(about.view, own, stamps):
+                if not now.view.knows(own, then.stamps):
                     shadow.keep(earlier, touch)
-                continue
-            if earlier.owner == touch.owner:
-                is_one_call = earlier.about.entry.issue == about.entry.issue
-                if is_one_call or (
-                    stamps[0][0] == actor.lane if actor.start is None else not _has_engine(earlier, touch)
-                ):
-                    if actor.start is not None:  # the core has judged this pair itself, perhaps as a race
-                        shadow.keep(earlier, touch)
-                    continue
-            if not knows(about.view, own, stamps):
+            elif then.actor == now.actor and self._is_own_affair(earlier, touch):
+                if self._actors[now.actor].start is not None:  # the core has judged this pair itself, perhaps as a race
+                    shadow.keep(earlier, touch)
+            elif not now.view.knows(own, then.stamps):
                 shadow.keep(earlier, touch)
-                if self._is_partial and not is_line and may_be_signals(earlier, touch):
-                    continue
-                if not (is_line and overlap(earlier.about.spot, about.spot)) and self._is_new(
-                    earlier.about.spot, about.spot
-                ):
+                if is_line:
+                    is_race: bool = not overlap(then.spot, now.spot)
+                else:
+                    is_race = not (self._is_partial and may_be_signals(earlier, touch))
+                if is_race and self._is_new(then.spot, now.spot):
                     found.append(earlier)
         return found
+
+    def _is_own_affair(self, earlier: Touch, later: Touch) -> bool:
+        """Whether an actor's two accesses are in a host's program order, on a core's pipes, or of one call."""
+        actor = self._actors[later.owner]
+        if earlier.lane == actor.lane if actor.start is None else not (earlier.mode | later.mode) & ENGINE:
+            return True
+        return bool(earlier.about.entry.issue == later.about.entry.issue)
 
     def _is_new(self, one: Spot, other: Spot) -> bool:
         lines = one.origin.site, other.origin.site, one.mode, other.mode
@@ -111,14 +149,15 @@ class Sweep:
         self._seen.add(lines)
         return is_new
 
-    def _race(self, earlier: Touch, later: Touch, own: Clock | None) -> Finding:
+    def _race(self, earlier: Touch, later: Touch) -> Finding:
         """If one side was issued before the other, it only lacks its completion."""
         shared = earlier.shared_with(later)
         assert shared is not None
-        one, other = earlier.about, later.about
-        if earlier.owner == later.owner or knows(other.view, own, (one.entry.issue,)):
+        one: Moment = earlier.about
+        other: Moment = later.about
+        if one.actor == other.actor or other.view.knows(other.entry.own, (one.entry.issue,)):
             return incomplete(one.spot, other.spot, shared)
-        if knows(one.view, None, (other.entry.issue,)):
+        if one.view.knows(None, (other.entry.issue,)):
             return incomplete(other.spot, one.spot, shared)
         for first, second in ((one, other), (other, one)):
             if cause := self._cause_of(first, second):
@@ -133,10 +172,20 @@ class Sweep:
         for actor in self._actors:
             if actor.lane == write.entry.issue[0]:
                 for entry in actor.entries:
-                    if type(entry) is AccessEntry and entry.spot == write.spot and knows(read.view, None, entry.stamps):
+                    if type(entry) is AccessEntry and entry.spot == write.spot and read.view.knows(None, entry.stamps):
                         return True
         return False
 
 
-def _has_engine(one: Touch, other: Touch) -> bool:
-    return bool((one.mode | other.mode) & ENGINE)
+def _touch_of(spot: Spot) -> Touch:
+    touch: Touch = Touch.__new__(Touch)
+    touch.low, touch.high, touch.runs = spot.low, spot.high, spot.runs
+    touch.mode, touch.atomic, touch.site = spot.mode, spot.atomic, spot.origin.site
+    return touch
+
+
+def _shadow(shadows: dict[Any, Shadow], key: object) -> Shadow:
+    shadow: Shadow | None = shadows.get(key)
+    if shadow is None:
+        shadow = shadows[key] = Shadow()
+    return shadow

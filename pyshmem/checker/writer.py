@@ -11,6 +11,7 @@ from pyshmem.checker.journal import (
     LATEST,
     AccessEntry,
     AcquireEntry,
+    Actor,
     Change,
     Clock,
     Contents,
@@ -27,6 +28,7 @@ from pyshmem.checker.journal import (
     Word,
 )
 from pyshmem.checker.names import Names
+from pyshmem.checker.packing import record
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.shadow_memory import AWAITED, COMBINES, WRITE, footprint
 from pyshmem.events.kinds import Access, Waited
@@ -37,7 +39,6 @@ from pyshmem.memory.atomics import Accumulate, Atomic, Watch
 from pyshmem.memory.pointers import Region
 
 _WHOLE_VALUES = ("fetch", "swap", "compare_swap")
-record = tuple.__new__  # `record(Spot, fields)` is several times quicker than `Spot(*fields)`
 
 
 class Writer:
@@ -52,7 +53,8 @@ class Writer:
     times: list[float]
     contents: list[Contents]
     loop_reads: Any  # made for the first
-    packed_count: int  # of the entries before `entries`
+    packed_count: int  # of the entries before `entries`, which are in the archive
+    start_key: object  # as an `Actor` has it
     _last_poll: tuple[object, Entry | None] | None
 
     def __init__(self, names: Names, name: str, lane: int) -> None:
@@ -67,7 +69,21 @@ class Writer:
 
     def insert(self, position: int, entry: Entry) -> None:
         self.log(entry)
-        self.entries.insert(max(position - self.packed_count, 0), self.entries.pop())
+        self.entries.pop()
+        if position >= self.packed_count:
+            self.entries.insert(position - self.packed_count, entry)
+        else:
+            self.names.archive.add([Actor(self.lane, self.start_key, [entry], [], [])], position)
+            self.packed_count += 1
+
+    def pack(self) -> None:
+        """Move its entries to the archive, except the last, which may still grow."""
+        archive = self.names.archive
+        with archive.lock:
+            part = Actor(self.lane, self.start_key, self.entries[:-1], self.times[:], self.contents[:])
+            del self.entries[: len(part.entries)], self.times[: len(part.times)], self.contents[: len(part.contents)]
+            self.packed_count += len(part.entries)
+            archive.add([part])
 
     def keep_contents(self, event: Access, stamp: Stamp, known: Clock, unit: int) -> None:
         """Of a write to one region, which a wait may turn out to have seen."""

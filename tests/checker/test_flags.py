@@ -8,7 +8,7 @@ from support.small_kernels import gm
 import pyshmem as shmem
 from pyshmem import device
 from pyshmem.device import asc, sk
-from pyshmem.errors import DataRace, KernelWarning
+from pyshmem.errors import DataRace, HardwareWarning, KernelWarning
 
 pytestmark = pytest.mark.filterwarnings("error::pyshmem.errors.KernelWarning")
 MIX = asc.KernelType.MIX_AIC_1_2
@@ -188,7 +188,7 @@ def test_a_cross_core_flag_may_be_15_sets_ahead(arguments):
 @pytest.mark.pes(1, check=1)
 @pytest.mark.parametrize("arguments", [(16,), (40, 16), (32, 0, 2)])
 def test_a_cross_core_flag_that_could_be_16_sets_ahead_draws_a_warning(arguments):
-    with pytest.warns(KernelWarning, match=r"overflowing cross-core flag \d\n.*cross_core_set_flag sets it"):
+    with pytest.warns(HardwareWarning, match=r"overflowing cross-core flag \d \[flag-count\]"):
         feed_the_cube(*arguments)
 
 

@@ -1,7 +1,7 @@
 """The byte ranges that the checker compares, against sets of offsets."""
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyshmem.checker.shadow_memory import WRITE, Shadow, Touch, footprint
@@ -16,6 +16,13 @@ regions = st.one_of(
         st.integers(-40, 40),
         axes,
     ),
+    st.builds(  # columns of a matrix
+        lambda at, rows, width, pitch: (MIDDLE + at).strided((rows, width), (2 * pitch, 2)),
+        st.integers(-120, 40),
+        st.integers(8, 10),
+        st.integers(1, 5),
+        st.sampled_from([7, 12]),
+    ),
     st.lists(st.integers(-40, 40), min_size=1, max_size=9).map(lambda at: MIDDLE.indexed(np.array(at))),
 )
 
@@ -28,6 +35,7 @@ def touch_of(region, mode, lane):
     return Touch(region.low, region.high, footprint(region), mode, 0, lane, None, None, region)
 
 
+@settings(max_examples=150)
 @given(st.lists(regions, max_size=12), regions)
 def test_a_write_conflicts_with_exactly_the_reads_that_share_a_byte(reads, write):
     shadow = Shadow()

@@ -52,25 +52,6 @@ def test_a_missing_wait_is_a_race_among_many_correct_rounds():
 
 
 @pytest.mark.pes(2)
-def test_the_checkers_work_grows_only_with_the_number_of_rounds(monkeypatch):
-    from pyshmem.checker import waits
-
-    def comparisons(rounds):
-        made.clear()
-        for value in range(rounds):
-            launch(workspace, pass_on, value, 1)
-        shmem.barrier_all()
-        return len(made)
-
-    made, knows = [], waits.knows
-    monkeypatch.setattr(waits, "knows", lambda *clocks: made.append(None) or knows(*clocks))
-    with ops.Workspace(cores=1) as workspace:
-        comparisons(1)
-        few, many = comparisons(20), comparisons(80)
-    assert shmem.my_pe() or 0 < many < 7 * few  # PE 0 does the replay; the square would give 16
-
-
-@pytest.mark.pes(2)
 @pytest.mark.parametrize("fused", [False, True])
 def test_it_grows_under_queued_and_held_launches(fused):
     stream = host.aclrtCreateStream()

@@ -1,0 +1,170 @@
+# Compiled: the replay passes here for every wait on a counter.
+"""Updates and conditions, and what is shared by every choice of additions that would have met a condition."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from math import inf, nextafter
+from typing import Any, Final, final
+
+from pyshmem.checker.journal import Change, Clock, Stamp
+from pyshmem.checker.views import Marks, View, least_enough
+
+EQ: Final = 0
+NE: Final = 1
+GT: Final = 2
+GE: Final = 3
+LT: Final = 4
+LE: Final = 5
+FEW: Final = 16
+_COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
+STEPS: dict[str, Callable[[Any, Any], Any]] = {
+    "add": operator.add,
+    "or": operator.or_,
+    "and": operator.and_,
+    "xor": operator.xor,
+    "min": min,
+    "max": max,
+}
+_ALL_BITS = (1 << 64) - 1
+
+
+@final
+class Update:
+    """An update of an awaited word, as the replay has placed it."""
+
+    position: int  # among those of its word, from 1
+    sender: int  # the lane of its program order
+    view: View
+    own: dict[int, int]
+    stamps: tuple[Stamp, ...]
+    operation: str
+    is_step: bool  # it works on the old value
+    value: Any
+    old: Any
+    clock: View  # what it follows, and itself
+    marks: Marks  # its stamps
+    _sure_marks: Marks
+
+    def __init__(self, sender: int, view: View, own: Clock, stamps: tuple[Stamp, ...], change: Change) -> None:
+        self.sender, self.view, self.own, self.stamps = sender, view, own, stamps
+        self.operation, self.value, self.old = change.operation, change.value, change.old
+        self.is_step, self.clock, self.marks = self.operation in STEPS, view.raised(own), view.marks(stamps)
+        self._sure_marks = view.marks(stamps[:-1]) if self.is_step and len(stamps) > 1 else self.marks
+
+    def follows(self, marks: Marks) -> bool:
+        return self.clock.reaches(marks)
+
+    def is_behind(self, view: View) -> bool:
+        """Its last stamp does not tell apart the additions of one sender, each of which has its own payload."""
+        return view.reaches(self._sure_marks) or (view.reaches(self.marks) and view.has(self.own))
+
+
+@final
+@dataclass
+class Goal:
+    """A condition on one word."""
+
+    comparison: int
+    value: Any
+
+    def holds(self, value: Any) -> bool:
+        return value is not None and bool(_COMPARISONS[self.comparison](value, self.value))
+
+
+def direction(operation: str, value: Any) -> str:
+    """Which way a step moves its word. Empty if it leaves the word alone."""
+    return operation if operation != "add" else "up" if value > 0 else "down" if value else ""
+
+
+def trend_of(directions: set[str]) -> str:
+    """The one direction in which a word moves. Empty if there is none."""
+    moves = directions - {""}
+    return moves.pop() if len(moves) == 1 and moves <= {"up", "down", "or", "and"} else ""
+
+
+def counted(start: Any, steps: list[Update], goal: Goal) -> View | None:
+    """What a wait follows if these steps are to take its word from `start` to the goal. None if they cannot."""
+    step: Update
+    moving: list[Update] = []
+    directions: set[str] = set()
+    for step in steps:
+        if way := direction(step.operation, step.value):
+            moving.append(step)
+            directions.add(way)
+    if directions == {"up", "down"} and goal.comparison not in (EQ, NE):
+        return _both_ways(start, moving, goal)
+    trend = trend_of(directions)
+    return _one_way(start, moving, goal, trend) if trend else None
+
+
+def _one_way(start: Any, steps: list[Update], goal: Goal, trend: str) -> View | None:
+    values = [step.value for step in steps]
+    if not _is_far_enough(trend, start, goal, reduce(STEPS[steps[0].operation], values, start)):
+        return None
+    if trend in ("or", "and"):
+        bits = [(value if trend == "or" else ~value) & _ALL_BITS for value in values]
+        return least_enough(clocks_of(steps), bits, 0, partial(_are_enough_bits, trend, start, goal))
+    amounts, distance = list(map(abs, values)), 0 if goal.comparison == NE else abs(goal.value - start)
+    needed = nextafter(distance, inf) if goal.comparison in (NE, GT, LT) else distance
+    if sum(amounts) - min(amounts) < needed:
+        return all_of(steps)
+    return least_enough(clocks_of(steps), amounts, needed, None)
+
+
+def _both_ways(start: Any, steps: list[Update], goal: Goal) -> View | None:
+    """An addition that leads away from the goal may land late, unless those that the wait needs follow it."""
+    trend = "up" if goal.comparison in (GT, GE) else "down"
+    helpful = [step for step in steps if direction("add", step.value) == trend]
+    adverse = [step for step in steps if direction("add", step.value) != trend]
+    while True:
+        clock: View | None = _one_way(start, helpful, goal, trend)
+        if clock is None:
+            return None
+        landed = [step.value for step in adverse if step.is_behind(clock)]
+        if not landed:
+            return clock
+        start, adverse = start + sum(landed), [step for step in adverse if not step.is_behind(clock)]
+
+
+def _is_far_enough(trend: str, start: Any, goal: Goal, value: Any) -> bool:
+    """Whether a word that moves one way can have met the goal on its way to a value."""
+    wanted = goal.value
+    if goal.comparison == NE:
+        return bool(value != start)
+    if goal.comparison != EQ:
+        return goal.holds(value)
+    if trend in ("up", "down"):
+        return bool(start < wanted <= value if trend == "up" else value <= wanted < start)
+    return bool((value & wanted if trend == "or" else value | wanted) == wanted)
+
+
+def _are_enough_bits(trend: str, start: Any, goal: Goal, bits: Any) -> bool:
+    if bits >> 63 and min(start, goal.value) < 0:  # the word is signed
+        bits -= 1 << 64
+    return _is_far_enough(trend, start, goal, start | bits if trend == "or" else start & ~bits)
+
+
+def clocks_of(updates: list[Update]) -> list[View]:
+    """An operation has several stamps. To be compared lane by lane, a clock needs all those of what it follows."""
+    clocks: list[View] = []
+    at: int
+    before: int
+    for at in range(len(updates)):
+        update: Update = updates[at]
+        clock: View = update.clock
+        for before in range(max(at - FEW, 0), at):
+            earlier: Update = updates[before]
+            if earlier.is_behind(clock):
+                clock = clock.joined(clocks[before])
+        clocks.append(clock)
+    return clocks
+
+
+def all_of(updates: list[Update]) -> View:
+    update: Update = updates[0]
+    clock: View = update.view
+    for update in updates:
+        clock = clock.joined(update.clock)
+    return clock

@@ -1,0 +1,1 @@
+cpdef record(kind, tuple fields)

@@ -1,0 +1,216 @@
+# distutils: extra_compile_args = -O2
+"""Making the records of a journal, and turning them into bytes.
+
+Pickle is slow on named tuples, and its output for like rounds does not compress well. Here each integer is stored as its
+distance from the last one in the same position of the same kind of record, so the rounds of a loop give the same bytes.
+What is not made of numbers and containers stays an object, in a list beside the bytes.
+"""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE, PyTuple_New, PyTuple_SET_ITEM
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+
+cdef extern from "Python.h":
+    object PyType_GenericAlloc(type kind, Py_ssize_t items)
+    void PyObject_GC_UnTrack(void *tracked)
+
+cdef enum:  # the low bits of a value's first number. The others have its length, or its place among the objects
+    NONE, SAME, INTEGER, REAL, BYTES, TUPLE, RECORD, LIST, DICT, OBJECT
+    TAG_BITS = 4
+
+cdef enum:
+    POSITIONS = 1024
+    LONGEST_BYTES = 64
+
+
+cpdef record(kind, tuple fields):
+    """As `kind(*fields)` for a named tuple, but several times quicker, and the cycle collector never visits it."""
+    cdef Py_ssize_t at
+    made = PyType_GenericAlloc(kind, len(fields))
+    for at, field in enumerate(fields):
+        Py_INCREF(field)
+        PyTuple_SET_ITEM(made, at, field)
+    PyObject_GC_UnTrack(<void *>made)
+    return made
+
+
+cdef inline size_t within(size_t position, size_t part) noexcept:
+    return (position * 37 + part + 1) % POSITIONS
+
+
+@cython.final
+cdef class Encoder:
+    cdef bytearray data
+    cdef Py_ssize_t size
+    cdef list objects
+    cdef dict places
+    cdef tuple shared
+    cdef uint64_t last[POSITIONS]
+
+    cdef char *room(self, Py_ssize_t nbytes) except NULL:
+        if self.size + nbytes > len(self.data):
+            PyByteArray_Resize(self.data, 2 * (self.size + nbytes))
+        return PyByteArray_AS_STRING(self.data) + self.size
+
+    cdef int number(self, uint64_t value) except -1:
+        cdef char *at = self.room(10)
+        cdef Py_ssize_t length = 0
+        while value > 127:
+            at[length] = value & 127 | 128
+            value, length = value >> 7, length + 1
+        at[length] = value
+        self.size += length + 1
+        return 0
+
+    cdef int raw(self, const void *source, Py_ssize_t nbytes) except -1:
+        memcpy(self.room(nbytes), source, nbytes)
+        self.size += nbytes
+        return 0
+
+    cdef int head(self, int tag, uint64_t more) except -1:
+        return self.number(more << TAG_BITS | tag)
+
+    cdef Py_ssize_t place_of(self, value) except -1:
+        place = self.places.get(value)
+        if place is None:
+            place = self.places[value] = len(self.objects)
+            self.objects.append(value)
+        return place
+
+    cdef int put(self, value, size_t position) except -1:
+        cdef type kind = type(value)
+        cdef int overflows = 0
+        cdef uint64_t step
+        cdef double real
+        cdef Py_ssize_t at = 0
+        if kind is int:
+            step = <uint64_t>PyLong_AsLongLongAndOverflow(value, &overflows) - self.last[position]
+            if not overflows:
+                self.last[position] += step
+                self.head(INTEGER if step else SAME, 0)
+                return self.number(step << 1 ^ <uint64_t>(<int64_t>step >> 63)) if step else 0
+        elif value is None:
+            return self.head(NONE, 0)
+        elif kind is tuple:
+            self.head(TUPLE, len(<tuple>value))
+            return self.fields(value, position)
+        elif kind is dict:
+            self.head(DICT, len(<dict>value))
+            for key, item in (<dict>value).items():
+                self.put(key, within(position, at))
+                self.put(item, within(position, at + 1))
+                at += 2
+            return 0
+        elif kind is list:
+            items = (<list>value)[:]  # another thread may be adding to it
+            self.head(LIST, len(items))
+            for item in items:
+                self.put(item, within(position, 0))
+            return 0
+        elif kind is float:
+            real = value
+            self.head(REAL, 0)
+            return self.raw(&real, sizeof(real))
+        elif kind is bytes and len(<bytes>value) <= LONGEST_BYTES:
+            self.head(BYTES, len(<bytes>value))
+            return self.raw(<char *>value, len(<bytes>value))
+        elif kind is str or kind is bytes or kind is bool or self.is_shared(kind):
+            return self.head(OBJECT, self.place_of(value))
+        elif isinstance(value, tuple):
+            at = self.place_of(kind)
+            self.head(RECORD, at)
+            self.number(PyTuple_GET_SIZE(value))
+            return self.fields(value, within(position, 16 + at))
+        self.objects.append(value)
+        return self.head(OBJECT, len(self.objects) - 1)
+
+    cdef bint is_shared(self, type kind) noexcept:
+        for other in self.shared:
+            if other is kind:
+                return True
+        return False
+
+    cdef int fields(self, value, size_t position) except -1:
+        cdef Py_ssize_t at
+        for at in range(PyTuple_GET_SIZE(value)):
+            self.put(<object>PyTuple_GET_ITEM(value, at), within(position, at))
+        return 0
+
+
+@cython.final
+cdef class Decoder:
+    cdef const unsigned char *at
+    cdef list objects
+    cdef list numbers  # the last integer of each position, as an object that records can share
+    cdef uint64_t last[POSITIONS]
+
+    cdef inline uint64_t number(self) noexcept:
+        cdef uint64_t value = 0
+        cdef int shift = 0
+        while self.at[0] > 127:
+            value |= <uint64_t>(self.at[0] & 127) << shift
+            self.at, shift = self.at + 1, shift + 7
+        self.at += 1
+        return value | <uint64_t>self.at[-1] << shift
+
+    cdef take(self, size_t position):
+        cdef uint64_t head = self.number(), step
+        cdef int tag = head & (1 << TAG_BITS) - 1
+        cdef Py_ssize_t more = head >> TAG_BITS, at
+        cdef double real
+        if tag == SAME:
+            return self.numbers[position]
+        if tag == INTEGER:
+            step = self.number()
+            self.last[position] += step >> 1 ^ -(step & 1)
+            value = self.numbers[position] = <object><int64_t>self.last[position]
+            return value
+        if tag == TUPLE:
+            return self.filled(PyTuple_New(more), position)
+        if tag == RECORD:
+            return self.filled(PyType_GenericAlloc(self.objects[more], self.number()), within(position, 16 + more))
+        if tag == OBJECT:
+            return self.objects[more]
+        if tag == DICT:
+            value = {}
+            for at in range(0, 2 * more, 2):
+                key = self.take(within(position, at))
+                (<dict>value)[key] = self.take(within(position, at + 1))
+            return value
+        if tag == LIST:
+            return [self.take(within(position, 0)) for at in range(more)]
+        if tag == REAL:
+            memcpy(&real, self.at, sizeof(real))
+            self.at += sizeof(real)
+            return real
+        if tag == BYTES:
+            self.at += more
+            return (self.at - more)[:more]
+        return None
+
+    cdef filled(self, empty, size_t position):
+        cdef Py_ssize_t at
+        for at in range(PyTuple_GET_SIZE(empty)):
+            item = self.take(within(position, at))
+            Py_INCREF(item)
+            PyTuple_SET_ITEM(empty, at, item)
+        return empty
+
+
+def encode(value, tuple shared not None):
+    """The bytes and the objects. Equal records of the `shared` types become one object."""
+    cdef Encoder encoder = Encoder.__new__(Encoder)
+    encoder.data, encoder.objects, encoder.places, encoder.shared = bytearray(), [], {}, shared
+    encoder.put(value, 0)
+    return PyByteArray_AS_STRING(encoder.data)[:encoder.size], encoder.objects
+
+
+def decode(bytes data not None, list objects not None):
+    """It trusts its arguments to be what `encode` gave."""
+    cdef Decoder decoder = Decoder.__new__(Decoder)
+    decoder.at, decoder.objects, decoder.numbers = data, objects, [0] * POSITIONS
+    return decoder.take(0)
