@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pyshmem import device, host
+from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP
 from pyshmem.cpp._abi import CPP_TYPES, INCLUDE
 from pyshmem.cpp._spellings import IRREGULAR, cpp_name, field_name
 from pyshmem.device import asc
@@ -102,7 +103,7 @@ BY_HAND = {
     "MrgSort4Info",
     "VdeqInfo",
 }
-BY_HAND |= {"CodegenOptions", "CompileOptions", "LaunchOptions"}
+BY_HAND |= {"NdDmaParams", "FixpipeParamsArch3510", "CodegenOptions", "CompileOptions", "LaunchOptions"}
 FIELD_NAMES = {"nz2nd_en": "nz2ndEn", "deq_value_in": "deqValue", "sid_store_mode_in": "sidStoreMode"}
 FIELD_NAMES |= {"is_relu_in": "isRelu", "pad_mode_in": "padMode", "pad_value_in": "padValue"}
 FIELD_TYPES = {"block_mode": "BlockMode", "deq_scale": "DeqScale", "pad_mode_in": "pad_t", "QuantModes": "QuantMode_t"}
@@ -139,8 +140,12 @@ def struct(name: str, kind: Any) -> Iterator[str]:
     ]
     yield f"struct {name} {{"
     for field, own, kind_name in zip(fields, names, types, strict=True):
+        if name == "DataCopyParams" and own.endswith("Stride"):  # it has a second name
+            yield f"    union {{ {kind_name} {own} = 0, {own[:3]}Gap; }};"
+            continue
         default = FIELD_DEFAULTS.get(name, {}).get(field.name, field.default)
         yield f"    {kind_name} {own} = {kind_name}({0 if default is dataclasses.MISSING else int(default)});"
+    yield from ["    uint8_t sid = 0;  // it has no effect"] * (name == "DataCopyCO12DstParams")
     yield f"    {name}() = default;"
     for taken in CONSTRUCTORS.get(name, [range(len(fields))]):
         given = ", ".join(f"{types[at]} {names[at]}" for at in taken)
@@ -159,12 +164,29 @@ def tiling(name: str, cpp: str) -> Iterator[str]:
     yield "};"
 
 
+def unfolding() -> Iterator[str]:
+    """Its first field is an array, and one has the type of the elements."""
+    defaults = {field_name(name): value for name, value in vars(asc.LoadData3DParamsV2()).items()}
+    _, *names = defaults
+    types = {name: "T" if name == "padValue" else "int64_t" for name in names}
+    yield "template <class T> struct LoadData3DParamsV2 {"
+    yield "    uint8_t padList[4] = {};"
+    yield from (f"    {types[name]} {name} = {defaults[name]:d};" for name in names)
+    yield "    LoadData3DParamsV2() = default;"
+    given = ", ".join(f"{types[name]} {name}{' = 0' * (at > 15)}" for at, name in enumerate(names))
+    stored = ", ".join(f"{name}({name})" for name in names)
+    yield f"    LoadData3DParamsV2(const uint8_t p[], {given}) : padList{{p[0], p[1], p[2], p[3]}}, {stored} {{}}"
+    yield conversion("asc.LoadData3DParamsV2", ["pyshmem::array(padList, 4)", *names])
+    yield "};"
+
+
 def params() -> Iterator[str]:
     for name in asc.__all__:
         if dataclasses.is_dataclass(kind := getattr(asc, name)) and name not in BY_HAND:
             yield from struct(name, kind)
     yield from tiling("SoftmaxTiling", "SoftMaxTiling")
     yield from tiling("RmsNormTiling", "RmsNormTiling")
+    yield from unfolding()
     yield "using LoadData2dParams = LoadData2DParams;"
 
 
@@ -188,11 +210,13 @@ def vector() -> Iterator[str]:
 
 NOT_PLAIN = {"ascend_is_aic", "ascend_is_aiv", "get_sys_workspace", "get_hccl_context", "get_store_atomic_config"}
 NOT_PLAIN |= {"get_mrg_sort_result", "wait_pre_task_end", "scalar_get_count_of_value", "scalar_get_sff_value"}
-NOT_PLAIN |= {"ceildiv", "property", "get_tpipe_ptr"}
+NOT_PLAIN |= {"alloc_mutex_id", "ceildiv", "property", "get_tpipe_ptr"}
 
 
 def system() -> Iterator[str]:
     """The calls that take only integers and switches."""
+    for chip in (DEFAULT_CHIP, DEFAULT_950):
+        yield f"constexpr uint32_t UB_BYTES_OF_{chip.arch} = {chip.memories['UB']};"
     for name in asc.__all__:
         call = getattr(asc, name)
         if name in NOT_PLAIN or not inspect.isroutine(call) or name in ("number", "jit"):

@@ -32,6 +32,7 @@ class Chip(NamedTuple):
 
 
 _910 = {"UB": 192 * KIB, "L1": 512 * KIB, "L0A": 64 * KIB, "L0B": 64 * KIB, "L0C": 128 * KIB, "BIAS": KIB}
+_910 |= {"SCALING": 2 * KIB}
 _950 = _910 | {"UB": 248 * KIB, "L0C": 256 * KIB, "BIAS": 4 * KIB}
 _950 |= dict.fromkeys(["SCALING", "L0A_MX", "L0B_MX"], 4 * KIB)  # scales for the fixpipe, and for MX operands
 _950 |= {"SSBUF": 3 * KIB}  # for scalars that the cores of a block share

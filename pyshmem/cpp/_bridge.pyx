@@ -227,7 +227,7 @@ cdef class NativeStack:
         cdef Tensor tensor = LocalTensor.__new__(LocalTensor)
         cdef DataType dtype = dtype_at(given.dtype)
         cdef Allocation buffer
-        if not 0 < given.position < len(POSITIONS) - 1:
+        if not 0 < given.position < len(POSITIONS):
             tensor.declared_dtype = dtype
             return tensor
         tensor.position = POSITIONS[given.position]

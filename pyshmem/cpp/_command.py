@@ -76,7 +76,7 @@ def python_arguments(program: str, arguments: Sequence[str], settings: Settings)
         program = built(Options([os.path.abspath(program)], settings))
     elif not _is_native(program):
         return None
-    return ["-m", "pyshmem.cpp", os.path.join(".", program), *arguments]
+    return ["-m", "pyshmem.cpp", program if os.sep in program else f"./{program}", *arguments]
 
 
 def _is_native(path: str) -> bool:

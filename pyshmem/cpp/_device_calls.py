@@ -12,7 +12,7 @@ from pyshmem.device import asc, sk
 from pyshmem.device._values.positions import HardEvent
 from pyshmem.device._values.shapes import MOST_DIMS, ShapeInfo
 from pyshmem.device._values.tensors import LocalTensor
-from pyshmem.errors import InvalidArgument, InvalidState, KernelError
+from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled
 from pyshmem.events.kinds import Flush
 from pyshmem.machine.core import running_core
 from pyshmem.memory.pointers import Pointer
@@ -27,6 +27,14 @@ class _Pipes(dict[Any, tuple[int, Callable[[], object]]]):
 def failed_assert(condition: str, message: str = "") -> NoReturn:
     text = f"kernel {running_core().launch.name} fails the assertion `{condition}`"
     raise KernelError(f"{text}: {message.strip()}" if message else text)
+
+
+def not_modelled(what: str) -> NoReturn:
+    raise NotModelled(f"{what} is not modelled")
+
+
+def init_in_pool(pool: Any, holder: Any, count: int, nbytes: int) -> None:
+    pool.init_buffer(holder, *([nbytes] if isinstance(holder, asc.TBuf) else [count, nbytes]))
 
 
 def listed(*items: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from pyshmem.base.settings import read_settings
 from pyshmem.errors import SetupError
 from pyshmem.process.mpi import KEYBOARD, launcher
+from pyshmem.process.places import assigned_place
 
 _PR_SET_PTRACER = 0x59616D61
 _SETUP = ("set breakpoint pending on", "set print thread-events off", "set print inferior-events off")
@@ -19,7 +20,7 @@ _SETUP = ("set breakpoint pending on", "set print thread-events off", "set print
 @cache
 def attach_if_asked() -> None:
     """Returns when the user tells gdb to continue. The C++ code is loaded by then, so its lines can be named."""
-    started_by = launcher()
+    started_by = assigned_place() or launcher()
     rank = started_by.rank if started_by else 0
     if read_settings().gdb != rank:
         return

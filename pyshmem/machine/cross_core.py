@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from pyshmem.base.pipes import ALL, CUBE, VECTOR, PipeID, S
 from pyshmem.base.text import numbered
@@ -214,12 +215,12 @@ class CrossCore:
         core.release(key, ALL, Reach.CORES)
         self._posted[mailbox] = key
 
-    def take(self, core: Core, call: str, mailbox: object, sender: CoreId) -> None:
-        """Empty a mailbox, once it is full. `sender` is the core that is expected to fill it."""
+    def take(self, core: Core, call: str, mailbox: object, sender: CoreId | None) -> None:
+        """Empty a mailbox, once it is full. `sender` is the core that is expected to fill it, if known."""
         core.flags.require_flowing()
+        detail = str if sender is None else partial(self._absence, [sender])
         while mailbox not in self._posted:
-            wait = LaunchWait(f"waits in {call}", lambda: mailbox in self._posted, lambda: self._absence([sender]))
-            core.wait_for(wait)
+            core.wait_for(LaunchWait(f"waits in {call}", lambda: mailbox in self._posted, detail))
         core.acquire("wait for a core", self._posted.pop(mailbox), S, Reach.CORES)
 
     def _absence(self, absent: list[CoreId]) -> str:

@@ -7,13 +7,14 @@ from typing import Any
 from pyshmem.base.arguments import whole_number
 from pyshmem.device._values.positions import GM
 from pyshmem.device._values.tensors import Tensor
-from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.machine.core import Core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.pointers import Pointer
 from pyshmem.memory.spaces import ALIGNMENTS
 
 _POSITIONS = {GM: "a GlobalTensor", "UB": "VECIN, VECOUT or VECCALC", "L1": "A1, B1 or C1", "L0A": "A2", "L0B": "B2"}
-_POSITIONS |= {"L0C": "CO1", "BIAS": "C2"}
+_POSITIONS |= {"L0C": "CO1", "BIAS": "C2", "SCALING": "C2PIPE2GM"}
 
 
 def operand(call: str, role: str, tensor: Any, *memories: str) -> tuple[Pointer, str]:
@@ -34,6 +35,11 @@ def operand(call: str, role: str, tensor: Any, *memories: str) -> tuple[Pointer,
 def require_one_type(call: str, target: Pointer, source: Pointer) -> None:
     if target.dtype is not source.dtype:
         raise WrongType(f"{call} cannot convert {source.dtype} to {target.dtype}")
+
+
+def require_950(core: Core, call: str) -> None:
+    if core.launch.chip.generation != "A5":
+        raise KernelError(f"the {core.launch.chip.name} has no {call}", fix="simulate a 950 with PYSHMEM_CHIP=950")
 
 
 def wrong_params(call: str, params: object, *kinds: type) -> WrongType:

@@ -44,6 +44,8 @@ class MmadParams:
     unit_flag: int = 0
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
+    k_direction_align: bool = False  # float32 rows in L0A are padded to 16 columns, not 8
+    disable_gemv: bool = False  # a single row of A is a fractal too, on the 950
 
 
 class _Modes:
@@ -96,7 +98,10 @@ def mmad(
         raise NotModelled("MmadParams' reserved fields (fm_offset, en_ssparse, en_winograd_*) are not modelled")
     start, accumulates = _starting_value(core, target, bias, params, n)
     if m and n and k:
-        layouts = _layouts(m, n, k, c0(left.dtype), chip.generation == "A5")
+        is_a5 = chip.generation == "A5"
+        layouts = _layouts(
+            m, n, k, c0(left.dtype), is_a5, bool(params.k_direction_align), is_a5 and bool(params.disable_gemv)
+        )
         issue_mmad(core, (left, right, target), layouts, (m, n, k), start, accumulates, unit_flag)
 
 
@@ -151,9 +156,15 @@ def _starting_value(core: Core, target: Pointer, bias: Any, params: MmadParams, 
 
 
 @lru_cache(maxsize=256)
-def _layouts(m: int, n: int, k: int, line: int, a_is_nz: bool) -> tuple[Layout, Layout, Layout]:
+def _layouts(
+    m: int, n: int, k: int, line: int, a_is_nz: bool, aligns_k: bool, is_matrix: bool
+) -> tuple[Layout, Layout, Layout]:
     """A, the transpose of B, and C. A single row of A is a plain vector."""
     b, c = zn(k, n, line).transposed().padded(), nz(m, n, LINES)
-    if m == 1:
+    if m == 1 and not is_matrix:
         return nd(1, k), b, c.window(0, 0, 1, round_up(n, LINES))
-    return (nz if a_is_nz else zz)(m, k, line).padded(), b, c.padded()
+    return (
+        (nz if a_is_nz else zz)(m, round_up(k, LINES) if aligns_k else k, line).window(0, 0, m, k).padded(),
+        b,
+        c.padded(),
+    )

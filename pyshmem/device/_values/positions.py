@@ -12,6 +12,7 @@ __all__ = ["KernelType", "PipeID", "TPosition", "QuePosition", "Hardware", "Hard
 
 class TPosition(IntEnum):
     GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, MAX = range(13)
+    C2PIPE2GM = 13
 
 
 QuePosition = TPosition
@@ -42,6 +43,7 @@ MEMORY_AT = {
     TPosition.B2: "L0B",
     TPosition.CO1: "L0C",
     TPosition.C2: "BIAS",
+    TPosition.C2PIPE2GM: "SCALING",
 }
 
 

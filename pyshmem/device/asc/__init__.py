@@ -19,11 +19,15 @@ if TYPE_CHECKING:
     from pyshmem.device.asc import adv as adv
     from pyshmem.device.asc._allocators import *
     from pyshmem.device.asc._copy.data_copy import *
+    from pyshmem.device.asc._copy.nd_dma import *
     from pyshmem.device.asc._copy.params import *
     from pyshmem.device.asc._cube.conversions import *
     from pyshmem.device.asc._cube.loads import *
     from pyshmem.device.asc._cube.results import *
+    from pyshmem.device.asc._cube.sparse import *
+    from pyshmem.device.asc._cube.unfolding import *
     from pyshmem.device.asc._cube.unmodelled import *
+    from pyshmem.device.asc._groups import *
     from pyshmem.device.asc._jit import *
     from pyshmem.device.asc._language import *
     from pyshmem.device.asc._namespaces import *
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._queues import *
     from pyshmem.device.asc._registers import *
     from pyshmem.device.asc._scalar_instructions import *
+    from pyshmem.device.asc._scalar_memory import *
     from pyshmem.device.asc._sync import *
     from pyshmem.device.asc._system import *
     from pyshmem.device.asc._tensor_lists import *
@@ -44,6 +49,7 @@ if TYPE_CHECKING:
     from pyshmem.device.asc._vector.params import *
     from pyshmem.device.asc._vector.reductions import *
     from pyshmem.device.asc._vector.selection import *
+    from pyshmem.device.asc._vector.sequences import *
     from pyshmem.device.asc._vector.sorting import *
     from pyshmem.device.asc._vector.transposes import *
 else:
@@ -87,6 +93,12 @@ else:
             "._cube.loads",
             ".._instructions.mmad",
             "._cube.results",
+            "._vector.sequences",
+            "._scalar_memory",
+            "._groups",
+            "._copy.nd_dma",
+            "._cube.unfolding",
+            "._cube.sparse",
             "._cube.unmodelled",
             "._namespaces",
             ".._instructions.early_start",

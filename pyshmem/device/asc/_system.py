@@ -14,6 +14,7 @@ __all__ = [
     "get_task_ratio",
     "ascend_is_aic",
     "ascend_is_aiv",
+    "get_runtime_ub_size",
 ]
 
 
@@ -45,3 +46,8 @@ def ascend_is_aic() -> bool:
 
 def ascend_is_aiv() -> bool:
     return running_core().kind == VECTOR
+
+
+def get_runtime_ub_size() -> Any:
+    """Bytes."""
+    return runtime_int32(running_core().launch.chip.memories["UB"])

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.pipes import FIX, M, PipeID
+from pyshmem.device._instructions.mutexes import lock, unlock
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.events.routes import DIRECT, Route
 from pyshmem.machine import cube
@@ -26,8 +27,6 @@ class KernelState:
     def __init__(self) -> None:
         self.auto_mutex = True
         self.names: dict[str, Any] = {}  # tiling-key fields and datatype variables
-        self.locked: dict[int, Any] = {}  # the pipe and the line of each mutex_lock that has had no unlock
-        self.holders: dict[int, dict[PipeID, None]] = {}  # the pipes that have had each mutex
         self.spins = 0
 
 
@@ -40,20 +39,6 @@ class Matrix(NamedTuple):
 
     def window(self, row: int, column: int, rows: int, columns: int) -> "Matrix":
         return self._replace(layout=self.layout.window(row, column, rows, columns))
-
-
-def lock(core: Core, pipe: PipeID, mutexes: Sequence[int]) -> None:
-    """Follow the other pipes that have held these mutexes. A mutex does not order a pipe with itself."""
-    for mutex in dict.fromkeys(mutexes):
-        for other in core.state(KernelState).holders.get(mutex, ()):
-            if other is not pipe:
-                core.acquire("mutex", ("mutex", mutex, other), pipe)
-
-
-def unlock(core: Core, pipe: PipeID, mutexes: Sequence[int]) -> None:
-    for mutex in dict.fromkeys(mutexes):
-        core.state(KernelState).holders.setdefault(mutex, {})[pipe] = None
-        core.release(("mutex", mutex, pipe), pipe)
 
 
 def issue(

@@ -10,6 +10,7 @@ import numpy as np
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
+from pyshmem.device._instructions.mutexes import MUTEXES
 from pyshmem.device.pypto._hazards import ignored
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
@@ -37,7 +38,6 @@ from pyshmem.memory.spaces import ALIGNMENTS
 __all__ = ["TileType", "Tile", "make_tile", "make_tile_group", "set_validshape"]
 __tracebackhide__ = True
 
-MUTEXES = 32
 _USUAL_LAYOUTS = {MemorySpace.Mat: NZ, MemorySpace.Left: NZ, MemorySpace.Right: ZN, MemorySpace.Acc: NZ}
 
 

@@ -1,7 +1,6 @@
 """`pl.system`: synchronisation between pipes and between cores."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import whole_number
@@ -10,10 +9,9 @@ from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 from pyshmem.device._instructions.core_sync import set_between_cores, wait_between_cores
 from pyshmem.device._instructions.early_start import set_next_task_start, wait_pre_task_end
-from pyshmem.device.pypto._instructions import KernelState, lock, unlock
+from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
-from pyshmem.device.pypto._tiles import MUTEXES
 from pyshmem.device.pypto._types import (
     CacheLine,
     CrossCoreSyncMode,
@@ -23,9 +21,8 @@ from pyshmem.device.pypto._types import (
     SyncCoreType,
     require_member,
 )
-from pyshmem.errors import InvalidArgument, KernelError
+from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Flush
-from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core
 from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.machine.flags import Dialect
@@ -88,35 +85,14 @@ bar_all, bar_v, bar_m, bar_fix = map(_barrier, (PipeType.ALL, PipeType.V, PipeTy
 bar_mte1, bar_mte2, bar_mte3 = map(_barrier, (PipeType.MTE1, PipeType.MTE2, PipeType.MTE3))
 
 
-def _require_unlocked(state: KernelState) -> None:
-    for mutex, (pipe, site) in state.locked.items():
-        raise KernelError(f"mutex {mutex} is still locked by pipe {pipe.label}, since {site}", fix="add mutex_unlock")
-
-
 def mutex_lock(*, pipe: PipeType, mutex_id: int) -> None:
     """Hold `pipe` until the pipe that last locked this mutex has unlocked it."""
-    core, owner = kernel_core("mutex_lock"), _pipe(pipe, "mutex_lock's pipe")
-    mutex, state = whole_number(mutex_id, "a mutex id", 0, MUTEXES - 1), core.state(KernelState)
-    if core.skips("mutex_lock", owner):
-        return
-    if mutex in state.locked:
-        message = f"mutex {mutex} is locked again, but the lock at {state.locked[mutex][1]} has had no unlock"
-        raise KernelError(message, fix="unlock it first")
-    if not core.at_end:
-        core.at_end.append(partial(_require_unlocked, state))
-    state.locked[mutex] = owner, user_site()
-    lock(core, owner, [mutex])
+    lock_by_hand(kernel_core("mutex_lock"), _pipe(pipe, "mutex_lock's pipe"), mutex_id)
 
 
 def mutex_unlock(*, pipe: PipeType, mutex_id: int) -> None:
     """Free the mutex once the earlier work of `pipe` is complete."""
-    core, owner = kernel_core("mutex_unlock"), _pipe(pipe, "mutex_unlock's pipe")
-    mutex = whole_number(mutex_id, "a mutex id", 0, MUTEXES - 1)
-    if core.skips("mutex_unlock", owner):
-        return
-    if core.state(KernelState).locked.pop(mutex, [None])[0] is not owner:
-        raise KernelError(f"pipe {owner.label} unlocks mutex {mutex}, which it has not locked")
-    unlock(core, owner, [mutex])
+    unlock_by_hand(kernel_core("mutex_unlock"), _pipe(pipe, "mutex_unlock's pipe"), mutex_id)
 
 
 def _cross_core(

@@ -17,7 +17,7 @@
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
-#define __forceinline__ inline
+#define __forceinline__ __inline__
 #define GM_ADDR uint8_t *
 #define KERNEL_TASK_TYPE_DEFAULT(type) pyshmem_task_type(type)
 #define ASCEND_IS_AIC (pyshmem_is_aic())

@@ -18,9 +18,23 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
-class Queue : public pyshmem::Handle {
+// A queue or a TBuf. A pool of the user's own hands it memory through these two calls.
+class Holder : public pyshmem::Handle {
+    int64_t count_ = 0;
+
 public:
     using Handle::Handle;
+    void InitStartBufHandle(const void *, uint8_t count, uint32_t) { count_ = count; }
+    template <class Pool> void InitBufHandle(Pool *pool, uint32_t index, const void *, uint32_t address, uint32_t bytes) {
+        if (address != pool->pyshmem_given) pyshmem::call("cpp.not_modelled", {"a pool that does not hand out its bytes in order"});
+        if (index == 0) pyshmem::call("cpp.init_in_pool", {pool->pyshmem_pool, *this, count_, bytes});
+        pool->pyshmem_given += bytes;
+    }
+};
+
+class Queue : public Holder {
+public:
+    using Holder::Holder;
     template <class T> PYSHMEM_API LocalTensor<T> AllocTensor() { return LocalTensor<T>::From("asc.TQueBind.alloc_tensor", {*this, pyshmem::dtype<T>()}); }
     template <class T> PYSHMEM_API void AllocTensor(LocalTensor<T> &tensor) { tensor = AllocTensor<T>(); }
     template <class T> PYSHMEM_API bool EnQue(const LocalTensor<T> &tensor) {
@@ -48,9 +62,9 @@ template <TPosition position, int32_t depth, auto mask = 0> struct TQue : Queue 
     PYSHMEM_API TQue() : Queue(pyshmem::create("asc.TQue", {position, depth})) {}
 };
 
-class Buffer : public pyshmem::Handle {
+class Buffer : public Holder {
 public:
-    using Handle::Handle;
+    using Holder::Holder;
     template <class T> PYSHMEM_API LocalTensor<T> Get(uint32_t count = 0) { return LocalTensor<T>::From("asc.TBuf.get", {*this, pyshmem::dtype<T>(), count}); }
     template <class T> PYSHMEM_API LocalTensor<T> GetWithOffset(uint32_t count, uint32_t offset) {
         return LocalTensor<T>::From("asc.TBuf.get_with_offset", {*this, count, offset, pyshmem::dtype<T>()});
@@ -119,6 +133,21 @@ template <class T, TPosition position> PYSHMEM_API bool PopStackBuffer(LocalTens
 }
 
 }  // namespace AscendC
+
+// The members of a pool of the user's own. Its addresses count from its own start.
+#define EXTERN_IMPL_BUFPOOL(Name, position, mostBuffers) \
+public: \
+    AscendC::TBufPool<position, mostBuffers> pyshmem_pool; \
+    uint32_t pyshmem_given = 0, pyshmem_address = 0, pyshmem_buffers = 0; \
+    static constexpr AscendC::TPosition poolPos = position; \
+    operator AscendC::Provider &() { return pyshmem_pool; } \
+    void Init() { pyshmem_given = pyshmem_address = pyshmem_buffers = 0; } \
+    void Reset() { pyshmem_pool.Reset(), Init(); } \
+    const void *GetBufHandle(uint8_t) { return this; } \
+    uint32_t GetCurAddr() { return pyshmem_address; } \
+    void SetCurAddr(uint32_t address) { pyshmem_address = address; } \
+    uint8_t GetCurBufSize() { return pyshmem_buffers; } \
+    void SetCurBufSize(uint8_t count) { pyshmem_buffers = count; }
 
 PYSHMEM_API AscendC::TPipe *GetTPipePtr() { return (AscendC::TPipe *)pyshmem::ask<uintptr_t>("cpp.pipe_address"); }
 namespace AscendC {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "pyshmem/generated/system.h"
+#include "pyshmem/queues.h"
 
 namespace AscendC {
 
@@ -36,6 +37,31 @@ PYSHMEM_API void WaitPreBlock(const GlobalTensor<int32_t> &shared, const LocalTe
 template <pipe_t vectorPipe = PIPE_MTE3, pipe_t cubePipe = PIPE_FIX, bool force = false> PYSHMEM_API void SetNextTaskStart() { pyshmem::call("asc.set_next_task_start", {vectorPipe, cubePipe, force}); }
 template <bool force = false> PYSHMEM_API void WaitPreTaskEnd() { pyshmem::call("asc.wait_pre_task_end", {force}); }
 
+PYSHMEM_API void InitDetermineComputeWorkspace(const GlobalTensor<int32_t> &shared, const LocalTensor<int32_t> &own) { pyshmem::call("asc.init_determine_compute_workspace", {shared, own}); }
+
+using MutexID = uint8_t;
+PYSHMEM_API MutexID AllocMutexID() { return pyshmem::ask<MutexID>("asc.alloc_mutex_id"); }
+struct Mutex {
+    template <pipe_t pipe> PYSHMEM_API static void Lock(MutexID id) { pyshmem::call("asc.mutex_lock", {pipe, id}); }
+    template <pipe_t pipe> PYSHMEM_API static void Unlock(MutexID id) { pyshmem::call("asc.mutex_unlock", {pipe, id}); }
+};
+
+enum class PipeMode { MTE3_MODE = 1 };
+template <PipeMode> struct GroupBarrier : pyshmem::Handle {
+    GroupBarrier(uint8_t *workspace, uint32_t arrivers, uint32_t waiters) : Handle(pyshmem::create("asc.GroupBarrier", {workspace, arrivers, waiters})) {}
+    PYSHMEM_API void Arrive(uint32_t index) { pyshmem::call("asc.GroupBarrier.arrive", {*this, index}); }
+    PYSHMEM_API void Wait(uint32_t index) { pyshmem::call("asc.GroupBarrier.wait", {*this, index}); }
+};
+
+template <class T> PYSHMEM_API std::remove_cv_t<T> ReadGmByPassDCache(T *word) { return pyshmem::ask<std::remove_cv_t<T>>("asc.read_gm_by_pass_dcache", {word}); }
+template <class T> PYSHMEM_API void WriteGmByPassDCache(T *word, pyshmem::Same<T> value) { pyshmem::call("asc.write_gm_by_pass_dcache", {word, value}); }
+template <class T> PYSHMEM_API T AtomicAdd(T *word, pyshmem::Same<T> value) { return pyshmem::ask<T>("asc.atomic_add", {word, value}); }
+template <class T> PYSHMEM_API T AtomicMin(T *word, pyshmem::Same<T> value) { return pyshmem::ask<T>("asc.atomic_min", {word, value}); }
+template <class T> PYSHMEM_API T AtomicMax(T *word, pyshmem::Same<T> value) { return pyshmem::ask<T>("asc.atomic_max", {word, value}); }
+template <class T> PYSHMEM_API T AtomicExch(T *word, pyshmem::Same<T> value) { return pyshmem::ask<T>("asc.atomic_exch", {word, value}); }
+template <class T> PYSHMEM_API T AtomicCas(T *word, pyshmem::Same<T> expected, pyshmem::Same<T> value) { return pyshmem::ask<T>("asc.atomic_cas", {word, expected, value}); }
+
+constexpr uint32_t GetUBSizeInBytes() { return __NPU_ARCH__ == 2201 ? UB_BYTES_OF_2201 : UB_BYTES_OF_3510; }
 PYSHMEM_API int64_t GetTaskRation() { return GetTaskRatio(); }
 PYSHMEM_API void GetArchVersion(uint32_t &version) { version = pyshmem::ask<uint32_t>("asc.get_arch_version"); }
 PYSHMEM_API uint8_t *GetSysWorkSpacePtr() { return pyshmem::ask<uint8_t *>("asc.get_sys_workspace"); }

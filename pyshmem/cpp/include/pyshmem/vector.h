@@ -43,6 +43,11 @@ PYSHMEM_FOR_ONE_TYPE void SetDeqScale(PYSHMEM_T(table), const VdeqInfo &info) { 
 
 PYSHMEM_FOR_ONE_TYPE void Duplicate(PYSHMEM_T(dst), pyshmem::Same<T> scalar, int64_t count) { pyshmem::call("asc.duplicate", {dst, scalar, count}); }
 PYSHMEM_FOR_ONE_TYPE void Duplicate(PYSHMEM_T(dst), pyshmem::Same<T> scalar, pyshmem::Mask mask, int64_t repeats, int64_t blockStride, int64_t repeatStride) { pyshmem::call("asc.duplicate", {dst, scalar, mask, repeats, blockStride, repeatStride, isSetMask}); }
+PYSHMEM_FOR_ONE_TYPE void CreateVecIndex(PYSHMEM_T(dst), pyshmem::Same<T> first, int64_t count) { pyshmem::call("asc.create_vec_index", {dst, first, count}); }
+PYSHMEM_FOR_ONE_TYPE void CreateVecIndex(PYSHMEM_T(dst), pyshmem::Same<T> first, pyshmem::Mask mask, int64_t repeats, int64_t blockStride, int64_t repeatStride) { pyshmem::call("asc.create_vec_index", {dst, first, mask, repeats, blockStride, repeatStride}); }
+PYSHMEM_FOR_ONE_TYPE void Interleave(PYSHMEM_T(dst0), PYSHMEM_T(dst1), PYSHMEM_T(src0), PYSHMEM_T(src1), int64_t count) { pyshmem::call("asc.interleave", {dst0, dst1, src0, src1, count}); }
+PYSHMEM_FOR_ONE_TYPE void DeInterleave(PYSHMEM_T(dst0), PYSHMEM_T(dst1), PYSHMEM_T(src0), PYSHMEM_T(src1), int64_t count) { pyshmem::call("asc.de_interleave", {dst0, dst1, src0, src1, count}); }
+PYSHMEM_FOR_ONE_TYPE void DeInterleave(PYSHMEM_T(dst0), PYSHMEM_T(dst1), PYSHMEM_T(src), int64_t count) { pyshmem::call("asc.de_interleave", {dst0, dst1, src, count}); }
 PYSHMEM_FOR_ONE_TYPE void Copy(PYSHMEM_T(dst), PYSHMEM_T(src), int64_t count) { pyshmem::call("asc.copy", {dst, src, count}); }
 PYSHMEM_FOR_ONE_TYPE void Copy(PYSHMEM_T(dst), PYSHMEM_T(src), pyshmem::Mask mask, int64_t repeats, const CopyRepeatParams &params) { pyshmem::call("asc.copy", {dst, src, mask, repeats, params, isSetMask}); }
 PYSHMEM_FOR_ONE_TYPE void Brcb(PYSHMEM_T(dst), PYSHMEM_T(src), int64_t repeats, const BrcbRepeatParams &params) { pyshmem::call("asc.brcb", {dst, src, repeats, params}); }
@@ -66,6 +71,8 @@ enum class ReduceType { SUM, MAX, MIN };
 
 PYSHMEM_FOR_ONE_TYPE void ReduceSum(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), int64_t count) { pyshmem::call("asc.reduce_sum", {dst, src, scratch, count}); }
 PYSHMEM_FOR_ONE_TYPE void ReduceSum(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), pyshmem::Mask mask, int64_t repeats, int64_t stride) { pyshmem::call("asc.reduce_sum", {dst, src, scratch, mask, repeats, stride}); }
+PYSHMEM_FOR_ONE_TYPE T GetReduceRepeatSumSpr() { return pyshmem::ask<T>("asc.get_reduce_repeat_sum_spr", {pyshmem::dtype<T>()}); }
+PYSHMEM_FOR_ONE_TYPE T GetAccVal() { return GetReduceRepeatSumSpr<T>(); }
 #define PYSHMEM_EXTREME(Name, name) \
     PYSHMEM_FOR_ONE_TYPE void Reduce##Name(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), int64_t count, bool wantsIndex = false) { pyshmem::call("asc.reduce_" #name, {dst, src, scratch, count, wantsIndex}); } \
     PYSHMEM_FOR_ONE_TYPE void Reduce##Name(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), pyshmem::Mask mask, int64_t repeats, int64_t stride, bool wantsIndex = false) { pyshmem::call("asc.reduce_" #name, {dst, src, scratch, mask, repeats, stride, wantsIndex}); } \

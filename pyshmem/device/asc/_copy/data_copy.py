@@ -2,13 +2,13 @@
 """`data_copy`, which moves whole 32-byte blocks, and `data_copy_pad`, which moves any number of elements."""
 
 from functools import partial
-from typing import Any, Final, final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, Whole, member, whole_number
-from pyshmem.base.pipes import MTE1, MTE2, MTE3, OWNER_OF, VECTOR, PipeID, V
+from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, OWNER_OF, VECTOR, PipeID, V
 from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.device._lane_loops import RaggedLoad
 from pyshmem.device._values.positions import MEMORY_AT, TPosition
@@ -33,7 +33,7 @@ from pyshmem.memory.spaces import ALIGNMENTS, POISON
 __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True
 
-_BIAS_BLOCK: Final = 64  # bytes
+_LONGER_BLOCKS = {"BIAS": 64, "SCALING": 128}  # bytes
 _WIDEST_GAP_OF_A5 = 2**40 - 1
 _PARAMS_KEYWORDS = ("repeat_params", "intri_params", "params", "slice_list1")
 _FORMS = "a count, DataCopyParams, two lists of SliceInfo, Nd2NzParams, Nz2NdParamsFull or DataCopyCO12DstParams"
@@ -47,7 +47,7 @@ _LIMITS: dict[type, Any] = {
 }
 
 # The pipes of the copies other than those between global memory and UB, by the memories that they go from and to.
-_EVERY_CHIP = {("UB", "UB"): V, ("GM", "L1"): MTE2, ("L1", "BIAS"): MTE1}
+_EVERY_CHIP = {("UB", "UB"): V, ("GM", "L1"): MTE2, ("L1", "BIAS"): MTE1, ("L1", "SCALING"): FIX}
 _BEFORE_A5 = _EVERY_CHIP | {("L1", "GM"): MTE3}
 _A5 = _EVERY_CHIP | {("UB", "L1"): MTE3, ("L1", "UB"): MTE1}
 _ADVICE = {
@@ -222,7 +222,7 @@ def _copy_blocks(route: _CopyRoute, params: DataCopyParams) -> None:
     target_gap = whole_number(params.dst_stride, "DataCopyParams.dst_stride", 0, UINT16_MAX)
     if count and units:
         source, target = route.source, route.target
-        unit = _BIAS_BLOCK if route.destination == "BIAS" else BLOCK
+        unit = _LONGER_BLOCKS.get(route.destination, BLOCK)
         length = units * unit // source.dtype.itemsize
         if count == 1 or source_gap == target_gap == 0:
             route._issue(source.region(count * length), target.region(count * length), copy)

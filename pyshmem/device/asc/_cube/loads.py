@@ -12,6 +12,7 @@ from pyshmem.base.pipes import MTE1, MTE2, PipeID
 from pyshmem.device._instructions.cube_operands import fields, operand, require_one_type, wrong_params
 from pyshmem.device._values.positions import GM
 from pyshmem.device._values.tensors import LocalTensor, Tensor
+from pyshmem.device.asc._cube.unfolding import LoadData3DParamsV2, unfold
 from pyshmem.device.asc._cube.unmodelled import LOAD_3D_PARAMS, not_modelled
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
@@ -95,8 +96,12 @@ class InitConstValueParams:
     init_value: float = 0
 
 
-def load_data(dst: LocalTensor, src: Tensor, params: LoadData2DParams | LoadData2DParamsV2) -> None:
+def load_data(
+    dst: LocalTensor, src: Tensor, params: LoadData2DParams | LoadData2DParamsV2 | LoadData3DParamsV2
+) -> None:
     """Move whole fractals from L1 to L0A or L0B, or from global memory to any of the three."""
+    if isinstance(params, LoadData3DParamsV2):
+        return unfold("load_data", dst, src, params)
     if isinstance(params, LOAD_3D_PARAMS):
         raise not_modelled(f"load_data with {type(params).__name__}", "3-D load")
     core = running_core()

@@ -1,4 +1,4 @@
-"""The image, sparse and 3-D load units. Their parameters can be built, and their instructions raise NotModelled."""
+"""The image unit, and the other forms of the 3-D load. Their instructions raise NotModelled."""
 
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -16,13 +16,10 @@ __all__ = [
     "AippSwapParams",
     "LoadImageToLocalParams",
     "LoadData3DParamsV1",
-    "LoadData3DParamsV2",
     "LoadData3DParamsV2Pro",
     "LoadDataRepeatParam",
     "load_image_to_local",
     "set_aipp_functions",
-    "load_data_with_sparse",
-    "mmad_with_sparse",
     "set_load_data_boundary",
     "set_load_data_padding_value",
     "set_load_data_repeat",
@@ -30,8 +27,7 @@ __all__ = [
 
 _INSTEAD = {
     "image": "prepare the image on the host, and copy it in with data_copy",
-    "sparse": "expand the matrix on the host, and use load_data and mmad",
-    "3-D load": "for a plain matrix use LoadData2DParams; for a convolution unfold the input first",
+    "3-D load": "use LoadData3DParamsV2, or LoadData2DParams for a plain matrix",
 }
 
 
@@ -80,21 +76,16 @@ class LoadImageToLocalParams(_Params): ...
 class LoadData3DParamsV1(_Params): ...
 
 
-class LoadData3DParamsV2(_Params): ...
-
-
 class LoadData3DParamsV2Pro(_Params): ...
 
 
 class LoadDataRepeatParam(_Params): ...
 
 
-LOAD_3D_PARAMS = (LoadData3DParamsV1, LoadData3DParamsV2, LoadData3DParamsV2Pro)
+LOAD_3D_PARAMS = (LoadData3DParamsV1, LoadData3DParamsV2Pro)
 
 load_image_to_local = _instruction("load_image_to_local", "image")
 set_aipp_functions = _instruction("set_aipp_functions", "image")
-load_data_with_sparse = _instruction("load_data_with_sparse", "sparse")
-mmad_with_sparse = _instruction("mmad_with_sparse", "sparse")
 set_load_data_boundary = _instruction("set_load_data_boundary", "3-D load")
 set_load_data_padding_value = _instruction("set_load_data_padding_value", "3-D load")
 set_load_data_repeat = _instruction("set_load_data_repeat", "3-D load")

@@ -11,13 +11,14 @@ from pyshmem.base.arguments import UINT16_MAX, member, whole_number
 from pyshmem.base.naming import published
 from pyshmem.device._values.enums import ReduceOrder
 from pyshmem.device._values.rounding import Array, saturate, wide
+from pyshmem.device._values.scalars import number
 from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
 from pyshmem.device.asc._vector.operands import FLOATS, Types, generation, in_ub, run
-from pyshmem.errors import InvalidArgument
+from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.halves import narrow
@@ -25,6 +26,7 @@ from pyshmem.memory.pointers import Pointer, Region
 
 __all__ = [
     "reduce_sum",
+    "get_reduce_repeat_sum_spr",
     "reduce_max",
     "reduce_min",
     "whole_reduce_sum",
@@ -220,19 +222,32 @@ def _scratch_for_index(repeats: int, itemsize: int) -> int:
     return needed
 
 
+class _SumRegister:
+    value: Array | None = None
+
+
+def get_reduce_repeat_sum_spr(dtype: Any) -> Any:
+    """The result of the last `reduce_sum` that was given a count."""
+    value = running_core().state(_SumRegister).value
+    if value is None:
+        raise InvalidState("get_reduce_repeat_sum_spr has no sum to give", fix="call reduce_sum with a count first")
+    return number(float(value[0]), dtype)
+
+
 def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:
     """dst[0] = the sum. The call ends in (count) or (mask, repeat_time, src_rep_stride)."""
     arguments = _SUM_FORMS.bind("reduce_sum", form, named)
     target, source = _operands("reduce_sum", dst, src, 1, _ALL_SUMMED if "count" in arguments else _SUMMED)
     operand = _everything("reduce_sum", arguments, source, shared_tmp_buffer)
-    lanes = operand.layout.lanes
+    lanes, register = operand.layout.lanes, running_core().state(_SumRegister)
 
     def total(values: Array) -> Array:
         sums = _SUM.of_groups(values, lanes, lanes.width)
         if "count" not in arguments:
             return _tree_sum(sums[None])
         quick = np.add.accumulate(sums, dtype=sums.dtype)[-1:]
-        return quick if np.isfinite(quick[0]) else reduce(_add, sums[:, None])
+        result = register.value = quick if np.isfinite(quick[0]) else reduce(_add, sums[:, None])
+        return result
 
     run("reduce_sum", total, [operand.region()], target.region(min(lanes.total, 1)))
     if lanes.repeats > 1 and ("count" not in arguments or (source.dtype.itemsize < 8 and _sums_by_rounds(lanes))):

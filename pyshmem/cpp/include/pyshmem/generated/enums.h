@@ -3,7 +3,7 @@
 #pragma GCC system_header
 #include "pyshmem/language.h"
 
-namespace AscendC { enum class TPosition { GM = 0, A1 = 1, A2 = 2, B1 = 3, B2 = 4, C1 = 5, C2 = 6, CO1 = 7, CO2 = 8, VECIN = 9, VECOUT = 10, VECCALC = 11, MAX = 12, LCM = VECCALC }; }
+namespace AscendC { enum class TPosition { GM = 0, A1 = 1, A2 = 2, B1 = 3, B2 = 4, C1 = 5, C2 = 6, CO1 = 7, CO2 = 8, VECIN = 9, VECOUT = 10, VECCALC = 11, MAX = 12, C2PIPE2GM = 13, LCM = VECCALC }; }
 template <> inline constexpr const char *pyshmem::enum_name<AscendC::TPosition> = "asc.TPosition";
 namespace AscendC { using QuePosition = TPosition; }
 namespace AscendC { enum class Hardware { GM = 0, UB = 1, L1 = 2, L0A = 3, L0B = 4, L0C = 5, BIAS = 6, FIXBUF = 7, MAX = 8 }; }

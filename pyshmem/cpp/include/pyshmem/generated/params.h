@@ -8,8 +8,8 @@ namespace AscendC {
 struct DataCopyParams {
     int64_t blockCount = int64_t(1);
     int64_t blockLen = int64_t(0);
-    int64_t srcStride = int64_t(0);
-    int64_t dstStride = int64_t(0);
+    union { int64_t srcStride = 0, srcGap; };
+    union { int64_t dstStride = 0, dstGap; };
     DataCopyParams() = default;
     PYSHMEM_API constexpr DataCopyParams(int64_t blockCount, int64_t blockLen, int64_t srcStride, int64_t dstStride) : blockCount(blockCount), blockLen(blockLen), srcStride(srcStride), dstStride(dstStride) {}
     PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.DataCopyParams", {blockCount, blockLen, srcStride, dstStride}); }
@@ -229,10 +229,12 @@ struct MmadParams {
     int64_t unitFlag = int64_t(0);
     bool cmatrixSource = bool(0);
     bool cmatrixInitVal = bool(1);
+    bool kDirectionAlign = bool(0);
+    bool disableGemv = bool(0);
     MmadParams() = default;
     PYSHMEM_API constexpr MmadParams(int64_t m, int64_t n, int64_t k, bool isBias, int64_t fmOffset, bool enSsparse, bool enWinogradA, bool enWinogradB) : m(m), n(n), k(k), isBias(isBias), fmOffset(fmOffset), enSsparse(enSsparse), enWinogradA(enWinogradA), enWinogradB(enWinogradB) {}
     PYSHMEM_API constexpr MmadParams(int64_t m, int64_t n, int64_t k, int64_t unitFlag, bool cmatrixSource, bool cmatrixInitVal) : m(m), n(n), k(k), unitFlag(unitFlag), cmatrixSource(cmatrixSource), cmatrixInitVal(cmatrixInitVal) {}
-    PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.MmadParams", {m, n, k, isBias, fmOffset, enSsparse, enWinogradA, enWinogradB, unitFlag, cmatrixSource, cmatrixInitVal}); }
+    PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.MmadParams", {m, n, k, isBias, fmOffset, enSsparse, enWinogradA, enWinogradB, unitFlag, cmatrixSource, cmatrixInitVal, kDirectionAlign, disableGemv}); }
 };
 struct FixpipeParamsV220 {
     int64_t nSize = int64_t(0);
@@ -262,9 +264,20 @@ struct DataCopyCO12DstParams {
     int64_t reluPre = int64_t(0);
     bool channelSplit = bool(0);
     bool nz2ndEn = bool(0);
+    int64_t unitFlag = int64_t(0);
+    uint8_t sid = 0;  // it has no effect
     DataCopyCO12DstParams() = default;
     PYSHMEM_API constexpr DataCopyCO12DstParams(int64_t nSize, int64_t mSize, int64_t dstStride, int64_t srcStride, QuantMode_t quantPre, int64_t reluPre, bool channelSplit, bool nz2ndEn) : nSize(nSize), mSize(mSize), dstStride(dstStride), srcStride(srcStride), quantPre(quantPre), reluPre(reluPre), channelSplit(channelSplit), nz2ndEn(nz2ndEn) {}
-    PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.DataCopyCO12DstParams", {nSize, mSize, dstStride, srcStride, quantPre, reluPre, channelSplit, nz2ndEn}); }
+    PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.DataCopyCO12DstParams", {nSize, mSize, dstStride, srcStride, quantPre, reluPre, channelSplit, nz2ndEn, unitFlag}); }
+};
+struct LoadDataRepeatParamWithStride {
+    int64_t repeatStride = int64_t(0);
+    int64_t repeatTime = int64_t(1);
+    int64_t repeatMode = int64_t(0);
+    int64_t dstStride = int64_t(0);
+    LoadDataRepeatParamWithStride() = default;
+    PYSHMEM_API constexpr LoadDataRepeatParamWithStride(int64_t repeatStride, int64_t repeatTime, int64_t repeatMode, int64_t dstStride) : repeatStride(repeatStride), repeatTime(repeatTime), repeatMode(repeatMode), dstStride(dstStride) {}
+    PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.LoadDataRepeatParamWithStride", {repeatStride, repeatTime, repeatMode, dstStride}); }
 };
 struct SoftMaxTiling {
     int32_t srcM = 0;
@@ -299,6 +312,31 @@ struct RmsNormTiling {
     int32_t tailBshLength = 0;
     int32_t tailBsLength = 0;
     PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.adv.RmsNormTiling b_length s_length h_length original_h_length reciprocal_of_h_length main_bsh_length main_bs_length main_bs_length_align loop_round input_tail_pos tail_bsh_length tail_bs_length", {bLength, sLength, hLength, originalHLength, reciprocalOfHLength, mainBshLength, mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength}); }
+};
+template <class T> struct LoadData3DParamsV2 {
+    uint8_t padList[4] = {};
+    int64_t l1H = 0;
+    int64_t l1W = 0;
+    int64_t channelSize = 0;
+    int64_t kExtension = 0;
+    int64_t mExtension = 0;
+    int64_t kStartPt = 0;
+    int64_t mStartPt = 0;
+    int64_t strideW = 1;
+    int64_t strideH = 1;
+    int64_t filterW = 1;
+    int64_t filterH = 1;
+    int64_t dilationFilterW = 1;
+    int64_t dilationFilterH = 1;
+    int64_t enTranspose = 0;
+    int64_t enSmallK = 0;
+    T padValue = 0;
+    int64_t filterSizeW = 0;
+    int64_t filterSizeH = 0;
+    int64_t fMatrixCtrl = 0;
+    LoadData3DParamsV2() = default;
+    LoadData3DParamsV2(const uint8_t p[], int64_t l1H, int64_t l1W, int64_t channelSize, int64_t kExtension, int64_t mExtension, int64_t kStartPt, int64_t mStartPt, int64_t strideW, int64_t strideH, int64_t filterW, int64_t filterH, int64_t dilationFilterW, int64_t dilationFilterH, int64_t enTranspose, int64_t enSmallK, T padValue, int64_t filterSizeW = 0, int64_t filterSizeH = 0, int64_t fMatrixCtrl = 0) : padList{p[0], p[1], p[2], p[3]}, l1H(l1H), l1W(l1W), channelSize(channelSize), kExtension(kExtension), mExtension(mExtension), kStartPt(kStartPt), mStartPt(mStartPt), strideW(strideW), strideH(strideH), filterW(filterW), filterH(filterH), dilationFilterW(dilationFilterW), dilationFilterH(dilationFilterH), enTranspose(enTranspose), enSmallK(enSmallK), padValue(padValue), filterSizeW(filterSizeW), filterSizeH(filterSizeH), fMatrixCtrl(fMatrixCtrl) {}
+    PYSHMEM_API operator pyshmem::Value() const { return pyshmem::make("asc.LoadData3DParamsV2", {pyshmem::array(padList, 4), l1H, l1W, channelSize, kExtension, mExtension, kStartPt, mStartPt, strideW, strideH, filterW, filterH, dilationFilterW, dilationFilterH, enTranspose, enSmallK, padValue, filterSizeW, filterSizeH, fMatrixCtrl}); }
 };
 using LoadData2dParams = LoadData2DParams;
 }
