@@ -6,7 +6,7 @@ from enum import IntEnum
 from pathlib import Path
 
 INCLUDE, RUNTIME = Path(__file__).parent / "include", Path(__file__).parent / "runtime.cpp"
-VERSION = 1
+VERSION = 2
 LOWEST_ADDRESS = 1 << 24
 PROGRAM_MARKER = b"built by pyshmem c++"
 
@@ -42,4 +42,7 @@ class KernelRecord(ctypes.Structure):
 
 
 class ModuleRecord(ctypes.Structure):
-    _fields_ = (("version", c_int32), *[(name, c_size_t) for name in ("kernels", "main", "finish")])
+    _fields_ = (
+        ("version", c_int32),
+        *[(name, c_size_t) for name in ("kernels", "main", "finish", "outlines", "outlines_end")],
+    )

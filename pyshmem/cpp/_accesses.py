@@ -33,8 +33,10 @@ def begin(start: Pointer, address: int, size: int, is_store: bool) -> Callable[[
         _refuse(call, region, is_store)
     if is_store:
         return partial(_tell_store, region, _BYTES(region.view()))
-    seen = _tell_load(region)
-    return partial(_look_again, region, seen) if region.allocation.space != "UB" else None
+    if region.allocation.space == "UB":
+        _tell_load(region)
+        return None
+    return partial(_tell_load, region)  # the observers must not see older bytes than those that may end a poll
 
 
 def _refuse(call: str, region: Region, is_store: bool) -> None:
@@ -46,20 +48,11 @@ def _refuse(call: str, region: Region, is_store: bool) -> None:
     raise NotModelled(f"{call} through a raw pointer cannot reach another host", fix="use an ACLSHMEM call")
 
 
-def _tell_load(region: Region) -> bytes:
-    """Returns bytes that are no newer than what the observers were shown."""
-    seen = _BYTES(region.view())
+def _tell_load(region: Region) -> None:
     if region.count == 1:
         load_word(region, LOAD)
     else:
         running_core().issue(LOAD, S, _BYTES, (region,), ())
-    return seen
-
-
-def _look_again(region: Region, seen: bytes) -> None:
-    """Another agent may have written between our look and the processor's, which may have ended a polling loop."""
-    if region.reachable(False) and _BYTES(region.view()) != seen and running_core().door.is_watched:
-        _tell_load(region)
 
 
 def _tell_store(region: Region, before: bytes) -> None:

@@ -29,7 +29,8 @@ cdef extern from "_guard.h":
         int64_t a, b, c, shape
     ctypedef struct guard_t:
         void *owner
-        int is_kernel, is_unsettled, status, signal, depth
+        int is_kernel, is_unsettled, status, signal, depth, calls_to_follow
+        uint64_t state
         void *fault
         void **returns
     enum:
@@ -47,6 +48,7 @@ cdef enum:
     REMEMBERED = 1024  # names, by the address of their text, which lasts because no library is ever unloaded
     RECENT = 8  # allocations that a kernel has used
     CALLS_PER_PAUSE = 1024
+    FOLLOWED_CALLS = 100_000  # after the poll finder has last asked for a core's state
     INDEX_BITS = 28  # of a handle; the rest says whose it is
 
 cdef list TYPES = [None] * len(DTYPES), POSITIONS = list(TPosition), ENTRIES = [None] * REMEMBERED
@@ -99,6 +101,7 @@ cdef class NativeStack:
     cdef int64_t serial
     cdef list objects, operands, recent
     cdef dict handles
+    cdef set states
     cdef object error, unsettled
     cdef readonly tuple arguments  # of the launch
 
@@ -112,6 +115,21 @@ cdef class NativeStack:
 
     def site(self):
         return _stacks.site_at(self.returns())
+
+    def places(self):
+        return _stacks.places_at(self.returns())
+
+    def follow_states(self):
+        """Returns whether `state` can be asked."""
+        self.states = set()
+        return bool(self.guard.is_kernel)
+
+    def state(self):
+        """It repeats only if the core is as it was, and has been in no new state since: a clock's value makes one."""
+        if not self.guard.calls_to_follow:
+            self.states.add(object())
+        self.guard.calls_to_follow = FOLLOWED_CALLS
+        return self.guard.state, len(self.states)
 
     def run_kernel(self, size_t function, bytes packed):
         global serial
@@ -334,6 +352,8 @@ cdef int kernel_call "kernel_call"(
         calls += 1
         if calls % CALLS_PER_PAUSE == 0:
             pause()
+        if stack.guard.calls_to_follow:
+            stack.states.add(stack.guard.state)
         entry = entry_named(name)
         if entry.in_kernel is None:
             entry.in_kernel = _entries.find(entry.name, True)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from pyshmem.base.chips import DEFAULT_CHIP, find_chip
@@ -145,11 +145,28 @@ class Options:
 
 
 def preprocess(options: Options, source: str, extra: Sequence[str] = ()) -> bytes:
+    """A file that asks the preprocessor for the kind of core will do if it leaves the cube cores idle."""
+    run = partial(_preprocess, options, source, sys.stdin.buffer.read() if source == "-" else b"", extra)
+    try:
+        return run(options.only_kind)
+    except CompileError as error:
+        if not re.search("poisoned .*__DAV_", str(error)):
+            raise
+        from pyshmem.cpp._kernel_types import is_for_vector_cores
+
+        if is_for_vector_cores(text := run("vec"), run("cube")):
+            return text
+        error.fix = "one compilation serves both kinds of core, so write `if ASCEND_IS_AIV` or `if ASCEND_IS_AIC`"
+        raise
+
+
+def _preprocess(options: Options, source: str, given: bytes, extra: Sequence[str], kind: str) -> bytes:
     cxx, core = options.compiler, 220 if options.arch == 2201 else 310
     ours = [f"-I{INCLUDE}", "-include", "pyshmem/language.h", f"-D__NPU_ARCH__={options.arch}"]
     ours += [f"-D__CCE_AICORE__={core}", *([] if cxx.is_clang else ["-ftrack-macro-expansion=0"])]
+    ours += ["-DPYSHMEM_ONE_KIND", f"-D__DAV_{kind.upper()}__", f"-D__DAV_C{core}_{kind.upper()}__"] * bool(kind)
     flags = ["-std=gnu++17", *_LANGUAGE, *ours, *options.common, *options.preprocessor, "-U_FORTIFY_SOURCE", *extra]
-    return cxx.run(["-E", *flags, "-x", "c++", source], sys.stdin.buffer.read() if source == "-" else b"")
+    return cxx.run(["-E", *flags, "-x", "c++", source], given)
 
 
 def compile_unit(options: Options, preprocessed: bytes, output: str, instance: str = "") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from pyshmem import device
-from pyshmem.base.pipes import PipeID
+from pyshmem.base.pipes import VECTOR, PipeID
 from pyshmem.cpp._addresses import pointer_at
 from pyshmem.cpp._addresses import ub_address as ub_address
 from pyshmem.device import asc, sk
@@ -15,6 +15,7 @@ from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled
 from pyshmem.events.kinds import Flush
 from pyshmem.machine.core import running_core
+from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.memory.pointers import Pointer
 
 __tracebackhide__ = True
@@ -103,6 +104,13 @@ def system_arguments(mask: int) -> tuple[int, int, int]:
 
 def on_pe(address: int, pe: int) -> Pointer | None:
     return device.aclshmem_ptr(pointer_at(address, running_core().launch.arguments), pe)
+
+
+def core_barrier() -> None:
+    """The library's own, among a PE's vector cores. It is made of scalar flags, so it waits for no pipe."""
+    core = running_core()
+    if core.kind == VECTOR:
+        cross_core_of(core).barrier(core, "aclshmemi_barrier_core_soft", (VECTOR,), completes=False)
 
 
 def instance() -> int:

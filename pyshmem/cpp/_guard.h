@@ -14,7 +14,7 @@
 #include "include/pyshmem/abi.h"
 
 enum { RETURNED, FAILED, CRASHED, EXITED };
-enum { DEEPEST = 32, BLOCKS_PER_TICK = 1 << 16, SIGNAL_STACK_BYTES = 1 << 16 };
+enum { DEEPEST = 32, BLOCKS_PER_TICK = 1 << 16, SIGNAL_STACK_BYTES = 1 << 16, CLEARED_BYTES = 1 << 14 };
 
 typedef void (*work_t)(const void *);
 
@@ -23,16 +23,18 @@ typedef struct {
     void *owner;  // a NativeStack
     char *stack_top;
     int is_kernel, is_unsettled, status, signal, depth;
+    int calls_to_follow;  // after each of which `state` is a digest of all that the core holds
+    uint64_t state;
     pid_t process;
     void *fault;
     void *returns[DEEPEST];
 } guard_t;
 
-// _bridge.pyx has these. Those of a kernel return whether they have failed.
-static int kernel_call(void *owner, const char *, const pyshmem_value *, int, pyshmem_value *);
-static int kernel_access(void *owner, size_t address, size_t size, int is_store);
-static int kernel_settle(void *owner);
-static int kernel_tick(void *owner);
+// _bridge.pyx has these. Those of a kernel return whether they have failed. Their frames stay out of `digest_state`.
+static __attribute__((noinline)) int kernel_call(void *owner, const char *, const pyshmem_value *, int, pyshmem_value *);
+static __attribute__((noinline)) int kernel_access(void *owner, size_t address, size_t size, int is_store);
+static __attribute__((noinline)) int kernel_settle(void *owner);
+static __attribute__((noinline)) int kernel_tick(void *owner);
 static int host_call(const char *, const pyshmem_value *, int, pyshmem_value *, int has_status, void **, int);
 
 static pyshmem_bridge bridge;
@@ -63,8 +65,23 @@ static inline guard_t *suspend_kernel(void *frame) {
     return guard;
 }
 
+// A core's state is its stack and its registers, which this function puts on the stack.
+static __attribute__((noinline)) void digest_state(guard_t *guard) {
+    __builtin_unwind_init();
+    uint64_t digest = bridge.static_stores, *word = __builtin_alloca(sizeof digest);
+    for (*word = 0; (char *)word < guard->stack_top; word++) digest = (digest ^ *word ^ digest >> 29) * 0x9E3779B97F4A7C15;
+    guard->state = digest;
+}
+
+// What Python leaves below the stack would become the unset bytes of the kernel's next frames.
+static __attribute__((noinline)) void clear_below(void) {
+    char unused[CLEARED_BYTES];
+    explicit_bzero(unused, sizeof unused);
+}
+
 static inline void resume_unless(int has_failed, guard_t *guard) {
     if (has_failed) _longjmp(guard->back, FAILED);
+    if (guard->calls_to_follow) guard->calls_to_follow--, clear_below(), digest_state(guard), clear_below();
     resume(guard);
 }
 
@@ -93,7 +110,9 @@ static void on_access(const void *address, size_t size, int32_t is_store, void *
 static void on_tick(void *frame) {
     guard_t *guard = suspend_kernel(frame);
     bridge.countdown = BLOCKS_PER_TICK;
-    resume_unless(kernel_tick(guard->owner), guard);
+    if (kernel_tick(guard->owner)) _longjmp(guard->back, FAILED);
+    if (guard->calls_to_follow) clear_below();
+    resume(guard);
 }
 
 static void on_leave(int32_t status, void *frame) {

@@ -43,6 +43,18 @@ def inferred_type(tokens: Tokens, body: range) -> KernelType:
     return KernelType.MIX_AIC_1_2 if is_mix else KernelType.AIC_ONLY
 
 
+def is_for_vector_cores(as_vector: bytes, as_cube: bytes) -> bool:
+    """Of a file that is preprocessed for each kind: no kernel starts a cube core, and none of its code is for one."""
+    vector, cube = (Tokens(text.decode("latin-1")) for text in (as_vector, as_cube))
+    marks = {marked_type(vector, range(index, index + 1)) for index in range(len(vector))}
+    rest = iter(vector)
+    return (
+        marks <= {None, KernelType.AIV_ONLY, KernelType.MIX_AIV_1_0}
+        and not any(_is_of_the_cube(vector, index) for index in range(len(vector)))
+        and all(token in rest for token in cube)
+    )
+
+
 def _is_of_the_cube(tokens: Tokens, index: int) -> bool:
     """Short names count only as positions, because a variable may be called A1."""
     name = tokens[index]

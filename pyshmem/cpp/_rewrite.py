@@ -1,5 +1,6 @@
 """Turning the few forms of the vendor's language that are not C++ into C++. Every token keeps its line."""
 
+import json
 from typing import NamedTuple
 
 from pyshmem.base.pipes import KernelType
@@ -24,6 +25,7 @@ def rewrite(text: str, target: Target, instance: str = "") -> tuple[str, bool]:
     """Returns the C++, and whether any of it runs on a core."""
     tokens = Tokens(text)
     types: dict[str, KernelType] = {}  # of kernels and sub-functions, by name
+    launches = []
     for index, token in enumerate(tokens):
         if token in _MARKS:
             tokens.replace(index, "")
@@ -35,14 +37,20 @@ def rewrite(text: str, target: Target, instance: str = "") -> tuple[str, bool]:
             _erase(tokens, index, tokens.closer(index + 3))
         elif token == "constexpr" and tokens.at(index - 1) == "if" and _asks_for_the_kind(tokens, index + 1):
             tokens.replace(index, "")  # one compilation serves both kinds of core
+        elif token == "<<<" and tokens.at(index - 1) != "operator":
+            launches.append(index)
+    for index in launches:
+        _launch(tokens, index)
+    outline = json.dumps(tokens.outline())  # for the poll finder, which may run where the source is not
     for index, token in enumerate(tokens):
-        if token == "<<<" and tokens.at(index - 1) != "operator":
-            _launch(tokens, index)
-        elif token in ("__global__", "__sk__"):
+        if token in ("__global__", "__sk__"):
             _function(tokens, index, target, types)
         elif token == "pyshmem_bound":
             _require_one_type(tokens, index, types)
-    listing = f'{_OURS}static ::pyshmem::Listed pyshmem_instance("{instance}", {instance});\n' if instance else ""
+    listing = (
+        f'{_OURS}__attribute__((section("pyshmem_outlines"), used)) static const char pyshmem_outline[] = {outline};'
+    )
+    listing += f'\nstatic ::pyshmem::Listed pyshmem_instance("{instance}", {instance});\n' if instance else "\n"
     return tokens.result() + listing, bool(types) or not _MARKS.isdisjoint(tokens)
 
 

@@ -62,6 +62,10 @@ def cpp_name(name: str) -> str:
     return IRREGULAR.get(name) or "".join(part[:1].upper() + part[1:] for part in name.split("_"))
 
 
+def python_name(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
 def field_name(name: str) -> str:
     return name[0] + cpp_name(name)[1:]
 

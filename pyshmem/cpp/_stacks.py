@@ -10,7 +10,7 @@ from types import FunctionType, TracebackType
 from typing import Any, NoReturn, Protocol, TypeVar
 
 from pyshmem.cpp._spellings import in_cpp
-from pyshmem.cpp._symbols import Call, calls_at, library_at
+from pyshmem.cpp._symbols import Call, calls_in, library_at
 from pyshmem.errors import Crashed, Error, InvalidArgument, InvalidState, KernelError, OutOfMemory
 from pyshmem.location import languages
 from pyshmem.location.sites import NATIVE_STACKS, Site
@@ -36,14 +36,15 @@ class Stack(Protocol):
 
 
 @lru_cache(4096)
-def calls_of(returns: tuple[int, ...]) -> tuple[Call, ...]:
-    """The user's frames, the innermost first."""
-    return tuple(call for address in returns for call in calls_at(address))
+def site_at(returns: tuple[int, ...]) -> Site | None:
+    return next((call.site for call in calls_in(returns)), None)
 
 
 @lru_cache(4096)
-def site_at(returns: tuple[int, ...]) -> Site | None:
-    return next((call.site for address in returns for call in calls_at(address)), None)
+def places_at(returns: tuple[int, ...]) -> list[Any]:
+    from pyshmem.cpp._places import places_of  # only an observer needs its parser
+
+    return places_of(calls_in(returns))
 
 
 def is_static(address: int) -> bool:
@@ -60,7 +61,7 @@ def run_on(stack: Stack, work: Callable[..., _Result], *arguments: Any) -> _Resu
     try:
         return work(*arguments)
     except (Exception, KeyboardInterrupt) as error:
-        for call in calls_of(stack.returns()):
+        for call in calls_in(stack.returns()):
             error.__traceback__ = _entry(call, error.__traceback__)
         raise
     finally:

@@ -6,7 +6,7 @@ import re
 import shutil
 import signal
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from typing import BinaryIO, NamedTuple
 
 from pyshmem.cpp._abi import INCLUDE, RUNTIME
@@ -25,6 +25,8 @@ class Call(NamedTuple):
 
     function: str
     site: Site
+    callee: str  # nothing if the frame itself loads or stores
+    library: str
 
 
 class _Mapped(ctypes.Structure):
@@ -38,9 +40,21 @@ def library_at(address: int) -> tuple[str, int] | None:
     return (os.fsdecode(found.file), found.base) if is_mapped else None
 
 
+@lru_cache(4096)
+def calls_in(returns: tuple[int, ...]) -> tuple[Call, ...]:
+    """The user's frames behind these return addresses, the innermost first."""
+    frames = [frame for address in returns for frame in _frames_at(address)]
+    callees = ["", *[function for function, _, _ in frames]]
+    return tuple(
+        Call(function, site, callee, library)
+        for (function, site, library), callee in zip(frames, callees, strict=False)
+        if site
+    )
+
+
 @cache
-def calls_at(return_address: int) -> tuple[Call, ...]:
-    """The innermost first."""
+def _frames_at(return_address: int) -> tuple[tuple[str, Site | None, str], ...]:
+    """Each has its function, its line if that is the user's, and its library."""
     library = library_at(return_address)
     with _LOCK:
         reader = library and _reader(library[0])
@@ -52,12 +66,13 @@ def calls_at(return_address: int) -> tuple[Call, ...]:
         while (line := answers.readline()) and not line.startswith(b"0x"):
             lines.append(os.fsdecode(line.rstrip(b"\n")))
         answers.readline(), answers.readline()
-    places = [(function, _PLACE.fullmatch(place)) for function, place in zip(lines[::2], lines[1::2], strict=False)]
-    return tuple(
-        Call(_short(function), Site(os.path.normpath(place[1]), int(place[2])))
-        for function, place in places
-        if place and int(place[2]) and not _NOT_USERS.match(place[1])
-    )
+    return tuple((_short(lines[at]), _site(lines[at + 1]), library[0]) for at in range(0, len(lines) - 1, 2))
+
+
+def _site(place: str) -> Site | None:
+    found = _PLACE.fullmatch(place)
+    is_users = found and int(found[2]) and not _NOT_USERS.match(found[1])
+    return Site(os.path.normpath(found[1]), int(found[2])) if found and is_users else None
 
 
 def _short(function: str) -> str:

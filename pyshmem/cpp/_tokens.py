@@ -1,5 +1,7 @@
 """The tokens of the user's part of a preprocessed file."""
 
+import json
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -20,6 +22,10 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 def is_name(token: str) -> bool:
     return token[:1].isalpha() or token[:1] in ("_", "$", "\\")
+
+
+def _unquoted(file: str) -> str:
+    return os.path.abspath(os.fsdecode(re.sub(r"\\(.)", r"\1", file[1:-1]).encode("latin-1")))
 
 
 class Tokens(list[str]):
@@ -77,6 +83,24 @@ class Tokens(list[str]):
         start = self._starts[index]
         marker = self._markers[bisect_right(self._markers, start, key=re.Match.start) - 1]
         return f"\n# {int(marker[1]) + self._text.count(chr(10), marker.end(), start) - 1} {marker[2]}\n"
+
+    def outline(self) -> str:
+        """As JSON, the file, the number and the code of each line, without its strings and what has been erased."""
+        rows: dict[tuple[int, int], list[str]] = {}
+        ends = [*[marker.start() for marker in self._markers[1:]], len(self._text)]
+        number = line = done = -1
+        for index, start in enumerate(self._starts):
+            while number < 0 or start >= ends[number]:
+                number += 1
+                line, done = int(self._markers[number][1]) - 1, self._markers[number].end()
+            line += self._text.count("\n", done, start)
+            is_apart = not (index and start == done + len(self[index - 1]))
+            if self._edits.get(index, "kept").strip():
+                text = "0" if self[index][-1] in "\"'" else self[index]
+                rows.setdefault((number, line), []).append(" " * is_apart + text)
+            done = start
+        files = {number: _unquoted(self._markers[number][2]) for number, _ in rows}
+        return json.dumps([[files[number], line, "".join(texts)] for (number, line), texts in rows.items()])
 
     def result(self) -> str:
         parts, done = [], 0

@@ -18,6 +18,8 @@ extern "C" {
 #pragma GCC visibility push(hidden)
 
 extern char __ehdr_start[], _end[];
+extern const char __start_pyshmem_outlines[], __stop_pyshmem_outlines[];
+__attribute__((section("pyshmem_outlines"), used)) static const char no_outline[] = "";
 extern void *__dso_handle;
 pyshmem_kernel *pyshmem_kernels;
 thread_local void *pyshmem_launch;
@@ -36,8 +38,9 @@ int32_t pyshmem_call(const char *name, const pyshmem_value *arguments, int32_t c
 __attribute__((always_inline)) static inline void notice(const void *address, size_t size, bool is_store) {
     if (bridge->kernel_thread != __builtin_thread_pointer()) return;
     const char *first = static_cast<const char *>(address), *frame = static_cast<char *>(FRAME);
-    bool is_own = (frame <= first && first < bridge->stack_top) || (__ehdr_start <= first && first < _end);
-    if (!is_own && size) bridge->access(address, size, is_store, FRAME);
+    if (frame <= first && first < bridge->stack_top) return;
+    if (__ehdr_start <= first && first < _end) bridge->static_stores += is_store;
+    else if (size) bridge->access(address, size, is_store, FRAME);
 }
 
 #define ACCESSES(size)                                                            \
@@ -139,7 +142,8 @@ static constexpr int (*users_main)(int, char **, char **) = nullptr;
 #endif
 
 const pyshmem_module *pyshmem_this_module() {
-    static pyshmem_module module = {PYSHMEM_ABI_VERSION, nullptr, users_main, [] { __cxa_finalize(__dso_handle); }};
+    static pyshmem_module module = {PYSHMEM_ABI_VERSION, nullptr, users_main, [] { __cxa_finalize(__dso_handle); },
+                                    __start_pyshmem_outlines, __stop_pyshmem_outlines};
     module.kernels = pyshmem_kernels;
     return &module;
 }

@@ -8,12 +8,12 @@ import sys
 import time
 from collections.abc import Iterable
 from functools import cache
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from pyshmem.location.sites import is_users_file
+from pyshmem.location.sites import NATIVE_STACKS, is_users_file
 from pyshmem.polls.conditions import Look, Stack
 from pyshmem.polls.dataflow import Binding, Flow, called_name, variables_in
 from pyshmem.polls.places import UNKNOWN, compiled, source_of
@@ -27,6 +27,8 @@ _DEEPEST_HELPER = 4
 def deciding_variables(look: Look, stack: Stack) -> list[tuple[FrameType, CodeType]] | None:
     """All that could end the loop apart from memory. None if a count, a clock or a library may."""
     frame, loop = stack[look.depth][0], look.running.loop
+    if not isinstance(frame, FrameType):
+        return _whole_state()
     names = {**frame.f_globals, **frame.f_locals}
     if not (isinstance(loop.node, ast.While) and _calls_nothing_outside(loop.node, names, _DEEPEST_HELPER)):
         return None
@@ -42,6 +44,15 @@ def deciding_variables(look: Look, stack: Stack) -> list[tuple[FrameType, CodeTy
         own = place.code.co_varnames[place.code.co_argcount :]
         deciding += [(its_frame, name) for name in variables_in(*place.scopes[-1:]) if name.split(".")[0] not in own]
     return [(where, compiled(name)) for where, name in deciding]
+
+
+def _whole_state() -> list[tuple[Any, CodeType]] | None:
+    """The variables of C++ cannot be read one by one, but a core knows whether any of them has changed."""
+    frame: Any = sys._getframe()
+    while frame not in NATIVE_STACKS:
+        frame = frame.f_back
+    native = SimpleNamespace(f_globals={}, f_locals={"stack": NATIVE_STACKS[frame]})
+    return [(native, compiled("stack.state()"))] if NATIVE_STACKS[frame].follow_states() else None
 
 
 def _counts(loop: ast.For) -> bool:

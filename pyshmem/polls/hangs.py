@@ -92,7 +92,7 @@ class Spin:
             turn.events += 1
         if look is None:
             return
-        first_read = [_key(region) for region, _ in polled[:1]]
+        first_read = [(_key(region), part and part.offsets.tobytes()) for region, part in polled[:1]]
         start = origin_of(stack[look.depth :]), [place for _, place in stack], first_read
         if look.ends or turn is None or turn.events > _LONGEST_TURN:
             variables = None if look.ends else deciding_variables(look, stack)

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyshmem.location.sites import Site, is_users_file
+from pyshmem.location.sites import NATIVE_STACKS, Site, is_users_file
 from pyshmem.polls.dataflow import Flow, Loop, called_name, path_of, variables_in
 from pyshmem.process.garbage_collection import without_collection
 
 UNKNOWN: Any = object()
-DECLARATION = re.compile(r"#\s*pyshmem:\s*poll\b")
+DECLARATION = re.compile(r"(?:#|//)\s*pyshmem:\s*poll\b")
 _MAY_HAVE_A_WAIT = re.compile(rf"\bwhile\b|\bbreak\b|\bfor\b.*\breturn\b|{DECLARATION.pattern}", re.DOTALL)
 _SEEN, _PLAIN = "__seen__", "__plain__"
 _DEEPEST = 8  # frames of the user's, from the read outwards
@@ -94,10 +94,21 @@ class Place:
     """One instruction of the user's code. Nothing is parsed until a loop may be near."""
 
     def __init__(self, code: CodeType, instruction: int, line: int) -> None:
-        self.code, self._instruction, self.site = code, instruction, Site(code.co_filename, line)
+        self.code, self._instruction = code, instruction
+        self._start(Site(code.co_filename, line))
+        self.loops = self._loops() if _MAY_HAVE_A_WAIT.search(_text_of(code)) else []
+
+    def _start(self, site: Site) -> None:
+        self.site = site
         self._verdicts: dict[object, bool] = {}
         self.use, self.declares = cache(self._use), cache(self._declares)
-        self.loops = self._loops() if _MAY_HAVE_A_WAIT.search(_text_of(code)) else []
+
+    def _own_node(self) -> ast.expr | None:
+        return self.source and self.source.node_at(self.code, self._instruction)
+
+    @property
+    def local_names(self) -> tuple[str, ...]:
+        return self.code.co_varnames + self.code.co_cellvars
 
     @cached_property
     def source(self) -> Source | None:
@@ -106,7 +117,7 @@ class Place:
     @cached_property
     def node(self) -> ast.expr | None:
         """A read that primes a `while` loop stands for the same read inside it."""
-        node = self.source and self.source.node_at(self.code, self._instruction)
+        node = self._own_node()
         if not (self.source and node):
             return None
         statement = next(part for part in self.source.around(node) if isinstance(part, ast.stmt))
@@ -179,7 +190,7 @@ class Place:
         """Whether a helper keeps a position from call to call, in an attribute or outside itself."""
         function = self._function if self.scopes else None
         kept = {one.target for one in function.bindings if one.target in variables_in(one.value)} if function else ()
-        outer = {name for name in kept if "." in name or name not in self.code.co_varnames + self.code.co_cellvars}
+        outer = {name for name in kept if "." in name or name not in self.local_names}
         return bool(function and outer and self.variables & function.fed_by(ast.Pass(), outer))
 
     def _use(self, loop: Loop | None, by_argument: bool) -> Use | None:
@@ -328,6 +339,8 @@ class Places(dict[tuple[int, int], Place | bool]):
                 break
             if place is not True:
                 found.append((frame, place))
+            elif NATIVE_STACKS and frame in NATIVE_STACKS:  # C++, which `cpp/_places.py` gives in the same form
+                return found + NATIVE_STACKS[frame].places()[:_DEEPEST]  # type: ignore[no-any-return]
             frame = frame.f_back
         return found
 

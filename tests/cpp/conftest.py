@@ -19,9 +19,8 @@ def single():
 
 
 @pytest.fixture(scope="session")
-def several():
-    """The kernels that need several."""
-    return _load(SOURCES / "several.cpp")
+def sources():
+    return SOURCES
 
 
 @pytest.fixture(scope="session")

@@ -133,6 +133,9 @@ inline void aclshmemx_handle_wait(aclshmem_handle_t handle, aclrtStream stream) 
     pyshmem::call("host.aclshmemx_handle_wait", {pyshmem::make("host.aclshmem_handle_t", {handle.team_id}), pyshmem::object(stream)});
 }
 
+// It is private to the library, but its examples call it.
+PYSHMEM_API void aclshmemi_barrier_core_soft() { pyshmem::call("cpp.core_barrier"); }
+
 // The scalar cache
 
 PYSHMEM_API void dcci_cachelines(void *start, uint64_t size) { pyshmem::call("cpp.flush_lines", {start, size}); }

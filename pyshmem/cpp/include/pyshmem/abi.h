@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PYSHMEM_ABI_VERSION 1
+#define PYSHMEM_ABI_VERSION 2
 #define PYSHMEM_LOWEST_ADDRESS (1 << 24)  // a smaller address is an offset in a core's own memory
 
 // The comments say what a value's fields `a`, `b` and `c` hold.
@@ -37,6 +37,7 @@ typedef struct {
     void *kernel_thread;  // the thread pointer, while a kernel's own code runs
     char *stack_top;      // of that kernel
     int32_t countdown;    // of basic blocks, until the next `tick`
+    int32_t static_stores;  // by kernels, to the program's own static variables
     int32_t (*call)(const char *name, const pyshmem_value *arguments, int32_t count, pyshmem_value *result,
                     int32_t has_status, void *frame);
     void (*access)(const void *address, size_t size, int32_t is_store, void *frame);
@@ -67,4 +68,5 @@ typedef struct {
     pyshmem_kernel *kernels;
     int (*main)(int, char **, char **);
     void (*finish)(void);  // runs the destructors of static objects
+    const char *outlines, *outlines_end;  // a C string for each unit, with its code
 } pyshmem_module;

@@ -25,8 +25,10 @@
 #define ASCEND_IS_NOT_AIC (!pyshmem_is_aic())
 #define ASCEND_IS_NOT_AIV (!pyshmem_is_aiv())
 
-// One compilation serves both kinds of core, so the preprocessor cannot tell them apart.
+// One compilation serves both kinds of core. If a file asks for the kind, this tells the driver, which tries each.
+#ifndef PYSHMEM_ONE_KIND
 #pragma GCC poison __DAV_C220_VEC__ __DAV_C220_CUBE__ __DAV_C310_VEC__ __DAV_C310_CUBE__ __DAV_VEC__ __DAV_CUBE__
+#endif
 
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 using float32_t = float;
