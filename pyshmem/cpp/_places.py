@@ -75,7 +75,7 @@ class _Place(Place):
 
     @cached_property
     def _translation(self) -> Translation | None:
-        return self.source and self.source.function_at(self.site)
+        return self.source.function_at(self.site) if self.source else None
 
     @cached_property
     def _candidates(self) -> list[ast.expr]:

@@ -165,7 +165,7 @@ class Translation:
     # Expressions
 
     def _expression(self, node: Node) -> ast.expr:
-        return _unknown() if node is None else self._at(node, self._value(node, node.child_by_field_name))  # type: ignore[no-any-return]
+        return _unknown() if node is None else self._at(node, self._value(node, node.child_by_field_name))
 
     def _value(self, node: Node, field: Any) -> ast.expr:
         read, operator = self._expression, _text(field("operator"))
@@ -344,7 +344,7 @@ def _folded(expression: ast.expr) -> float | None:
         number = eval(ast.unparse(expression), {"__builtins__": {}})
     except (NameError, TypeError, ArithmeticError, ValueError):
         return None
-    return number if _is_safe(number) else None  # type: ignore[no-any-return]
+    return number if _is_safe(number) else None
 
 
 def _is_safe(number: object) -> bool:

@@ -104,7 +104,7 @@ class Place:
         self.use, self.declares = cache(self._use), cache(self._declares)
 
     def _own_node(self) -> ast.expr | None:
-        return self.source and self.source.node_at(self.code, self._instruction)
+        return self.source.node_at(self.code, self._instruction) if self.source else None
 
     @property
     def local_names(self) -> tuple[str, ...]:

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.alignment import round_up
+from pyshmem.base.alignment import ceil_div, round_up
 from pyshmem.base.arguments import UINT12_MAX
 from pyshmem.base.pipes import M
 from pyshmem.device._instructions.cube_operands import fields, operand, unit_flag_of, wrong_params
+from pyshmem.device._values.rounding import unpack_int4
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.errors import NotModelled, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cube import Hf32, product, sum_type
 from pyshmem.machine.layouts import LINES, Layout, c0, nd, nz, zn, zz
 from pyshmem.machine.unit_flags import unit_flag_turn
+from pyshmem.memory.dtypes import int32
 from pyshmem.memory.fractals import add, assign
 from pyshmem.memory.pointers import Pointer
 
@@ -89,7 +91,8 @@ def mmad(
     target, _ = operand("mmad", "dst", dst, "L0C")
     left, _ = operand("mmad", "fm", fm, "L0A")
     right, _ = operand("mmad", "filter", filter, "L0B")
-    sums = sum_type("mmad", chip, left.dtype, right.dtype)
+    is_packed = left.dtype is right.dtype and left.dtype.name == "int4" and chip.generation != "A5"
+    sums = int32 if is_packed else sum_type("mmad", chip, left.dtype, right.dtype)
     if target.dtype is not sums:
         raise WrongType(f"mmad sums {left.dtype} products in {sums}, but its dst is {target.dtype}")
     m, n, k = fields(params, m=UINT12_MAX, n=UINT12_MAX, k=UINT12_MAX)
@@ -98,9 +101,9 @@ def mmad(
         raise NotModelled("MmadParams' reserved fields (fm_offset, en_ssparse, en_winograd_*) are not modelled")
     start, accumulates = _starting_value(core, target, bias, params, n)
     if m and n and k:
-        is_a5 = chip.generation == "A5"
+        is_a5, length = chip.generation == "A5", ceil_div(k, 2) if is_packed else k
         layouts = _layouts(
-            m, n, k, c0(left.dtype), is_a5, bool(params.k_direction_align), is_a5 and bool(params.disable_gemv)
+            m, n, length, c0(left.dtype), is_a5, bool(params.k_direction_align), is_a5 and bool(params.disable_gemv)
         )
         issue_mmad(core, (left, right, target), layouts, (m, n, k), start, accumulates, unit_flag)
 
@@ -134,7 +137,9 @@ def issue_mmad(
 
 
 def _rows(fractals: NDArray[Any], layout: Layout) -> NDArray[Any]:
-    """The matrix, with 16-bit floats widened on the way."""
+    """The matrix, with 16-bit floats widened and int4 unpacked on the way."""
+    if fractals.itemsize == 1 and fractals.dtype.name == "int4":
+        return unpack_int4(np.ascontiguousarray(fractals)).reshape(layout.shape[0], -1)
     matrix = np.empty(fractals.shape, np.float32 if fractals.itemsize == 2 else fractals.dtype)
     assign(matrix, fractals)
     return matrix.reshape(layout.shape)

@@ -13,10 +13,11 @@ from pyshmem.base.arguments import true_or_false, whole_number
 from pyshmem.base.chips import find_chip
 from pyshmem.base.missing import MissingName
 from pyshmem.base.pipes import KernelType, V
+from pyshmem.device._instructions.mutexes import lock, unlock
 from pyshmem.device._jit.call_graph import features_of
 from pyshmem.device.pypto._block import MOST_THREADS, Block, Dim3, checked_sizes
 from pyshmem.device.pypto._functions import Function
-from pyshmem.device.pypto._instructions import KernelState, lock, unlock
+from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._keys import chosen_dtypes, chosen_key
 from pyshmem.device.pypto._memory import Elements, Tensor
 from pyshmem.device.pypto._parameters import bound, from_device, from_host

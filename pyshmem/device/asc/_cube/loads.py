@@ -191,6 +191,8 @@ def load_data_with_transpose(
         dst_frac_gap=UINT16_MAX,
     )
     _require_ascending(params)
+    if source.dtype.name == "int4":
+        raise NotModelled(f"{call} is not modelled for int4", fix="transpose the matrix on the host")
     shape = (repeats, 1 if source.dtype.itemsize == 2 else 2)
     if isinstance(params, LoadData2dTransposeParamsV2):
         _require_950(core, params, LoadData2dTransposeParams)

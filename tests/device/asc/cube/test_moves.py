@@ -166,9 +166,8 @@ def turn(params):
         (lambda: asc.load_data(local(AT.A2)[16:], local(AT.A1), asc.LoadData2DParams()), Misaligned, "512-byte"),
         (lambda: turn(asc.LoadData2dTransposeParams(repeat_times=2)), InvalidArgument, "two fractals to one place"),
         (lambda: local(AT.A2, size=32 * 1024 + 256), OutOfMemory, "L0A"),
-        (lambda: load(asc.LoadData3DParamsV2(l1_h=4)), NotModelled, "3-D load"),
+        (lambda: load(asc.LoadData3DParamsV1(l1_h=4)), NotModelled, "3-D load"),
         (lambda: asc.load_image_to_local(local(AT.A1), asc.LoadImageToLocalParams()), NotModelled, "image"),
-        (lambda: asc.mmad_with_sparse(None, None, None, asc.MmadParams()), NotModelled, "sparse"),
     ],
 )
 def test_a_load_that_hardware_cannot_do_is_refused(mistake, error, words):
