@@ -69,7 +69,7 @@ class Workspace:
         if not isinstance(call, str):
             raise WrongType(f"a launch's call must be a string, not {call!r}", fix="say what the PEs must agree on")
         members_for(self, "launch")
-        launch = kernel[self.cores if blocks is None else blocks, self.stream]
+        launch = self._launcher(kernel, self.cores if blocks is None else blocks)
         self._reserve(whole_number(staging, "a launch's staging"), whole_number(status, "a launch's status"), call)
         launch(*args, self._blocks[-1], self._call(call))
 
@@ -98,7 +98,7 @@ class Workspace:
                 fix=f"make it with staging={max(staging, status * _STAGING_PER_STATUS)} or more, on every PE",
             )
         if self._blocks and not sk.is_capturing(self.stream):
-            _greet[1, self.stream](self._blocks[-1], self._call(call))
+            self._launcher(_greet, 1)(self._blocks[-1], self._call(call))
         _require_agreement(f"{call}, on {self.cores} cores")
         self._allocate(_grown(self._half_bytes, max(staging, _LEAST_HALF_BYTES)), _grown(self._status_bytes, status))
 
@@ -108,6 +108,10 @@ class Workspace:
         nbytes = control_bytes(self.cores, shmem.n_pes()) + 2 * (staging + status)
         self._blocks.append(shmem.zeros(nbytes, np.uint8, align=512))
         self._half_bytes, self._status_bytes = staging, status
+
+    def _launcher(self, kernel: Any, blocks: int) -> Any:
+        """Without a stream the launch blocks, which one on the null stream would not do on hardware."""
+        return kernel[blocks] if self.stream is None else kernel[blocks, self.stream]
 
     def _require_open(self) -> None:
         if self._is_closed:
