@@ -18,8 +18,8 @@ from pyshmem.device.asc._vector.forms import Arguments, Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
 from pyshmem.device.asc._vector.operands import FLOATS, Types, generation, in_ub, run
+from pyshmem.device.asc._vector.scratch import use_scratch
 from pyshmem.errors import InvalidArgument, InvalidState
-from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.halves import narrow
 from pyshmem.memory.pointers import Pointer, Region
@@ -195,30 +195,13 @@ def _everything(call: str, form: Arguments, source: Pointer, scratch: Any) -> Op
     return Operand.of(source, lanes, (1, stride))
 
 
-def _use_scratch(call: str, scratch: LocalTensor, target: Pointer, written: int, needed: int) -> None:
-    """Hardware keeps each repeat's result there: `written` elements of the `needed`. It may share dst's block."""
-    core, start, itemsize = running_core(), scratch.pointer, target.dtype.itemsize
-    if core.physical.is_cube:
-        return
-    room = start.allocation.nbytes - start.offset
-    if needed * itemsize > room:
-        message = f"on hardware {call} needs {needed * itemsize} bytes of shared_tmp_buffer, but is given {room}"
-        warn_hardware(core.pe, "scratch-too-small", message)
-    low, result = start.allocation.offset + start.offset, (target.allocation.offset + target.offset) // BLOCK * BLOCK
-    high = low + min(written * itemsize, room)
-    if low < result:
-        core.spoil(low, min(high, result), "scratch-holds-data", call)
-    if result + BLOCK < high:
-        core.spoil(max(low, result + BLOCK), high, "scratch-holds-data", call)
-
-
 def _scratch_for_index(repeats: int, itemsize: int) -> int:
     """Each round keeps a value and an index for each of its repeats, in whole blocks, and none reuses another's."""
     needed = 0
     for turn in range(3):
         if turn < 2 or repeats > 1:
             repeats = ceil_div(2 * repeats * itemsize, REPEAT) if turn else repeats
-            needed += ceil_div(2 * repeats * itemsize, BLOCK) * BLOCK // itemsize
+            needed += ceil_div(2 * repeats * itemsize, BLOCK) * BLOCK
     return needed
 
 
@@ -251,7 +234,8 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
 
     run("reduce_sum", total, [operand.region()], target.region(min(lanes.total, 1)))
     if lanes.repeats > 1 and ("count" not in arguments or (source.dtype.itemsize < 8 and _sums_by_rounds(lanes))):
-        _use_scratch("reduce_sum", shared_tmp_buffer, target, lanes.repeats, lanes.repeats)
+        nbytes = lanes.repeats * source.dtype.itemsize  # each repeat's sum
+        use_scratch("reduce_sum", shared_tmp_buffer.pointer, nbytes, nbytes, target)
 
 
 def _sums_by_rounds(lanes: Lanes) -> bool:
@@ -276,8 +260,9 @@ def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src
     run(call, best, [operand.region()], target.region(size if operand.layout.total else 0))
     repeats = operand.layout.lanes.repeats
     if repeats > 1 and generation() != "A5":
-        needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 else 2 * repeats
-        _use_scratch(call, scratch, target, 2 * repeats, needed)
+        written = 2 * repeats * source.dtype.itemsize  # each repeat's value and index
+        needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 else written
+        use_scratch(call, scratch.pointer, written, needed, target)
 
 
 def reduce_max(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:

@@ -185,6 +185,7 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     repeat, places = np.nonzero(target.layout.lanes.active)
     if mode is not SelMode.VSEL_CMPMASK_SPR:
         places = places + repeat * target.layout.lanes.width
+    if _uses_scratch(arguments, mode):
         _warn_unless_scratch_is_free(mode)
     bit_regions = _selection_bits(arguments, mode, int(places.max(initial=0)) // 8 + 1)
 
@@ -195,10 +196,16 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     apply("select", chosen, target, *sources, extra=bit_regions)
 
 
+def _uses_scratch(form: Arguments, mode: SelMode) -> bool:
+    if generation() == "A5":
+        return "count" not in form and "mask" not in form
+    return mode is not SelMode.VSEL_CMPMASK_SPR
+
+
 def _warn_unless_scratch_is_free(mode: SelMode) -> None:
     core = running_core()
     for buffer in core.physical.memory("UB").buffers_in_top(_SCRATCH_BYTES):
-        if generation() != "A5" and buffer.name != "stack buffer":  # that one is scratch itself
+        if buffer.name != "stack buffer":  # that one is scratch itself
             message = f"select in {mode.name} overwrites the top 8 KiB of UB, part of {buffer}"
             warn_hardware(core.pe, "select-scratch", message)
 

@@ -17,6 +17,7 @@ from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
 from pyshmem.device.asc._vector.operands import FLOATS, fetch, generation, in_ub, require_apart, run, typed
 from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, params_of
+from pyshmem.device.asc._vector.scratch import use_scratch
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
@@ -76,8 +77,11 @@ def sort(
     is_full_sort: bool = False,
 ) -> None:
     """As `sort32`; with `is_full_sort`, all repeats are sorted as one."""
-    in_ub("sort", "tmp", tmp)
+    scratch = in_ub("sort", "tmp", tmp)
     _sort_records("sort", dst, concat, index, repeat_time, is_full_sort)
+    if is_full_sort and repeat_time > 1:  # the rounds of merging go to and fro between dst and tmp
+        nbytes = repeated("sort", repeat_time, SORTED_TOGETHER) * RECORD_BYTES
+        use_scratch("sort", scratch, nbytes, nbytes)
 
 
 def get_sort_len(elem_count: int, dtype: Any = float32) -> int:

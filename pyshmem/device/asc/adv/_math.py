@@ -12,7 +12,8 @@ from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.elementwise import Instruction
 from pyshmem.device.asc._vector.layouts import Formula
-from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub
+from pyshmem.device.asc._vector.operands import FLOATS, Types, generation, in_ub
+from pyshmem.device.asc._vector.scratch import use_scratch
 
 __all__ = [
     "sin",
@@ -57,9 +58,18 @@ class Function(Protocol):
     ) -> None: ...
 
 
+_WITHOUT_SCRATCH = {f"adv.{name}" for name in ("ceil", "floor", "trunc", "round", "frac", "log", "exp", "axpy")}
+
+
 def check_scratch(call: str, temp_buffer: LocalTensor | None) -> None:
     if temp_buffer is not None:
         in_ub(call, "temp_buffer", temp_buffer)
+
+
+def after_working_in(call: str, temp_buffer: LocalTensor | None) -> None:
+    """A 950 keeps most intermediate results in registers, and the simplest calls may have none."""
+    if temp_buffer is not None and generation() != "A5" and call not in _WITHOUT_SCRATCH:
+        use_scratch(call, temp_buffer.pointer)
 
 
 def count_or_size(call: str, count: Any, src: LocalTensor) -> Any:
@@ -71,6 +81,7 @@ def _run(instruction: Instruction, count: Any, temp_buffer: Any, dst: Any, *scal
     check_scratch(instruction.name, temp_buffer)
     form = {"count": count_or_size(instruction.name, count, next(iter(sources.values())))}
     instruction.in_any_form(form, dst, *scalar, **sources)
+    after_working_in(instruction.name, temp_buffer)
 
 
 def _precisely(formula: Formula) -> Formula:
