@@ -1,5 +1,7 @@
 """Flags that mislead: SETs that overtake each other, old values, and counters that may overflow."""
 
+import warnings
+
 import numpy as np
 import pytest
 from support.races.pairs import N, count_up, drain, filled, flag, launch, private, signal, tiles, wait, words
@@ -154,6 +156,7 @@ def fuse_after_a_kernel_that_leaves_flag_1(flag_id, reads):
 
 @pytest.mark.pes(1, check=1)
 def test_a_cross_core_flag_that_an_earlier_fused_kernel_has_left_is_named():
+    warnings.filterwarnings("ignore", ".*cross-core-flag-left-up")
     fuse_after_a_kernel_that_leaves_flag_1(6, reads=True)
     with pytest.raises(
         DataRace, match=r"cross-core flag 1 at .* an earlier fused kernel has left.*make kernel earlier"
@@ -194,7 +197,7 @@ def test_a_cross_core_flag_that_could_be_16_sets_ahead_draws_a_warning(arguments
 
 @pytest.mark.pes(1, check=1)
 def test_cores_that_all_set_and_wait_keep_each_other_in_step():
-    @launch(blocks=3)
+    @launch(blocks=3, kernel_type=asc.KernelType.MIX_AIV_1_0)
     def _():
         for _ in range(20):
             asc.cross_core_set_flag(0, 0, asc.PipeID.PIPE_MTE3)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pyshmem import host
-from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory, UseAfterFree
-from pyshmem.session import renew_pe
+from pyshmem.errors import Error, InvalidArgument, KernelWarning, OutOfBounds, OutOfMemory, UseAfterFree
+from pyshmem.session import renew_pe, this_pe
 
 H2H, H2D, D2H, D2D, DEFAULT = range(5)
 
@@ -23,7 +23,7 @@ def test_data_goes_to_the_device_and_back():
     ("true_kind", "name"),
     [(H2H, "HOST_TO_HOST"), (H2D, "HOST_TO_DEVICE"), (D2H, "DEVICE_TO_HOST"), (D2D, "DEVICE_TO_DEVICE")],
 )
-def test_a_copy_must_state_its_true_direction(kind, true_kind, name):
+def test_a_wrong_kind_is_a_warning_in_a_blocking_copy_and_an_error_in_a_queued_one(kind, true_kind, name):
     source, target = (host.aclrtMallocHost(4) if side == "HOST" else host.aclrtMalloc(4) for side in name.split("_TO_"))
     host.aclrtMemset(source, 4, 9, 4)
     host.aclrtMemset(target, 4, 1, 4)
@@ -32,8 +32,19 @@ def test_a_copy_must_state_its_true_direction(kind, true_kind, name):
         assert target.numpy().tolist() == [9] * 4
     else:
         with pytest.raises(InvalidArgument, match=f"use ACL_MEMCPY_{name}"):
-            host.aclrtMemcpy(target, 4, source, 4, kind)
+            host.aclrtMemcpyAsync(target, 4, source, 4, kind)
         assert target.numpy().tolist() == [1] * 4
+        this_pe()._warned.clear()
+        with pytest.warns(KernelWarning, match=f"use ACL_MEMCPY_{name}"):
+            host.aclrtMemcpy(target, 4, source, 4, kind)
+        assert target.numpy().tolist() == [9] * 4
+
+
+def test_the_runtimes_other_policies_and_kinds_are_taken():
+    source, target = (host.aclrtMalloc(4, policy) for policy in (7, host.ACL_MEM_TYPE_HIGH_BAND_WIDTH))
+    host.aclrtMemset(source, 4, 9, 4)
+    host.aclrtMemcpy(target, 4, source, 4, host.ACL_MEMCPY_INNER_DEVICE_TO_DEVICE)
+    assert target.numpy().tolist() == [9] * 4
 
 
 @pytest.mark.parametrize(("dest_max", "count", "message"), [(8, 16, "destMax is 8"), (64, 32, "needs 32 bytes")])

@@ -7,14 +7,28 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
-from support.races.pairs import N, dcci, drain, filled, flag, launch, private, racy_lines, signal, tiles, wait, words
+from support.races.pairs import (
+    ORDERING_WARNINGS,
+    N,
+    dcci,
+    drain,
+    filled,
+    flag,
+    launch,
+    private,
+    racy_lines,
+    signal,
+    tiles,
+    wait,
+    words,
+)
 
 import pyshmem as shmem
 from pyshmem import device, host
 from pyshmem.device import asc
 from pyshmem.errors import DataRace
 
-pytestmark = [pytest.mark.pes(2, check=1), pytest.mark.filterwarnings("error::pyshmem.errors.KernelWarning")]
+pytestmark = [pytest.mark.pes(2, check=1), pytest.mark.filterwarnings(*ORDERING_WARNINGS)]
 one_pe = pytest.mark.pes(1)
 
 

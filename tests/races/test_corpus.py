@@ -6,13 +6,13 @@ from pkgutil import iter_modules
 
 import pytest
 from support.races import corpus
-from support.races.pairs import Pair, racy_lines
+from support.races.pairs import ORDERING_WARNINGS, Pair, racy_lines
 
 import pyshmem as shmem
 from pyshmem import host
 from pyshmem.errors import DataRace
 
-pytestmark = pytest.mark.filterwarnings("error::pyshmem.errors.KernelWarning")
+pytestmark = pytest.mark.filterwarnings(*ORDERING_WARNINGS)
 
 MODULES = [import_module(f"{corpus.__name__}.{module.name}") for module in iter_modules(corpus.__path__)]
 PROGRAMS = [

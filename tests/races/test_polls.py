@@ -5,7 +5,7 @@ import time
 
 import pytest
 from support.races.corpus import polls
-from support.races.pairs import Pair, racy_lines
+from support.races.pairs import ORDERING_WARNINGS, Pair, racy_lines
 
 import pyshmem as shmem
 from pyshmem.errors import DataRace
@@ -13,7 +13,7 @@ from pyshmem.events.kinds import Leave
 from pyshmem.events.observer import listener
 from pyshmem.session import this_session
 
-pytestmark = pytest.mark.filterwarnings("error::pyshmem.errors.KernelWarning")
+pytestmark = pytest.mark.filterwarnings(*ORDERING_WARNINGS)
 TIMINGS = {"late sender": (0, {}), "late receiver": (-1, {}), "seeded": (None, {"seed": 1})}
 PROGRAMS = [
     pytest.param(

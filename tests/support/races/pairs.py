@@ -16,6 +16,12 @@ from pyshmem import device
 from pyshmem.device import asc
 
 N = 16  # int32 words in a 64-byte line
+# These programs rely on the documented ordering, so of the hardware rules only that on counting flags applies.
+ORDERING_WARNINGS = (
+    "error::pyshmem.errors.KernelWarning",
+    "ignore::pyshmem.errors.HardwareWarning",
+    "error:.*flag-count",
+)
 
 
 class Pair(NamedTuple):
@@ -50,7 +56,7 @@ def launch(*arguments, blocks=1, stream=None, **options):
         def kernel(*addresses):
             body(*map(gm, addresses))
 
-        asc.jit(kernel, **options)[blocks, stream](*arguments)
+        asc.jit(kernel, **options)[blocks if stream is None else (blocks, stream)](*arguments)
 
     return decorate
 

@@ -110,6 +110,7 @@ def test_padded_copy_out_writes_exactly_its_bytes_in_every_atomic_mode(dtype, n,
         if mode:
             getattr(asc, f"set_atomic_{mode}")(dtype)
         asc.data_copy_pad(dst[1:], src, asc.DataCopyExtParams(n, length * size, src_gap, dst_gap * size, 0))
+        asc.set_atomic_none()
 
     source, expected, after = copied(("UB", "GM"), dtype, copy)
     combine = {None: lambda old, new: new, "add": np.add, "max": np.maximum, "min": np.minimum}[mode]
@@ -173,7 +174,7 @@ def test_a_hundred_floats_copy_ninety_six_with_one_warning_for_the_line():
         for _ in range(3):
             asc.data_copy(dst, src, 100)  # pyshmem: ignore[race]
 
-    with pytest.warns(KernelWarning, match="100 float32 elements copies only 96.*data_copy_pad") as caught:
+    with pytest.warns(KernelWarning, match="(?s)100 float32 elements copies only 96.*data_copy_pad") as caught:
         source, before, after = copied(("GM", "UB"), asc.float32, copy)
     assert [warning.filename for warning in caught] == [__file__]
     assert np.array_equal(after, np.concatenate([source[:96], before[96:]]))
@@ -185,7 +186,7 @@ def test_atomic_add_lasts_until_it_is_turned_off_and_is_per_core():
         asc.data_copy(local, gm(ones), 8)
         asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         asc.data_copy(gm(plain), local, 8)  # pyshmem: ignore[race]
-        asc.set_atomic_add(asc.int32)
+        asc.set_atomic_add(asc.int32)  # pyshmem: ignore[atomic-left-on]
         asc.data_copy(gm(total), local, 8)
         asc.data_copy(gm(total), local, asc.DataCopyParams(1, 1))
         if asc.get_block_idx() == 4:
@@ -275,6 +276,8 @@ def test_a_950_has_no_route_from_l1_to_global_memory(on_950):
 
 
 def test_a_950_copies_between_the_ub_and_l1_of_a_block(on_950):
+    warnings.filterwarnings("ignore", ".*sync-mode")  # one vector core keeps the test short
+
     def kernel(source, target):
         first, l1, second = ub(asc.float32, 128), local("A1"), ub(asc.float32, 128, 512)
         if asc.ascend_is_aiv():

@@ -261,6 +261,7 @@ def unbranched(source, total):
     asc.set_atomic_add(asc.float32)
     asc.data_copy(gm(total), local, 8)
     asc.data_copy_pad(gm(total), local, asc.DataCopyExtParams(1, 32))
+    asc.set_atomic_none()
     if asc.ascend_is_aiv():
         asc.set_flag(EVENT.V_MTE3)
     asc.wait_flag(EVENT.V_MTE3)

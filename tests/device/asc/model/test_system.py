@@ -52,7 +52,7 @@ def test_cores_share_the_system_workspace_unless_given_one():
         assert (asc.get_hccl_context(0), asc.get_hccl_context(1)) == (None, own + 1)
 
     own = np.zeros(2, np.uint8)
-    run(kernel, own, blocks=3)
+    run(kernel, own, blocks=3, kernel_type=asc.KernelType.MIX_AIV_1_0)
     assert own[0] == 3
 
 

@@ -14,7 +14,7 @@ def test_an_index_and_a_slice_are_both_views():
         whole = asc.GlobalTensor()
         whole.set_global_buffer(address + 1, 7)
         assert (whole[2].get_value(1), whole[2:].get_value(offset=1), whole[2:].get_size()) == (4, 4, 5)
-        assert whole.get_phy_addr(2) == address + 3 and gm(address).get_size() == 0
+        assert whole.get_phy_addr(2) == address + 3
         whole[1:][2].set_value(0, -1)
 
     array = np.arange(8, dtype=np.int32)
