@@ -23,10 +23,16 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "call set_mask_norm() and reset_mask() before the kernel ends",
             "asc-devkit: SetMaskCount.md, InitSocState.md",
         ),
+        "flag-left-up": Rule(
+            "A kernel ends with a flag between two pipes still set, which releases the next kernel's wait early. This "
+            "is an error, unless `PYSHMEM_LENIENT=1` makes it a warning.",
+            "wait for each flag that is set, before the kernel ends",
+            "pypto: sync_src_sync_dst.md",
+        ),
         "cross-core-flag-left-up": Rule(
             "A launch ends with a cross-core flag that is set and not waited for. What follows is undefined.",
             "give each set of a cross-core flag a wait on every core that receives it",
-            "asc-devkit: CrossCoreSetFlag(ISASI).md",
+            "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "atomic-switched-off": Rule(
             "A copy relies on the atomic mode after a signal ADD or an `atomic_add`. Both switch the mode off, here "
@@ -49,13 +55,19 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "An `AIV_ONLY` or `AIC_ONLY` kernel calls `sync_all()` or sets a cross-core flag. Hardware starts such a "
             "kernel without the unit that counts these flags.",
             "give the kernel kernel_type=KernelType.MIX_AIV_1_0, or another MIX type",
-            "asc-devkit: CrossCoreSetFlag(ISASI).md, SyncAll.md",
+            "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md",
         ),
         "sync-mode": Rule(
             "On a 950, a cross-core flag follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is not "
             "`MIX_AIC_1_2`.",
             "name the pipe that writes the data, and use mode 4 only in a MIX_AIC_1_2 kernel",
-            "asc-devkit: CrossCoreSetFlag(ISASI).md",
+            "asc-devkit: CrossCoreSetFlag_ISASI.md",
+        ),
+        "flag-count": Rule(
+            "Nothing stops a core from setting a cross-core flag 16 times before the other core has waited for it. The "
+            "flag is a counter of 4 bits, so it overflows when the other core is slow.",
+            "have the receiver acknowledge, and wait for that before setting the flag again",
+            "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "no-ffts-config": Rule(
             "A core reaches an ACLSHMEM barrier without `util_set_ffts_config`. The rule holds for MIX kernels on an "
@@ -100,20 +112,20 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "MTE transfer sets `MTE2_MTE3` with its `sync_id`, and also `MTE3_MTE2` if it is strided or longer than "
             "its buffer. An ADD sets `S_MTE3`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
-            "asc-devkit: SetFlag-WaitFlag(ISASI).md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp",
+            "asc-devkit: SetFlag_WaitFlag_ISASI.md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp",
         ),
         "cross-core-flag-clash": Rule(
             "A kernel sets a cross-core flag that a library call in it also uses. `sync_all()` uses 14, or 11 to 13 "
             "if it joins cube cores. ACLSHMEM's barriers do the same in a MIX kernel. N Matmul objects that a cube "
             "core serves use 0 to 2N - 1.",
             "choose another id: none of those calls uses 8, 9 or 10",
-            "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h",
+            "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md; shmem: shmemi_device_cc.h",
         ),
         "reserved-event-id": Rule(
             "`set_flag` is given id 6 or 7, and the TPipe did not choose it. The system keeps 6, and the compiler's "
             "own flags use 7.",
             "use ids 0 to 5, or take one from fetch_event_id",
-            "asc-devkit: SetFlag-WaitFlag(ISASI).md",
+            "asc-devkit: SetFlag_WaitFlag_ISASI.md",
         ),
         "no-such-event": Rule(
             "`set_flag` is given `M_V`, `V_M`, `MTE1_V` or `V_MTE1`. These pipes are in different cores, so the flag "
@@ -132,18 +144,20 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp",
         ),
         "scratch-holds-data": Rule(
-            "A kernel reads UB that `reduce_sum`, `reduce_max` or `reduce_min` has used as its `shared_tmp_buffer`.",
-            "give the reduction a buffer that holds nothing of value",
-            "asc-devkit: ReduceSum.md, ReduceMax.md",
+            "A kernel reads UB that a call has used as its temporary buffer. The calls are `reduce_sum`, `reduce_max`, "
+            "`reduce_min`, a full `sort` and, on an A2 or A3, most of `adv`.",
+            "give the call a temporary buffer that holds nothing of value, apart from its operands",
+            "asc-devkit: ReduceSum.md, ReduceMax.md, Tanh.md, kernel_operator_proposal_impl.h",
         ),
         "scratch-too-small": Rule(
-            "The `shared_tmp_buffer` of one of those reductions cannot hold the results of its repeats, so hardware "
-            "writes past its end.",
+            "The temporary buffer of one of those reductions, or of a full `sort`, cannot hold the intermediate "
+            "results, so hardware writes past its end.",
             "make the buffer as large as the message says",
-            "asc-devkit: ReduceSum.md, ReduceMax.md",
+            "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_proposal_impl.h",
         ),
         "select-scratch": Rule(
-            "On an A2 or A3, `select` in mode 1 or 2 works in the top 8 KiB of UB, and a buffer reaches into them.",
+            "`select` works in the top 8 KiB of UB, and a buffer reaches into them. On an A2 or A3 it does so in modes "
+            "1 and 2. On a 950 it does so in the forms that take neither a count nor a mask.",
             "leave the top 8 KiB of UB free",
             "asc-devkit: Select.md",
         ),
@@ -157,9 +171,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "peer-out-of-reach": Rule(
             "On an A2, a call that has no RoCE path addresses a PE on another host. These are `put_signal`, `p`, "
             "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA calls, "
-            "and a kernel's barrier.",
-            "between hosts, use contiguous puts and gets, signal SET and the aclshmemx_roce_ calls",
-            "shmem: shmem_device_so.hpp, shmemi_device_cc.h, mem_entity_default.cpp",
+            "and barriers. The rule holds for ACLSHMEM's host calls too, but not for the NumPy API.",
+            "between hosts, use contiguous puts and gets, signal SET, aclshmemx_handle_wait and the aclshmemx_roce_ "
+            "calls",
+            "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
             "A call goes by RoCE, SDMA or UDMA, but ACLSHMEM's init did not enable that engine. After "
@@ -176,7 +191,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "chip-lacks-it": Rule(
             "The chip has no such atomic, engine or instruction.",
             "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
-            "shmem: shmem_device_amo.hpp, shmem_device_udma.hpp; asc-devkit: RpSort16.md",
+            "shmem: shmem_device_amo.h, shmem_device_udma.hpp; asc-devkit: RpSort16.md",
         ),
         "roce-not-symmetric": Rule(
             "The local side of a RoCE transfer is not in the symmetric heap.",
@@ -209,25 +224,25 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Work that the host does not wait for": {
         "null-stream": Rule(
-            "After `kernel[blocks, None](...)`, or an `Async` call on the null stream, the host copies or sets one "
-            "of its buffers, or ends, with no synchronisation. `kernel[blocks](...)` and pyasc's launches block, and "
-            "are not affected.",
+            "After `kernel[blocks, None](...)`, or an `Async` or `_on_stream` transfer on the null stream, the host "
+            "copies or sets one of its buffers, or ends, with no synchronisation. In C++, every `<<<...>>>` without a "
+            "created stream counts. `kernel[blocks](...)` and pyasc's launches block, and are not affected.",
             "call aclrtSynchronizeStream(None) first",
             "runtime: 11-03_memory_copy_and_set.md",
         ),
-        "host-get": Rule(
-            "`aclrtMemcpy` or `aclrtMemset` uses the target of a blocking get of the host. The library only queues "
-            "that get.",
-            "call aclrtSynchronizeDevice() or a barrier after the get",
+        "host-transfer": Rule(
+            "`aclrtMemcpy` or `aclrtMemset` uses the target of a blocking get of the host, or overwrites the source of "
+            "a blocking put. The library only queues these transfers.",
+            "call aclrtSynchronizeDevice() or a barrier after the transfer",
             "shmem: shmem_host_rma.cpp, shmemi_device_rma.cpp",
         ),
     },
     "Numbers and shapes": {
         "narrowed-integer": Rule(
             "An integer loses high bits in a struct's field, or as the id of a cross-core flag. A change of sign "
-            "alone does not count.",
+            "alone does not count. In C++, only the id of a flag is checked.",
             "use a wider field or a smaller value, or write the cast if the loss is meant",
-            "C's conversions; asc-devkit: CrossCoreSetFlag(ISASI).md",
+            "C's conversions; asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "signal-wraps": Rule(
             "An ADD takes a 32-bit signal word past the end of its range, so a wait that compares by size passes "
@@ -244,12 +259,12 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "partial-block": Rule(
             "The count of a `data_copy` is not whole 32-byte blocks, so its tail is not copied.",
             "use data_copy_pad, which moves any number of elements",
-            "asc-devkit: the page of DataCopy between GM and UB",
+            "asc-devkit: DataCopy_GMAndUB_continuous.md",
         ),
         "rows-in-ub": Rule(
             "A copy of rows takes them to lie packed in UB, but hardware starts each row at a multiple of 32 bytes.",
             "copy packed data as one row, or give each row whole 32-byte blocks in UB",
-            "asc-devkit: the page of DataCopyPad from UB to GM; shmem: shmem_device_mte.hpp",
+            "asc-devkit: DataCopyPad_UBToGM.md; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
             "A 2-D transfer has more than 4095 rows, or does not fit UB. The library moves it with one copy.",
@@ -266,20 +281,6 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "a batch.",
             "declare it in the MatmulType or the tiling",
             "asc-devkit: SetTensorA.md, IterateBatch.md, the page of TCubeTiling",
-        ),
-        "flag-left-up": Rule(
-            "A kernel ends with a flag between two pipes still set, which releases the next kernel's wait early. This "
-            "is an error, unless `PYSHMEM_LENIENT=1` makes it a warning.",
-            "wait for each flag that is set, before the kernel ends",
-            "pypto: sync_src_sync_dst.md",
-        ),
-    },
-    "Flags between cores": {
-        "flag-count": Rule(
-            "Nothing stops a core from setting a cross-core flag 16 times before the other core has waited for it. The "
-            "flag is a counter of 4 bits, so it overflows when the other core is slow.",
-            "have the receiver acknowledge, and wait for that before setting the flag again",
-            "asc-devkit: CrossCoreSetFlag(ISASI).md",
         ),
     },
     "PyPTO Pro's compiler": {

@@ -9,6 +9,7 @@ from pyshmem.base.pipes import VECTOR, PipeID
 from pyshmem.cpp._addresses import pointer_at
 from pyshmem.cpp._addresses import ub_address as ub_address
 from pyshmem.device import asc, sk
+from pyshmem.device._instructions.early_start import SkInitState
 from pyshmem.device._values.positions import HardEvent
 from pyshmem.device._values.shapes import MOST_DIMS, ShapeInfo
 from pyshmem.device._values.tensors import LocalTensor
@@ -100,6 +101,10 @@ def concat(dst: LocalTensor, src: LocalTensor, scratch: LocalTensor, repeats: in
 def system_arguments(mask: int) -> tuple[int, int, int]:
     given = sk.SkSystemArgs(mask & (sk.Mask.EARLY_START_WAIT | sk.Mask.EARLY_START_SET))
     return given.skBlockIdx, given.skNumBlocks, given.skTaskSyncCfg
+
+
+def sk_init() -> None:
+    running_core().state(SkInitState).is_done = True
 
 
 def on_pe(address: int, pe: int) -> Pointer | None:

@@ -21,6 +21,7 @@ from pyshmem.device._jit.parameters import runtime_argument
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.fusion.members import BINDING, SCHEDMODE, Binding, Mask, Split
 from pyshmem.machine.launch import Launch
+from pyshmem.machine.unawaited import names_null_stream
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer
 from pyshmem.session import this_npu
@@ -71,14 +72,15 @@ class Kernel:
         raise InvalidState(f"{name} is a C++ kernel, so Python cannot call it", fix=f"launch it: {name}[blocks](...)")
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
-        return partial(self._launch, *blocks_and_stream(shape))
+        blocks_and_stream(shape)
+        return partial(self._launch, shape)
 
     def launch_packed(self, shape: tuple[int, Any], packed: bytes) -> None:
         """For a C++ host, which has packed the arguments itself."""
         pointers = [pointer for each in self._parameters.values() for pointer in _pointers_in(packed, each)]
-        self._start(*blocks_and_stream(shape), packed, pointers)
+        self._start(shape, packed, pointers)
 
-    def _launch(self, blocks: int, stream: Any, /, *args: Any, **keywords: Any) -> None:
+    def _launch(self, shape: Any, /, *args: Any, **keywords: Any) -> None:
         given = dict(zip(self._parameters, args, strict=False), **keywords)
         if len(args) + len(keywords) != len(self._parameters) or given.keys() != self._parameters.keys():
             shown = [*(type(value).__name__ for value in args), *(f"{name}=" for name in keywords)]
@@ -97,15 +99,17 @@ class Kernel:
                 pointers += _pointers_in(packed, parameter)
             elif parameter.kind != Kind.POINTER:
                 packed[place] = _number(value, name, parameter)
-        self._start(blocks, stream, bytes(packed), pointers)
+        self._start(shape, bytes(packed), pointers)
 
-    def _start(self, blocks: int, stream: Any, packed: bytes, pointers: list[Pointer]) -> None:
-        record = self._record
+    def _start(self, shape: Any, packed: bytes, pointers: list[Pointer]) -> None:
+        record, (blocks, stream) = self._record, blocks_and_stream(shape)
         catch_crashes()
         body, chip = _Body(record.run, packed, tuple(pointers)), DEFAULT_950 if record.arch >= 3000 else DEFAULT_CHIP
         this_npu().launch(
             self.__name__, body, self._type, blocks, stream, chip, bool(record.auto_sync), False, False, pointers, self
         )
+        if stream is None:
+            this_npu().after_default_launch(self.__name__, pointers, names_null_stream(shape))
 
 
 @cache

@@ -9,9 +9,9 @@ from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA
 from pyshmem.base.pipes import MTE3, S
 from pyshmem.calls.config import config_of
 from pyshmem.calls.operands import Call, element_pointer
+from pyshmem.calls.reach import check_engine
 from pyshmem.calls.table import UNTYPED, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
-from pyshmem.device._reach import check_engine, is_far
 from pyshmem.errors import WrongType
 from pyshmem.events.routes import Engine
 from pyshmem.fabric.hardware_warnings import warn_hardware
@@ -30,6 +30,7 @@ _INTEGERS = _types("int32 uint32 int64 uint64")
 _SWAPPED = _INTEGERS | _types("float")
 _ADDED_ON_EVERY_CHIP = _types("int8 int16 int32 half bfloat16 float")
 _ADDED_THROUGH_UB = frozenset(_ADDED_ON_EVERY_CHIP.values())
+_ADDED_BY = {Engine.ROCE: _INTEGERS, Engine.UDMA: _SWAPPED}
 _BITWISE = ("and", "or", "xor")
 
 
@@ -79,12 +80,16 @@ def _atomic(
         if lack := _lack(caller, engine, name, operation, word.dtype):
             message = f"{call.name} works here, but would do nothing on hardware: {lack}"
             warn_hardware(caller.pe, "chip-lacks-it", message)
-        elif engine is not Engine.MTE or (not word.allocation.address and is_far(caller.core, word.allocation.pe)):
-            check_engine(caller.core, call.name, engine, word.allocation.pe)
-        if pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB:
+        elif engine is not Engine.MTE or not word.allocation.address:
+            check_engine(caller.pe, caller.core.launch.chip, call.name, engine, word.allocation.pe)
+        is_through_ub = pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB
+        if is_through_ub:
             caller.add_through_ub(call.name, word)
+        open_transfer = caller.core.open_writes.transfer
         staged = word.nbytes if pipe is MTE3 or engine is not Engine.MTE else 0
         old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, fetches, staged))
+        if not is_through_ub:  # on hardware the scalar unit does it, and leaves nothing on a pipe
+            caller.core.open_writes.transfer = open_transfer
         if not fetches:
             return None
         caller.has_read(call.name, word, old)
@@ -99,9 +104,13 @@ def _lack(caller: CoreCaller, engine: Engine, name: str, operation: str, dtype: 
     if chip.generation != "A5":
         if engine is Engine.UDMA:
             return f"the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)"
+        if engine is Engine.ROCE:
+            return f"the {chip.name} has no atomics over RoCE (PYSHMEM_CHIP=950 has)"
         if name != "add" or dtype.name not in _ADDED_ON_EVERY_CHIP.values():
             added = ", ".join(_ADDED_ON_EVERY_CHIP)
             return f"the only atomic of the {chip.name} is add, for {added} (PYSHMEM_CHIP=950 has all)"
+    elif engine is not Engine.MTE and name == "add" and dtype.name not in _ADDED_BY[engine].values():
+        return f"{engine} adds only {', '.join(_ADDED_BY[engine])}"
     elif engine is Engine.MTE and operation in _BITWISE:
         enabled = config_of(caller.pe.require_world(name)).engines
         if not enabled & (ACLSHMEM_DATA_OP_ROCE | ACLSHMEM_DATA_OP_UDMA):

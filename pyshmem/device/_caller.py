@@ -8,8 +8,8 @@ from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE, UB_ALIGN_SIZE
 from pyshmem.base.pipes import ALL, MTE2, MTE3, S
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import Config, UbRange, config_of
+from pyshmem.calls.reach import check_engine, generic_engine
 from pyshmem.device._instructions.atomic_mode import AtomicMode
-from pyshmem.device._reach import check_engine, generic_engine
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Drain, Flush
 from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
@@ -44,6 +44,7 @@ class CoreCaller(Caller):
     _sync_id: int
     _has_only_mte: bool
     _is_checked: bool
+    _ub_buffers: dict[Any, Any]
     _rerouted: dict[Any, Any] | None  # generic _nbi calls that await another engine's quiet on hardware
 
     def __init__(self) -> None:
@@ -55,6 +56,7 @@ class CoreCaller(Caller):
         self._staging_start, self._staging_bytes, self._sync_id = config.ub[_MTE]
         self._has_only_mte = config.engines == ACLSHMEM_DATA_OP_MTE
         self._is_checked = self.core.door.is_watched and self.pe.settings.check != "0"
+        self._ub_buffers = {} if self.core.physical.is_cube else self.core.physical.memory("UB").buffers
 
     def use_older_dialect(self, staging: Region, sync_id: int) -> None:
         """It names its own staging buffer, and packs its signal words."""
@@ -146,13 +148,13 @@ class CoreCaller(Caller):
         if done:
             self.quiet()
 
-    def require_rerouted_complete(self, before: str = "the kernel's end") -> None:
-        if self._rerouted:
-            (engine, peer), (call, site) = self._rerouted.popitem()
-            self._rerouted.clear()
-            quiet = f"aclshmemx_{engine.lower()}_quiet"
-            message = f"on hardware {call} to PE {peer} goes by {engine}, and no {quiet} completes it before {before}"
-            warn_hardware(self.pe, "generic-engine", message, site)
+    def require_rerouted_complete(self, before: str = "the kernel's end", only_with: int | None = None) -> None:
+        for engine, peer in list(self._rerouted or ()):
+            if only_with in (None, peer):
+                call, site = self._rerouted.pop((engine, peer))  # type: ignore[union-attr]
+                lack = f"no aclshmemx_{engine.lower()}_quiet completes it before {before}"
+                message = f"on hardware {call} to PE {peer} goes by {engine}, and {lack}"
+                warn_hardware(self.pe, "generic-engine", message, site)
 
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         self._check_reach(call, source if fetches else target)
@@ -161,8 +163,12 @@ class CoreCaller(Caller):
         self.core.issue(call, S, copy, (source,), (target,), 0, _SCALAR_GET if fetches else self._scalar_put)
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
-        self.require_rerouted_complete(call)
-        if update.operation == "add":
+        is_add: bool = update.operation == "add"
+        if not is_add and _is_far(word):
+            self._set_by_roce(call, word.allocation.pe)
+        if self._rerouted:
+            self.require_rerouted_complete(call, word.allocation.pe)
+        if is_add:
             self._check_reach(call, word)
             self.core.drain(call)
             self.add_through_ub(call, word)
@@ -170,8 +176,6 @@ class CoreCaller(Caller):
             check_sum(self.pe, call, update, word, self.core.issue(call, MTE3, update, (), (word,), 0, route))
             self.core.drain(call)
         else:
-            if _is_far(word) and generic_engine(self.core, word.allocation.pe) is Engine.ROCE:
-                check_engine(self.core, call, Engine.ROCE, word.allocation.pe)
             self._follow_transfers(call, word, True)
             self.core.issue(call, S, update, (), (word,), 0, self._scalar_put)
 
@@ -179,7 +183,7 @@ class CoreCaller(Caller):
         """The library puts the operand in UB, copies it out in atomic mode, and switches that mode off."""
         self.core.require_flag_down(call, _VALUE_SET, self._sync_id)
         if not self._is_checked:
-            self.core.spoil(self._staging_start, self._staging_start + word.dtype.itemsize, "staging-holds-data", call)
+            self._spoil(call, self._staging_start, self._staging_start + word.dtype.itemsize)
         self.core.state(AtomicMode).cut_short(call)
 
     def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
@@ -193,7 +197,14 @@ class CoreCaller(Caller):
 
     def _check_reach(self, call: str, remote: Region) -> None:
         if _is_far(remote):
-            check_engine(self.core, call, _MTE, remote.allocation.pe)
+            check_engine(self.pe, self.core.launch.chip, call, _MTE, remote.allocation.pe)
+
+    def _set_by_roce(self, call: str, peer: int) -> None:
+        """The SET follows earlier transfers to the PE in one queue, and ends in that queue's quiet."""
+        if generic_engine(self.pe, self.core.launch.chip, peer) is Engine.ROCE:
+            check_engine(self.pe, self.core.launch.chip, call, Engine.ROCE, peer)
+            if self._rerouted:
+                self._rerouted.pop((Engine.ROCE, peer), None)
 
     def _reroutes(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> bool:
         """Make a generic transfer if hardware gives it to another engine, which knows no atomic mode."""
@@ -202,10 +213,10 @@ class CoreCaller(Caller):
         if not remote.count or not source.dense or local.allocation.space in ALIGNMENTS:
             return False
         peer = remote.allocation.pe
-        engine = generic_engine(self.core, peer)
+        engine = generic_engine(self.pe, self.core.launch.chip, peer)
         if engine is _MTE:
             return False
-        check_engine(self.core, call, engine, peer)
+        check_engine(self.pe, self.core.launch.chip, call, engine, peer)
         if self.core.state(AtomicMode).action is not copy:
             message = f"{call} to PE {peer} goes by {engine}, which ignores the atomic mode and overwrites"
             warn_hardware(self.pe, "generic-engine", message)
@@ -237,14 +248,21 @@ class CoreCaller(Caller):
             if has_pieces:
                 core.require_flag_down(call, _PIECE_STORED, sync_id)
             # Within the room, the checker finds this, and makes it an error.
-            core.spoil(start + room if self._is_checked else start, start + extent, "staging-holds-data", call)
+            self._spoil(call, start + room if self._is_checked else start, start + extent)
+
+    def _spoil(self, call: str, low: int, high: int) -> None:
+        """A kernel that has no buffer in UB has no data to lose there."""
+        if self._ub_buffers:
+            self.core.spoil(low, high, "staging-holds-data", call)
 
     def _store(self, call: str, source: Region, target: Region, route: Route) -> None:
         """The last step of a transfer is an ordinary copy out of UB, so it obeys the atomic mode."""
-        mode, action = self.core.state(AtomicMode), copy
-        if mode.action is not copy or mode.cut_by:
-            source, target = mode.retyped(source), mode.retyped(target)
-            action = mode.store_action(call, target.dtype) if target.count else copy
+        action = copy
+        if self.core.at_end:  # setting the mode adds a check there
+            mode = self.core.state(AtomicMode)
+            if mode.action is not copy or mode.cut_by:
+                source, target = mode.retyped(source), mode.retyped(target)
+                action = mode.store_action(call, target.dtype) if target.count else copy
         self.core.issue(call, MTE3, action, (source,), (target,), 0, route)
 
     def _one_hop(self, call: str, source: Region, target: Region, blocking: bool) -> None:

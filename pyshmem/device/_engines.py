@@ -11,10 +11,10 @@ from pyshmem.base.text import format_size
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.config import LEAST_UB_BYTES, event_id, ub_range
 from pyshmem.calls.operands import GET, PUT, Call, peer, regions
+from pyshmem.calls.reach import check_engine
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer
-from pyshmem.device._reach import check_engine
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import Engine, Route
@@ -116,7 +116,7 @@ def aclshmemx_cmo_nbi(src: Any, elem_size: int, cmo_type: int, *args: Any, **nam
         raise InvalidArgument(f"{call} takes only ACLSHMEMCMOTYPE.CMO_TYPE_PREFETCH, not {cmo_type!r}")
     fetched = as_pointer(src, f"{call}'s source").region(whole_number(elem_size, f"{call}'s count", 0, UINT32_MAX))
     fetched.check(call, False)
-    check_engine(caller.core, call, Engine.SDMA, caller.pe.number)
+    check_engine(caller.pe, caller.core.launch.chip, call, Engine.SDMA, caller.pe.number)
     caller.core.issue(
         call, S, bool, (), (), fetched.nbytes, caller.route(Engine.SDMA, False, True, fetched.nbytes, buffer)
     )
@@ -273,7 +273,7 @@ def _transfer(
         raise InvalidArgument(f"{call} moves only contiguous global memory", fix="use the aclshmemx_mte_ call")
     if engine is Engine.UDMA and source.nbytes > _MOST_UDMA_BYTES:
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
-    check_engine(caller.core, call, engine, int(pe))
+    check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
     if engine is Engine.ROCE and local.window is None and source.nbytes:
         message = f"on hardware both sides of {call} must be symmetric, but one is {local}"
         warn_hardware(caller.pe, "roce-not-symmetric", message)
@@ -299,7 +299,7 @@ def _roce_meeting(call: str, handle: int, kind: str, buf: Any, sync_id: Any) -> 
     if team is not None:
         for member in team.members if kind == "barrier" else ():
             _complete(Engine.ROCE, member)
-        check_engine(caller.core, call, Engine.ROCE, caller.pe.number)
+        check_engine(caller.pe, caller.core.launch.chip, call, Engine.ROCE, caller.pe.number)
         meet(caller.pe, call, team, kind, caller.wait)
     return 0
 

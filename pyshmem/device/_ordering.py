@@ -7,12 +7,11 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.calls.barrier import meet
+from pyshmem.calls.reach import check_barrier_reach
 from pyshmem.calls.teams import check_handles, team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
 from pyshmem.device._instructions.core_sync import lacks_scheduler, take_sync_all_flags
-from pyshmem.device._reach import check_engine
 from pyshmem.events.kinds import Flush
-from pyshmem.events.routes import Engine
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.fabric.signals import signal_update
@@ -145,6 +144,4 @@ def _check_barrier(core: Core, call: str, team: Team, kinds: tuple[str, ...]) ->
         message = f"on hardware {call} leaves the scalar store to byte {word.low} of {word.allocation} in the cache"
         warn_hardware(pe, "barrier-no-quiet", message)
     check_handles(call, team)
-    if len(pe.require_world(call).hosts) > 1:
-        for member in team.members:
-            check_engine(core, call, Engine.MTE, member)
+    check_barrier_reach(pe, core.launch.chip, call, team)

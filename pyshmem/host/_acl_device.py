@@ -109,7 +109,7 @@ def aclrtSynchronizeDevice() -> int:
     """Wait for every stream, and raise the first failure."""
     require_host("aclrtSynchronizeDevice")
     this_npu().synchronise()
-    host_caller().open_gets.clear()
+    host_caller().queued.clear()
     return ACL_SUCCESS
 
 

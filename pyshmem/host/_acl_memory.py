@@ -233,7 +233,7 @@ def _prepare_fill(call: str, pointer: Any, maxCount: int, value: int, count: int
 def _now(work: _Work) -> int:
     """It waits for no stream."""
     require_host(work.call)
-    for queue in (this_npu().null_stream, host_caller().unfinished_gets()):
+    for queue in (this_npu().null_stream, host_caller().still_queued()):
         for regions, is_written in ((work.reads, False), (work.writes, True)):
             for region in regions:
                 queue.check(work.call, region, is_written)

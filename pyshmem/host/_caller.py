@@ -3,49 +3,77 @@
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import UINT64_MAX
 from pyshmem.calls.caller import Caller
+from pyshmem.calls.reach import check_barrier_reach, check_engine, is_far
+from pyshmem.calls.teams import check_handles
 from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import UNTIMED, Engine, Route
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import check_sum
+from pyshmem.fabric.teams import Team
 from pyshmem.fabric.waits import Wait
-from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.unawaited import Unawaited
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region, copy
 from pyshmem.memory.spaces import ARRAY_SPACE
-from pyshmem.session import this_pe
+from pyshmem.session import this_npu, this_pe
 
+_COMPLETE = Complete(Engine.HOST)
 _ROUTES = {(a, b): Route(Engine.HOST_IN_ORDER, blocking=a, fetches=b) for a in (False, True) for b in (False, True)}
 
 
 class HostCaller(Caller):
     def __init__(self, pe: PE) -> None:
         self.pe, self.most_elements = pe, UINT64_MAX
-        self.open_gets, self._progress = Unawaited(pe, "host-get"), 0
+        self.queued, self._progress = Unawaited(pe, "host-transfer"), 0
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
+        remote, local = (source, target) if fetches else (target, source)
+        if not remote.allocation.address:
+            self.check_reach(call, remote, Engine.ROCE if source.dense and target.dense else Engine.MTE)
+        self.move(call, source, target, blocking, fetches)
+        if blocking and local.allocation.space != ARRAY_SPACE:
+            self.still_queued().note(call, local, fetches)
+
+    def put_payload(self, call: str, source: Region, target: Region) -> None:
+        self.check_reach(call, target, Engine.MTE)
+        self.move(call, source, target, True, False)
+        self.still_queued().note(call, source, False)
+
+    def move(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         self.pe.door.access(call, copy, (source,), (target,), _ROUTES[blocking, fetches])
         if blocking:
-            self.quiet()
-            if fetches and target.allocation.space != ARRAY_SPACE and RUNNING_AGENT.get() is None:
-                self.unfinished_gets().add(call, (), (target,))
+            self.pe.door.tell(_COMPLETE)
 
-    def unfinished_gets(self) -> Unawaited:
-        """Barriers and waits drain the library's stream. Any progress of the PE is taken for one of them."""
-        if (progress := self.pe.progress) != self._progress:
+    def check_reach(self, call: str, remote: Region, engine: Engine) -> None:
+        """The library launches the kernel's form of the call, which tries `engine` if the PE is on another host."""
+        buffer = remote.allocation
+        if not buffer.address and buffer.window is not None and is_far(self.pe, this_npu().chip(), buffer.pe):
+            check_engine(self.pe, this_npu().chip(), call, engine, buffer.pe)
+
+    def check_barrier(self, call: str, team: Team) -> None:
+        check_handles(call, team)
+        if len(self.pe.require_world(call).hosts) > 1:
+            check_barrier_reach(self.pe, this_npu().chip(), call, team)
+
+    def still_queued(self) -> Unawaited:
+        """Barriers and waits drain the library's stream. A meeting of the world or a core's end is taken for one."""
+        world = self.pe.world
+        progress = self.pe.waits.progress + (0 if world is None else world.everyone.progress)
+        if progress != self._progress:
             self._progress = progress
-            self.open_gets.clear()
-        return self.open_gets
+            self.queued.clear()
+        return self.queued
 
     def quiet(self) -> None:
-        self.pe.door.tell(Complete(Engine.HOST))
+        self.pe.door.tell(_COMPLETE)
 
     def before_looking(self) -> None:
-        self.open_gets.clear()
+        self.queued.clear()
         self.quiet()
 
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
+        self.check_reach(call, source if fetches else target, Engine.MTE)
         self.quiet()
         self.pe.door.access(call, copy, (source,), (target,), _ROUTES[True, fetches]._replace(is_scalar=True))
         self.quiet()

@@ -78,4 +78,8 @@ def aclshmem_n_pes() -> int:
 
 def aclshmem_barrier_all() -> None:
     """Wait for every PE's host. It covers no kernel that still runs on a stream."""
-    host_caller().pe.require_world("aclshmem_barrier_all").everyone.barrier()
+    call, caller = "aclshmem_barrier_all", host_caller()
+    world = caller.pe.require_world(call)
+    if len(world.hosts) > 1:
+        caller.check_barrier(call, world.everyone)
+    world.everyone.barrier()

@@ -10,7 +10,7 @@ from pyshmem.calls.operands import GET, PUT, Call, regions
 from pyshmem.calls.teams import check_handles, team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
 from pyshmem.events.kinds import Waited
-from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.events.routes import Engine
 from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Wait
 from pyshmem.host._caller import host_caller
@@ -58,8 +58,7 @@ def aclshmemx_signal_op_on_stream(
     """Set or add to a signal word on PE `pe`, after the stream's earlier work."""
     call, caller = "aclshmemx_signal_op_on_stream", host_caller()
     update, word = signal_update(call, sig_addr, signal, sig_op, pe)
-    if update.operation == "add" and not word.allocation.address and this_npu().chip().generation == "A2":
-        warn_hardware(caller.pe, "peer-out-of-reach", f"{call} adds by MTE, which cannot reach PE {pe} on another host")
+    caller.check_reach(call, word, Engine.MTE if update.operation == "add" else Engine.ROCE)
 
     def work(block: _Block) -> None:
         caller.quiet()
@@ -92,7 +91,8 @@ def aclshmemx_barrier_all_on_stream(stream: Stream | None = None) -> None:
 
 def aclshmemx_handle_wait(handle: aclshmem_handle_t | int, stream: Stream | None = None) -> None:
     """Complete the stream's transfers to the handle's team, then meet the team."""
-    _barrier("aclshmemx_handle_wait", handle.team_id if isinstance(handle, aclshmem_handle_t) else handle, stream)
+    team = handle.team_id if isinstance(handle, aclshmem_handle_t) else handle
+    _barrier("aclshmemx_handle_wait", team, stream, is_by_roce=True)
 
 
 def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int, stream: Stream | None) -> None:
@@ -102,13 +102,16 @@ def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int
     )
     source.check(call, False)
     target.check(call, True)
-    _submit(call, stream, lambda block: caller.transfer(call, source, target, True, not putting))
+    caller.check_reach(call, target if putting else source, Engine.ROCE)
+    _submit(call, stream, lambda block: caller.move(call, source, target, True, not putting))
+    if stream is None:
+        this_npu().null_stream.add(f"{call} on the null stream", (source,), (target,))
 
 
-def _barrier(call: str, handle: int, stream: Stream | None) -> None:
+def _barrier(call: str, handle: int, stream: Stream | None, is_by_roce: bool = False) -> None:
     caller, team = host_caller(), team_unless_invalid(call, handle)
     if team is not None:
-        check_handles(call, team)
+        (check_handles if is_by_roce else caller.check_barrier)(call, team)
 
     def work(block: _Block) -> None:
         if team is not None:

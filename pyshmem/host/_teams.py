@@ -6,7 +6,7 @@ from itertools import count
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD
 from pyshmem.base.text import numbered
-from pyshmem.calls.teams import LibrarySlots, check_handles, required_team, team_unless_invalid
+from pyshmem.calls.teams import LibrarySlots, required_team, team_unless_invalid
 from pyshmem.errors import CollectiveMismatch, InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.teams import Team
@@ -125,7 +125,8 @@ def _require_agreement(call: str, named: dict[int, tuple[int, ...]]) -> None:
 
 
 def _barrier(call: str, handle: int) -> None:
-    host_caller()
+    caller = host_caller()
     if team := team_unless_invalid(call, handle):
-        check_handles(call, team)
+        caller.check_barrier(call, team)
         team.barrier()
+        caller.queued.clear()

@@ -101,7 +101,7 @@ class CrossCore:
         for (flag, _, receivers), sets in self._sets.items():
             is_up = any(sets.counts.values()) or any(self._pending.get((receiver, flag)) for receiver in receivers)
             if is_up and sets.site is not None:
-                message = f"kernel {self._launch.name} ends with cross-core flag {flag} set, and not waited for"
+                message = f"the launch of {self._launch.name} ends with cross-core flag {flag} set, and not waited for"
                 warn_hardware(pe, "cross-core-flag-left-up", message, sets.site)
 
     def barrier(

@@ -87,12 +87,14 @@ class Npu:
         if not (self.streams.captures and self._captures(launch, stream, kernel, tuple(keywords))):
             self.submit(launch, stream)
 
-    def note_null_launch(self, name: str, arguments: Sequence[Any]) -> None:
-        """The launch that has just run named the null stream, so hardware would have returned before its end."""
-        if not self.launches_block:
+    def after_default_launch(self, name: str, arguments: Sequence[Any], names_null_stream: bool) -> None:
+        """Hardware only queues a launch that names the null stream. One that blocks also ends the work before it."""
+        if names_null_stream and not self.launches_block:
             buffers = [value.allocation for value in arguments if isinstance(value, Pointer)]
             whole = [Pointer(buffer, 0, "uint8").region(buffer.nbytes) for buffer in buffers]
             self.null_stream.add(f"kernel {name} on the null stream", (), whole)
+        elif self.null_stream.latest is not None:
+            self.null_stream.clear()
 
     def submit(self, launch: Launch, stream: Stream | None) -> None:
         if stream is None:

@@ -57,14 +57,18 @@ class SpoiledUb:
         if not self._ranges:
             return
         for region in reads:
-            if region.allocation.space == "UB":
+            if _is_in_ub(region):
                 start: int = region.allocation.offset
                 for spoil in self._ranges:
                     if spoil.low < start + region.high and start + region.low < spoil.high:
                         _report(pe, call, region, spoil)
         for region in writes:
-            if region.allocation.space == "UB":
+            if _is_in_ub(region):
                 self.restore(region.allocation.offset, region.allocation.offset + region.allocation.nbytes)
+
+
+def _is_in_ub(region: Region) -> bool:
+    return region.allocation.window is None and region.allocation.space == "UB"  # the first test is much cheaper
 
 
 def _report(pe: Any, call: str, region: Region, spoil: Spoil) -> None:

@@ -1,7 +1,6 @@
 """Work that is done here when its call returns, but that hardware only queues."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pe import PE
@@ -14,12 +13,9 @@ from pyshmem.memory.spaces import ARRAY_SPACE
 __tracebackhide__ = True
 
 
-class _Work(NamedTuple):
-    what: str
-    site: Site | None
-    low: int
-    high: int
-    writes: bool
+def names_null_stream(shape: object) -> bool:
+    """Whether a launch's brackets do. With no stream at all, a launch blocks."""
+    return isinstance(shape, tuple) and shape[-1] is None
 
 
 class Unawaited:
@@ -27,16 +23,20 @@ class Unawaited:
 
     def __init__(self, pe: PE, rule: str) -> None:
         self._pe, self._rule = pe, rule
-        self._by_buffer: dict[Allocation, _Work] = {}
-        self.latest: _Work | None = None
+        self._by_buffer: dict[Allocation, tuple[str, Site | None, Region, bool]] = {}
+        self.latest: tuple[str, Site | None] | None = None
 
     def add(self, what: str, reads: Iterable[Region], writes: Iterable[Region]) -> None:
         site = user_site()
-        self.latest = _Work(what, site, 0, 0, False)
+        self.latest = what, site
         for regions, is_written in ((reads, False), (writes, True)):
             for region in regions:
-                if region.allocation.space != ARRAY_SPACE:
-                    self._by_buffer[region.allocation] = _Work(what, site, region.low, region.high, is_written)
+                self.note(what, region, is_written, site)
+
+    def note(self, what: str, region: Region, writes: bool, site: Site | None = None) -> None:
+        """One access, which the host need not wait for unless it uses the same bytes."""
+        if region.allocation.space != ARRAY_SPACE:
+            self._by_buffer[region.allocation] = what, site, region, writes
 
     def clear(self) -> None:
         self._by_buffer.clear()
@@ -44,10 +44,13 @@ class Unawaited:
 
     def check(self, call: str, region: Region, writes: bool) -> None:
         """The host now makes an access that waits for no queue."""
-        work = self._by_buffer.get(region.allocation)
-        if work is not None and (writes or work.writes) and work.low < region.high and region.low < work.high:
-            self.latest = None  # one report will do
-            message = f"{call} uses {region.allocation}, but on hardware {work.what} at {work.site} may be unfinished"
+        if region.allocation not in self._by_buffer:
+            return
+        what, site, queued, is_written = self._by_buffer[region.allocation]
+        if (writes or is_written) and queued.low < region.high and region.low < queued.high:
+            self.clear()  # one report will do
+            place = "" if site is None else f" at {site}"
+            message = f"{call} uses {region.allocation}, but on hardware {what}{place} may be unfinished"
             warn_hardware(self._pe, self._rule, message)
 
     def require_none(self) -> None:
@@ -55,4 +58,4 @@ class Unawaited:
         work = self.latest
         self.clear()
         if work is not None:
-            warn_hardware(self._pe, self._rule, f"the host never waits for {work.what}", work.site)
+            warn_hardware(self._pe, self._rule, f"the host never waits for {work[0]}", work[1])

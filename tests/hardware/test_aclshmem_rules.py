@@ -194,12 +194,32 @@ def test_a_sync_in_a_kernel(fixed):
     run(lambda: device.aclshmem_barrier_all() if fixed else device.aclshmem_sync_all())
 
 
-@twins("host-get")
+@twins("host-transfer")
 def test_a_copy_after_a_get_of_the_host(fixed):
     mine, fetched, out = shmem.full(4, 5, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
     host.aclshmem_getmem(fetched, mine, 4, other())
     if fixed:
         host.aclshmem_barrier_all()
+    host.aclrtMemcpy(out, 4, fetched, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)
+
+
+@twins("host-transfer")
+def test_a_memset_after_a_put_of_the_host(fixed):
+    inbox, sent, out = shmem.zeros(4, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
+    host.aclrtMemset(sent, 4, 1, 4)
+    host.aclshmem_putmem(inbox, sent, 4, other())
+    host.aclrtMemcpy(out, 4, sent, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)  # two reads
+    if fixed:
+        shmem.barrier_all()
+    host.aclrtMemset(sent, 4, 2, 4)
+
+
+@twins("null-stream")
+def test_a_get_on_the_null_stream(fixed):
+    mine, fetched, out = shmem.full(4, 5, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
+    host.aclshmemx_getmem_on_stream(fetched, mine, 4, other(), None)
+    if fixed:
+        host.aclrtSynchronizeStream(None)
     host.aclrtMemcpy(out, 4, fetched, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)
 
 
@@ -299,8 +319,8 @@ def test_what_reaches_another_host():
     def by_roce(inbox, mine, word, peer):
         device.aclshmem_int32_put(inbox, mine, 8, peer)
         device.aclshmem_int32_put_nbi(inbox + 8, mine, 8, peer)
-        device.aclshmemx_roce_quiet(peer)
-        device.aclshmemx_signal_op(word, 1, SET, peer)
+        device.aclshmem_quiet()
+        device.aclshmemx_signal_op(word, 1, SET, peer)  # it follows the put in RoCE's queue
         device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
         assert gm(inbox).get_value(15) == 5
         device.aclshmemx_roce_barrier_all()
@@ -310,6 +330,25 @@ def test_what_reaches_another_host():
             exchange(body)
     with breaks():
         exchange(by_roce)
+
+
+@pytest.mark.pes(2, hosts=2)
+def test_what_reaches_another_host_from_the_host():
+    inbox, mine, word, peer = shmem.zeros(16, np.int32), np.ones(8, np.int32), shmem.zeros(16, np.int32), other()
+    for by_mte in (
+        lambda: host.aclshmem_int32_put_signal(inbox, mine, 8, word, 1, SET, peer),
+        lambda: host.aclshmem_int32_g(inbox, peer),
+        lambda: host.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer),
+        lambda: host.aclshmemx_signal_op_on_stream(word, 1, ADD, peer),
+        lambda: host.aclshmem_barrier_all(),
+    ):
+        with breaks("peer-out-of-reach"):
+            by_mte()
+        shmem.barrier_all()
+    with breaks():
+        host.aclshmem_int32_put(inbox, mine, 8, peer)
+        host.aclshmemx_signal_op_on_stream(word, 1, SET, peer)
+        host.aclshmemx_handle_wait(WORLD)
 
 
 @pytest.mark.parametrize("engine", ["SDMA", "ROCE"])
@@ -335,10 +374,15 @@ def test_a_generic_put_that_takes_sdma(fixed):
     exchange(body)
 
 
+@pytest.mark.parametrize("by_roce", [False, True])
 @twins("chip-lacks-it")
-def test_an_atomic_of_a_later_chip(fixed):
+def test_an_atomic_of_a_later_chip(by_roce, fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmemx_roce_atomic_add(word, 1, peer) if by_roce else device.aclshmem_int32_atomic_inc(word, peer)
+        device.aclshmemx_roce_quiet(peer) if by_roce else device.aclshmemx_barrier_all_vec()
+
     shmem.init(chip="950" if fixed else "910B")
-    exchange(lambda inbox, mine, word, peer: device.aclshmem_int32_atomic_inc(word, peer))
+    exchange(body)
 
 
 @twins("roce-not-symmetric")

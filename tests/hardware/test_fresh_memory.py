@@ -47,7 +47,7 @@ def test_a_flag_that_is_set_before_its_wait_begins(hosts, repair, fixed):
     if how == "own store":
         word.numpy()[0] = -1
     elif how == "a peer's put":
-        host.aclshmem_int32_p(word, 0, peer)
+        host.aclshmem_int32_put(word, np.zeros(1, np.int32), 1, peer)
     shmem.barrier_all()
     host.aclshmemx_signal_op_on_stream(word, 1, host.ACLSHMEM_SIGNAL_SET, peer)
     shmem.barrier_all()

@@ -11,21 +11,10 @@ from pyshmem import host
 from pyshmem.device import asc, sk
 from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.errors import HardwareError, InvalidArgument, WrongType
-from pyshmem.session import this_npu, this_pe
+from pyshmem.session import this_npu
 
 MIX, VECTORS = {"kernel_type": KernelType.MIX_AIC_1_2}, {"kernel_type": KernelType.MIX_AIV_1_0}
-
-
-@pytest.fixture(autouse=True)
-def nothing_is_queued(monkeypatch):
-    host.aclrtSynchronizeDevice()
-    monkeypatch.setattr(this_npu(), "launches_block", False)
-    monkeypatch.setattr(this_pe(), "_warned", set())
-
-
-@pytest.fixture
-def settings(monkeypatch):
-    return lambda **changes: monkeypatch.setattr(this_pe(), "_settings", this_pe().settings._replace(**changes))
+pytestmark = pytest.mark.usefixtures("nothing_is_queued")
 
 
 @pytest.fixture
@@ -240,6 +229,52 @@ def test_data_in_a_reductions_scratch(repair, fixed):
         asc.data_copy(gm(out), kept, 8)
 
     run(body, np.zeros(8, np.float32))
+
+
+@pytest.mark.parametrize("call", ["tanh", "sort"])
+@twins("scratch-holds-data")
+def test_data_in_another_calls_scratch(call, fixed):
+    def body(out):
+        kept, spare, values, result = (ub(asc.float32, 128, 512 * at) for at in range(4))
+        asc.duplicate(kept, 5.0, 128)
+        if call == "sort":
+            asc.sort(result, values, ub(asc.uint32, 64, 2048), spare if fixed else kept, 2, True)
+        else:
+            asc.adv.tanh(result, values, 64, spare if fixed else kept)
+        asc.data_copy(gm(out), kept, 8)
+
+    run(body, np.zeros(8, np.float32))
+
+
+@twins("scratch-too-small")
+def test_the_size_of_a_full_sorts_scratch(fixed):
+    def body():
+        scratch = ub(asc.float32, 128 if fixed else 64, 2048)  # 64 records of 8 bytes
+        asc.sort(ub(asc.float32, 128), ub(asc.float32, 64, 512), ub(asc.uint32, 64, 1024), scratch, 2, True)
+
+    run(body)
+
+
+@twins("select-scratch")
+def test_the_top_of_ub_on_a_950(on_950, fixed):
+    def body():
+        tile, bits = ub(asc.float32, 64, this_npu().chip().memories["UB"] - 256), ub(asc.uint8, 32)
+        asc.set_cmp_mask(bits)
+        form = (0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64) if fixed else (1, asc.BinaryRepeatParams())
+        asc.select(tile, bits, tile, *form)
+
+    run(body)
+
+
+@twins("narrowed-integer")
+def test_a_cube_core_keeps_five_bits_of_a_flag_in_mode_4(on_950, fixed):
+    def body():
+        if asc.ascend_is_aic():
+            asc.cross_core_set_flag(18 if fixed else 50, 4, PipeID.PIPE_FIX)
+        elif asc.get_sub_block_idx() == 1:
+            asc.cross_core_wait_flag(2, 4, PipeID.PIPE_V)
+
+    run(body, **MIX)
 
 
 @twins("select-scratch")

@@ -85,11 +85,10 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     call, core = "cross_core_set_flag", running_core()
     set_between_cores(call, flag_id, mode_id, pipe)
     _require_scheduler(core, call)
-    if mode_id != 4:
-        cross_core_of(core).use(core, int(flag_id) % _FLAGS)
-        if pipe == S:
-            warn_hardware(core.pe, "sync-mode", f"{call} can follow PIPE_S only in mode 4, not in mode {mode_id}")
-    elif core.launch.vectors_per_block != 2:
+    cross_core_of(core).use(core, int(flag_id) % _FLAGS)
+    if mode_id != 4 and pipe == S:
+        warn_hardware(core.pe, "sync-mode", f"{call} can follow PIPE_S only in mode 4, not in mode {mode_id}")
+    elif mode_id == 4 and core.launch.vectors_per_block != 2:
         message = f"{call} in mode 4 needs a MIX_AIC_1_2 kernel, not {core.launch.kernel_type.name}"
         warn_hardware(core.pe, "sync-mode", message)
 
@@ -180,9 +179,10 @@ def _flag(call: str, core: Core, flag_id: int, mode: int) -> int:
     flags = _FLAGS * core.launch.vectors_per_block if mode == 4 and core.kind == CUBE else _FLAGS
     if flag < flags:
         return flag
-    message = f"{call} keeps only the low 4 bits of flag id {flag}, so it means flag {flag % _FLAGS}"
+    bits = flags.bit_length() - 1
+    message = f"{call} keeps only the low {bits} bits of flag id {flag}, so it means flag {flag % flags}"
     warn_hardware(core.pe, "narrowed-integer", message)
-    return flag % _FLAGS
+    return flag % flags
 
 
 def _parties(call: str, core: Core, mode: int) -> tuple[list[CoreId], list[CoreId]]:

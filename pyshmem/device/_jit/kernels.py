@@ -22,6 +22,7 @@ from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import Npu
 from pyshmem.machine.streams import Stream, checked_stream
+from pyshmem.machine.unawaited import names_null_stream
 from pyshmem.memory.allocations import DataType
 from pyshmem.memory.pointers import Pointer
 from pyshmem.session import this_npu
@@ -191,16 +192,14 @@ class Launcher:
             body._name, body, kernel_type, self._blocks, self._stream, chip,
             auto_sync, insert_sync, cube_only, arguments, kernel, body._named,
         )  # fmt: skip
-        if self._names_null_stream:
-            npu.note_null_launch(body._name, arguments)
-        elif self._stream is None and npu.null_stream.latest is not None:
-            npu.null_stream.clear()
+        if self._stream is None:
+            npu.after_default_launch(body._name, arguments, self._names_null_stream)
 
 
 def _launcher(kernel: Kernel, shape: Any, bound: tuple[Any, ...]) -> Launcher:
     launcher: Launcher = Launcher(kernel, *blocks_and_stream(shape), bound)
     # Under pyasc's own name every launch blocks.
-    launcher._names_null_stream = isinstance(shape, tuple) and shape[-1] is None and "asc" not in sys.modules
+    launcher._names_null_stream = names_null_stream(shape) and "asc" not in sys.modules
     return launcher
 
 

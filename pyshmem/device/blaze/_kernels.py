@@ -19,6 +19,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModell
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import running_core
+from pyshmem.machine.unawaited import names_null_stream
 from pyshmem.memory.dtypes import DataType, uint64
 from pyshmem.session import this_npu
 
@@ -73,6 +74,8 @@ class Kernel(Template):
                 arguments=(kept,),
                 kernel=self,
             )
+            if stream is None:
+                this_npu().after_default_launch(self._name(), (), names_null_stream(shape))
 
         return launch
 

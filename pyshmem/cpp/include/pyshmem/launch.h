@@ -15,7 +15,7 @@ struct SkSystemArgs {
     uint16_t SkGetBlockIdx() const { return skBlockIdx; }
     uint16_t SkGetNumBlocks() const { return skNumBlocks; }
     uint16_t SkGetTaskSyncCfg() const { return skTaskSyncCfg; }
-    void SkInit() const {}
+    PYSHMEM_API void SkInit() const { pyshmem::call("cpp.sk_init", {}); }
 };
 }  // namespace sk
 

@@ -54,13 +54,15 @@ template <class T> class GlobalTensor : public ShapedTensor {
     template <class> friend class GlobalTensor;
     const volatile void *origin_ = nullptr;  // it names the allocation, however far an index leads
     int64_t size_ = 0;
+    bool lacks_size_ = false;
 
 public:
     using PrimType = T;
     T *address_ = nullptr;
 
     PYSHMEM_API GlobalTensor() {}
-    PYSHMEM_API void SetGlobalBuffer(T *buffer, uint64_t size = 0) { origin_ = address_ = buffer, size_ = size; }
+    PYSHMEM_API void SetGlobalBuffer(T *buffer, uint64_t size) { origin_ = address_ = buffer, size_ = size, lacks_size_ = false; }
+    PYSHMEM_API void SetGlobalBuffer(T *buffer) { SetGlobalBuffer(buffer, 0), lacks_size_ = true; }
     PYSHMEM_API GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor view = *this;
         view.address_ = (T *)(uintptr_t(address_) + int64_t(offset) * pyshmem::bits_of<T> / 8);
@@ -69,7 +71,10 @@ public:
     }
     PYSHMEM_API T &operator()(uint64_t offset) const { return address_[offset]; }
     PYSHMEM_API T *GetPhyAddr(uint64_t offset = 0) const { return (*this)[offset].address_; }
-    PYSHMEM_API uint64_t GetSize() const { return size_ < 0 ? 0 : size_; }
+    PYSHMEM_API uint64_t GetSize() const {
+        if (lacks_size_) return pyshmem::ask<uint64_t>("asc.GlobalTensor.get_size", {*this});  // it warns
+        return size_ < 0 ? 0 : size_;
+    }
     PYSHMEM_API T GetValue(int64_t offset) const { return pyshmem::ask<std::remove_cv_t<T>>("asc.GlobalTensor.get_value", {*this, offset}); }
     PYSHMEM_API void SetValue(int64_t offset, T value) const { pyshmem::call("asc.GlobalTensor.set_value", {*this, offset, value}); }
     template <CacheRwMode access = CacheRwMode::RW> PYSHMEM_API void SetL2CacheHint(CacheMode mode) {
@@ -78,6 +83,7 @@ public:
     template <class U> PYSHMEM_API GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> view;
         view.origin_ = origin_, view.address_ = (U *)address_, view.size_ = size_ * pyshmem::bits_of<T> / pyshmem::bits_of<U>;
+        view.lacks_size_ = lacks_size_;
         return view;
     }
     PYSHMEM_API operator pyshmem::Value() const {

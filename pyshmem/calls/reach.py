@@ -1,0 +1,48 @@
+"""Which engines the chip and the init give a PE, and which other PEs they reach."""
+
+from pyshmem.base.chips import Chip
+from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_SDMA, ACLSHMEM_DATA_OP_UDMA
+from pyshmem.calls.config import config_of
+from pyshmem.events.routes import Engine
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.fabric.pe import PE
+from pyshmem.fabric.teams import Team
+
+__tracebackhide__ = True
+_BITS = {Engine.SDMA: ACLSHMEM_DATA_OP_SDMA, Engine.ROCE: ACLSHMEM_DATA_OP_ROCE, Engine.UDMA: ACLSHMEM_DATA_OP_UDMA}
+
+
+def is_far(pe: PE, chip: Chip, peer: int) -> bool:
+    """Whether only RoCE reaches the PE. The hosts of later chips may share a super node, where every engine does."""
+    return chip.generation == "A2" and not pe.require_world("a transfer").is_mapped(peer)
+
+
+def _is_enabled(pe: PE, engine: Engine) -> bool:
+    return bool(config_of(pe.require_world("a transfer")).engines & _BITS[engine])
+
+
+def generic_engine(pe: PE, chip: Chip, peer: int) -> Engine:
+    """The engine that hardware takes for a contiguous put or get."""
+    if is_far(pe, chip, peer):
+        return Engine.ROCE
+    if _is_enabled(pe, Engine.SDMA):
+        return Engine.SDMA
+    return Engine.UDMA if chip.generation == "A5" and _is_enabled(pe, Engine.UDMA) else Engine.MTE
+
+
+def check_engine(pe: PE, chip: Chip, call: str, engine: Engine, peer: int) -> None:
+    """Warn unless hardware has this way to the PE. Only ACLSHMEM's own init chooses engines."""
+    if engine is Engine.UDMA and chip.generation != "A5":
+        warn_hardware(pe, "chip-lacks-it", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
+    elif engine is not Engine.ROCE and is_far(pe, chip, peer):
+        warn_hardware(pe, "peer-out-of-reach", f"{call} goes by {engine}, which cannot reach PE {peer} on another host")
+    elif engine in _BITS and config_of(pe.require_world(call)).is_initialised and not _is_enabled(pe, engine):
+        message = f"{call} goes by {engine}, but the init's data_op_engine_type lacks ACLSHMEM_DATA_OP_{engine}"
+        warn_hardware(pe, "engine-off", message)
+
+
+def check_barrier_reach(pe: PE, chip: Chip, call: str, team: Team) -> None:
+    """Each member loads a word from every other, also in the kernel that the host's barrier launches."""
+    if len(pe.require_world(call).hosts) > 1:
+        for member in team.members:
+            check_engine(pe, chip, call, Engine.MTE, member)
