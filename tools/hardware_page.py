@@ -11,6 +11,7 @@ INTRODUCTION = """\
 Some programs give the right answer here, but would fail on an NPU. pyshmem runs such a program, and gives a
 `pyshmem.errors.HardwareWarning` once for each line. The warning names its rule in brackets, and says how to fix it.
 
+- The rules hold for Python and C++ alike. A warning about C++ shows the C++ line, and the C++ names of the calls.
 - `PYSHMEM_STRICT=1` turns these warnings into errors. So do `pyshmem run --strict` and the keyword `strict=True`. The
   error is a `HardwareError`, which is both a `KernelError` and a `HardwareWarning`.
 - The comment `# pyshmem: ignore[name]` on the reported line excuses it from that rule. Separate several names with
@@ -18,6 +19,24 @@ Some programs give the right answer here, but would fail on an NPU. pyshmem runs
 
 The rules come from reading the vendor's documents and source, and have not been tried on an NPU. Each source starts
 with the name of the vendor's repository. `python tools/hardware_page.py` writes this page, and a test keeps it current.
+"""
+FRESH_MEMORY = """\
+## Fresh memory
+
+Fresh global memory reads as zero here, so a missing clear does not change a result. There are two ways to find one.
+
+With `PYSHMEM_CHECK=1`, the rule `fresh-memory` names the allocation when the program does one of these:
+
+- It adds to a word that nothing has written, with an atomic, a signal ADD or a copy in the atomic mode.
+- It waits on a flag that had no value before its sender set it. Hardware could pass that wait at once.
+- It loads or computes on a range of which no part was written. A range that is written in part draws no warning,
+  because kernels load whole tiles and ignore the tail. Nor does a copy from one global buffer to another.
+
+With both `PYSHMEM_STRICT=1` and `PYSHMEM_SEED`, every byte of fresh memory is `0xFF`, which reads as NaN or -1. That
+also shows the uses that the rule leaves out. `zeros` and `aclshmem_calloc` always give zeros.
+
+The checker does not see writes through a `memoryview`, a torch tensor or MPI. So the rule leaves out the blocks of
+`pyshmem.alloc` and of the `shmem` package. If such a write only stores zeros in another block, excuse the line.
 """
 
 
@@ -29,7 +48,7 @@ def render():
             for name, rule in rules.items()
         ]
         parts += [f"## {heading}", "\n".join(["| Rule | What happens | Fix | Source |", "|---|---|---|---|", *rows])]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, FRESH_MEMORY.strip()]) + "\n"
 
 
 if __name__ == "__main__":
