@@ -316,8 +316,13 @@ cdef class ArrayAllocation(Allocation):
 
     def __init__(self, cnp.ndarray owner, str space, name):
         Allocation.__init__(self, owner, space, name)
-        while cnp.PyArray_BASE(owner) != NULL and cnp.PyArray_Check(<object>cnp.PyArray_BASE(owner)):
-            owner = <cnp.ndarray>cnp.PyArray_BASE(owner)
+        while cnp.PyArray_BASE(owner) != NULL:
+            base = <object>cnp.PyArray_BASE(owner)
+            if type(base) is memoryview:
+                base = base.obj
+            if not cnp.PyArray_Check(base):
+                break
+            owner = <cnp.ndarray>base
         self.pin = ref(owner)
 
 
