@@ -56,7 +56,7 @@ def _assigned_by_calls(text: str) -> list[str]:
 
     try:
         statements = ast.parse(text).body
-    except SyntaxError:  # part of a longer statement
+    except (SyntaxError, SystemError):  # part of a longer statement; before Python 3.11.8, a finaliser that parses too
         return []
     pairs: list[tuple[ast.expr, ast.expr]] = []
     for statement in statements:
