@@ -14,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support.launchers import FAULTS, LAUNCHERS, MOMENTS, PATIENCE, complaints, needs_time_limit, run_cell
+from support.testing import eventually
 
 SECONDS = 3.0
 FILES = ("/dev/shm/*", "/tmp/hydra_hwloc_xmlfile_*")
@@ -33,6 +34,7 @@ def main(chosen: list[str]) -> int:
         found = complaints(outcome, *cell)
         found += ["it ends late"] * (outcome.seconds > SECONDS + PATIENCE * needs_time_limit(*cell))
         if cell != ("mpirun", "kill", "before"):  # MPICH's launcher kills every rank before one can tidy up
+            eventually(lambda before=before: files() <= before, seconds=10)  # they may be another job's
             found += [f"{path} is left" for path in files() - before]
         print(f"{' '.join(cell):<34} status {outcome.status:<4} {outcome.seconds:4.1f} s  {'; '.join(found) or 'ok'}")
         print(outcome.output * bool(found), end="", flush=True)
