@@ -4,6 +4,7 @@ Every MPI needs a Python environment of its own, and so do the other interpreter
 BENCH_PYTHONS lists the interpreters that have pyshmem and an MPI; PEERS_PYTHON is the one with Triton and JAX.
 """
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -56,6 +57,13 @@ def output_of(command: Sequence[str]) -> str:
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed with status {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def compile_package() -> None:
+    """pip compiles what it installs, NumPy included; a checkout may have been kept from doing so."""
+    package = importlib.util.find_spec("pyshmem")
+    assert package and package.submodule_search_locations
+    output_of([sys.executable, "-m", "compileall", "-q", *package.submodule_search_locations])
 
 
 def peer_microseconds(script: str, *arguments: str) -> float:

@@ -1,11 +1,9 @@
 """The allgather command against bare MPI start-up, and a rank's memory with the default heap."""
 
-import importlib.util
 import statistics
-import sys
 from functools import partial
 
-from harness import Scoreboard, mpis, output_of, seconds
+from harness import Scoreboard, compile_package, mpis, seconds
 
 RANKS, REPEATS = 8, 7
 EXAMPLE = ("-m", "pyshmem.examples.allgather")
@@ -22,15 +20,13 @@ if peak:
 
 
 def main() -> None:
-    # pip compiles what it installs, NumPy included; a checkout may have been kept from doing so.
-    package = importlib.util.find_spec("pyshmem")
-    assert package and package.submodule_search_locations
-    output_of([sys.executable, "-m", "compileall", "-q", *package.submodule_search_locations])
+    compile_package()
     board = Scoreboard()
     for mpi in mpis():
         pairs = [[seconds(partial(mpi.run, RANKS, *command)) for command in (EXAMPLE, BARE)] for _ in range(REPEATS)]
         ours, bare = map(statistics.median, zip(*pairs, strict=True))
-        board.at_most(f"{mpi.name}: allgather command / bare start-up", ours / bare, 1.5, f"{ours:.2f} s, {bare:.2f} s")
+        times = f"{ours:.2f} s, {bare:.2f} s"
+        board.at_most(f"{mpi.name}: allgather command / bare start-up", ours / bare, 1.15, times)
         board.at_most(f"{mpi.name}: peak resident MB of a rank", mpi.result(RANKS, "-c", PEAK_MEMORY), 80)
     board.finish()
 

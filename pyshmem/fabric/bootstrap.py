@@ -28,7 +28,7 @@ class WorldMemory(NamedTuple):
     heaps: list[Mapping | None]
     boards: list[Mapping]  # of the world team
     shared_board: Mapping  # for a team of this host's PEs
-    crowded: bool
+    pes_per_cpu: float
     torch_ranks: list[int | None]  # of each PE
 
 
@@ -105,9 +105,14 @@ def board_owners(here: Sequence[int], spans_hosts: bool) -> list[int]:
 def _find_hosts(names: list[str], strangers: list[set[int]]) -> list[list[int]]:
     """A host is a set of PEs that can all map each other's memory."""
     hosts: list[list[int]] = []
+    shunned_by = defaultdict(set)
+    for pe, others in enumerate(strangers):
+        for other in others:
+            shunned_by[other].add(pe)
     for pe, name in enumerate(names):
+        apart = strangers[pe] | shunned_by[pe]
         for pes in hosts:
-            if names[pes[0]] == name and not any(other in strangers[pe] or pe in strangers[other] for other in pes):
+            if names[pes[0]] == name and not (apart and apart.intersection(pes)):
                 pes.append(pe)
                 break
         else:
@@ -123,11 +128,11 @@ def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], m
         offers[me].settings,
         hosts,
         [offers[pes[0]].host.partition(" ")[0] for pes in hosts],
-        control.attach_all([offer.control for offer in offers], here),
-        heap.attach_all([offer.heap for offer in offers], here),
+        control.attach_all([offer.control for offer in offers], set(here)),
+        heap.attach_all([offer.heap for offer in offers], set(here)),
         [board.attach(offers[pe].board) for pe in board_owners(here, len(hosts) > 1)],
         shared_board.attach(offers[here[0]].shared_board),
-        crowded=len(cpus) > len(set().union(*cpus)),
+        pes_per_cpu=len(cpus) / len(set().union(*cpus)),
         torch_ranks=[offer.torch_rank for offer in offers],
     )
 
@@ -174,6 +179,8 @@ def _allows_threads(job: Job) -> bool:
 
 
 def _agreed(everyones: list[Settings]) -> Settings:
+    if everyones.count(everyones[0]) == len(everyones):
+        return everyones[0]
     for name, setting in TABLE.items():
         holders = defaultdict(list)
         for pe, settings in enumerate(everyones):

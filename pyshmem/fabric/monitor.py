@@ -78,7 +78,7 @@ class Monitor(ServiceThread):
     def run(self) -> None:
         leads = self._pe.number == self._pes[0]
         while not self._stopped:
-            self._read_mail(_TICK if leads else _SEARCH_SECONDS)
+            self._read_mail((_TICK if leads else _SEARCH_SECONDS) * self._pe.waits.slowdown)
             self._search()
             if not leads and hides_failure(self._pe):
                 self._mail.post(self._pes[0], "failed")
@@ -93,7 +93,8 @@ class Monitor(ServiceThread):
         """A PE that is awake and gets nowhere may be polling in vain. A long computation is disturbed ever less."""
         now, progress = time.monotonic(), self._pe.progress
         if progress != self._own_progress:
-            self._own_progress, self._idle_since, self._search_at = progress, now, now + _IDLE_SECONDS
+            self._own_progress, self._idle_since = progress, now
+            self._search_at = now + _IDLE_SECONDS * self._pe.waits.slowdown
         if self._parked_polls != self._pe.waits.parked_polls:  # it is finding some, so it goes on
             self._parked_polls = self._pe.waits.parked_polls
             self._search_at = min(now, self._search_at + _SEARCH_SECONDS)

@@ -91,12 +91,13 @@ class PE:
             self.stop_monitor()
             job.assemble(patience=lambda: _patience(self.keywords))
             memory = connect(job, configure or (lambda job: read_settings(self.keywords)))
+            self.waits.share_cpus(memory.pes_per_cpu)
             world = self.world = World(job, memory, self.door, self.waits, self.fail)
             # The program's own MPI.Finalize() waits for every rank, so it leaves the world as the program's end would.
             self._forget_finalize = at_mpi_finalize(ending.on_exit) if job.size > 1 else bool
             ending.claim = world.control.claims.claim
             self._settings = memory.settings
-            self.waits.bell, self.waits.crowded = world.control.bell, memory.crowded
+            self.waits.bell = world.control.bell
             self.stop_monitor()
             self._monitor = Monitor(self, world.control, range(job.size))
             self._on_settings(memory.settings)

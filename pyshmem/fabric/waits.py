@@ -11,6 +11,8 @@ from pyshmem.memory.allocations import Allocation, Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
 
 _LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
+_LONGEST_CROWDED_SLEEP = 0.1  # the monitor gives a sleeper half a second to look twice
+_PES_AT_FULL_PACE = 8  # on one CPU
 _UNWINDING_SECONDS = 1.0  # that a PE waits for the others on its way out with an error
 
 
@@ -96,6 +98,7 @@ class Waits:
     def __init__(self, on_stall: Callable[[], None]) -> None:
         self.bell = Bell(Mapping(-1, 64))
         self.crowded = False  # PEs outnumber CPUs, so spinning would only delay them
+        self.slowdown = 1.0  # of whatever goes by the clock: among hundreds of PEs, looking would take all the CPU
         self.progress = 0  # grows whenever a wait or a core ends
         self.polls = self.parked_polls = 0
         self.failure: BaseException | None = None  # once set, it ends every wait
@@ -104,6 +107,9 @@ class Waits:
         self.deliver: Callable[[bool], None] | None = None  # lands held transfers; True if the thread is to sleep
         self.turns: TurnTaking | None = None
         self._on_stall = on_stall
+
+    def share_cpus(self, pes_per_cpu: float) -> None:
+        self.crowded, self.slowdown = pes_per_cpu > 1, max(pes_per_cpu / _PES_AT_FULL_PACE, 1)
 
     def block(self, wait: Wait) -> None:
         """Block the calling thread until the wait is over."""
@@ -140,6 +146,7 @@ class Waits:
                     fatal.add_note(f"  on its way out, this PE {wait.doing}, but the others have not come")
                     raise fatal
                 seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)
+                seconds = min(seconds * self.slowdown, _LONGEST_CROWDED_SLEEP)
                 if (turns := self.turns) is not None and turns.sleep(sleeper.misses == 1, seconds):
                     continue
                 if wait.sleep is None:

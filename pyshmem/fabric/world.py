@@ -30,7 +30,7 @@ class World:
         self.explicit = False  # the program called an init function, rather than just using the API
         self.servers: Sequence[str] | None = None  # each PE's server, from a rank table
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
-        self._door, self._waits, self._controls, self._crowded = door, waits, memory.controls, memory.crowded
+        self._door, self._waits, self._controls = door, waits, memory.controls
         self.messages = Messages(door, self.me)  # those that the program sends through other libraries
         self.torch_ranks = memory.torch_ranks
         self.is_inherited = False  # by a PE's forked child, which may transfer and wait, but is no member
@@ -164,7 +164,7 @@ class World:
     def _add_team(self, handle: int, members: Sequence[int], boards: list[Mapping]) -> Team:
         here = [pe for pe in members if self.is_mapped(pe)]
         group, *local = (
-            CollectiveGroup(board, list(pes), pes.index(self.me), self._heap_window, self._crowded)
+            CollectiveGroup(board, list(pes), pes.index(self.me), self._heap_window, self._waits.crowded)
             for board, pes in zip(boards, (members, here), strict=False)
         )
         if self._link is None or len(here) == len(members):

@@ -41,6 +41,7 @@ def run_forked(n_pes: int, arguments: list[str]) -> None:
     __tracebackhide__ = True
     gc.disable()
     preload(arguments[arguments[0] == COMPAT :])
+    process_ending()  # its hooks touch every module, so each PE would copy their pages
     gc.freeze()  # a collection in a PE would copy every page that it shares with the others
     gc.enable()
     place = Place(0, n_pes, random_key(), "pyshmem run")
