@@ -19,10 +19,12 @@ from pyshmem.errors import (
     InvalidArgument,
     InvalidState,
     KernelError,
+    KernelWarning,
     OutOfBounds,
     UseAfterFree,
     WrongType,
 )
+from pyshmem.session import this_pe
 
 
 class Tiling(asc.Struct):
@@ -105,6 +107,14 @@ def test_an_overrun_names_the_cpp_line_and_its_callers(single, line_of):
         single.add_floats[1](x, x, x, 1, 128)
     shown = "".join(traceback.format_exception(caught.value))
     assert re.search(r"in queue_add\n.*add\.Step\(step\).*\n.*in Step\n +DataCopy\(x, x_", shown)
+
+
+def test_the_overrun_setting_holds_for_copies(single, monkeypatch):
+    monkeypatch.setattr(this_pe(), "_settings", this_pe().settings._replace(overrun="warn"))
+    x, around = np.ones(100, np.float32), np.zeros(128, np.float32)
+    with pytest.warns(KernelWarning, match="the excess"):
+        single.add_floats[1](x, x, around[:100], 1, 128)
+    assert around.tolist() == [2] * 100 + [0] * 28
 
 
 @pytest.mark.parametrize("index", [-1, 4, 100])

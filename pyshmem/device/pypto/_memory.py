@@ -168,6 +168,11 @@ def _first(view: NDArray[Any]) -> Any:
     return view[0]
 
 
+def is_forgiven(threads: Threads, region: Region) -> bool:
+    """Whether the door will only warn of this overrun by threads."""
+    return threads.core.pe.settings.overrun == "warn" and is_forgivable(region, V)
+
+
 def touched(threads: Threads, call: str, kind: str, pointer: Pointer, offsets: NDArray[Any], ids: Any) -> Region:
     """The region of the elements that threads `ids` are about to touch. `kind` is "read", "write" or "atomic"."""
     block, first, count = threads.block, int(offsets[0]), len(offsets)
@@ -175,7 +180,7 @@ def touched(threads: Threads, call: str, kind: str, pointer: Pointer, offsets: N
     if not region.in_bounds:
         at = np.flatnonzero((offsets >= pointer.room) | (offsets * pointer.dtype.itemsize < -pointer.offset))[0]
         first_outside, who = (pointer + int(offsets[at])).region(1), f"{call} by {block.name_of(ids[at])}"
-        if kind == "atomic" or not is_forgivable(region, V) or threads.core.pe.settings.overrun != "warn":
+        if kind == "atomic" or not is_forgiven(threads, region):
             first_outside.check(who, kind != "read")
     block.looked_outside |= pointer.allocation.space != "UB"
     if block.log is not None:

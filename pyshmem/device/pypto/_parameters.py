@@ -20,6 +20,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import DataType, uint8
 from pyshmem.memory.pointers import Pointer
 from pyshmem.memory.spaces import DEVICE_SPACE
+from pyshmem.session import this_pe
 
 __tracebackhide__ = True
 
@@ -133,7 +134,8 @@ def _declared(value: Any, declared: Declared, name: str, role: str) -> Elements:
             f"{role} has an open dimension, but a pointer has no shape", fix="pass an array, or declare pl.Ptr"
         )
     if math.prod(declared.shape) > pointer.room:
-        raise OutOfBounds(f"{role} is declared with shape {list(declared.shape)}, but has only {pointer.room} elements")
+        message = f"{role} is declared with shape {list(declared.shape)}, but has only {pointer.room} elements"
+        this_pe().on_overrun(OutOfBounds(message), "is checked when the kernel touches it")
     return Tensor(pointer, declared.shape, name, declared.layout)
 
 

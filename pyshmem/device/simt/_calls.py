@@ -10,7 +10,7 @@ from pyshmem.calls.operands import Call, element_pointer
 from pyshmem.calls.table import Function
 from pyshmem.device.pypto._block import WARP
 from pyshmem.device.pypto._instructions import issue
-from pyshmem.device.pypto._memory import Ptr, as_index, as_ptr, touched
+from pyshmem.device.pypto._memory import Ptr, as_index, as_ptr, is_forgiven, touched
 from pyshmem.device.pypto._scalars import culprit
 from pyshmem.device.pypto._threads import Threads, running_threads
 from pyshmem.device.pypto.simt._blocks import sync_groups
@@ -76,7 +76,8 @@ def _copy(
         room = (pointer.allocation.nbytes - pointer.offset - starts) // size
         for at in np.flatnonzero((counts > 0) & ((counts > room) | (starts < -pointer.offset)))[:1]:
             whole = (pointer.view(uint8) + int(starts[at])).region(int(counts[at]) * size)
-            whole.check(f"{call.name} by {threads.block.name_of(ids[at])}", bool(is_target))
+            if not is_forgiven(threads, whole):
+                whole.check(f"{call.name} by {threads.block.name_of(ids[at])}", bool(is_target))
     shares = np.maximum(counts - ranks + strides - 1, 0) // strides
     turns = np.arange(shares.sum()) - np.repeat(np.cumsum(shares) - shares, shares)
     places = (np.repeat(ranks, shares) + turns * np.repeat(strides, shares)) * size

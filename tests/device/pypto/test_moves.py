@@ -9,6 +9,7 @@ from support.tiles import Space, numbers, on_tiles, operands, staged, tile
 
 from pyshmem.device import pypto as pl
 from pyshmem.errors import KernelWarning, OutOfBounds
+from pyshmem.fabric.pointers import as_pointer
 
 pytestmark = pytest.mark.filterwarnings("error")
 Pipe, F16, F32 = pl.PipeType, pl.DT_FP16, pl.DT_FP32
@@ -265,7 +266,14 @@ def test_the_overrun_setting_holds_for_tiles_elements_and_threads(settings_with)
     def by_thread(x: pl.Ptr[F32], y: pl.Ptr[F32]):
         y[pl.simt.thread_idx().x] = x[4 + pl.simt.thread_idx().x]
 
-    x, launches = np.arange(8, dtype=np.float32)[None], (by_tile, by_element, by_thread[1, 8])
+    @pl.jit
+    def declared(x: pl.Tensor[[1, 12], F32], y):
+        by_tile(x, y)
+
+    def by_pointer(x, y):
+        declared(as_pointer(x, "x"), y)
+
+    x, launches = np.arange(8, dtype=np.float32)[None], (by_tile, by_element, by_thread[1, 8], by_pointer)
     for launch in launches:
         with pytest.raises(OutOfBounds):
             launch(x, np.zeros_like(x))

@@ -7,7 +7,7 @@ import pyshmem as shmem
 from pyshmem import device
 from pyshmem.device import pypto as pl
 from pyshmem.device import simt
-from pyshmem.errors import InvalidArgument, KernelError, NotSymmetric, OutOfBounds
+from pyshmem.errors import InvalidArgument, KernelError, KernelWarning, NotSymmetric, OutOfBounds
 
 
 def values_of(pe, count=200):
@@ -113,3 +113,11 @@ def test_a_wrong_transfer_names_its_thread():
 
         with pytest.raises(error, match=words):
             kernel[1, 4](mistake, shared, own)
+
+
+@pytest.mark.pes(1, overrun="warn")
+def test_the_overrun_setting_holds_for_the_source_of_a_threads_put():
+    inbox = shmem.zeros(200, np.int32)
+    with pytest.warns(KernelWarning, match="reads as poison"):
+        transfer[1, 64]("thread", inbox, values_of(0, 198))
+    assert inbox.tolist() == [*range(198), -1, -1]
