@@ -8,10 +8,21 @@ from pyshmem.checker.core_journal import CoreJournal
 from pyshmem.checker.engines import Engines
 from pyshmem.checker.journal import Change
 from pyshmem.checker.results import is_result_used
-from pyshmem.checker.shadow_memory import CACHED, NON_BLOCKING, PACKED, STAGING, STALE, WORD_GET, WORD_PUT, WRITE, Touch
+from pyshmem.checker.shadow_memory import (
+    CACHED,
+    ECHO,
+    NON_BLOCKING,
+    PACKED,
+    STAGING,
+    STALE,
+    WORD_GET,
+    WORD_PUT,
+    WRITE,
+    Touch,
+)
 from pyshmem.checker.vector_clocks import MTE2, MTE3, S
 from pyshmem.checker.writer import atomic_of, change_by_put, change_of, old_value
-from pyshmem.events.contents import may_be_a_flag
+from pyshmem.events.contents import is_echo, may_be_a_flag
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
 from pyshmem.memory.atomics import Atomic
@@ -64,8 +75,9 @@ class CoreWriter(CoreJournal):
         for region in event.reads:
             self._read(event, pipe, region, 0, is_store)
         touch: Touch | None = None
+        mode: int = WRITE | ECHO if event.old_bytes is not None and is_echo(event) else WRITE
         for region in event.writes:
-            touch = self.touch(event, pipe, region, WRITE, atomic, False)
+            touch = self.touch(event, pipe, region, mode, atomic, False)
         self.count += 1
         if touch is not None and len(event.writes) == 1 and may_be_a_flag(region):
             self.publish_write(event, touch)

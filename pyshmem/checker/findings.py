@@ -35,6 +35,10 @@ _MPI_HINT = (
     "The calls of mpi4py are seen, but complete no transfer. "
     "If MPI's windows or files order these PEs, call pyshmem.declare_barrier() after that on every PE."
 )
+_SAME_BYTES = (
+    "All writers stored the same bytes there, so their order did not change them in this run. "
+    "If that is always so, excuse the line with the comment `pyshmem: ignore[race]`."
+)
 _MOST_SHOWN, _LONGEST_STATEMENT = 10, 20
 
 
@@ -66,6 +70,7 @@ class Finding(NamedTuple):
     stop: int
     fix: str
     follows: frozenset[object] = frozenset()  # the `lines` of races that, if they are found, explain this one
+    has_same_bytes: bool = False  # every writer has stored the same there
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -85,7 +90,9 @@ class Finding(NamedTuple):
         heading = f"{_HEADINGS[self.kind]} {part}{self.buffer}"
         hints = (in_pypto(self.fix) if self._is_written_with("pypto") else []) + [_MPI_HINT] * self._may_rely_on_mpi
         sides = "\n".join(map(str, self.sides))
-        return spelled_for(sides, "\n".join([heading, sides, f"Fix: {self.fix}", *hints]))
+        return spelled_for(
+            sides, "\n".join([heading, sides, *[_SAME_BYTES] * self.has_same_bytes, f"Fix: {self.fix}", *hints])
+        )
 
     @property
     def _may_rely_on_mpi(self) -> bool:

@@ -14,6 +14,7 @@ from pyshmem.checker.launch_record import LaunchRecord
 from pyshmem.checker.names import Names
 from pyshmem.checker.shadow_memory import Place
 from pyshmem.checker.writer import Writer
+from pyshmem.events.contents import forget_stores
 from pyshmem.events.kinds import (
     Access,
     Acquire,
@@ -314,6 +315,7 @@ class Recorder:
             core.launch.end_core(event.agent)
 
     def on_join(self, event: Join) -> None:
+        forget_stores()
         launch: LaunchRecord | None = self._launches.get(event.launch)
         if launch is not None:
             for core in launch.cores:

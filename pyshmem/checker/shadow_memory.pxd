@@ -16,6 +16,7 @@ cpdef enum:
     AWAITED = 512  # the read of a wait or a poll
     FLAG = 1024  # a plain write that may satisfy a wait
     IN_LOOP = 2048  # a read that its loop can end on, but whose address moves
+    ECHO = 8192  # a long store that repeats what another core of its launch has stored there
 
 cpdef enum:
     COMBINES = 64  # beside the type in `atomic`: it works the word's old value into the new one, as an addition does

@@ -15,6 +15,7 @@ NON_BLOCKING: int
 AWAITED: int
 FLAG: int
 IN_LOOP: int
+ECHO: int
 COMBINES: int
 LINE: int
 UNWRITTEN: int

@@ -8,6 +8,7 @@ from typing import Any, final
 from pyshmem.checker.advice import incomplete, overlap, shared_line, unordered, within_block
 from pyshmem.checker.findings import Finding, Side, side_of
 from pyshmem.checker.journal import AccessEntry, Actor, Spot, Stamp, SuspectEntry, Word
+from pyshmem.checker.same_bytes import all_store_the_same
 from pyshmem.checker.shadow_memory import (
     AWAITED,
     CACHED,
@@ -96,7 +97,8 @@ class Sweep:
         if touch.mode & WORD_PUT:
             touch.atomic = self._awaited_type(spot)
         for earlier in self._unordered(_shadow(self._shadows, spot.space), touch, False):
-            self.findings.append(self._race(earlier, touch))
+            is_same: bool = all_store_the_same(self._actors, earlier.about.spot, spot)
+            self.findings.append(self._race(earlier, touch)._replace(has_same_bytes=is_same))
         if touch.mode & (CACHED | PACKED):
             line: Touch = touch.widened(touch)
             line.low, line.high, line.atomic = touch.low - touch.low % LINE, touch.high + -touch.high % LINE, 0
