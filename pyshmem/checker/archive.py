@@ -12,15 +12,16 @@ from pyshmem.checker.packing import decode, encode
 
 Awaited = dict[int, set[int]]  # the offsets of awaited words, by space
 _SHARED = Origin, BufferInfo
-_SHORT_WRITE = 64  # bytes
+_SHORT_WRITE, _WORTH_COMPRESSING = 64, 1024  # bytes
 
 
 class _Packed(NamedTuple):
     data: bytes
     objects: list[Any]
+    is_compressed: bool
 
     def value(self) -> Any:
-        return decode(zlib.decompress(self.data), self.objects)
+        return decode(zlib.decompress(self.data) if self.is_compressed else self.data, self.objects)
 
 
 class Chunk(NamedTuple):
@@ -30,7 +31,7 @@ class Chunk(NamedTuple):
     position: int | None  # where they belong among their actor's, if not after those of the chunks before
     times: _Packed
     short_writes: _Packed
-    long_writes: list[tuple[int, Contents]]  # each with the place of its actor. Few are ever looked at
+    long_writes: _Packed  # each with the place of its actor. Few are ever looked at
 
 
 class Archive:
@@ -65,7 +66,7 @@ def packed(actors: Sequence[Actor], position: int | None = None) -> Chunk:
             else:
                 short[at].append(write)
     entries = [(actor.lane, actor.start, actor.entries) for actor in actors]
-    return Chunk(_pack(entries), position, _pack([actor.times for actor in actors]), _pack(short), long)
+    return Chunk(_pack(entries), position, _pack([actor.times for actor in actors]), _pack(short), _pack(long))
 
 
 def with_flags_only(chunks: Iterable[Chunk], awaited: Sequence[Awaited]) -> list[Chunk]:
@@ -78,7 +79,10 @@ def with_flags_only(chunks: Iterable[Chunk], awaited: Sequence[Awaited]) -> list
     def is_flag(write: Contents) -> bool:
         return bisect_left(offsets := offsets_in(write.space), write.low) < bisect_left(offsets, write.high)
 
-    return [chunk._replace(long_writes=[each for each in chunk.long_writes if is_flag(each[1])]) for chunk in chunks]
+    def flags_among(writes: _Packed) -> _Packed:
+        return _pack([each for each in writes.value() if is_flag(each[1])])
+
+    return [chunk._replace(long_writes=flags_among(chunk.long_writes)) for chunk in chunks]
 
 
 def unpacked(chunks: Sequence[Chunk], latest: Sequence[Actor] = ()) -> list[Actor]:
@@ -103,7 +107,7 @@ def copied(actor: Actor) -> Actor:
 
 def _parts(chunk: Chunk) -> list[Actor]:
     times, contents = chunk.times.value(), chunk.short_writes.value()
-    for at, write in chunk.long_writes:
+    for at, write in chunk.long_writes.value():
         contents[at].append(write)
     return [
         Actor(lane, start, entries, times[at], contents[at])
@@ -113,4 +117,5 @@ def _parts(chunk: Chunk) -> list[Actor]:
 
 def _pack(value: object) -> _Packed:
     data, objects = encode(value, _SHARED)
-    return _Packed(zlib.compress(data, 1), objects)
+    is_long = len(data) >= _WORTH_COMPRESSING
+    return _Packed(zlib.compress(data, 1) if is_long else data, objects, is_long)

@@ -15,7 +15,16 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from "Python.h":
-    object PyType_GenericAlloc(type kind, Py_ssize_t items)
+    """
+    static PyObject *empty_record(PyTypeObject *kind, Py_ssize_t fields) {
+        PyObject *made = PyType_GenericAlloc(kind, fields);
+    #if PY_VERSION_HEX >= 0x030E0000  /* a tuple keeps its hash */
+        if (made) ((PyTupleObject *)made)->ob_hash = -1;
+    #endif
+        return made;
+    }
+    """
+    object empty_record(type kind, Py_ssize_t fields)
     void PyObject_GC_UnTrack(void *tracked)
 
 cdef enum:  # the low bits of a value's first number. The others have its length, or its place among the objects
@@ -24,13 +33,14 @@ cdef enum:  # the low bits of a value's first number. The others have its length
 
 cdef enum:
     POSITIONS = 1024
+    MOST_RECENT = 4096
     LONGEST_BYTES = 64
 
 
 cpdef record(kind, tuple fields):
     """As `kind(*fields)` for a named tuple, but several times quicker, and the cycle collector never visits it."""
     cdef Py_ssize_t at
-    made = PyType_GenericAlloc(kind, len(fields))
+    made = empty_record(<type>kind, len(fields))
     for at, field in enumerate(fields):
         Py_INCREF(field)
         PyTuple_SET_ITEM(made, at, field)
@@ -143,10 +153,23 @@ cdef class Encoder:
 
 @cython.final
 cdef class Decoder:
+    """Equal integers and tuples mostly become one object, which halves the memory that a replay passes over."""
+
     cdef const unsigned char *at
     cdef list objects
-    cdef list numbers  # the last integer of each position, as an object that records can share
+    cdef list numbers  # the last integer of each position, as an object
     cdef uint64_t last[POSITIONS]
+    cdef list integers, tuples  # recent ones, by their hashes. The lengths are one power of two
+
+    cdef inline Py_ssize_t slot_of(self, uint64_t key) noexcept:
+        return key * <uint64_t>0x9E3779B97F4A7C15 >> 40 & len(self.tuples) - 1
+
+    cdef integer(self, int64_t value):
+        cdef Py_ssize_t slot = self.slot_of(value)
+        known = self.integers[slot]
+        if <int64_t>known != value:
+            known = self.integers[slot] = <object>value
+        return known
 
     cdef inline uint64_t number(self) noexcept:
         cdef uint64_t value = 0
@@ -167,12 +190,12 @@ cdef class Decoder:
         if tag == INTEGER:
             step = self.number()
             self.last[position] += step >> 1 ^ -(step & 1)
-            value = self.numbers[position] = <object><int64_t>self.last[position]
+            value = self.numbers[position] = self.integer(self.last[position])
             return value
         if tag == TUPLE:
             return self.filled(PyTuple_New(more), position)
         if tag == RECORD:
-            return self.filled(PyType_GenericAlloc(self.objects[more], self.number()), within(position, 16 + more))
+            return self.filled(empty_record(self.objects[more], self.number()), within(position, 16 + more))
         if tag == OBJECT:
             return self.objects[more]
         if tag == DICT:
@@ -193,12 +216,27 @@ cdef class Decoder:
         return None
 
     cdef filled(self, empty, size_t position):
-        cdef Py_ssize_t at
-        for at in range(PyTuple_GET_SIZE(empty)):
+        cdef Py_ssize_t at, size = PyTuple_GET_SIZE(empty)
+        cdef uint64_t key = size
+        for at in range(size):
             item = self.take(within(position, at))
             Py_INCREF(item)
             PyTuple_SET_ITEM(empty, at, item)
+            key = key * 1000003 + <size_t><void *>item
+        at = self.slot_of(key)
+        known = self.tuples[at]
+        if type(known) is type(empty) and PyTuple_GET_SIZE(known) == size and has_same_items(known, empty):
+            return known
+        self.tuples[at] = empty
         return empty
+
+
+cdef inline bint has_same_items(one, other) noexcept:
+    cdef Py_ssize_t at
+    for at in range(PyTuple_GET_SIZE(one)):
+        if PyTuple_GET_ITEM(one, at) != PyTuple_GET_ITEM(other, at):
+            return False
+    return True
 
 
 def encode(value, tuple shared not None):
@@ -213,4 +251,8 @@ def decode(bytes data not None, list objects not None):
     """It trusts its arguments to be what `encode` gave."""
     cdef Decoder decoder = Decoder.__new__(Decoder)
     decoder.at, decoder.objects, decoder.numbers = data, objects, [0] * POSITIONS
+    cdef Py_ssize_t slots = 1
+    while slots < min(len(data) // 4, MOST_RECENT):
+        slots *= 2
+    decoder.integers, decoder.tuples = [0] * slots, [None] * slots
     return decoder.take(0)

@@ -25,7 +25,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.pointers import Region
 
 DEEP_PRODUCT: Final = 10 * 1024  # bytes of L0C, ten fractals: so long a product needs no barrier before the next
-_FIRST_VIEW = (0,) * PIPES
+MOST_PLACES: Final = 1024  # that are remembered. A loop may make new tensors in every round
 
 
 class Pipes(Writer):
@@ -35,7 +35,7 @@ class Pipes(Writer):
     pending: list[Touch]  # touches of global memory that are not logged yet
     overtaken: list[Touch]  # the core's own writes that a loop's read has just met. It may be polling for them
     _clocks: list[PipeClock | None]
-    _views: list[tuple[int, ...]]  # for each, the last acquisition on each pipe in it
+    _last_view: int
     _released: dict[object, PipeClock]  # by key
     _places: dict[Allocation, Place]
     _memories: dict[object, Memory]
@@ -47,7 +47,7 @@ class Pipes(Writer):
     def start(self, findings: CoreFindings, count: int, local_memories: dict[object, Memory]) -> None:
         """The cores of a block share their `local_memories`."""
         self.findings, self.count, self._local_memories = findings, count, local_memories
-        self._clocks, self._views = [None] * PIPES, [_FIRST_VIEW]
+        self._clocks = [None] * PIPES
         self._clocks[S] = PipeClock.__new__(PipeClock)
         self.pending, self.overtaken, self._released, self._places, self._memories = [], [], {}, {}, {}
 
@@ -117,25 +117,17 @@ class Pipes(Writer):
     def next_view(self, pipe: int) -> int:
         clock: PipeClock = self.clock(pipe)
         before: int = clock.view
-        known = list(self._views[before])
-        known[pipe] = clock.view = len(self._views)
-        self._views.append(tuple(known))
+        self._last_view += 1
+        clock.acquire(pipe, self._last_view)
         return before
 
     def _merge(self, into: PipeClock, other: PipeClock) -> None:
+        before: int = into.view
         into.raise_to(other)
-        if other.view and other.view != into.view:
-            into.view = self._joined_views(into.view, other.view) if into.view else other.view
-
-    def _joined_views(self, one: int, other: int) -> int:
-        older, newer = self._views[min(one, other)], self._views[max(one, other)]
-        pipe: int
-        for pipe in range(PIPES):
-            if older[pipe] > newer[pipe]:
-                self.log(JoinEntry(one, other))
-                self._views.append(tuple(map(max, older, newer)))
-                return len(self._views) - 1
-        return max(one, other)
+        if other.view and other.view != before and not into.take_newer_view(other):
+            self.log(JoinEntry(before, other.view))
+            self._last_view += 1
+            into.view = self._last_view
 
     # Operands
 
@@ -143,6 +135,8 @@ class Pipes(Writer):
         place: Place | None = self._places.get(allocation)
         if place is not None:
             return place
+        if len(self._places) % MOST_PLACES == MOST_PLACES - 1:
+            self._forget_places()
         place = self._places[allocation] = Place.__new__(Place)
         if allocation.space in OWNER_OF:
             memories, key, place.base = self._local_memories, id(allocation.owner), allocation.offset
@@ -155,6 +149,12 @@ class Pipes(Writer):
             memory = memories[key] = Memory(allocation.space == "UB")
         place.memory = memory
         return place
+
+    def _forget_places(self) -> None:
+        place: Place
+        for allocation, place in list(self._places.items()):
+            if not place.is_freed:
+                del self._places[allocation]
 
     def buffer_at(self, place: Place) -> BufferInfo:
         if place.buffer is None:

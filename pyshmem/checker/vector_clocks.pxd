@@ -18,9 +18,12 @@ cpdef enum:
 cdef class PipeClock:
     cdef int64_t done[PIPES]
     cdef public int view
+    cdef int acquired[PIPES]  # the last acquisition of each pipe that is in the view
     cdef int64_t at(self, int pipe) noexcept
     cdef void put(self, int pipe, int64_t count) noexcept
     cdef void raise_to(self, PipeClock other) noexcept
+    cdef void acquire(self, int pipe, int view) noexcept
+    cdef bint take_newer_view(self, PipeClock other) noexcept
     cdef void finish_all(self, int64_t count) noexcept
     cdef PipeClock copy(self)
     cdef dict lanes(self, int64_t first)

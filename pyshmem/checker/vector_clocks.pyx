@@ -20,13 +20,27 @@ cdef class PipeClock:
         for pipe in range(<int>PIPES):
             self.done[pipe] = max(self.done[pipe], other.done[pipe])
 
+    cdef void acquire(self, int pipe, int view) noexcept:
+        self.acquired[pipe] = self.view = view
+
+    cdef bint take_newer_view(self, PipeClock other) noexcept:
+        """Returns whether that view has all that the older one has. If not, the caller must join the two."""
+        cdef bint is_newer = other.view > self.view, has_all = True
+        cdef int pipe
+        for pipe in range(<int>PIPES):
+            if other.acquired[pipe] != self.acquired[pipe]:
+                has_all &= (other.acquired[pipe] > self.acquired[pipe]) == is_newer
+                self.acquired[pipe] = max(self.acquired[pipe], other.acquired[pipe])
+        self.view = max(self.view, other.view)
+        return has_all
+
     cdef void finish_all(self, int64_t count) noexcept:
         self.done[S_LOCAL] = self.done[V] = self.done[M] = self.done[FIX] = count
         self.done[MTE1] = self.done[MTE2] = self.done[MTE3] = count
 
     cdef PipeClock copy(self):
         cdef PipeClock twin = PipeClock.__new__(PipeClock)
-        twin.done, twin.view = self.done, self.view
+        twin.done, twin.view, twin.acquired = self.done, self.view, self.acquired
         return twin
 
     cdef dict lanes(self, int64_t first):
