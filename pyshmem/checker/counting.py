@@ -2,6 +2,7 @@
 """Updates and conditions, and what is shared by every choice of additions that would have met a condition."""
 
 import operator
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -18,6 +19,7 @@ GE: Final = 3
 LT: Final = 4
 LE: Final = 5
 FEW: Final = 16
+MANY: Final = 64  # additions that a wait can do without, before it is judged by whole senders
 _COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add,
@@ -28,6 +30,7 @@ STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "max": max,
 }
 _ALL_BITS = (1 << 64) - 1
+_TOTAL = operator.attrgetter("total")
 
 
 @final
@@ -43,6 +46,8 @@ class Update:
     is_step: bool  # it works on the old value
     value: Any
     old: Any
+    streak: int  # how many of its sender's additions in a row, up to this one, go the same way
+    total: Any  # what they add up to, with no sign
     clock: View  # what it follows, and itself
     marks: Marks  # its stamps
     _sure_marks: Marks
@@ -52,6 +57,13 @@ class Update:
         self.operation, self.value, self.old = change.operation, change.value, change.old
         self.is_step, self.clock, self.marks = self.operation in STEPS, view.raised(own), view.marks(stamps)
         self._sure_marks = view.marks(stamps[:-1]) if self.is_step and len(stamps) > 1 else self.marks
+
+    def count_on(self, last: "Update | None") -> None:
+        """`last` is its sender's update before it."""
+        if self.operation == "add" and self.value:
+            self.streak, self.total = 1, abs(self.value)
+            if last is not None and last.streak and (last.value > 0) == (self.value > 0):
+                self.streak, self.total = last.streak + 1, last.total + self.total
 
     def follows(self, marks: Marks) -> bool:
         return self.clock.reaches(marks)
@@ -71,6 +83,32 @@ class Goal:
 
     def holds(self, value: Any) -> bool:
         return value is not None and bool(_COMPARISONS[self.comparison](value, self.value))
+
+
+@final
+class Backlog:
+    """The additions of one sender that a wait may or may not have seen. They all go one way."""
+
+    count: int
+    amount: Any
+    last: Update
+    _updates: list[Update]
+    _first: int
+    _before: Any  # the total of the streak before them
+
+    def __init__(self, updates: list[Update], first: int, end: int) -> None:
+        start: Update = updates[first]
+        self._updates, self._first, self.count, self.last = updates, first, end - first, updates[end - 1]
+        self._before = start.total - abs(start.value)
+        self.amount = self.last.total - self._before
+
+    def proved_by(self, amount: Any) -> View:
+        """What is known once so much of it has landed. A later addition may have stood in for an earlier one."""
+        last: int = self._first + self.count - 1
+        at: int = bisect_left(self._updates, self._before + amount, self._first, last, key=_TOTAL)
+        enough: Update = self._updates[at]
+        later: Update = self._updates[min(at + 1, last)]
+        return enough.clock.met(later.clock).met(self.last.clock)
 
 
 def direction(operation: str, value: Any) -> str:
@@ -97,6 +135,37 @@ def counted(start: Any, steps: list[Update], goal: Goal) -> View | None:
         return _both_ways(start, moving, goal)
     trend = trend_of(directions)
     return _one_way(start, moving, goal, trend) if trend else None
+
+
+def can_reach(start: Any, backlogs: list[Backlog], goal: Goal) -> bool:
+    backlog: Backlog = backlogs[0]
+    is_up: bool = backlog.last.value > 0
+    total = sum([backlog.amount for backlog in backlogs])
+    return _is_far_enough("up" if is_up else "down", start, goal, start + total if is_up else start - total)
+
+
+def counted_by_sender(start: Any, backlogs: list[Backlog], goal: Goal, is_ambiguous: bool) -> View | None:
+    """As `counted`, in a time that does not grow with the backlogs. None if it is better to count them one by one.
+
+    That is quick if the wait needs nearly all, as the next wait then starts behind them. Otherwise each sender has
+    given what the others lack, and one has given at least the average. This misses only what a wait would learn of one
+    sender through the additions of several others. With `is_ambiguous`, more additions are known to be coming.
+    """
+    backlog: Backlog
+    needed = abs(goal.value - start)
+    total, count = sum([backlog.amount for backlog in backlogs]), sum([backlog.count for backlog in backlogs])
+    spare = sum([min(backlog.amount, needed) for backlog in backlogs]) - needed
+    if goal.comparison == NE or len(backlogs) < 2 or (needed if is_ambiguous else spare) * count <= MANY * total:
+        return None
+    average = needed / len(backlogs)
+    known: View | None = None
+    for backlog in backlogs:
+        if backlog.amount >= average:
+            known = backlog.proved_by(average) if known is None else known.met(backlog.proved_by(average))
+    for backlog in backlogs:
+        if known is not None and (lack := needed - (total - backlog.amount)) > 0:
+            known = known.joined(backlog.proved_by(lack))
+    return known
 
 
 def _one_way(start: Any, steps: list[Update], goal: Goal, trend: str) -> View | None:

@@ -178,7 +178,7 @@ class Pass:
         wait: Passed
         for wait in self._passed:
             if wait.after is not wait.before and True in [look.history.is_in_doubt for look in wait.looks]:
-                needed: View | None = self._needed(wait.entry, wait.marks, wait.looks, False, True)
+                needed: View | None = self._needed(wait.entry, wait.marks, wait.looks, False, True, False)
                 cap: View = wait.after if needed is None else wait.after.met(wait.before.joined(needed))
                 if cap is not wait.after and self._proves_less(cap, wait.after):
                     self._outline.caps[wait.place], has_changed = cap, True
@@ -200,9 +200,8 @@ class Pass:
         for wait in reversed(self._passed):
             stamp, origin = wait.entry.stamp, wait.entry.origin
             for look in wait.looks if second.is_after(wait.place[0], stamp) else ():
-                if old := look.history.left_over(
-                    look.standing, look.goal, wait.marks, first.stamps
-                ):  # 0 is nobody's flag
+                old = look.history.left_over(look.standing, look.goal, wait.marks, first.stamps)
+                if old:  # 0 is nobody's flag
                     return (
                         f"the flag is stale: {origin.call} at {origin.site} is met by the value {old}, which an "
                         "earlier round has left, and so does not wait for this round's write. Wait for a new value in "
@@ -304,7 +303,9 @@ class Pass:
             history: History = self._histories[word]
             goal: Goal = Goal(entry.comparison, history.wrapped(value))
             looks.append(Look(history, history.standing(runner.lane, known), goal))
-        needed: View | None = self._needed(entry, marks, looks, is_forced, False)
+        place = runner.number, runner.next
+        cap: View | None = self._outline.caps.get(place)
+        needed: View | None = self._needed(entry, marks, looks, is_forced, False, cap is not None)
         if needed is None:
             self._waiting[runner] = None
             for word, _ in entry.words:
@@ -315,20 +316,18 @@ class Pass:
         for look in looks:
             look.history.waited(runner.lane, marks, entry.seen)
             self.overtaking.looks_at(look.history, runner.lane)
-        place = runner.number, runner.next
-        cap: View | None = self._outline.caps.get(place)
         after: View = view.joined(needed if cap is None else needed.met(cap))
         self._passed.append(Passed(place, entry, marks, looks, view, after))
         return after
 
     def _needed(
-        self, entry: WaitEntry, marks: Marks, looks: list[Look], is_forced: bool, is_complete: bool
+        self, entry: WaitEntry, marks: Marks, looks: list[Look], is_forced: bool, is_complete: bool, is_capped: bool
     ) -> View | None:
         needs_all: bool = entry.needs_all
         needed: View | None = None
         look: Look
         for look in looks:
-            clock: View | None = look.history.needed(look.standing, look.goal, marks, is_complete)
+            clock: View | None = look.history.needed(look.standing, look.goal, marks, is_complete, is_capped)
             if clock is None and is_forced:
                 clock = look.history.granted(look.standing, look.goal, marks)
             if clock is not None:

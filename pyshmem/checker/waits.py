@@ -7,7 +7,23 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Final, final
 
-from pyshmem.checker.counting import FEW, LE, LT, STEPS, Goal, Update, all_of, clocks_of, counted, direction, trend_of
+from pyshmem.checker.counting import (
+    FEW,
+    LE,
+    LT,
+    MANY,
+    STEPS,
+    Backlog,
+    Goal,
+    Update,
+    all_of,
+    can_reach,
+    clocks_of,
+    counted,
+    counted_by_sender,
+    direction,
+    trend_of,
+)
 from pyshmem.checker.journal import Change, Stamp
 from pyshmem.checker.views import Marks, View
 
@@ -76,7 +92,9 @@ class History:
     def add(self, update: Update) -> None:
         milestones: list[Update] = self._milestones
         update.position, update.value = len(self._log) + 1, self._as_operand(update.operation, update.value)
-        self._sent.setdefault(update.sender, []).append(update)
+        sent: list[Update] = self._sent.setdefault(update.sender, [])
+        update.count_on(sent[-1] if sent else None)
+        sent.append(update)
         while milestones and not update.follows(milestones[-1].marks):
             self._last_waits = self._earlier_waits.pop(milestones.pop().position, {}) | self._last_waits
         if not self.is_in_doubt:
@@ -125,14 +143,21 @@ class History:
         standing = self._standings[waiter] = Standing(unknown, setters, values, known.since)
         return standing
 
-    def needed(self, standing: Standing, goal: Goal, wait: Marks, is_complete: bool) -> View | None:
+    def needed(self, standing: Standing, goal: Goal, wait: Marks, is_complete: bool, is_capped: bool) -> View | None:
         """What the wait follows, or None if the updates so far do not show how it could pass."""
+        shared: View | None
         update: Update
         for value in standing.values:
             if goal.holds(value):
                 return self._nothing
         if value is None and self._all_satisfy(self._olds, goal):
             return self._nothing
+        if value is not None and (backlogs := self._long_backlogs(standing, wait)):
+            if not can_reach(value, backlogs, goal):
+                return None
+            shared = counted_by_sender(value, backlogs, goal, is_capped)
+            if shared is not None:
+                return shared
         senders: list[list[Update]] = self._candidates(standing, goal, wait)
         if value is None and senders and self._all_satisfy([updates[0].old for updates in senders], goal):
             if is_complete:
@@ -145,7 +170,7 @@ class History:
                 steps.append(update)
             elif update.operation == RESET or goal.holds(update.value):
                 sets.append(update)
-        shared: View | None = self._counted(value, steps, goal) if steps and value is not None else None
+        shared = self._counted(value, steps, goal) if steps and value is not None else None
         clock: View
         for clock in clocks_of(sets):
             shared = clock if shared is None else shared.met(clock)
@@ -208,6 +233,36 @@ class History:
                 senders.append(found)
         return senders
 
+    def _long_backlogs(self, standing: Standing, wait: Marks) -> list[Backlog]:
+        """The candidates, if some sender has many and all are additions that go one way. Otherwise nothing."""
+        if len(self._log) - standing.since <= MANY:
+            return []
+        senders = self._senders(standing.since, self._updates_before_milestone_after(wait))
+        updates: list[Update]
+        update: Update
+        first: int
+        for sender in senders:
+            updates, first = self._sent[sender], self._first_unknown(standing, sender)
+            if first + FEW < len(updates):
+                update = updates[first + FEW]
+                if update.streak > FEW and not update.follows(wait):
+                    break
+        else:
+            return []
+        is_up: bool = update.value > 0
+        backlogs: list[Backlog] = []
+        for sender in senders:
+            updates, first = self._sent[sender], self._first_unknown(standing, sender)
+            end: int = _first_after(updates, first, wait)
+            if first < end:
+                update = updates[end - 1]
+                if update.streak < end - first or (update.value > 0) != is_up:
+                    return []
+                if _is_overwritten(updates[first], standing.setters):
+                    return []
+                backlogs.append(Backlog(updates, first, end))
+        return backlogs
+
     def _last_milestone_behind(self, view: View) -> int:
         """Its position, or 0."""
         low: int = 0
@@ -223,17 +278,11 @@ class History:
         return position
 
     def _updates_before_milestone_after(self, wait: Marks) -> int:
-        low: int = 0
-        high: int = len(self._milestones)
-        count: int = len(self._log)
-        while low < high:
-            middle: int = (low + high) // 2
-            milestone: Update = self._milestones[middle]
-            if milestone.follows(wait):
-                high, count = middle, milestone.position - 1
-            else:
-                low = middle + 1
-        return count
+        at: int = _first_after(self._milestones, 0, wait)
+        if at == len(self._milestones):
+            return len(self._log)
+        milestone: Update = self._milestones[at]
+        return milestone.position - 1
 
     def _follows_all(self, update: Update) -> bool:
         first: int = self._milestones[-1].position - 1 if self._milestones else 0
@@ -291,6 +340,19 @@ class History:
 
 def _in_order(updates: list[Update]) -> list[Update]:
     return sorted(updates, key=_POSITION) if len(updates) > 1 else updates
+
+
+def _first_after(updates: list[Update], low: int, wait: Marks) -> int:
+    """Where those that follow the wait begin, from `low` on."""
+    high: int = len(updates)
+    while low < high:
+        middle: int = (low + high) // 2
+        update: Update = updates[middle]
+        if update.follows(wait):
+            high = middle
+        else:
+            low = middle + 1
+    return low
 
 
 def _is_overwritten(update: Update, setters: list[Update | None]) -> bool:

@@ -146,3 +146,26 @@ def test_a_counter_is_judged_as_exactly_in_round_60_as_in_round_1(halves):
     else:
         with pytest.raises(DataRace):
             shmem.barrier_all()
+
+
+@pytest.mark.pes(3, check=1)
+@pytest.mark.parametrize(("least", "proved"), [(150, 0), (300, 100), (390, 190), (400, 200)])
+def test_a_counter_far_behind_two_senders_proves_what_the_other_sender_cannot_have_given(least, proved):
+    """Each sender adds 1 for each of its 200 words. The waiter reads the last word that is certain, then the next."""
+    me = shmem.my_pe()
+
+    def exchange(place):
+        box, count = shmem.zeros((2, 201), np.int32), shmem.new_signal()
+        for at in range(1, 201) if me < 2 else ():
+            shmem.put(box[me, at : at + 1], private(1), 2)
+            shmem.fence()
+            shmem.atomic_add(count, 1, 2)
+        if me == 2:
+            shmem.signal_wait_until(count, ">=", least)
+            box[:, place].sum()
+        shmem.barrier_all()
+
+    exchange(proved)
+    if proved < 200:
+        with pytest.raises(DataRace):
+            exchange(proved + 1)
