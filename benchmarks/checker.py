@@ -72,12 +72,15 @@ def changing_rounds() -> list[float]:
         source, target = np.ones(BLOCK_BYTES, np.uint8), np.empty(RANKS * BLOCK_BYTES, np.uint8)
         with ops.Workspace() as workspace:
             ops.allgather(target, source, workspace=workspace)
-            shmem.barrier_all()
-            began = time.perf_counter()
-            for _ in range(LAUNCHES):
-                ops.allgather(target, source, workspace=workspace)
-            shmem.barrier_all()
-            times.append((time.perf_counter() - began) / LAUNCHES)
+            best = float("inf")
+            for _ in range(REPEATS):
+                shmem.barrier_all()
+                began = time.perf_counter()
+                for _ in range(LAUNCHES):
+                    ops.allgather(target, source, workspace=workspace)
+                shmem.barrier_all()
+                best = min(best, (time.perf_counter() - began) / LAUNCHES)
+            times.append(best)
         assert target.all()
         shmem.finalize()
     return times
