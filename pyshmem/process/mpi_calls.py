@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from functools import partial, wraps
-from typing import Any
+from functools import cache, partial, wraps
+from typing import Any, ClassVar
 
 from pyshmem.location.sites import calling_site
 from pyshmem.process.mpi_order import ALL, EARLIER, FROM_ROOT, NEIGHBOURS, TO_ROOT, Ending, MpiOrder
@@ -38,11 +38,31 @@ _MAKERS = """
     Create_dist_graph_adjacent Create_intercomm Sub Merge
 """
 _COMPLETIONS = "Wait Test Get_status"  # each also for any, all and some
+Hooks = dict[str, Callable[..., Any]]
+
+
+class _Watch:
+    """Each test has a world of its own, and few call MPI. So the wrappers are made once, and the hooks at first use."""
+
+    current: ClassVar["_Watch | None"] = None
+    wrappers: ClassVar[dict[type, Hooks]] = {}
+
+    def __init__(self, mpi: Any, order: MpiOrder, before_each: Callable[[], object]) -> None:
+        self.hooks, self.before_each = cache(partial(_hooks, mpi, order)), before_each
 
 
 def watch_mpi(mpi: Any, order: MpiOrder, before_each: Callable[[], object]) -> Undo:
     """Tell `order` of the calls that the program makes, and of none that pyshmem does."""
-    hooks: dict[str, Callable[..., Any]] = {}
+    watch = _Watch(mpi, order, before_each)
+    _Watch.wrappers = _Watch.wrappers or {
+        owner: {name: _hooked(owner, name) for name in hooks.keys() & vars(owner).keys()}
+        for owner, hooks in watch.hooks().items()
+    }
+    return all_of(patch(_Watch, current=watch), *[patch(owner, **named) for owner, named in _Watch.wrappers.items()])
+
+
+def _hooks(mpi: Any, order: MpiOrder) -> dict[type, Hooks]:
+    hooks: Hooks = {}
     for names, (givers, parameters) in _COLLECTIVES.items():
         for name, form in _forms(names):
             named = _OBJECT_PARAMETERS.get(name, "") if name.islower() else parameters
@@ -53,7 +73,7 @@ def watch_mpi(mpi: Any, order: MpiOrder, before_each: Callable[[], object]) -> U
     hooks |= {name: partial(_meeting, order, hooks[name]) for name in _MEETINGS}
     hooks |= {name: partial(_probe, order, name) for name in _PROBES.split()}
     hooks |= dict.fromkeys(_MAKERS.split(), partial(_make, order))
-    of_requests: dict[str, Callable[..., Any]] = {
+    of_requests: Hooks = {
         spelling: partial(_complete, order, kind)
         for stem in _COMPLETIONS.split()
         for kind in ("", "any", "all", "some")
@@ -63,10 +83,7 @@ def watch_mpi(mpi: Any, order: MpiOrder, before_each: Callable[[], object]) -> U
     of_requests |= dict.fromkeys(["Start", "Startall"], partial(_start, order))
     of_requests |= dict.fromkeys(["Free", "free"], partial(_free, order))
     communicators = mpi.Comm, mpi.Intracomm, mpi.Intercomm, mpi.Topocomm, mpi.Cartcomm
-    return all_of(
-        *[_wrap(owner, hooks, before_each) for owner in communicators],
-        *[_wrap(owner, of_requests, before_each) for owner in (mpi.Request, mpi.Prequest)],
-    )
+    return dict.fromkeys(communicators, hooks) | dict.fromkeys([mpi.Request, mpi.Prequest], of_requests)
 
 
 def _forms(names: str) -> Iterable[tuple[str, Callable[..., Any]]]:
@@ -77,21 +94,17 @@ def _forms(names: str) -> Iterable[tuple[str, Callable[..., Any]]]:
         yield f"{name}_init", _prepare
 
 
-def _wrap(owner: type, hooks: dict[str, Callable[..., Any]], before: Callable[[], object]) -> Undo:
-    names = hooks.keys() & vars(owner).keys()
-    return patch(owner, **{name: _hooked(vars(owner)[name], hooks[name], before) for name in names})
-
-
-def _hooked(method: Any, hook: Callable[..., Any], before: Callable[[], object]) -> Any:
+def _hooked(owner: type, name: str) -> Any:
+    method = vars(owner)[name]
     is_of_class = isinstance(method, classmethod) or type(method).__name__ == "classmethod_descriptor"
 
     @wraps(method)
     def hooked(this: Any, /, *args: Any, **named: Any) -> Any:
         bound = method.__get__(None, this) if is_of_class else partial(method, this)
-        if calling_site(sys._getframe().f_back) is None:
+        if (watch := _Watch.current) is None or calling_site(sys._getframe().f_back) is None:
             return bound(*args, **named)
-        before()
-        return hook(bound, this, args, named)
+        watch.before_each()
+        return watch.hooks()[owner][name](bound, this, args, named)
 
     return classmethod(hooked) if is_of_class else hooked
 

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from functools import cache
 
 Undo = Callable[[], object]
 _ABSENT = object()
@@ -23,8 +24,13 @@ def _assign(owner: object, values: dict[str, object]) -> None:
         for name, value in values.items():
             delattr(owner, name) if value is _ABSENT else setattr(owner, name, value)
     except TypeError:  # a type that is written in C refuses, but its own attributes can be replaced in its dict
-        import ctypes
-
         (attributes,) = gc.get_referents(vars(owner))
         attributes.update(values)
-        ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(owner)
+        _type_modified()(owner)
+
+
+@cache
+def _type_modified() -> Callable[[object], None]:
+    import ctypes
+
+    return ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))
