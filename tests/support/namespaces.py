@@ -28,8 +28,13 @@ class Unavailable(Exception):
 
 
 class TwoHosts:
-    def __init__(self, names, enter):
-        self.names, self.enter = names, enter
+    def __init__(self, names, enter, ip):
+        self.names, self.enter, self._ip = names, enter, ip
+
+    def set_link(self, state):
+        _run(self._ip, "-n", self.names[1], "link", "set", INTERFACE, state)
+        if state == "up":
+            _wait_for_carrier(self._ip, self.names)
 
     def command(self, mpirun, per_host, *program):
         """The command that runs a program with this many ranks on each host, under either MPI."""
@@ -70,7 +75,7 @@ def two_hosts():
         enter.write_text(ENTER.format(ip=shlex.quote(ip), names=shlex.quote(str(folder / "hosts"))))
         enter.chmod(0o700)
         _run(str(enter), names[1], "true")
-        yield TwoHosts(names, str(enter))
+        yield TwoHosts(names, str(enter), ip)
 
 
 def _wait_for_carrier(ip, names):

@@ -21,13 +21,18 @@ def hosts():
 
 
 @pytest.fixture
-def across_hosts(hosts, mpirun):
-    def run(per_host, *arguments):
+def start_across_hosts(hosts, mpirun):
+    def start(per_host, *arguments):
         command = hosts.command(mpirun.launcher, per_host, sys.executable, *arguments)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return mpirun.finish(subprocess.Popen(command, cwd=mpirun.folder, text=True, **pipes))
+        return subprocess.Popen(command, cwd=mpirun.folder, text=True, **pipes)
 
-    return run
+    return start
+
+
+@pytest.fixture
+def across_hosts(start_across_hosts, mpirun):
+    return lambda *arguments: mpirun.finish(start_across_hosts(*arguments))
 
 
 def test_the_contract_suite_passes(across_hosts):
@@ -47,3 +52,23 @@ def test_a_failure_on_the_second_host_ends_the_job(across_hosts, mpirun):
     job = across_hosts(1, mpirun.write(program))
     assert job.returncode != 0
     assert job.stderr.count("ValueError: PE 0 is at None") == 1
+
+
+def test_a_cut_link_ends_the_job_and_names_the_hosts(hosts, start_across_hosts, mpirun):
+    program = """
+        import pyshmem as shmem
+        shmem.init(timeout=3)
+        shmem.barrier_all()
+        if shmem.my_pe() == 0:
+            print("running", flush=True)
+        while True:
+            shmem.barrier_all()
+    """
+    started = start_across_hosts(1, mpirun.write(program))
+    assert started.stdout.readline().startswith("running")
+    hosts.set_link("down")
+    try:
+        job = mpirun.finish(started)
+    finally:
+        hosts.set_link("up")
+    assert job.returncode != 0 and "{} (PE 0) cannot reach {} (PE 1)".format(*hosts.names) in job.stderr
