@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from pyshmem.process.lineage import HYDRA_PROXY, children, descendants, is_running, process_status
+from pyshmem.process.signals import handle_signals
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _TERM_SECONDS, _KILL_SECONDS = 0.5, 5.0
@@ -60,14 +61,14 @@ class Leftovers:
 
     def remove_files(self) -> None:
         """MPI's files do not say whose they are. These are this user's, are new, and no process has them open."""
-        previous = signal.signal(signal.SIGIO, signal.SIG_IGN)
+        undo = handle_signals([signal.SIGIO], signal.SIG_IGN)  # a lease that is broken sends it
         for path in (path for pattern in _FILES_OF_MPI for path in glob.glob(pattern)):
             with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
                 status = os.fstat(file.fileno())
                 if status.st_uid == os.geteuid() and status.st_mtime >= self._began:
                     fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)  # it fails if the file is open or mapped
                     os.unlink(path)
-        signal.signal(signal.SIGIO, previous)
+        undo()
 
 
 def _is_rank(pid: int) -> bool:

@@ -16,6 +16,7 @@ from _pytest.runner import runtestprotocol
 from pyshmem.base.tracebacks import trimmed
 from pyshmem.errors import DataRace, Error, PeerFailed
 from pyshmem.fabric.status import ServiceThread, is_in_debugger
+from pyshmem.process.signals import handle_own_signal
 from pyshmem.session import joined_world, renew_pe, this_pe, this_session
 from pyshmem.testing._reports import GRACE_SECONDS, Phase, phase_of
 
@@ -54,13 +55,13 @@ class Attempt:
         pe.under_test, pe.on_failure = True, self._on_failure
         plugins = self._item.config.pluginmanager
         plugins.register(self)
-        handler = signal.signal(_INTERRUPT, self._interrupt)
+        undo_handler = handle_own_signal(_INTERRUPT, self._interrupt)
         try:
             runtestprotocol(self._item, log=False, nextitem=nextitem)
         finally:
             self._body_is_over.set()
             plugins.unregister(self)
-            signal.signal(_INTERRUPT, handler if callable(handler) else signal.SIG_IGN)
+            undo_handler()
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Generator[None]:

@@ -119,6 +119,20 @@ def test_an_import_alias():
     assert find_spec("other_name") is None
 
 
+def test_signal_handlers():
+    import signal
+
+    from pyshmem.process.signals import handle_own_signal, handle_signals
+
+    heard, number = [], signal.SIGRTMIN + 6
+    undo = handle_signals([number], lambda *_: heard.append("outer"))
+    undo_own = handle_own_signal(number, lambda *_: heard.append("own"))
+    for undo_next in (undo_own, undo):
+        signal.raise_signal(number)
+        undo_next()
+    assert heard == ["own", "outer"] and signal.getsignal(number) == signal.SIG_DFL
+
+
 def test_the_debugger_hook():
     before, debuggers = pdb.set_trace, Debuggers(0, 0)
     undo = debuggers.install()
