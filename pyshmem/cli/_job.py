@@ -14,6 +14,7 @@ from pyshmem.base.settings import TABLE, read_settings
 from pyshmem.jobs.endings import Leftovers, die_with_parent
 from pyshmem.jobs.launcher import START, Command, checked_count, fresh_environment, ranks_command
 from pyshmem.process.mpi import KEYBOARD
+from pyshmem.process.signals import call_every, handle_signals
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
@@ -93,16 +94,14 @@ def _wait(launcher: subprocess.Popen[bytes], leftovers: Leftovers) -> int:
         launcher.send_signal(signal.SIGTERM if number in (signal.SIGHUP, signal.SIGQUIT) else number)
 
     wanted = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
-    previous = {number: signal.signal(number, forward_signal) for number in wanted}
-    previous[signal.SIGALRM] = signal.signal(signal.SIGALRM, lambda *_: leftovers.look(launcher.pid))
-    signal.setitimer(signal.ITIMER_REAL, _LOOK_SECONDS, _LOOK_SECONDS)
+    stop_forwarding = handle_signals(wanted, forward_signal)
+    stop_looking = call_every(_LOOK_SECONDS, lambda: leftovers.look(launcher.pid))
     try:
         status = launcher.wait()
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        stop_looking()
         leftovers.end_processes()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        stop_forwarding()
     if endings:  # a launcher may call that a success
         return 128 + endings[0]
     return status if status >= 0 else 128 - status
