@@ -132,3 +132,10 @@ def test_a_terminal_shows_progress(mpirun):
         while chunk := reader.read(4096):
             shown += chunk
     assert re.findall(rb"\] (\d/2) allreduce of \d+ bytes\r*\n\x1b\[1A", shown) == [b"1/2", b"2/2"]
+
+
+@pytest.mark.parametrize(("spelling", "dtype"), [("fp16", "float16"), ("bf16", "bfloat16")])
+def test_a_dtype_may_be_spelled_as_the_vendors_tools_do(spelling, dtype):
+    parser = argparse.ArgumentParser()
+    bench.add_arguments(parser)
+    assert parser.parse_args(["-d", spelling]) == parser.parse_args(["-d", dtype])

@@ -53,7 +53,7 @@ def test_mpi4pys_options_barriers_and_finalize_hook(mpirun):
 
     comm, told = world_communicator(), []
     assert (mpi4py.rc.initialize, mpi4py.rc.finalize) == (True, None)
-    undo = watch_mpi(mpi4py.MPI, Mock(sync_of=lambda comm: lambda: told.append(comm)))
+    undo = watch_mpi(mpi4py.MPI, Mock(sync_of=lambda comm: lambda: told.append(comm)), bool)
     comm.Barrier()
     undo()
     comm.Barrier()
