@@ -194,7 +194,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_amo.h, shmem_device_udma.hpp; asc-devkit: RpSort16.md",
         ),
         "roce-not-symmetric": Rule(
-            "The local side of a RoCE transfer is not in the symmetric heap.",
+            "The local side of a kernel's RoCE transfer is not in the symmetric heap. On an A2, a contiguous put or "
+            "get to another host is such a transfer.",
             "allocate both sides with aclshmem_malloc",
             "shmem: shmem_device_rdma.h",
         ),
@@ -267,9 +268,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: DataCopyPad_UBToGM.md; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
-            "A 2-D transfer has more than 4095 rows, or does not fit UB. The library moves it with one copy.",
+            "A 2-D transfer does not fit UB or, on an A2 or A3, has more than 4095 rows. The library moves it with one "
+            "copy.",
             "split the transfer",
-            "shmem: shmem_device_mte.hpp",
+            "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md",
         ),
         "ignored-mask": Rule(
             "On an A2 or A3, `compare` is given a mask that leaves lanes out. It compares them all.",

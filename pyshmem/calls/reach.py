@@ -7,6 +7,7 @@ from pyshmem.events.routes import Engine
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import Team
+from pyshmem.memory.pointers import Region
 
 __tracebackhide__ = True
 _BITS = {Engine.SDMA: ACLSHMEM_DATA_OP_SDMA, Engine.ROCE: ACLSHMEM_DATA_OP_ROCE, Engine.UDMA: ACLSHMEM_DATA_OP_UDMA}
@@ -39,6 +40,13 @@ def check_engine(pe: PE, chip: Chip, call: str, engine: Engine, peer: int) -> No
     elif engine in _BITS and config_of(pe.require_world(call)).is_initialised and not _is_enabled(pe, engine):
         message = f"{call} goes by {engine}, but the init's data_op_engine_type lacks ACLSHMEM_DATA_OP_{engine}"
         warn_hardware(pe, "engine-off", message)
+
+
+def check_local_side(pe: PE, call: str, engine: Engine, local: Region) -> None:
+    """Only the symmetric heap is registered with the network card."""
+    if engine is Engine.ROCE and local.allocation.window is None and local.count:
+        message = f"on hardware {call} goes by ROCE, so both sides must be symmetric, but one is {local.allocation}"
+        warn_hardware(pe, "roce-not-symmetric", message)
 
 
 def check_barrier_reach(pe: PE, chip: Chip, call: str, team: Team) -> None:

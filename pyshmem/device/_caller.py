@@ -8,7 +8,7 @@ from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE, UB_ALIGN_SIZE
 from pyshmem.base.pipes import ALL, MTE2, MTE3, S
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import Config, UbRange, config_of
-from pyshmem.calls.reach import check_engine, generic_engine
+from pyshmem.calls.reach import check_engine, check_local_side, generic_engine
 from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Drain, Flush
@@ -217,6 +217,7 @@ class CoreCaller(Caller):
         if engine is _MTE:
             return False
         check_engine(self.pe, self.core.launch.chip, call, engine, peer)
+        check_local_side(self.pe, call, engine, local)
         if self.core.state(AtomicMode).action is not copy:
             message = f"{call} to PE {peer} goes by {engine}, which ignores the atomic mode and overwrites"
             warn_hardware(self.pe, "generic-engine", message)
@@ -301,7 +302,7 @@ class CoreCaller(Caller):
         return nbytes
 
     def _check_row_count(self, call: str, rows: Any) -> None:
-        if rows > _MOST_ROWS:
+        if rows > _MOST_ROWS and self.core.launch.chip.generation != "A5":  # whose limit is more than UB holds
             message = f"{call} has {rows} rows, but hardware moves them with one copy, which takes {_MOST_ROWS}"
             warn_hardware(self.pe, "too-many-rows", message)
 

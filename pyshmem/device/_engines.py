@@ -11,7 +11,7 @@ from pyshmem.base.text import format_size
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.config import LEAST_UB_BYTES, event_id, ub_range
 from pyshmem.calls.operands import GET, PUT, Call, peer, regions
-from pyshmem.calls.reach import check_engine
+from pyshmem.calls.reach import check_engine, check_local_side
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer
@@ -274,9 +274,7 @@ def _transfer(
     if engine is Engine.UDMA and source.nbytes > _MOST_UDMA_BYTES:
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
     check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
-    if engine is Engine.ROCE and local.window is None and source.nbytes:
-        message = f"on hardware both sides of {call} must be symmetric, but one is {local}"
-        warn_hardware(caller.pe, "roce-not-symmetric", message)
+    check_local_side(caller.pe, call, engine, source if putting else target)
     route = caller.route(engine, False, not putting, source.nbytes, buffer)
     caller.core.issue(
         call, S, copy, (source,), (target,), 0, route._replace(is_signalled=True) if is_signalled else route

@@ -428,6 +428,20 @@ def test_a_950_loads_blocks_that_overlap(settings, gap, starts):
         run(body, x, out, -36)
 
 
+def test_a_950_copies_more_than_4095_blocks(settings):
+    def body(x, out):
+        tile, shape = ub(asc.int32, 8 * 5000), asc.DataCopyExtParams(5000, 4, 0, 0)
+        asc.data_copy_pad(tile, gm(x), shape, asc.DataCopyPadExtParams(asc.int32))
+        asc.data_copy_pad(gm(out), tile, shape)
+
+    x, out = np.arange(5000, dtype=np.int32), np.zeros(5000, np.int32)
+    with pytest.raises(InvalidArgument, match="block_count"):
+        run(body, x, out)
+    settings(chip="950")
+    run(body, x, out)
+    assert np.array_equal(out, x)
+
+
 @pytest.mark.parametrize(("chip", "ticks"), [("910B", 50_000), ("950", 1_000_000)])
 def test_the_system_counter_runs_at_the_chips_rate(settings, monkeypatch, chip, ticks):
     settings(chip=chip)

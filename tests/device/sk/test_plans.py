@@ -243,7 +243,7 @@ def test_a_long_scope_on_every_core_gives_numpys_result():
 
 
 def test_the_example_fuses_three_kernels_and_gains_time(mpirun):
-    run = mpirun(2, "-m", "pyshmem.examples.superkernel", env={"PYSHMEM_CHECK": "1"})
+    run = mpirun(2, "-m", "pyshmem.examples.superkernel", env={"PYSHMEM_CHECK": "1", "PYSHMEM_STRICT": "1"})
     lines = run.stdout.splitlines()
     assert (run.returncode, run.stderr, lines[-1]) == (0, "", "[SUCCESS] Result Correct!")
     assert "3 kernels in 1 launch" in lines[0]

@@ -270,9 +270,10 @@ def data_copy_pad(
             f"data_copy_pad's block_len counts bytes, and {nbytes} is not a whole number of {dtype} elements",
             fix="multiply the number of elements by dtype.sizeof()",
         )
-    count: int = _size(params.block_count, block_count, MOST_BLOCKS)
+    is_wide: bool = type(params) is DataCopyExtParams and route.core.launch.chip.generation == "A5"
+    count: int = _size(params.block_count, block_count, UINT16_MAX if is_wide else MOST_BLOCKS)
     source_gap: int
-    if route.origin == "GM" and type(params) is DataCopyExtParams and route.core.launch.chip.generation == "A5":
+    if is_wide and route.origin == "GM":
         source_gap = whole_number(params.src_stride, src_stride, -nbytes, _WIDEST_GAP_OF_A5)  # its blocks may overlap
     else:
         source_gap = _size(params.src_stride, src_stride, widest)

@@ -51,7 +51,7 @@ def test_the_vector_add_example_matches_numpy_with_any_tail(dtype, length, cores
 
 
 def test_the_vector_add_example_runs_as_a_program(mpirun):
-    done = mpirun(None, "-m", "pyshmem.examples.vector_add", "--length", 999)
+    done = mpirun(None, "-m", "pyshmem.examples.vector_add", "--length", 999, env={"PYSHMEM_STRICT": "1"})
     assert (done.returncode, done.stderr) == (0, "") and "every sum matches NumPy" in done.stdout
 
 
