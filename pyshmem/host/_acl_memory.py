@@ -11,7 +11,7 @@ from pyshmem.base.text import format_size
 from pyshmem.errors import Error, InvalidArgument, OutOfBounds, OutOfMemory
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.host._acl_device import ACL_ERROR_INVALID_PARAM, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_SUCCESS, runtime
-from pyshmem.host._caller import host_caller
+from pyshmem.host._caller import HostCaller
 from pyshmem.host._fresh_memory import note_fresh
 from pyshmem.location.frames import user_site
 from pyshmem.machine.streams import Stream, checked_stream
@@ -233,11 +233,13 @@ def _prepare_fill(call: str, pointer: Any, maxCount: int, value: int, count: int
 def _now(work: _Work) -> int:
     """It waits for no stream."""
     require_host(work.call)
-    for queue in (this_npu().null_stream, host_caller().still_queued()):
-        for regions, is_written in ((work.reads, False), (work.writes, True)):
-            for region in regions:
-                queue.check(work.call, region, is_written)
-    this_npu().streams.run_on_default(work.run)
+    npu = this_npu()
+    caller = npu.pe.extras.get(HostCaller)
+    if npu.null_stream.by_buffer:
+        npu.null_stream.check(work.call, work.reads, work.writes)
+    if caller is not None and caller.queued.by_buffer:
+        caller.still_queued().check(work.call, work.reads, work.writes)
+    npu.streams.run_on_default(work.run)
     return ACL_SUCCESS
 
 

@@ -23,7 +23,7 @@ class Unawaited:
 
     def __init__(self, pe: PE, rule: str) -> None:
         self._pe, self._rule = pe, rule
-        self._by_buffer: dict[Allocation, tuple[str, Site | None, Region, bool]] = {}
+        self.by_buffer: dict[Allocation, tuple[str, Site | None, Region, bool]] = {}
         self.latest: tuple[str, Site | None] | None = None
 
     def add(self, what: str, reads: Iterable[Region], writes: Iterable[Region]) -> None:
@@ -36,17 +36,21 @@ class Unawaited:
     def note(self, what: str, region: Region, writes: bool, site: Site | None = None) -> None:
         """One access, which the host need not wait for unless it uses the same bytes."""
         if region.allocation.space != ARRAY_SPACE:
-            self._by_buffer[region.allocation] = what, site, region, writes
+            self.by_buffer[region.allocation] = what, site, region, writes
 
     def clear(self) -> None:
-        self._by_buffer.clear()
+        self.by_buffer.clear()
         self.latest = None
 
-    def check(self, call: str, region: Region, writes: bool) -> None:
+    def check(self, call: str, reads: Iterable[Region], writes: Iterable[Region]) -> None:
         """The host now makes an access that waits for no queue."""
-        if region.allocation not in self._by_buffer:
-            return
-        what, site, queued, is_written = self._by_buffer[region.allocation]
+        for regions, is_written in ((reads, False), (writes, True)):
+            for region in regions:
+                if region.allocation in self.by_buffer:
+                    self._check_overlap(call, region, is_written)
+
+    def _check_overlap(self, call: str, region: Region, writes: bool) -> None:
+        what, site, queued, is_written = self.by_buffer[region.allocation]
         if (writes or is_written) and queued.low < region.high and region.low < queued.high:
             self.clear()  # one report will do
             place = "" if site is None else f" at {site}"
