@@ -16,6 +16,7 @@ __all__ = [
     "Misaligned",
     "OutOfMemory",
     "KernelError",
+    "ValueTrap",
     "NotModelled",
     "SettingsError",
     "SetupError",
@@ -99,6 +100,10 @@ class KernelError(Error):
     """A kernel broke a rule of the hardware."""
 
     code = 507015
+
+
+class ValueTrap(KernelError, FloatingPointError):
+    """An instruction makes a NaN or an infinity, or saturates, and PYSHMEM_TRAP asks to stop at that."""
 
 
 class NotModelled(Error, NotImplementedError):

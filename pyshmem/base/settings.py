@@ -84,6 +84,13 @@ def _trace_limit(text: str) -> int:
     return nbytes
 
 
+def _trap(text: str) -> str | None:
+    kinds = {kind.strip() for kind in text.lower().split(",")}
+    if kinds != {"0"} and not kinds <= {"nan", "inf", "overflow"}:
+        raise ValueError("it must be 0, or one or more of nan, inf and overflow with commas between them")
+    return None if kinds == {"0"} else ",".join(sorted(kinds))
+
+
 class Setting(NamedTuple):
     variable: str
     parse: Callable[[str], Any]  # raises ValueError with the rule
@@ -103,6 +110,7 @@ TABLE = {
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "For overruns that hardware forgives: error or warn."),
     "strict": Setting("PYSHMEM_STRICT", _switch, "0", "1 makes an error of what runs here but would fail on an NPU."),
     "lenient": Setting("PYSHMEM_LENIENT", _switch, "0", "1 only warns of a failed pto_assert and of a flag left up."),
+    "trap": Setting("PYSHMEM_TRAP", _trap, "", "Stop at the instruction that makes any of these: nan,inf,overflow."),
     "cxx": Setting("PYSHMEM_CXX", str, "", "The compiler for C++ kernels; g++, or else clang++, if unset."),
     "gdb": Setting("PYSHMEM_GDB", _pe_number, "", "Attach gdb to this PE when it has loaded its C++ code."),
 }
@@ -120,6 +128,7 @@ class Settings(NamedTuple):
     overrun: str
     strict: bool
     lenient: bool
+    trap: str | None
     cxx: str | None
     gdb: int | None
 

@@ -138,6 +138,10 @@ cdef class FloatAxpy(DenseAction):
     def __cinit__(self, float scalar):
         self.operands, self.scalar = 3, scalar
 
+    @property
+    def scalars(self):
+        return (as_float32(self.scalar),)
+
     cdef object run(self, const Span *spans):
         for at in range(3):
             if spans[at].kind != K_FLOAT32 or spans[at].count != spans[0].count:

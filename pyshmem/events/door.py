@@ -6,7 +6,7 @@ from typing import Any, final
 from pyshmem.base.pipes import PipeID
 from pyshmem.events.contents import keep_bytes
 from pyshmem.events.kinds import Access, Event
-from pyshmem.events.observer import METHODS, Finder, Observer, Schedule
+from pyshmem.events.observer import METHODS, Finder, Inspector, Observer, Schedule
 from pyshmem.events.routes import DIRECT, Route
 from pyshmem.location.frames import user_site
 from pyshmem.location.whereabouts import RUNNING_AGENT
@@ -23,6 +23,7 @@ class Door:
     is_watched: bool  # if not, a caller need not make its events
     schedule: Schedule | None  # only with a seed. It is one of the observers too
     finder: Finder | None
+    inspectors: tuple[Inspector, ...]
     keeps_bytes: bool  # of short writes, which a wait may turn out to have seen
     _methods: dict[type, list[Any]]
     _on_overrun: OnOverrun
@@ -31,15 +32,23 @@ class Door:
         self._on_overrun = on_overrun
         self.attach([], None)
 
-    def attach(self, observers: list[Observer], schedule: Schedule | None, finder: Finder | None = None) -> None:
+    def attach(
+        self,
+        observers: list[Observer],
+        schedule: Schedule | None,
+        finder: Finder | None = None,
+        inspectors: tuple[Inspector, ...] = (),
+    ) -> None:
         """From now on, these are told of every event, the schedule first."""
-        self.observers, self.schedule, self.finder = observers, schedule, finder
+        self.observers, self.schedule, self.finder, self.inspectors = observers, schedule, finder, inspectors
         everyone = observers if schedule is None else [schedule, *observers]
         methods = {kind: [getattr(one, name) for one in everyone] for kind, name in METHODS.items()}
+        for kind, name in METHODS.items():
+            methods[kind] += [getattr(one, name) for one in inspectors if hasattr(one, name)]
         for kind in methods.keys() - {Access} if finder is not None else ():
             methods[kind].insert(0, finder.hear)  # type: ignore[union-attr]
         self._methods = methods
-        self.is_watched = len(everyone) > 0 or finder is not None
+        self.is_watched = any(methods.values())
 
     def access(
         self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route = DIRECT
@@ -61,7 +70,8 @@ class Door:
         """Check an access, make it, and tell the observers. It returns None if the schedule holds it back."""
         event: Access | None = None
         is_held: bool = False
-        if self.is_watched:
+        afterwards: list[Any] | None = None
+        if self.is_watched or len(self.inspectors):
             event = new_access(call, pipe, action, reads, writes, size, route)
             event.agent = agent
             if self.keeps_bytes and len(writes) == 1:
@@ -69,6 +79,7 @@ class Door:
             is_held = self.schedule is not None and self.schedule.holds(event)
             if (finder := self.finder) is not None:
                 finder.before(event)
+            afterwards = self._inspect(event)
         result = None if is_held else run_access(action, reads, writes)
         if result is IRREGULAR:
             result = run_forgiving(call, pipe, action, reads, writes, self._on_overrun)
@@ -76,14 +87,28 @@ class Door:
                 event.reads, event.writes = within_bounds(reads), within_bounds(writes)
         if event is not None:
             event.result = result
-            self._tell_access(event)
+            if afterwards is not None:
+                for finish in afterwards:
+                    finish(is_held)
+            if self.is_watched:
+                self._tell_access(event)
         return result
 
     def tell_done(self, event: Access) -> None:
         """The host has made this access through NumPy."""
         if (finder := self.finder) is not None:
             finder.before(event)
+        for finish in self._inspect(event) or ():
+            finish(False)
         self._tell_access(event)
+
+    def _inspect(self, event: Access) -> list[Any] | None:
+        afterwards: list[Any] | None = None
+        for inspector in self.inspectors:
+            finish = inspector.before(event)
+            if finish is not None:
+                afterwards = [finish] if afterwards is None else [*afterwards, finish]
+        return afterwards
 
     def _tell_access(self, event: Access) -> None:
         if (finder := self.finder) is None:

@@ -53,6 +53,16 @@ class Finder(Protocol):
     def hear(self, event: kinds.Event) -> None: ...
 
 
+class Inspector(Protocol):
+    """An observer of values, which looks at operands before an access overwrites them.
+
+    Of an `Observer`'s methods it has only those that it needs. With none, the program runs as if it were unwatched.
+    """
+
+    def before(self, event: kinds.Access) -> Callable[[bool], object] | None:
+        """What it returns is called after the access, with whether the schedule has held that back."""
+
+
 def listener(hear: Callable[[kinds.Event], object]) -> Observer:
     """An observer that gives every event to one function."""
     return cast(Observer, type("Listener", (), dict.fromkeys(METHODS.values(), staticmethod(hear)))())

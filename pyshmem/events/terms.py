@@ -1,5 +1,6 @@
 """The values that the fields of events take."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -66,6 +67,16 @@ class Meeting(NamedTuple):
     completes: bool  # the members' transfers, as a barrier does and a sync does not
     pes: tuple[int, ...] = ()  # of a team
     exchange: Exchange | None = None
+
+
+class WholeInstruction(NamedTuple):
+    """For a store of what earlier accesses have loaded and computed: all that as one action on the same targets.
+
+    The store's action has it as `as_one`. Likewise, an action that holds scalar operands shows them as `scalars`.
+    """
+
+    action: Callable[..., Any]
+    reads: tuple[Region, ...]
 
 
 class LoopRead:

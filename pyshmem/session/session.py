@@ -16,6 +16,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
 from pyshmem.process.mpi import running_mpi
 from pyshmem.process.patching import Undo, all_of
+from pyshmem.session.inspection import Inspection
 
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
@@ -35,6 +36,7 @@ class Session:
         self.npu: Npu | None = None
         self.checker: Checker | None = None  # only with the check setting
         self._fresh: tuple[FreshMemory, Observer] | None = None  # likewise, from the first allocation
+        self.inspection = Inspection(self.pe)
         self._tracer: Tracer | None = None  # only with the trace setting
         self._unwritten: Error | None = None  # why a timeline could not be written
         self._schedule: SeededSchedule | None = None  # only with a seed
@@ -148,6 +150,7 @@ class Session:
         pe = self.pe
         self.checker = self._tracer = self._schedule = pe.explain_deadlock = pe.waits.deliver = pe.waits.turns = None
         self._observers, self._seeks_hangs = {}, False
+        self.inspection = Inspection(pe)
         pe.logs.clear()
         self._attach()
 
@@ -225,6 +228,7 @@ class Session:
             self.observe(tracer.recorder, sees_arrays=False)
 
     def _follow(self, settings: Settings) -> None:
+        self.inspection.follow(settings)
         self._use_trace(settings)
         self.use_checker(settings.check)
         self.use_seed(settings.seed)  # last, as it waits for this PE's first turn
@@ -261,7 +265,7 @@ class Session:
         if self._finder is not None:
             self._finder.seek_hangs(self._seeks_hangs)
         door.keeps_bytes = self.checker is not None
-        door.attach(list(self._observers), self._schedule, self._finder)
+        door.attach(list(self._observers), self._schedule, self._finder, self.inspection.inspectors)
         is_plain = world is not None and len(world.hosts) == 1 and not world.is_inherited and not door.is_watched
         UNWATCHED.world = world.everyone.group if world and is_plain else None
         is_seeded = self._schedule is not None

@@ -12,7 +12,7 @@ from cpython.dict cimport PyDict_GetItem
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsUnsignedLongLongMask, PyLong_Check
 from cpython.object cimport PyObject, PyObject_RichCompare
-from libc.math cimport fmod, isfinite, trunc
+from libc.math cimport fmod, isfinite, isnan, trunc
 from libc.stdint cimport int64_t, uint64_t
 
 from pyshmem.memory.allocations cimport DataType, data_type
@@ -24,7 +24,7 @@ import numpy as np
 
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.location.whereabouts import RUNNING_AGENT
-from pyshmem.session import this_pe
+from pyshmem.session import this_pe, this_session
 
 __all__ = ["number"]
 
@@ -113,7 +113,11 @@ cdef class ScalarType:
             if not isinstance(value, np.generic) or not isinstance(value.item(), (int, float)):
                 raise WrongType(f"a {self.dtype} scalar must be a number, not {value!r}")
             value = value.item()
-        return self.from_double(value) if self.is_float else self.from_bits(bits_of(value))
+        if self.is_float:
+            return self.from_double(value)
+        if not PyLong_Check(value) and isnan(value):
+            tell_trap(f"{self.dtype}(nan)", (value,), 0)
+        return self.from_bits(bits_of(value))
 
     cdef inline uint64_t wrapped(self, uint64_t bits) noexcept:
         bits <<= self.spare_bits
@@ -196,9 +200,18 @@ cdef int check_quotient(double dividend, double divisor, ScalarType kind) except
 cdef object combine_floats(Operator op, ScalarType kind, double a, double b):
     if op > MOD:
         return NotImplemented
-    return kind.from_double(
+    result = kind.from_double(
         a + b if op == ADD else a - b if op == SUB else a * b if op == MUL else fmod(a, b) if op == MOD else a / b
     )
+    if not isfinite(PyFloat_AS_DOUBLE(result)):
+        tell_trap(f"{kind.dtype} {a:g} {'+-*//%'[<int>op]} {b:g}", (a, b), plain(result))
+    return result
+
+
+cdef tell_trap(str expression, tuple operands, result):
+    trap = this_session().inspection.trap
+    if trap is not None and get_value(running_agent) is not None:
+        trap.judge_scalar(expression, operands, result)
 
 
 @cython.cdivision(True)

@@ -71,6 +71,7 @@ def apply(
     *sources: Operand,
     extra: Sequence[Region] = (),
     accumulates: bool = False,
+    scalars: Sequence[Any] = (),
 ) -> None:
     """Store `formula(*sources, *extra)` in the lanes of `dst`, if their overlaps are allowed."""
     if not dst.layout.total:
@@ -79,7 +80,7 @@ def apply(
     for place, (source, region) in enumerate(zip(sources, reads, strict=True)):
         if meet(target, region) and feeds_back(call, dst, source, accumulates and place == 1):
             formula = accumulating(formula, dst, source)
-    run(call, formula, [*reads, *extra], target)
+    run(call, formula, [*reads, *extra], target, scalars)
 
 
 class Instruction:
@@ -118,7 +119,8 @@ class Instruction:
             widened = [wide(array) for array in values]
             return formula(*widened[:count], *scalars, *widened[count:])
 
-        apply(name, compute, target, *operands, *[target] * self._reads_dst, accumulates=self._accumulates)
+        operands += [target] * self._reads_dst
+        apply(name, compute, target, *operands, accumulates=self._accumulates, scalars=scalars)
 
     def _action_from_scalar(self, dtypes: tuple[DataType, ...], chip: str) -> Callable[[Any], Action]:
         if self._on_floats and all(dtype is float32 for dtype in dtypes):

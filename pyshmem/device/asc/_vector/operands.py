@@ -151,15 +151,24 @@ def require_apart(call: str, target: Region, *sources: Region) -> None:
         )
 
 
-def run(call: str, formula: Formula, reads: Sequence[Region], target: Region) -> None:
-    """Issue an instruction that stores `formula(*sources)`. Sources arrive flat, and float32 is rounded to fit."""
+@final
+@dataclass
+class _Storing:
+    formula: Any
+    scalars: Any
 
-    def action(*views: Array) -> None:
+    def __call__(self, *views: Array) -> None:
         out = views[-1]
-        narrow(formula(*[view.ravel() for view in views[:-1]]).reshape(out.shape), out)
+        narrow(self.formula(*[view.ravel() for view in views[:-1]]).reshape(out.shape), out)
 
+
+def run(call: str, formula: Formula, reads: Sequence[Region], target: Region, scalars: Sequence[Any] = ()) -> None:
+    """Issue an instruction that stores `formula(*sources)`. Sources arrive flat, and float32 is rounded to fit.
+
+    `scalars` are those that the formula holds, for reports.
+    """
     if target.count:
-        running_core().issue(call, V, action, tuple(reads), (target,))
+        running_core().issue(call, V, _Storing(formula, scalars), tuple(reads), (target,))
 
 
 def fetch(call: str, *regions: Region) -> list[Array]:
@@ -269,6 +278,10 @@ class HoldingScalar:
 
     def __init__(self, action: Action, scalar: Any) -> None:
         self._action, self._scalar = action, scalar
+
+    @property
+    def scalars(self) -> tuple[Any]:
+        return (self._scalar,)
 
     def __call__(self, source: Array, *rest: Array) -> Any:
         return self._action(source, self._scalar, *rest)

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
-from numpy.typing import NDArray
-
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CUBE
@@ -14,7 +12,7 @@ from pyshmem.device._values.positions import GM, TPosition
 from pyshmem.device._values.scalars import number
 from pyshmem.device._values.tensors import GlobalTensor, LocalTensor, Tensor
 from pyshmem.device.asc._pipe import TPipe
-from pyshmem.device.asc.adv._matmul.operands import Matrix, read, stored, write
+from pyshmem.device.asc.adv._matmul.operands import Held, Matrix, Recipe, read, stored, write
 from pyshmem.device.asc.adv._matmul.plan import Tile
 from pyshmem.device.asc.adv._matmul.setup import Batch, MatmulSetup
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
@@ -77,7 +75,7 @@ class Matmul(MatmulSetup):
     """
 
     _tile: Tile | None = None
-    _tile_sums: NDArray[Any] | None = None  # what L0C holds
+    _tile_sums: Held | None = None  # what L0C holds
     _fetched = False
     _batches_fetched = 0
 
@@ -139,7 +137,7 @@ class Matmul(MatmulSetup):
         if not en_sequential_write:
             write(self._core, call, self._placed(target).window(*part), result, atomic)
         for row, column, rows, columns in plan.tiles() if en_sequential_write else ():
-            tile = result[row : row + rows, column : column + columns]
+            tile = result.part(row, column, rows, columns)
             write(self._core, call, self._packed(target, rows, columns), tile, atomic)
             target += self._packed_size(rows, columns)
         self._restart()
@@ -186,7 +184,8 @@ class Matmul(MatmulSetup):
         target = self._output(call, keywords.pop("tensor") if "tensor" in keywords else args[0], "UB")
         batch = self._next_batch(*args[1:], **keywords)
         row = nd(1, int(batch.size or 0))
-        write(self._core, call, Matrix(target, row), read(self._core, call, Matrix(batch.pointer, row)))
+        source = Matrix(batch.pointer, row)
+        write(self._core, call, Matrix(target, row), Held(read(self._core, call, source), Recipe.of(source)))
         return None
 
     _unawaited: Site | None = None  # an asynchronous iterate_all that is to be waited for
@@ -219,7 +218,10 @@ class Matmul(MatmulSetup):
         in_l0c = None if own is None else Matrix(own, nz(tile.rows, tile.columns, LINES))
         earlier = None
         if partial:
-            earlier = self._tile_sums if in_l0c is None else read(self._core, "iterate", in_l0c)
+            if in_l0c is not None:
+                earlier = read(self._core, "iterate", in_l0c)
+            elif self._tile_sums is not None:
+                earlier = self._tile_sums.values
             if earlier is None or earlier.shape != (tile.rows, tile.columns):
                 raise InvalidState("iterate with en_partial_sum finds no earlier tile of the same size to add to")
         self._tile, self._tile_sums, self._fetched = tile, self._multiply("iterate", tile, Batch(), earlier), False
@@ -227,12 +229,12 @@ class Matmul(MatmulSetup):
             write(self._core, "iterate", in_l0c, self._tile_sums)
         return True
 
-    def _last_tile(self, call: str) -> tuple[Tile, NDArray[Any]]:
+    def _last_tile(self, call: str) -> tuple[Tile, Held]:
         if self._tile is None or self._tile_sums is None:
             raise InvalidState(f"{call} finds no tile", fix="call iterate first")
         return self._tile, self._tile_sums
 
-    def _next_result(self, sync: bool) -> tuple[Tile, NDArray[Any]]:
+    def _next_result(self, sync: bool) -> tuple[Tile, Held]:
         """One asynchronous `iterate` asks for all tiles, so each asynchronous fetch takes another."""
         if not sync and self._fetched and not (self._tiles and self._advance(False, None)):
             raise InvalidState("get_tensor_c has fetched every tile already, so hardware would wait for ever")
@@ -254,7 +256,7 @@ class Matmul(MatmulSetup):
             targets.append((self._output(call, optional_tensor, "UB"), None))
         tile, result = self._next_result(sync)
         for target, atomic in targets:
-            matrix = self._packed(target, *result.shape) if en_sequential_write else self._placed(target).window(*tile)
+            matrix = self._packed(target, *tile[2:]) if en_sequential_write else self._placed(target).window(*tile)
             write(self._core, call, matrix, result, atomic)
 
     def _fetch_to_workspace(
@@ -266,8 +268,8 @@ class Matmul(MatmulSetup):
         target = self._workspace_for(call)
         tile, result = self._next_result(False)
         target += tile.row * round_up(self._plan.n, wide) + tile.column * high
-        write(self._core, call, self._packed(target, *result.shape), result)
-        return GlobalTensor.at(target, self._packed_size(*result.shape), TPosition.GM)
+        write(self._core, call, self._packed(target, *tile[2:]), result)
+        return GlobalTensor.at(target, self._packed_size(*tile[2:]), TPosition.GM)
 
     def _counted_batch(
         self,
@@ -328,7 +330,7 @@ class Matmul(MatmulSetup):
             batch = Batch(index * batch_a // most, index * batch_b // most, bias, stride_a, stride_b)
             result = self._result(call, self._multiply(call, part, batch), part)
             if sequential:
-                matrix = self._packed(target + index * self._packed_size(*result.shape), *result.shape)
+                matrix = self._packed(target + index * self._packed_size(*part[2:]), *part[2:])
             else:
                 matrix = self._placed(target, index).window(*part)
             write(self._core, call, matrix, result, atomic)

@@ -1,5 +1,7 @@
 """Where a Matmul's matrices lie, and moving them through the door."""
 
+from collections.abc import Callable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from pyshmem.device._values.enums import CubeFormat, LayoutMode
 from pyshmem.device._values.positions import GM, MEMORY_AT
 from pyshmem.device.asc.adv._matmul.types import MatmulType
 from pyshmem.errors import InvalidArgument, WrongType
+from pyshmem.events.terms import WholeInstruction
 from pyshmem.machine.core import Core
 from pyshmem.machine.cube import AtomicAction, store
 from pyshmem.machine.layouts import LINES, Layout, nd, nz
@@ -25,6 +28,49 @@ class Matrix(NamedTuple):
 
     def window(self, row: int, column: int, rows: int, columns: int) -> "Matrix":
         return Matrix(self.pointer, self.layout.window(row, column, rows, columns))
+
+
+class Recipe(NamedTuple):
+    """How a matrix that a Matmul holds was made: it is `compute` of the operands' contents."""
+
+    operands: tuple[Matrix, ...]
+    compute: Callable[..., NDArray[Any]]
+
+    @classmethod
+    def of(cls, source: Matrix | NDArray[Any]) -> "Recipe":
+        return cls((source,), lambda values: values) if isinstance(source, Matrix) else cls((), source.copy)
+
+    def then(self, step: Callable[[NDArray[Any]], NDArray[Any]]) -> "Recipe":
+        return Recipe(self.operands, lambda *values: step(self.compute(*values)))
+
+    def join(self, other: "Recipe", step: Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]) -> "Recipe":
+        mine = len(self.operands)
+        return Recipe(
+            self.operands + other.operands,
+            lambda *values: step(self.compute(*values[:mine]), other.compute(*values[mine:])),
+        )
+
+    def stored_in(self, target: Matrix, atomic: str | None) -> WholeInstruction:
+        regions = [layout.regions(pointer) for pointer, layout in self.operands]
+
+        def action(*views: NDArray[Any]) -> None:
+            rest = iter(views)
+            pairs = zip(self.operands, regions, strict=True)
+            values = [one.layout.gather([*islice(rest, len(its))], one.pointer.dtype.dtype) for one, its in pairs]
+            store(target.layout, self.compute(*values), list(rest), atomic)
+
+        return WholeInstruction(action, sum(regions, ()))
+
+
+class Held(NamedTuple):
+    """A matrix between the loads that it came from and its store. It has a recipe only while values are observed."""
+
+    values: NDArray[Any]
+    recipe: Recipe | None
+
+    def part(self, row: int, column: int, rows: int, columns: int) -> "Held":
+        place = slice(row, row + rows), slice(column, column + columns)
+        return Held(self.values[place], self.recipe and self.recipe.then(lambda whole: whole[place]))
 
 
 class Heads(NamedTuple):
@@ -94,12 +140,15 @@ def load(core: Core, call: str, source: Matrix) -> NDArray[Any]:
     return values
 
 
-def write(core: Core, call: str, target: Matrix, values: NDArray[Any], atomic: str | None = None) -> None:
+def write(core: Core, call: str, target: Matrix, held: Held, atomic: str | None = None) -> None:
     def scatter(*views: NDArray[Any]) -> None:
-        store(target.layout, values, views, atomic)
+        store(target.layout, held.values, views, atomic)
 
+    action: Any = AtomicAction(atomic, scatter) if atomic else scatter
+    if held.recipe is not None:
+        action.as_one = held.recipe.stored_in(target, atomic)
     pipe = FIX if core.kind == CUBE else MTE2 if target.pointer.allocation.space == "UB" else MTE3
     core.pipe_barrier(ALL)
     writes = target.layout.regions(target.pointer)
-    core.issue(call, pipe, AtomicAction(atomic, scatter) if atomic else scatter, (), writes, values.nbytes)
+    core.issue(call, pipe, action, (), writes, held.values.nbytes)
     core.pipe_barrier(ALL)

@@ -1,5 +1,6 @@
 """The half of Matmul that is told what to multiply, and computes any rectangle of the product."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from pyshmem.device._values.positions import GM
 from pyshmem.device._values.tensors import Tensor
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
-from pyshmem.device.asc.adv._matmul.operands import Matrix, load, memory_of, read, stored, typed_operand
+from pyshmem.device.asc.adv._matmul.operands import Held, Matrix, Recipe, load, memory_of, read, stored, typed_operand
 from pyshmem.device.asc.adv._matmul.plan import Plan, Tile, plan_for
 from pyshmem.device.asc.adv._matmul.types import MatmulType, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
@@ -199,6 +200,18 @@ class MatmulSetup:
         self._restart()
 
     def _input(self, call: str, role: str, window: Tile, index: int, stride: int) -> NDArray[Any]:
+        source = self._source(call, role, window, index, stride)
+        if not isinstance(source, Matrix):
+            return source
+        values = load(self._core, call, source)
+        return values.T if self._inputs[role][1] else values
+
+    def _input_recipe(self, call: str, role: str, window: Tile, index: int, stride: int) -> Recipe:
+        recipe = Recipe.of(self._source(call, role, window, index, stride))
+        return recipe.then(np.transpose) if recipe.operands and self._inputs[role][1] else recipe
+
+    def _source(self, call: str, role: str, window: Tile, index: int, stride: int) -> Matrix | NDArray[Any]:
+        """Where a window of an operand lies, or its values if the operand is a number."""
         if role not in self._inputs:
             raise InvalidState(f"{call} has no matrix {role.upper()}", fix=f"call set_tensor_{role} first")
         plan, kind, (source, transposed) = self._plan, self._types[role], self._inputs[role]
@@ -211,11 +224,8 @@ class MatmulSetup:
         shape = (columns, rows) if transposed else (rows, columns)
         matrix = stored(source, kind, shape, c0(kind.dtype), index, stride, plan.heads[role])
         if transposed:  # reading it as it lies is much faster
-            return load(self._core, call, matrix.window(window.column, window.row, window.columns, window.rows)).T
-        return load(self._core, call, matrix.window(*window))
-
-    def _row(self, call: str, pointer: Pointer, tile: Tile) -> NDArray[Any]:
-        return read(self._core, call, Matrix(pointer + tile.column, nd(1, tile.columns)))
+            return matrix.window(window.column, window.row, window.columns, window.rows)
+        return matrix.window(*window)
 
     def _operands(self, call: str, tile: Tile, batch: Batch) -> tuple[NDArray[Any], NDArray[Any]]:
         """A cube core multiplies one slice of K while it loads the next. Only observers can tell."""
@@ -239,27 +249,46 @@ class MatmulSetup:
             core.issue("Matmul", S, len, typed, (), tile.rows * tile.columns * k, _ON_THE_CUBE_CORE)
         return (lefts[0], rights[0]) if len(lefts) == 1 else (np.hstack(lefts), np.vstack(rights))
 
-    def _multiply(self, call: str, tile: Tile, batch: Batch, earlier: NDArray[Any] | None = None) -> NDArray[Any]:
+    def _multiply(self, call: str, tile: Tile, batch: Batch, earlier: NDArray[Any] | None = None) -> Held:
         """A rectangle of the product, on top of the earlier sums or else of the bias."""
         plan = self._plan
         a, b = self._operands(call, tile, batch)
         sums: NDArray[Any] = product(a, b, self._hf32)
+        start: Matrix | NDArray[Any] | None = earlier
         if earlier is not None:
             sums += earlier
         elif self._bias is not None:
-            sums += self._row(call, self._bias + batch.bias * plan.org_n, tile).astype(sums.dtype)
-        return sums
+            start = _row(self._bias + batch.bias * plan.org_n, tile)
+            sums += read(self._core, call, start).astype(sums.dtype)
+        if not self._core.door.inspectors:
+            return Held(sums, None)
+        left = self._input_recipe(call, "a", Tile(tile.row, 0, tile.rows, plan.k), batch.a, batch.stride_a)
+        right = self._input_recipe(call, "b", Tile(0, tile.column, plan.k, tile.columns), batch.b, batch.stride_b)
+        recipe = left.join(right, partial(product, hf32=self._hf32))
+        return Held(sums, recipe if start is None else recipe.join(Recipe.of(start), _plus))
 
-    def _result(self, call: str, sums: NDArray[Any], tile: Tile) -> NDArray[Any]:
+    def _result(self, call: str, sums: Held, tile: Tile) -> Held:
         """Sums in the type of C."""
         dtype: DataType = self._types["c"].dtype
         if _RESULTS[self._sums][dtype.name] != (self._factors is not None):
             needs = "has no quantisation word" if self._factors is None else "cannot use a quantisation word"
             fix = "call set_quant_scalar or set_quant_vector" if self._factors is None else "do not set one"
             raise InvalidArgument(f"{call} {needs} to turn {self._sums} sums into {dtype}", fix=fix)
+        factors: NDArray[Any] | None
         if isinstance(self._factors, Pointer):
-            return converted(sums, dtype, self._row(call, self._factors, tile))
-        return converted(sums, dtype, None if self._factors is None else np.array([self._factors], np.uint64))
+            factors = read(self._core, call, _row(self._factors, tile))
+        else:
+            factors = None if self._factors is None else np.array([self._factors], np.uint64)
+        convert = partial(converted, dtype=dtype, factors=factors)
+        return Held(convert(sums.values), sums.recipe and sums.recipe.then(convert))
+
+
+def _row(pointer: Pointer, tile: Tile) -> Matrix:
+    return Matrix(pointer + tile.column, nd(1, tile.columns))
+
+
+def _plus(sums: NDArray[Any], start: NDArray[Any]) -> NDArray[Any]:
+    return sums + start.astype(sums.dtype)  # type: ignore[no-any-return]
 
 
 def _require_modelled(config: MatmulConfig, policy: MatmulPolicy) -> None:

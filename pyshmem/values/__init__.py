@@ -1,0 +1,1 @@
+"""The observers of values: the trap, unwritten data, and the history."""
