@@ -28,6 +28,7 @@ if os.environ.get("PMI_SIZE", os.environ.get("OMPI_COMM_WORLD_SIZE", "1")) != "1
     process_ending()
 
 if TYPE_CHECKING:
+    from pyshmem.device._debugging import *
     from pyshmem.host._c_names import *
     from pyshmem.host._numpy.arrays import *
     from pyshmem.host._numpy.atomics import *
@@ -56,5 +57,6 @@ else:
             ".host._numpy.library",
             ".host._c_names",
             ".jobs.launch",
+            ".device._debugging",
         ],
     )

@@ -91,6 +91,13 @@ def _trap(text: str) -> str | None:
     return None if kinds == {"0"} else ",".join(sorted(kinds))
 
 
+def _history_limit(text: str) -> int:
+    nbytes = parse_size(text)
+    if not 64 << 10 <= nbytes <= MAX_HEAP_BYTES:
+        raise ValueError("it must be from 64K to 40G")
+    return nbytes
+
+
 class Setting(NamedTuple):
     variable: str
     parse: Callable[[str], Any]  # raises ValueError with the rule
@@ -111,6 +118,8 @@ TABLE = {
     "strict": Setting("PYSHMEM_STRICT", _switch, "0", "1 makes an error of what runs here but would fail on an NPU."),
     "lenient": Setting("PYSHMEM_LENIENT", _switch, "0", "1 only warns of a failed pto_assert and of a flag left up."),
     "trap": Setting("PYSHMEM_TRAP", _trap, "", "Stop at the instruction that makes any of these: nan,inf,overflow."),
+    "history": Setting("PYSHMEM_HISTORY", _switch, "0", "1 records how each element was made, for pyshmem.origin."),
+    "history_limit": Setting("PYSHMEM_HISTORY_LIMIT", _history_limit, "64M", "The memory of that record on each PE."),
     "cxx": Setting("PYSHMEM_CXX", str, "", "The compiler for C++ kernels; g++, or else clang++, if unset."),
     "gdb": Setting("PYSHMEM_GDB", _pe_number, "", "Attach gdb to this PE when it has loaded its C++ code."),
 }
@@ -129,6 +138,8 @@ class Settings(NamedTuple):
     strict: bool
     lenient: bool
     trap: str | None
+    history: bool
+    history_limit: int
     cxx: str | None
     gdb: int | None
 

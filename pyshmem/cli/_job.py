@@ -19,7 +19,7 @@ from pyshmem.process.signals import call_every, handle_signals
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
 _LOOK_SECONDS = 1.0
-_SWITCHES = {"check": ("0", "1", "warn"), "strict": ("0", "1"), "lenient": ("0", "1")}
+_SWITCHES = {"check": ("0", "1", "warn"), "strict": ("0", "1"), "lenient": ("0", "1"), "history": ("0", "1")}
 # The launcher would swallow what is typed for a debugger on another PE, so PE 0 opens standard input by itself.
 _OPEN_STDIN = f'if [ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ]; then exec <"${KEYBOARD}"; else exec </dev/null; fi; '
 

@@ -55,6 +55,7 @@ class Exchange(NamedTuple):
     target: Region
     givers: int  # how many members its target comes from
     sent: int  # bytes to each other member
+    is_reduced: bool = False  # each element of the target comes from every giver
 
 
 class Meeting(NamedTuple):

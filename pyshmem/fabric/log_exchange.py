@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from pyshmem.fabric.mail import Mail
@@ -15,6 +15,7 @@ class _LogRequest(NamedTuple):
     name: str
     start: int
     nbytes: int
+    question: bytes
 
 
 class _LogPiece(NamedTuple):
@@ -28,17 +29,17 @@ class _Dismissal(NamedTuple):
 
 
 class LogExchange:
-    """`logs` makes each of this PE's logs, by name. It is called on the monitor thread."""
+    """`logs` makes each of this PE's logs, by name. The monitor thread calls it, with any question."""
 
-    def __init__(self, me: int, mail: Mail, logs: dict[str, Callable[[], bytes]]) -> None:
+    def __init__(self, me: int, mail: Mail, logs: Mapping[str, Callable[..., bytes]]) -> None:
         self._me, self._mail, self._logs = me, mail, logs
         self._sending: dict[tuple[int, str], bytes] = {}  # by asker and name
         self._pieces: queue.SimpleQueue[_LogPiece] = queue.SimpleQueue()
         self._dismissals: dict[str, threading.Event] = {}
 
-    def fetch(self, name: str, pes: Sequence[int], patience: float) -> dict[int, bytes]:
+    def fetch(self, name: str, pes: Sequence[int], patience: float, question: bytes = b"") -> dict[int, bytes]:
         """The logs of those PEs, but for any that stay silent for `patience` seconds. Not collective."""
-        first = _LogRequest(self._me, name, 0, _BYTES_IN_FLIGHT // max(len(pes), 1))
+        first = _LogRequest(self._me, name, 0, _BYTES_IN_FLIGHT // max(len(pes), 1), question)
         asked, logs = dict.fromkeys(pes, first), dict.fromkeys(pes, b"")
         for pe in pes:
             self._mail.post(pe, first)
@@ -67,7 +68,8 @@ class LogExchange:
         if isinstance(message, _LogRequest):
             key = message.asker, message.name
             if not message.start:
-                self._sending[key] = self._logs.get(message.name, bytes)()
+                make = self._logs.get(message.name)
+                self._sending[key] = make(*filter(None, [message.question])) if make else b""
             content = self._sending[key][message.start : message.start + message.nbytes]
             if len(content) < message.nbytes:
                 del self._sending[key]

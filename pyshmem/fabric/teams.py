@@ -110,7 +110,7 @@ class Team:
             return Exchange(source, target, 1, source.nbytes) if root == self.rank else Exchange(None, target, 1, 0)
         share = source.nbytes // self.size
         sent = {"allgather": source.nbytes, "allreduce": 2 * share}.get(collective, share)
-        return Exchange(source, target, self.size, sent)
+        return Exchange(source, target, self.size, sent, "reduce" in collective)
 
     def _move(self, collective: str, target: Region, source: Region, count: int, op: str, root: int) -> None:
         self.group.run(collective, target, source, count, op, root)

@@ -19,7 +19,7 @@ from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
 from pyshmem.process.outsiders import forget_forks
 
-_CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW, _MARKS_WINDOW = range(4)
+_CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW, _MARKS_WINDOW, UNWRITTEN_WINDOW = range(5)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
 _SETTLING_SECONDS = 0.5
 
@@ -36,7 +36,7 @@ class World:
         self.is_inherited = False  # by a PE's forked child, which may transfer and wait, but is no member
         self._has_left = False
         forget_forks()
-        self._marks: Window | None = None
+        self._marks: dict[int, Window] = {}  # the checker's, by number
         self.hosts = memory.hosts  # the PEs of each
         self.neighbours = next(pes for pes in self.hosts if self.me in pes)  # those that loads and stores reach
         self._link = self._remote_memory = self._reach_watch = None
@@ -77,11 +77,11 @@ class World:
             self.heaps.append(Heap(window, "host-side symmetric heap", self.everyone))
         return self.heaps[1]
 
-    def marks_window(self, nbytes: int) -> Window:
+    def marks_window(self, nbytes: int, number: int = _MARKS_WINDOW) -> Window:
         """Symmetric memory for the checker's notes on the heap. Its first use is collective."""
-        if self._marks is None:
-            self._marks = self._share(_MARKS_WINDOW, "marks", nbytes, "the first malloc under the checker")
-        return self._marks
+        if number not in self._marks:
+            self._marks[number] = self._share(number, "marks", nbytes, "the first malloc under the checker")
+        return self._marks[number]
 
     def is_mapped(self, pe: int) -> bool:
         """Whether loads and stores reach that PE's memory."""
@@ -149,8 +149,8 @@ class World:
             team.close()
         for heap in self.heaps:
             heap.close()
-        if self._marks is not None:
-            self._marks.close()
+        for window in self._marks.values():
+            window.close()
         self.control.close()
         self.job.leave()
         vars(self).clear()  # the parts refer to each other; unmap now, not at the next garbage collection

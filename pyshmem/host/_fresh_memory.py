@@ -23,6 +23,7 @@ def allocate_symmetric(
     is_fresh, session = not clear and fill is None, this_session()
     block = heap.allocate(nbytes, alignment, clear, _poison if is_fresh else fill, dtype)
     if session.checker is not None and heap is session.pe.require_world("malloc").heap:
+        session.inspection.note_allocation(block.allocation)  # first, as the PEs meet in what follows
         session.fresh_memory().add_symmetric(block.allocation, is_fresh)
     return block
 
@@ -31,6 +32,7 @@ def note_fresh(block: Pointer) -> None:
     """It is device memory that is not symmetric."""
     _poison(block)
     if this_session().checker is not None:
+        this_session().inspection.note_allocation(block.allocation)
         this_session().fresh_memory().add_private(block.allocation)
 
 

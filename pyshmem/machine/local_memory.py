@@ -105,7 +105,7 @@ class PhysicalCore:
         self.names_foreign_memory, self.spoiled = False, None
         for memory in self._memories.values():
             memory._poisoned = 0
-            memory.buffers.clear()
+            memory.buffers = {}  # a new table, by which an observer knows a new kernel
 
     def memory(self, name: str) -> LocalMemory:
         memory: LocalMemory | None = self._memories.get(name)

@@ -21,6 +21,11 @@ class Stored:
         """To store again would undo what another PE may have written since."""
 
 
+def addressing(*views: NDArray[Any]) -> list[NDArray[Any]]:
+    """The action of a read whose values decide which other bytes are touched."""
+    return [view.flatten() for view in views]
+
+
 def run_irregular(call: str, action: Action, reads: Regions, writes: Regions) -> Any:
     """Do what `run_access` declined to. Every region is checked before any byte moves."""
     for region in reads:

@@ -7,19 +7,24 @@ from typing import TYPE_CHECKING
 from pyshmem.base.settings import Settings
 from pyshmem.events.observer import Inspector
 from pyshmem.fabric.pe import PE
+from pyshmem.memory.allocations import Allocation
 
 if TYPE_CHECKING:
+    from pyshmem.values.history import History
     from pyshmem.values.trap import Trap
+    from pyshmem.values.unwritten import UnwrittenData
 
 
 class Inspection:
     def __init__(self, pe: PE) -> None:
         self._pe = pe
         self.trap: Trap | None = None
+        self.history: History | None = None
+        self.unwritten: UnwrittenData | None = None  # only with the checker
 
     @property
     def inspectors(self) -> tuple[Inspector, ...]:
-        return tuple(filter(None, (self.trap,)))
+        return tuple(filter(None, (self.trap, self.unwritten, self.history)))
 
     def follow(self, settings: Settings) -> None:
         self.trap = None
@@ -27,3 +32,26 @@ class Inspection:
             from pyshmem.values.trap import Trap
 
             self.trap = Trap(settings.trap)
+        self._follow_history(settings)
+
+    def follow_unwritten(self) -> None:
+        from pyshmem.values.unwritten import UnwrittenData
+
+        self.unwritten = UnwrittenData(self._pe)
+
+    def note_allocation(self, block: Allocation) -> None:
+        if self.unwritten is not None:
+            self.unwritten.note_allocation(block)
+
+    def _follow_history(self, settings: Settings) -> None:
+        """A history outlasts its world, so that `origin` still works after finalize."""
+        has_world = self._pe.world is not None
+        if self.history and has_world and not (settings.history and self.history.limit == settings.history_limit):
+            self.history = None
+            self._pe.logs.pop("history", None)
+        if self.history is not None and has_world:
+            self.history.begin_world()
+        elif self.history is None and settings.history:
+            from pyshmem.values.history import History
+
+            self.history = History(self._pe, settings.history_limit)

@@ -192,6 +192,7 @@ class Session:
         pe = self.pe
         if self.checker is not None and self.checker.setting != setting:
             checker, self.checker, pe.ending.explain, pe.explain_deadlock = self.checker, None, None, None
+            self.inspection.unwritten = None
             self.stop_observing(checker.recorder)
             checker.close()
             if self._fresh is not None:
@@ -202,6 +203,7 @@ class Session:
 
             checker = self.checker = Checker(pe, setting)
             pe.ending.explain, pe.explain_deadlock = checker.explain_failure, checker.explain_deadlock
+            self.inspection.follow_unwritten()
             self.observe(checker.recorder)
 
     def fresh_memory(self) -> FreshMemory:
@@ -270,7 +272,8 @@ class Session:
         UNWATCHED.world = world.everyone.group if world and is_plain else None
         is_seeded = self._schedule is not None
         self._watch_messages(world if (self._observers or is_seeded) and world and world.n_pes > 1 else None)
-        self._watch_arrays(self._seeks_hangs or is_seeded or any(self._observers.values()))
+        sees_arrays = any(self._observers.values()) or self.inspection.history is not None
+        self._watch_arrays(self._seeks_hangs or is_seeded or sees_arrays)
 
     def _watch_messages(self, world: World | None) -> None:
         """The wrappers stay while the world does, as a message that they missed would put the counts out of step."""

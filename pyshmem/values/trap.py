@@ -131,7 +131,7 @@ def _cast_from(rehearsal: Rehearsal, results: list[Array], at: int) -> Array | N
 
 
 def _per_element(lanes: Array, result: Array) -> Array:
-    return lanes.reshape(result.size, -1).any(axis=1) if result.size else lanes  # type: ignore[no-any-return]
+    return np.asarray(lanes.reshape(result.size, -1).any(axis=1)) if result.size else lanes
 
 
 def _saturated(rehearsal: Rehearsal, results: list[Array], at: int) -> Array:
@@ -143,7 +143,7 @@ def _saturated(rehearsal: Rehearsal, results: list[Array], at: int) -> Array:
         return _per_element((source >= 8) | (source <= -9), result)
     low, high, step = _limits(result)
     values = result.astype(np.float64)
-    at_limit = (values == low) | (values == high)
+    at_limit: Array = (values == low) | (values == high)
     if not at_limit.any():
         return at_limit
 

@@ -21,7 +21,7 @@ from pyshmem.device.asc._vector.overlap import feeds_back
 from pyshmem.errors import InvalidArgument, WrongType
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
-from pyshmem.memory.access import Action
+from pyshmem.memory.access import Action, addressing
 from pyshmem.memory.allocations import DataType
 from pyshmem.memory.dtypes import float16, float32
 from pyshmem.memory.halves import narrow
@@ -171,9 +171,10 @@ def run(call: str, formula: Formula, reads: Sequence[Region], target: Region, sc
         running_core().issue(call, V, _Storing(formula, scalars), tuple(reads), (target,))
 
 
-def fetch(call: str, *regions: Region) -> list[Array]:
+def fetch(call: str, *regions: Region, is_all_used: bool = True) -> list[Array]:
     """Read operands that decide which other bytes the instruction touches."""
-    values = running_core().issue(call, V, lambda *views: [view.flatten() for view in views], regions, ())
+    action = addressing if is_all_used else partial(addressing)
+    values = running_core().issue(call, V, action, regions, ())
     return values or [np.zeros(region.count, region.dtype.dtype) for region in regions]  # a cube core skips it
 
 

@@ -81,7 +81,7 @@ def get_cmp_mask(dst: LocalTensor) -> None:
 def set_cmp_mask(src: LocalTensor) -> None:
     """Load the compare register's 128 bits."""
     region = in_ub("set_cmp_mask", "src", src, 16).view(uint8).region(_REGISTER_BYTES)
-    (running_core().state(_Registers).comparison,) = fetch("set_cmp_mask", region)
+    (running_core().state(_Registers).comparison,) = fetch("set_cmp_mask", region, is_all_used=False)
 
 
 _COMPARE_FORMS = Forms(

@@ -1,0 +1,128 @@
+# Compiled: a checked run passes here for every operand.
+"""The observer of unwritten data. This part only sees that none is in play; `spreading.py` follows any that is."""
+
+from typing import Any, final
+
+from pyshmem.base.pipes import OWNER_OF
+from pyshmem.events.kinds import Access, Arrive, End, Fork, Join, Leave
+from pyshmem.fabric.pe import PE
+from pyshmem.machine.core import Core
+from pyshmem.machine.local_memory import LocalMemory
+from pyshmem.memory.allocations import Allocation
+from pyshmem.memory.atomics import Accumulate
+from pyshmem.memory.pointers import Region, copy
+from pyshmem.values.heap_marks import HeapMarks
+from pyshmem.values.suspects import SuspectBytes, SuspectSpan
+
+__tracebackhide__ = True
+
+
+@final
+class LocalShadow:
+    """What is known of one local memory, during one kernel."""
+
+    suspects: SuspectBytes
+    marks: Any  # for each suspect byte, once any has been moved or computed
+    _memory: LocalMemory
+    _buffers: Any  # each kernel has its own table of these
+
+    def __init__(self, memory: LocalMemory) -> None:
+        self.suspects, self._memory, self._buffers = SuspectBytes(memory.capacity), memory, memory.buffers
+
+
+@final
+class UnwrittenData:
+    heap: Any  # the marks of the symmetric heap, from its first allocation
+    _pe: PE
+    _span: SuspectSpan | None
+    _shadows: dict[int, LocalShadow]  # by the id of a memory's storage
+    _launches: set[Any]  # those that run
+    _spreading: Any  # once there is some
+
+    def __init__(self, pe: PE) -> None:
+        self._pe, self._shadows, self._launches = pe, {}, set()
+
+    def before(self, event: Access) -> Any:
+        region: Region
+        if self._spreading is not None and self._spreading.concerns(event):
+            return self._spreading.follow(event)
+        reads: tuple[Region, ...] = event.reads
+        if event.action is not copy:
+            if not reads:
+                reads = getattr(event.action, "as_one", event).reads
+            if isinstance(event.action, Accumulate):
+                reads += event.writes
+        for region in reads:
+            if region.allocation.window is not None:
+                if self._span is not None and self._span.meets(region):
+                    return self.spreading().follow(event)
+            elif region.allocation.space in OWNER_OF and self.shadow(region, event.agent).suspects.meets(region):
+                return self.spreading().follow(event)
+        for region in event.writes:
+            if region.allocation.window is not None:
+                if self._span is not None and self._span.meets(region):
+                    return self.spreading().follow(event)
+            elif region.allocation.space in OWNER_OF:
+                self.shadow(region, event.agent).suspects.clear(region)
+        return None
+
+    def shadow(self, region: Region, core: Any) -> LocalShadow:
+        """Of the local memory that a region lies in. `core` is one that can reach it."""
+        shadow: LocalShadow | None = self._shadows.get(id(region.allocation.owner))
+        if shadow is None:
+            shadow = self._shadows[id(region.allocation.owner)] = LocalShadow(_memory_of(region.allocation, core))
+        elif shadow._buffers is not shadow._memory.buffers:
+            shadow.suspects.reset()
+            shadow.marks, shadow._buffers = None, shadow._memory.buffers
+        return shadow
+
+    def spreading(self) -> Any:
+        if self._spreading is None:
+            from pyshmem.values.spreading import Spreading
+
+            self._spreading = Spreading(self._pe, self)
+        return self._spreading
+
+    def knows(self, region: Region) -> bool:
+        """Not of a local memory that no kernel has touched."""
+        return region.allocation.space not in OWNER_OF or id(region.allocation.owner) in self._shadows
+
+    def note_allocation(self, block: Allocation) -> None:
+        """A block of global memory starts afresh. For the symmetric heap, this is collective."""
+        if block.window is not None:
+            if self.heap is None or self.heap.span.window is not block.window:
+                self.heap = HeapMarks(self._pe.require_world("malloc"))
+                self._span = self.heap.span
+            self.heap.forget(block)
+        elif self._spreading is not None:
+            self._spreading.forget(block)
+
+    def on_fork(self, event: Fork) -> None:
+        self._launches.add(event.launch)
+
+    def on_end(self, event: End) -> None:
+        if self._spreading is not None:
+            self._spreading.judge_scalars(event.agent)
+
+    def on_join(self, event: Join) -> None:
+        self._launches.discard(event.launch)
+        if self._spreading is not None and not self._launches:
+            self._spreading.judge_results(event.is_abandoned or event.launch.error is not None)
+
+    def on_arrive(self, event: Arrive) -> None:
+        if self.heap is not None and event.meeting.exchange is not None and self.heap.begins(event.meeting):
+            self.spreading().give(event)
+
+    def on_leave(self, event: Leave) -> None:
+        if event.meeting.exchange is not None and (self._spreading is not None or (self.heap and self.heap.is_in_use)):
+            self.spreading().take(event)
+
+
+def _memory_of(buffer: Allocation, core: Core) -> LocalMemory:
+    """It is the core's own, or that of another core of its block."""
+    memory: LocalMemory = core.physical.memory(buffer.space)
+    sub_block: int = 0
+    while memory._storage is not buffer.owner:
+        memory = core.launch.seat(core.block, OWNER_OF[buffer.space], sub_block).memory(buffer.space)  # type: ignore[union-attr]
+        sub_block += 1
+    return memory
