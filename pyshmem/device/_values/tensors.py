@@ -121,10 +121,19 @@ class Tensor:
         return self[index]
 
     def __repr__(self) -> str:
+        return self._shown(True)
+
+    def __str__(self) -> str:
+        return self._shown(False)
+
+    def _shown(self, is_brief: bool) -> str:
+        from pyshmem.device._values.display import run_shown
+
         if self.position is None:
             return f"<{type(self).__name__} with no memory>"
         pointer = self.pointer
-        return f"<{pointer.dtype} {type(self).__name__} at byte {pointer.offset} of {pointer.allocation}>"
+        values = run_shown(pointer, TPosition(self.position).name, self.size or pointer.room, is_brief)
+        return f"<{pointer.dtype} {type(self).__name__} at byte {pointer.offset} of {pointer.allocation}, {values}>"
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         """NumPy would take it for one object, so that `np.sum(t)` quietly gave `t`."""

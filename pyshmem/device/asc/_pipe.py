@@ -10,7 +10,7 @@ from pyshmem.base.pipes import MTE1, M
 from pyshmem.device._values.positions import HardEvent, TPosition, memory_at, pipes_of
 from pyshmem.device._values.scalars import runtime_int32
 from pyshmem.device._values.tensors import BLOCK
-from pyshmem.device.asc._queues import MOST_BUFFERS, TBuf, TQueBind, drain_queue, give_buffers
+from pyshmem.device.asc._queues import MOST_BUFFERS, TBuf, TQueBind, buffer_states, drain_queue, give_buffers
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, OutOfMemory, WrongType
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
@@ -245,6 +245,18 @@ class TPipe(_Provider):
         if memory.pipe is not self:
             raise InvalidState("this TPipe was destroyed, or belongs to another core", fix="call pipe.init() first")
         return memory
+
+
+def queue_states() -> dict[Allocation, str]:
+    """For a debugger: the state of each buffer of the running core's queues."""
+    pipe, states = running_core().state(CoreMemory).pipe, {}
+    providers: list[_Provider] = [] if pipe is None else [pipe]
+    provider: _Provider
+    for provider in providers:
+        providers += provider._pools
+        for queue in provider._queues:
+            states.update(buffer_states(queue))
+    return states
 
 
 def get_tpipe_ptr() -> TPipe:

@@ -304,6 +304,15 @@ def give_buffers(queue: TQueBind, buffers: list[Allocation]) -> None:
     queue._slots, queue._queued, queue._turn = [_Slot(buffer) for buffer in buffers], [], 0
 
 
+def buffer_states(queue: TQueBind) -> dict[Allocation, str]:
+    slot: _Slot
+    states: dict[Allocation, str] = {}
+    for slot in queue._slots:
+        state = ("free", "held by the kernel", "enqueued")[slot.state]
+        states[slot.start.allocation] = f"{len(states) + 1} of {len(queue._slots)}, {state}"
+    return states
+
+
 def drain_queue(queue: TQueBind) -> None:
     slot: _Slot
     for slot in queue._queued:

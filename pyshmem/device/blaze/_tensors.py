@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from enum import Enum
 from functools import lru_cache
 from operator import index
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import UINT32_MAX, whole_number
 from pyshmem.base.pipes import OWNER_OF
+from pyshmem.device._values.display import with_matrix
 from pyshmem.device._values.positions import TPosition
 from pyshmem.device._values.tensors import GlobalTensor, LocalTensor
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled, OutOfBounds, WrongType
@@ -149,7 +151,8 @@ class Tensor:
         return self.pointer + self.window.layout.offset(0, 0)
 
     def __repr__(self) -> str:
-        return f"<{self.shape[0]} x {self.shape[1]} {self.dtype} {self.pattern.name} tensor in {self.memory}>"
+        text = f"{self.shape[0]} x {self.shape[1]} {self.dtype} {self.pattern.name} tensor in {self.memory}"
+        return f"<{with_matrix(text, self.pointer, self.window.layout, sys._getframe(1))}>"
 
 
 def make_frame_layout(pattern: LayoutPattern, rows: int, cols: int, c0: int = 0) -> FrameLayout:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.device._instructions.mutexes import MUTEXES
+from pyshmem.device._values.display import with_matrix
 from pyshmem.device.pypto._hazards import ignored
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
@@ -108,7 +110,8 @@ class Tile(Elements):
     def __repr__(self) -> str:
         buffer = self.pointer.allocation
         name = buffer.site and buffer.site.variable
-        return f"{self.space.name} tile {name or f'at {buffer.offset:#x}'} ({self.dtype}{self.shape})"
+        text = f"{self.space.name} tile {name or f'at {buffer.offset:#x}'} ({self.dtype}{self.shape})"
+        return with_matrix(text, self.pointer, self.places, sys._getframe(1))
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) is not tuple or len(key) != 2 or slice not in map(type, key):
