@@ -1,14 +1,16 @@
 # distutils: extra_compile_args = -O2 -fno-strict-aliasing
+# cython: cdivision = True, boundscheck = False, wraparound = False
 """Where compiled C++ meets Python: a call's tagged values become the objects that a Python program would pass."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyObject_Call, PyObject_CallObject
-from cpython.ref cimport Py_INCREF, PyObject
+from cpython.long cimport PyLong_AsLong
+from cpython.object cimport PyObject_Call
+from cpython.ref cimport Py_DECREF, Py_INCREF, PyObject
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.stdio cimport fflush, stdout
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 from pyshmem.device._values.tensors cimport GlobalTensor, LocalTensor, Tensor
 from pyshmem.memory.allocations cimport Allocation, DataType
@@ -41,12 +43,17 @@ cdef extern from "_guard.h":
     int run_guarded(guard_t *guard, work_t work, const void *argument) nogil
     void c_catch_crashes "catch_crashes"()
 
+cdef extern from "Python.h":
+    object PyObject_Vectorcall(object function, PyObject **arguments, size_t count, PyObject *names)
+
 cdef extern from "unistd.h":
     char **environ
 
 cdef enum:
     REMEMBERED = 1024  # names, by the address of their text, which lasts because no library is ever unloaded
     RECENT = 8  # allocations that a kernel has used
+    KEPT = 31  # tensors and handles of a kernel, each in the place that its address gives
+    MOST_ON_THE_STACK = 16  # arguments
     CALLS_PER_PAUSE = 1024
     FOLLOWED_CALLS = 100_000  # after the poll finder has last asked for a core's state
     INDEX_BITS = 28  # of a handle; the rest says whose it is
@@ -69,16 +76,29 @@ cdef class Entry:
     cdef str name
 
 
+@cython.final
+cdef class KeptTensor:
+    """A kernel passes the same few tensors again and again, so each is made only once."""
+
+    cdef pyshmem_value given
+    cdef Tensor tensor
+    cdef Pointer start  # a call that works in place may point the tensor elsewhere
+
+
 cdef inline Entry entry_named(const char *name):
     cdef size_t at = <size_t>name % REMEMBERED
     if NAMES[at] != name:
-        entry = BY_ADDRESS.get(<size_t>name)
-        if entry is None:
-            entry = BY_ADDRESS[<size_t>name] = Entry()
-            (<Entry>entry).name, *keywords = name.decode().split()
-            (<Entry>entry).keywords = tuple(keywords)
-        ENTRIES[at], NAMES[at] = entry, name
+        ENTRIES[at], NAMES[at] = new_entry(name), name
     return <Entry>ENTRIES[at]
+
+
+cdef Entry new_entry(const char *name):
+    cdef Entry entry = BY_ADDRESS.get(<size_t>name)
+    if entry is None:
+        entry = BY_ADDRESS[<size_t>name] = Entry()
+        entry.name, *keywords = name.decode().split()
+        entry.keywords = tuple(keywords)
+    return entry
 
 
 cdef inline DataType dtype_at(int number):
@@ -99,7 +119,9 @@ cdef class NativeStack:
 
     cdef guard_t guard
     cdef int64_t serial
-    cdef list objects, operands, recent
+    cdef list objects, operands, recent, tensors
+    cdef PyObject *kept[KEPT]  # some of `handles`
+    cdef int64_t kept_handles[KEPT]
     cdef dict handles
     cdef set states
     cdef object error, unsettled
@@ -135,6 +157,8 @@ cdef class NativeStack:
         global serial
         serial += 1
         self.serial, self.objects, self.guard.is_kernel = serial, [None], True
+        self.tensors = [None] * KEPT
+        self.recent = [one.allocation for one in self.arguments if not one.allocation.freed and one.allocation.address]
         outcome = run_guarded(&self.guard, <work_t>function, <const char *>packed)
         fflush(stdout)
         self.conclude(outcome)
@@ -173,11 +197,10 @@ cdef class NativeStack:
             PyTuple_SET_ITEM(values, at, value)
         return values
 
-    cdef object value(self, const pyshmem_value *given):
+    cdef inline object value(self, const pyshmem_value *given):
         cdef int kind = given.kind
-        cdef Entry entry
         if kind == PYSHMEM_LOCAL:
-            return self.local_tensor(given)
+            return self.kept_tensor(given) if self.tensors and given.a and not given.shape else self.local_tensor(given)
         if kind == PYSHMEM_OBJECT:
             return self.held(given.a)
         if kind == PYSHMEM_SIGNED:
@@ -188,6 +211,11 @@ cdef class NativeStack:
             return self.global_tensor(given)
         if kind == PYSHMEM_DTYPE:
             return dtype_at(given.dtype)
+        return self.rarer_value(given)
+
+    cdef object rarer_value(self, const pyshmem_value *given):
+        cdef int kind = given.kind
+        cdef Entry entry
         if kind == PYSHMEM_MEMBER:
             entry = entry_named(<const char *>given.a)
             if entry.members is None:
@@ -198,7 +226,7 @@ cdef class NativeStack:
         if kind == PYSHMEM_REAL:
             return (<const double *>&given.a)[0]
         if kind == PYSHMEM_OPERAND:
-            return self.operands[given.a] if self.guard.is_kernel else self.held(given.a)
+            return (<object>self.operands)[given.a] if self.guard.is_kernel else self.held(given.a)
         if kind == PYSHMEM_NONE or not given.a:
             return None
         if kind == PYSHMEM_POINTER:
@@ -210,14 +238,17 @@ cdef class NativeStack:
         dtype = dtype_at(given.dtype)
         return np.frombuffer((<const char *>given.a)[:given.b * dtype.itemsize], dtype.dtype).tolist()
 
-    cdef object held(self, int64_t handle):
+    cdef inline object held(self, int64_t handle):
         cdef int64_t index = handle & (1 << INDEX_BITS) - 1
         if handle and (handle >> INDEX_BITS != self.serial or index >= len(self.objects)):
-            if self.guard.is_kernel:
-                raise InvalidState("this object was made by another core or launch, or has been overwritten",
-                                   fix="make pipes, queues and local tensors inside the kernel, and not static")
-            raise InvalidArgument(f"{handle:#x} is no stream, event or context", fix="create it before it is used")
+            raise self.not_held(handle)
         return self.objects[index]
+
+    cdef object not_held(self, int64_t handle):
+        if self.guard.is_kernel:
+            return InvalidState("this object was made by another core or launch, or has been overwritten",
+                                fix="make pipes, queues and local tensors inside the kernel, and not static")
+        return InvalidArgument(f"{handle:#x} is no stream, event or context", fix="create it before it is used")
 
     cdef Pointer pointer(self, size_t address, size_t origin, DataType dtype):
         """`origin` decides which allocation is meant."""
@@ -241,6 +272,16 @@ cdef class NativeStack:
                 tensor.shape_info = self.held(given.shape)
         return tensor
 
+    cdef inline Tensor kept_tensor(self, const pyshmem_value *given):
+        cdef size_t at = <size_t>given.b // 32 % KEPT
+        cdef KeptTensor kept = <KeptTensor>self.tensors[at]
+        if kept is None:
+            kept = self.tensors[at] = KeptTensor()
+        if memcmp(&kept.given, given, sizeof(pyshmem_value)) or kept.tensor._start is not kept.start:
+            kept.tensor = self.local_tensor(given)
+            kept.given, kept.start = given[0], kept.tensor._start
+        return kept.tensor
+
     cdef object local_tensor(self, const pyshmem_value *given):
         cdef Tensor tensor = LocalTensor.__new__(LocalTensor)
         cdef DataType dtype = dtype_at(given.dtype)
@@ -262,19 +303,32 @@ cdef class NativeStack:
 
     cdef object call(self, Entry entry, function, const pyshmem_value *given, int count):
         cdef int positional = count - len(entry.keywords)
-        if positional == count:
-            return PyObject_CallObject(function, self.values(given, count))
+        cdef int made = 0
+        cdef PyObject *arguments[MOST_ON_THE_STACK]
+        if positional == count <= MOST_ON_THE_STACK:
+            try:
+                while made < count:
+                    value = self.value(&given[made])
+                    Py_INCREF(value)
+                    arguments[made] = <PyObject *>value
+                    made += 1
+                return PyObject_Vectorcall(function, arguments, count, NULL)
+            finally:
+                for made in range(made):
+                    Py_DECREF(<object>arguments[made])
         named = dict(zip(entry.keywords, self.values(given + positional, count - positional)))
         return PyObject_Call(function, self.values(given, positional), named)
 
     # From Python to C++
 
     cdef int64_t handle_of(self, kept) except -1:
-        handle = self.handles.get(<size_t><PyObject *>kept)
-        if handle is None:
-            handle = self.handles[<size_t><PyObject *>kept] = self.serial << INDEX_BITS | len(self.objects)
-            self.objects.append(kept)
-        return handle
+        cdef size_t address = <size_t><PyObject *>kept, at = address // 16 % KEPT
+        if self.kept[at] != <PyObject *>kept:
+            if address not in self.handles:
+                self.handles[address] = self.serial << INDEX_BITS | len(self.objects)
+                self.objects.append(kept)
+            self.kept[at], self.kept_handles[at] = <PyObject *>kept, self.handles[address]
+        return self.kept_handles[at]
 
     cdef give(self, result, pyshmem_value *wanted):
         """The caller has set the kind that it wants."""
@@ -296,7 +350,7 @@ cdef class NativeStack:
             wanted.c = start.allocation.nbytes - start.offset
             if tensor.size:
                 wanted.c = <int64_t>tensor.size * start.dtype.itemsize
-            wanted.position = tensor.position
+            wanted.position = PyLong_AsLong(tensor.position)
         elif kind == PYSHMEM_SIGNED:
             wanted.a = <uint64_t>(int(result) & 0xFFFF_FFFF_FFFF_FFFF)
         elif kind == PYSHMEM_REAL:

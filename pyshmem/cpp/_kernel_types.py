@@ -11,6 +11,7 @@ _MARKS = {"__vector__": KernelType.AIV_ONLY, "__cube__": KernelType.AIC_ONLY}
 _RATIOS = {"1,0": KernelType.MIX_AIC_1_0, "0,1": KernelType.MIX_AIV_1_0}
 _RATIOS |= {"1,1": KernelType.MIX_AIC_1_1, "1,2": KernelType.MIX_AIC_1_2}
 _OF_THE_CUBE = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|CO1|[AB][12]|L0[ABC]|PIPE_(FIX|M|MTE1)")
+_JOINS_CORES = frozenset(["SyncAll", "CrossCoreSetFlag"])  # hardware runs these only in a MIX kernel
 _OF_THE_VECTOR = re.compile(r"VEC(IN|OUT|CALC)|UB|__ubuf__|PIPE_V|pyshmem_is_aiv|(acl)?shmem\w*_(put|get)\w*")
 
 
@@ -26,7 +27,7 @@ def marked_type(tokens: Tokens, declaration: range) -> KernelType | None:
 
 
 def inferred_type(tokens: Tokens, body: range) -> KernelType:
-    if not any(_is_of_the_cube(tokens, index) for index in range(len(tokens))):
+    if _JOINS_CORES.isdisjoint(tokens) and not any(_is_of_the_cube(tokens, index) for index in range(len(tokens))):
         return KernelType.AIV_ONLY
     definitions = defaultdict(list)
     for names, extent in _definitions(tokens):
@@ -37,10 +38,11 @@ def inferred_type(tokens: Tokens, body: range) -> KernelType:
         indices = unread.pop()
         reached.update(indices)
         unread += [extent for index in indices for extent in definitions.pop(tokens[index], [])]
+    joins = any(tokens[index] in _JOINS_CORES for index in reached)
     if not any(_is_of_the_cube(tokens, index) for index in reached):
-        return KernelType.AIV_ONLY
+        return KernelType.MIX_AIV_1_0 if joins else KernelType.AIV_ONLY
     is_mix = any(_OF_THE_VECTOR.fullmatch(tokens[index]) for index in reached)
-    return KernelType.MIX_AIC_1_2 if is_mix else KernelType.AIC_ONLY
+    return KernelType.MIX_AIC_1_2 if is_mix else KernelType.MIX_AIC_1_0 if joins else KernelType.AIC_ONLY
 
 
 def is_for_vector_cores(as_vector: bytes, as_cube: bytes) -> bool:

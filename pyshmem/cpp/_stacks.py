@@ -104,6 +104,7 @@ def end_job(error: BaseException) -> NoReturn:
     ending = process_ending()
     if isinstance(error, SystemExit):
         ending.abort(error.code if isinstance(error.code, int) else 1)
+    sys.last_value = error  # as Python does; the hook then lets only one PE report
     try:
         sys.excepthook(type(error), error, error.__traceback__)
     finally:

@@ -43,18 +43,21 @@ def test_a_shell_loop_starts_it(program):
 
 
 @pytest.mark.parametrize(
-    ("mode", "words", "mark"),
+    ("mode", "n", "words", "mark"),
     [
-        ("overrun", "OutOfBounds.*on PE 1, vector core 0", "program store"),
-        ("assert", "fails the assertion `value >= 0`.*on PE 1, vector core 0", "program assert"),
-        ("crash", "crashes with SIGSEGV.*on PE 1, host", "host crash"),
-        ("hang", "Deadlock.*PE 0, host", "host barrier"),
+        ("overrun", 2, "OutOfBounds.*on PE 1, vector core 0", "program store"),
+        ("assert", 1, "fails the assertion `value >= 0`.*on PE 0, vector core 0", "program assert"),
+        ("crash", 1, "crashes with SIGSEGV.*on PE 0, host", "host crash"),
+        ("hang", 2, "Deadlock.*PE 0, host", "host barrier"),
     ],
 )
-def test_a_fault_ends_the_job_although_the_program_ignores_every_status(program, command, line_of, mode, words, mark):
-    done = command("run", "-n", 2, program, "{n_pes}", "{pe}", mode)
+def test_a_fault_ends_the_job_although_the_program_ignores_every_status(
+    program, command, line_of, mode, n, words, mark
+):
+    done = command("run", "-n", n, program, "{n_pes}", "{pe}", mode)
     assert done.returncode != 0
     assert re.search(rf"(?s){words}[^\n]*{line_of(mark)}", done.stderr), done.stderr
+    assert done.stderr.count("Traceback") == 1
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="there is no gdb")

@@ -149,10 +149,11 @@ class _Rounds(set[int]):
 
 
 def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
-    """Wait for this vector core's turn. Turns go from the first core to the last, and then round again."""
+    """Wait for this core's pipes and its turn. Turns go from the first core to the last, and then round again."""
     call, core = "wait_pre_block", running_core()
     if core.kind == VECTOR:
         ring, cores = _ring(call, core, gm_workspace, ub_workspace)
+        core.pipe_barrier(ALL)
         if core.index or ring in core.state(_Rounds):
             cross_core_of(core).take(core, call, (ring, core.index), (VECTOR, (core.index - 1) % cores))
 

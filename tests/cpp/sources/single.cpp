@@ -173,7 +173,7 @@ __global__ __vector__ void all_store_excused(__gm__ int32_t *words) {
     words[0] = 1;  // pyshmem: ignore[race]
 }
 
-__global__ __vector__ void through_ub(__gm__ int32_t *out, int index) {
+__global__ __aicore__ void through_ub(__gm__ int32_t *out, int index) {
     TPipe pipe;
     TBuf<> buffer;
     pipe.InitBuffer(buffer, 32);
@@ -211,7 +211,7 @@ __global__ __vector__ void fail(int how, int zero) {
     if (how == 6) *(__gm__ int *)(uintptr_t(1) << 40) = 1;  // @wild
 }
 
-__global__ __vector__ void some_return_early() {
+__global__ __aicore__ void some_return_early() {
     if (GetBlockIdx() > 0) SyncAll();  // @barrier
 }
 

@@ -94,3 +94,17 @@ def test_a_group_barrier_orders_the_waiters_after_all_that_arrive(checker):  # n
     with pytest.raises(DataRace):
         run(kernel, words, workspace, False, blocks=3)
         checker.check()
+
+
+def test_the_first_cores_turn_waits_for_its_pipes_too():
+    def kernel(words, workspace):
+        tile, own = ub(asc.int32, 8), ub(asc.int32, 64, 32)
+        asc.init_determine_compute_workspace(gm(workspace), own)
+        asc.data_copy(tile, gm(words), 8)
+        asc.wait_pre_block(gm(workspace), own)
+        asc.data_copy(gm(words + 8), tile, 8)
+        asc.notify_next_block(gm(workspace), own)
+
+    words = np.arange(16, dtype=np.int32)
+    run(kernel, words, np.zeros(64, np.int32), blocks=2)
+    assert words.tolist() == [*range(8)] * 2

@@ -10,7 +10,7 @@ protected:
 
 public:
     PYSHMEM_API explicit Handle(int64_t handle) : handle_(handle) {}
-    PYSHMEM_API operator Value() const { return {PYSHMEM_OBJECT, 0, handle_}; }
+    PYSHMEM_HOT operator Value() const { return {PYSHMEM_OBJECT, 0, handle_}; }
 };
 }  // namespace pyshmem
 

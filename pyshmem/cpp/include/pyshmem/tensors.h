@@ -107,7 +107,7 @@ protected:
     int64_t buffer_ = 0;
     uint64_t known_ = 0;  // `buffer_` counts only while the kernel leaves this address in `address_`
 
-    PYSHMEM_API pyshmem::Value As(int16_t dtype) const {
+    PYSHMEM_HOT pyshmem::Value As(int16_t dtype) const {
         pyshmem::Value value(PYSHMEM_LOCAL, dtype, address_.bufferAddr == known_ ? buffer_ : 0, address_.bufferAddr);
         value.c = address_.dataLen, value.position = address_.logicPos, value.shape = shape_;
         return value;
@@ -117,7 +117,7 @@ protected:
 public:
     TBuffAddr address_;
 
-    PYSHMEM_API void TakeResult(const char *name, pyshmem::Values values) {
+    PYSHMEM_HOT void TakeResult(const char *name, pyshmem::Values values) {
         pyshmem::Value found = pyshmem::call(name, values, {PYSHMEM_LOCAL});
         buffer_ = found.a, address_.bufferAddr = known_ = found.b, address_.dataLen = found.c, address_.logicPos = found.position;
     }
@@ -162,7 +162,7 @@ public:
     PYSHMEM_API void InitBuffer(uint32_t address, uint32_t size) { *this = LocalTensor(TPosition(address_.logicPos), address, size); }
     PYSHMEM_API void Print(uint32_t count) const { pyshmem::call("asc.LocalTensor.print", {*this, count}); }
     PYSHMEM_API void Print() const { Print(GetSize()); }
-    PYSHMEM_API operator pyshmem::Value() const {
+    PYSHMEM_HOT operator pyshmem::Value() const {
         constexpr int16_t dtype = pyshmem::dtype_of<T>();
         return As(dtype);
     }

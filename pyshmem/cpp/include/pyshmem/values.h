@@ -12,6 +12,8 @@
 #else
 #define PYSHMEM_API __attribute__((no_sanitize_thread, no_sanitize_coverage)) inline
 #endif
+// For what every call uses, as kernels are often compiled without optimisation.
+#define PYSHMEM_HOT __attribute__((always_inline)) PYSHMEM_API
 
 #pragma GCC visibility push(hidden)
 extern "C" int32_t pyshmem_call(const char *, const pyshmem_value *, int32_t, pyshmem_value *, int32_t has_status);
@@ -41,15 +43,15 @@ template <class T> constexpr int16_t dtype_of() {
 }
 
 struct Value : pyshmem_value {
-    PYSHMEM_API Value(pyshmem_kind kind, int16_t dtype = 0, int64_t a = 0, int64_t b = 0)
+    PYSHMEM_HOT Value(pyshmem_kind kind, int16_t dtype = 0, int64_t a = 0, int64_t b = 0)
         : pyshmem_value{int16_t(kind), dtype, 0, a, b, 0, 0} {}
-    PYSHMEM_API Value(decltype(nullptr)) : pyshmem_value{} {}
-    PYSHMEM_API Value(const char *text) : pyshmem_value{PYSHMEM_TEXT, 0, 0, int64_t(text)} {}
-    template <class T> PYSHMEM_API Value(T *address) : pyshmem_value{PYSHMEM_POINTER, 0, 0, int64_t(address)} {
+    PYSHMEM_HOT Value(decltype(nullptr)) : pyshmem_value{} {}
+    PYSHMEM_HOT Value(const char *text) : pyshmem_value{PYSHMEM_TEXT, 0, 0, int64_t(text)} {}
+    template <class T> PYSHMEM_HOT Value(T *address) : pyshmem_value{PYSHMEM_POINTER, 0, 0, int64_t(address)} {
         constexpr int16_t number = dtype_of<T>();
         dtype = number;
     }
-    template <class T, class = std::enable_if_t<is_number<T>>> PYSHMEM_API Value(T number) : pyshmem_value{} {
+    template <class T, class = std::enable_if_t<is_number<T>>> PYSHMEM_HOT Value(T number) : pyshmem_value{} {
         if constexpr (is_real<T>) kind = PYSHMEM_REAL, a = __builtin_bit_cast(int64_t, double(number));
         else if constexpr (enum_name<T> != nullptr) kind = PYSHMEM_MEMBER, a = int64_t(enum_name<T>), b = int64_t(number);
         else if constexpr (std::is_same_v<T, bool>) kind = PYSHMEM_BOOL, a = number;
@@ -61,7 +63,7 @@ using Values = std::initializer_list<Value>;
 PYSHMEM_API Value object(int64_t handle) { return {PYSHMEM_OBJECT, 0, handle}; }
 PYSHMEM_API Value object(const void *handle) { return {PYSHMEM_OBJECT, 0, int64_t(handle)}; }
 PYSHMEM_API Value bytes(const void *first, size_t size) { return {PYSHMEM_BYTES, 0, int64_t(first), int64_t(size)}; }
-template <class T> PYSHMEM_API Value dtype() {
+template <class T> PYSHMEM_HOT Value dtype() {
     constexpr int16_t number = dtype_of<T>();
     return {PYSHMEM_DTYPE, number};
 }
@@ -69,15 +71,21 @@ template <class T> PYSHMEM_API Value array(const T *first, size_t count) {
     return {PYSHMEM_ARRAY, dtype_of<T>(), int64_t(first), int64_t(count)};
 }
 
+// The list's own methods would be calls, with the hooks that the user's code gets.
+PYSHMEM_HOT int32_t send(const char *name, Values values, pyshmem_value *result, bool has_status) {
+    struct List { const Value *first; size_t count; } list = __builtin_bit_cast(List, values);
+    return pyshmem_call(name, list.first, list.count, result, has_status);
+}
+
 // `result` says what kind is wanted.
-PYSHMEM_API Value call(const char *name, Values values, Value result) {
-    pyshmem_call(name, values.begin(), values.size(), &result, false);
+PYSHMEM_HOT Value call(const char *name, Values values, Value result) {
+    send(name, values, &result, false);
     return result;
 }
 
-PYSHMEM_API void call(const char *name, Values values = {}) {
+PYSHMEM_HOT void call(const char *name, Values values = {}) {
     pyshmem_value nothing = {};
-    pyshmem_call(name, values.begin(), values.size(), &nothing, false);
+    send(name, values, &nothing, false);
 }
 
 template <class T> constexpr pyshmem_kind kind_of() {
@@ -104,14 +112,14 @@ PYSHMEM_API int64_t create(const char *name, Values values = {}) { return call(n
 
 // A host call that returns a status.
 PYSHMEM_API int attempt(const char *name, Values values = {}, Value result = nullptr) {
-    return pyshmem_call(name, values.begin(), values.size(), &result, true);
+    return send(name, values, &result, true);
 }
 
 // The same, with a result that it stores if all went well.
 template <class T> PYSHMEM_API int attempt_into(T *place, const char *name, Values values, pyshmem_kind kind = kind_of<T>()) {
     if (!place) return attempt("cpp.null_result", {name});
     Value result = {kind};
-    int status = pyshmem_call(name, values.begin(), values.size(), &result, true);
+    int status = send(name, values, &result, true);
     if (!status) *place = held_in<T>(result);
     return status;
 }
