@@ -21,7 +21,7 @@ _SCALED = ("L2 size", "launch", "core barrier", "team barrier")
 class _HoldingAll:
     """A schedule that never runs what it holds back."""
 
-    shuffled = staticmethod(list)
+    next_up = staticmethod(list)  # every core in turn
 
     def __init__(self) -> None:
         vars(self).update(dict.fromkeys(METHODS.values(), id))
@@ -35,6 +35,7 @@ def microseconds(launch: Callable[[], object], scale: float) -> float:
     pe = this_pe()
     this_npu()
     recorder = Recorder(pe, 1 << 40)
+    pe.seek_hangs = bool  # a search, which a slow second starts, would take the recorder off the door
     pe.door.attach([recorder], _HoldingAll())
     try:
         launch()
