@@ -22,6 +22,7 @@ from pyshmem.polls.conditions import COMPARISONS, OPPOSITES, Look, Running, Stac
 from pyshmem.polls.copies import Copies, Fetch, Part, bytes_of, is_mapped
 from pyshmem.polls.hangs import Spin
 from pyshmem.polls.places import UNKNOWN, Places
+from pyshmem.polls.sieve import Sieve
 
 __tracebackhide__ = True
 _LARGEST_FETCH = 1 << 18  # bytes; no core's UB is larger
@@ -38,12 +39,12 @@ class _Polling:
         self.spin = Spin()
 
 
-class PollFinder:
+class PollFinder(Sieve):
     def __init__(self, door: Door, waits: Waits) -> None:
-        self.finds_hangs = False
         self._door, self._waits, self._places = door, waits, Places()
         self._agents: dict[object, _Polling] = {}  # only those that have polled; a host's threads by their ids
         self._spinning: set[Site] = set()  # loops that the source left in doubt, but that were seen to spin
+        super().__init__(door, self._agents)
 
     def seek_hangs(self, is_wanted: bool) -> None:
         """A search starts afresh, as it knows nothing of the turns since the last one."""
@@ -52,14 +53,18 @@ class PollFinder:
                 state.spin = Spin()
         self.finds_hangs = is_wanted
 
-    # What the door asks
+    # What the sieve lets through
 
-    def before(self, event: Access) -> None:
+    def is_in_loop(self) -> bool:
+        """Whether a loop around the running call may be waiting."""
+        return any(place.loops for _, place in self._places.stack())
+
+    def look_before(self, event: Access) -> None:
         """The access is about to happen, and may overwrite what it reads."""
         if self._agents and (state := self._agents.get(event.agent or threading.get_ident())) and state.copies.marks:
             state.taken = [part for region in event.reads for part in state.copies.read(region)]
 
-    def tell(self, event: Access) -> None:
+    def look_after(self, event: Access) -> None:
         """Tell the observers of an access that has happened, and of what it means for a poll."""
         state = self._agents.get(event.agent or threading.get_ident()) if self._agents else None
         source = event.reads[0] if event.reads and event.reads[0].allocation.space not in OWNER_OF else None
@@ -78,7 +83,7 @@ class PollFinder:
             state.spin.note(event, stack, self._waits)
         self._forget_if_idle(event.agent, state)
 
-    def hear(self, event: Event) -> None:
+    def look_at_other(self, event: Event) -> None:
         """Any other event, before the observers have it."""
         key = event.agent or threading.get_ident()
         if type(event) in (Polled, Used) or not (self.finds_hangs or key in self._agents):

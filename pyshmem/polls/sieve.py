@@ -1,0 +1,65 @@
+# Compiled: every event of an observed run passes here.
+"""The poll finder's first look at an event. Nearly all have nothing to do with a poll, and get no second."""
+
+from typing import Any
+
+from pyshmem.base.pipes import OWNER_OF
+from pyshmem.events.door import Door
+from pyshmem.events.kinds import Access, Event
+from pyshmem.location.stacks import stack_key
+from pyshmem.memory.pointers import Region
+
+_MOST_STACKS = 1 << 16
+
+
+class Sieve:
+    finds_hangs: bool
+    _to: Door
+    _polling: dict[object, Any]
+    _has_loop: dict[object, bool]  # by the key of a stack
+
+    def __init__(self, door: Door, polling: dict[object, Any]) -> None:
+        """`polling` has the agents that are in a poll, or that hold what one has read."""
+        self._to, self._polling, self._has_loop = door, polling, {}
+
+    def before(self, event: Access) -> None:
+        if self._polling:
+            self.look_before(event)
+
+    def tell(self, event: Access) -> None:
+        if self._polling or self.finds_hangs or self._may_start_a_poll(event):
+            self.look_after(event)
+        else:
+            self._to.tell_for(event.agent, event)
+
+    def hear(self, event: Event) -> None:
+        if self._polling or self.finds_hangs:
+            self.look_at_other(event)
+
+    def _may_start_a_poll(self, event: Access) -> bool:
+        if not event.reads:
+            return False
+        source: Region = event.reads[0]
+        if source.allocation.space in OWNER_OF:
+            return False
+        key: object = stack_key()
+        verdict: object = self._has_loop.get(key)
+        if verdict is None:
+            if len(self._has_loop) == _MOST_STACKS:
+                self._has_loop.clear()
+            verdict = self._has_loop[key] = self.is_in_loop()
+        return verdict is True
+
+    # The finder's own parts
+
+    def is_in_loop(self) -> bool:
+        raise NotImplementedError
+
+    def look_before(self, event: Access) -> None:
+        raise NotImplementedError
+
+    def look_after(self, event: Access) -> None:
+        raise NotImplementedError
+
+    def look_at_other(self, event: Event) -> None:
+        raise NotImplementedError
