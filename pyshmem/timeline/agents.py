@@ -19,14 +19,15 @@ _MOST_POLLED = 256  # words that one loop may poll
 class KernelRecord:
     kernel: Kernel
     number: int
+    label: int
     cores: list[Any]
     barriers: dict[object, CoreBarrier]
     buffers: Buffers
     _bases: dict[Allocation, int]
 
-    def __init__(self, kernel: Kernel, number: int, buffers: Buffers) -> None:
+    def __init__(self, kernel: Kernel, number: int, label: int, buffers: Buffers) -> None:
         self.kernel, self.number, self.cores, self.barriers = kernel, number, [], {}
-        self.buffers, self._bases = buffers, {}
+        self.label, self.buffers, self._bases = label, buffers, {}
 
     def base_of(self, allocation: Allocation) -> int:
         base = self._bases.get(allocation)
@@ -40,6 +41,7 @@ class AgentRecord:
     tape: Tape
     pe: int
     launch: KernelRecord | None
+    launch_label: int  # in a SuperKernel, that of the kernel that it is in
     is_cube: bool
     syncs_all: bool
     syncs_scalars: bool

@@ -7,12 +7,11 @@ cdef enum:
 
 @cython.final
 cdef class Labels:
-    cdef readonly dict numbers
-    cdef dict stacks
+    cdef readonly list listed
+    cdef dict numbers, stacks
     cdef uint64_t keys[REMEMBERED]
     cdef int recent[REMEMBERED]
     cpdef int alone(self, str call, site) except -1
-    cpdef int in_kernel(self, str call, site) except -1
+    cpdef int in_kernel(self, str call, site, int launch) except -1
     cpdef int on_host(self, str call, site) except -1
-    cdef int with_callers(self, str call, site, bint is_host) except -1
     cdef int number(self, str call, site, tuple callers) except -1

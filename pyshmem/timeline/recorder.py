@@ -79,7 +79,7 @@ class Recorder:
         if world is not None:
             self._server = world.servers[me] if world.servers else f"host {world.hosts.index(world.neighbours)}"
         tapes = {name: agent.tape for name, agent in tuple(self._hosts.items())}
-        return Log(me, self._chip, self._server, tapes, list(self._labels.numbers), self.quota.left <= 0)
+        return Log(me, self._chip, self._server, tapes, list(self._labels.listed), self.quota.left <= 0)
 
     def packed(self) -> bytes:
         while True:
@@ -100,18 +100,18 @@ class Recorder:
         agent.pe = self._pe.number  # init may have changed it
         return agent
 
-    def _label(self, call: str, event: Event) -> int:
+    def _label(self, agent: AgentRecord, call: str, event: Event) -> int:
         """The number of a call on a line. A step with no call is not shown."""
         if not call:
             return -1
         if type(event.agent) is Core:
-            return self._labels.in_kernel(call, event.site)
+            return self._labels.in_kernel(call, event.site, agent.launch_label)
         return self._labels.on_host(call, event.site) if event.agent is None else self._labels.alone(call, event.site)
 
     def _share(self, agent: AgentRecord, step: object, call: str, event: Event, lane: int = 0) -> None:
         """Add a step that involves other agents."""
         agent.did_work()
-        agent.tape.share(step, lane, self._label(call, event))
+        agent.tape.share(step, lane, self._label(agent, call, event))
 
     def _next(self, series: object) -> int:
         count = self._counts[series] = self._counts.get(series, 0) + 1
@@ -121,18 +121,18 @@ class Recorder:
 
     def on_access(self, event: Access) -> None:
         if (event.route is DIRECT or event.route.is_timed) and (agent := self._record(event)) is not None:
-            record_access(agent, event, self._label(event.call, event))
+            record_access(agent, event, self._label(agent, event.call, event))
 
     def on_drain(self, event: Drain) -> None:
         pipe: int = event.pipe
         if pipe in (V, M) or (agent := self._record(event)) is None:  # those run one instruction at a time
             return
-        label: int = self._label(event.call, event)
+        label: int = self._label(agent, event.call, event)
         agent.tape.add(FOLLOW, S if pipe == ALL else pipe, PIPES if pipe == ALL else 1 << pipe, label)
 
     def on_complete(self, event: Complete) -> None:
         if (agent := self._record(event)) is not None:
-            agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES[event.engine], self._label("quiet", event))
+            agent.tape.add(FOLLOW, S, 1 << ENGINE_LANES[event.engine], self._label(agent, "quiet", event))
 
     def on_flush(self, event: Event) -> None:
         """The scalar cache is not modelled."""
@@ -168,7 +168,7 @@ class Recorder:
             return
         lane: int = event.pipe or S
         if event.reach is _PIPES:
-            agent.tape.add(WAIT, lane, agent.slot(event.key), self._label(event.call, event))
+            agent.tape.add(WAIT, lane, agent.slot(event.key), self._label(agent, event.call, event))
         elif event.reach not in _DECIDED_BY_THE_RUN and event.key in self._posts:
             number, releasers = self._posts[event.key]
             cost = _CORE_BARRIER if len(releasers) > 1 and agent in releasers else _CROSS_CORE_FLAG
@@ -181,7 +181,7 @@ class Recorder:
             return
         pe, window, first = place = agent.place_of(watch.words)
         if event.is_test:
-            agent.polled((self._label(event.call, event), place, S))
+            agent.polled((self._label(agent, event.call, event), place, S))
         if watch.matched and not (watch.needs_all and watch.pending):
             given = [int(value) if hasattr(value, "__index__") else float(value) for value in watch.values]
             places, dtype = sorted(watch.matched + watch.pending), watch.words.dtype
@@ -234,7 +234,7 @@ class Recorder:
             agent.barrier = None
         elif meeting.among is Among.HOSTS:
             if meeting.completes:
-                agent.tape.add(FOLLOW, S, 1 << HOST_LANE, self._label(meeting.call, event))
+                agent.tape.add(FOLLOW, S, 1 << HOST_LANE, self._label(agent, meeting.call, event))
             self._share(agent, self._team_step(agent, meeting), meeting.call, event)
 
     def _team_step(self, agent: AgentRecord, meeting: Meeting) -> TeamStep:
@@ -250,10 +250,11 @@ class Recorder:
             self._chip = launch.chip.name
             shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
             kernel = Kernel(launch.name, self._chip, *shape, {})
-            self._launches[launch] = KernelRecord(kernel, self._next("launches"), self._buffers)
+            numbering = self._labels.on_host if event.agent is None else self._labels.alone
+            label: int = numbering(launch.name, launch.site)
+            self._launches[launch] = KernelRecord(kernel, self._next("launches"), label, self._buffers)
             agent.did_work()
-            label = self._labels.on_host if event.agent is None else self._labels.alone
-            agent.tape.share(kernel, S, label(launch.name, launch.site))
+            agent.tape.share(kernel, S, label)
 
     def on_begin(self, event: Begin) -> None:
         core: Core = event.agent
@@ -261,12 +262,15 @@ class Recorder:
         if launch is not None and self.quota.left > 0:
             agent = self._cores[core] = AgentRecord(self.quota, self._pe.number, launch, core.physical.is_cube)
             agent.follow_options(core.launch)
+            agent.launch_label = launch.label
             launch.kernel.tapes[core.kind, core.index] = agent.tape
             launch.cores.append(core)
 
     def on_sub_kernel(self, event: SubKernel) -> None:
         if (agent := self._record(event)) is not None:
-            agent.follow_options(event.agent.launch)
+            launch: Launch = event.agent.launch
+            agent.follow_options(launch)
+            agent.launch_label = self._labels.alone(launch.name, launch.site)
 
     def on_end(self, event: Event) -> None:
         """The end of a tape waits for all its lanes."""

@@ -5,26 +5,10 @@ from collections.abc import Callable, Iterable
 
 from pyshmem.base.text import numbered
 from pyshmem.timeline.format import PathPart
+from pyshmem.trace._advice import advice
 from pyshmem.trace._reading import Trace
 from pyshmem.trace._tables import code, share, shortened, table
 
-_ADVICE = {
-    "latency": "a copy is awaited: use larger tiles, or a second buffer",
-    "global memory": "move fewer bytes, or reuse them while they are in L2",
-    "L2": "reuse data in the core: larger tiles",
-    "link": "compute meanwhile, or use more links at once",
-    "sync": "use fewer barriers and signals",
-    "launch": "fuse kernels",
-}
-_ADVICE_BY_PIPE = {
-    "S": "use vector instructions and copies",
-    "V": "use more vector cores, or fewer instructions",
-    "M": "use more cube cores, or a narrower type",
-    "Matmul": "use more cube cores, or a narrower type",
-    "MTE1": "use larger blocks, or a second buffer in L0",
-    "DMA": "copy less from the host, or earlier",
-}
-_ADVICE_FOR_COPIES = "use more cores, longer rows or fewer bytes"
 _LIMITS = {"memory": "global memory", "l2": "L2", "link": "link", "cube": "cube", "vector": "vector"}
 
 
@@ -37,10 +21,10 @@ def time_of(parts: Iterable[PathPart]) -> float:
 
 
 def causes(trace: Trace) -> str:
-    rows = []
-    for cause, parts in _grouped(trace.path, lambda part: [cause_of(part)]):
-        advice = _ADVICE.get(cause) or _ADVICE_BY_PIPE.get(parts[0].pipe, _ADVICE_FOR_COPIES)
-        rows.append([*_figures(trace, parts), cause, advice])
+    rows = [
+        [*_figures(trace, parts), cause, advice(trace, parts[0], time_of(parts))]
+        for cause, parts in _grouped(trace.path, lambda part: [cause_of(part)])
+    ]
     return table("Critical path by cause", [">us", ">share", "<cause", "<what may help"], rows, len(rows))
 
 
@@ -58,7 +42,7 @@ def callers(trace: Trace, top: int) -> str:
         [*_figures(trace, parts), _main_cause(parts), shortened(source), code(trace, source)]
         for source, parts in _grouped(trace.path, lambda part: part.callers)
     ]
-    title = "Critical path in helpers, by the line that calls them"
+    title = "Critical path by calling line (with the helpers and kernels that it calls)"
     return table(title, [">us", ">share", "<mostly", "<line", "<"], rows, top) if rows else ""
 
 

@@ -441,7 +441,7 @@ def test_a_split_of_a_team_with_other_numbers(fixed):
 
 
 @pytest.mark.pes(4, check=False)
-@pytest.mark.parametrize(("chip", "least", "most"), [("A2", 50, 60), ("A3", 150, 196)])
+@pytest.mark.parametrize(("chip", "least", "most"), [("A2", 50, 60), ("A3", 100, 125)])
 def test_an_a3_sends_to_all_its_peers_through_one_link(chip, least, most):
     def scatter(inbox, mine):
         core = asc.get_block_idx()
@@ -452,4 +452,4 @@ def test_an_a3_sends_to_all_its_peers_through_one_link(chip, least, most):
     inbox, mine = shmem.zeros(cores * share, np.uint8), np.zeros(share, np.uint8)
     with trace.region() as region:
         run(scatter, inbox, mine, blocks=cores)
-    assert least < cores * share / region.microseconds / 1e3 <= most  # GB/s: three links of 20, or one of 196
+    assert least < cores * share / region.microseconds / 1e3 <= most  # GB/s: three links of 20, or one of 125

@@ -3,6 +3,7 @@
 import json
 import runpy
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -98,7 +99,22 @@ def test_a_full_link_is_named_as_the_bound_and_as_the_limit(tmp_path):
     bounds = {part["bound"]: part["microseconds"] for part in found["critical_path"]}
     assert bounds == {"link": about(busy), "launch": LAUNCH, "latency": WRITE}
     assert [(load["launches"], load["link"]) for load in found["kernels"]] == [(2, about(2 * busy))]
-    assert f"99% 0% 0% {busy:.3f} link" in squeezed(timed)
+    assert f"99% 0% 0% {busy:.3f} link" in squeezed(timed) and "the links are full" in squeezed(timed)
+
+
+def test_a_kernels_time_is_also_charged_to_the_hosts_lines_that_led_to_its_launch(tmp_path):
+    def layer(times):
+        asc.jit(work)[1](times)
+
+    line = sys._getframe().f_lineno
+    with trace.region() as timed:
+        layer(1)
+        layer(3)
+    charged = Counter()
+    for part in about_file(timed, tmp_path)["critical_path"]:
+        charged.update({line_of(source) - line: part["microseconds"] for source in part["callers"]})
+    assert [charged[at] for at in (-2, 2, 3)] == list(map(about, [4 * WORK, LAUNCH + WORK, LAUNCH + 3 * WORK]))
+    assert "vector core V use more than 1 of the 48 vector cores" in squeezed(timed)
 
 
 def test_a_kernels_limits_count_its_misses_and_its_vector_work(tmp_path):
