@@ -43,9 +43,9 @@ def main(options: argparse.Namespace) -> int:
     if file_format and resolved(options.plot) == resolved(options.file):
         raise InvalidArgument("--plot names the timeline itself")
     trace = read(options.file)
-    print(summary(trace, options.top))
-    if file_format:
+    if file_format:  # first, as a reader such as `head` may end the command while it prints
         from pyshmem.trace._plot import picture
 
         write_atomically(options.plot, [picture(trace, file_format, options.between, options.tracks or ())])
+    print(summary(trace, options.top))
     return 0

@@ -138,6 +138,9 @@ cdef class NativeStack:
     def site(self):
         return _stacks.site_at(self.returns())
 
+    def sites(self):
+        return _stacks.sites_at(self.returns())
+
     def places(self):
         return _stacks.places_at(self.returns())
 

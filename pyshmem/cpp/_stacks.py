@@ -40,6 +40,11 @@ def site_at(returns: tuple[int, ...]) -> Site | None:
     return next((call.site for call in calls_in(returns)), None)
 
 
+def sites_at(returns: tuple[int, ...]) -> list[Site]:
+    """The innermost first."""
+    return [call.site for call in calls_in(returns)]
+
+
 @lru_cache(4096)
 def places_at(returns: tuple[int, ...]) -> list[Any]:
     from pyshmem.cpp._places import places_of  # only an observer needs its parser

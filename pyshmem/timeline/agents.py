@@ -62,7 +62,10 @@ class AgentRecord:
 
     def slot(self, key: object) -> int:
         """The number of a key that the core's pipes release and acquire."""
-        return self._slots.setdefault(key, len(self._slots) % FLAG_SLOTS)
+        slot: object = self._slots.get(key)
+        if slot is None:
+            slot = self._slots[key] = len(self._slots) % FLAG_SLOTS
+        return slot  # type: ignore[return-value]
 
     def place_of(self, region: Region) -> Place:
         """Only the cores of one launch can wait for each other in memory that is not symmetric."""

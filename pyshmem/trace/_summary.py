@@ -71,7 +71,9 @@ def _waits(trace: Trace, top: int) -> str:
                 in_helpers[source, ""].append(span.end - span.start)
     tables = [_waiting(trace, "by source line (summed over tracks)", "in", times, top)]
     if in_helpers:
-        tables.append(_waiting(trace, "by calling line (with the helpers and kernels that it calls)", "", in_helpers, top))
+        tables.append(
+            _waiting(trace, "by calling line (with the helpers and kernels that it calls)", "", in_helpers, top)
+        )
     return "\n\n".join(tables)
 
 

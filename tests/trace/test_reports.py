@@ -27,7 +27,7 @@ from support.trace import (
 )
 
 import pyshmem as shmem
-from pyshmem import device
+from pyshmem import device, trace
 from pyshmem.cli import main
 from pyshmem.device import asc
 from pyshmem.device import pypto as pl
@@ -100,6 +100,17 @@ def test_a_full_link_is_named_as_the_bound_and_as_the_limit(tmp_path):
     assert bounds == {"link": about(busy), "launch": LAUNCH, "latency": WRITE}
     assert [(load["launches"], load["link"]) for load in found["kernels"]] == [(2, about(2 * busy))]
     assert f"99% 0% 0% {busy:.3f} link" in squeezed(timed) and "the links are full" in squeezed(timed)
+
+
+@pytest.mark.pes(3)
+@pytest.mark.parametrize(("senders", "advice"), [(1, "the links take turns"), (2, "the links are full")])
+def test_links_that_take_turns_are_told_from_full_ones(senders, advice):
+    @asc.jit
+    def kernel(inbox, data):
+        for peer in range(asc.get_block_idx(), 2, senders):
+            device.aclshmem_uint8_put(inbox + peer * 65536, data, 65536, (device.aclshmem_my_pe() + 1 + peer) % 3)
+
+    assert advice in str(modelled(kernel[senders], *shmem.zeros((2, 2 * 65536), np.uint8)))
 
 
 def test_a_kernels_time_is_also_charged_to_the_hosts_lines_that_led_to_its_launch(tmp_path):
