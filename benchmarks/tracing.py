@@ -52,10 +52,10 @@ def main() -> None:
         path = Path(folder, "run.json")
         for workload, ranks, what in (("add", 1, "a tile of the vector add"), ("gather", RANKS, "an allgather launch")):
             (plain, *whole_plain), (traced, *whole_traced) = mpis()[0].result(ranks, __file__, workload, path).values()
-            board.at_most(f"traced over plain, {what}", traced / plain, 3, f"{traced:.1f} / {plain:.1f} us")
+            board.at_most(f"traced over plain, {what}", traced / plain, 2.5, f"{traced:.1f} / {plain:.1f} us")
             with_file, without = sum(whole_traced), sum(whole_plain)
             detail = f"{with_file:.2f} / {without:.2f} s, {path.stat().st_size / 2**20:.0f} MiB"
-            board.at_most("  the same, with the model and the file", with_file / without, 3, detail)
+            board.at_most("  the same, with the model and the file", with_file / without, 2.5, detail)
     board.finish()
 
 

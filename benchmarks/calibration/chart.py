@@ -24,7 +24,7 @@ def draw(points: list[Point], path: Path) -> None:
                 times, ratios = [point.measured for point in shown], [point.ratio for point in shown]
                 axes.scatter(times, ratios, 22 if len(own) < 100 else 6, colour, marker=marker, label=label)
         axes.set(title=title, xscale="log", yscale="log", xlabel="measured (µs)", ylabel="modelled / measured")
-        axes.set_yticks(ticks := [0.25, 0.5, 1, 2], map(str, ticks))
+        axes.set_yticks(ticks := [0.125, 0.25, 0.5, 1, 2, 4], map(str, ticks))
         axes.tick_params("y", which="minor", left=False, labelleft=False)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(path)
