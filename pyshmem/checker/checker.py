@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from copy import copy
 from math import inf
 
-from pyshmem.checker.archive import copied, packed, unpacked, with_flags_only
+from pyshmem.checker.archive import Chunk, copied, packed, unpacked, with_flags_only
 from pyshmem.checker.findings import (
     FLAG_OVERFLOW,
     WARNINGS,
@@ -211,14 +211,19 @@ class Checker:
         evidence, contents = (list(map(copy, parts)) for parts in (self._evidence(), self._contents()))
         archive = recorder.names.archive
         sizes, awaited = zip(*team.exchange(call, (recorder.size(), archive.awaited(recorder.actors))), strict=True)
-        chunks = with_flags_only([*archive.chunks, packed(recorder.actors)], awaited)
-        journal = pickle.dumps((chunks, list(recorder.findings.unreported.values()), self._reported))
-        journals, self._replayed = team.exchange(call, journal), sum(sizes)
-        verdict: tuple[list[Finding], bool] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
-        findings, uses_contents = verdict
+        chunks, self._replayed = [*archive.chunks, packed(recorder.actors)], sum(sizes)
+        findings, uses_contents = self._verdict(team, call, with_flags_only(chunks, awaited))
         if not findings:
             self._clean.add(evidence, contents if uses_contents else None, self._replayed)
+        elif any(finding.kind == "WAW" and not finding.has_same_bytes for finding in findings):
+            return self._verdict(team, call, chunks)[0]  # the bytes of the long writes may show that they agree
         return findings
+
+    def _verdict(self, team: Team, call: str, chunks: list[Chunk]) -> tuple[list[Finding], bool]:
+        journal = pickle.dumps((chunks, list(self.recorder.findings.unreported.values()), self._reported))
+        journals = team.exchange(call, journal)
+        verdict: tuple[list[Finding], bool] = team.exchange(call, _judge(journals) if team.rank == 0 else None)[0]
+        return verdict
 
     def _contents(self) -> list[object]:
         older = [(chunk.short_writes, chunk.long_writes) for chunk in self.recorder.names.archive.chunks]

@@ -49,7 +49,7 @@ def test_stores_that_a_seed_holds_back_are_not_taken_for_the_same():
 
 
 @pytest.mark.pes(2, check=1)
-@pytest.mark.parametrize("count", [1, 16])
+@pytest.mark.parametrize("count", [1, 16, 100])
 def test_pes_that_put_to_one_place(count):
     def put(value):
         pyshmem.put(inbox, np.full(count, value, np.int32), 0)
