@@ -78,6 +78,8 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         starts[across] *= tile.shape[1]
     if tensor.pitches:  # the tensor's shape no longer says where a row ends or the next one starts
         counts = [1] * rank
+    elif counts[outer := min(axes)] > sizes[outer] and tensor.layout is not NZ:
+        _spread_whole_planes(outer, starts, counts, sizes, strides)
     if rows and columns and (min(starts) < 0 or max(map(sub, map(add, starts, counts), sizes)) > 0):
         spans = [f"{at}:{at + count}" for at, count in zip(starts, counts, strict=True)][-len(tensor.sizes) :]
         error = OutOfBounds(
@@ -95,6 +97,15 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     first = sum(at * stride for at, stride in zip(starts[:-2], strides, strict=False))
     layout = nz(sizes[-2], sizes[-1], c0(tensor.dtype)).window(*starts[-2:], *counts[-2:])
     return Matrix(tensor.pointer + first, layout if axes[0] < axes[1] else layout.transposed())
+
+
+def _spread_whole_planes(axis: int, starts: list[int], counts: list[int], sizes: list[int], strides: list[int]) -> None:
+    """Rows that fill an axis several times over go on along the axis before it, as if the two were merged."""
+    while axis and not starts[axis] and counts[axis] > sizes[axis] > 0 and not counts[axis] % sizes[axis]:
+        if strides[axis - 1] != strides[axis] * sizes[axis]:
+            return
+        counts[axis - 1], counts[axis] = counts[axis] // sizes[axis], sizes[axis]
+        axis -= 1
 
 
 @lru_cache(maxsize=1024)

@@ -250,6 +250,21 @@ def test_a_move_into_scaling_may_be_ordered_as_either_pipes(pipe):
         kernel(np.zeros(16, np.int64))
 
 
+def test_a_tile_may_take_several_whole_planes_of_a_tensor():
+    @pl.jit
+    def kernel(x, y, plane, row):
+        rows = tile((4, 8), F32, 0)
+        pl.load(rows, x, [plane, row, 0])
+        pl.store(y, rows, [0, 0, 0])
+
+    x, y = np.arange(64, dtype=np.float32).reshape(4, 2, 8), np.zeros((2, 2, 8), np.float32)
+    kernel(x, y, 1, 0)
+    assert (y == x[1:3]).all()
+    for past_the_last_plane_or_in_part in (3, 0), (0, 1):
+        with pytest.raises(OutOfBounds):
+            kernel(x, y, *past_the_last_plane_or_in_part)
+
+
 def test_the_overrun_setting_holds_for_tiles_elements_and_threads(settings_with):
     @pl.jit
     def by_tile(x, y):
