@@ -68,10 +68,20 @@ def _seed(text: str) -> int:
 
 
 def _trace_file(text: str) -> str:
-    from pyshmem.base.files import obstacle
-
     if text in ("0", "1") or text.endswith(".py") or "\0" in text:
         raise ValueError("it must name the file to write, such as run.json")
+    return _writable(text)
+
+
+def _report_file(text: str) -> str:
+    if not text.lower().endswith((".sarif", ".json")) or "\0" in text:
+        raise ValueError("it must name a .sarif or .json file to write, such as findings.sarif")
+    return _writable(text)
+
+
+def _writable(text: str) -> str:
+    from pyshmem.base.files import obstacle
+
     if cause := obstacle(text):
         raise ValueError(f"it cannot be written: {cause}")
     return text
@@ -111,9 +121,10 @@ TABLE = {
     "timeout": Setting("PYSHMEM_TIMEOUT", _seconds, "60", "Seconds without progress before the waits are shown."),
     "hosts": Setting("PYSHMEM_HOSTS", _host_count, "1", "Split the PEs into this many simulated hosts."),
     "check": Setting("PYSHMEM_CHECK", _check, "0", "The ordering checker: 1 ends the job at a finding, warn goes on."),
-    "seed": Setting("PYSHMEM_SEED", _seed, "", "Seeds a hostile schedule: shuffled cores, late transfers, slow PEs."),
+    "seed": Setting("PYSHMEM_SEED", _seed, "", "Seeds a hostile schedule, which the same seed replays exactly."),
     "trace": Setting("PYSHMEM_TRACE", _trace_file, "", "Write the job's modelled timeline to this file."),
     "trace_limit": Setting("PYSHMEM_TRACE_LIMIT", _trace_limit, "32M", "The largest size of that file."),
+    "report": Setting("PYSHMEM_REPORT", _report_file, "", "Write every error and warning to this SARIF file."),
     "overrun": Setting("PYSHMEM_OVERRUN", _overrun, "error", "For overruns that hardware forgives: error or warn."),
     "strict": Setting("PYSHMEM_STRICT", _switch, "0", "1 makes an error of what runs here but would fail on an NPU."),
     "lenient": Setting("PYSHMEM_LENIENT", _switch, "0", "1 only warns of a failed pto_assert and of a flag left up."),
@@ -134,6 +145,7 @@ class Settings(NamedTuple):
     seed: int | None
     trace: str | None
     trace_limit: int
+    report: str | None
     overrun: str
     strict: bool
     lenient: bool
@@ -150,14 +162,16 @@ def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:
     for name in keywords:
         if name not in TABLE:
             raise SettingsError(f"there is no setting {name!r}; the settings are {', '.join(TABLE)}", where="")
-    values: dict[str, Any] = {}
-    for name, setting in TABLE.items():
-        source, given = f"{name} ({setting.variable})", keywords.get(name)
-        if given is None or not str(given).strip():
-            source, given = setting.variable, os.environ.get(setting.variable, "")
-        text = str(given).strip() or setting.default
-        try:
-            values[name] = setting.parse(text) if text else None
-        except ValueError as rule:
-            raise SettingsError(f"{source} is {given!r}, but {rule}", where="") from None
-    return Settings(**values)
+    return Settings(**{name: read_setting(name, keywords.get(name)) for name in TABLE})
+
+
+def read_setting(name: str, given: object = None) -> Any:
+    setting = TABLE[name]
+    source = f"{name} ({setting.variable})"
+    if given is None or not str(given).strip():
+        source, given = setting.variable, os.environ.get(setting.variable, "")
+    text = str(given).strip() or setting.default
+    try:
+        return setting.parse(text) if text else None
+    except ValueError as rule:
+        raise SettingsError(f"{source} is {given!r}, but {rule}", where="") from None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import pickle
 import sys
 import time
-import warnings
 from collections.abc import Iterable
 from copy import copy
 from math import inf
@@ -34,6 +33,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.launch import Launch
 from pyshmem.process.garbage_collection import without_collection
+from pyshmem.report.telling import give_warning, report_races
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept
@@ -103,6 +103,7 @@ class Checker:
         if isinstance(error, DataRace | Deadlock | PeerFailed):
             return
         if races := self._sift(self._gathered(_PATIENCE_AFTER_FAILURE, until=time.time())[0]):
+            report_races(races)
             if error is None:
                 sys.stderr.write(f"{_ALSO}{report(races)}\n")
             else:
@@ -295,8 +296,7 @@ class Checker:
         if finding.kind == FLAG_OVERFLOW:
             warn_hardware(pe, "flag-count", str(finding).partition("\n")[0], finding.first.site)
         elif pe.is_first_to_warn(f"{finding.kind if is_mild else 'race'} {sites}"):
-            file, line = finding.sides[-1].site or ("?", 0)
-            warnings.warn_explicit(str(finding), KernelWarning if is_mild else RaceWarning, file, line)
+            give_warning(finding.rule, str(finding), KernelWarning if is_mild else RaceWarning, finding.sites)
 
     def _awaited(self) -> Iterable[tuple[Word, tuple[BufferInfo, int]]]:
         waits = [sleeper.wait for sleeper in tuple(self._pe.waits.sleepers.values())]

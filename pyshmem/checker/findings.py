@@ -77,6 +77,15 @@ class Finding(NamedTuple):
         return (self.first,) if self.second is None else (self.first, self.second)
 
     @property
+    def sites(self) -> list[Site | None]:
+        """The later access comes first."""
+        return [side.site for side in reversed(self.sides)]
+
+    @property
+    def rule(self) -> str:
+        return f"checker/{self.kind}"
+
+    @property
     def lines(self) -> object:
         """Findings that agree in this are reported once."""
         return self.kind in (UNWRITTEN, FREED, *WARNINGS) and self.kind, frozenset(s.site for s in self.sides)

@@ -15,6 +15,7 @@ from pyshmem.jobs.endings import Leftovers, die_with_parent
 from pyshmem.jobs.launcher import START, Command, checked_count, fresh_environment, ranks_command
 from pyshmem.process.mpi import KEYBOARD
 from pyshmem.process.signals import call_every, handle_signals
+from pyshmem.report.telling import begin_report, report_status
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
@@ -51,7 +52,8 @@ def run_job(
     With an `output`, all that the job prints goes there, and it reads no input.
     """
     flags = {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
-    read_settings(flags)
+    begin_report(read_settings(flags).report)
+    flags.pop("report", None)  # its variable now holds the whole path
     n_pes, keyboard = checked_count(options.n_pes), f"/proc/{os.getpid()}/fd/0"
     is_shared = output is None and _can_reopen(keyboard)
     if is_forked := getattr(options, "launcher", "mpi") == "fork":
@@ -81,6 +83,7 @@ def run_job(
     status = _wait(launcher, leftovers)
     if status and not is_forked:
         leftovers.remove_files()
+    report_status(status)
     return status
 
 

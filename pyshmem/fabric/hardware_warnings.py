@@ -1,13 +1,13 @@
 """Reporting that a program breaks a rule of `base/hardware_rules.py`."""
 
 import re
-import warnings
 
 from pyshmem.errors import HardwareError, HardwareWarning
 from pyshmem.fabric.pe import PE
 from pyshmem.location.frames import user_site
 from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site
+from pyshmem.report.telling import give_warning
 
 __tracebackhide__ = True
 _EXCUSE = re.compile(r"(?:#|//|/\*).*?\bpyshmem:\s*ignore\[([^\]]*)\]")
@@ -24,7 +24,7 @@ def warn_hardware(pe: PE, rule: str, message: str, site: Site | None = None) -> 
         raise HardwareError(f"{message} [{rule}]", fix=fix, where=f"{pe.whereabouts()}, at {site}")
     if pe.is_first_to_warn(f"{rule} {site.file}:{site.line}"):
         text = f"{message} [{rule}] ({pe.whereabouts()})\nFix: {fix}"
-        warnings.warn_explicit(spelled_for(site, text), HardwareWarning, site.file, site.line)
+        give_warning(f"hardware/{rule}", spelled_for(site, text), HardwareWarning, [site])
 
 
 def is_excused(rule: str, site: Site) -> bool:

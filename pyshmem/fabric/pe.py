@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +25,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.process.ending import Ending
 from pyshmem.process.mpi import at_mpi_finalize
 from pyshmem.process.patching import Undo
+from pyshmem.report.telling import give_warning
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -142,7 +142,7 @@ class PE:
         site = site or user_site() or Site("?", 0)
         if self.is_first_to_warn(f"{kind} {site.file}:{site.line}"):
             text = f"{spelled_for(site, message)} ({self.whereabouts()})"
-            warnings.warn_explicit(text, KernelWarning, site.file, site.line)
+            give_warning(f"warning/{kind}", text, KernelWarning, [site])
 
     def is_first_to_warn(self, subject: str) -> bool:
         if subject in self._warned:

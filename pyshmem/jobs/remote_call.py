@@ -16,6 +16,7 @@ from pyshmem.jobs.coverage import CoverageCollector, Measured, record, running_c
 from pyshmem.jobs.launcher import checked_count
 from pyshmem.jobs.pickling import PickledError, Sources, serialise
 from pyshmem.jobs.ranks import Ended, Ranks, forward_output
+from pyshmem.report.telling import begin_report, report_failure
 
 _CAUSE_SECONDS = 3.0  # how long an error that only follows from another PE's waits for that one
 _UNPICKLING = "PYSHMEM_UNPICKLING"  # set in a rank while it imports the modules of the call
@@ -47,7 +48,7 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
     if isinstance(args, str | bytes) or hasattr(args, "__array__") or not isinstance(args, Iterable):
         raise WrongType(f"args must be a tuple of arguments, not a {type(args).__name__}", fix="write args=(value,)")
     n_pes = checked_count(n_pes)
-    read_settings(settings)
+    begin_report(read_settings(settings).report)
     pickled = serialise((fn, tuple(args)), "the function or its arguments")
     call = _Request(pickled, Sources.here(), sys.argv, settings, running_configuration(), compat.is_enabled())
     ranks = Ranks(n_pes, __name__, forward_output, _keyboard())
@@ -55,6 +56,9 @@ def call_on_ranks(fn: Callable[..., Any], n_pes: int, args: Iterable[Any], setti
         ranks.send_to_all(call)
         results = _collect(ranks)
         ranks.close()
+    except Exception as error:
+        report_failure(error)
+        raise
     finally:
         ranks.end()
     return [pickle.loads(results.pop(pe)) for pe in range(n_pes)]

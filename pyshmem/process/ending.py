@@ -25,6 +25,7 @@ from pyshmem.process.leavers import announce_leaving
 from pyshmem.process.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, has_inherited_mpi, launcher, running_mpi
 from pyshmem.process.patching import all_of, patch
 from pyshmem.process.shutdown import around_joining, exit_without_libraries, uncaught_error
+from pyshmem.report.telling import report_failure
 
 if TYPE_CHECKING:
     from pyshmem.process.membership import Membership
@@ -208,6 +209,7 @@ class Ending:
                     return
         self._explain(error)
         report()
+        report_failure(error, cause)
         if self.after_report is not None:
             self.after_report(error)
 

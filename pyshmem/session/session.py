@@ -16,6 +16,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
 from pyshmem.process.mpi import running_mpi
 from pyshmem.process.patching import Undo, all_of
+from pyshmem.report.telling import begin_report
 from pyshmem.session.inspection import Inspection
 
 if TYPE_CHECKING:
@@ -231,6 +232,7 @@ class Session:
 
     def _follow(self, settings: Settings) -> None:
         self.inspection.follow(settings)
+        begin_report(settings.report)
         self._use_trace(settings)
         self.use_checker(settings.check)
         self.use_seed(settings.seed)  # last, as it waits for this PE's first turn

@@ -51,6 +51,10 @@ def pytest_configure(config: pytest.Config) -> None:
         from pyshmem.testing._seeds import Seeds
 
         config.pluginmanager.register(Seeds(count), "pyshmem-seeds")
+    if os.environ.get("PYSHMEM_REPORT", "").strip():
+        from pyshmem.testing._findings import Findings
+
+        config.pluginmanager.register(Findings(config), "pyshmem-findings")
 
 
 @pytest.fixture

@@ -1,0 +1,48 @@
+"""What the report says of an error or a warning."""
+
+import re
+import sysconfig
+from collections.abc import Iterable
+from traceback import format_exception_only, walk_tb
+from typing import Any, NamedTuple
+
+from pyshmem.errors import DataRace, Deadlock, Error
+from pyshmem.location.sites import Site, is_users_file
+
+
+class Entry(NamedTuple):
+    rule: str  # as "checker/RAW"
+    level: str  # "error" or "warning"
+    text: str
+    sites: tuple[Site, ...] = ()  # the one to mark comes first
+
+
+def entry(rule: str, level: str, text: str, sites: Iterable[Site | None] = ()) -> Entry:
+    known = dict.fromkeys(site for site in sites if site is not None and site.line > 0)
+    return Entry(rule.replace(" ", "-"), level, text, tuple(known))
+
+
+def of_finding(finding: Any) -> Entry:
+    return entry(finding.rule, "error", str(finding), finding.sites)
+
+
+def of_error(error: BaseException) -> list[Entry]:
+    found = list(map(of_finding, error.findings)) if isinstance(error, DataRace) else []
+    if found and not isinstance(error, Deadlock):
+        return found
+    text = "".join(format_exception_only(error)).rstrip().removeprefix("pyshmem.errors.")
+    return [entry(f"error/{type(error).__name__}", "error", text, _sites_of(error)), *found]
+
+
+def _sites_of(error: BaseException) -> list[Site | None]:
+    if isinstance(error, Deadlock) and error.waits:  # a host mostly just waits for the kernel that hangs
+        return [row.site for row in sorted(error.waits, key=lambda row: row.agent == "host")]
+    if isinstance(error, Error) and (named := re.search(r", at (.+):(\d+)$", error.where)):
+        return [Site(named[1], int(named[2]))]  # a C++ line is in no traceback
+    frames: list[Site | None] = [Site(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+    return [site for site in frames if site and is_users_file(site.file) and not _is_installed(site.file)][-1:]
+
+
+def _is_installed(file: str) -> bool:
+    """A line of a library is not one that the user can mend."""
+    return file.startswith(("<", sysconfig.get_path("stdlib"))) or "-packages/" in file

@@ -1,0 +1,122 @@
+"""The report setting: one SARIF file for a job or a test run, however it ends."""
+
+import json
+import os
+import textwrap
+
+import pytest
+
+from pyshmem.base.settings import read_settings
+from pyshmem.errors import SettingsError
+from pyshmem.location.sites import Site
+from pyshmem.report import sarif, telling
+from pyshmem.report.entries import entry
+
+RACE = """\
+import numpy as np
+import pyshmem as shmem
+
+def race():
+    word = shmem.zeros(4, np.int32)
+    shmem.put(word, np.ones(4, np.int32), 0)  # every PE
+    shmem.barrier_all()
+"""
+HANG = 'shmem.wait_until(shmem.zeros(1, np.int32), "==", 1)\n'
+
+
+def results_in(path):
+    document = json.loads(path.read_bytes())
+    (run,) = document["runs"]
+    assert (document["version"], run["properties"]["format"]) == ("2.1.0", 1)
+    assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {each["ruleId"] for each in run["results"]}
+    return run["results"]
+
+
+def summary(path):
+    def place(location):
+        return location["artifactLocation"]["uri"], location["region"]["startLine"]
+
+    return [
+        (each["ruleId"], each["level"], *[place(found["physicalLocation"]) for found in each["locations"]])
+        for each in results_in(path)
+    ]
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("PYSHMEM_REPORT", "_PYSHMEM_REPORT_RUN"):
+        monkeypatch.setenv(name, "")  # so that they are restored
+        monkeypatch.delenv(name)
+    path = tmp_path / "findings.sarif"
+    path.write_text("what an earlier run left")
+    os.utime(path, (0, 0))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("check", "ending", "status", "expected"),
+    [
+        ("warn", "race()", 0, [("checker/WAW", "warning", ("my%20job.py", 6))]),
+        ("1", "race()", 1, [("checker/WAW", "error", ("my%20job.py", 6))]),
+        ("0", "race()", 0, []),
+        ("0", HANG, 1, [("error/Deadlock", "error", ("my%20job.py", 8))]),
+        (
+            "warn",
+            "race(); assert shmem.my_pe() == 0; shmem.barrier_all()",
+            1,
+            [("checker/WAW", "warning", ("my%20job.py", 6)), ("error/AssertionError", "error", ("my%20job.py", 8))],
+        ),
+    ],
+    ids=["warns", "fails", "clean", "hangs", "warns and fails"],
+)
+def test_a_job_under_mpirun(mpirun, report, check, ending, status, expected):
+    job = mpirun(
+        2, mpirun.write(RACE + ending, "my job.py"), env={"PYSHMEM_REPORT": report.name, "PYSHMEM_CHECK": check}
+    )
+    assert (job.returncode, sorted(summary(report))) == (status, expected), job.stderr
+
+
+def test_a_killed_job_keeps_its_findings(mpirun, report):
+    program = mpirun.write(RACE + "race(); shmem.barrier_all(); import os; os.kill(os.getpid(), 9)", "job.py")
+    job = mpirun(None, "-m", "pyshmem", "run", "-n", "2", "--check=warn", "--report", "findings.sarif", program)
+    assert job.returncode and summary(report) == [("checker/WAW", "warning", ("job.py", 6)), ("error/exit", "error")]
+
+
+def test_a_test_run_has_one_report(mpirun, report):
+    tests = """
+        import pytest
+
+        @pytest.mark.pes(2, check=1)
+        def test_race():
+            race()
+
+        @pytest.mark.pes(2, check=1)
+        @pytest.mark.xfail(reason="an expected failure is no finding")
+        def test_expected():
+            assert False
+
+        def test_plain():
+            assert 1 == 2
+    """
+    mpirun.write(RACE + textwrap.dedent(tests), "test_it.py")
+    job = mpirun(None, "-m", "pytest", "test_it.py", env={"PYSHMEM_REPORT": report.name})
+    expected = [("checker/WAW", "error", ("test_it.py", 6)), ("error/AssertionError", "error", ("test_it.py", 21))]
+    assert summary(report) == expected, job.stdout
+    assert results_in(report)[0]["message"]["text"].endswith("In test_it.py::test_race[2pes]")
+
+
+def test_text_stays_text_and_repeats_count_once(report):
+    telling.begin_report("findings.sarif")
+    found = entry("warning/UB rows", "warning", "kernel[8](x) makes {0} \u4e2d", [Site(__file__, 3), None])
+    sarif.add([found, found._replace(text="another PE's words")])
+    (result,) = results_in(report)
+    assert result["message"]["text"] == "kernel\\[8\\](x) makes {{0}} \u4e2d"
+    assert summary(report) == [("warning/UB-rows", "warning", (f"file://{__file__}", 3))]
+    assert [path.name for path in report.parent.iterdir()] == [report.name]
+
+
+@pytest.mark.parametrize(("path", "cause"), [("job.py", "a .sarif or .json file"), ("no/f.sarif", "no folder")])
+def test_a_bad_path_is_refused(report, path, cause):
+    with pytest.raises(SettingsError, match=cause):
+        read_settings({"report": path})
