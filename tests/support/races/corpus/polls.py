@@ -13,6 +13,7 @@ BLOCK = 8  # int32 words in the 32 bytes that land as one
 
 
 def on(tensor, pe):
+    """Only on one host: there is no pointer to a PE on another."""
     return gm(device.aclshmem_ptr(tensor, pe))
 
 
@@ -29,7 +30,7 @@ def fetch(tile, source, count=BLOCK):
     return tile
 
 
-@pair()
+@pair(one_host=True)
 def a_status_block_in_ub(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -44,7 +45,7 @@ def a_status_block_in_ub(safe, me):
         asc.data_copy(data, inbox, N)  # racy
 
 
-@pair(pes=3)
+@pair(pes=3, one_host=True)
 def blocks_that_vector_instructions_sum(safe, me):
     @launch(words(2 * N), shmem.zeros(2 * BLOCK, np.float32))
     def _(inbox, status):
@@ -64,7 +65,7 @@ def blocks_that_vector_instructions_sum(safe, me):
         asc.data_copy(ub(asc.int32, 2 * N, 4096), inbox, 2 * N)  # racy
 
 
-@pair()
+@pair(one_host=True)
 def dcci_and_get_value(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -75,7 +76,7 @@ def dcci_and_get_value(safe, me):
         asc.data_copy(tiles(1)[0], inbox, N)  # racy
 
 
-@pair()
+@pair(one_host=True)
 def get_value_needs_its_dcci(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -115,7 +116,7 @@ def get_from_a_peer(safe, me):
         device.aclshmem_int32_get(mine, outbox, N, 0)  # racy
 
 
-@pair()
+@pair(one_host=True)
 def a_signal_that_is_polled_by_hand(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -129,7 +130,7 @@ def a_signal_that_is_polled_by_hand(safe, me):
         asc.data_copy(data, inbox, N)  # racy
 
 
-@pair()
+@pair(one_host=True)
 def a_flag_proves_only_its_own_unit(safe, me):
     @launch(words(), private())
     def _(inbox, out):
@@ -144,7 +145,7 @@ def a_flag_proves_only_its_own_unit(safe, me):
         asc.data_copy(out, seen, N)
 
 
-@pair(chip="Ascend910_9391")
+@pair(chip="Ascend910_9391", one_host=True)
 def the_unit_of_an_a3_is_longer(safe, me):
     count = 128 if safe else 136
 
@@ -163,7 +164,7 @@ def the_unit_of_an_a3_is_longer(safe, me):
         asc.data_copy(out, tile, count)
 
 
-@pair()
+@pair(one_host=True)
 def a_packed_flag_needs_two_slots(safe, me):
     @launch(words(2 * N), private())
     def _(slots, out):
@@ -178,7 +179,7 @@ def a_packed_flag_needs_two_slots(safe, me):
             out.set_value(step, theirs.get_value(0))
 
 
-@pair()
+@pair(one_host=True)
 def the_payload_is_its_own_flag(safe, me):
     @launch(words(), private())
     def _(inbox, out):
@@ -202,7 +203,7 @@ def has_come(status):
     return fetch(tiles(1)[0], status).get_value(0) == 1
 
 
-@pair()
+@pair(one_host=True)
 def the_loop_is_in_a_helper(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -212,7 +213,7 @@ def the_loop_is_in_a_helper(safe, me):
         asc.data_copy(tiles(2)[1], inbox, N)  # racy
 
 
-@pair()
+@pair(one_host=True)
 def the_test_is_in_a_helper(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -223,7 +224,7 @@ def the_test_is_in_a_helper(safe, me):
         asc.data_copy(tiles(2)[1], inbox, N)  # racy
 
 
-@pair(pes=3)
+@pair(pes=3, one_host=True)
 def several_flags_in_turn(safe, me):
     @launch(words(2 * N), words(2 * N))
     def _(inbox, status):
@@ -237,7 +238,7 @@ def several_flags_in_turn(safe, me):
                     asc.data_copy(tiles(3)[1 + sender], inbox[sender * N :], N)  # racy
 
 
-@pair(pes=3)
+@pair(pes=3, one_host=True)
 def one_flag_of_several_proves_only_its_own_payload(safe, me):
     @launch(words(2 * N), words(2 * N))
     def _(inbox, status):
@@ -248,7 +249,7 @@ def one_flag_of_several_proves_only_its_own_payload(safe, me):
             asc.data_copy(tiles(3)[1 + sender], inbox[(sender if safe else 1) * N :], N)  # racy
 
 
-@pair()
+@pair(one_host=True)
 def a_flag_is_cleared_before_the_answer(safe, me):
     @launch(words(), words(), words())
     def _(inbox, status, answer):
@@ -268,7 +269,7 @@ def a_flag_is_cleared_before_the_answer(safe, me):
                 drain()
 
 
-@pair()
+@pair(one_host=True)
 def a_loop_that_walks_through_data_is_no_poll(safe, me):
     data = words()
     data[: N - 1] = 1
@@ -285,7 +286,7 @@ def a_loop_that_walks_through_data_is_no_poll(safe, me):
             at += 1
 
 
-@pair()
+@pair(one_host=True)
 def a_bound_that_is_read_again_is_no_poll(safe, me):
     @launch(words())
     def _(limit):
@@ -298,7 +299,7 @@ def a_bound_that_is_read_again_is_no_poll(safe, me):
                 asc.printf("never")
 
 
-@pair()
+@pair(one_host=True)
 def the_comment_declares_a_poll(safe, me):
     @launch(words(), words())
     def _(inbox, status):
@@ -345,7 +346,7 @@ def pypto_polls_a_tile(safe, me):
     kernel(words().reshape(1, N), words().reshape(1, N), private())
 
 
-@pair()
+@pair(one_host=True)
 def simt_threads_poll_a_word(safe, me):
     @pl.jit(mode="simt", max_threads=64)
     def receive(inbox: pl.Ptr[pl.DT_INT32], status: pl.Ptr[pl.DT_INT32], out: pl.Ptr[pl.DT_INT32]):
