@@ -34,13 +34,13 @@ def of_error(error: BaseException) -> list[Entry]:
     return [entry(f"error/{type(error).__name__}", "error", text, _sites_of(error)), *found]
 
 
-def _sites_of(error: BaseException) -> list[Site | None]:
+def _sites_of(error: BaseException) -> Iterable[Site | None]:
     if isinstance(error, Deadlock) and error.waits:  # a host mostly just waits for the kernel that hangs
         return [row.site for row in sorted(error.waits, key=lambda row: row.agent == "host")]
     if isinstance(error, Error) and (named := re.search(r", at (.+):(\d+)$", error.where)):
         return [Site(named[1], int(named[2]))]  # a C++ line is in no traceback
-    frames: list[Site | None] = [Site(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
-    return [site for site in frames if site and is_users_file(site.file) and not _is_installed(site.file)][-1:]
+    frames = [Site(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+    return [site for site in frames if is_users_file(site.file) and not _is_installed(site.file)][-1:]
 
 
 def _is_installed(file: str) -> bool:
