@@ -7,11 +7,11 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pyshmem import __version__
 from pyshmem.base.files import resolved, write_atomically
 from pyshmem.base.settings import TABLE
 from pyshmem.errors import SetupError
@@ -78,7 +78,7 @@ def _process_start() -> float:
 def _document(results: list[Any], root: Path) -> dict[str, Any]:
     rules = [{"id": rule} for rule in sorted({result["ruleId"] for result in results})]
     run = {
-        "tool": {"driver": {"name": "pyshmem", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "pyshmem", "version": version("pyshmem-ascend"), "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().removesuffix("/") + "/"}},
         "results": results,
         "properties": {"format": FORMAT},
