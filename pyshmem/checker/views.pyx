@@ -7,6 +7,7 @@ made from. So an operation costs time and memory only where its two views differ
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdint cimport UINT32_MAX
 from libc.string cimport memcmp, memset
 
 
@@ -237,12 +238,13 @@ cdef class View:
         cdef uint32_t root = self.root, first_new = forest.size
         cdef int height = self.height
         cdef Py_ssize_t place
+        cdef int64_t count  # that of a store which is still in the scalar cache is beyond all others
         for lane, count in own.items():
             place = forest.place_of(lane)
-            if self.count_at(place) < <int64_t>count:
+            if self.count_at(place) < count:
                 while place >> BITS * (height + 1):
                     root, height = forest.lifted(root, height, height + 1), height + 1
-                root = forest.raised(root, height, place, count, first_new)
+                root = forest.raised(root, height, place, min(count, UINT32_MAX), first_new)
         return self if root == self.root else self.other(root, height)
 
     cpdef View joined(self, View other):

@@ -38,9 +38,11 @@ _POSITION = operator.attrgetter("position")
 class Standing:
     """A word's history as one waiter knows it: the updates that it follows are folded into `values`."""
 
+    waiter: int
     unknown: dict[int, int]  # for each sender, the first update that is not
     setters: list[Update | None]  # the latest; several if they are not ordered. None is the start of the journal
     values: list[Any]  # what each leads to, or None if that is not known
+    left: Any  # the last of them, without the additions of the waiter's present round
     since: int  # the position of a milestone that the waiter follows: nothing before it counts
 
 
@@ -62,6 +64,7 @@ class History:
     _milestones: list[Update]
     _standings: dict[int, Standing]
     _last_waits: dict[int, Marks]
+    _wait_counts: dict[int, int]  # by waiter
     _earlier_waits: dict[int, dict[int, Marks]]  # by the position of a milestone that follows them
     _first_looks: dict[int, tuple[Marks, Any]]  # the waits that have passed before any update, and what they saw
     _olds: set[Any]
@@ -75,6 +78,7 @@ class History:
         self._lowest = -self._half if dtype[0] == "i" else 0
         self._sent, self._log, self._milestones, self._standings, self._last_count = {}, [], [], {}, (None, None)
         self._last_waits, self._earlier_waits, self._first_looks, self._olds = {}, {}, {}, set()
+        self._wait_counts = {}
         directions: set[str] = set()
         for change in everything:
             self._olds.add(self.wrapped(change.old))
@@ -107,7 +111,7 @@ class History:
         self._log.append(update)
 
     def waited(self, waiter: int, wait: Marks, seen: Any) -> None:
-        self._last_waits[waiter] = wait
+        self._last_waits[waiter], self._wait_counts[waiter] = wait, self._wait_counts.get(waiter, 0) + 1
         if not self._log and seen is not None:
             self._first_looks.setdefault(waiter, (wait, seen))
 
@@ -115,7 +119,7 @@ class History:
         since: int = self._last_milestone_behind(view)
         known: Standing | None = self._standings.get(waiter)
         if known is None or known.since < since:
-            known = Standing({}, [None], [self._start], since)
+            known = Standing(waiter, {}, [None], [self._start], self._start, since)
         unknown: dict[int, int] = known.unknown.copy()
         learnt: list[Update] = []
         update: Update
@@ -131,16 +135,20 @@ class History:
             unknown[sender] = at
         setters: list[Update | None] = known.setters
         values: list[Any] = known.values
+        left = values[-1]
         for update in _in_order(learnt):
             if _is_overwritten(update, setters):
                 continue
             if update.is_step:
                 values = [self._stepped(value, update) for value in values]
+                if update.sender != waiter and waiter in self._wait_counts:
+                    left = self._stepped(left, update)
                 continue
             kept = [at for at, one in enumerate(setters) if one is not None and not update.follows(one.marks)][-FEW:]
             setters = [*[setters[at] for at in kept], update]
             values = [*[values[at] for at in kept], update.value if update.operation == SET else self._start]
-        standing = self._standings[waiter] = Standing(unknown, setters, values, known.since)
+            left = values[-1]
+        standing = self._standings[waiter] = Standing(waiter, unknown, setters, values, left, known.since)
         return standing
 
     def needed(self, standing: Standing, goal: Goal, wait: Marks, is_complete: bool, is_capped: bool) -> View | None:
@@ -155,7 +163,7 @@ class History:
         if value is not None and (backlogs := self._long_backlogs(standing, wait)):
             if not can_reach(value, backlogs, goal):
                 return None
-            shared = counted_by_sender(value, backlogs, goal, is_capped)
+            shared = counted_by_sender(value, backlogs, goal, is_capped) if self._lags(standing, backlogs) else None
             if shared is not None:
                 return shared
         senders: list[list[Update]] = self._candidates(standing, goal, wait)
@@ -208,7 +216,7 @@ class History:
         for updates in self._candidates(standing, goal, wait):
             for update in updates:
                 if update.clock.knows(None, access) and (update.operation != SET or goal.holds(update.value)):
-                    found = self.wrapped(updates[0].old) if standing.values[-1] is None else standing.values[-1]
+                    found = self.wrapped(updates[0].old) if standing.values[-1] is None else standing.left
                     return found if goal.holds(found) else None
         return None
 
@@ -262,6 +270,14 @@ class History:
                     return []
                 backlogs.append(Backlog(updates, first, end))
         return backlogs
+
+    def _lags(self, standing: Standing, backlogs: list[Backlog]) -> bool:
+        """Whether the waiter has many of its own rounds before it, so that it would count the same again and again."""
+        backlog: Backlog
+        count: int = 0
+        for backlog in backlogs:
+            count += backlog.count
+        return count * self._wait_counts.get(standing.waiter, 0) > FEW * len(self._log)
 
     def _last_milestone_behind(self, view: View) -> int:
         """Its position, or 0."""

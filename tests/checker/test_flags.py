@@ -120,6 +120,26 @@ def test_a_flag_of_an_earlier_round_is_called_stale(tell, hear, between):
 
 
 @pytest.mark.pes(2, check=1)
+@pytest.mark.parametrize(("goals", "is_stale"), [((1,), False), ((2, 3), False), ((2, 2), True)])
+def test_a_counter_is_stale_only_if_earlier_rounds_alone_meet_the_wait(goals, is_stale):
+    """Each PE adds 1 to both counters in each round, so its own addition may meet a goal that is too low."""
+    me, inbox, count = shmem.my_pe(), words(2 * N), words()
+
+    @launch(inbox, count, private())
+    def _(inbox, count, mine):
+        for number, goal in enumerate(goals):
+            device.aclshmem_int32_put(inbox[number * N :], mine, N, 1 - me)
+            for pe in range(2):
+                device.aclshmemx_signal_op(count, 1, device.ACLSHMEM_SIGNAL_ADD, pe)
+            device.aclshmem_signal_wait_until(count, device.ACLSHMEM_CMP_GE, goal)
+            device.aclshmem_int32_get(mine, inbox[number * N :], N, me)
+
+    with pytest.raises(DataRace) as caught:
+        shmem.barrier_all()
+    assert ("the flag is stale" in str(caught.value)) == is_stale
+
+
+@pytest.mark.pes(2, check=1)
 def test_a_flag_that_does_not_cover_the_data_is_not_called_stale():
     me, inbox, ready = shmem.my_pe(), words(), shmem.full(1, 1, np.int32)
     shmem.atomic_set(ready, 1, 1 - me)

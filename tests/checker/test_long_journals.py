@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.races.pairs import N, count_up, filled, flag, launch, private, signal, tiles, wait, words
+from support.races.pairs import N, count_up, dcci, filled, flag, launch, private, signal, tiles, wait, words
 
 import pyshmem as shmem
 from pyshmem import device, host
 from pyshmem.checker.journal import Change, Turn
 from pyshmem.checker.packing import decode, encode
 from pyshmem.device import asc
-from pyshmem.errors import DataRace
+from pyshmem.errors import DataRace, Deadlock
 from pyshmem.session import this_session
 
 atoms = (
@@ -123,9 +123,10 @@ def test_a_polled_block_that_is_used_much_later_was_read_when_it_was_polled(is_a
 
 @pytest.mark.pes(2, check=1)
 @pytest.mark.parametrize("halves", [1, 2])
-def test_a_counter_is_judged_as_exactly_in_round_60_as_in_round_1(halves):
+@pytest.mark.parametrize(("rounds", "additions"), [(60, 1), (6, 40)])
+def test_a_counter_is_judged_as_exactly_in_the_last_round_as_in_the_first(rounds, additions, halves):
     """Only the last round reuses the half of the round before, if it has no second."""
-    me, rounds = shmem.my_pe(), 60
+    me = shmem.my_pe()
 
     @launch(words(8 * N), words(), blocks=2)
     def _(box, count):
@@ -135,8 +136,9 @@ def test_a_counter_is_judged_as_exactly_in_round_60_as_in_round_1(halves):
             for pe in range(2):
                 device.aclshmem_int32_put_nbi(half[(2 * me + asc.get_block_idx()) * N :], row, N, pe)
             device.aclshmem_quiet()
-            count_up(count, 0), count_up(count, 1)
-            wait(count, 4 * (number + 1))
+            for _ in range(additions):
+                count_up(count, 0), count_up(count, 1)
+            wait(count, 4 * additions * (number + 1))
             for part, tile in enumerate(tiles(4)):
                 asc.data_copy(tile, half[part * N :], N)
             device.aclshmem_quiet()
@@ -161,7 +163,8 @@ def test_a_counter_far_behind_two_senders_proves_what_the_other_sender_cannot_ha
             shmem.fence()
             shmem.atomic_add(count, 1, 2)
         if me == 2:
-            shmem.signal_wait_until(count, ">=", least)
+            for step in range(2, least + 1, 2):
+                shmem.signal_wait_until(count, ">=", step)
             box[:, place].sum()
         shmem.barrier_all()
 
@@ -169,3 +172,19 @@ def test_a_counter_far_behind_two_senders_proves_what_the_other_sender_cannot_ha
     if proved < 200:
         with pytest.raises(DataRace):
             exchange(proved + 1)
+
+
+@pytest.mark.pes(1, check=1)
+def test_a_hang_is_explained_while_a_flag_is_still_in_the_scalar_cache():
+    with pytest.raises(Deadlock, match="The last writers"):
+
+        @launch(words(), words(), blocks=2)
+        def _(word, never):
+            if asc.get_block_idx() == 0:
+                word.set_value(0, 1)
+                dcci(word)
+                word.set_value(0, 2)
+                wait(never)
+            else:
+                wait(word, 1)
+                wait(word, 3)
