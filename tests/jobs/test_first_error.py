@@ -90,7 +90,8 @@ def test_children_neither_join_nor_end_an_mpi_job_and_spawned_ones_get_compat(mp
                 sys.exit(5)
             shmem.barrier_all()
     """
-    job = mpirun(2, "-m", "pyshmem.compat", mpirun.write(program))
+    quiet = "-Wignore::DeprecationWarning"  # from 3.12 on, Python warns of a fork in a process that has threads
+    job = mpirun(2, quiet, "-m", "pyshmem.compat", mpirun.write(program))
     assert (job.returncode, job.stdout, job.stderr) == (0, "1 2\n", "")
 
 
