@@ -39,7 +39,7 @@ def meet_all_pes(arrivals, numbers):
     last.set_value(0, number)
 
 
-@asc.jit(auto_sync=False)
+@asc.jit(auto_sync=False, kernel_type=asc.KernelType.MIX_AIV_1_0)
 def allgather(target, source, stage, arrivals, numbers):
     core, (tile,) = asc.get_block_idx(), tiles(asc.float32)
     for step in range(STEPS):

@@ -95,7 +95,7 @@ class Dispatch:
                 row += 1
 
 
-@asc.jit(auto_sync=False)
+@asc.jit(auto_sync=False, kernel_type=asc.KernelType.MIX_AIV_1_0)
 def dispatch(rows, x, expert_ids, window, status, halves, sums):
     op = Dispatch(window, status, take_half(halves))
     experts = [gm(expert_ids).get_value(token) for token in range(TOKENS)]
