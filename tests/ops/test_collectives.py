@@ -113,7 +113,7 @@ def test_twenty_hostile_schedules_change_nothing():
         shmem.finalize()
 
 
-@pytest.mark.pes(4, hosts=2)
+@pytest.mark.pes(4, hosts=2, chip="A3")  # the kernels use MTE, which on an A2 reaches no other host
 def test_across_hosts():
     run_mixed_calls(2 * len(ALGORITHMS), seed=2, sizes=[0, 5, 2100], cores=2)
 
