@@ -268,11 +268,12 @@ def test_a_tile_where_a_transfer_passes(form, check, end, fixed):
     exchange(body, 1024)
 
 
+@pytest.mark.parametrize(("chip", "rows"), [("A2", 4095), ("950", 4096)])
 @twins("too-many-rows")
-def test_the_rows_of_one_copy(fixed):
-    exchange(
-        lambda inbox, mine, _, pe: device.aclshmem_int32_put_nbi(inbox, mine, ROWS(4096 - fixed, 1, 1, 2), pe), 4096
-    )
+def test_the_rows_of_one_copy(chip, rows, fixed):
+    shmem.init(chip=chip if fixed else "A2")
+    shape = ROWS(rows if fixed else 4096, 1, 1, 2)
+    exchange(lambda inbox, mine, _, pe: device.aclshmem_int32_put_nbi(inbox, mine, shape, pe), 4096)
 
 
 @twins("rows-in-ub")
@@ -330,6 +331,8 @@ def test_what_reaches_another_host():
             exchange(body)
     with breaks():
         exchange(by_roce)
+    with breaks("roce-not-symmetric"):
+        exchange(lambda inbox, mine, word, pe: device.aclshmem_int32_put(inbox, np.ones(8, np.int32), 8, pe))
 
 
 @pytest.mark.pes(2, hosts=2)
