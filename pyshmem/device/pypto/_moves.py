@@ -149,7 +149,9 @@ def move(
 def _parts_of_sums(
     target: Tile, source: Tile, at: list[int], has_offset: bool, mode: AccToVecMode, scale: Any
 ) -> list[tuple[list[Matrix], Matrix, int]]:
-    left = [max(valid - first, 0) for valid, first in zip(source.valid_shape, at, strict=True)]
+    moved = target.valid_shape if has_offset and mode not in _SPLITS else source.valid_shape  # as PTO's TEXTRACT does
+    left = [max(min(size, whole - first), 0) for size, whole, first in zip(moved, source.shape, at, strict=True)]
+    left = left if has_offset else moved
     pieces = [(at, left, int(mode is AccToVecMode.SingleModeVec1))]
     if mode in _SPLITS:
         axis, multiple = _SPLITS[mode]

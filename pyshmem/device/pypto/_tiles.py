@@ -269,4 +269,7 @@ def set_validshape(tile: Tile | TileGroup, shape: Sequence[Any]) -> None:
     """Limit later calls to the first rows and columns of a tile, or of each tile of a group."""
     kernel_core("set_validshape")
     for each in tile.tiles if isinstance(tile, TileGroup) else [tile_in(tile, "set_validshape's tile")]:
-        each.valid_shape = _valid(each.shape, shape)
+        # Nothing checks a run-time size on hardware. One that is too large is an error in the call that uses it.
+        sizes = zip(each.shape, shape, strict=False)
+        limits = [max(most, int(size)) if isinstance(size, np.integer) else most for most, size in sizes]
+        each.valid_shape = _valid(limits, shape)

@@ -110,6 +110,40 @@ def test_a_split_cuts_in_the_middle_of_the_rounded_size(mode, valid, first):
     assert (c == (a @ b)[: c.shape[0], : c.shape[1]]).all()
 
 
+@pytest.mark.parametrize("mode", ["SingleModeVec0", "DualModeSplitM"])
+def test_a_move_from_an_offset_in_acc_does_not_shrink_by_the_offset(mode):
+    rows = 16 if "Dual" in mode else 32
+
+    @pl.jit
+    def kernel(a, c, height):
+        part = tile((rows, 16), F32, 5)
+        with pl.section_cube():
+            acc = tile((32, 32), F32, 4, Space.Acc)
+            pl.matmul(acc, *operands(a, a, 0))
+            pl.set_validshape(acc, [32, 16])
+            pl.set_validshape(part, [height, 16])  # too large for a split, which does not use it
+            pl.move(part, acc, [0, 16], acc_to_vec_mode=getattr(pl.AccToVecMode, mode))
+            pl.system.set_cross_core(pipe=Pipe.FIX, event_id=3)
+        with pl.section_vector():
+            pl.system.wait_cross_core(pipe=Pipe.MTE3, event_id=3)
+            if pl.get_subblock_idx() * rows < 32:
+                pl.store(c, part, [pl.get_subblock_idx() * rows, 0])
+
+    a, c = numbers((32, 32), F32), np.zeros((32, 16), np.float32)
+    kernel(a, c, 32)
+    assert (c == (a @ a)[:, 16:]).all()
+
+
+def test_a_run_time_valid_shape_that_is_too_large_is_refused_when_it_is_used():
+    @pl.jit
+    def kernel(x, height):
+        pl.set_validshape(row := tile((1, 8), F32, 0), [height, 8])
+        pl.load(row, x, [0, 0])
+
+    with pytest.raises(OutOfBounds, match="2 by 8 elements"):
+        kernel(np.zeros((2, 8), np.float32), 2)
+
+
 def test_a_move_between_vec_tiles_copies_what_is_valid_in_both():
     def operation(target, source):
         pl.set_validshape(source, [1, 3])
