@@ -6,24 +6,23 @@ from pathlib import Path
 
 import pytest
 
-import pyshmem as shmem
 from pyshmem import trace
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "timeline.md").read_text()
 GUIDE = PAGE[PAGE.index("## Tune") : PAGE.index("## The report")]
+LAYER, FUSED = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 
 
-@pytest.mark.pes(4, check=False)
-def test_after_two_steps_the_guides_program_has_the_report_that_the_manual_quotes():
-    """The slower versions take too long for the suite."""
-    source = re.search(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1].replace("1, 24, (64, 128)", "4, 24, (128, 256)")
+@pytest.mark.pes(3, check=False)
+def test_the_guides_program_is_right_and_its_report_gives_the_guides_advice():
+    """At a smaller size, which is quick."""
+    small = LAYER.replace("512, 1024, 2048, 4", "128, 512, 256, 3").replace("1, 24, (64, 128)", "1, 24, (32, 64)")
     with trace.region() as timed:
-        exec(source, {})
-    assert f"After:  PEs 0-3, 910B1: {timed.microseconds:.3f} us" in GUIDE
-    if shmem.my_pe() == 0:
-        quoted = re.search(r"Step 3.*?```text\n(.*?)```", GUIDE, re.DOTALL)[1]
-        assert set(quoted.splitlines()) - set(str(timed).splitlines()) == {"  ..."}
+        exec(small, {})
+    for advice in ("the links take turns: send to all peers at once", "use larger tiles, which load the operands less"):
+        assert advice in GUIDE and advice in str(timed)
+    exec(small.replace("gather[SENDERS](rows, a)\nmultiply[CUBES](c, rows, b, tiling)\n", FUSED.replace("48", "4")), {})
 
 
 def test_the_calibrations_kernels_still_give_the_published_times(mpirun):

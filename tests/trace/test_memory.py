@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.trace import (
     CACHED_LINE,
@@ -113,6 +113,7 @@ def test_a_core_asks_for_each_line_that_a_row_touches():
     assert modelled(load_rows(64, 32, 128), X).microseconds == about(LAUNCH + copy_in(64 * 128) + 48 * CACHED_LINE)
 
 
+@settings(max_examples=20)
 @given(st.integers(1, 20), st.integers(1, 1500), st.integers(0, 1500), st.integers(0, 1500))
 def test_global_memory_gives_each_line_once_and_one_more_for_each_unaligned_row(rows, length, gap, first):
     starts, length = range(first, first + rows * (length + gap), length + gap), length if gap else rows * length

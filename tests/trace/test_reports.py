@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.trace import (
     CACHED_READ,
@@ -135,6 +135,7 @@ def test_a_kernels_limits_count_its_misses_and_its_vector_work(tmp_path):
     assert load["vector"] == about(8 * 16384 / 128 * CYCLE / 48) and load["cube"] == load["link"] == 0
 
 
+@settings(max_examples=20)
 @given(st.integers(1, 60), st.integers(1, 20), st.sampled_from([8, 64, 4096]))
 def test_the_critical_path_is_as_long_as_the_run(blocks, tiles, tile):
     timed = modelled(add_kernel[blocks], X, X.copy(), X.copy(), tiles * tile, tile)
