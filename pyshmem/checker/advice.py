@@ -21,6 +21,9 @@ from pyshmem.checker.shadow_memory import (
 )
 
 DCCI = "data_cache_clean_and_invalid (dcci)"
+QUIET_BEFORE_REUSE = "call quiet() on its context before the signal or the reuse, or use a barrier"
+QUIET_AFTER_PUT = "call quiet() on its context right after it, or use a barrier"
+QUIET_ON_STREAM = "call aclshmemx_quiet_on_stream(stream) and synchronise that stream, or use a barrier, after it"
 _SPREAD = "give each {} a 64-byte line of its own: a stride of 16 int32 elements"
 
 
@@ -111,6 +114,8 @@ def _completion(first: Spot, second: Spot) -> str:
     call, completion = first.origin.call, first.origin.completion
     if not completion:
         return _ordering(first, second)
+    if completion == second.origin.completion == QUIET_AFTER_PUT and first.origin.pe == second.origin.pe:
+        completion += ". If both use one context, fence() between them is enough"  # it orders no load and no get
     return f"{call} is issued first, but need not be complete by then: {completion}"
 
 
@@ -128,7 +133,10 @@ def _ordering(first: Spot, second: Spot) -> str:
         if bool(one.pipe) != bool(other.pipe):
             fix += " (a host barrier serves before a launch, but covers no running kernel)"
     elif one.pipe and other.pipe:
-        fix = "order the cores with sync_all, a cross-core flag or a signal; order kernels on two streams with an event"
+        fix = (
+            "order the cores with sync_all or a cross-core flag, which need a MIX kernel_type, or with a signal; "
+            "order kernels on two streams with an event"
+        )
     elif "host" in (one.agent, other.agent):
         fix = "synchronise the stream (aclrtSynchronizeStream) before the host uses the buffer"
     else:

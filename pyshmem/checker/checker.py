@@ -20,6 +20,7 @@ from pyshmem.checker.findings import (
     report,
     without_consequences,
 )
+from pyshmem.checker.host_witness import HostWitness
 from pyshmem.checker.journal import Actor, BufferInfo, Word
 from pyshmem.checker.recorder import Recorder
 from pyshmem.checker.repeats import REMEMBERED, CleanRounds
@@ -49,6 +50,7 @@ class Checker:
     def __init__(self, pe: PE, setting: str) -> None:
         self.setting, self.warns = setting, setting == "warn"
         self._pe, self.recorder = pe, Recorder(pe, self)
+        self.witness = HostWitness(self.recorder)
         self._reported: set[object] = set()
         self._clean = CleanRounds()
         self._replayed = self._replayed_here = 0  # the size of the journal when it was last replayed and kept
@@ -62,6 +64,7 @@ class Checker:
         pe, recorder = self._pe, self.recorder
         if pe.device is not None:
             pe.device.await_streams("check")
+        self.witness.look()
         if self._is_alone_and_settled():
             self._look()
         elif pe.world is None:

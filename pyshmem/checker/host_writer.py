@@ -1,8 +1,10 @@
 # Compiled: a checked run passes here for every call of the host.
 """The entries of a host, or of a stream."""
 
+import threading
 from typing import final
 
+from pyshmem.checker.advice import QUIET_AFTER_PUT, QUIET_BEFORE_REUSE, QUIET_ON_STREAM
 from pyshmem.checker.handovers import DeviceWork
 from pyshmem.checker.journal import LATEST, AccessEntry, Change, Clock, Origin, Spot, Stamp, Stamps, UpdateEntry
 from pyshmem.checker.loop_reads import LoopReads
@@ -19,27 +21,25 @@ from pyshmem.memory.access import Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region
 
-_QUIET = "call quiet() on its context before the signal or the reuse, or use a barrier"
-_FENCE = "call fence() or quiet() on its context after it, or use put_signal or a barrier"
 _GETS, _IN_ORDER = "gets", "in order"  # a context's lanes, beside one for each PE
 _NONE, _IN_ORDER_ENGINE = Engine.NONE, Engine.HOST_IN_ORDER
 
 
 @final
 class HostWriter(Writer):
-    """All threads of a host count as one, in the order that their calls end."""
+    """All threads of a host count as one, in the order that `HostWitness` gives their events."""
 
     open: dict[object, Clock]  # by context: its transfers that are not complete
     inherited: Clock  # the host's transfers, which a quiet on this stream completes too
     _device: DeviceWork
     _fenced: dict[object, Clock]
-    _payload: Clock
+    _payloads: dict[object, Clock]  # by thread: that of a put whose signal comes next
     _event: Access | None  # the access that is being logged
 
     def __init__(self, names: Names, name: str, device: DeviceWork) -> None:
         super().__init__(names, name, names.fresh())
         self._device = device
-        self.open, self.inherited, self._fenced, self._payload = {}, {}, {}, {}
+        self.open, self.inherited, self._fenced, self._payloads = {}, {}, {}, {}
 
     def quiet(self, context: object) -> None:
         done = self.inherited | self.open.pop(context, {})
@@ -75,15 +75,17 @@ class HostWriter(Writer):
         else:
             stamp = self.now()[2]
             stamps = (stamp if route.blocking else self._begin(route.context, _GETS),)
-            origin = self.origin(site, call, "" if route.blocking else _QUIET)
+            origin = self.origin(site, call, "" if route.blocking else QUIET_BEFORE_REUSE)
             self._note(reads[0], 0, origin, None, stamps, stamp)
             self._note(writes[0], WRITE, origin, None, stamps, stamp)
 
-    def exchange(self, site: Site | None, call: str, key: object, part: Exchange) -> None:
+    def give(self, site: Site | None, call: str, key: object, part: Exchange) -> None:
         """In a collective, each member follows those whose data it gets."""
         if part.source is not None:
             self._load_and_store(site, call, (part.source,), (), None)
             self.release(key)
+
+    def take(self, site: Site | None, call: str, key: object, part: Exchange) -> None:
         self.acquire(key, part.givers)
         self._load_and_store(site, call, (), (part.target,), None)
 
@@ -146,12 +148,12 @@ class HostWriter(Writer):
         if route.is_signalled:
             # Two payloads to the same bytes either race or are ordered, so they can share a lane.
             lane = self.names.slot(stamp[0], (target.allocation, target.low, target.high))
-            stamps, self._payload = (stamp, (lane, self.count)), {lane: self.count}
-        origin = self.origin(site, call, _FENCE)
+            stamps, self._payloads[threading.get_ident()] = (stamp, (lane, self.count)), {lane: self.count}
+        origin = self.origin(site, call, QUIET_AFTER_PUT)
         if route.blocking:
             self._note(source, 0, self.origin(site, call), None, (issue,), issue)
         else:
-            self._note(source, 0, self.origin(site, call, _QUIET), None, stamps, issue)
+            self._note(source, 0, self.origin(site, call, QUIET_BEFORE_REUSE), None, stamps, issue)
         self._write(source, target, origin, fenced, stamps, issue)
 
     def _transfer_in_order(self, site: Site | None, call: str, source: Region, target: Region, route: Route) -> None:
@@ -160,9 +162,7 @@ class HostWriter(Writer):
         earlier = {lane: self.count} if lane in self.open.get(None, ()) else {}
         issue = self.now()[2]
         stamps = (issue if route.blocking else self._begin(None, _IN_ORDER),)
-        origin = self.origin(
-            site, call, "" if route.blocking else "call aclshmemx_quiet_on_stream or a barrier after it"
-        )
+        origin = self.origin(site, call, "" if route.blocking else QUIET_ON_STREAM)
         self._note(
             source, WORD_GET if route.fetches and source.count == 1 else 0, origin, earlier or None, stamps, issue
         )
@@ -190,13 +190,12 @@ class HostWriter(Writer):
         turn = self.fetched(site, call, word, old, change) if is_used and is_complete else None
         issue = self.now()[2]
         stamps = (issue if is_complete else self._begin(route.context, word.allocation.pe),)
-        origin, atomic = self.origin(site, call, "" if is_complete else _FENCE), atomic_of(action, word)
+        origin, atomic = self.origin(site, call, "" if is_complete else QUIET_AFTER_PUT), atomic_of(action, word)
         if change is None:
             self._note(word, 0, origin, fenced, stamps, issue, atomic)
         else:
-            own = fenced | self._payload if route.is_signalled else fenced
+            own = fenced | self._payloads.pop(threading.get_ident(), {}) if route.is_signalled else fenced
             self._update(word, 0, atomic, origin, own, stamps, issue, change)
-        self._payload = {}
         if turn is not None:
             self.end_turn(turn)
         if is_used and not is_complete and change is None:

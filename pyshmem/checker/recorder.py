@@ -40,6 +40,7 @@ from pyshmem.events.kinds import (
 from pyshmem.events.routes import DIRECT
 from pyshmem.events.terms import Among, FlagRound, Meeting, Reach
 from pyshmem.fabric.pe import PE
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
 
@@ -77,6 +78,7 @@ class Recorder:
     _lane_counts: dict[int, int]
     _handovers: Handovers
     _meetings: dict[object, int]
+    _early: dict[object, object]  # the keys of meetings that threads of the host are still in
     _turns: dict[object, Turn]  # of the locks that this PE holds
 
     def __init__(self, pe: PE, checkpoints: Checkpoints) -> None:
@@ -90,7 +92,7 @@ class Recorder:
         self._finished, self._finished_size = [], 0
         self.actors, self.ended, self.device, self._handovers = [], [], DeviceWork(), Handovers()
         self.cores, self._launches, self._streams, self._lane_counts, self._meetings = {}, {}, {}, {}, {}
-        self.host = self._new_host("host")
+        self.host, self._early = self._new_host("host"), {}
 
     def size(self) -> int:
         return self.names.archive.size + sum([len(actor.entries) for actor in self.actors])
@@ -264,26 +266,39 @@ class Recorder:
         """The hosts' meeting counts only now, as they may have given it up."""
         meeting = event.meeting
         if meeting.among is Among.HOSTS and (writer := self._host_or_stream(event.agent)) is not None:
+            key = self._early.pop((threading.get_ident(), meeting.name), None) if self._early else None
             if meeting.exchange is None:
-                self._meet(writer, meeting)
+                self._meet(writer, meeting, key)
             else:
-                writer.exchange(event.site, meeting.call, self._next_meeting(meeting), meeting.exchange)
+                writer.take(event.site, meeting.call, key or self._give(writer, event.site, meeting), meeting.exchange)
                 self._checkpoints.hosts_have_met(meeting)
         elif meeting.among is Among.CORES and (core := self._core(event.agent)) is not None:
             core.launch.leave(core)
 
-    def _meet(self, writer: HostWriter, meeting: Meeting) -> None:
-        """It needs no entry where the journals end."""
-        if meeting.completes and writer.open:
+    def arrive_early(self, thread: object, event: Arrive) -> None:
+        """One of the host's threads is in a meeting, and another goes on meanwhile."""
+        if event.meeting.completes:
+            self.host.quiet_all()
+        self._early[thread, event.meeting.name] = self._give(self.host, event.site, event.meeting)
+
+    def _meet(self, writer: HostWriter, meeting: Meeting, key: object) -> None:
+        """It needs no entry where the journals end. It has a `key` if the arrival has been recorded."""
+        if meeting.completes and writer.open and key is None:
             writer.quiet_all()
         host = self.host
         try:
             self._checkpoints.hosts_have_met(meeting)
         finally:
             if self.host is host:
-                key = self._next_meeting(meeting)
-                writer.release(key)
-                writer.acquire(key, meeting.size)
+                writer.acquire(key or self._give(writer, None, meeting), meeting.size)
+
+    def _give(self, writer: HostWriter, site: Site | None, meeting: Meeting) -> object:
+        key = self._next_meeting(meeting)
+        if meeting.exchange is None:
+            writer.release(key)
+        else:
+            writer.give(site, meeting.call, key, meeting.exchange)
+        return key
 
     def _next_meeting(self, meeting: Meeting) -> object:
         name = meeting.among is Among.HOSTS, meeting.name, meeting.pes

@@ -1,6 +1,7 @@
 # Compiled: every instruction and transfer passes here.
 """The one way to memory, and to the observers."""
 
+from functools import partial
 from typing import Any, final
 
 from pyshmem.base.pipes import PipeID
@@ -8,6 +9,7 @@ from pyshmem.events.contents import keep_bytes
 from pyshmem.events.kinds import Access, Event
 from pyshmem.events.observer import METHODS, Finder, Inspector, Observer, Schedule
 from pyshmem.events.routes import DIRECT, Route
+from pyshmem.events.witness import Witness
 from pyshmem.location.frames import user_site
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.memory.access import Action
@@ -25,7 +27,9 @@ class Door:
     finder: Finder | None
     inspectors: tuple[Inspector, ...]
     keeps_bytes: bool  # of short writes, which a wait may turn out to have seen
+    witness: Witness | None  # only with the checker. Set it before `attach`
     _methods: dict[type, list[Any]]
+    _host_methods: dict[type, list[Any]]
     _on_overrun: OnOverrun
 
     def __init__(self, on_overrun: OnOverrun) -> None:
@@ -49,6 +53,20 @@ class Door:
             methods[kind].insert(0, finder.hear)  # type: ignore[union-attr]
         self._methods = methods
         self.is_watched = any(methods.values())
+        self._host_methods = {kind: [self._witnessed(method) for method in methods[kind]] for kind in methods}
+
+    def _witnessed(self, method: Any) -> Any:
+        witness = self.witness
+        return (
+            partial(witness.hear, method)
+            if witness and getattr(method, "__self__", None) is witness.observer
+            else method
+        )
+
+    def lend(self, values: Any) -> None:
+        """The host is about to give a stream these regions, or these arguments of a kernel."""
+        if self.witness is not None:
+            self.witness.lend(values)
 
     def access(
         self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route = DIRECT
@@ -80,6 +98,26 @@ class Door:
             if (finder := self.finder) is not None:
                 finder.before(event)
             afterwards = self._inspect(event)
+            if (witness := self.witness) is not None and writes and route.is_checked:
+                witness.before_write(agent, writes, self.schedule is not None)
+                if agent is None:
+                    try:
+                        return self._make(call, pipe, action, reads, writes, event, is_held, afterwards)
+                    finally:
+                        witness.after_write()
+        return self._make(call, pipe, action, reads, writes, event, is_held, afterwards)
+
+    def _make(
+        self,
+        call: str,
+        pipe: PipeID | None,
+        action: Action,
+        reads: tuple[Region, ...],
+        writes: tuple[Region, ...],
+        event: Access | None,
+        is_held: bool,
+        afterwards: list[Any] | None,
+    ) -> Any:
         result = None if is_held else run_access(action, reads, writes)
         if result is IRREGULAR:
             result = run_forgiving(call, pipe, action, reads, writes, self._on_overrun)
@@ -127,7 +165,7 @@ class Door:
             event.site = user_site()
         if event.site is None and agent is not None:  # the library's own code has no line of the user's
             event.site = agent.site
-        for method in self._methods[type(event)]:
+        for method in (self._host_methods if agent is None else self._methods)[type(event)]:
             method(event)
 
 

@@ -246,6 +246,7 @@ def _now(work: _Work) -> int:
 def _on_stream(stream: Stream | None, work: _Work) -> int:
     require_host(work.call)
     if created := checked_stream(stream, work.call):
+        this_pe().door.lend(work.reads + work.writes)
         created.submit(lambda runner: work.run())
         return ACL_SUCCESS
     npu = this_npu()

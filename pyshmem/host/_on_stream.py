@@ -103,6 +103,7 @@ def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int
     source.check(call, False)
     target.check(call, True)
     caller.check_reach(call, target if putting else source, Engine.ROCE)
+    caller.pe.door.lend((source, target))
     _submit(call, stream, lambda block: caller.move(call, source, target, True, not putting))
     if stream is None:
         this_npu().null_stream.add(f"{call} on the null stream", (source,), (target,))

@@ -100,6 +100,7 @@ class Npu:
         if stream is None:
             self._run_here(launch)
         else:
+            self.pe.door.lend(launch.arguments)
             stream.submit(partial(self._run_on_stream, launch))
 
     # What the fabric asks of a device

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import dis
 import linecache
 import re
 import sys
@@ -34,6 +35,7 @@ _PURE = _KEEP_THE_VALUE | {"bool", "abs", "len", "all", "any", "sum", "min", "ma
 _FLUSHES = re.compile(r"dcci|data_cache_clean|quiet|fence|aclshmemx?_(barrier|sync)")
 _FUNCTIONS = ast.FunctionDef, ast.Lambda, ast.Module
 _COMPREHENSIONS = ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp
+_TESTS_TRUTH = re.compile(r"POP_JUMP|JUMP_IF|UNARY_NOT|TO_BOOL")
 
 
 class Source:
@@ -50,6 +52,8 @@ class Source:
         self.loop = cache(Loop)
 
     def node_at(self, code: CodeType, instruction: int) -> ast.expr | None:
+        if _TESTS_TRUTH.match(dis.opname[code.co_code[instruction]]):  # an array's truth is a read of that array
+            instruction = max(each.offset for each in dis.get_instructions(code) if each.offset < instruction)
         line, last_line, column, last_column = next(islice(code.co_positions(), instruction // 2, None))
         nodes = self._ends.get((last_line, last_column), [])
         exact = [node for node in nodes if (node.lineno, node.col_offset) == (line, column)]

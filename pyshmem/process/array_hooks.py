@@ -72,7 +72,7 @@ def _site() -> Site | None:
     return calling_site(sys._getframe(1).f_back) if RUNNING_AGENT.get() is None else None
 
 
-def _report(
+def report_access(
     site: Site, call: str, read: Touched, written: Touched, result: Any = None, stored: Stored = (None, None)
 ) -> None:
     reads, writes = tuple(filter(None, read)), tuple(filter(None, written))
@@ -125,7 +125,7 @@ def _is_in_allocation(value: Any) -> bool:
 def _getitem(self: Any, key: Any) -> Any:
     result = np.ndarray.__getitem__(self, key)
     if not _is_in_allocation(result) and (site := _site()):
-        _report(site, "indexing", [selected(self, key), *_all_of(key)], [], result)
+        report_access(site, "indexing", [selected(self, key), *_all_of(key)], [], result)
     return result
 
 
@@ -135,9 +135,16 @@ def _setitem(self: Any, key: Any, value: Any) -> None:
     before = np.array(key) if site and isinstance(key, np.ndarray) else key
     is_element = site and self.ndim == 1 and type(key) is int and 0 <= key < len(self)
     old = np.ndarray.__getitem__(self, key) if is_element else None
-    np.ndarray.__setitem__(self, key, value)
-    if site:
-        _report(site, "assignment", _all_of(key, value), [selected(self, before)], stored=(old, value))
+    witness = _door.witness if site else None
+    try:
+        if witness is not None:
+            witness.before_store()
+        np.ndarray.__setitem__(self, key, value)
+        if site:
+            report_access(site, "assignment", _all_of(key, value), [selected(self, before)], stored=(old, value))
+    finally:
+        if witness is not None:
+            witness.after_write()
 
 
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **named: Any) -> Any:
@@ -150,12 +157,12 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **named:
         call = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
         if method == "at":
             changed = [selected(array, inputs[1]) for array in _arrays(inputs[:1])]
-            _report(site, call, changed + _all_of(inputs[1:]), changed)
+            report_access(site, call, changed + _all_of(inputs[1:]), changed)
         elif mask is True or method == "outer":
-            _report(site, call, _all_of(inputs, mask), _all_of(outs), result)
+            report_access(site, call, _all_of(inputs, mask), _all_of(outs), result)
         else:
             written = [masked(out, kept if method == "__call__" else True) for out in _arrays(outs)]
-            _report(site, call, [masked(array, kept) for array in _arrays(inputs)] + _all_of(mask), written)
+            report_access(site, call, [masked(array, kept) for array in _arrays(inputs)] + _all_of(mask), written)
     if len(outs) > 1:
         return tuple(made if out is None else out for out, made in zip(outs, result, strict=True))
     return outs[0] if outs else result
@@ -170,7 +177,7 @@ def _bare(value: Any) -> Any:
 def _array_function(self: Any, function: Any, types: Any, args: Arguments, named: Keywords) -> Any:
     result = np.ndarray.__array_function__(self, function, types, args, named)
     if function not in _LOOK_AT_NO_ELEMENT and result is not NotImplemented and (site := _site()):
-        _report(site, f"np.{function.__name__}", *_touched(function, args, named, result), result)
+        report_access(site, f"np.{function.__name__}", *_touched(function, args, named, result), result)
     return result
 
 
@@ -181,7 +188,7 @@ def _method(name: str) -> Callable[..., Any]:
     def hook(*args: Any, **named: Any) -> Any:
         result = method(*args, **named)
         if site := _site():
-            _report(
+            report_access(
                 site, call, *_touched(method, args, named, result), result, (None, args[-1] if name == "fill" else None)
             )
         return result
@@ -192,7 +199,7 @@ def _method(name: str) -> Callable[..., Any]:
 
 def _repr(self: Any) -> str:
     if site := _site():
-        _report(site, "repr()", [whole(self)], [])
+        report_access(site, "repr()", [whole(self)], [])
     return np.ndarray.__repr__(plain(self) if type(self) is DeviceArray else self)
 
 

@@ -24,7 +24,7 @@ def once_imported(module: str, adapt: Callable[[], Undo]) -> Undo:
     class Finder:
         @staticmethod
         def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-            return _spec_followed_by(name, path, lambda: undos.append(adapt())) if name == module else None
+            return _spec_followed_by(Finder, name, path, lambda: undos.append(adapt())) if name == module else None
 
     undos.append(add_finder(Finder, first=True))
     return lambda: all_of(*undos)()
@@ -38,7 +38,7 @@ class AliasFinder:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if name == "torch":
-            return _spec_followed_by(name, path, self._adapt_torch)
+            return _spec_followed_by(self, name, path, self._adapt_torch)
         alias = next((alias for alias in self._aliases if f"{name}.".startswith(f"{alias}.")), None)
         if alias is None:
             return None
@@ -49,8 +49,12 @@ class AliasFinder:
         return ModuleSpec(name, _AliasLoader(ours))  # type: ignore[arg-type]
 
 
-def _spec_followed_by(name: str, path: Sequence[str] | None, then: Callable[[], object]) -> ModuleSpec | None:
-    spec = PathFinder.find_spec(name, path)
+def _spec_followed_by(
+    finder: Any, name: str, path: Sequence[str] | None, then: Callable[[], object]
+) -> ModuleSpec | None:
+    """It asks the finders after this one, as another of ours may await the same module."""
+    later = sys.meta_path[sys.meta_path.index(finder) + 1 :]
+    spec = next(filter(None, (other.find_spec(name, path) for other in later if hasattr(other, "find_spec"))), None)
     if spec is None or (loader := spec.loader) is None:
         return spec
 

@@ -14,6 +14,7 @@ from pyshmem.events.observer import Observer, listener
 from pyshmem.fabric.collectives import UNWATCHED, set_lingering
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
+from pyshmem.process.import_hooks import once_imported
 from pyshmem.process.mpi import running_mpi
 from pyshmem.process.patching import Undo, all_of
 from pyshmem.report.telling import begin_report
@@ -112,6 +113,8 @@ class Session:
         if self.npu is not None:
             self.npu.null_stream.require_none()
             self.npu.synchronise()
+        if self.checker is not None:
+            self.checker.witness.look()
         self.complete_transfers()
 
     def _close_world(self) -> None:
@@ -194,6 +197,7 @@ class Session:
         if self.checker is not None and self.checker.setting != setting:
             checker, self.checker, pe.ending.explain, pe.explain_deadlock = self.checker, None, None, None
             self.inspection.unwritten = None
+            pe.door.witness = None
             self.stop_observing(checker.recorder)
             checker.close()
             if self._fresh is not None:
@@ -205,6 +209,7 @@ class Session:
             checker = self.checker = Checker(pe, setting)
             pe.ending.explain, pe.explain_deadlock = checker.explain_failure, checker.explain_deadlock
             self.inspection.follow_unwritten()
+            pe.door.witness = checker.witness
             self.observe(checker.recorder)
 
     def fresh_memory(self) -> FreshMemory:
@@ -301,6 +306,14 @@ class Session:
             from pyshmem.process.array_hooks import watch_arrays
 
             self._unwatch_arrays = watch_arrays(self.pe.door)
+            if self._observers:  # a search for hangs starts on the monitor's thread, whose tensors nobody polls
+                self._unwatch_arrays = all_of(self._unwatch_arrays, once_imported("torch", self._watch_tensors))
         elif not is_wanted and self._unwatch_arrays is not None:
             self._unwatch_arrays()
             self._unwatch_arrays = None
+
+    def _watch_tensors(self) -> Undo:
+        from pyshmem.process.tensor_hooks import watch_tensors
+        from pyshmem.session.watched_memory import watched_memory
+
+        return watch_tensors(partial(watched_memory, self.pe))
