@@ -21,7 +21,7 @@ Polled = partial(Exchange, algorithm="low_latency")
     [
         pytest.param([5], marks=pytest.mark.pes(1)),
         pytest.param([7, 0, 4], marks=pytest.mark.pes(3, chip="910_9382")),
-        pytest.param([1, 6], marks=pytest.mark.pes(2, hosts=2)),
+        pytest.param([1, 6], marks=pytest.mark.pes(2, hosts=2, chip="910_9382")),
     ],
     ids=["alone", "A3", "two hosts"],
 )
