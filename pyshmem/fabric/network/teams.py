@@ -106,8 +106,19 @@ class SpanningTeam(Team):
         requests += self._send_to_proxies(source)
         self._link.finish(requests)
         if self._local is not None:
-            for rank, block in enumerate(target):
-                self._on_host("broadcast", block, block, block.size, self._holders[rank])
+            self._share_on_host(target)
+
+    def _share_on_host(self, blocks: Bytes) -> None:
+        """Each block is with its holder. A run with one block of each PE here, in their order, is an allgather."""
+        places, rank = list(range(len(self._here))), 0
+        while rank < self.size:
+            if [self._holders.get(rank + place) for place in places] == places:
+                run = blocks[rank : rank + len(places)]
+                self._on_host("allgather", run, run[self._place], blocks.shape[1])
+                rank += len(places)
+            else:
+                self._on_host("broadcast", blocks[rank], blocks[rank], blocks.shape[1], self._holders[rank])
+                rank += 1
 
     def _alltoall(self, target: Bytes, source: Bytes) -> None:
         requests, here, nbytes = [], self._here, source.shape[1]
