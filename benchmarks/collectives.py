@@ -13,7 +13,7 @@ from statistics import geometric_mean, median
 from harness import Scoreboard, mpis, seconds
 
 MIB = 1 << 20
-MEAN_TARGETS = {2: 3, 8: 2}  # by the number of PEs
+MEAN_TARGETS = {2: 5, 8: 4.5}  # by the number of PEs
 
 
 def against_mpi(n: int, collective: str, *flags: object) -> list[tuple[float, float]]:
@@ -37,7 +37,7 @@ def sweep(board: Scoreboard, n: int, collective: str, factor: int) -> None:
     worst = min(ratios, key=ratios.__getitem__)
     each = " ".join(f"{ratio:.1f}" for ratio in ratios.values())
     board.at_least(f"{collective}, {n} PEs: geometric mean, 8 B to 1 MiB", mean, MEAN_TARGETS[n], each)
-    board.at_least(f"{collective}, {n} PEs: worst size up to 16 MiB", ratios[worst], 0.9, f"at {worst} B")
+    board.at_least(f"{collective}, {n} PEs: worst size up to 16 MiB", ratios[worst], 1, f"at {worst} B")
 
 
 def time_long_put() -> None:

@@ -122,7 +122,7 @@ def main() -> None:
     theirs = {mpi.name: mpi.result(RANKS, __file__, "with_mpi") for mpi in mpis()}
     ours, peak, in_all = first.result(RANKS, __file__, "with_pyshmem")
     times = ", ".join(f"{name} {1e3 * seconds:.0f} ms" for name, seconds in {"ours": ours, **theirs}.items())
-    board.at_most("dispatch + combine / Alltoallv there and back", ours / min(theirs.values()), 20, times)
+    board.at_most("dispatch + combine / Alltoallv there and back", ours / min(theirs.values()), 8, times)
     print(f"# Dispatch and combine: {in_all:.0f} MiB for all {RANKS} ranks; the largest peaks at {peak:.0f} MiB.")
     began = time.perf_counter()
     peak = first.result(RANKS, __file__, "whole_example")

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
+from operator import call
 from typing import Any, Protocol
 
 from pyshmem.memory.allocations import Allocation, Mapping
@@ -54,7 +55,7 @@ class AnyOf(Wait):
     """Until one of several conditions holds. PEs that share a CPU poll often, so a lone one is used as it is."""
 
     def __init__(self, checks: list[Callable[[], bool]], spins: bool, withdraw: Callable[[], Any]) -> None:
-        self.ready = checks[0] if len(checks) == 1 else lambda: any(check() for check in checks)  # type: ignore[method-assign]
+        self.ready = checks[0] if len(checks) == 1 else lambda: any(map(call, checks))  # type: ignore[method-assign]
         self.spins, self.withdraw = spins, withdraw  # type: ignore[method-assign]
 
 

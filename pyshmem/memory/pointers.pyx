@@ -9,7 +9,7 @@ from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-from pyshmem.memory.headers cimport bell_ring, now_ns
+from pyshmem.memory.headers cimport bell_ring, cpu_relax, now_ns
 from pyshmem.memory.allocations cimport Allocation, DataType, Window, allocation_behind, data_type, move
 
 import numpy as np
@@ -322,6 +322,7 @@ cdef extern from *:
 cdef enum:
     LATCH_OFFSET = 64
     LONGEST_LATCHED = 256 * 1024  # bytes; no instruction moves more
+    LATCH_SPIN_NS = 20000  # as long as a long copy; a yield would hand the CPU, and its cache, to another PE
     LATCH_PATIENCE_NS = 1000000000  # its holder may have been killed, or stopped in a debugger
 
 
@@ -339,7 +340,10 @@ cdef inline void take(int *latch) noexcept:
         with nogil:
             since = now_ns()
             while swap_in(latch, 1, ACQUIRE) and now_ns() - since < LATCH_PATIENCE_NS:
-                sched_yield()
+                if now_ns() - since < LATCH_SPIN_NS:
+                    cpu_relax()
+                else:
+                    sched_yield()
 
 
 cdef inline void give_back(int *latch) noexcept:

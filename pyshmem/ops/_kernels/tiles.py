@@ -49,7 +49,9 @@ def fetch(queue: asc.TQueBind, source: asc.GlobalTensor, count: int, rows: int =
     """A tile of `rows` runs of `count` elements of `source`, ready for the queue's second pipe. Free it after."""
     dtype = source.dtype
     tile = queue.alloc_tensor(dtype)
-    asc.data_copy_pad(tile, source, asc.DataCopyExtParams(rows, count * dtype.sizeof()), _NO_PADDING)
+    nbytes = count * dtype.sizeof()
+    bursts = asc.DataCopyExtParams(rows, nbytes) if nbytes % BLOCK_BYTES else asc.DataCopyExtParams(1, rows * nbytes)
+    asc.data_copy_pad(tile, source, bursts, _NO_PADDING)
     queue.enque(tile)
     return queue.deque(dtype)
 
