@@ -32,6 +32,7 @@ _LANGUAGE = ("-fPIC", "-pthread", "-fno-strict-aliasing", "-fwrapv", "-ffp-contr
 # Every call and access must keep its own frame and its own line, and 0 is an address in UB.
 _FRAMES = ("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-delete-null-pointer-checks", "-gdwarf-4")
 _HOOKS = ("-fsanitize=thread", "-fsanitize-coverage=trace-pc")
+_NO_LINE_MARKER_WARNING = ("-Wno-gnu-line-marker", "-Wno-unknown-warning-option")  # it is new in clang 15
 _WRAPPED = ("memcpy", "memmove", "memset", "exit", "__assert_fail")
 
 
@@ -47,7 +48,7 @@ class Compiler(NamedTuple):
     @property
     def code_flags(self) -> tuple[str, ...]:
         if self.is_clang:
-            return ("-fstandalone-debug", "-Wno-unused-command-line-argument", "-Wno-gnu-line-marker")
+            return ("-fstandalone-debug", "-Wno-unused-command-line-argument", *_NO_LINE_MARKER_WARNING)
         return ("-fno-gnu-unique", "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf", "-fpermissive")
 
     @property

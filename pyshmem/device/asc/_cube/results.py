@@ -201,12 +201,13 @@ def _carry_out(call: str, dst: Tensor, src: Tensor, words: Any, params: Any, lay
         params,
         n_size=UINT12_MAX,
         m_size=_MOST_ND_ROWS if row_major else UINT16_MAX,
-        nd_num=UINT16_MAX if row_major else 1,
+        nd_num=UINT16_MAX,
         src_stride=UINT16_MAX,
         dst_stride=UINT32_MAX,
         src_nd_stride=UINT16_MAX if is_950s else 512,
         dst_nd_stride=UINT32_MAX if is_950s else UINT16_MAX,
     )
+    count = count if row_major else 1  # hardware ignores it for NZ
     unit_flag, relu = unit_flag_of(params), bool(params.relu_en)
     scalar, vector = _factors(call, target, source, params, words, n)
     if not (n and m and count):

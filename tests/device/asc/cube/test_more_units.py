@@ -76,3 +76,10 @@ def test_the_950s_fixpipe_writes_columns_first():
     np.testing.assert_array_equal(out, sums.T)
     with pytest.raises(KernelError, match="PYSHMEM_CHIP=950"):
         on_core(body)
+
+
+def test_a_fixpipe_to_nz_ignores_the_number_of_matrices():
+    sums, out = numbers(256, np.float32), np.zeros(256, np.float32)
+    params = asc.FixpipeParamsV220(16, 16, 16, 32, nd_num=4, src_nd_stride=1, dst_nd_stride=256)
+    on_core(lambda: asc.fixpipe(tensor(AT.GM, out), tensor(AT.CO1, sums), params, asc.FixpipeConfig(asc.CO2Layout.NZ)))
+    np.testing.assert_array_equal(out, sums)
