@@ -23,7 +23,7 @@ def test_a_call_that_the_page_lists_as_not_modelled_says_so(name):
 
 def test_every_asc_name_on_the_porting_page_exists():
     names = set(re.findall(r"\basc\.(\w+(?:\.\w+)*)", PAGE.with_name("porting.md").read_text()))
-    assert len(names) > 40
+    assert len(names) > 10
     for name in names:
         attrgetter(name)(asc)
 

@@ -13,6 +13,7 @@ from pyshmem.cpp._cache import built
 from pyshmem.cpp._compiler import Options
 from pyshmem.cpp._gdb import attach_if_asked
 from pyshmem.cpp._kernels import Kernel, kernel_at
+from pyshmem.cpp._symbols import keep_open
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
 
 __all__ = ["load"]
@@ -25,6 +26,7 @@ def open_module(path: str) -> _abi.ModuleRecord:
     ctypes.CDLL(_bridge.__file__, os.RTLD_GLOBAL | os.RTLD_NOLOAD)  # so that the module finds the bridge
     try:
         describe = ctypes.CDLL(path).pyshmem_this_module
+        keep_open(path)
     except OSError as error:
         raise SetupError(f"cannot load the C++ code: {error}", where="") from None
     describe.restype = ctypes.POINTER(_abi.ModuleRecord)

@@ -83,6 +83,12 @@ def _short(function: str) -> str:
 
 
 @cache
+def keep_open(file: str) -> int:
+    """The cache may be cleared, or the program built again, before a line is needed."""
+    return os.open(file, os.O_RDONLY)
+
+
+@cache
 def _reader(file: str) -> tuple[int, BinaryIO] | None:
     """None for a library that `pyshmem c++` has not built. A reader ends when this process does."""
     try:
@@ -92,7 +98,8 @@ def _reader(file: str) -> tuple[int, BinaryIO] | None:
     program = shutil.which("addr2line")
     if program is None:
         raise SetupError("there is no addr2line, which finds the lines of C++ code", fix="install binutils", where="")
-    command = [program, "--addresses", "--functions", "--inlines", "--demangle", f"--exe={file}"]
+    kept = f"/proc/{os.getpid()}/fd/{keep_open(file)}"
+    command = [program, "--addresses", "--functions", "--inlines", "--demangle", f"--exe={kept}"]
     (its_input, questions), (answers, its_output) = os.pipe(), os.pipe()
     files = [(os.POSIX_SPAWN_DUP2, its_input, 0), (os.POSIX_SPAWN_DUP2, its_output, 1)]
     files += [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]  # type: ignore[list-item]

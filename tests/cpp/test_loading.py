@@ -1,6 +1,7 @@
 """`cpp.load`, and its cache."""
 
 import os
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from pyshmem import cpp
-from pyshmem.errors import CompileError, InvalidArgument, SetupError, WrongType
+from pyshmem.errors import CompileError, InvalidArgument, OutOfBounds, SetupError, WrongType
 
 SOURCE = """#include "value.h"
 template <class T> __global__ __vector__ void store(__gm__ T *word) { *word = VALUE + EXTRA; }
@@ -53,6 +54,15 @@ def test_of_eight_that_compile_at_once_only_one_does_and_the_cache_is_private(so
     folder.chmod(0o777)
     with pytest.raises(SetupError, match="another user can write there"):
         cpp.load(source)
+
+
+def test_lines_are_known_after_the_cache_is_cleared(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    source.write_text("__global__ void store(int *word) {\nword[1] = 0; }")
+    kernels = cpp.load(source)
+    shutil.rmtree(tmp_path / "cache")
+    with pytest.raises(OutOfBounds, match=r"my kernel\.cpp:2"):
+        kernels.store[1](np.zeros(1, np.int32))
 
 
 def test_with_no_compiler_the_error_says_what_to_install(source, monkeypatch):
