@@ -9,6 +9,7 @@ from pyshmem.base.pipes import VECTOR, PipeID
 from pyshmem.cpp._addresses import pointer_at
 from pyshmem.cpp._addresses import ub_address as ub_address
 from pyshmem.device import asc, sk
+from pyshmem.device._debugging import print_ub_map as print_ub_map
 from pyshmem.device._instructions.early_start import SkInitState
 from pyshmem.device._values.positions import HardEvent
 from pyshmem.device._values.shapes import MOST_DIMS, ShapeInfo
@@ -50,6 +51,10 @@ def appended(items: list[Any], item: Any) -> list[Any]:
 def printf(form: str, *values: Any) -> None:
     ctypes.CDLL(None).fflush(None)
     asc.printf(form, *values)
+
+
+def show(tensor: Any) -> None:
+    print(tensor, flush=True)
 
 
 def block() -> int:

@@ -24,7 +24,7 @@ class Inspection:
 
     @property
     def inspectors(self) -> tuple[Inspector, ...]:
-        return tuple(filter(None, (self.trap, self.unwritten, self.history)))
+        return tuple(filter(None, (self.unwritten, self.trap, self.history)))  # a warning may explain the trap
 
     def follow(self, settings: Settings) -> None:
         self.trap = None

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.errors import SetupError
 from pyshmem.events.terms import Meeting
 from pyshmem.fabric.world import UNWRITTEN_WINDOW, World
 from pyshmem.memory.access import run_irregular
@@ -31,9 +32,13 @@ class HeapMarks:
     def __init__(self, world: World) -> None:
         """Collective."""
         heap = world.heap.window
-        self._window = world.marks_window(_MARKS + 4 * heap.nbytes, UNWRITTEN_WINDOW)
-        self._whole = Allocation.symmetric(self._window, 0, self._window.nbytes, "marks", _CALL)
-        self._ends = Pointer(self._whole, _SPAN, int64).region(2).view()
+        try:
+            self._window = world.marks_window(_MARKS + 4 * heap.nbytes, UNWRITTEN_WINDOW)
+        except SetupError:  # a limit on address space must not stop a program that fits
+            self.is_mapped, self._ends = False, np.zeros(2, np.int64)
+        else:
+            self._whole = Allocation.symmetric(self._window, 0, self._window.nbytes, "marks", _CALL)
+            self.is_mapped, self._ends = True, Pointer(self._whole, _SPAN, int64).region(2).view()
         self.span = SuspectSpan(heap, self._ends)
         self._rounds: Counter[object] = Counter()  # of collectives, by team
 

@@ -145,7 +145,8 @@ class Spreading:
         if block.space in OWNER_OF:
             store_local(self._observer.shadow(region, core), region, marks)
         elif block.window is not None:
-            if heap is not None and heap.span.window is block.window and (marks is not None or heap.span.meets(region)):
+            is_followed = heap is not None and heap.is_mapped and heap.span.window is block.window
+            if is_followed and (marks is not None or heap.span.meets(region)):
                 heap.store(region, marks if marks is None else renumbered(marks, self._to_heap))
         elif marks is not None and not is_by_kernel and block.space != DEVICE_SPACE:
             self._warn_of_result(use, marks)

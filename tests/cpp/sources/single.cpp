@@ -14,6 +14,19 @@ template <HardEvent event> __aicore__ inline void Sync() {
     WaitFlag<event>(EVENT_ID0);
 }
 
+__global__ __vector__ void quantise(__gm__ int32_t *out, __gm__ float *x, int32_t lanes, bool shows) {
+    LocalTensor<float> row(TPosition::VECCALC, 0, 64), magnitudes(TPosition::VECCALC, 256, 64);
+    DataCopy(row, Global(x), 64);
+    Sync<HardEvent::MTE2_V>();
+    Abs(magnitudes, row, lanes);
+    if (shows) magnitudes.Show(), pyshmem::PrintUbMap();  // @quantise looks
+    ReduceMax(magnitudes, magnitudes, magnitudes, 64);  // @quantise reduces
+    Muls(row, row, 127.0f / magnitudes(0), 64);  // @quantise scales
+    Cast(row.ReinterpretCast<int32_t>(), row, RoundMode::CAST_RINT, 64);  // @quantise casts
+    Sync<HardEvent::V_MTE3>();
+    DataCopy(Global(out), row.ReinterpretCast<int32_t>(), 64);
+}
+
 // Twins of the Python kernels in test_twins.py
 
 template <class T> class QueueAdd {

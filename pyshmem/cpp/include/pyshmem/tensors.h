@@ -6,6 +6,7 @@
 namespace pyshmem {
 template <class T> inline constexpr int64_t bits_of = 8 * sizeof(T);
 template <> inline constexpr int64_t bits_of<int4b_t> = 4;
+[[gnu::used]] PYSHMEM_API void PrintUbMap() { call("cpp.print_ub_map"); }  // for gdb
 }  // namespace pyshmem
 
 namespace AscendC {
@@ -77,6 +78,7 @@ public:
     }
     PYSHMEM_API T GetValue(int64_t offset) const { return pyshmem::ask<std::remove_cv_t<T>>("asc.GlobalTensor.get_value", {*this, offset}); }
     PYSHMEM_API void SetValue(int64_t offset, T value) const { pyshmem::call("asc.GlobalTensor.set_value", {*this, offset, value}); }
+    [[gnu::used]] PYSHMEM_API void Show() const { pyshmem::call("cpp.show", {*this}); }  // for gdb
     template <CacheRwMode access = CacheRwMode::RW> PYSHMEM_API void SetL2CacheHint(CacheMode mode) {
         pyshmem::call("asc.GlobalTensor.set_l2_cache_hint", {*this, mode, access});
     }
@@ -162,6 +164,7 @@ public:
     PYSHMEM_API void InitBuffer(uint32_t address, uint32_t size) { *this = LocalTensor(TPosition(address_.logicPos), address, size); }
     PYSHMEM_API void Print(uint32_t count) const { pyshmem::call("asc.LocalTensor.print", {*this, count}); }
     PYSHMEM_API void Print() const { Print(GetSize()); }
+    [[gnu::used]] PYSHMEM_API void Show() const { pyshmem::call("cpp.show", {*this}); }  // for gdb
     PYSHMEM_HOT operator pyshmem::Value() const {
         constexpr int16_t dtype = pyshmem::dtype_of<T>();
         return As(dtype);
