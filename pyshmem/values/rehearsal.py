@@ -5,6 +5,7 @@ No instruction declares which lanes feed which. Changing some inputs and seeing 
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,12 @@ def bytes_of(values: Array) -> Array:
 
 
 def is_float(values: Array) -> bool:
-    return values.dtype.kind == "f" or (values.dtype.kind not in "iub" and "float" in values.dtype.name)
+    return _is_float_type(values.dtype)
+
+
+@cache
+def _is_float_type(dtype: np.dtype[Any]) -> bool:
+    return "float" in dtype.name
 
 
 def filled(values: Array, bits: Array, byte: int) -> Array:

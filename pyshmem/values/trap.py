@@ -1,6 +1,7 @@
 """Stopping at the instruction that makes a NaN or an infinity, or that saturates."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,6 +74,8 @@ class Trap:
     def _judge(self, event: Access, rehearsal: Rehearsal) -> None:
         results = rehearsal.run(rehearsal.operands) or []
         for at, result in enumerate(results):
+            if is_float(result) and np.abs(result).max(initial=0) < _limits(result.dtype)[1]:  # the usual case
+                continue
             for hit in self._hits(event, rehearsal, results, at):
                 if hit.lanes.any() and self._stops_at(hit.kind):
                     raise _trapped(hit.kind, _described(event, rehearsal, at, result, hit))
@@ -137,11 +140,11 @@ def _per_element(lanes: Array, result: Array) -> Array:
 def _saturated(rehearsal: Rehearsal, results: list[Array], at: int) -> Array:
     """The results that are at their type's limit, though they should lie beyond it."""
     result, source = results[at], _cast_from(rehearsal, results, at)
-    if source is None and not is_float(result):  # integer arithmetic wraps
+    if not is_float(result) and (source is None or result.dtype.kind not in "iu"):  # integer arithmetic wraps
         return result[:0]
     if source is not None and source.size != result.size:
         return _per_element((source >= 8) | (source <= -9), result)
-    low, high, step = _limits(result)
+    low, high, step = _limits(result.dtype)
     values = result.astype(np.float64)
     at_limit: Array = (values == low) | (values == high)
     if not at_limit.any():
@@ -162,14 +165,15 @@ def _saturated(rehearsal: Rehearsal, results: list[Array], at: int) -> Array:
     return at_limit & beyond  # type: ignore[no-any-return]
 
 
-def _limits(values: Array) -> tuple[float, float, float]:
+@cache
+def _limits(dtype: np.dtype[Any]) -> tuple[float, float, float]:
     """A type's least and largest number, and how far beyond them a number must be for no rounding to bring it back."""
-    if not is_float(values):
-        return float(np.iinfo(values.dtype).min), float(np.iinfo(values.dtype).max), 1
+    if dtype.kind in "iu":
+        return float(np.iinfo(dtype).min), float(np.iinfo(dtype).max), 1
     finfo: Any = np.finfo
-    if values.dtype.name not in ("float16", "float32", "float64"):
+    if dtype.name not in ("float16", "float32", "float64"):
         from ml_dtypes import finfo
-    limits = finfo(values.dtype)
+    limits = finfo(dtype)
     return float(limits.min), float(limits.max), float(limits.max) * float(limits.eps) / 4
 
 
