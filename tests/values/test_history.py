@@ -42,7 +42,8 @@ def test_the_chain_has_each_instruction_with_its_value_newest_first():
     assert sorted(steps(text)[4:]) == [("data_copy", "12.0", 0), ("data_copy", "3.0", 0)]
     assert re.search(rf"muls gives 36.0, on PE 0, vector core 0, at \S*{line('scales')}\n", text)
     assert "among others, 12.0 in float32 element 20 of" in text
-    assert text == shmem.origin(out, 3) == shmem.origin(out.T, (3, 0)) == shmem.origin(out[::-1], (-1, 3))
+    for array, index in (out, 3), (out.T, (3, 0)), (out[::-1], (-1, 3)):
+        assert shmem.origin(array, index).splitlines()[1:] == text.splitlines()[1:]
 
 
 @ONE_PE

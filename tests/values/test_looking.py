@@ -5,11 +5,13 @@ import re
 import numpy as np
 import pytest
 from support.small_kernels import gm, observed, run, ub
+from support.tiles import on_tiles
 from support.values import RINT, unwritten_warnings
 
 import pyshmem as shmem
 from pyshmem.device import asc
-from pyshmem.errors import InvalidState, UnwrittenData
+from pyshmem.device import pypto as pl
+from pyshmem.errors import InvalidState, UnwrittenData, WrongType
 
 
 def shown_by(look):
@@ -87,3 +89,12 @@ def test_the_map_of_ub_has_queues_buffers_and_staging(capsys):
 def test_the_map_of_ub_needs_a_kernel():
     with pytest.raises(InvalidState, match="no kernel is running"):
         shmem.print_ub_map()
+
+
+@pytest.mark.pes(1)
+def test_a_pypto_tile_shows_its_matrix_but_not_in_an_error():
+    tiles = []
+    on_tiles(tiles.append, np.arange(16, dtype=np.int32).reshape(2, 8))
+    assert "UB address 0; 16 elements:\n[[0 1 2 3 4 5 6 7]\n [8 9 " in repr(tiles[0])
+    with pytest.raises(WrongType, match=r"given Vec tile [^,]*\(int32\[2, 8\]\)\n"):
+        on_tiles(lambda tile: pl.exp(tile, tile), np.zeros((2, 8), np.int32))
