@@ -11,6 +11,7 @@ from pyshmem import device
 from pyshmem.checker import checker
 from pyshmem.device import ACLSHMEM_CMP_GE, ACLSHMEM_SIGNAL_ADD, ACLSHMEM_SIGNAL_SET, asc
 from pyshmem.errors import DataRace
+from pyshmem.events.kinds import Access
 from pyshmem.session import this_session
 
 pytestmark = pytest.mark.pes(2, check=1)
@@ -94,7 +95,7 @@ def test_the_journal_is_the_same_beside_another_observer(operation, count):
     alone = one_round(count, operation)
     with observed() as events:
         assert one_round(count, operation) == alone
-    assert sum(getattr(event, "call", "") == "aclshmem_int32_put_signal" for event in events) == 2
+    assert sum(type(event) is Access and event.call == "aclshmem_int32_put_signal" for event in events) == 2
 
 
 def test_a_checked_launch_leaves_no_shadow_to_the_garbage_collector():
