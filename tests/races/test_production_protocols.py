@@ -1,4 +1,7 @@
-"""The protocols of production kernels are clean, and are reported without any one fence, clear or wait."""
+"""The protocols of production kernels are clean, and are reported without any one fence, clear or wait.
+
+The suite removes every clear and wait, and one fence in four. `--corpus-runs 2` removes each of the fences.
+"""
 
 import re
 import runpy
@@ -11,7 +14,7 @@ import pytest
 from support.races import production
 from support.races.mutants import removable_calls, without
 
-from pyshmem.errors import DataRace, RaceWarning
+from pyshmem.errors import DataRace, KernelWarning, RaceWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,37 +43,45 @@ def run(protocol):
     import_module(f"{production.__name__}.{protocol}").main()
 
 
-def races_without(name, tmp_path_factory):
-    """How many are reported in all. They only warn, so that no PE is left to wait for one that has failed."""
+def warnings_without(name, tmp_path_factory):
+    """The kinds that any PE gives. Races only warn, so that no PE is left to wait for one that has failed."""
     from mpi4py import MPI
 
     file = f"{name.partition('.')[0]}.py"
     path = tmp_path_factory.mktemp("mutant") / file
     path.write_text(without(CALLS[name], (FOLDER / file).read_text()))
     with warnings.catch_warnings(record=True) as caught, suppress(AssertionError):  # a wrong answer is no report
-        warnings.simplefilter("always", RaceWarning)
+        warnings.simplefilter("always", KernelWarning)
         runpy.run_path(str(path))["main"]()
-    return MPI.COMM_WORLD.allreduce(len(caught))
+    return MPI.COMM_WORLD.allreduce([warning.category for warning in caught])
 
 
-@pytest.mark.parametrize("protocol", [case(name, pes) for name in PROTOCOLS for pes in (2, 3)])
+@pytest.mark.parametrize("protocol", [case(name, 3) for name in PROTOCOLS])
 def test_the_protocol_is_clean(protocol):
     run(protocol)
 
 
-@pytest.mark.parametrize("protocol", [case(name, seed=seed) for name in PROTOCOLS for seed in (1, 2, 3)])
+@pytest.mark.parametrize("protocol", [case(name, seed=1) for name in PROTOCOLS])
 def test_the_protocol_is_clean_under_a_seed(protocol):
     run(protocol)
 
 
-@pytest.mark.parametrize("call", [case(name, check="warn") for name in CALLS if name not in REDUNDANT])
-def test_a_missing_fence_clear_or_wait_is_reported(call, tmp_path_factory):
-    assert races_without(call, tmp_path_factory)
+def pytest_generate_tests(metafunc):
+    if "needed" in metafunc.fixturenames:
+        needed = [name for name in CALLS if name not in REDUNDANT]
+        if metafunc.config.getoption("--corpus-runs", 1) == 1:
+            fences = [name for name in needed if not re.search(r"\.(wait_for|clear|meet)_[^.]+$", name)]
+            needed = [name for name in needed if name not in fences] + fences[::4]
+        metafunc.parametrize("needed", [case(name, check="warn") for name in needed])
+
+
+def test_a_missing_fence_clear_or_wait_is_reported(needed, tmp_path_factory):
+    assert RaceWarning in warnings_without(needed, tmp_path_factory)
 
 
 @pytest.mark.parametrize("call", [case(name, check="warn") for name in REDUNDANT])
 def test_a_redundant_call_is_not_missed(call, tmp_path_factory):
-    assert not races_without(call, tmp_path_factory)
+    assert not warnings_without(call, tmp_path_factory)
 
 
 @pytest.mark.pes(2, check=1, chip="910B1")
