@@ -32,6 +32,9 @@ def begin(start: Pointer, address: int, size: int, is_store: bool) -> Callable[[
     if not region.reachable(is_store):
         _refuse(call, region, is_store)
     if is_store:
+        core = running_core()
+        if core.door.witness is not None:  # or the checker would take the new bytes for a store of the host's
+            core.door.witness.before_write(core, (region,), True)
         return partial(_tell_store, region, _BYTES(region.view()))
     if region.allocation.space == "UB":
         _tell_load(region)
