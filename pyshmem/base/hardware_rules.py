@@ -52,9 +52,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Barriers and waits": {
         "sync-needs-mix": Rule(
-            "An `AIV_ONLY` or `AIC_ONLY` kernel calls `sync_all()` or sets a cross-core flag. Hardware starts such a "
-            "kernel without the unit that counts these flags.",
-            "give the kernel kernel_type=KernelType.MIX_AIV_1_0, or another MIX type",
+            "An `AIV_ONLY` or `AIC_ONLY` kernel calls `sync_all()` or sets a cross-core flag. The vendor's manual "
+            "says that hardware starts such a kernel without the unit that counts these flags. Some of the vendor's "
+            "own samples do call `SyncAll()` in a `__vector__` kernel, so that case may work.",
+            "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
+            "alone",
             "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md",
         ),
         "sync-mode": Rule(
@@ -70,10 +72,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "no-ffts-config": Rule(
-            "A core reaches an ACLSHMEM barrier without `util_set_ffts_config`. The rule holds for MIX kernels on an "
-            "A2. On an A3 it holds for all kernels, as one with only vector cores has failed there.",
+            "A core reaches an ACLSHMEM barrier without `util_set_ffts_config`. The library needs it in MIX kernels "
+            "on an A2 or A3. On an A3, where a `MIX_AIV_1_0` kernel has failed without it, the rule covers every "
+            "kernel, as the library's guide does.",
             "pass the host's util_get_ffts_config() to the kernel, and call util_set_ffts_config with it first",
-            "shmem: shmem_device_cc.h, commit 3bcb357",
+            "shmem: shmem_device_cc.h, init_finalize.md, commit 3bcb357",
         ),
         "barrier-no-quiet": Rule(
             "A kernel leaves it to an ACLSHMEM barrier to complete an access to symmetric memory. The library's "
@@ -100,10 +103,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetNextTaskStart.md, the page of SkSystemArgs",
         ),
         "matmul-not-awaited": Rule(
-            "A kernel ends without the `wait_iterate_all()` that it promised to `iterate_all`, so the product may be "
-            "unfinished.",
+            "A kernel ends without the `wait_iterate_all()` that it promised to `iterate_all` on a vector core. "
+            "Nothing orders its uses of the product, and the cube core's flag stays set.",
             "call wait_iterate_all() before the result is used",
-            "asc-devkit: WaitIterateAll.md",
+            "asc-devkit: WaitIterateAll.md, matmul_client.h",
         ),
     },
     "Flags that others use": {
@@ -115,9 +118,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetFlag_WaitFlag_ISASI.md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp",
         ),
         "cross-core-flag-clash": Rule(
-            "A kernel sets a cross-core flag that a library call in it also uses. `sync_all()` uses 14, or 11 to 13 "
-            "if it joins cube cores. ACLSHMEM's barriers do the same in a MIX kernel. N Matmul objects that a cube "
-            "core serves use 0 to 2N - 1.",
+            "A kernel sets a cross-core flag that a library call in it also uses. `sync_all()` uses 14 on vector "
+            "cores. If it joins cube cores, it uses 12 and 13 on all cores, and 11 on cube cores. ACLSHMEM's barriers "
+            "do the same in a MIX kernel. N Matmul objects that a cube core serves use 0 to 2N - 1.",
             "choose another id: none of those calls uses 8, 9 or 10",
             "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md; shmem: shmemi_device_cc.h",
         ),
@@ -156,10 +159,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_proposal_impl.h",
         ),
         "select-scratch": Rule(
-            "`select` works in the top 8 KiB of UB, and a buffer reaches into them. On an A2 or A3 it does so in modes "
-            "1 and 2. On a 950 it does so in the forms that take neither a count nor a mask.",
+            "On an A2 or A3, `select` in mode 1 or 2 works in the top 8 KiB of UB, and a buffer reaches into them. A "
+            "950 keeps that space above the 248 KiB that a kernel can use.",
             "leave the top 8 KiB of UB free",
-            "asc-devkit: Select.md",
+            "asc-devkit: Select.md, kernel_utils_constants.h",
         ),
         "cube-transfer": Rule(
             "A cube core makes an ACLSHMEM transfer. The data passes through UB, which only vector cores have.",
@@ -274,21 +277,23 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md",
         ),
         "ignored-mask": Rule(
-            "On an A2 or A3, `compare` is given a mask that leaves lanes out. It compares them all.",
+            "On an A2 or A3, `compare` or `compare_scalar` into a tensor is given a mask that leaves lanes out. It "
+            "compares them all. The form that fills the compare register obeys its mask.",
             "compare whole repeats, and ignore the other bits",
             "asc-devkit: Compare.md",
         ),
         "matmul-setup": Rule(
             "A Matmul call needs something that its types or its tiling lack: `is_trans`, `is_bias`, or a layout for "
-            "a batch.",
-            "declare it in the MatmulType or the tiling",
-            "asc-devkit: SetTensorA.md, IterateBatch.md, the page of TCubeTiling",
+            "a batch. An input that is not float16 or bfloat16 must also be transposed if its type has `is_trans`.",
+            "make the MatmulType and the tiling agree with the call",
+            "asc-devkit: SetTensorA.md, SetBias.md, IterateBatch.md, the page of TCubeTiling",
         ),
     },
     "PyPTO Pro's compiler": {
         "pypto-refused": Rule(
             "The kernel uses something that the compiler refuses, such as `**`, `assert` or a store with a descending "
-            "`order`. [The PyPTO page](pypto.md#what-the-compiler-refuses-or-ignores) has the list.",
+            "`order`. On an A2 or A3 it also refuses cross-core flags in a kernel with only one kind of section. "
+            "[The PyPTO page](pypto.md#what-the-compiler-refuses-or-ignores) lists the others.",
             "write the kernel without it",
             "pypto: ir/op/block_ops.py, language/parser/, runtime/jit.py",
         ),

@@ -1,7 +1,7 @@
 """Synchronisation among the cores of one launch: barriers and cross-core flags."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from pyshmem.base.pipes import ALL, CUBE, VECTOR, PipeID, S
@@ -19,6 +19,7 @@ from pyshmem.machine.launch import Launch
 from pyshmem.machine.stalls import LaunchWait
 
 CoreId = tuple[str, int]  # kind and index
+FlagId = tuple[str, int]  # each kind of core has flags of its own
 FLAG_IDS = 32  # that a kernel can name. The boundaries of a SuperKernel use those above
 _MOST_PENDING = 15
 
@@ -74,26 +75,27 @@ class CrossCore:
         self._sets: dict[tuple[int, tuple[CoreId, ...], tuple[CoreId, ...]], _Sets] = {}
         self._pending: dict[tuple[CoreId, int], deque[object]] = defaultdict(deque)  # keys, by receiver and flag
         self._posted: dict[object, object] = {}  # the key of each mailbox that is full
-        self._reserved: dict[int, str] = {}  # the flags that library calls use, each with such a call
-        self._used: dict[int, Site | None] = {}  # those that the kernel sets itself
+        self._reserved: dict[FlagId, str] = {}  # the flags that library calls use, each with such a call
+        self._used: dict[FlagId, Site | None] = {}  # those that the kernel sets itself
 
     def members(self, *kinds: str) -> list[CoreId]:
         per_block = {CUBE: self._launch.cubes_per_block, VECTOR: self._launch.vectors_per_block}
         return [(kind, index) for kind in kinds for index in range(self._launch.blocks * per_block[kind])]
 
-    def reserve(self, core: Core, call: str, flags: range) -> None:
+    def reserve(self, core: Core, call: str, flags: Iterable[FlagId]) -> None:
         """On hardware the call uses these flags. Cores run at their own pace, so the kernel must keep off them."""
         for flag in flags:
             if self._reserved.setdefault(flag, call) and flag in self._used:
                 self._report_clash(core, flag)
 
-    def use(self, core: Core, flag: int) -> None:
-        self._used[flag] = user_site()
-        if flag in self._reserved:
-            self._report_clash(core, flag)
+    def use(self, core: Core, flags: Iterable[FlagId]) -> None:
+        for flag in flags:
+            self._used[flag] = user_site()
+            if flag in self._reserved:
+                self._report_clash(core, flag)
 
-    def _report_clash(self, core: Core, flag: int) -> None:
-        message = f"the kernel sets cross-core flag {flag}, which on hardware {self._reserved[flag]} uses too"
+    def _report_clash(self, core: Core, flag: FlagId) -> None:
+        message = f"the kernel sets cross-core flag {flag[1]}, which on hardware {self._reserved[flag]} uses too"
         warn_hardware(core.pe, "cross-core-flag-clash", message, self._used[flag])
 
     def require_clear(self, pe: PE) -> None:

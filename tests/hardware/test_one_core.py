@@ -109,8 +109,20 @@ def test_the_flags_of_sync_all(is_aiv_only, taken, free, fixed):
     run(body, free if fixed else taken, **MIX)
 
 
-def matmul():
-    kind = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float32)
+@pytest.mark.parametrize(("is_aiv_only", "flag"), [(True, 14), (False, 11)])
+@twins("cross-core-flag-clash")
+def test_each_kind_of_core_has_its_own_flags(is_aiv_only, flag, fixed):
+    def body():
+        if asc.ascend_is_aiv() == (is_aiv_only != fixed):
+            asc.cross_core_set_flag(flag, 0, PipeID.PIPE_MTE2)
+            asc.cross_core_wait_flag(flag)
+        asc.sync_all(is_aiv_only)
+
+    run(body, **MIX)
+
+
+def matmul(dtype=asc.float32, is_trans=False):
+    kind = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, dtype, is_trans)
     made = asc.adv.Matmul(kind, kind, kind)
     sizes = dict.fromkeys(["m", "n", "k_a", "k_b", "base_m", "base_n", "base_k"], 16)
     sizes |= dict.fromkeys(["single_core_m", "single_core_n", "single_core_k"], 16)
@@ -141,6 +153,19 @@ def test_an_asynchronous_product(fixed):
     run(body, np.ones(256, np.float32), np.zeros(256, np.float32), kernel_type=KernelType.MIX_AIC_1_1)
 
 
+def test_a_cube_core_need_not_wait_for_its_own_product():
+    def body(a, c):
+        product = matmul()
+        product.set_tensor_a(gm(a))
+        product.set_tensor_b(gm(a))
+        product.iterate_all(gm(c), sync=False, wait_iterate_all=True)
+
+    a, c = np.ones(256, np.float32), np.zeros(256, np.float32)
+    with breaks():
+        run(body, a, c, kernel_type=KernelType.AIC_ONLY, matmul_cube_only=True)
+    assert (c == 16).all()
+
+
 class Marked(sk.Struct):
     out: sk.GM_ADDR
 
@@ -164,6 +189,14 @@ def test_an_early_start_in_a_sub_function(settings, lacking, fixed):
 @twins("matmul-setup")
 def test_a_transpose_that_the_type_does_not_declare(fixed):
     run(lambda a: matmul().set_tensor_a(gm(a), not fixed), np.ones(256, np.float32), **MIX)
+
+
+@pytest.mark.parametrize("repair", ["transpose", "float16"])
+@twins("matmul-setup")
+def test_only_16_bit_floats_may_leave_out_a_declared_transpose(repair, fixed):
+    a = np.ones(256, np.float16 if fixed and repair == "float16" else np.float32)
+    dtype, transpose = getattr(asc, a.dtype.name), fixed and repair == "transpose"
+    run(lambda a: matmul(dtype, True).set_tensor_a(gm(a), transpose), a, **MIX)
 
 
 def flag(event, number):
@@ -255,15 +288,14 @@ def test_the_size_of_a_full_sorts_scratch(fixed):
     run(body)
 
 
-@twins("select-scratch")
-def test_the_top_of_ub_on_a_950(on_950, fixed):
+def test_select_leaves_all_of_a_950s_ub_to_the_kernel(on_950):
     def body():
         tile, bits = ub(asc.float32, 64, this_npu().chip().memories["UB"] - 256), ub(asc.uint8, 32)
         asc.set_cmp_mask(bits)
-        form = (0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64) if fixed else (1, asc.BinaryRepeatParams())
-        asc.select(tile, bits, tile, *form)
+        asc.select(tile, bits, tile, 1, asc.BinaryRepeatParams())
 
-    run(body)
+    with breaks():
+        run(body)
 
 
 @twins("narrowed-integer")
@@ -293,6 +325,20 @@ def test_a_mask_for_compare(fixed):
         asc.compare(ub(asc.uint8, 32, 256), tile, tile, asc.CMPMODE.EQ, 64 if fixed else 8, 1, asc.BinaryRepeatParams())
 
     run(body)
+
+
+def test_a_comparison_into_the_register_obeys_its_mask():
+    def body(out):
+        tile, bits = ub(asc.float32, 64), ub(asc.uint8, 32, 256)
+        asc.duplicate(tile, 1.0, 64)
+        asc.compare(tile, tile, asc.CMPMODE.EQ, 12, asc.BinaryRepeatParams())
+        asc.get_cmp_mask(bits)
+        flag(HardEvent.V_MTE3, 0)
+        asc.data_copy(gm(out), bits, 32)
+
+    with breaks():
+        run(body, out := np.zeros(32, np.uint8))
+    assert out[:8].tolist() == [0xFF, 0x0F, 0, 0, 0, 0, 0, 0]
 
 
 class Narrow(asc.Struct):

@@ -31,7 +31,10 @@ __all__ = [
 __tracebackhide__ = True
 
 _FLAGS = 16
-_FLAGS_OF_SYNC_ALL = {True: range(14, 15), False: range(11, 14)}  # by is_aiv_only
+_FLAGS_OF_SYNC_ALL = {  # by is_aiv_only
+    True: [(VECTOR, 14)],
+    False: [(CUBE, 11), (CUBE, 12), (CUBE, 13), (VECTOR, 12), (VECTOR, 13)],
+}
 _WORDS = BLOCK // int32.itemsize  # a core's share of a workspace
 
 
@@ -72,7 +75,7 @@ def take_sync_all_flags(core: Core, call: str, is_aiv_only: bool) -> None:
 
 def _require_scheduler(core: Core, call: str) -> None:
     if lacks_scheduler(core):
-        message = f"{call} cannot work on hardware in an {core.launch.kernel_type.name} kernel"
+        message = f"the vendor's manual does not allow {call} in an {core.launch.kernel_type.name} kernel"
         warn_hardware(core.pe, "sync-needs-mix", message)
 
 
@@ -85,7 +88,8 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     call, core = "cross_core_set_flag", running_core()
     set_between_cores(call, flag_id, mode_id, pipe)
     _require_scheduler(core, call)
-    cross_core_of(core).use(core, int(flag_id) % _FLAGS)
+    kinds = (core.kind,) if mode_id < 2 else (CUBE, VECTOR)
+    cross_core_of(core).use(core, [(kind, int(flag_id) % _FLAGS) for kind in kinds])
     if mode_id != 4 and pipe == S:
         warn_hardware(core.pe, "sync-mode", f"{call} can follow PIPE_S only in mode 4, not in mode {mode_id}")
     elif mode_id == 4 and core.launch.vectors_per_block != 2:

@@ -10,6 +10,7 @@ from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
 from pyshmem.device._instructions.core_sync import set_between_cores, wait_between_cores
 from pyshmem.device._instructions.early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
+from pyshmem.device.pypto._hazards import refused
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._types import (
@@ -108,6 +109,8 @@ def _cross_core(
         sync_mode, flags = CrossCoreSyncMode.UNICAST_BLOCK, [flag, flag + _EVENT_IDS] if core.kind == CUBE else flags
     for each in flags:
         act(call, each, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe"))
+    if not core.launch.is_mix and core.launch.chip.generation != "A5":
+        refused(f"on the {core.launch.chip.name}, {call} in a kernel that lacks a cube section or a vector section")
 
 
 def set_cross_core(

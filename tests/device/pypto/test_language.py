@@ -9,6 +9,7 @@ from support.tiles import Space, numbers, operands, tile
 
 from pyshmem.device import pypto as pl
 from pyshmem.errors import DataRace, InvalidArgument, KernelError, KernelWarning, NotModelled, OutOfBounds, WrongType
+from pyshmem.session import this_pe
 
 pytestmark = pytest.mark.filterwarnings("error")
 Pipe, I32, F32 = pl.PipeType, pl.DT_INT32, pl.DT_FP32
@@ -104,6 +105,19 @@ def test_an_annotation_that_changes_a_value_draws_a_warning():
         with breaks(*rules):
             kernel(out := np.zeros(1, np.float32), value)
         assert out[0] == 2
+
+
+@pytest.mark.parametrize(("chip", "rules"), [("A3", ["pypto-refused"]), ("950", [])])
+def test_only_a_950_joins_cores_in_a_kernel_with_one_kind_of_section(monkeypatch, chip, rules):
+    @pl.jit
+    def kernel():
+        with pl.section_vector():
+            pl.system.set_cross_core(pipe=Pipe.MTE3, event_id=1, sync_mode=pl.CrossCoreSyncMode.INTER_BLOCK)
+            pl.system.wait_cross_core(pipe=Pipe.MTE2, event_id=1, sync_mode=pl.CrossCoreSyncMode.INTER_BLOCK)
+
+    monkeypatch.setattr(this_pe(), "_settings", this_pe().settings._replace(chip=chip))
+    with breaks(*rules):
+        kernel()
 
 
 def test_what_the_compiler_refuses_draws_a_warning():

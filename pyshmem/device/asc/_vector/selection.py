@@ -118,7 +118,8 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
     if generation() != "A5":
         if dtype is int32 and mode is not CMPMODE.EQ:
             raise WrongType(f"{call} on {generation()} has only EQ for int32", fix="cast to float32 first")
-        lanes = _whole_repeats(call, form, lanes)
+        if "dst" in form:  # the instruction that fills the register obeys the mask
+            lanes = _whole_repeats(call, form, lanes)
     scalars = [wide(scalar_of(call, value, dtype)) for value in scalar]
     strides = repeat_strides(call, form, list(sources))
     reads = [Operand.of(pointer, lanes, steps).region() for pointer, steps in zip(pointers, strides, strict=True)]
@@ -185,7 +186,7 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     repeat, places = np.nonzero(target.layout.lanes.active)
     if mode is not SelMode.VSEL_CMPMASK_SPR:
         places = places + repeat * target.layout.lanes.width
-    if _uses_scratch(arguments, mode):
+    if mode is not SelMode.VSEL_CMPMASK_SPR and generation() != "A5":  # whose scratch lies above a kernel's UB
         _warn_unless_scratch_is_free(mode)
     bit_regions = _selection_bits(arguments, mode, int(places.max(initial=0)) // 8 + 1)
 
@@ -194,12 +195,6 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
         return np.where(np.unpackbits(packed, bitorder="little")[places], *values[: len(sources)], *scalars)
 
     apply("select", chosen, target, *sources, extra=bit_regions)
-
-
-def _uses_scratch(form: Arguments, mode: SelMode) -> bool:
-    if generation() == "A5":
-        return "count" not in form and "mask" not in form
-    return mode is not SelMode.VSEL_CMPMASK_SPR
 
 
 def _warn_unless_scratch_is_free(mode: SelMode) -> None:

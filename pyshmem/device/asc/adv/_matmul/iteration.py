@@ -1,11 +1,12 @@
 """The half of Matmul that walks a core's tiles and batches, and stores them."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any, NamedTuple, NoReturn
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.pipes import CUBE
+from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.device._instructions.cube_operands import operand
 from pyshmem.device._values.enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device._values.positions import GM, TPosition
@@ -126,7 +127,7 @@ class Matmul(MatmulSetup):
         atomic = self._atomic(call, en_atomic, tensor)
         if wait_iterate_all and sync:
             raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
-        if wait_iterate_all and not self._is_idle:
+        if wait_iterate_all and self._core.kind == VECTOR and not self._is_idle:  # a cube core sets itself no flag
             if self._require_awaited not in self._core.at_end:
                 self._core.at_end.append(self._require_awaited)
             self._unawaited = user_site()
@@ -402,7 +403,7 @@ def register_matmul(pipe: TPipe, workspace: Any = None, matmul: Any = None, tili
     if core.kind == CUBE and core.launch.vectors_per_block and not core.launch.matmul_cube_only:
         raise LeaveKernel
     if core.launch.is_mix and not core.launch.matmul_cube_only:
-        cross_core_of(core).reserve(core, "a Matmul", range(2 * len(registered)))
+        cross_core_of(core).reserve(core, "a Matmul", product((CUBE, VECTOR), range(2 * len(registered))))
     matmul._registered = True
     if core.launch.is_widened and core.sub_block:
         matmul._is_barred = True

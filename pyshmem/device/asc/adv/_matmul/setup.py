@@ -192,10 +192,15 @@ class MatmulSetup:
     def _set_input(self, role: str, tensor: Any, transpose: bool) -> None:
         call, kind = f"set_tensor_{role}", self._types[role]
         transpose = true_or_false(transpose, f"{call}'s transpose")
+        is_number = isinstance(tensor, int | float | np.number)
         if transpose and not kind.is_trans:
             message = f"{call} transposes, but its MatmulType lacks is_trans=True, which hardware needs"
             warn_hardware(self._core.pe, "matmul-setup", message)
-        is_number = isinstance(tensor, int | float | np.number)
+        elif kind.is_trans and not (transpose or is_number) and kind.dtype.name not in ("float16", "bfloat16"):
+            message = (
+                f"{call} does not transpose, but its MatmulType has is_trans=True; for {kind.dtype} they must agree"
+            )
+            warn_hardware(self._core.pe, "matmul-setup", message)
         self._inputs[role] = _Input(float(tensor) if is_number else typed_operand(call, tensor, kind), transpose)
         self._restart()
 
