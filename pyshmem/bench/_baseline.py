@@ -34,7 +34,7 @@ class Baseline:
             raise self._unreadable(f"it is not valid JSON: {error}") from None
         except (KeyError, TypeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise self._unreadable(f"it is no result of pyshmem bench, or a damaged one: {cause}") from None
+            raise self._unreadable(f"it is not a result of pyshmem bench, or it is damaged: {cause}") from None
         except ValueError as error:
             raise self._unreadable(str(error)) from None
         if self._run != (options.collective, n_pes):
@@ -47,7 +47,7 @@ class Baseline:
         if not shared:
             raise InvalidArgument(
                 f"the baseline {self.path!r} has none of this run's rows",
-                fix="give the same -b, -e, -f, -d and -o as then",
+                fix="give the same -b, -e, -f, -d and -o as in the baseline's run",
             )
         if self._limit is not None and not any(times.npu for times in shared):
             raise InvalidArgument(
@@ -119,7 +119,7 @@ class Baseline:
 def _time(figures: Any) -> float:
     time = figures["time_us"]
     if not isinstance(time, int | float) or not 0 < time < 1e300:
-        raise TypeError(f"{time!r:.40} stands where a time belongs")
+        raise TypeError(f"{time!r:.40} is not a valid time")
     return time
 
 

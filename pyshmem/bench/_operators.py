@@ -60,7 +60,7 @@ class Operator(OnDevice):
         options = self._options
         self._class = imported(self._name, "classes", inspect.isclass)
         if not inspect.isclass(self._class):
-            raise InvalidArgument(f"an operator is a class, but {self._name} is none", fix=_SHAPE)
+            raise InvalidArgument(f"an operator must be a class, but {self._name} is not a class", fix=_SHAPE)
         for method in ("run", "check"):
             if not callable(getattr(self._class, method, None)):
                 raise InvalidArgument(f"{self._name} has no method `{method}`", fix=_SHAPE)

@@ -146,11 +146,13 @@ def algorithm_of(options: argparse.Namespace) -> str | None:
 def _operator_steps(options: argparse.Namespace, dtypes: list[str]) -> list[Step]:
     """Its sizes are in a unit of its own, such as tokens, so there is no default range."""
     if ":" not in (options.kernel or ""):
-        raise InvalidArgument("an operator comes from your own class", fix="add --kernel module:Class or file.py:Class")
+        raise InvalidArgument(
+            "an operator must be a class of your own", fix="add --kernel module:Class or file.py:Class"
+        )
     if options.compare:
         raise InvalidArgument("--compare times MPI's version of a collective, but MPI has none of your operator")
     if options.op != "sum" or options.root:
-        raise InvalidArgument("an operator gets no -o and no -r", fix="choose those in its class")
+        raise InvalidArgument("-o and -r cannot be used with an operator", fix="choose those in its class")
     given = [size for size in (options.minbytes, options.maxbytes) if size is not None]
     sizes = list(_sizes(options, 1)) if len(given) == 2 else given or [0]
     return [Step(0, size, dtype, None) for dtype in dtypes for size in sizes]

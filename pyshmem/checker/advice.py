@@ -46,7 +46,7 @@ def within_block(earlier: Spot, later: Spot) -> Finding:
     assert shared is not None
     agent, first, other_agent, second = earlier.origin.agent, earlier.origin.pipe, later.origin.agent, later.origin.pipe
     if agent != other_agent:
-        fix = f"cross_core_set_flag after pipe {first} on {agent}, and cross_core_wait_flag on {other_agent}"
+        fix = f"call cross_core_set_flag after pipe {first} on {agent}, and cross_core_wait_flag on {other_agent}"
     elif earlier.mode & CACHED:
         fix = earlier.origin.completion
     elif earlier.mode & later.mode & STAGING:
@@ -62,7 +62,10 @@ def within_block(earlier: Spot, later: Spot) -> Finding:
     elif first == second:
         fix = f"instructions of one pipe overlap: put pipe_barrier(PIPE_{first}) between the two"
     else:
-        fix = f"put set_flag and wait_flag with HardEvent.{first}_{second} between the two, or use a queue that does"
+        fix = (
+            f"put set_flag and wait_flag with HardEvent.{first}_{second} between the two, or use a queue, which "
+            "does that for you"
+        )
         if earlier.mode & NON_BLOCKING:  # a flag would mend this pair, but not the peers' use of the data
             call = earlier.origin.call
             fix = f"{call} need not be complete by then: call aclshmem_quiet() after it. For this core alone, {fix}"
@@ -87,12 +90,12 @@ def _side(spot: Spot) -> Side:
 def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Finding:
     pairs = permutations((first, second))
     if polls := [read for read, write in pairs if read.mode & WORD_GET and (write.atomic or write.mode & WORD_PUT)]:
-        advice = "so poll a signal with wait_until or test, on aclshmem_ptr for a peer's"
+        advice = "so poll a signal with wait_until or test; for a signal on another PE, give them its aclshmem_ptr"
         fix = f"{polls[0].origin.call} is not atomic, {advice}. Or else {fix}"
     elif (first.mode | second.mode) & WORD_PUT and (first.atomic | second.atomic) & COMBINES:
         fix = f"a put is not atomic, even of one word, so the two can undo each other: {fix}"
     elif first.atomic and second.atomic:
-        fix = f"atomics exclude each other only if they are of one type: use one, or else {fix}"
+        fix = f"atomics exclude each other only if they are of one type: give both the same dtype, or else {fix}"
     if (first.mode | second.mode) & IN_LOOP:
         fix = f"if this loop polls a flag, say so with the comment `# pyshmem: poll` on its first line. Or else {fix}"
     kind = kind_of(bool(first.mode & WRITE), bool(second.mode & WRITE))
@@ -106,7 +109,7 @@ def shared_line(earlier: Touch, later: Touch) -> Finding:
     shared = shared[0], min(shared[0] + LINE, second.buffer.offset + second.buffer.nbytes)
     if later.mode & PACKED:
         return finding_in(second.buffer, shared, PACKED_SIGNALS, _side(first), _side(second), _SPREAD.format("word"))
-    fix = "the bytes differ, but scalar stores leave a core's cache as whole lines, so " + _SPREAD.format("core")
+    fix = "the bytes differ, but a core writes its scalar cache back in whole lines, so " + _SPREAD.format("core")
     return across_kernels(finding_in(second.buffer, shared, "WAW", _side(first), _side(second), fix), first, second)
 
 
@@ -142,5 +145,5 @@ def _ordering(first: Spot, second: Spot) -> str:
     else:
         fix = "order the two streams with an event: aclrtRecordEvent and aclrtStreamWaitEvent"
     if (first.mode | second.mode) & STALE:
-        return f"the line is cached from an earlier load: call {DCCI} after the wait. If there is none, {fix}"
+        return f"the line is cached from an earlier load: call {DCCI} after the wait. If there is no wait, {fix}"
     return fix

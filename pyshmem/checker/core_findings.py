@@ -48,7 +48,7 @@ class CoreFindings:
             spot = _spot(touch)
             fix = (
                 "this UB is uninitialised: fill it first, or copy only the written bytes, with data_copy_pad. "
-                "If this was meant as a load, the destination comes first"
+                "If you meant to copy into UB, swap the arguments: the destination comes first"
             )
             self.add(finding_in(spot.buffer, unwritten, UNWRITTEN, side_of(spot.origin, "reads"), None, fix))
 

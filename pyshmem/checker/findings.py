@@ -25,7 +25,7 @@ _HEADINGS = {
     OVERWRITTEN: "a transfer passes through UB that holds data, which is read afterwards:",
     PACKED_SIGNALS: "several senders set words in one 64-byte line, and on hardware can undo each other:",
     LEFT_BEHIND: "a kernel of a SuperKernel leaves work on a pipe, which a later kernel may overtake on",
-    OVERTAKING: "nothing orders two SETs of one sender, so the first may land last, on",
+    OVERTAKING: "nothing orders two SETs of one sender, so the first may arrive last, on",
     FLAG_OVERFLOW: "nothing keeps the sets from running too far ahead of the waits, and overflowing",
     LEFTOVER_FLAG: "a kernel of a SuperKernel takes a set that an earlier kernel has left on",
 }
@@ -37,7 +37,7 @@ _MPI_HINT = (
 )
 _SAME_BYTES = (
     "All writers stored the same bytes there, so their order did not change them in this run. "
-    "If that is always so, excuse the line with the comment `pyshmem: ignore[race]`."
+    "If that is always so, suppress this report with the comment `pyshmem: ignore[race]`."
 )
 _MOST_SHOWN, _LONGEST_STATEMENT = 10, 20
 

@@ -21,7 +21,9 @@ def across_kernels(finding: Finding, earlier: Spot, later: Spot) -> Finding:
     if later.mode & STALE:
         return finding._replace(fix=f"{finding.fix}. In a SuperKernel, bit 4 of a mask leaves a kernel's lines cached")
     if earlier.mode & ENGINE:
-        return finding._replace(fix=f"{finding.fix}. In a SuperKernel, the end of {before.kernel} completes nothing")
+        return finding._replace(
+            fix=f"{finding.fix}. In a SuperKernel, the end of {before.kernel} does not wait for its transfers"
+        )
     signalling = "FIX" if earlier.origin.agent.startswith(CUBE) else "MTE3"
     if (pipe := earlier.origin.pipe) == signalling:
         return finding

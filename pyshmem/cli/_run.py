@@ -39,8 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "script",
         metavar="SCRIPT",
         nargs=argparse.REMAINDER,
-        help="a Python script, a C++ source or a native program. All that follows is passed to it; "
-        "the last two get each rank's own numbers for {pe} and {n_pes}",
+        help="a Python script, a C++ source or a native program. All that follows is passed to it. For C++ and "
+        "native programs, {pe} and {n_pes} in those arguments become the PE's number and the number of PEs",
     )
 
 

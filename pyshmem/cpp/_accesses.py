@@ -26,7 +26,7 @@ def begin(start: Pointer, address: int, size: int, is_store: bool) -> Callable[[
     region = start.view(_WORDS[size]).region(1) if size in _WORDS else start.region(size)
     if address < LOWEST_ADDRESS:
         raise KernelError(
-            f"{call} goes through the pointer {address:#x}, which is null, or an address in UB that is not marked so",
+            f"{call} goes through the pointer {address:#x}, which is null, or an address in UB that lacks __ubuf__",
             fix="for UB, name the address space in the cast itself: (__ubuf__ T *)address",
         )
     if not region.reachable(is_store):

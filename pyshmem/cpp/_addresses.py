@@ -63,8 +63,8 @@ def pointer_at(address: int, arguments: Sequence[Any]) -> Pointer:
     if found is None:
         raise (InvalidArgument if core is None else OutOfBounds)(
             f"address {address:#x} is in no device memory",
-            fix="take memory from aclrtMalloc or aclshmem_malloc: an NPU cannot reach the host's, nor copy a core's "
-            "own variables. If it is from there, check the offset",
+            fix="take memory from aclrtMalloc or aclshmem_malloc: an NPU cannot reach host memory, nor copy a kernel's "
+            "local variables. If the address does come from one of those calls, check the offset",
         )
     return found
 

@@ -26,7 +26,7 @@ def built(options: Options, instance: str = "") -> str:
     """The path of the library or the program that these options make."""
     if not options.sources:
         suffixes = ", ".join(_compiler.SOURCE_SUFFIXES)
-        raise InvalidArgument(f"{' '.join(options.linker)} is no C++ source file ({suffixes})", where="")
+        raise InvalidArgument(f"{' '.join(options.linker)} is not a C++ source file ({suffixes})", where="")
     units = {source: preprocess(options, source) for source in options.sources}
     runtime = runtime_object(options)
     name = instance.partition("<")[0].rpartition(":")[2].encode()

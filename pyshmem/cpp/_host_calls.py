@@ -69,7 +69,7 @@ def destroy_context(context: object) -> None:
 
 def _device_of(context: object) -> int:
     if not isinstance(context, _Context):
-        raise InvalidArgument("this is no context from aclrtCreateContext", code=host.ACL_ERROR_RT_CONTEXT_NULL)
+        raise InvalidArgument("this is not a context from aclrtCreateContext", code=host.ACL_ERROR_RT_CONTEXT_NULL)
     return int(context)
 
 

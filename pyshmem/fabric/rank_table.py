@@ -56,7 +56,7 @@ def _load(path: Any) -> Any:
     except json.JSONDecodeError as error:
         rest = _shown(text[error.pos :].partition("\n")[0].strip())
         raise ValueError(
-            f"it is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}, where {rest} stands. "
+            f"it is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}, at the text {rest}. "
             "JSON has no comments, and no comma after a last item"
         ) from None
     except RecursionError:

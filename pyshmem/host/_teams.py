@@ -102,7 +102,9 @@ def _split(parent: Team, call: str, ranks: slice) -> int:
     _require_agreement(call, {member: named for member, (named, _) in wishes.items()})
     team = world.split(parent, call, members)
     if parent.members != tuple(range(parent.size)):
-        warn_hardware(pe, "nested-split", f"on hardware {call} takes a PE's number in {parent} for its world number")
+        warn_hardware(
+            pe, "nested-split", f"on hardware {call} treats a PE's number in {parent} as its number in the world team"
+        )
     if team is None:
         return ACLSHMEM_TEAM_INVALID
     slots[team] = slot, all(wishes[member][1] == slot for member in members)

@@ -77,7 +77,9 @@ def is_forgivable(region: Region, pipe: PipeID) -> bool:
 def _fate(region: Region, writing: bool) -> str:
     if not writing:
         return "reads as poison"
-    return "is dropped, but hardware writes what lies next" if region.allocation.space == "UB" else "is dropped"
+    return (
+        "is dropped, but hardware overwrites the adjacent memory" if region.allocation.space == "UB" else "is dropped"
+    )
 
 
 class _StandIn:

@@ -209,7 +209,7 @@ class Coordinator:
     def _refuse_for_leavers(self, gathering: Gathering) -> None:
         if gathering.values:
             gone = numbered("PE", [rank for rank, member in gathering.members.items() if not member.is_bound])
-            self.refuse(gathering, Refusal(f"init is collective, but {gone} gave it up", "let every PE finish init"))
+            self.refuse(gathering, Refusal(f"init is collective, but {gone} abandoned it", "let every PE finish init"))
 
     def _end(self, gathering: Gathering) -> None:
         _say(gathering.cause, self.members.intersection(gathering.bound() + gathering.silenced), gathering.reporter)

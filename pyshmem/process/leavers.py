@@ -29,7 +29,8 @@ def words_for_leavers(gone: set[int]) -> tuple[str, str]:
     who = f"{numbered('PE', gone)} {'have' if len(gone) > 1 else 'has'}"
     return (
         f"deadlock: this call initialises pyshmem, which is collective, but {who} left",
-        "make a first call on every rank, and none after finalize; or give init a smaller comm",
+        "make every rank initialise pyshmem, and make no pyshmem call after finalize; or give init a comm with only "
+        "the ranks that take part",
     )
 
 

@@ -62,7 +62,9 @@ class Membership:
         try:
             return list(map(pickle.loads, self._ask("allgather", self.place, pickle.dumps(value))))
         except (ConnectionError, EOFError):
-            raise SetupError("the process that introduces the PEs was killed during init", where="") from None
+            raise SetupError(
+                "the coordinator process, which connects the PEs, was killed during init", where=""
+            ) from None
 
     def leave(self) -> None:
         if self.is_bound:
@@ -117,4 +119,4 @@ def _start_coordinator(listener: socket.socket) -> None:
     try:
         subprocess.run(command, pass_fds=[listener.fileno()], start_new_session=True, cwd="/", check=True, **quiet)  # type: ignore[call-overload]
     except (OSError, subprocess.CalledProcessError) as error:
-        raise SetupError(f"cannot start the process that introduces the PEs: {error}", where="") from None
+        raise SetupError(f"cannot start the coordinator process, which connects the PEs: {error}", where="") from None

@@ -43,7 +43,8 @@ def count_of(item: pytest.Item) -> int:
         count = int(callspec.params[COUNT])
         if any(marker.args and _counts_in(marker.args) != [count] for marker in _on_parameters(item)):
             raise InvalidArgument(
-                f"a pytest.param asks for its own number of PEs, but a pes marker further out has made it {count}",
+                "a pytest.param asks for its own number of PEs, but a pes marker on the test, its class or its module "
+                f"has set it to {count}",
                 fix="give the counts in one place: take the marker off the test, its class and its module",
                 where="",
             )

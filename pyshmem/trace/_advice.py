@@ -16,7 +16,7 @@ _BY_BOUND = {
 _BY_PIPE = {
     "S": "use vector instructions and copies",
     "V": "use fewer or longer instructions",
-    "M": "multiply fewer terms, or a narrower type",
+    "M": "do fewer multiplications, or use a narrower dtype",
     "Matmul": "multiply on the cube cores themselves, which overlaps the loads",
     "MTE1": "use larger blocks, or a second buffer in L0",
     "DMA": "copy less from the host, or earlier",

@@ -115,7 +115,7 @@ def _trace(about: dict[str, Any], events: list[Any]) -> Trace:
 
 def _path_part(part: dict[str, Any]) -> PathPart:
     if part["bound"] not in BOUNDS:
-        raise TypeError(f"{part['bound']!r:.40} is nothing that bounds a path")
+        raise TypeError(f"{part['bound']!r:.40} is not a known kind of bottleneck")
     agent, pipe, name, source = (_a(str, part[field]) for field in ("agent", "pipe", "name", "source"))
     lists = _all(str, part["callers"]), _all(int, part["pes"])
     return PathPart(_time(part["microseconds"]), part["bound"], agent, pipe, name, source, *lists)
@@ -133,7 +133,7 @@ def _traffic(link: dict[str, Any]) -> LinkTraffic:
 
 def _a(kind: type[_Value], value: Any) -> _Value:
     if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < _LARGEST):
-        raise TypeError(f"{value!r:.40} stands where a {'count' if kind is int else kind.__name__} belongs")
+        raise TypeError(f"{value!r:.40} is not a valid {'count' if kind is int else kind.__name__}")
     return value
 
 
@@ -143,5 +143,5 @@ def _all(kind: type[_Value], values: Any) -> list[_Value]:
 
 def _time(value: Any) -> float:
     if not isinstance(value, int | float) or not 0 <= value < _LARGEST:
-        raise TypeError(f"{value!r:.40} stands where a time belongs")
+        raise TypeError(f"{value!r:.40} is not a valid time")
     return float(value)

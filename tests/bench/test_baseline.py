@@ -65,10 +65,10 @@ GOOD = (RELEASED / "bench-kernel-v1.json").read_text()
     [
         (None, "", "No such file"),
         (GOOD[:100], "", "not valid JSON"),
-        ("[]", "", "no result of pyshmem bench"),
+        ("[]", "", "not a result of pyshmem bench"),
         ('{"traceEvents": []}', "", "'version' is missing"),
         (GOOD.replace('"version": 1', '"version": 7'), "", "format version 7"),
-        (GOOD.replace("9.470357", "NaN"), "", "nan stands where a time belongs"),
+        (GOOD.replace("9.470357", "NaN"), "", "nan is not a valid time"),
         (GOOD, "allgather", "is of 'allreduce' on 2 PEs, but this run is of 'allgather' on 2 PEs"),
         (GOOD, "-d half", "has none of this run's rows"),
         (GOOD, "--json ./old.json", "--baseline and --json name the same file"),

@@ -292,5 +292,5 @@ def test_a_parameters_count_is_never_ignored(mpirun):
             pass
         """
     printed = mpirun(None, "-m", "pytest", "-q", mpirun.write(source, "test_it.py")).stdout
-    assert "a pes marker further out has made it 1" in printed
+    assert "a pes marker on the test, its class or its module has set it to 1" in printed
     assert "1 failed, 1 passed" in printed

@@ -181,7 +181,7 @@ def test_a_kernels_name_stays_text(tmp_path, capsys):
         (lambda text: "[" * 100000, "not valid JSON"),
         (lambda text: '{"traceEvents": []}', "not a pyshmem timeline"),
         (lambda text: text.replace('"version": 2', '"version": 3'), "format version 3"),
-        (lambda text: text.replace('"dur":', '"dur":-'), "where a time belongs"),
+        (lambda text: text.replace('"dur":', '"dur":-'), "is not a valid time"),
         (lambda text: text.replace('"cat"', '"dog"'), "'cat' is missing"),
     ],
 )

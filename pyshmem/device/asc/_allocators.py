@@ -36,7 +36,10 @@ class LocalMemAllocator:
     def alloc(self, pos: TPosition, data_type: Any, tile_size: int) -> LocalTensor:
         position, dtype = member(TPosition, pos, "alloc's pos"), DataType.of(data_type)
         if MEMORY_AT.get(position) != self._name:
-            raise InvalidArgument(f"this LocalMemAllocator hands out {self._name}, and {position.name} is not there")
+            raise InvalidArgument(
+                f"this LocalMemAllocator allocates from {self._name}, but position {position.name} is not in that "
+                "memory"
+            )
         size = whole_number(tile_size, "alloc's tile_size", 0, UINT32_MAX)
         buffer = self._arena.allocate(size * dtype.itemsize, f"{position.name} LocalTensor")
         return LocalTensor.at(Pointer(buffer, 0, dtype), size, position)

@@ -43,7 +43,9 @@ def alloc_mutex_id() -> Any:
     """The lowest free id, which is reserved until `release_mutex_id`."""
     taken = running_core().state(_TakenIds)
     if len(taken) == _FOR_KERNELS:
-        raise KernelError(f"all {_FOR_KERNELS} mutex ids are taken", fix="call release_mutex_id when one is done with")
+        raise KernelError(
+            f"all {_FOR_KERNELS} mutex ids are taken", fix="call release_mutex_id for each id that you no longer need"
+        )
     taken.add(free := min({*range(_FOR_KERNELS)} - taken))
     return runtime_int32(free)
 

@@ -230,7 +230,8 @@ class BlockMmad(Template):
             raise InvalidArgument("there is a bias, but the BlockMmad has no BiasType", fix="give it one after LayoutC")
         if isinstance(scale, Tensor) and not sizes.has_scales:
             raise InvalidArgument(
-                "there is a scale for each column, but no room for it", fix="give init has_scales=True"
+                "there is a scale for each column, but init has reserved no memory for scales",
+                fix="give init has_scales=True",
             )
         if true_or_false(add, "a BlockMmad's add"):
             self._require_addable(c)

@@ -131,7 +131,7 @@ class Tensor:
         (height, width), is_negative = self.window.shape, min(row, column, rows, columns) < 0
         if is_negative or row + rows > height or column + columns > width:
             error = OutOfBounds(
-                f"a slice of {rows} x {columns} at ({row}, {column}) leaves its {height} x {width} tensor",
+                f"a slice of {rows} x {columns} at ({row}, {column}) reaches outside its {height} x {width} tensor",
                 fix="give the last tile its own, smaller shape",
             )
             if is_negative or self.memory != "GM":

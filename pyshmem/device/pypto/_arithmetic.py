@@ -60,7 +60,7 @@ def _require_alike(call: str, model: Tile, tile: Tile, has_same_type: bool = Tru
     if has_same_type and tile.dtype is not model.dtype:
         raise WrongType(f"{call} needs one dtype, but is given {model!r} and {tile!r}", fix="convert with pl.cast")
     if tile.shape != model.shape and tile.valid_shape != model.valid_shape:
-        fix = "nothing is broadcast; pl.expand_sub and its kin take a row or a column"
+        fix = "nothing is broadcast; pl.expand_sub and the other expand calls take a row or a column"
         raise InvalidArgument(f"{call} needs one shape, but is given {model!r} and {tile!r}", fix=fix)
 
 

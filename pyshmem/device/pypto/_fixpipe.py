@@ -51,7 +51,7 @@ def conversion(call: str, target: Any, source: Tile, relu: ReluPreMode | None = 
         refused(f"{call} with a scale into {wanted}")
     factors = None if scale is None or isinstance(scale, Tile) else _word(call, scale)
     if isinstance(scale, np.int32) and scale < 0 and wanted.itemsize == 1:
-        suspect("scale", f"{call} widens a negative int32 scale with ones, which add -1 to each result; pass a float32")
+        suspect("scale", f"{call} sign-extends a negative int32 scale, which adds -1 to each result; pass a float32")
     is_relu = relu is ReluPreMode.NormalRelu
 
     def convert(sums: NDArray[Any], words: NDArray[Any] | None = None) -> NDArray[Any]:

@@ -13,7 +13,7 @@ def refused(what: str) -> None:
 
 
 def ignored(what: str, instead: str) -> None:
-    warn_hardware(this_pe(), "pypto-ignored", f"{what} counts here, but PyPTO's own compiler {instead}")
+    warn_hardware(this_pe(), "pypto-ignored", f"{what} takes effect here, but PyPTO's own compiler {instead}")
 
 
 def suspect(kind: str, message: str) -> None:

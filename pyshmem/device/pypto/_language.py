@@ -33,12 +33,15 @@ class Section:
         if not self.is_ours and not core.launch.is_mix:
             raise KernelError(
                 f"kernel {core.launch.name} reaches {call} in a way that could not be seen before its launch",
-                fix="call the function that holds the section by its name",
+                fix="if a helper function contains the section, call that function directly by its name",
             )
 
     def __enter__(self) -> None:
         if not self.is_ours:
-            raise InvalidState("this section cannot be skipped", fix="give it a `with` of its own, in a source file")
+            raise InvalidState(
+                "this section cannot be skipped",
+                fix="open the section in a `with` statement of its own, and define the kernel in a source file",
+            )
 
     def __exit__(self, *error: object) -> None:
         pass

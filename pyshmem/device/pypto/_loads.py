@@ -65,7 +65,10 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         raise InvalidArgument(f"{call}'s order must name two different axes, but it is {order}")
     if len(tensor.sizes) > 1 and axes != tensor.first_axes:
         if tensor.first_axes:
-            instead = f"keeps one for each tensor, and {tensor.first_axes} is used too; give each a pl.make_tensor"
+            instead = (
+                f"keeps only one order for each tensor, and {tensor.first_axes} is used too; make a separate "
+                "tensor for each order with pl.make_tensor"
+            )
             ignored(f"the order {axes} of {tensor!r}", instead)
         tensor.first_axes = tensor.first_axes or axes
     (down, across), counts = axes, [1] * rank

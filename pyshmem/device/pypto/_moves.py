@@ -66,7 +66,7 @@ def _as_written(call: str, target: Tile, source: Tile, may_transpose: bool) -> T
     if target.shape[0] > 1 and (target.shape[1] > c0(target.dtype) or {layout, target.type.layout} != {ND, NZ}):
         suspect(
             "layouts",
-            f"{call} copies the {layout.name} bytes of {source!r} as they lie, but {target!r} is read as "
+            f"{call} copies the {layout.name} bytes of {source!r} without rearranging them, but {target!r} is read as "
             f"{target.type.layout.name}; first move them to a Vec tile of that layout",
         )
     return target.read_as(target.shape, layout)

@@ -36,7 +36,9 @@ def bound(
     try:
         arguments = signature.bind(*args, **keywords)
     except TypeError as error:
-        raise WrongType(f"{name}({', '.join(signature.parameters)}) cannot be called so: {error}") from None
+        raise WrongType(
+            f"{name}({', '.join(signature.parameters)}) cannot be called with these arguments: {error}"
+        ) from None
     arguments.apply_defaults()
     return dict(arguments.arguments)
 
@@ -131,7 +133,8 @@ def _declared(value: Any, declared: Declared, name: str, role: str) -> Elements:
         )
     if any(size is ... or isinstance(size, Dimension) for size in declared.shape):
         raise WrongType(
-            f"{role} has an open dimension, but a pointer has no shape", fix="pass an array, or declare pl.Ptr"
+            f"{role} is declared with a dynamic dimension, but a pointer has no shape",
+            fix="pass an array, or declare pl.Ptr",
         )
     if math.prod(declared.shape) > pointer.room:
         message = f"{role} is declared with shape {list(declared.shape)}, but has only {pointer.room} elements"

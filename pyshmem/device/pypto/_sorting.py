@@ -34,7 +34,9 @@ def sort32(dst: Tile, src: Tile, idx: Tile, tmp: Tile | None = None) -> None:
     """Sort each 32 elements of each row, the greatest first, into records. One row of indices may serve all."""
     size, (rows, columns) = _record_size("sort32", dst, src, *filter(None, [tmp])), src.valid_shape
     if columns % SORTED_TOGETHER and tmp is None:
-        raise InvalidArgument(f"sort32 needs tmp, as a row of {columns} elements is no multiple of {SORTED_TOGETHER}")
+        raise InvalidArgument(
+            f"sort32 needs tmp, as a row of {columns} elements is not a multiple of {SORTED_TOGETHER}"
+        )
     labels = require_dtype("sort32", idx, DT_UINT32).matrix((1 if idx.valid_shape[0] == 1 else rows, columns))
 
     def compute(values: Array, indices: Array) -> Array:

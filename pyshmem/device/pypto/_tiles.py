@@ -129,7 +129,9 @@ class Tile(Elements):
         if type(part.stop) is int:  # the compiler cuts a constant end short, as Python does
             stop = min(stop, size)
         if part.step not in (None, 1) or not 0 <= first <= stop <= size:
-            raise OutOfBounds(f"{first}:{stop} is no slice of {self!r}", fix="stay inside the tile, with a step of 1")
+            raise OutOfBounds(
+                f"{first}:{stop} is not a valid slice of {self!r}", fix="stay inside the tile, with a step of 1"
+            )
         return first, stop - first
 
     @property
@@ -244,7 +246,10 @@ def make_tile_group(
         raise WrongType(f'mutex_ids is a list with an entry for each tile, or "auto", not {mutex_ids!r}')
     counts = {len(listed) or None, depth, len(addrs) if has_list else None} - {None}
     if len(counts) != 1:
-        raise InvalidArgument("a tile group needs mutex_ids or a depth, and those and addrs must agree in number")
+        raise InvalidArgument(
+            "a tile group needs mutex_ids or a depth, and mutex_ids, depth and a list of addrs must all give the "
+            "same number of tiles"
+        )
     count = whole_number(counts.pop(), "a tile group's depth", 1, 1 << 14)
     slots = [
         tuple(

@@ -62,7 +62,7 @@ def _shares(threads: Threads, call: Call, scope: str, arguments: list[Any]) -> t
         if np.ndim(value) and (found := culprit(value != value[leaders])):
             raise InvalidArgument(
                 f"{found[0]} gives {call.name} other arguments than the first thread of its {scope[1:]}",
-                fix="pass the whole transfer from every thread: the call shares it out",
+                fix="pass the whole transfer from every thread: the call divides it among the threads",
             )
     return ranks, np.minimum(width, threads.block.size - (threads.ids - ranks))
 

@@ -204,7 +204,7 @@ class Link:
 
     def _require_open(self, is_overdue: bool = False) -> None:
         if not self.is_open or (is_overdue and self._goodbyes):
-            raise InvalidState("a PE on another host is out of reach, after finalize and in a forked child")
+            raise InvalidState("a PE on another host cannot be reached after finalize, or from a forked child")
 
     def _serve(self) -> bool:
         """Handle one message, if there is one and no other thread is at it."""

@@ -146,9 +146,9 @@ class SubLaunch(Launch):
             own, everyone = self.shape.cores(kind), Shape.of(self.whole).cores(kind)
             if own < everyone:
                 return (
-                    f"sync_all and its kin wait for all {everyone} {kind}s of {self.whole.name}, but sub-kernel "
-                    f"{self.name} is narrower, and runs on {own}. Mark it with sk.schedmode(1) and leave bit 8 out of "
-                    "its mask, so that the scope is cut there; or set bit 16, so that it runs on them all"
+                    f"sync_all and similar barriers wait for all {everyone} {kind}s of {self.whole.name}, but "
+                    f"sub-kernel {self.name} is narrower, and runs on {own}. Mark it with sk.schedmode(1) and leave "
+                    "bit 8 out of its mask, so that the scope is cut there; or set bit 16, so that it runs on them all"
                 )
         if self.is_widened:
             return (
@@ -201,7 +201,8 @@ class SubLaunch(Launch):
             row = Row(core.pe.number, core.kind, core.index, self.site, f"has returned from {self.name} without {call}")
             raise deadlock(
                 [row],
-                f"the mask of sub-kernel {self.name} leaves half of a barrier to {call}, which a core never calls",
+                f"the mask of sub-kernel {self.name} says that the kernel calls {call} itself, but one core never "
+                "calls it",
                 f"call {call}() exactly once on every core and in every branch, "
                 f"or take bit {1 if call == WAIT_CALL else 2} out of the mask",
             )

@@ -134,7 +134,7 @@ def test_the_overrun_setting_lets_a_slice_of_global_memory_run_into_the_next_row
         seen.append(tensor(Location.GM, address, ND, 4, 8).slice((0, 6), (1, 4)).data().get_value(3))
 
     seen, memory = [], host.aclrtMalloc(4 * 9)
-    with pytest.raises(OutOfBounds, match="leaves its 4 x 8 tensor"):
+    with pytest.raises(OutOfBounds, match="reaches outside its 4 x 8 tensor"):
         kernel[1](np.arange(32, dtype=np.float32))
     settings_with(overrun="warn")
     with pytest.warns(KernelWarning, match="the excess"):

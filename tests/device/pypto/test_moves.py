@@ -74,7 +74,7 @@ def test_a_move_into_a_larger_tile_inserts_at_an_offset_in_the_sources_axes(layo
 
 def test_rows_that_go_straight_into_a_fractal_tile_are_scrambled_with_a_warning():
     x = numbers((16, 32), F16)
-    with pytest.warns(KernelWarning, match="copies the ND bytes .* as they lie"):
+    with pytest.warns(KernelWarning, match="copies the ND bytes .* without rearranging them"):
         y = through_mat(x, x.shape, pl.NZ, lambda mat, rows, _: pl.move(mat, rows))
     assert (y == np.hstack(x.reshape(2, 16, 16))).all()
 
@@ -203,7 +203,7 @@ def scaled(scale, dtype, **options):
 def test_a_scale_may_keep_float32_and_its_word_may_hold_an_offset():
     assert scaled(0.5, np.float32) == scaled(None, np.float32) == [8, 0]
     assert scaled(np.int64(0x3F000000 | 3 << 37), np.int8) == [11, 3]
-    with pytest.warns(KernelWarning, match="add -1"):
+    with pytest.warns(KernelWarning, match="adds -1"):
         assert scaled(np.float32(-0.5).view(np.int32), np.int8) == [-9, -1]
 
 

@@ -248,7 +248,10 @@ def _parts(call: str, params: Any, memory: str, whole: Layout) -> list[tuple[int
     if not split:
         return [(sub_block, whole)]
     if memory != "UB" or (m % 2 if split == 1 else n % (2 * LINES)):
-        raise InvalidArgument(f"{call}'s dual_dst_ctl needs UB, and an even m_size or an n_size of whole 32 columns")
+        raise InvalidArgument(
+            f"{call}'s dual_dst_ctl needs a dst in UB. It also needs an even m_size to split the rows, or an "
+            "n_size that is a multiple of 32 to split the columns"
+        )
     if split == 1:
         return [(at, whole.window(at * m // 2, 0, m // 2, n)) for at in range(2)]
     return [(at, whole.window(0, at * n // 2, m, n // 2)) for at in range(2)]
@@ -267,7 +270,9 @@ def _factors(
         modes += ["NoQuant"] * (target.dtype is source.dtype)
         raise WrongType(
             f"{call} with quant_pre={mode.name} cannot turn {given} into {target.dtype}",
-            fix=f"use QuantModes.{' or '.join(modes)}" if modes else "no mode can: change the dtype of dst",
+            fix=f"use QuantModes.{' or '.join(modes)}"
+            if modes
+            else "no quant_pre mode does this conversion, so change the dtype of dst",
         )
     if (quant.factors == "vector") != (words is not None):
         rule = "needs a" if words is None else "takes no"

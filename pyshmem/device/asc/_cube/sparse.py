@@ -60,7 +60,7 @@ def mmad_with_sparse(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, par
         raise wrong_params(call, params, MmadParams)
     m, n, k = fields(params, m=UINT12_MAX, n=UINT12_MAX, k=UINT12_MAX)
     if params.cmatrix_source or k % (2 * LINE_BYTES):
-        raise NotModelled(f"{call} is not modelled with a bias, or with a k that is no multiple of {2 * LINE_BYTES}")
+        raise NotModelled(f"{call} is not modelled with a bias, or with a k that is not a multiple of {2 * LINE_BYTES}")
     if core.skips(call, M) or not (m and n and k):
         return
     a, b, c = zz(m, k, LINE_BYTES).padded(), nz(n, k // 2, LINE_BYTES).padded(), nz(m, n, LINES).padded()

@@ -124,7 +124,9 @@ def _matrix(params: Any, line: int) -> NDArray[np.intp]:
     )
     pads = [whole_number(pad, "an entry of LoadData3DParamsV2.pad_list", 0, UINT8_MAX) for pad in params.pad_list]
     if len(pads) != 4 or high * wide > 1 << 17:
-        raise InvalidArgument("a 3-D load has four paddings, and moves no more than L0A or L0B holds")
+        raise InvalidArgument(
+            "a 3-D load needs four entries in pad_list, and must not move more data than L0A or L0B holds"
+        )
     (places_h, taps_h, step_h, gap_h), (places_w, taps_w, step_w, gap_w) = (
         _axis(params, "h", height + pads[2] + pads[3]),
         _axis(params, "w", width + pads[0] + pads[1]),

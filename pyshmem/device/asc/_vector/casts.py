@@ -106,7 +106,7 @@ def _check_cast(source: str, target: str, mode: RoundMode, chip: str) -> None:
         reached = [pair.split(">")[1] for pair in table if pair.startswith(f"{source}>")]
         raise WrongType(
             f"cast on {chip} cannot turn {source} into {target}",
-            fix=f"go by way of another type: {source} casts to {', '.join(reached)}" if reached else "",
+            fix=f"cast in two steps, through another type: {source} casts to {', '.join(reached)}" if reached else "",
         )
     if mode not in modes:
         raise InvalidArgument(

@@ -40,7 +40,7 @@ class Forms:
                 return arguments
         shown = [type(value).__name__ for value in given] + [f"{name}=" for name in named]
         raise WrongType(
-            f"no form of {call} ends in ({', '.join(shown)})",
+            f"no overload of {call} has the last arguments ({', '.join(shown)})",
             fix="end the call with " + " or ".join(map(str, self._forms)),
         )
 

@@ -72,7 +72,9 @@ class Lanes(NamedTuple):
 
 
 def too_many_lanes(count: int) -> OutOfBounds:
-    return OutOfBounds(f"a vector instruction on {count} elements is far beyond UB", fix="work in tiles")
+    return OutOfBounds(
+        f"a vector instruction on {count} elements needs far more memory than UB has", fix="work in tiles"
+    )
 
 
 def _require_few(count: int) -> None:

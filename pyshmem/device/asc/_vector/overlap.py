@@ -19,12 +19,14 @@ def feeds_back(call: str, dst: Operand, source: Operand, may_accumulate: bool) -
     if shifted:
         raise InvalidArgument(
             f"{call}'s destination overlaps a source that starts {distance} bytes from it, in {dst.pointer.allocation}",
-            fix="within a repeat, make them the same elements or keep them apart",
+            fix="within a repeat, the destination and the source must be exactly the same elements, or must not "
+            "overlap at all",
         )
     if fed_back and not (may_accumulate and 0 in (dst.layout.repeat_step, source.layout.repeat_step)):
         raise InvalidArgument(
             f"a repeat of {call} reads what an earlier repeat wrote, in {dst.pointer.allocation}: they overlap",
-            fix="use another destination; only src1 of add, sub, mul, max and min accumulates, at repeat stride 0",
+            fix="use another destination; only src1 of add, sub, mul, max and min may read an earlier repeat's "
+            "result, and only with a repeat stride of 0",
         )
     return fed_back
 

@@ -134,7 +134,9 @@ def _merge(call: str, dst: Any, queues: Any, params: Any, size: int, score_at: i
     FLOATS.check(call, target.dtype, *[source.dtype for source in sources])
     repeats = repeated(call, params.repeat_times, 1)
     if repeats > 1 and (used < 4 or len(set(lengths)) > 1 or params.if_exhausted_suspension):
-        raise InvalidArgument(f"{call} repeats only with four queues of one length, and with no suspension")
+        raise InvalidArgument(
+            f"{call} can repeat only with four queues of the same length, and with if_exhausted_suspension=False"
+        )
     total = sum(lengths)
 
     def order_of(*queues: Array) -> Array:

@@ -259,7 +259,10 @@ class MatmulApiTiling:
         m, n, k = (size or whole for size, whole in zip(self._shape or org[:3], org, strict=False))
         part = choose_parts((m, n, k), self._cores, self._wishes_for_parts((m, n, k)))
         if part is None:
-            return self._fail(f"no parts of the sizes asked for cover {m} x {n} x {k} with {self._cores} cores")
+            return self._fail(
+                f"{m} x {n} x {k} cannot be split among {self._cores} cores with the single-core sizes that were "
+                "asked for"
+            )
         itemsize, has_bias = self._itemsizes["a"], self._fields.get("is_bias")
         room = {name: size for name, size in self._room.items() if name != "BIAS" or has_bias}
         tile = choose_tiles(part, itemsize, self._tile_wishes, room, self._itemsizes["c"] * self._c_in_ub)

@@ -73,7 +73,7 @@ def test_an_impossible_request_gives_minus_one_and_the_reason(request_, monkeypa
     monkeypatch.setattr(host.this_pe(), "_warned", set())
     made = planner((1024, 1024, 1024), 2)
     request_(made)
-    with pytest.warns(KernelWarning, match="sizes asked for"):
+    with pytest.warns(KernelWarning, match="sizes (that were )?asked for"):
         assert made.get_tiling(asc.adv.TCubeTiling()) == -1
 
 

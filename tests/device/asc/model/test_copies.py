@@ -339,7 +339,7 @@ def test_a_vector_instruction_that_leaves_its_buffer_is_an_error_that_names_the_
 def test_a_vector_instruction_is_forgiven_inside_ub(monkeypatch, events, block_stride, filled):
     monkeypatch.setenv("PYSHMEM_OVERRUN", "warn")
     seen = np.zeros(24, np.float32)
-    with pytest.warns(KernelWarning, match="hardware writes what lies next"):
+    with pytest.warns(KernelWarning, match="hardware overwrites the adjacent memory"):
         run(fill_past_the_end, seen, 0, block_stride)
     np.testing.assert_array_equal(seen, [2] * filled + [np.nan] * (16 - filled) + [1] * 8)
     written = [event.writes[0] for event in events if getattr(event, "call", "") == "duplicate"][1]

@@ -106,7 +106,7 @@ def test_a_core_that_spins_on_a_word_lets_the_others_run(through_ub):
         (lambda t: ub(asc.half, 8, 2), Misaligned, "32-byte"),
         (lambda t: ub(asc.half, 32, 192 * 1024 - 32), OutOfMemory, "32 too many"),
         (lambda t: asc.LocalTensor(asc.half, POS.A1, 0, 16).get_value(0), InvalidArgument, "only UB"),
-        (lambda t: asc.LocalMemAllocator().alloc(POS.A1, asc.half, 16), InvalidArgument, "hands out UB"),
+        (lambda t: asc.LocalMemAllocator().alloc(POS.A1, asc.half, 16), InvalidArgument, "allocates from UB"),
         (lambda t: t[0] == 0, WrongType, "get_value"),
         (lambda t: asc.get_block_idx() != t[0], WrongType, "get_value"),
         (lambda t: t[0] > 0.5, WrongType, "get_value"),
