@@ -5,7 +5,7 @@ using namespace AscendC;
 
 __aicore__ inline LocalTensor<float> Tile(uint32_t address) { return LocalTensor<float>(TPosition::VECCALC, address, 256); }
 
-extern "C" __global__ __aicore__ void one_core(__gm__ float *x, bool fixed) {
+extern "C" __global__ __vector__ void one_core(__gm__ float *x, bool fixed) {
     GlobalTensor<float> sized, unsized;
     sized.SetGlobalBuffer(x, 16);
     unsized.SetGlobalBuffer(x);
