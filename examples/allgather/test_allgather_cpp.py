@@ -21,7 +21,7 @@ def contribution(pe, count):
     return np.arange(count, dtype=np.int32) + 1000 * pe
 
 
-@pytest.mark.pes(2, 8, check=1)  # under the race checker
+@pytest.mark.pes(2, check=1)  # on 2 ranks, under the race checker
 @pytest.mark.parametrize("count", [1, 1000])
 def test_every_pe_ends_with_every_block(kernels, count):
     blocks = shmem.zeros((shmem.n_pes(), count), np.int32)

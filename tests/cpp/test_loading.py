@@ -13,6 +13,7 @@ from pyshmem.errors import CompileError, InvalidArgument, OutOfBounds, SetupErro
 
 SOURCE = """#include "value.h"
 template <class T> __global__ __vector__ void store(__gm__ T *word) { *word = VALUE + EXTRA; }
+__global__ __vector__ void store_int(__gm__ int32_t *word) { store(word); }
 """
 
 
@@ -26,17 +27,17 @@ def source(tmp_path):
     return path
 
 
-def stored(source, extra):
+def stored(source, extra, name="store_int"):
     word = np.zeros(1, np.int32)
     kernels = cpp.load(source, defines={"EXTRA": extra}, include_dirs=[source.parent / "my include"])
-    kernels["store<int32_t>"][1](word)
+    kernels[name][1](word)
     return word[0]
 
 
 def test_the_cache_notices_a_changed_header_and_a_changed_macro(source):
     assert (stored(source, 10), stored(source, 20)) == (11, 21)
     (source.parent / "my include" / "value.h").write_text("#define VALUE 2\n")
-    assert stored(source, 10) == 12
+    assert stored(source, 10, "store<int32_t>") == 12
 
 
 def test_of_eight_that_compile_at_once_only_one_does_and_the_cache_is_private(source, tmp_path, monkeypatch):

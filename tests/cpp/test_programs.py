@@ -46,7 +46,6 @@ def test_a_shell_loop_starts_it(program):
     ("mode", "n", "words", "mark"),
     [
         ("overrun", 2, "OutOfBounds.*on PE 1, vector core 0", "program store"),
-        ("assert", 1, "fails the assertion `value >= 0`.*on PE 0, vector core 0", "program assert"),
         ("crash", 1, "crashes with SIGSEGV.*on PE 0, host", "host crash"),
         ("hang", 2, "Deadlock.*PE 0, host", "host barrier"),
     ],

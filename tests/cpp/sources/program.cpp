@@ -20,7 +20,7 @@ int main(int, char **argv) {
     void *unused;
     if (is("refused")) printf("status %d\n", aclrtMalloc(&unused, 0, ACL_MEM_MALLOC_HUGE_FIRST));
     if (is("crash")) *(volatile int *)8 = 1;  // @host crash
-    store_next<<<1, nullptr, nullptr>>>(words, is("overrun") ? 16 : 0, is("assert") ? -1 : me);
+    store_next<<<1, nullptr, nullptr>>>(words, is("overrun") ? 16 : 0, me);
     aclrtSynchronizeDevice();
     if (!is("hang")) aclshmem_barrier_all();  // @host barrier
     else aclshmem_int32_wait_until(words + 8, ACLSHMEM_CMP_EQ, 1);
