@@ -15,7 +15,7 @@ INSTALL_EXTRA = "$(BIN)/python" -c 'import sys, tomllib; \
 	&& "$(BIN)/python" -m pip install -q -r $@.txt && touch $@
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint bench setup clean
+.PHONY: run test lint docs bench setup clean
 
 run: setup
 	"$(BIN)/python" -m pyshmem run -n $(N) -m pyshmem.examples.allgather $(ARGS)
@@ -28,6 +28,9 @@ lint: $(VENV)/.test $(VENV)/.lint
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+docs: $(VENV)/.docs
+	"$(BIN)/mkdocs" build
 
 # ONLY=name runs just benchmarks/name.py.
 BENCHMARKS := $(if $(ONLY),benchmarks/$(ONLY).py,$(filter-out %/harness.py,$(wildcard benchmarks/*.py)))
@@ -50,6 +53,9 @@ $(VENV)/.test: $(VENV)/.setup
 
 $(VENV)/.lint: $(VENV)/.setup
 	$(call INSTALL_EXTRA,lint)
+
+$(VENV)/.docs: $(VENV)/.setup
+	$(call INSTALL_EXTRA,docs)
 
 .venv-peers/.peers: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

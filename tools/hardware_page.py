@@ -1,10 +1,11 @@
-"""Writes docs/hardware-rules.md from the table of rules: `python tools/hardware_page.py`."""
+"""Writes the first part of docs/hardware-rules.md from the table of rules: `python tools/hardware_page.py`."""
 
 from pathlib import Path
 
 from pyshmem.base.hardware_rules import SECTIONS
 
 PAGE = Path(__file__).parent.parent / "docs" / "hardware-rules.md"
+DIFFERENCES = "## Differences from hardware"
 INTRODUCTION = """\
 # Hardware rules
 
@@ -18,7 +19,9 @@ Some programs give the right answer here, but would fail on an NPU. pyshmem runs
   commas. In C++, start the comment with `//`.
 
 The rules come from reading the vendor's documents and source, and have not been tried on an NPU. Each source starts
-with the name of the vendor's repository. `python tools/hardware_page.py` writes this page, and a test keeps it current.
+with the name of the vendor's repository. `python tools/hardware_page.py` writes the rules from one table.
+
+The [last section](#differences-from-hardware) lists the other ways in which pyshmem differs from an NPU.
 """
 FRESH_MEMORY = """\
 ## Fresh memory
@@ -35,7 +38,7 @@ With `PYSHMEM_CHECK=1`, the rule `fresh-memory` names the allocation when the pr
 With both `PYSHMEM_STRICT=1` and `PYSHMEM_SEED`, every byte of fresh memory is `0xFF`, which reads as NaN or -1. That
 also shows the uses that the rule leaves out. `zeros` and `aclshmem_calloc` always give zeros.
 
-The checker does not see writes through a `memoryview`, a torch tensor or MPI. So the rule leaves out the blocks of
+The checker does not see writes through a `memoryview` or MPI. So the rule leaves out the blocks of
 `pyshmem.alloc` and of the `shmem` package. If such a write only stores zeros in another block, excuse the line.
 """
 
@@ -48,7 +51,8 @@ def render():
             for name, rule in rules.items()
         ]
         parts += [f"## {heading}", "\n".join(["| Rule | What happens | Fix | Source |", "|---|---|---|---|", *rows])]
-    return "\n\n".join([*parts, FRESH_MEMORY.strip()]) + "\n"
+    written_by_hand = PAGE.read_text().partition(f"\n{DIFFERENCES}\n")[2]
+    return "\n\n".join([*parts, FRESH_MEMORY.strip(), DIFFERENCES]) + "\n" + written_by_hand
 
 
 if __name__ == "__main__":

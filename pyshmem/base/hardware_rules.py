@@ -293,7 +293,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "pypto-refused": Rule(
             "The kernel uses something that the compiler refuses, such as `**`, `assert` or a store with a descending "
             "`order`. On an A2 or A3 it also refuses cross-core flags in a kernel with only one kind of section. "
-            "[The PyPTO page](pypto.md#what-the-compiler-refuses-or-ignores) lists the others.",
+            "[The PyPTO page](front-ends.md#what-the-compiler-refuses-or-ignores) lists the others.",
             "write the kernel without it",
             "pypto: ir/op/block_ops.py, language/parser/, runtime/jit.py",
         ),

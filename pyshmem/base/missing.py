@@ -22,7 +22,7 @@ def unknown_name(module: str, name: str) -> AttributeError:
     from difflib import get_close_matches
 
     close = get_close_matches(name, [known for known in dir(sys.modules[module]) if known[0] != "_"], 1, 0.8)
-    fix = f"check the spelling; the closest name is {close[0]}" if close else "see docs/supported.md for what there is"
+    fix = f"check the spelling; the closest name is {close[0]}" if close else "see docs/api.md for what there is"
     return MissingName(f"{message}. If the vendor has this name, it is not modelled", fix=fix)
 
 

@@ -158,7 +158,7 @@ def test_tracing_the_job_is_refused(folder, capsys):
 
 
 def test_the_manuals_kernel_runs_from_the_current_directory(mpirun):
-    page = (Path(__file__).parents[2] / "docs" / "bench-tool.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text().partition("### Device kernels")[2]
     mpirun.write(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], "mine.py")
     sweep = ["-b", "8K", "-e", "8K", *QUICK]
     result = mpirun(None, "-m", "pyshmem", "bench", "allgather", "-n", "2", "--kernel", "mine:gather", *sweep)

@@ -120,6 +120,6 @@ def test_what_cannot_work_is_refused_before_the_sweep(arguments, words, capsys):
 
 @pytest.mark.pes(2, check=False)
 def test_the_manuals_moe_dispatch_is_right(folder):
-    page = (Path(__file__).parents[2] / "docs" / "bench-tool.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text().partition("### Device kernels")[2]
     (folder / "moe.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[1])
     assert main(["operator", "--kernel", "moe.py:Dispatch", "-b", "4", *QUICK]) == 0

@@ -6,13 +6,13 @@ import pytest
 
 from pyshmem.device import asc
 from pyshmem.errors import NotModelled
-from tools.supported_page import PAGE, SPELLED_LIKE, heading_of, render
+from tools.api_page import MODULES, PAGE, heading_of, render
 
 REFUSED = [name for name in asc.__all__ if heading_of(getattr(asc, name)) == "Not modelled" and name.islower()]
 
 
-def test_the_page_of_supported_names_is_current():
-    assert PAGE.read_text() == render(), "run `python tools/supported_page.py`"
+def test_the_api_page_is_current():
+    assert PAGE.read_text("utf-8") == render(), "run `python tools/api_page.py`"
 
 
 @pytest.mark.parametrize("name", REFUSED)
@@ -22,13 +22,13 @@ def test_a_call_that_the_page_lists_as_not_modelled_says_so(name):
 
 
 def test_every_asc_name_on_the_porting_page_exists():
-    names = set(re.findall(r"\basc\.(\w+(?:\.\w+)*)", PAGE.with_name("porting.md").read_text()))
+    names = set(re.findall(r"\basc\.(\w+(?:\.\w+)*)", PAGE.with_name("cpp.md").read_text().partition("## Porting")[2]))
     assert len(names) > 10
     for name in names:
         attrgetter(name)(asc)
 
 
-@pytest.mark.parametrize("package", SPELLED_LIKE)
+@pytest.mark.parametrize("package", MODULES)
 def test_a_front_end_declares_each_public_name_once(package):
     names = import_module(package).__all__
     assert len(names) == len(set(names))

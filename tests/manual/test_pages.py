@@ -12,8 +12,9 @@ import pytest
 
 from pyshmem.base.settings import TABLE
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "README.zh.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES += ROOT.glob("examples/*/README.md")
 BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n+)?```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -59,7 +60,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_settings_page_has_every_setting():
-    page = (ROOT / "docs" / "settings.md").read_text()
+    page = (ROOT / "docs" / "command-line.md").read_text()
     assert [name for name, setting in TABLE.items() if f"`{setting.variable}` | `{name}`" not in page] == []
 
 
@@ -85,10 +86,11 @@ def test_a_quoted_report_is_what_the_program_prints(mpirun, page, name, argument
     assert anywhere(quoted.removesuffix("...")) in anywhere(job.stderr)
 
 
-def test_the_races_page_quotes_its_example(mpirun):
-    quoted = re.search(r"```text\n(data race.*?)\n```", (ROOT / "docs" / "races.md").read_text(), re.DOTALL)[1]
-    printed = mpirun(2, "-m", "pyshmem.examples.find_races").stdout
-    assert anywhere(quoted) in anywhere(re.sub(r"\S*/(?=pyshmem/examples)", "", printed))
+def test_the_readme_and_the_races_page_quote_their_example(mpirun):
+    printed = re.sub(r"\S*/(?=pyshmem/examples)", "", mpirun(2, "-m", "pyshmem.examples.find_races").stdout)
+    for page in ("README.md", "docs/races.md"):
+        quoted = re.search(r"```text\n(data race.*?)\n```", (ROOT / page).read_text(), re.DOTALL)[1]
+        assert anywhere(quoted.removesuffix("...")) in anywhere(printed)
 
 
 def anywhere(report):
