@@ -28,6 +28,7 @@ __all__ = [
 _INSTEAD = {
     "image": "prepare the image on the host, and copy it in with data_copy",
     "3-D load": "use LoadData3DParamsV2, or LoadData2DParams for a plain matrix",
+    "sparse Matmul": "expand the matrix on the host, or use load_data_with_sparse and mmad_with_sparse",
 }
 
 

@@ -246,7 +246,7 @@ class MatmulApiTiling:
 
     def set_sparse(self, is_sparse_in: bool = False) -> int:
         if is_sparse_in:
-            raise not_modelled("set_sparse", "sparse")
+            raise not_modelled("set_sparse", "sparse Matmul")
         return 0
 
     def get_tiling(self, tiling: TCubeTiling) -> int:

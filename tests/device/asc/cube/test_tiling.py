@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pyshmem.device import asc
 from pyshmem.device.asc.lib import host
-from pyshmem.errors import InvalidState, KernelWarning, WrongType
+from pyshmem.errors import InvalidState, KernelWarning, NotModelled, WrongType
 
 TYPES = {host.DataType.DT_INT8: 1, host.DataType.DT_FLOAT16: 2, host.DataType.DT_FLOAT: 4}
 
@@ -83,3 +83,11 @@ def test_misuse_is_named():
         made.get_tiling(asc.adv.TCubeTiling())
     with pytest.raises(WrongType, match=r"needs a host\.DataType"):
         made.set_a_type(host.TPosition.GM, host.CubeFormat.ND, asc.float16, False)
+
+
+def test_a_sparse_matmul_is_not_modelled():
+    kind = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.int8)
+    with pytest.raises(NotModelled, match=r"(?s)set_sparse needs.*mmad_with_sparse"):
+        planner((16, 16, 16), 1).set_sparse(True)
+    with pytest.raises(NotModelled, match=r"(?s)set_sparse_index needs.*mmad_with_sparse"):
+        asc.jit(lambda: asc.adv.Matmul(kind, kind, kind).set_sparse_index(None))[1]()

@@ -166,7 +166,7 @@ class MatmulSetup:
         """As `set_self_define_data`."""
 
     def set_sparse_index(self, index_global: Tensor) -> None:
-        raise not_modelled("set_sparse_index", "sparse")
+        raise not_modelled("set_sparse_index", "sparse Matmul")
 
     @property
     def _plan(self) -> Plan:
