@@ -41,7 +41,7 @@ ONCE_NOT_MODELLED = {
         "ssbuf_load",
         "ssbuf_store",
     ]
-}
+} | {"pyshmem.device.asc:load_data_with_sparse", "pyshmem.device.asc:mmad_with_sparse"}
 
 
 @pytest.fixture(scope="module")
