@@ -181,3 +181,12 @@ def test_a_round_without_its_with_says_so(method):
 def test_a_kernel_with_its_blocks_is_told_where_they_go():
     with pytest.raises(WrongType, match="launch has blocks="), ops.Workspace() as workspace:
         workspace.launch(pass_on[4], call="passing on")
+
+
+@pytest.mark.pes(2)
+def test_a_workspace_that_is_never_closed_leaves_no_work_on_the_null_stream():
+    shmem.init(strict=True)
+    ones, product = np.ones((16, 16), np.float16), np.zeros((32, 16), np.float16)
+    ops.allgather_matmul(product, ones, ones, workspace=ops.Workspace(cores=2))
+    shmem.finalize()
+    assert (product == 16).all()
