@@ -8,6 +8,7 @@ from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.type cimport PyType_Modified
 
 from pyshmem.memory.headers cimport bell_ring, cpu_relax, now_ns
 from pyshmem.memory.allocations cimport Allocation, DataType, Window, allocation_behind, data_type, move
@@ -23,6 +24,8 @@ cdef extern from "numpy/arrayobject.h":
 
 cdef extern from "Python.h":
     Py_ssize_t PyNumber_AsSsize_t(object, void *) except? -1  # given NULL, it clips what does not fit
+    ctypedef struct TypeWithDict "PyTypeObject":
+        void *tp_dict
 
 cdef Py_ssize_t FARTHEST = 1LL << 52  # keeps every sum and product of offsets inside 64 bits
 cdef object NDARRAY = np.ndarray
@@ -247,6 +250,21 @@ cdef class Region:
 
     def __str__(self):
         return f"bytes [{self.low}, {self.high}) of {self.allocation}"
+
+
+def _refuse_bare_new(cls, *args, **keywords):
+    raise WrongType(f"{cls.__name__}.__new__ would make an address that belongs to no memory",
+                    fix="pass an array to the kernel, or use the pointer that an allocation returns")
+
+
+cdef hide_new(type cls):
+    """Only Python code finds `__new__` by name. Calls of the class and compiled code use its slot, which stays."""
+    (<dict>(<TypeWithDict *>cls).tp_dict)["__new__"] = staticmethod(_refuse_bare_new)
+    PyType_Modified(cls)
+
+
+hide_new(Pointer)
+hide_new(Region)
 
 
 def pointer_into(cnp.ndarray array not None):

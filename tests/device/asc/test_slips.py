@@ -140,3 +140,13 @@ def test_a_put_signal_behind_a_flag_that_is_never_set_blames_the_flag_and_sends_
     with pytest.raises(Deadlock, match=r"wait_flag\(V_MTE3, 0\)"):
         kernel[1](shmem.zeros(8, np.int32), np.ones(8, np.int32), signals)
     assert not signals.any()
+
+
+def test_an_address_without_memory_cannot_be_made():
+    made = []
+    run(lambda gamma: made.extend([gamma, gamma.region(1)]))
+    for kind in map(type, made):
+        with pytest.raises(WrongType, match="belongs to no memory"):
+            kind.__new__(kind)
+        with pytest.raises(TypeError):
+            object.__new__(kind)
