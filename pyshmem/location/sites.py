@@ -38,16 +38,24 @@ class Site(NamedTuple):
     def variable(self) -> str:
         """The one name that the line assigns to, if there is one."""
         if is_cpp(self.file):
-            found = _CPP_TARGET.search(self.text)
-            return found[found.lastindex or 0] if found else ""
+            names = _cpp_targets(self.text)
+            return names[0] if len(names) == 1 else ""
         found = re.match(r"([\w.]+)\s*(:[^=]+)?=[^=;][^;]*$", self.text)
         return found[1] if found else ""
 
     @property
     def label(self) -> str:
         """What to put after the kind of a buffer that this line makes: " `rows`", " `rows` or `arrived`" or nothing."""
-        names = [self.variable] if self.variable else _assigned_by_calls(self.text)
+        find = _cpp_targets if is_cpp(self.file) else _assigned_by_calls
+        names = [self.variable] if self.variable else find(self.text)
         return " or".join(f" `{name}`" for name in names)
+
+
+def _cpp_targets(text: str) -> list[str]:
+    """The name that each statement of the line gives a buffer to. Among several, only those with a call count."""
+    statements = [each for each in text.partition("//")[0].split(";") if each.strip()]
+    matches = [_CPP_TARGET.search(each) for each in statements if "(" in each or len(statements) == 1]
+    return [found[found.lastindex or 0] for found in matches if found]
 
 
 def _assigned_by_calls(text: str) -> list[str]:
