@@ -41,6 +41,10 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
             group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
 
 
+def given_settings(options: argparse.Namespace) -> dict[str, str]:
+    return {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
+
+
 def run_job(
     options: argparse.Namespace,
     python_arguments: Sequence[str],
@@ -51,7 +55,7 @@ def run_job(
 
     With an `output`, all that the job prints goes there, and it reads no input.
     """
-    flags = {name: value for name, setting in TABLE.items() if (value := getattr(options, setting.variable))}
+    flags = given_settings(options)
     begin_report(read_settings(flags).report)
     flags.pop("report", None)  # its variable now holds the whole path
     n_pes, keyboard = checked_count(options.n_pes), f"/proc/{os.getpid()}/fd/0"

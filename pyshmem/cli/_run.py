@@ -3,12 +3,14 @@
 import argparse
 import os
 import socket
+from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from pyshmem.base.settings import TABLE, read_settings
-from pyshmem.cli._job import add_job_arguments, run_job
-from pyshmem.errors import InvalidArgument
+from pyshmem.base.settings import Settings, read_settings
+from pyshmem.cli._job import add_job_arguments, given_settings, run_job
+from pyshmem.errors import Error, InvalidArgument
+from pyshmem.report.telling import begin_report, report_failure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,12 +55,23 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace, output: IO[bytes] | None) -> int:
+    settings = read_settings(given_settings(options))
+    try:
+        return _start(options, settings, output)
+    except Error as error:  # no PE has run, and an earlier run's report must not stand for this one
+        error.where = ""
+        with suppress(Error):
+            begin_report(settings.report)
+        report_failure(error)
+        raise
+
+
+def _start(options: argparse.Namespace, settings: Settings, output: IO[bytes] | None) -> int:
     arguments = _python_arguments(options)
     if arguments[0] == "--" and not arguments[1].endswith(".py"):
         from pyshmem.cpp._command import python_arguments
 
-        flags = {name: getattr(options, setting.variable) for name, setting in TABLE.items()}
-        if native := python_arguments(arguments[1], arguments[2:], read_settings(flags)):
+        if native := python_arguments(arguments[1], arguments[2:], settings):
             return run_job(options, native, output=output)
     if not options.compat:
         return run_job(options, arguments, output=output)

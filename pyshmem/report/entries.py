@@ -1,13 +1,19 @@
 """What the report says of an error or a warning."""
 
+import os
 import re
 import sysconfig
 from collections.abc import Iterable
 from traceback import format_exception_only, walk_tb
 from typing import Any, NamedTuple
 
-from pyshmem.errors import DataRace, Deadlock, Error
+from pyshmem.errors import CompileError, DataRace, Deadlock, Error
 from pyshmem.location.sites import Site, is_users_file
+
+# For an error inside a template, g++ and clang also name the line that uses it.
+_COMPILERS_PLACE = re.compile(
+    r"^(\S.*?):(\d+):(?:\d+:)? +(?:(?:fatal )?error:|required from here|note: in instantiation)", re.MULTILINE
+)
 
 
 class Entry(NamedTuple):
@@ -35,14 +41,22 @@ def of_error(error: BaseException) -> list[Entry]:
 
 
 def _sites_of(error: BaseException) -> Iterable[Site | None]:
-    if isinstance(error, Deadlock) and error.waits:  # a host mostly just waits for the kernel that hangs
-        return [row.site for row in sorted(error.waits, key=lambda row: row.agent == "host")]
+    if isinstance(error, Deadlock) and error.waits:  # hosts and streams mostly just wait for the kernel that hangs
+        return [row.site for row in sorted(error.waits, key=lambda row: (row.agent == "host", row.agent == "stream"))]
+    if isinstance(error, CompileError):
+        places = [Site(os.path.abspath(file), int(line)) for file, line in _COMPILERS_PLACE.findall(error.args[0])]
+        if places := _users_own(places):
+            return places
     if isinstance(error, Error) and (named := re.search(r", at (.+):(\d+)$", error.where)):
         return [Site(named[1], int(named[2]))]  # a C++ line is in no traceback
     frames = [Site(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
-    return [site for site in frames if is_users_file(site.file) and not _is_installed(site.file)][-1:]
+    return _users_own(frames)[-1:]
+
+
+def _users_own(sites: Iterable[Site]) -> list[Site]:
+    return [site for site in sites if is_users_file(site.file) and not _is_installed(site.file)]
 
 
 def _is_installed(file: str) -> bool:
     """A line of a library is not one that the user can mend."""
-    return file.startswith(("<", sysconfig.get_path("stdlib"))) or "-packages/" in file
+    return file.startswith(("<", "/usr/include/", sysconfig.get_path("stdlib"))) or "-packages/" in file

@@ -7,10 +7,11 @@ import textwrap
 import pytest
 
 from pyshmem.base.settings import read_settings
-from pyshmem.errors import SettingsError
+from pyshmem.errors import CompileError, SettingsError
+from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.location.sites import Site
 from pyshmem.report import sarif, telling
-from pyshmem.report.entries import entry
+from pyshmem.report.entries import entry, of_error
 
 RACE = """\
 import numpy as np
@@ -104,6 +105,29 @@ def test_a_test_run_has_one_report(mpirun, report):
     expected = [("checker/WAW", "error", ("test_it.py", 6)), ("error/AssertionError", "error", ("test_it.py", 21))]
     assert summary(report) == expected, job.stdout
     assert results_in(report)[0]["message"]["text"].endswith("In test_it.py::test_race[2pes]")
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "expected"),
+    [
+        ("my job.cpp", 1, ("error/CompileError", "error", ("my%20job.cpp", 2))),
+        ("missing.py", 2, ("error/InvalidArgument", "error")),
+    ],
+)
+def test_a_job_that_cannot_start_replaces_the_old_report(mpirun, report, script, status, expected):
+    mpirun.write("int main() {\n    return undeclared;\n}\n", "my job.cpp")
+    job = mpirun(None, "-m", "pyshmem", "run", "-n", "2", "--report", report.name, script)
+    assert (job.returncode, summary(report)) == (status, [expected]), job.stderr
+
+
+def test_a_compile_error_in_a_template_marks_the_line_that_uses_it():
+    said = "/usr/include/c++/12/array:9:3: error: no\n/src/k.cpp:7:12:   required from here\n/src/k.cpp:2:1: note: see"
+    assert of_error(CompileError(said, where=""))[0].sites == (Site("/src/k.cpp", 7),)
+
+
+def test_a_deadlock_marks_the_core_that_waits_and_not_its_launch():
+    rows = [Row(0, agent, None, Site("k.cpp", at), "waits") for at, agent in enumerate(["host", "stream", "core"], 1)]
+    assert [site.line for site in of_error(deadlock(rows, "all wait", ""))[0].sites] == [3, 2, 1]
 
 
 def test_text_stays_text_and_repeats_count_once(report):
