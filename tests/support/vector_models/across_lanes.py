@@ -92,6 +92,48 @@ def everything(trial, name):
     trial.check(instruction(name), dst, src, scratch, *ending, *[True] * with_index)
 
 
+@model_of("get_reduce_repeat_sum_spr")
+def sum_out_of_its_register(trial, name):
+    dtype, count = trial.choice(FLOATS), trial.randint(1, 200)
+    dst, src, scratch = trial.buffer(dtype), trial.buffer(dtype, trial.rng.integers(-9, 10, 200)), trial.buffer(dtype)
+    dst[0] = total = sum(src[index] for index in range(count))  # exact in any order
+
+    def add_and_ask(*tensors):
+        asc.reduce_sum(*tensors, count)
+        return asc.get_reduce_repeat_sum_spr(asc.DataType.of(dtype))
+
+    assert trial.check(add_and_ask, dst, src, scratch) == total
+
+
+@model_of("create_vec_index")
+def counting(trial, name):
+    dst, first = trial.buffer(trial.choice([*FLOATS, "int16", "int32"])), trial.randint(-1000, 1000)
+    form = trial.form(256 // dst.itemsize)
+    strides = trial.strides(form, dst, writing=True)
+    for repeat, lane in form.lanes:
+        dst[dst.at(repeat, lane, strides)] = first + repeat * form.width + lane
+    ending = [form.mask, form.repeats, *strides] if form.count is None else [form.count]
+    trial.check(asc.create_vec_index, dst, first, *ending)
+
+
+@model_of("interleave")
+def interleave(trial, name):
+    dtype, count = trial.choice([*MOVABLE, "int8", "int64"]), 2 * trial.randint(0, 150)
+    targets, sources = ([trial.buffer(dtype) for _ in range(2)] for _ in range(2))
+    for place in range(2 * count):
+        targets[place // count][place % count] = sources[place % 2][place // 2]
+    trial.check(asc.interleave, *targets, *sources, count)
+
+
+@model_of("de_interleave")
+def de_interleave(trial, name):
+    dtype, count = trial.choice([*MOVABLE, "int8", "int64"]), 2 * trial.randint(0, 150)
+    targets, sources = ([trial.buffer(dtype) for _ in range(many)] for many in (2, trial.randint(1, 2)))
+    for place in range(len(sources) * count):
+        targets[place % 2][place // 2] = sources[place // count][place % count]
+    trial.check(asc.de_interleave, *targets, *sources, count)
+
+
 @model_of("gather", "scatter")
 def gather_or_scatter(trial, name):
     dtype = trial.choice(MOVABLE)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
-from support.cube import AT, after, numbers, tensor, up
+from support.cube import AT, after, contents, numbers, nz_index, on_core, tensor, up
 
 from pyshmem.device import asc
-from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
+from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds, WrongType
 
 Q = asc.QuantModes
 MODES = [
@@ -74,6 +74,46 @@ def test_fixpipe_converts_each_element_and_leaves_the_gaps(kinds, m, n, slack, r
 
     actual = after(move, (AT.GM if row_major or slack else AT.A1, old), (AT.CO1, source))
     np.testing.assert_array_equal(actual.astype(float), expected.astype(float))
+
+
+def test_a_copy_takes_each_columns_factor_from_set_fix_pipe_config():
+    source, scales = numbers((16, 16), np.int32), np.arange(16) / 4 - 2
+    operands = (AT.GM, np.zeros(256, np.float16)), (AT.CO1, source)
+
+    def copy(dst, src):
+        asc.data_copy(dst, src, asc.DataCopyCO12DstParams(16, 16, 16, 16, Q.VDEQF16, nz2nd_en=True))
+
+    def configure_and_copy(dst, src):
+        asc.set_fix_pipe_config(tensor(AT.C2PIPE2GM, np.array([word(scale) for scale in scales], np.uint64)))
+        copy(dst, src)
+
+    np.testing.assert_array_equal(after(configure_and_copy, *operands).reshape(16, 16), source * scales)
+    with pytest.raises(InvalidState, match="set_fix_pipe_config"):
+        after(copy, *operands)
+
+
+@pytest.mark.parametrize(("split", "sub_block"), [(0, 0), (0, 1), (1, 0), (2, 0)])
+def test_fixpipe_into_ub_gives_each_vector_core_its_part(split, sub_block):
+    matrix, received = np.arange(1, 513, dtype=np.float32).reshape(16, 32), {}
+    source, expected = np.zeros(512, np.float32), np.zeros((2, 16, 32))
+    source[nz_index(*np.indices(matrix.shape), 16, 16)] = matrix
+    for core, part in enumerate(np.split(matrix, 2, axis=split - 1)) if split else [(sub_block, matrix)]:
+        expected[core, : part.shape[0], : part.shape[1]] = part
+
+    def body():
+        if asc.ascend_is_aic():
+            params = asc.FixpipeParamsArch3510(32, 16, 16, 32, dual_dst_ctl=split, sub_block_id=sub_block)
+            asc.sync_all(is_aiv_only=False)
+            asc.fixpipe(asc.LocalTensor(asc.float32, AT.VECIN, 0, 512), tensor(AT.CO1, source), params)
+            asc.sync_all(is_aiv_only=False)
+        else:
+            own = tensor(AT.VECIN, np.zeros(512, np.float32))
+            asc.sync_all(is_aiv_only=False)
+            asc.sync_all(is_aiv_only=False)
+            received[int(asc.get_sub_block_idx())] = contents(own).reshape(16, 32)
+
+    on_core(body, "950", asc.KernelType.MIX_AIC_1_2)
+    np.testing.assert_array_equal([received[0], received[1]], expected)
 
 
 @pytest.mark.parametrize(("name", "combine"), [("add", np.add), ("max", np.maximum), ("min", np.minimum)])

@@ -25,6 +25,24 @@ def test_the_3d_load_unfolds_a_map_into_the_matrix_of_a_convolution(stride, pad)
     np.testing.assert_array_equal(result[zz_index(*np.indices(matrix.shape), 144, 16)], matrix)
 
 
+def test_the_950s_3d_load_leaves_dst_stride_fractals_between_its_strips():
+    image, expected = numbers((5, 5, 16), np.float16), np.full(4 * 3 * 256, 77, np.float16)
+    matrix = np.array([image[y : y + 2, x : x + 2].ravel() for y in range(4) for x in range(4)])
+    operands = (AT.A2, expected.copy()), (AT.A1, image)
+    expected[nz_index(*np.indices(matrix.shape), 3 * 16, 16)] = matrix
+    load = partial(
+        asc.load_data_with_stride, params=asc.LoadData3DParamsV2([0] * 4, 5, 5, 16, 64, 16, 0, 0, 1, 1, 2, 2)
+    )
+
+    def configure_and_load(dst, src):
+        asc.set_load_data_repeat_with_stride(asc.LoadDataRepeatParamWithStride(dst_stride=3))
+        load(dst, src)
+
+    np.testing.assert_array_equal(after(configure_and_load, *operands, chip="950"), expected)
+    with pytest.raises(InvalidState, match="set_load_data_repeat_with_stride"):
+        after(load, *operands, chip="950")
+
+
 def test_a_sparse_product_puts_each_kept_row_back_in_its_place():
     a, kept = numbers((16, 64), np.int8), numbers((32, 16), np.int8, 1)
     pairs = np.sort(np.random.default_rng(2).permuted(np.tile(range(4), (16, 16, 1)), axis=2)[..., :2])

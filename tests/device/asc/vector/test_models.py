@@ -23,7 +23,9 @@ def test_no_instruction_lacks_a_model():
 
 @pytest.mark.filterwarnings("ignore:.*older chips")
 @pytest.mark.parametrize("name", MODELS)
-def test_the_instruction_matches_its_model(name):
+def test_the_instruction_matches_its_model(name, request):
+    if name in ("interleave", "de_interleave"):
+        request.getfixturevalue("on_950")
     check_model(name, examples=4 if name.removeprefix("adv.") in lanewise.FUNCTIONS else 15)
 
 
