@@ -18,6 +18,8 @@ def trimmed(error: BaseException) -> TracebackType | None:
     for entry in reversed(entries):
         is_users = is_users_file(entry.tb_frame.f_code.co_filename)
         in_bug &= not is_users
+        if entry.tb_frame.f_globals.get("__name__") == "runpy":  # it only starts the program
+            continue
         if is_users or (in_bug and "__tracebackhide__" not in entry.tb_frame.f_locals):
             kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     return kept

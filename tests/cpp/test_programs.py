@@ -56,7 +56,7 @@ def test_a_fault_ends_the_job_although_the_program_ignores_every_status(
     done = command("run", "-n", n, program, "{n_pes}", "{pe}", mode)
     assert done.returncode != 0
     assert re.search(rf"(?s){words}[^\n]*{line_of(mark)}", done.stderr), done.stderr
-    assert done.stderr.count("Traceback") == 1
+    assert done.stderr.count("Traceback") == 1 and "runpy" not in done.stderr
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="there is no gdb")
