@@ -15,7 +15,7 @@ _MOST_BYTES = 64 << 20
 _Key = tuple[int, str, str | None]  # a row's count, type and op
 
 
-class Change(NamedTuple):
+class TimeChange(NamedTuple):
     before: float  # microseconds
     percent: float
 
@@ -55,7 +55,7 @@ class Baseline:
                 fix="store one from a run with --kernel",
             )
 
-    def changes(self, row: Measurement) -> tuple[Change | None, Change | None]:
+    def changes(self, row: Measurement) -> tuple[TimeChange | None, TimeChange | None]:
         """Of the CPU's time, and of the modelled time."""
         stored = self._stored(row)
         if stored is None:
@@ -123,5 +123,5 @@ def _time(figures: Any) -> float:
     return time
 
 
-def _change(before: float | None, now: Speed | None) -> Change | None:
-    return Change(before, 100 * (now.time_us / before - 1)) if before and now else None
+def _change(before: float | None, now: Speed | None) -> TimeChange | None:
+    return TimeChange(before, 100 * (now.time_us / before - 1)) if before and now else None

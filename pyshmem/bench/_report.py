@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 from pyshmem.base.text import counted
-from pyshmem.bench._baseline import Baseline, Change
+from pyshmem.bench._baseline import Baseline, TimeChange
 from pyshmem.bench._options import OPERATOR
 from pyshmem.bench._results import Measurement, RunInfo
 from pyshmem.process.mpi import launcher
@@ -89,7 +89,7 @@ class Table:
             lines.append("# Standard MPI cannot reduce float16 or bfloat16.")
         return lines + self._against_baseline(rows)
 
-    def _changes(self, row: Measurement) -> Sequence[Change | None]:
+    def _changes(self, row: Measurement) -> Sequence[TimeChange | None]:
         return self._baseline.changes(row)[: 2 if self._info.kernel else 1] if self._baseline else ()
 
     def _against_baseline(self, rows: list[Measurement]) -> list[str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pyshmem.cpp import _compiler
 from pyshmem.cpp._abi import INCLUDE, RUNTIME
-from pyshmem.cpp._compiler import Options, compile_unit, link, preprocess
+from pyshmem.cpp._compiler import CompilerOptions, compile_unit, link, preprocess
 from pyshmem.errors import CompileError, InvalidArgument, SetupError
 
 __tracebackhide__ = True
@@ -22,7 +22,7 @@ _FORMAT = "cpp-1"
 _KEPT_SECONDS = 14 * 24 * 3600  # since an entry was last used
 
 
-def built(options: Options, instance: str = "") -> str:
+def built(options: CompilerOptions, instance: str = "") -> str:
     """The path of the library or the program that these options make."""
     if not options.sources:
         suffixes = ", ".join(_compiler.SOURCE_SUFFIXES)
@@ -46,7 +46,7 @@ def built(options: Options, instance: str = "") -> str:
     return _entry([repr(flags).encode(), *units.values(), *map(Path.read_bytes, [*map(Path, others), *tools])], make)
 
 
-def runtime_object(options: Options) -> str:
+def runtime_object(options: CompilerOptions) -> str:
     flags = _compiler.runtime_flags(not options.is_shared)
     key = [
         repr([options.compiler.identity, flags]).encode(),

@@ -12,7 +12,7 @@ from pathlib import Path
 from pyshmem.base.settings import Settings
 from pyshmem.cpp._abi import PROGRAM_MARKER
 from pyshmem.cpp._cache import built, runtime_object
-from pyshmem.cpp._compiler import SOURCE_SUFFIXES, Options, compile_unit, link, preprocess
+from pyshmem.cpp._compiler import SOURCE_SUFFIXES, CompilerOptions, compile_unit, link, preprocess
 from pyshmem.errors import InvalidArgument
 
 USAGE = """\
@@ -33,7 +33,7 @@ def build(arguments: Sequence[str]) -> int:
         sys.stdout.write(USAGE)
         return 0 if arguments else 2
     arguments = [word for each in arguments for word in _expanded(each)]
-    options = Options(arguments)
+    options = CompilerOptions(arguments)
     if not any(not word.startswith("-") or word == "-" for word in options.linker):  # --version and its kin
         return subprocess.run([options.compiler.path, *arguments]).returncode
     if options.stage and options.output and len(options.sources) > 1:
@@ -57,7 +57,7 @@ def _expanded(word: str) -> list[str]:
     return shlex.split(Path(word[1:]).read_text()) if word.startswith("@") and os.path.isfile(word[1:]) else [word]
 
 
-def _translate(options: Options, source: str) -> None:
+def _translate(options: CompilerOptions, source: str) -> None:
     if options.stage == "-E":
         text = preprocess(options, source)
         Path(options.output).write_bytes(text) if options.output else sys.stdout.buffer.write(text)
@@ -73,7 +73,7 @@ def _translate(options: Options, source: str) -> None:
 def python_arguments(program: str, arguments: Sequence[str], settings: Settings) -> list[str] | None:
     """How Python runs one rank of a C++ source, which is compiled now, or of a native program. Otherwise None."""
     if program.endswith(SOURCE_SUFFIXES):
-        program = built(Options([os.path.abspath(program)], settings))
+        program = built(CompilerOptions([os.path.abspath(program)], settings))
     elif not _is_native(program):
         return None
     return ["-m", "pyshmem.cpp", program if os.sep in program else f"./{program}", *arguments]

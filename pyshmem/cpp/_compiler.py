@@ -83,7 +83,7 @@ def _find_compiler(chosen: str | None) -> Compiler:
     return Compiler(path, "clang" in os.path.basename(os.path.realpath(path)))
 
 
-class Options:
+class CompilerOptions:
     """A command line of g++, taken apart."""
 
     def __init__(self, arguments: Sequence[str], settings: Settings | None = None) -> None:
@@ -145,7 +145,7 @@ class Options:
         self.arch, self.only_kind = 2201 if found[1] in ("2201", "c220") else 3510, found[2] or ""
 
 
-def preprocess(options: Options, source: str, extra: Sequence[str] = ()) -> bytes:
+def preprocess(options: CompilerOptions, source: str, extra: Sequence[str] = ()) -> bytes:
     """A file that asks the preprocessor for the kind of core will do if it leaves the cube cores idle."""
     run = partial(_preprocess, options, source, sys.stdin.buffer.read() if source == "-" else b"", extra)
     try:
@@ -161,7 +161,7 @@ def preprocess(options: Options, source: str, extra: Sequence[str] = ()) -> byte
         raise
 
 
-def _preprocess(options: Options, source: str, given: bytes, extra: Sequence[str], kind: str) -> bytes:
+def _preprocess(options: CompilerOptions, source: str, given: bytes, extra: Sequence[str], kind: str) -> bytes:
     cxx, core = options.compiler, 220 if options.arch == 2201 else 310
     ours = [f"-I{INCLUDE}", "-include", "pyshmem/language.h", f"-D__NPU_ARCH__={options.arch}"]
     ours += [f"-D__CCE_AICORE__={core}", *([] if cxx.is_clang else ["-ftrack-macro-expansion=0"])]
@@ -170,7 +170,7 @@ def _preprocess(options: Options, source: str, given: bytes, extra: Sequence[str
     return cxx.run(["-E", *flags, "-x", "c++", source], given)
 
 
-def compile_unit(options: Options, preprocessed: bytes, output: str, instance: str = "") -> None:
+def compile_unit(options: CompilerOptions, preprocessed: bytes, output: str, instance: str = "") -> None:
     """`instance` spells a kernel to instantiate, and to list under that name."""
     from pyshmem.cpp._rewrite import Target, rewrite
 
@@ -190,7 +190,7 @@ def runtime_flags(is_program: bool) -> list[str]:
     return flags
 
 
-def link(options: Options, objects: dict[str, str], runtime: str, output: str) -> None:
+def link(options: CompilerOptions, objects: dict[str, str], runtime: str, output: str) -> None:
     """`objects` gives the object file of each source."""
     ours = ["-shared", "-pthread", "-Wl,-Bsymbolic", *[f"-Wl,--wrap={name}" for name in _WRAPPED]]
     start = [] if options.is_shared else ["-Wl,--no-undefined", "-Wl,-e,_start", "-l:Scrt1.o"]

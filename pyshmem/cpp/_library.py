@@ -10,7 +10,7 @@ from typing import Any
 from pyshmem.base.files import Path
 from pyshmem.cpp import _abi, _bridge
 from pyshmem.cpp._cache import built
-from pyshmem.cpp._compiler import Options
+from pyshmem.cpp._compiler import CompilerOptions
 from pyshmem.cpp._gdb import attach_if_asked
 from pyshmem.cpp._kernels import Kernel, kernel_at
 from pyshmem.cpp._symbols import keep_open
@@ -43,7 +43,7 @@ class Kernels:
     def __init__(self, sources: tuple[str, ...], flags: tuple[str, ...], instance: str = "") -> None:
         self._sources, self._flags, self._instances = sources, flags, dict[str, Kernel]()
         self._found: dict[str, list[Kernel]] = {}
-        options = Options(["-shared", *flags, *sources])
+        options = CompilerOptions(["-shared", *flags, *sources])
         address = open_module(built(options, instance)).kernels
         while address:
             kernel = kernel_at(address)

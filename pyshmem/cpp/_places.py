@@ -9,12 +9,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from pyshmem.cpp._abi import ModuleRecord
-from pyshmem.cpp._symbols import Call
+from pyshmem.cpp._symbols import UserFrame
 from pyshmem.cpp._syntax import Node, Translation, Unit
 from pyshmem.location.languages import remember_source
 from pyshmem.location.sites import Site
 from pyshmem.polls.dataflow import Loop, called_name
-from pyshmem.polls.places import Place, Source, Use
+from pyshmem.polls.places import CodePlace, Source, Use
 
 
 class _Source(Source):
@@ -60,10 +60,10 @@ def _sources_of(library: str) -> list[_Source]:
     return [_Source(outline) for outline in outlines.split(b"\0") if outline]
 
 
-class _Place(Place):
+class _Place(CodePlace):
     """Debugging information gives a line and the function that it calls, but no column."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: UserFrame) -> None:
         self._call = call
         remember_source(call.site.file)
         self._start(call.site)
@@ -112,10 +112,10 @@ _place_of = cache(_Place)
 
 
 @cache
-def _frame_of(function: str, callers: tuple[Call, ...]) -> Any:
+def _frame_of(function: str, callers: tuple[UserFrame, ...]) -> Any:
     """The same object for as long as one call runs. Its variables cannot be read."""
     return SimpleNamespace(f_globals={}, f_locals={})
 
 
-def places_of(calls: tuple[Call, ...]) -> list[tuple[Any, Place]]:
+def places_of(calls: tuple[UserFrame, ...]) -> list[tuple[Any, CodePlace]]:
     return [(_frame_of(call.function, calls[at + 1 :]), _place_of(call)) for at, call in enumerate(calls)]

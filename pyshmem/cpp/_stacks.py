@@ -10,7 +10,7 @@ from types import FunctionType, TracebackType
 from typing import Any, NoReturn, Protocol, TypeVar
 
 from pyshmem.cpp._spellings import in_cpp
-from pyshmem.cpp._symbols import Call, calls_in, library_at
+from pyshmem.cpp._symbols import UserFrame, calls_in, library_at
 from pyshmem.errors import Crashed, Error, InvalidArgument, InvalidState, KernelError, OutOfMemory
 from pyshmem.location import languages
 from pyshmem.location.sites import NATIVE_STACKS, Site
@@ -73,7 +73,7 @@ def run_on(stack: Stack, work: Callable[..., _Result], *arguments: Any) -> _Resu
         del NATIVE_STACKS[sys._getframe()]
 
 
-def _entry(call: Call, inner: TracebackType | None) -> TracebackType:
+def _entry(call: UserFrame, inner: TracebackType | None) -> TracebackType:
     languages.remember_source(call.site.file)
     code = (lambda: sys._getframe()).__code__
     code = code.replace(co_filename=call.site.file, co_name=call.function, co_firstlineno=call.site.line)

@@ -20,7 +20,7 @@ _PLACE = re.compile(r"(.*):(\d+)( \(discriminator \d+\))?")
 _LOCK = threading.Lock()
 
 
-class Call(NamedTuple):
+class UserFrame(NamedTuple):
     """One frame of the user's, which the compiler may have inlined."""
 
     function: str
@@ -41,12 +41,12 @@ def library_at(address: int) -> tuple[str, int] | None:
 
 
 @lru_cache(4096)
-def calls_in(returns: tuple[int, ...]) -> tuple[Call, ...]:
+def calls_in(returns: tuple[int, ...]) -> tuple[UserFrame, ...]:
     """The user's frames behind these return addresses, the innermost first."""
     frames = [frame for address in returns for frame in _frames_at(address)]
     callees = ["", *[function for function, _, _ in frames]]
     return tuple(
-        Call(function, site, callee, library)
+        UserFrame(function, site, callee, library)
         for (function, site, library), callee in zip(frames, callees, strict=False)
         if site
     )

@@ -16,7 +16,7 @@ from pyshmem.process.ending import process_ending
 from pyshmem.process.leavers import find_leavers, words_for_leavers
 from pyshmem.process.mpi import is_started_by_mpi, running_mpi, world_communicator
 from pyshmem.process.orphans import end_with_launcher
-from pyshmem.process.places import Place, assigned_place, launched_place, require_one_host, sign_of_other_ranks
+from pyshmem.process.places import JobPlace, assigned_place, launched_place, require_one_host, sign_of_other_ranks
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -29,15 +29,15 @@ _LOOK_SECONDS = 0.5  # between looks for ranks that will never come to init
 class Job:
     """The ranks of a communicator, the processes that share a key, or this process alone.
 
-    Making one starts MPI if a launcher asks for it. A `Place` is what an init call has said, which MPI overrules.
+    Making one starts MPI if a launcher asks for it. A `JobPlace` is what an init call has said, which MPI overrules.
     """
 
-    def __init__(self, ranks: Intracomm | Place | None = None) -> None:
+    def __init__(self, ranks: Intracomm | JobPlace | None = None) -> None:
         self.comm: Intracomm | None = None
-        self.place: Place | None = None  # only for several ranks without MPI
+        self.place: JobPlace | None = None  # only for several ranks without MPI
         self._membership: Membership | None = None
         self._is_alone_by_default = False
-        if ranks is not None and not isinstance(ranks, Place):
+        if ranks is not None and not isinstance(ranks, JobPlace):
             self.comm = ranks
             _require_member_of(ranks)
         elif is_started_by_mpi() or (place := assigned_place() or _find_place(ranks)) is None:
@@ -112,7 +112,7 @@ class Job:
         _tidy_once()
         end_with_launcher()
 
-    def _join(self, place: Place) -> None:
+    def _join(self, place: JobPlace) -> None:
         from pyshmem.process.membership import Membership
 
         self._membership = Membership(place)
@@ -132,7 +132,7 @@ def _require_member_of(comm: object) -> None:
         raise WrongType(f"comm must be an mpi4py intracommunicator that this rank belongs to, not {comm!r}")
 
 
-def _find_place(given: Place | None) -> Place | None:
+def _find_place(given: JobPlace | None) -> JobPlace | None:
     """PEs that are all of a launcher's ranks meet by its key, so that two jobs may name the same address."""
     launched, last = launched_place(), process_ending().membership
     if given is None:

@@ -16,7 +16,7 @@ from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
 from pyshmem.host._init import aclshmem_finalize, given_place, require_place, start
 from pyshmem.process.mpi import running_mpi
-from pyshmem.process.places import Place, random_key
+from pyshmem.process.places import JobPlace, random_key
 from pyshmem.session import this_pe, this_session
 
 __all__ = [
@@ -127,7 +127,7 @@ def aclshmemx_finalize(instance_id: int = 0) -> int:
     return aclshmem_finalize()
 
 
-def _place(flags: Any, attr: Any) -> Place | None:
+def _place(flags: Any, attr: Any) -> JobPlace | None:
     try:
         _check_attributes(flags, attr)
         if attr.ip_port and flags != constants.ACLSHMEMX_INIT_WITH_UNIQUEID:

@@ -15,7 +15,7 @@ from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
 from pyshmem.host._caller import host_caller
 from pyshmem.host._log import Log, log
-from pyshmem.process.places import Place
+from pyshmem.process.places import JobPlace
 from pyshmem.session import initialise, this_pe, this_session
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 __all__ = ["aclshmem_finalize", "aclshmem_my_pe", "aclshmem_n_pes", "aclshmem_barrier_all"]
 
 
-def start(check: Callable[[Job], None], heap_bytes: int | None = None, ranks: Intracomm | Place | None = None) -> World:
+def start(
+    check: Callable[[Job], None], heap_bytes: int | None = None, ranks: Intracomm | JobPlace | None = None
+) -> World:
     """What the inits of both dialects do. The caller marks the world as initialised."""
     this_session().disinherit()
     pe = this_pe()
@@ -36,10 +38,10 @@ def start(check: Callable[[Job], None], heap_bytes: int | None = None, ranks: In
     return initialise({"symmetric_size": heap_bytes}, ranks, check)
 
 
-def given_place(rank: Any, size: Any, key: str, source: str, patience: float = math.inf) -> Place | None:
+def given_place(rank: Any, size: Any, key: str, source: str, patience: float = math.inf) -> JobPlace | None:
     """None if the numbers make no sense. The init's check then says why."""
     try:
-        place = Place(index(rank), index(size), key, source, patience)
+        place = JobPlace(index(rank), index(size), key, source, patience)
     except TypeError:
         return None
     return place if 0 <= place.rank < place.size <= ACLSHMEM_MAX_PES else None

@@ -16,12 +16,12 @@ from pyshmem.errors import SetupError
 from pyshmem.jobs.endings import describe_end, die_with_parent
 from pyshmem.jobs.preloading import preload, reseed
 from pyshmem.jobs.rank import COMPAT, run_rank
-from pyshmem.process.coordinator import Coordinator, Gathering, Member, Refusal
+from pyshmem.process.coordinator import Coordinator, Gathering, JobMember, Refusal
 from pyshmem.process.ending import process_ending
 from pyshmem.process.import_hooks import add_finder
 from pyshmem.process.leavers import words_for_leavers
 from pyshmem.process.membership import listen
-from pyshmem.process.places import Place, assign_place, random_key
+from pyshmem.process.places import JobPlace, assign_place, random_key
 
 _HANDLED = (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 _TERM_SECONDS = 1.0  # for the PEs' own handlers of SIGTERM
@@ -44,7 +44,7 @@ def run_forked(n_pes: int, arguments: list[str]) -> None:
     process_ending()  # its hooks touch every module, so each PE would copy their pages
     gc.freeze()  # a collection in a PE would copy every page that it shares with the others
     gc.enable()
-    place = Place(0, n_pes, random_key(), "pyshmem run")
+    place = JobPlace(0, n_pes, random_key(), "pyshmem run")
     listener, claim = listen(place.key), _one_claim()
     assert listener is not None
     pes: dict[int, int] = {}
@@ -71,7 +71,7 @@ def _one_claim() -> Callable[[], bool]:
     return lambda: bool(os.read(source, 1))
 
 
-def _become_pe(place: Place, claim: Callable[[], bool]) -> None:
+def _become_pe(place: JobPlace, claim: Callable[[], bool]) -> None:
     die_with_parent(signal.SIGKILL)
     if place.rank:
         with open(os.devnull) as nothing:
@@ -108,13 +108,13 @@ class _Parent(Coordinator):
                 self.refuse(self.gathering, Refusal(*words_for_leavers(self._ended), is_deadlock=True))
         self._finish(0)
 
-    def lose(self, member: Member) -> None:
+    def lose(self, member: JobMember) -> None:
         self._unfinished.add(member.rank)
 
-    def note_absence(self, gathering: Gathering, place: Place) -> None:
+    def note_absence(self, gathering: Gathering, place: JobPlace) -> None:
         """`give_up` does that."""
 
-    def give_up(self, gathering: Gathering, rounds: int, place: Place) -> None:
+    def give_up(self, gathering: Gathering, rounds: int, place: JobPlace) -> None:
         if not gathering.rounds and gathering.values:
             absent = numbered("PE", gathering.absent())
             print(f"pyshmem: init has waited {place.patience:g} s for {absent}. The job goes on.", file=sys.stderr)

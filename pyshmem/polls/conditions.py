@@ -9,15 +9,15 @@ import numpy as np
 
 from pyshmem.location.sites import Site
 from pyshmem.polls.dataflow import Loop, variables_in
-from pyshmem.polls.places import UNKNOWN, Place, Use, evaluated
+from pyshmem.polls.places import UNKNOWN, CodePlace, Use, evaluated
 
-Stack = list[tuple[FrameType, Place]]  # the innermost first
-Origin = list[tuple[int, Place]]  # a stack that keeps no frame alive, but has their ids
+Stack = list[tuple[FrameType, CodePlace]]  # the innermost first
+Origin = list[tuple[int, CodePlace]]  # a stack that keeps no frame alive, but has their ids
 COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 OPPOSITES = (1, 0, 5, 4, 3, 2)
 
 
-class Running(NamedTuple):
+class RunningLoop(NamedTuple):
     """A loop in one frame."""
 
     frame: int
@@ -28,10 +28,10 @@ class Running(NamedTuple):
         return any(frame == self.frame and self.loop in place.loops for frame, place in stack)
 
 
-class Look(NamedTuple):
+class PollLook(NamedTuple):
     """A look at a number, by a loop that can end on it."""
 
-    running: Running
+    running: RunningLoop
     depth: int  # of the loop's frame in the stack
     is_certain: bool  # the source shows that the loop is a poll
     ends: bool | None  # whether the number ends the loop. None if that is not known
@@ -42,31 +42,33 @@ def origin_of(stack: Stack) -> Origin:
     return [(id(frame), place) for frame, place in stack]
 
 
-def look_at(value: Any, stack: Stack, read: Origin, by_argument: bool = False) -> Look | None:
+def look_at(value: Any, stack: Stack, read: Origin, by_argument: bool = False) -> PollLook | None:
     """`read` is where the number was fetched from global memory. The loop must hold that too."""
     chosen = None
     for depth, (frame, place) in enumerate(stack):
         is_argument = by_argument and not depth
         for loop in place.loops:
-            running = Running(id(frame), loop, Site(place.site.file, loop.node.lineno))
+            running = RunningLoop(id(frame), loop, Site(place.site.file, loop.node.lineno))
             is_declared = any(inner.declares(loop) for _, inner in (*read[:1], *stack[: depth + 1]))
             if running.holds(read) and (is_declared or place.decides(loop, is_argument)):
                 if is_declared or not (_moves(running, read) or _is_a_bound(loop, place)):
-                    return Look(running, depth, True, *_meaning(value, stack[: depth + 1], loop, by_argument))
-                chosen = chosen or Look(running, depth, False, *_meaning(value, stack[: depth + 1], loop, by_argument))
+                    return PollLook(running, depth, True, *_meaning(value, stack[: depth + 1], loop, by_argument))
+                chosen = chosen or PollLook(
+                    running, depth, False, *_meaning(value, stack[: depth + 1], loop, by_argument)
+                )
         if not place.is_returned(is_argument):
             break
     return chosen
 
 
-def may_flush(look: Look, stack: Stack) -> bool:
+def may_flush(look: PollLook, stack: Stack) -> bool:
     """Whether the loop, or a helper on the way to its read, may drop lines of the scalar cache."""
     helpers = [(place, place.scopes[-1]) for _, place in stack[: look.depth] if place.scopes]
     trees = [(stack[look.depth][1], look.running.loop.node), *helpers]
     return any(place.source is None or place.source.may_flush(tree) for place, tree in trees)
 
 
-def _moves(running: Running, read: Origin) -> bool:
+def _moves(running: RunningLoop, read: Origin) -> bool:
     """Whether anything that the loop carries from turn to turn feeds the address."""
     fields = {name.rpartition(".")[2] for name in running.loop.carried if "." in name}
     for frame, place in read:
@@ -77,7 +79,7 @@ def _moves(running: Running, read: Origin) -> bool:
     return True
 
 
-def _is_a_bound(loop: Loop, place: Place) -> bool:
+def _is_a_bound(loop: Loop, place: CodePlace) -> bool:
     """`while i < limit[0]` reads one word again and again, but it is `i` that moves."""
     comparison = next((part for part in (place.node, *place.scopes) if isinstance(part, ast.Compare)), None)
     if comparison is None or place.node is None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pyshmem.events.terms import LoopRead
 from pyshmem.memory.access import load
 from pyshmem.memory.pointers import Region
-from pyshmem.polls.conditions import Origin, Running
+from pyshmem.polls.conditions import Origin, RunningLoop
 
 Offsets = NDArray[np.intp]
 _MOST_PARTS = 64  # that a sum is followed for
@@ -17,7 +17,7 @@ _MOST_PARTS = 64  # that a sum is followed for
 class Fetch:
     """One read in a loop, whose bytes may yet decide the loop's exit."""
 
-    def __init__(self, read: LoopRead, origin: Origin, loops: list[Running]) -> None:
+    def __init__(self, read: LoopRead, origin: Origin, loops: list[RunningLoop]) -> None:
         self.read, self.origin, self.loops = read, origin, loops
         self.told = np.zeros(read.region.high - read.region.low, bool)  # bytes that have been waited on, or used
         self.has_decided = False

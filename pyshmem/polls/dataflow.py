@@ -16,7 +16,7 @@ _NO_OBJECTS = "", "asc", "pl"  # `asc.add(...)` changes no variable
 _READ_NOTHING = frozenset(["len", "range", "abs", "int", "ceildiv", "get_block_idx", "get_block_num", "n_pes", "my_pe"])
 
 
-class Binding(NamedTuple):
+class VariableChange(NamedTuple):
     """A variable gets a new value, or its object changes."""
 
     target: str
@@ -166,7 +166,7 @@ def _targets(node: ast.AST) -> list[str]:
     return [path] if (path := path_of(node)) else []
 
 
-def _bindings_of(statement: ast.stmt, guards: Guards) -> Iterator[Binding]:
+def _bindings_of(statement: ast.stmt, guards: Guards) -> Iterator[VariableChange]:
     line = statement.lineno
     match statement:
         case ast.Assign(targets, value):
@@ -182,21 +182,22 @@ def _bindings_of(statement: ast.stmt, guards: Guards) -> Iterator[Binding]:
             pairs += zip(bound.elts, source.elts, strict=True)
         else:
             yield from (
-                Binding(name, source, guards, not isinstance(bound, ast.Subscript), line) for name in _targets(bound)
+                VariableChange(name, source, guards, not isinstance(bound, ast.Subscript), line)
+                for name in _targets(bound)
             )
     for part in _heading(statement):
         yield from _bindings_in(part, guards)
 
 
-def _bindings_in(tree: ast.AST, guards: Guards) -> Iterator[Binding]:
+def _bindings_in(tree: ast.AST, guards: Guards) -> Iterator[VariableChange]:
     for node in ast.walk(tree):
         match node:
             case ast.NamedExpr(ast.Name(name), value):
-                yield Binding(name, value, guards, True, node.lineno)
+                yield VariableChange(name, value, guards, True, node.lineno)
             case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS and path_of(owner) not in _NO_OBJECTS:
-                yield Binding(path_of(owner), node, guards, method == "set_global_buffer", node.lineno)
+                yield VariableChange(path_of(owner), node, guards, method == "set_global_buffer", node.lineno)
             case ast.Call(ast.Name("next"), [owner, *_]):
-                yield Binding(path_of(owner), node, guards, False, node.lineno)
+                yield VariableChange(path_of(owner), node, guards, False, node.lineno)
 
 
 def _expose(body: Sequence[ast.stmt], defined: set[str], exposed: set[str]) -> None:
@@ -216,7 +217,7 @@ def _expose(body: Sequence[ast.stmt], defined: set[str], exposed: set[str]) -> N
             defined |= replaced
 
 
-def _stays_in_a_set(binding: Binding, may_go_round: bool) -> bool:
+def _stays_in_a_set(binding: VariableChange, may_go_round: bool) -> bool:
     """The flags that are left become fewer, or an index goes round and round. Neither walks through data."""
     match binding.value:
         case ast.Call(ast.Attribute(_, method)):

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from pyshmem.location.sites import NATIVE_STACKS, is_users_file
-from pyshmem.polls.conditions import Look, Stack
-from pyshmem.polls.dataflow import Binding, Flow, called_name, variables_in
+from pyshmem.polls.conditions import PollLook, Stack
+from pyshmem.polls.dataflow import Flow, VariableChange, called_name, variables_in
 from pyshmem.polls.places import UNKNOWN, compiled, source_of
 
 _OUTSIDE = frozenset(["get_system_cycle", "next", "input", "open", "eval", "exec", "aclrtQueryEventStatus", "query"])
@@ -24,7 +24,7 @@ _NOT_TRUSTED = "numpy.random", "pyshmem.ops", "pyshmem.examples"
 _DEEPEST_HELPER = 4
 
 
-def deciding_variables(look: Look, stack: Stack) -> list[tuple[FrameType, CodeType]] | None:
+def deciding_variables(look: PollLook, stack: Stack) -> list[tuple[FrameType, CodeType]] | None:
     """All that could end the loop apart from memory. None if a count, a clock or a library may."""
     frame, loop = stack[look.depth][0], look.running.loop
     if not isinstance(frame, FrameType):
@@ -127,7 +127,7 @@ def _body_of(code: CodeType) -> list[ast.stmt] | None:
     return None
 
 
-def _keeps_a_count(binding: Binding, code: CodeType) -> bool:
+def _keeps_a_count(binding: VariableChange, code: CodeType) -> bool:
     own = code.co_varnames[0 if binding.replaces else code.co_argcount :] + code.co_cellvars
     points_anew = isinstance(binding.value, ast.Call) and called_name(binding.value) == "set_global_buffer"
     return binding.target not in own and binding.target in variables_in(binding.value) and not points_anew

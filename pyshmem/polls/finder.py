@@ -18,7 +18,7 @@ from pyshmem.memory.access import load
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region
 from pyshmem.memory.spaces import ARRAY_SPACE
-from pyshmem.polls.conditions import COMPARISONS, OPPOSITES, Look, Running, Stack, look_at, may_flush, origin_of
+from pyshmem.polls.conditions import COMPARISONS, OPPOSITES, PollLook, RunningLoop, Stack, look_at, may_flush, origin_of
 from pyshmem.polls.copies import Copies, Fetch, Part, bytes_of, is_mapped
 from pyshmem.polls.hangs import Spin
 from pyshmem.polls.places import UNKNOWN, Places
@@ -34,7 +34,7 @@ class _Polling:
 
     def __init__(self) -> None:
         self.copies = Copies()
-        self.loops: dict[Running, dict[object, object]] = {}  # those that it is in, with what each has last seen
+        self.loops: dict[RunningLoop, dict[object, object]] = {}  # those that it is in, with what each has last seen
         self.taken: list[Part] = []  # by the access that is under way
         self.spin = Spin()
 
@@ -134,7 +134,7 @@ class PollFinder(Sieve):
             return []
         if not (source.in_bounds and source.high - source.low <= _LARGEST_FETCH):
             return []
-        loops = [Running(id(f), loop, Site(p.site.file, loop.node.lineno)) for f, p in stack for loop in p.loops]
+        loops = [RunningLoop(id(f), loop, Site(p.site.file, loop.node.lineno)) for f, p in stack for loop in p.loops]
         if not loops:
             return []
         fetch = Fetch(LoopRead(source, _unit(event)), origin_of(stack), loops)
@@ -205,7 +205,7 @@ class PollFinder(Sieve):
             left += state.copies.add_result(followed, region) if is_mapped(region) else followed
         return _used(left + followed * (not event.writes))
 
-    def _polled(self, event: Access, state: _Polling, look: Look, part: Part) -> Polled:
+    def _polled(self, event: Access, state: _Polling, look: PollLook, part: Part) -> Polled:
         fetch, running = part.fetch, look.running
         fetch.has_decided = True
         fetch.told[bytes_of(part) - fetch.read.region.low] = True

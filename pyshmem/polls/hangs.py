@@ -15,7 +15,7 @@ from pyshmem.memory.access import load
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region
-from pyshmem.polls.conditions import Look, Stack, look_at, origin_of
+from pyshmem.polls.conditions import PollLook, Stack, look_at, origin_of
 from pyshmem.polls.copies import Part, is_mapped
 from pyshmem.polls.exits import deciding_variables
 from pyshmem.polls.places import evaluated
@@ -70,10 +70,10 @@ class Spin:
 
     def __init__(self) -> None:
         self._turn: _Turn | None = None
-        self._look: Look | None = None
+        self._look: PollLook | None = None
         self._polled: list[tuple[Region, Part | None]] = []
 
-    def saw(self, look: Look, region: Region, part: Part | None) -> None:
+    def saw(self, look: PollLook, region: Region, part: Part | None) -> None:
         self._look = look
         self._polled = [*self._polled[-_LONGEST_TURN // 100 :], (region, part)]
 

@@ -94,7 +94,7 @@ class Use(NamedTuple):
     comparison: tuple[int, CodeType] | None  # with what the value is compared to
 
 
-class Place:
+class CodePlace:
     """One instruction of the user's code. Nothing is parsed until a loop may be near."""
 
     def __init__(self, code: CodeType, instruction: int, line: int) -> None:
@@ -325,15 +325,15 @@ def _text_of(code: CodeType) -> str:
     return "".join(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last])
 
 
-class Places(dict[tuple[int, int], Place | bool]):
+class Places(dict[tuple[int, int], CodePlace | bool]):
     """By code and instruction. True stands for pyshmem's own code, and False for what has started the program."""
 
     def __init__(self) -> None:
         self._codes: list[CodeType] = []  # so that their ids stay theirs
 
-    def stack(self) -> list[tuple[FrameType, Place]]:
+    def stack(self) -> list[tuple[FrameType, CodePlace]]:
         """The user's frames, the innermost first."""
-        found: list[tuple[FrameType, Place]] = []
+        found: list[tuple[FrameType, CodePlace]] = []
         frame: FrameType | None = sys._getframe()
         while frame is not None and len(found) < _DEEPEST:
             place = self.get((id(frame.f_code), frame.f_lasti))
@@ -348,11 +348,11 @@ class Places(dict[tuple[int, int], Place | bool]):
             frame = frame.f_back
         return found
 
-    def _place(self, frame: FrameType) -> Place | bool:
+    def _place(self, frame: FrameType) -> CodePlace | bool:
         code, package = frame.f_code, frame.f_globals.get("__name__", "").partition(".")[0]
         self._codes.append(code)
         if package in _TEST_RUNNERS or (code.co_filename.startswith(_STANDARD_LIBRARY) and package in _RUNNERS):
             return False
         if not is_users_file(code.co_filename) or package in ("numpy", "contextlib"):
             return True
-        return Place(code, frame.f_lasti, frame.f_lineno)
+        return CodePlace(code, frame.f_lasti, frame.f_lineno)

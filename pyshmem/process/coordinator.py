@@ -19,7 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from pyshmem.base.text import numbered
-from pyshmem.process.places import USE_MPIRUN, Place
+from pyshmem.process.places import USE_MPIRUN, JobPlace
 
 _NOTE_SECONDS = 10.0  # before it says who is awaited
 _GRACE_SECONDS = 0.5  # so that a launcher sees the PE that failed end first, and blames that one
@@ -40,7 +40,7 @@ def peer_process(connection: socket.socket) -> int | None:
     return pid if user == os.geteuid() else None
 
 
-class Member:
+class JobMember:
     def __init__(self, connection: Connection, pid: int, stderr: int) -> None:
         self.connection, self.pid, self.stderr = connection, pid, stderr
         status = os.fstat(stderr)
@@ -59,18 +59,18 @@ class Gathering:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.members: dict[int, Member] = {}
+        self.members: dict[int, JobMember] = {}
         self.values: dict[int, bytes] = {}  # of those that wait for the others
         self.rounds = 0
         self.is_over = False  # a process that comes now is for the next world
-        self.reporter: Member | None = None
+        self.reporter: JobMember | None = None
         self.cause = ""  # of the job's end
-        self.silenced: list[Member] = []  # they have failed too, and wait for the reporter
+        self.silenced: list[JobMember] = []  # they have failed too, and wait for the reporter
 
     def absent(self) -> set[int]:
         return set(range(self.size)) - self.values.keys()
 
-    def bound(self) -> list[Member]:
+    def bound(self) -> list[JobMember]:
         return [member for member in self.members.values() if member.is_bound]
 
 
@@ -78,7 +78,7 @@ class Coordinator:
     def __init__(self, listener: socket.socket) -> None:
         self.selector = selectors.DefaultSelector()
         self.selector.register(listener, selectors.EVENT_READ, partial(self._accept, listener))
-        self.members: set[Member] = set()
+        self.members: set[JobMember] = set()
         self.gathering = Gathering(0)
         self._timers: list[tuple[float, Callable[[], object]]] = []
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -105,7 +105,7 @@ class Coordinator:
             gathering.members[rank].is_bound = False
             gathering.members[rank].answer(refusal)
 
-    def lose(self, member: Member) -> None:
+    def lose(self, member: JobMember) -> None:
         """A process has ended without leaving its world."""
         gathering = member.gathering
         gathering.is_over, gathering.values = True, {}
@@ -118,7 +118,7 @@ class Coordinator:
 
     # Requests
 
-    def join(self, member: Member, place: Place) -> None:
+    def join(self, member: JobMember, place: JobPlace) -> None:
         if self.gathering.is_over or not self.gathering.members:
             self.gathering = Gathering(place.size)
             self.after(_NOTE_SECONDS, partial(self.note_absence, self.gathering, place))
@@ -131,7 +131,7 @@ class Coordinator:
         gathering.members[place.rank], member.gathering, member.is_bound = member, gathering, True
         self.allgather(member, place, b"")
 
-    def allgather(self, member: Member, place: Place, value: bytes) -> None:
+    def allgather(self, member: JobMember, place: JobPlace, value: bytes) -> None:
         gathering = member.gathering
         if gathering.cause:
             return
@@ -146,13 +146,13 @@ class Coordinator:
             for each in gathering.members.values():
                 each.answer(values)
 
-    def leave(self, member: Member) -> None:
+    def leave(self, member: JobMember) -> None:
         member.is_bound, member.gathering.is_over = False, True
         member.gathering.values.pop(member.rank, None)
         self._refuse_for_leavers(member.gathering)
         member.answer(None)
 
-    def claim(self, member: Member, cause: str) -> None:
+    def claim(self, member: JobMember, cause: str) -> None:
         """The first PE to fail reports. The others get their answer once it has."""
         gathering = member.gathering
         if not gathering.cause:
@@ -170,11 +170,11 @@ class Coordinator:
         with suppress(OSError, ValueError), listener.accept()[0] as connection:
             if (pid := peer_process(connection)) is not None:
                 (stderr,) = socket.recv_fds(connection, 1, 1)[1]
-                member = Member(Connection(connection.detach()), pid, stderr)
+                member = JobMember(Connection(connection.detach()), pid, stderr)
                 self.members.add(member)
                 self.selector.register(member.connection, selectors.EVENT_READ, partial(self._read, member))
 
-    def _read(self, member: Member) -> None:
+    def _read(self, member: JobMember) -> None:
         arguments: tuple[Any, ...]
         try:
             member.request, name, arguments = member.connection.recv()
@@ -182,7 +182,7 @@ class Coordinator:
             return self._drop(member)
         getattr(self, name)(member, *arguments)
 
-    def _drop(self, member: Member) -> None:
+    def _drop(self, member: JobMember) -> None:
         self.selector.unregister(member.connection)
         self.members.remove(member)
         member.connection.close()
@@ -193,13 +193,13 @@ class Coordinator:
 
     # Timers
 
-    def note_absence(self, gathering: Gathering, place: Place) -> None:
+    def note_absence(self, gathering: Gathering, place: JobPlace) -> None:
         if not gathering.rounds and not gathering.is_over:
             absent = numbered("PE", gathering.absent())
             text = f"init is waiting for {absent} of {gathering.size} to join by {place.source}"
             _say(f"{text}, and will give up after {place.patience:g} s", gathering.bound())
 
-    def give_up(self, gathering: Gathering, rounds: int, place: Place) -> None:
+    def give_up(self, gathering: Gathering, rounds: int, place: JobPlace) -> None:
         if gathering.rounds == rounds and gathering.values:
             absent = numbered("PE", gathering.absent())
             message = f"{absent} of {gathering.size} did not join by {place.source} within {place.patience:g} s"
@@ -219,14 +219,14 @@ class Coordinator:
         self.after(_GRACE_SECONDS, lambda: self._signal(gathering.bound(), signal.SIGKILL))
 
     @staticmethod
-    def _signal(members: list[Member], number: int) -> None:
+    def _signal(members: list[JobMember], number: int) -> None:
         for member in members:
             with suppress(OSError):
                 if member.pid:  # it is 0 for a process in another container
                     os.kill(member.pid, number)
 
 
-def _conflict(gathering: Gathering, member: Member, place: Place) -> Refusal | None:
+def _conflict(gathering: Gathering, member: JobMember, place: JobPlace) -> Refusal | None:
     if place.size != gathering.size:
         message = (
             f"the PEs that meet by {place.source} disagree on their number: "
@@ -239,7 +239,7 @@ def _conflict(gathering: Gathering, member: Member, place: Place) -> Refusal | N
     return Refusal(message, _SAME_PLACE)
 
 
-def _say(text: str, members: Iterable[Member], reporter: Member | None = None) -> None:
+def _say(text: str, members: Iterable[JobMember], reporter: JobMember | None = None) -> None:
     """Write to each standard error once, but not to the one that has the report."""
     for log, member in {member.log: member for member in members}.items():
         if reporter is None or log != reporter.log:

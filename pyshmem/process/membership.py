@@ -14,7 +14,7 @@ from typing import Any
 
 from pyshmem.errors import Deadlock, SetupError
 from pyshmem.process.coordinator import Refusal, peer_process
-from pyshmem.process.places import Place
+from pyshmem.process.places import JobPlace
 
 _BOOT = "import sys; sys.path.append(sys.argv[1]); import pyshmem.process.coordinator as c; c.main(int(sys.argv[2]))"
 _ATTEMPTS = 500  # to reach a coordinator that is just starting or ending
@@ -40,7 +40,7 @@ def listen(key: str) -> socket.socket | None:
 
 
 class Membership:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: JobPlace) -> None:
         self.place = place
         self.is_bound = False  # from joining until leaving, this process and the others end together
         self._connection: Connection | None = None

@@ -15,7 +15,7 @@ _VARIABLES = ("RANK", "WORLD_SIZE", "MASTER_PORT", "TORCHELASTIC_RUN_ID", "TORCH
 _MADE_ON = "@"  # in a random key, before the host that made it
 
 
-class Place(NamedTuple):
+class JobPlace(NamedTuple):
     rank: int
     size: int
     key: str
@@ -24,16 +24,16 @@ class Place(NamedTuple):
 
 
 class _Known:
-    assigned: Place | None = None
+    assigned: JobPlace | None = None
     inherited_group: Any = None  # the process group that was there at a fork
 
 
-def assign_place(place: Place) -> None:
+def assign_place(place: JobPlace) -> None:
     """For a launcher of ours. As under mpirun, no init call can give another."""
     _Known.assigned = place
 
 
-def assigned_place() -> Place | None:
+def assigned_place() -> JobPlace | None:
     return _Known.assigned
 
 
@@ -45,14 +45,14 @@ def owns_rank_variables() -> bool:
     return "RANK" in os.environ and "WORLD_SIZE" in os.environ and owns_variables("TORCH", _VARIABLES)
 
 
-def launched_place() -> Place | None:
+def launched_place() -> JobPlace | None:
     """From torch's process group, or else from RANK and WORLD_SIZE if MASTER_PORT is set too."""
     place, group = _place_in_variables(), _process_group()
     if group is None or group is _Known.inherited_group or (place and place[:2] == (group.rank(), group.size())):
         return place
     store = sys.modules["torch.distributed.distributed_c10d"]._get_default_store()
     key = store.compare_set("pyshmem/key", "", random_key()).decode()
-    return Place(group.rank(), group.size(), key, "torch's process group")
+    return JobPlace(group.rank(), group.size(), key, "torch's process group")
 
 
 def torch_rank() -> int | None:
@@ -77,7 +77,7 @@ def random_key() -> str:
     return f"{os.urandom(16).hex()}{_MADE_ON}{_this_host()}"
 
 
-def require_one_host(place: Place) -> None:
+def require_one_host(place: JobPlace) -> None:
     """Refuses what is known to span hosts. Other such jobs wait in vain for their PEs."""
     nodes = os.environ.get("GROUP_WORLD_SIZE", "1")
     if place.source == "torchrun" and nodes != "1":
@@ -89,7 +89,7 @@ def require_one_host(place: Place) -> None:
     raise SetupError(f"{cause}, but without MPI all PEs must be on one host", fix=USE_MPIRUN, where="")
 
 
-def _place_in_variables() -> Place | None:
+def _place_in_variables() -> JobPlace | None:
     if "MASTER_PORT" not in os.environ or not owns_rank_variables():
         return None
     rank, size, port, *run = (os.environ.get(name, "").strip() for name in _VARIABLES)
@@ -102,7 +102,9 @@ def _place_in_variables() -> Place | None:
             fix="correct them, or unset MASTER_PORT to run alone",
             where="",
         )
-    return Place(int(rank), int(size), " ".join(["port", port, *run]), "torchrun" if run[0] else f"MASTER_PORT {port}")
+    return JobPlace(
+        int(rank), int(size), " ".join(["port", port, *run]), "torchrun" if run[0] else f"MASTER_PORT {port}"
+    )
 
 
 def _process_group() -> Any:

@@ -16,23 +16,23 @@ _COMPILERS_PLACE = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class ReportEntry(NamedTuple):
     rule: str  # as "checker/RAW"
     level: str  # "error" or "warning"
     text: str
     sites: tuple[Site, ...] = ()  # the one to mark comes first
 
 
-def entry(rule: str, level: str, text: str, sites: Iterable[Site | None] = ()) -> Entry:
+def entry(rule: str, level: str, text: str, sites: Iterable[Site | None] = ()) -> ReportEntry:
     known = dict.fromkeys(site for site in sites if site is not None and site.line > 0)
-    return Entry(rule.replace(" ", "-"), level, text, tuple(known))
+    return ReportEntry(rule.replace(" ", "-"), level, text, tuple(known))
 
 
-def of_finding(finding: Any) -> Entry:
+def of_finding(finding: Any) -> ReportEntry:
     return entry(finding.rule, "error", str(finding), finding.sites)
 
 
-def of_error(error: BaseException) -> list[Entry]:
+def of_error(error: BaseException) -> list[ReportEntry]:
     found = list(map(of_finding, error.findings)) if isinstance(error, DataRace) else []
     if found and not isinstance(error, Deadlock):
         return found

@@ -16,7 +16,7 @@ from pyshmem.base.files import resolved, write_atomically
 from pyshmem.base.settings import TABLE
 from pyshmem.errors import SetupError
 from pyshmem.location.sites import Site
-from pyshmem.report.entries import Entry
+from pyshmem.report.entries import ReportEntry
 
 FORMAT = 1
 _VARIABLE = TABLE["report"].variable
@@ -24,7 +24,7 @@ _RUN = "_PYSHMEM_REPORT_RUN"  # the path, when the run began, and in which folde
 _ROOT = "SRCROOT"
 
 
-def add(entries: Iterable[Entry]) -> None:
+def add(entries: Iterable[ReportEntry]) -> None:
     """An entry with the rule and the lines of an earlier one is left out."""
     with _results() as (results, root):
         known = {_identity(result) for result in results}
@@ -34,7 +34,7 @@ def add(entries: Iterable[Entry]) -> None:
                 results.append(result)
 
 
-def add_unless_explained(entry: Entry) -> None:
+def add_unless_explained(entry: ReportEntry) -> None:
     """For a job that has failed, perhaps with no chance to say why."""
     with _results() as (results, root):
         if not any(result["level"] == "error" for result in results):
@@ -86,7 +86,7 @@ def _document(results: list[Any], root: Path) -> dict[str, Any]:
     return {"version": "2.1.0", "runs": [run]}
 
 
-def _result(entry: Entry, root: Path) -> dict[str, Any]:
+def _result(entry: ReportEntry, root: Path) -> dict[str, Any]:
     places = [_location(site, root) for site in entry.sites if os.path.isfile(site.file)]
     result = {"ruleId": entry.rule, "level": entry.level, "message": {"text": _as_text(entry.text)}}
     return result | {"locations": places[:1], "relatedLocations": places[1:]}

@@ -15,7 +15,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.world import World
 from pyshmem.process.ending import process_ending
 from pyshmem.process.mpi import is_started_by_mpi
-from pyshmem.process.places import Place
+from pyshmem.process.places import JobPlace
 from pyshmem.session.session import Session
 
 if TYPE_CHECKING:
@@ -64,7 +64,9 @@ def joined_world() -> World:
 
 
 def initialise(
-    keywords: Mapping[str, object], ranks: Intracomm | Place | None = None, check: Callable[[Job], None] | None = None
+    keywords: Mapping[str, object],
+    ranks: Intracomm | JobPlace | None = None,
+    check: Callable[[Job], None] | None = None,
 ) -> World:
     """Collective. Keep the present world if it is as asked; replace it if it is still unused; else refuse.
 
@@ -74,7 +76,7 @@ def initialise(
     pe = this_pe()
     given = {name: value for name, value in keywords.items() if value is not None}
     world = pe.world
-    comm: Any = None if isinstance(ranks, Place) and is_started_by_mpi() else ranks
+    comm: Any = None if isinstance(ranks, JobPlace) and is_started_by_mpi() else ranks
     inherited = pe.settings._asdict() if world is not None else pe.keywords
 
     def configure(job: Job) -> Settings:

@@ -10,17 +10,17 @@ from pyshmem.fabric.pe import PE
 from pyshmem.memory.allocations import Allocation
 
 if TYPE_CHECKING:
-    from pyshmem.values.history import History
+    from pyshmem.values.history import ValueHistory
     from pyshmem.values.trap import Trap
-    from pyshmem.values.unwritten import UnwrittenData
+    from pyshmem.values.unwritten import UnwrittenTracker
 
 
 class Inspection:
     def __init__(self, pe: PE) -> None:
         self._pe = pe
         self.trap: Trap | None = None
-        self.history: History | None = None
-        self.unwritten: UnwrittenData | None = None  # only with the checker
+        self.history: ValueHistory | None = None
+        self.unwritten: UnwrittenTracker | None = None  # only with the checker
 
     @property
     def inspectors(self) -> tuple[Inspector, ...]:
@@ -35,9 +35,9 @@ class Inspection:
         self._follow_history(settings)
 
     def follow_unwritten(self) -> None:
-        from pyshmem.values.unwritten import UnwrittenData
+        from pyshmem.values.unwritten import UnwrittenTracker
 
-        self.unwritten = UnwrittenData(self._pe)
+        self.unwritten = UnwrittenTracker(self._pe)
 
     def note_allocation(self, block: Allocation) -> None:
         if self.unwritten is not None:
@@ -52,6 +52,6 @@ class Inspection:
         if self.history is not None and has_world:
             self.history.begin_world()
         elif self.history is None and settings.history:
-            from pyshmem.values.history import History
+            from pyshmem.values.history import ValueHistory
 
-            self.history = History(self._pe, settings.history_limit)
+            self.history = ValueHistory(self._pe, settings.history_limit)

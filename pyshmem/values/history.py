@@ -21,7 +21,7 @@ from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region, copy
 from pyshmem.values.collectives import shares_of
 from pyshmem.values.rehearsal import Rehearsal, contents, is_usable, operands_of
-from pyshmem.values.steps import GIVEN, HEAP, Element, Load, Place, Step, place_of
+from pyshmem.values.steps import GIVEN, HEAP, Element, HistoryStep, Load, MemoryPlace, place_of
 
 __tracebackhide__ = True
 LOG = "history"
@@ -54,13 +54,17 @@ class _Loads(deque[Load]):
         super().__init__(maxlen=_MOST_LOADS)
 
 
-class History:
+class ValueHistory:
     def __init__(self, pe: PE, limit: int) -> None:
         self.limit, self._pe = limit, pe
-        self._steps: deque[Step] = deque()
+        self._steps: deque[HistoryStep] = deque()
         self._serials, self._nbytes, self._cut_at = count(), 0, 0
         self._keeping = threading.Lock()  # the host and its streams run side by side
-        self._index: tuple[int, list[tuple[Step, int]], Any] = (0, [], None)  # when it was made, and each write's span
+        self._index: tuple[int, list[tuple[HistoryStep, int]], Any] = (
+            0,
+            [],
+            None,
+        )  # when it was made, and each write's span
         self.begin_world()
         pe.logs[LOG] = self.serve
 
@@ -132,12 +136,12 @@ class History:
             step.results, step.nbytes = [self._kept(exchange.target)], step.nbytes + _PLACE_BYTES * meeting.size
             self._keep(step, [], [place_of(exchange.target, me)])
 
-    def _given(self, meeting: Meeting, pe: int, like: Region) -> Place:
+    def _given(self, meeting: Meeting, pe: int, like: Region) -> MemoryPlace:
         space = GIVEN, pe, meeting.name, meeting.pes, self._rounds[meeting.name, meeting.pes]
-        return Place(space, 0, 0, like.nbytes, like.dtype, None, f"what is given to {meeting.call}", None)
+        return MemoryPlace(space, 0, 0, like.nbytes, like.dtype, None, f"what is given to {meeting.call}", None)
 
-    def _new_step(self, event: Event, call: str, began: int) -> Step:
-        step, agent = Step(), event.agent
+    def _new_step(self, event: Event, call: str, began: int) -> HistoryStep:
+        step, agent = HistoryStep(), event.agent
         step.call, step.agent, step.began, step.loads, step.nbytes = call, str(agent or "host"), began, (), _STEP_BYTES
         step.site = event.site = event.site or user_site() or (agent and agent.site)
         return step
@@ -150,7 +154,7 @@ class History:
             return None
         return region.span() if region.dense else contents(region).tobytes()
 
-    def _keep(self, step: Step, reads: list[Place], writes: list[Place]) -> None:
+    def _keep(self, step: HistoryStep, reads: list[MemoryPlace], writes: list[MemoryPlace]) -> None:
         step.reads, step.writes = tuple(reads), tuple(writes)
         step.nbytes += _PLACE_BYTES * (len(reads) + len(writes) + len(step.loads)) + sum(
             map(len, filter(None, step.results))
@@ -187,7 +191,7 @@ class History:
                 return Answer(self._found(step, result, byte, wanted), self._cut_at)
         return Answer(None, self._cut_at)
 
-    def _found(self, step: Step, result: int, byte: int, wanted: Element) -> Found:
+    def _found(self, step: HistoryStep, result: int, byte: int, wanted: Element) -> Found:
         me, written = self._pe.number, step.value(result, byte, wanted.dtype.itemsize)
         agrees = written is None or wanted.value is None or wanted.value.startswith(written)
         if written is not None and len(written) == wanted.dtype.itemsize:
@@ -195,7 +199,7 @@ class History:
         sources, scalars = step.explain(me, result, byte, wanted) if agrees else ([], [])
         return Found(me, step.serial, step.began, step.call, step.agent, step.site, wanted, agrees, sources, scalars)
 
-    def _writes_until(self, time: int) -> tuple[list[tuple[Step, int]], Any]:
+    def _writes_until(self, time: int) -> tuple[list[tuple[HistoryStep, int]], Any]:
         index = self._index
         if index[0] < time:
             with self._keeping:

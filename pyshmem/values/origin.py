@@ -11,7 +11,7 @@ import numpy as np
 from pyshmem.base.text import format_size, numbered
 from pyshmem.fabric.pe import PE
 from pyshmem.memory.pointers import Region
-from pyshmem.values.history import LOG, Answer, Found, History
+from pyshmem.values.history import LOG, Answer, Found, ValueHistory
 from pyshmem.values.rehearsal import contents
 from pyshmem.values.steps import GIVEN, HEAP, Element, place_of
 
@@ -24,7 +24,7 @@ class _Source(NamedTuple):
     remark: str  # why it has none
 
 
-class Origin(str):
+class OriginText(str):
     """Text that a debugger or a notebook shows as it is."""
 
     def __repr__(self) -> str:
@@ -32,12 +32,12 @@ class Origin(str):
 
 
 class Search:
-    def __init__(self, pe: PE, history: History) -> None:
+    def __init__(self, pe: PE, history: ValueHistory) -> None:
         self._pe, self._history = pe, history
         self._silent: set[int] = set()
         self._cut: set[int] = set()  # the PEs that have dropped steps which may matter
 
-    def origin_of(self, region: Region, name: str) -> Origin:
+    def origin_of(self, region: Region, name: str) -> OriginText:
         me = self._pe.number
         element = place_of(region, me).element(0, region.dtype, contents(region).tobytes())
         first = self._traced(element._replace(reader=(me, sys.maxsize, time_ns())))
@@ -61,7 +61,7 @@ class Search:
             )
         if self._silent:
             lines.append(f"The history is incomplete: {numbered('PE', self._silent)} did not answer.")
-        return Origin("\n".join(lines))
+        return OriginText("\n".join(lines))
 
     def _steps_from(self, first: Found | None) -> tuple[list[tuple[Found, list[_Source]]], bool]:
         steps: list[tuple[Found, list[_Source]]] = []

@@ -64,7 +64,7 @@ def made_finite(values: Array) -> Array:
     return np.where(np.isfinite(values), values, values.dtype.type(1)) if is_float(values) else values
 
 
-class Source(NamedTuple):
+class SourceElement(NamedTuple):
     """An element of an operand that a result depends on."""
 
     operand: int
@@ -95,7 +95,7 @@ class Rehearsal:
             return None
         return [result.reshape(-1) for result in results]
 
-    def sources(self, result: int, position: int, value: Any) -> list[Source]:
+    def sources(self, result: int, position: int, value: Any) -> list[SourceElement]:
         """For each operand that an element of a result depends on, the element of it that is most to blame."""
         usual = [made_finite(operand) for operand in self.operands]  # a NaN would hide every other change
         expected = self._element(usual, result, position)
@@ -104,7 +104,7 @@ class Rehearsal:
             if any(found) or expected != b"nan":
                 return list(filter(None, found))
         size = np.prod(self._results[result][0])
-        return [Source(at, position, False) for at, operand in enumerate(usual) if operand.size == size]
+        return [SourceElement(at, position, False) for at, operand in enumerate(usual) if operand.size == size]
 
     def _element(self, operands: Sequence[Array], result: int, position: int) -> bytes | None:
         results = self.run(operands)
@@ -115,7 +115,7 @@ class Rehearsal:
 
     def _source(
         self, usual: list[Array], at: int, result: int, position: int, expected: bytes, value: Any
-    ) -> Source | None:
+    ) -> SourceElement | None:
         operand = usual[at]
 
         def matters(elements: Array) -> bool:
@@ -128,7 +128,7 @@ class Rehearsal:
         if not matters(order):
             return None
         first = bisect_left(range(order.size - 1), True, key=lambda last: matters(order[: last + 1]))
-        return Source(at, int(order[first]), matters(order[first + 1 :]))
+        return SourceElement(at, int(order[first]), matters(order[first + 1 :]))
 
 
 def _by_suspicion(operand: Array, value: Any) -> Array:

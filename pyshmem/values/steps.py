@@ -15,7 +15,7 @@ Space = tuple[Any, ...]  # one of those, a PE, and whatever else tells it apart
 _SAME = "a scalar that equals the loaded "
 
 
-class Place(NamedTuple):
+class MemoryPlace(NamedTuple):
     """A region, in a form that keeps no array alive and that means the same on every PE."""
 
     space: Space
@@ -56,7 +56,7 @@ class Place(NamedTuple):
         )
 
 
-def place_of(region: Region, me: int) -> Place:
+def place_of(region: Region, me: int) -> MemoryPlace:
     block, layout = region.allocation, None
     if not region.dense:
         indices = region.indices
@@ -66,7 +66,9 @@ def place_of(region: Region, me: int) -> Place:
     space, base = (
         ((OWN, me), block.address) if block.window is None else ((HEAP, block.pe, block.window.number), block.offset)
     )
-    return tuple.__new__(Place, (space, base, region.low, region.high, region.dtype, layout, block.name, block.site))
+    return tuple.__new__(
+        MemoryPlace, (space, base, region.low, region.high, region.dtype, layout, block.name, block.site)
+    )
 
 
 class Element(NamedTuple):
@@ -88,13 +90,13 @@ class Element(NamedTuple):
 class Load(NamedTuple):
     """A load by the scalar unit. It is no step of its own, as a loop that polls would fill the history with them."""
 
-    place: Place
+    place: MemoryPlace
     value: bytes
     serial: int
     time: int
 
 
-class Step:
+class HistoryStep:
     """`link` says how results come from `reads`: True for a copy, a rehearsal, a collective's shares, or None."""
 
     __slots__ = (
@@ -117,10 +119,10 @@ class Step:
     serial: int
     began: int
     ended: int
-    reads: tuple[Place, ...]
-    writes: tuple[Place, ...]
+    reads: tuple[MemoryPlace, ...]
+    writes: tuple[MemoryPlace, ...]
     results: list[bytes | None]
-    link: bool | Rehearsal | list[tuple[Share, Place]] | None
+    link: bool | Rehearsal | list[tuple[Share, MemoryPlace]] | None
     loads: tuple[Load, ...]  # the core's latest
     nbytes: int
 

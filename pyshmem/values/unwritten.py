@@ -31,7 +31,7 @@ class LocalShadow:
 
 
 @final
-class UnwrittenData:
+class UnwrittenTracker:
     heap: Any  # the marks of the symmetric heap, from its first allocation
     _pe: PE
     _span: SuspectSpan | None
