@@ -9,7 +9,7 @@ from support.cube import AT, contents, numbers, on_core, tensor
 from support.small_kernels import gm, run, ub
 
 from pyshmem.device import asc
-from pyshmem.errors import DataRace, KernelError
+from pyshmem.errors import DataRace, InvalidArgument, KernelError
 
 on_950 = partial(on_core, chip="950", kernel_type=asc.KernelType.AIV_ONLY)
 
@@ -25,6 +25,13 @@ def test_indices_are_counted_woven_and_parted():
 
     woven = [one for at in range(64) for one in (at, 100 + at)]
     assert on_950(body) == [woven[:64], woven[64:], [*range(64)], [*range(100, 164)]]
+
+
+@pytest.mark.parametrize("call", [asc.interleave, asc.de_interleave])
+@pytest.mark.parametrize("blocks", [(0, 0, 2, 3), (2, 1, 2, 3), (0, 3, 2, 3)])
+def test_weaving_cannot_work_in_place(call, blocks):
+    with pytest.raises(InvalidArgument, match="in place"):
+        on_950(lambda: call(*[ub(asc.int32, 8, 32 * block) for block in blocks], 8))
 
 
 @pytest.mark.parametrize("is_nearest", [False, True])

@@ -63,6 +63,7 @@ def _issue(call: str, action: Any, sources: dict[str, Any], targets: tuple[Any, 
     reads = tuple(in_ub(call, role, tensor).region(count) for role, tensor in sources.items())
     writes = tuple(in_ub(call, f"dst{at}", one).region(count * len(reads) // 2) for at, one in enumerate(targets))
     MOVABLE.check(call, *[region.dtype for region in writes + reads])
-    require_apart(call, *writes)
+    require_apart(call, *writes, *reads)
+    require_apart(call, writes[1], *reads)
     if count:
         core.issue(call, V, action, reads, writes)
