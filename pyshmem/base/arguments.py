@@ -13,6 +13,7 @@ _Enum = TypeVar("_Enum", bound=IntEnum)
 Whole = int  # of any size, where `int` would be a C integer
 
 UINT8_MAX, UINT12_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX = 0xFF, 0xFFF, 0xFFFF, 0xFFFF_FFFF, 0xFFFF_FFFF_FFFF_FFFF
+UINT15_MAX = 0x7FFF
 INT32_MAX = 0x7FFF_FFFF
 
 

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from math import inf, nextafter
 from typing import Any, Final, final
 
+from pyshmem.base.comparisons import COMPARISONS
 from pyshmem.checker.journal import Change, Clock, Stamp
 from pyshmem.checker.views import Marks, View, least_enough
 
@@ -20,7 +21,6 @@ LT: Final = 4
 LE: Final = 5
 FEW: Final = 16
 MANY: Final = 64  # additions that a wait can do without, before it is judged by whole senders
-_COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add,
     "or": operator.or_,
@@ -82,7 +82,7 @@ class Goal:
     value: Any
 
     def holds(self, value: Any) -> bool:
-        return value is not None and bool(_COMPARISONS[self.comparison](value, self.value))
+        return value is not None and bool(COMPARISONS[self.comparison](value, self.value))
 
 
 @final

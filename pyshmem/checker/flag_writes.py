@@ -4,7 +4,6 @@ A write cannot know that it is a flag, as the wait may come later and on another
 other access, and keeps its bytes aside. Here each awaited word that it covers gets an update, as if by a signal.
 """
 
-import operator
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.base.comparisons import COMPARISONS
 from pyshmem.checker.advice import overlap
 from pyshmem.checker.journal import (
     AccessEntry,
@@ -29,8 +29,6 @@ from pyshmem.checker.journal import (
     Word,
 )
 from pyshmem.checker.shadow_memory import FLAG, STAGING, WORD_PUT, WRITE
-
-_COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 
 
 class FlagWrites:
@@ -110,7 +108,7 @@ class FlagWrites:
     def _may_satisfy(self, word: Word, change: Change) -> bool:
         """If not, it may take a flag away before a waiter has seen it, and must be ordered with the waits."""
         goals = self._goals[word]
-        return change.operation != "swap" or any(_COMPARISONS[how](change.value, value) for how, value in goals)
+        return change.operation != "swap" or any(COMPARISONS[how](change.value, value) for how, value in goals)
 
 
 def _settled(actors: Sequence[Actor], trusts_all: bool) -> Sequence[Actor]:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.arguments import whole_number
+from pyshmem.base.comparisons import COMPARISON_SIGNS
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.waits import Wait
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Watch
 from pyshmem.memory.pointers import Pointer
 
-COMPARISONS = ("==", "!=", ">", ">=", "<", "<=")  # by their ACLSHMEM_CMP_ values
 _SHOWN_WORDS = 4
 _SMALL = 1 << 20
 
@@ -31,8 +31,8 @@ class WordWait(Wait):
         needs_all: bool = True,
     ) -> None:
         self.call = call
-        if not isinstance(cmp, int) or not 0 <= cmp < len(COMPARISONS):
-            cmp = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISONS) - 1)
+        if not isinstance(cmp, int) or not 0 <= cmp < len(COMPARISON_SIGNS):
+            cmp = whole_number(cmp, f"{call}'s comparison", 0, len(COMPARISON_SIGNS) - 1)
         words = first.region(count)
         words.check(call, False)
         if words.allocation.is_peers and not words.allocation.address:
@@ -55,7 +55,7 @@ class WordWait(Wait):
             return f"for {words.allocation}, which {words.allocation.freed}"
         held, first = words.view(), words.offset // words.dtype.itemsize
         unmet = [
-            f"[{first + at}] {COMPARISONS[watch.comparison]} {_shown(watch.values[at % len(watch.values)])} "
+            f"[{first + at}] {COMPARISON_SIGNS[watch.comparison]} {_shown(watch.values[at % len(watch.values)])} "
             f"(holds {_shown(held[at])})"
             for at in pending[:_SHOWN_WORDS]
         ]

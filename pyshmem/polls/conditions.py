@@ -1,7 +1,6 @@
 """The program looks at a number from memory. Which loop can end on it, and what is that loop waiting for?"""
 
 import ast
-import operator
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -13,8 +12,6 @@ from pyshmem.polls.places import UNKNOWN, CodePlace, Use, evaluated
 
 Stack = list[tuple[FrameType, CodePlace]]  # the innermost first
 Origin = list[tuple[int, CodePlace]]  # a stack that keeps no frame alive, but has their ids
-COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
-OPPOSITES = (1, 0, 5, 4, 3, 2)
 
 
 class RunningLoop(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.base.comparisons import COMPARISONS, OPPOSITES
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
 from pyshmem.base.pipes import MTE2, OWNER_OF, S, V
 from pyshmem.events.door import Door
@@ -18,7 +19,7 @@ from pyshmem.memory.access import load
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region
 from pyshmem.memory.spaces import ARRAY_SPACE
-from pyshmem.polls.conditions import COMPARISONS, OPPOSITES, PollLook, RunningLoop, Stack, look_at, may_flush, origin_of
+from pyshmem.polls.conditions import PollLook, RunningLoop, Stack, look_at, may_flush, origin_of
 from pyshmem.polls.copies import Copies, Fetch, Part, bytes_of, is_mapped
 from pyshmem.polls.hangs import Spin
 from pyshmem.polls.places import UNKNOWN, Places

@@ -9,13 +9,13 @@ from bisect import bisect_left
 
 import numpy as np
 
+from pyshmem.base.comparisons import COMPARISONS
 from pyshmem.memory.allocations import DataType
 
 cdef enum:
     EQ = 0
     LARGEST_WORD = 8
 
-cdef tuple COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
 cdef dict COMBINATIONS = {ADD: operator.add, AND: operator.and_, OR: operator.or_, XOR: operator.xor, MIN: min, MAX: max}
 
 

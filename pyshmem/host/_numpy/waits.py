@@ -7,11 +7,12 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from pyshmem.base import constants
+from pyshmem.base.comparisons import COMPARISON_SIGNS
 from pyshmem.base.naming import published
 from pyshmem.errors import InvalidArgument, NotSymmetric
 from pyshmem.events.kinds import Waited
 from pyshmem.events.terms import Reveals
-from pyshmem.fabric.word_waits import COMPARISONS, WordWait
+from pyshmem.fabric.word_waits import WordWait
 from pyshmem.host._numpy.operands import Operand
 from pyshmem.session import joined_world, this_pe
 
@@ -53,7 +54,7 @@ class CMP(IntEnum):
 
 CMP_EQ, CMP_NE, CMP_GT, CMP_GE, CMP_LT, CMP_LE = CMP
 
-_SPELLINGS = {spelling: cmp for cmp in CMP for spelling in (cmp.name, COMPARISONS[cmp])}
+_SPELLINGS = {spelling: cmp for cmp in CMP for spelling in (cmp.name, COMPARISON_SIGNS[cmp])}
 _Result = TypeVar("_Result", covariant=True)
 Status = Sequence[int] | np.ndarray[Any, Any] | None
 
@@ -102,7 +103,7 @@ def _comparison(call: str, cmp: Any) -> Any:
     if not isinstance(cmp, str):
         return cmp
     if cmp.upper() not in _SPELLINGS:
-        raise InvalidArgument(f"{call}'s cmp must be a CMP value or one of {', '.join(COMPARISONS)}, not {cmp!r}")
+        raise InvalidArgument(f"{call}'s cmp must be a CMP value or one of {', '.join(COMPARISON_SIGNS)}, not {cmp!r}")
     return _SPELLINGS[cmp.upper()]
 
 

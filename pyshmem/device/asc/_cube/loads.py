@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, c_int
+from pyshmem.base.arguments import UINT8_MAX, UINT15_MAX, UINT16_MAX, UINT32_MAX, c_int
 from pyshmem.base.pipes import MTE1, MTE2, PipeID
 from pyshmem.device._instructions.cube_operands import fields, operand, require_one_type, wrong_params
 from pyshmem.device._values.positions import GM
@@ -30,8 +30,6 @@ __all__ = [
     "init_const_value",
 ]
 __tracebackhide__ = True
-
-_UINT15_MAX = 2**15 - 1
 
 
 @dataclass(slots=True)
@@ -219,7 +217,7 @@ def init_const_value(dst: LocalTensor, init_const_value_params: InitConstValuePa
     itemsize = target.dtype.itemsize
     if itemsize not in (2, 4):
         raise WrongType(f"{call} fills 16-bit and 32-bit tensors, not {target.dtype}", fix="use reinterpret_cast")
-    repeats, blocks, gap = fields(params, repeat_times=_UINT15_MAX, block_num=_UINT15_MAX, dst_gap=_UINT15_MAX)
+    repeats, blocks, gap = fields(params, repeat_times=UINT15_MAX, block_num=UINT15_MAX, dst_gap=UINT15_MAX)
     value = np.asarray(params.init_value)
     if value.ndim or not np.can_cast(value.dtype, np.float64):
         raise WrongType(f"InitConstValueParams.init_value must be a number, not {params.init_value!r}")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.alignment import round_up
-from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT15_MAX, UINT16_MAX, whole_number
 from pyshmem.base.pipes import MTE1
 from pyshmem.device._instructions.cube_operands import fields, operand, require_950, require_one_type, wrong_params
 from pyshmem.device._values.tensors import LocalTensor, Tensor, as_element
@@ -24,7 +24,6 @@ __all__ = [
 ]
 __tracebackhide__ = True
 
-_UINT15_MAX = 2**15 - 1
 FIELDS: dict[str, Any] = {"pad_list": (0, 0, 0, 0)}
 FIELDS |= dict.fromkeys(["l1_h", "l1_w", "channel_size", "k_extension", "m_extension", "k_start_pt", "m_start_pt"], 0)
 FIELDS |= {f"{name}_{axis}": 1 for name in ("stride", "filter", "dilation_filter") for axis in "wh"}
@@ -117,9 +116,9 @@ def _matrix(params: Any, line: int) -> NDArray[np.intp]:
     """For each element of the part that moves, its index in the map, or -1 for padding."""
     height, width, top, channels, left, high, wide = fields(
         params,
-        l1_h=_UINT15_MAX,
-        l1_w=_UINT15_MAX,
-        m_start_pt=_UINT15_MAX,
+        l1_h=UINT15_MAX,
+        l1_w=UINT15_MAX,
+        m_start_pt=UINT15_MAX,
         **dict.fromkeys(["channel_size", "k_start_pt", "m_extension", "k_extension"], UINT16_MAX),
     )
     pads = [whole_number(pad, "an entry of LoadData3DParamsV2.pad_list", 0, UINT8_MAX) for pad in params.pad_list]
