@@ -8,6 +8,8 @@ FORMAT, VERSION = "pyshmem timeline", 2
 MODEL = 2  # the version of the cost model. Raise it with any change to modelled times, which stored benchmarks hold
 CAVEAT = "Times are estimates from a model that is fitted to published timings, not measurements."
 KINDS = ("work", "wait", "launch", "kernel", "stuck", "link")
+ROW_KINDS = (*KINDS, "wait")  # the model's own numbers for them. The last is a wait for a link
+FOR_A_LINK = " (link busy)"  # ends the name of such a wait
 BOUNDS = ("pipe", "latency", "global memory", "L2", "link", "sync", "launch")  # what can take a path's time
 
 
@@ -56,6 +58,10 @@ class LinkTraffic(NamedTuple):
     target: int
     bytes: int
     between_servers: bool
+
+
+def span_name(call: str, row_kind: int) -> str:
+    return call + FOR_A_LINK if row_kind == len(KINDS) else call
 
 
 def family(agent: str) -> str:

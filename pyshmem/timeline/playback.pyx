@@ -23,6 +23,7 @@ cdef extern from *:
 
 cdef enum:
     EVERY_LANE = (1 << LANES) - 1
+    QUEUED = LINK + 1  # the last of format.py's ROW_KINDS
 
 
 @cython.final
@@ -211,6 +212,7 @@ cdef class TimedAgent:
         cdef bint is_staged = step.rate == rates.staged_number, is_pulled = transfer.source != self.pe
         cdef int64_t shown = max(start.time, self.done[step.lane].time), latency = llrint(rates.of[step.latency])
         cdef int64_t own = llrint(step.size * rates.of[step.rate]), arrival
+        cdef int64_t queued_until
         cdef Path path
         if n_rows:
             self.use_memory(step, n_rows, READS, transfer.source, start.time, &pace)
@@ -225,6 +227,10 @@ cdef class TimedAgent:
             pace.end, pace.bound = start.time + own, BY_PIPE
         if transfer.source != transfer.target:
             path = self.playback.path(rates, transfer.source, transfer.target)
+            queued_until = path.link.free_from()
+            if step.lane == S and queued_until > shown:  # the scalar pipe does no work while others use the link
+                self.playback.show(self.doer.track, S, shown, queued_until, step.label, 0, QUEUED)
+                shown = queued_until
             arrival = self.playback.cross(rates, path, step.size, start.time, is_pulled, step.label, self.run)
             if is_staged and is_pulled:
                 arrival += rates.remote_read - rates.write

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyshmem.location.sites import Site
-from pyshmem.timeline.format import BOUNDS, KINDS, KernelLoad, PathPart, Span, family
+from pyshmem.timeline.format import BOUNDS, ROW_KINDS, KernelLoad, PathPart, Span, family, span_name
 from pyshmem.timeline.legs import Legs
 from pyshmem.timeline.playback import STUCK
 from pyshmem.timeline.steps import LANE_NAMES, Label, Log
@@ -59,7 +59,9 @@ class Timeline:
             pe, agent = tracks[track].pe, tracks[track].agent
             call, source = names[pe][label]
             times = start / PICOSECONDS, end / PICOSECONDS
-            spans.append(Span(pe, agent, LANE_NAMES[lane], KINDS[kind], call, *times, source, size))
+            spans.append(
+                Span(pe, agent, LANE_NAMES[lane], ROW_KINDS[kind], span_name(call, kind), *times, source, size)
+            )
         return sorted(spans, key=lambda span: (span.start, span))
 
     def critical_path(self) -> list[PathPart]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, M, S, V
 from pyshmem.base.text import numbered
 from pyshmem.location.sites import Site
-from pyshmem.timeline.format import CAVEAT, FORMAT, KINDS, VERSION, LinkTraffic
+from pyshmem.timeline.format import CAVEAT, FORMAT, ROW_KINDS, VERSION, LinkTraffic, span_name
 from pyshmem.timeline.playback import LINK, WORK
 from pyshmem.timeline.result import END, KIND, LABEL, LANE, PICOSECONDS, SIZE, START, TRACK, Timeline, Track, source_of
 from pyshmem.timeline.steps import LANE_NAMES
@@ -127,19 +127,19 @@ def _naming(what: str, pid: int, tid: int, name: str, position: int) -> list[str
 
 def _templates(timeline: Timeline, rows: Numbers, pes: Numbers) -> tuple[Numbers, list[bytes]]:
     """For each row, which template it fills in; and the templates."""
-    shape = max(timeline.labels) + 1, max(map(len, timeline.labels.values())) + 1, len(KINDS), 2
+    shape = max(timeline.labels) + 1, max(map(len, timeline.labels.values())) + 1, len(ROW_KINDS), 2
     multiplies = (rows[:, LANE] == M) | (rows[:, LANE] == MATMUL_LANE)
     keys = np.ravel_multi_index((pes[rows[:, TRACK]], rows[:, LABEL], rows[:, KIND], multiplies), shape)
     is_used = np.bincount(keys) > 0
     templates = []
     for pe, label, kind, is_product in np.transpose(np.unravel_index(np.flatnonzero(is_used), shape)).tolist():
         call, _, _, callers = called = timeline.labels[pe][label]
-        source = source_of(called)
+        name, source = json.dumps(span_name(call, kind)), source_of(called)
         reached = f',"callers":{json.dumps(list(map(str, callers)))}' if callers else ""
         size = f',"{"macs" if is_product else "bytes"}":\1' if kind in (WORK, LINK) else ""
         # JSON has escaped the bytes that mark the numbers' places, should the user's text hold them.
         templates.append(
-            f',\n{{"ph":"X","name":{json.dumps(call)},"cat":"{KINDS[kind]}","pid":{pe},"tid":\1,"ts":\2,"dur":\2,'
+            f',\n{{"ph":"X","name":{name},"cat":"{ROW_KINDS[kind]}","pid":{pe},"tid":\1,"ts":\2,"dur":\2,'
             f'"args":{{"source":{json.dumps(source)}{reached}{size}}}}}'.encode()
         )
     return (np.cumsum(is_used) - 1)[keys], templates

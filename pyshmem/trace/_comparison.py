@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from statistics import fmean
 
 from pyshmem.timeline.format import CAVEAT, family
 from pyshmem.trace._bounds import cause_of
+from pyshmem.trace._edits import edited_lines
 from pyshmem.trace._reading import Trace, printable
 from pyshmem.trace._summary import busy_times, kernel_times
 from pyshmem.trace._tables import code, heading, share, shortened, table
@@ -27,12 +29,14 @@ def comparison(before: Trace, after: Trace, top: int = 10) -> str:
         rows = _changes(entries_of(before), entries_of(after))
         return table(title, [">before us", ">after us", ">change", ">", *columns], rows, top)
 
+    edits = edited_lines(before.sources.values(), after.sources.values())
+    path_lines, span_lines = partial(_path_lines, edits), partial(_span_lines, edits)
     parts = ["\n".join(map(printable, head)), compared("Kernels (mean time of a launch)", ["<kernel"], _kernels)]
     if before.path and after.path:
         parts.append(compared("Critical path by cause", ["<cause"], _causes))
-        parts.append(compared("Critical path by source line, with its helpers", ["<line", "<"], _path_lines))
+        parts.append(compared("Critical path by source line, with its helpers", ["<line", "<"], path_lines))
     parts.append(compared("Pipes (mean busy time of a track)", ["<pipe"], _pipes))
-    parts.append(compared("Work and waits by source line (summed over tracks)", ["<kind", "<line", "<"], _span_lines))
+    parts.append(compared("Work and waits by source line (summed over tracks)", ["<kind", "<line", "<"], span_lines))
     return "\n\n".join(parts)
 
 
@@ -70,22 +74,24 @@ def _pipes(trace: Trace) -> Iterator[Entry]:
     return ((key, [" ".join(key)], fmean(times.values())) for key, times in busy_times(trace).items())
 
 
-def _path_lines(trace: Trace) -> Iterator[Entry]:
+def _path_lines(edits: dict[str, str], trace: Trace) -> Iterator[Entry]:
     for part in trace.path:
-        yield from _by_line(trace, [part.source, *part.callers], [], part.microseconds)
+        yield from _by_line(edits, trace, [part.source, *part.callers], [], part.microseconds)
 
 
-def _span_lines(trace: Trace) -> Iterator[Entry]:
+def _span_lines(edits: dict[str, str], trace: Trace) -> Iterator[Entry]:
     totals: dict[tuple[str, str, tuple[str, ...]], float] = defaultdict(float)
     for span, callers in zip(trace.spans, trace.callers, strict=True):
         if span.kind in ("work", "wait", "link"):
             kind = span.kind if span.kind == "link" else f"{family(span.agent)} {span.kind}"
             totals[kind, span.source, callers] += span.end - span.start
     for (kind, source, callers), time in totals.items():
-        yield from _by_line(trace, [source, *callers], [kind], time)
+        yield from _by_line(edits, trace, [source, *callers], [kind], time)
 
 
-def _by_line(trace: Trace, sources: list[str], cells: list[str], time: float) -> Iterable[Entry]:
-    """An edit moves lines, so a line is known by its text. It is shown at its latest place."""
+def _by_line(edits: dict[str, str], trace: Trace, sources: list[str], cells: list[str], time: float) -> Iterator[Entry]:
+    """An edit moves lines, so a line is known by its latest text. It is shown at its latest place."""
     places = {trace.sources.get(source) or source: source for source in sources}
-    return [((*cells, text), [*cells, shortened(place), code(trace, place)], time) for text, place in places.items()]
+    for text, place in places.items():
+        mark = " (edited)" if text in edits else ""
+        yield (*cells, edits.get(text, text)), [*cells, shortened(place) + mark, code(trace, place)], time

@@ -20,7 +20,10 @@ def test_the_guides_program_is_right_and_its_report_gives_the_guides_advice():
     small = LAYER.replace("512, 1024, 2048, 4", "128, 512, 256, 3").replace("1, 24, (64, 128)", "1, 24, (32, 64)")
     with trace.region() as timed:
         exec(small, {})
-    for advice in ("the links take turns: send to all peers at once", "use larger tiles, which load the operands less"):
+    for advice in (
+        "the links work one after another: send to all peers at once",
+        "use larger tiles, which load the operands less",
+    ):
         assert advice in GUIDE and advice in str(timed)
     exec(small.replace("gather[SENDERS](rows, a)\nmultiply[CUBES](c, rows, b, tiling)\n", FUSED.replace("48", "4")), {})
 

@@ -32,6 +32,7 @@ from pyshmem.cli import main
 from pyshmem.device import asc
 from pyshmem.device import pypto as pl
 from pyshmem.examples.vector_add import add_kernel
+from pyshmem.trace._edits import edited_lines
 
 X = np.ones(1 << 19, np.float32)
 PROGRAM = """{padding}
@@ -103,14 +104,41 @@ def test_a_full_link_is_named_as_the_bound_and_as_the_limit(tmp_path):
 
 
 @pytest.mark.pes(3)
-@pytest.mark.parametrize(("senders", "advice"), [(1, "the links take turns"), (2, "the links are full")])
-def test_links_that_take_turns_are_told_from_full_ones(senders, advice):
+@pytest.mark.parametrize(("senders", "advice"), [(1, "the links work one after another"), (2, "the links are full")])
+def test_links_that_work_one_after_another_are_told_from_full_ones(senders, advice):
     @asc.jit
     def kernel(inbox, data):
         for peer in range(asc.get_block_idx(), 2, senders):
             device.aclshmem_uint8_put(inbox + peer * 65536, data, 65536, (device.aclshmem_my_pe() + 1 + peer) % 3)
 
     assert advice in str(modelled(kernel[senders], *shmem.zeros((2, 2 * 65536), np.uint8)))
+
+
+@pytest.mark.pes(2)
+def test_signals_that_queue_behind_data_are_waits_and_those_in_a_row_have_their_own_advice(tmp_path):
+    @asc.jit
+    def kernel(inbox, data, flags, nbytes, times):
+        core, peer = asc.get_block_idx(), 1 - device.aclshmem_my_pe()
+        for _ in range(times):
+            device.aclshmem_uint8_put_signal(
+                inbox + core * nbytes, data, nbytes, flags + core * 16, 1, device.ACLSHMEM_SIGNAL_SET, peer
+            )
+
+    inbox, data, flags = *shmem.zeros((2, 4 * 65536), np.uint8), shmem.zeros(64, np.int32)
+    timed = modelled(kernel[4], inbox, data, flags, 65536, 1)
+    name = "aclshmem_uint8_put_signal (link busy)"
+    longest = max(span.end - span.start for span in spans(timed, kind="wait", name=name))
+    assert longest == about(3 * 65536 / LINK - WRITE)
+    assert [span.end - span.start for span in spans(timed, kind="work", pipe="S")] == [about(WRITE + 4 / LINK)] * 8
+    assert name in str(timed) and "signals wait behind the data" in str(timed)
+    in_a_row = str(modelled(kernel[1], inbox, data, flags, 256, 8))
+    assert "use fewer calls" in in_a_row and "buffer" not in in_a_row and "link busy" not in in_a_row
+
+
+def test_the_wait_at_a_kernels_end_is_named_so_and_short_copies_ask_for_more_buffers():
+    timed = modelled(add_kernel[1], X, X.copy(), X.copy(), 512, 64)
+    assert {span.name for span in spans(timed, kind="wait", pipe="S")} == {"end of kernel"}
+    assert "use larger tiles, or more buffers" in str(timed)
 
 
 def test_a_kernels_time_is_also_charged_to_the_hosts_lines_that_led_to_its_launch(tmp_path):
@@ -166,6 +194,24 @@ def test_a_comparison_follows_lines_that_have_moved_and_leaves_out_what_is_the_s
     assert f"Change: -{saved:.3f} us" in out and "asc.abs" not in out
     assert all(name in out for name in ("% kernel", "% vector core V", "gone old.py:11 asc.relu(ub, ub, 128)"))
     assert "-75% new.py:6 asc.duplicate(ub, 0.0, 8192)" in out and "-75% new.py:12 fill(ub)" in out
+
+
+def test_a_comparison_follows_a_line_that_was_edited(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, count in (("few", 128), ("many", 4096)):
+        Path(f"{name}.py").write_text(PROGRAM.format(padding="", times=1, more=f"asc.relu(ub, ub, {count})"))
+        modelled(runpy.run_path(f"{name}.py")["kernel"][1]).save(f"{name}.json")
+    assert main(["trace", "few.json", "many.json"]) == 0
+    out = squeezed(capsys.readouterr().out)
+    assert f"+{vector(16384) / vector(512) - 1:.0%} many.py:11 (edited) asc.relu(ub, ub, 4096)" in out
+    assert "few.py:11" not in out
+
+
+def test_an_edited_line_is_paired_once_and_only_with_the_same_call():
+    before = ["mean[8](x)", "copy(a, x, 64)", "copy(b, y, 64)", "add(o, a, b)", "copy(c, z, 64)"]
+    after = ["mean[8 + 1](x)", "copy(b, y, 32)", "mul(o, a, b)", "copy(c, z, 64)"]
+    edits = {was: now for was, now in edited_lines(before, after).items() if was != now}
+    assert edits == {"mean[8](x)": "mean[8 + 1](x)", "copy(b, y, 64)": "copy(b, y, 32)"}
 
 
 def test_a_file_of_format_1_can_be_compared_with_a_new_one(tmp_path, capsys):

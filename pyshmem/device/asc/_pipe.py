@@ -197,7 +197,7 @@ class TPipe(_Provider):
     def destroy(self) -> None:
         """As `reset`, and then drain every pipe."""
         if self._end():
-            running_core().drain()
+            running_core().drain("TPipe.destroy")
 
     def destroy_without_pipe_all(self) -> None:
         """As `destroy`, but work still under way stays so. A SuperKernel's sub-function ends with this."""
@@ -222,7 +222,7 @@ class TPipe(_Provider):
     def _destruct(self) -> None:
         core: Core = running_core()
         if self._end() and core.launch.drains_at_end(self._site):
-            core.drain()
+            core.drain("end of kernel")
 
     def _arena(self, position: TPosition) -> Arena:
         return self._own_memory().arena(position)
