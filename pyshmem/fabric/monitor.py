@@ -9,6 +9,7 @@ from pyshmem.base.settings import Settings
 from pyshmem.base.text import numbered
 from pyshmem.errors import Deadlock, Error, PeerFailed, Timeout
 from pyshmem.fabric.hang_report import Row, deadlock, format_table
+from pyshmem.fabric.hidden_errors import HiddenErrors
 from pyshmem.fabric.log_exchange import LogExchange
 from pyshmem.fabric.mail import Mail
 from pyshmem.fabric.status import (
@@ -20,6 +21,7 @@ from pyshmem.fabric.status import (
     take_detailed_status,
     take_status,
 )
+from pyshmem.process.ending import Ending
 
 _TICK = 0.05
 _LONGEST_PAUSE = 0.4  # between surveys, while the first PE is stuck
@@ -30,6 +32,7 @@ _FAILURE_SECONDS = 1.5  # without progress, after which a failed stream is taken
 
 class Monitored(Activity, Protocol):
     under_test: bool
+    ending: Ending
     seek_hangs: Callable[[bool], object]
     logs: dict[str, Callable[[], bytes]]
     explain_deadlock: Callable[[Deadlock], Deadlock] | None
@@ -77,9 +80,12 @@ class Monitor(ServiceThread):
 
     def run(self) -> None:
         leads = self._pe.number == self._pes[0]
+        hidden_errors = HiddenErrors(self._pe.ending)
         while not self._stopped:
             self._read_mail((_TICK if leads else _SEARCH_SECONDS) * self._pe.waits.slowdown)
             self._search()
+            if len(self._pes) > 1:
+                hidden_errors.look()
             if not leads and hides_failure(self._pe):
                 self._mail.post(self._pes[0], "failed")
             if leads and self._pe.waits.failure is None:

@@ -127,6 +127,8 @@ def _is_joining_at_exit(frame: FrameType | None) -> bool:
 
 
 def _rows(pe: Activity, frames: dict[int, FrameType]) -> list[Row]:
+    from pyshmem.process.foreign_calls import foreign_call  # only reports need it
+
     rows = []
     threads = {thread.ident: thread for thread in threading.enumerate()}
     for ident, frame in frames.items():
@@ -134,7 +136,9 @@ def _rows(pe: Activity, frames: dict[int, FrameType]) -> list[Row]:
         if isinstance(thread, DeviceThread) or (pe.device is not None and pe.device.is_launching(ident)):
             continue
         agent = "host" if thread is threading.main_thread() else f"host thread {thread.name if thread else ident!r}"
-        if sleeper is None:
+        if sleeper is None and (call := foreign_call(frame)):
+            rows.append(Row(pe.number, agent, None, call.site, f"is in {call.name}"))
+        elif sleeper is None:
             doing = "sits in a debugger" if is_in_debugger(frame) else "is running"
             rows.append(Row(pe.number, agent, None, user_site(frame), doing))
         else:

@@ -14,7 +14,7 @@ from pyshmem.memory.atomics import Bell, poll_briefly
 _LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
 _LONGEST_CROWDED_SLEEP = 0.1  # the monitor gives a sleeper half a second to look twice
 _PES_AT_FULL_PACE = 8  # on one CPU
-_UNWINDING_SECONDS = 1.0  # that a PE waits for the others on its way out with an error
+UNWINDING_SECONDS = 1.0  # that a PE waits for the others on its way out with an error
 
 
 class Wait:
@@ -143,7 +143,7 @@ class Waits:
                     raise self.failure
                 if fatal is None:
                     sleeper.misses += 1
-                elif time.monotonic() > began + _UNWINDING_SECONDS:  # it is not stuck, so no deadlock hides the error
+                elif time.monotonic() > began + UNWINDING_SECONDS:  # it is not stuck, so no deadlock hides the error
                     fatal.add_note(f"  on its way out, this PE {wait.doing}, but the others have not come")
                     raise fatal
                 seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)

@@ -10,6 +10,7 @@ import os
 import signal
 import stat
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -96,6 +97,18 @@ class Ending:
                 mpi.COMM_WORLD.Abort(status)
             hydra.abort_before_mpi(status)
         os._exit(status)
+
+    def end_with(self, error: BaseException) -> None:
+        """Report an error that the main thread cannot bring to the top, and end every rank. Any thread may call it."""
+        if self._status:
+            return
+        try:
+            if isinstance(error, SystemExit):
+                self._on_system_exit(error.code, error.__context__)
+            else:
+                self._report_error(error, is_shown=False)
+        finally:
+            self.abort(self._status or 1)
 
     def on_exit(self) -> None:
         if self._status:
@@ -196,7 +209,8 @@ class Ending:
         self._status = status
         self._must_abort = self.has_peers or self._is_bound or (is_shared and self.membership is not None)
         if self._must_abort:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGINT, signal.SIG_IGN)
             if follows_another:
                 time.sleep(_REPORTER_SECONDS)
             _drain_output()

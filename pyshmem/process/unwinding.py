@@ -31,13 +31,18 @@ def is_fatal(error: BaseException) -> bool:
     return True
 
 
-def _may_stop(frame: FrameType, error: BaseException, is_handling: bool) -> bool:
+def source_tree(frame: FrameType) -> ast.Module | None:
+    """The frame's whole file, if it can be read."""
     try:
         with without_collection():
             tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename, frame.f_globals)))
     except (SyntaxError, ValueError):
-        return True
-    if not tree.body:
+        return None
+    return tree if tree.body else None
+
+
+def _may_stop(frame: FrameType, error: BaseException, is_handling: bool) -> bool:
+    if (tree := source_tree(frame)) is None:
         return True
     for statement in _enclosing(tree, frame.f_lineno):
         if isinstance(statement, ast.With) and any(_SWALLOWS.search(ast.unparse(item)) for item in statement.items):
@@ -45,6 +50,8 @@ def _may_stop(frame: FrameType, error: BaseException, is_handling: bool) -> bool
         if isinstance(statement, ast.ExceptHandler) and is_handling and not _passes_on(statement):
             return True
         if isinstance(statement, ast.Try | ast.TryStar):
+            if _may_jump_out(statement.finalbody):
+                return True
             is_in_body = frame.f_lineno <= (statement.body[-1].end_lineno or 0)
             if is_in_body and not all(_passes_on(each) or _is_for_others(each, error) for each in statement.handlers):
                 return True
@@ -69,8 +76,19 @@ def _path_to(node: ast.AST, line: int) -> Iterator[ast.AST]:
 
 
 def _passes_on(handler: ast.ExceptHandler) -> bool:
+    if _may_jump_out(handler.body):  # as a loop that tries again does
+        return False
     last = handler.body[-1]
     return isinstance(last, ast.Raise) or re.fullmatch(r"(sys\.)?exit\([1-9]\d*\)", ast.unparse(last)) is not None
+
+
+def _may_jump_out(block: list[ast.stmt]) -> bool:
+    return any(map(_jumps, block))
+
+
+def _jumps(node: ast.AST, jumps: tuple[type, ...] = (ast.Return, ast.Break, ast.Continue)) -> bool:
+    inner = (ast.Return,) if isinstance(node, ast.For | ast.While) else jumps
+    return isinstance(node, jumps) or any(_jumps(child, inner) for child in ast.iter_child_nodes(node))
 
 
 def _is_for_others(handler: ast.ExceptHandler, error: BaseException) -> bool:

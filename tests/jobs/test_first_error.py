@@ -1,5 +1,7 @@
 """The first real error is the one that is shown, and a PE's children are no part of its job."""
 
+import subprocess
+
 import pytest
 
 FORKED = ("-m", "pyshmem", "run", "--launcher", "fork", "-n", 2, "--timeout", 600)
@@ -54,6 +56,60 @@ shmem.wait_until(flag, "==", 1)
 def test_the_first_error_ends_the_job(mpirun, obstacle):
     job = mpirun(None, *FORKED, mpirun.write(START + OBSTACLES[obstacle]))
     assert job.returncode == 1 and job.stderr.count("ValueError: boom") == 1 and "Deadlock" not in job.stderr
+
+
+@pytest.mark.parametrize(("call", "check"), [("MPI.COMM_WORLD.Barrier()", "0"), ("comm.irecv(source=0).wait()", "1")])
+def test_an_error_is_shown_though_a_finally_block_waits_in_mpi(mpirun, call, check):
+    program = f"""
+from mpi4py import MPI
+comm = MPI.COMM_WORLD
+try:
+    fail_on_one_pe()
+    shmem.wait_until(flag, "==", 1)
+finally:
+    {call}
+"""
+    job = mpirun(2, mpirun.write(START + program), env={"PYSHMEM_CHECK": check})
+    assert job.returncode == 1 and job.stderr.count("ValueError: boom") == 1
+    assert "on its way out, this PE waits in mpi4py's" in job.stderr
+
+
+def test_a_slow_clean_up_and_an_error_that_is_tried_again_end_nothing(mpirun):
+    program = """
+from mpi4py import MPI
+for is_last in (False, True):
+    try:
+        fail_on_one_pe()
+        time.sleep(2.2)
+        MPI.COMM_WORLD.Barrier()
+        break
+    except ValueError:
+        if not is_last:
+            MPI.COMM_WORLD.Barrier()
+            continue
+        time.sleep(2.2)
+        print("saved")
+        raise
+"""
+    job = mpirun(2, mpirun.write(START + program))
+    assert (job.returncode, job.stdout) == (1, "saved\n") and "on its way out" not in job.stderr
+
+
+def test_the_table_names_the_mpi_call_that_a_pe_is_in(mpirun):
+    program = """
+from mpi4py import MPI
+if shmem.my_pe() == 0:
+    threading.Thread(target=lambda: (sys.stdin.readline(), set_flag())).start()
+    shmem.wait_until(flag, "==", 1)
+MPI.COMM_WORLD.allgather(1)
+"""
+    started = mpirun.start(2, mpirun.write(START + program), env={"PYSHMEM_TIMEOUT": "1"}, stdin=subprocess.PIPE)
+    table = ""
+    while "PE 1, host: is in" not in table or not table.endswith("still running.\n"):
+        table += started.stderr.readline() or pytest.fail(table)
+    started.stdin.write("go on\n")
+    assert mpirun.finish(started).returncode == 0
+    assert "PE 1, host: is in mpi4py's allgather, at program.py:19" in table
 
 
 def test_a_wait_that_a_child_or_a_signal_handler_ends_is_no_deadlock(mpirun):
