@@ -15,7 +15,7 @@ from pyshmem.base.settings import TABLE
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES += ROOT.glob("examples/*/README.md")
-BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n+)?```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^(?:<!-- ((?:(?!-->).)*) -->\n+)?```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def blocks():
