@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, NoReturn
 
 from pyshmem.base.naming import published
 from pyshmem.errors import NotModelled
 
 __tracebackhide__ = True
+_KERNEL_MODULES = ("pyshmem.device", "pyshmem.device.asc", "pyshmem.device.asc.adv")
 
 
 class MissingName(NotModelled, AttributeError):
@@ -19,11 +21,25 @@ def unknown_name(module: str, name: str) -> AttributeError:
     message = f"module {module!r} has no attribute {name!r}"
     if name.startswith("_"):
         return AttributeError(message)
+    fix = likely_meant(sys.modules[module], name) or "see docs/api.md for what there is"
+    return MissingName(f"{message}. If the vendor has this name, it is not modelled", fix=fix)
+
+
+def likely_meant(owner: object, name: str) -> str:
+    """Advice for a name that `owner` lacks, or nothing."""
     from difflib import get_close_matches
 
-    close = get_close_matches(name, [known for known in dir(sys.modules[module]) if known[0] != "_"], 1, 0.8)
-    fix = f"check the spelling; the closest name is {close[0]}" if close else "see docs/api.md for what there is"
-    return MissingName(f"{message}. If the vendor has this name, it is not modelled", fix=fix)
+    for home in _KERNEL_MODULES if isinstance(owner, ModuleType) else ():
+        if home in sys.modules and name in dir(sys.modules[home]):
+            return f"{name} is in {home}"
+    spellings = {_plain(known): known for known in dir(owner) if not known.startswith("_")}
+    closest = [_plain(name)] if _plain(name) in spellings else get_close_matches(_plain(name), spellings)
+    return f"try {' or '.join(spellings[plain] for plain in closest)}" if closest else ""
+
+
+def _plain(name: str) -> str:
+    """The same for C++'s DataCopy and Python's data_copy."""
+    return name.replace("_", "").lower()
 
 
 def no_other_names(module: str) -> Callable[[str], NoReturn]:

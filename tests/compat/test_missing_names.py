@@ -27,7 +27,7 @@ def test_a_name_of_a_newer_version_is_not_modelled(name):
 
 
 def test_a_misspelt_name_is_shown_the_closest():
-    with pytest.raises(NotModelled, match=r"the closest name is aclrtMalloc$"):
+    with pytest.raises(NotModelled, match="Fix: try aclrtMalloc"):
         host.aclrtMaloc(8)
 
 
