@@ -32,6 +32,7 @@ class Transfer:
     is_urgent: bool = False  # it is held only while others get a look at the part that has landed
     is_fenced: bool = False
     after: list[Transfer] = field(default_factory=list)  # these land first
+    keys: set[object] = field(default_factory=set)  # it lands when its core acquires one of these
     rank: float = 0  # among those that land together
     serial: int = 0
     thread: str = field(default_factory=lambda: threading.current_thread().name)

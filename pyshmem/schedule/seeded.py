@@ -26,6 +26,7 @@ from pyshmem.schedule.units import land_some_units
 from pyshmem.schedule.watchdog import Watchdog
 
 _LIFETIME = 1024  # in accesses by its thread: a loop of reads may be waiting for what a transfer sets off
+_BLOCK = 32  # bytes: the least that `data_copy` moves, and so the size of a flag that it writes
 _TWO_HOPS = MTE2, MTE3  # between global buffers: it reads on the first, and writes on the second
 
 
@@ -149,8 +150,7 @@ class SeededSchedule:
             if transfer.route.is_signalled and (payload := self._thread.latest.get(transfer.core)):
                 transfer.after.append(payload)
             transfer.after += [each for each in self._in_flight.of(transfer.core) if _keep_order(each, transfer)]
-        # A single word may be a flag, which does the most harm by overtaking.
-        is_flag = can_wait and not transfer.is_get and transfer.writes[0].count == 1
+        is_flag = can_wait and _may_be_flag(transfer)  # which does the most harm by overtaking
         if can_wait and _is_valid(transfer) and not (is_flag and self._thread.random.random() < 0.5):
             return True
         self._in_flight.land(transfer.after)
@@ -200,10 +200,28 @@ class SeededSchedule:
 
     def on_release(self, event: kinds.Release) -> None:
         """An acquire comes later, so what it follows can land now. The host releases no transfer that is open."""
-        if event.pipe is not None:
+        if event.pipe is MTE3 and event.reach is Reach.PIPES:
+            self._release_stores(event.agent, event.key)
+        elif event.pipe is not None:
             self._drain(event.agent, event.pipe)
         elif event.reach is Reach.STREAMS and event.agent is not None:
             self.priorities.hint_own_pe()
+
+    def _release_stores(self, core: Core, key: object) -> None:
+        """Copies stay in flight until the acquire. Or freeing a queue's tensor would land the data before its flag."""
+        due = []
+        for each in self._in_flight.of(core):
+            if each.pipes == (MTE3,) and each.action is copy:
+                if not each.keys:
+                    _read_now(each)
+                each.keys.add(key)
+            elif MTE3 in each.pipes:
+                due.append(each)
+        self._complete(due)
+
+    def on_acquire(self, event: kinds.Acquire) -> None:
+        if event.reach is Reach.PIPES:
+            self._complete([each for each in self._in_flight.of(event.agent) if event.key in each.keys])
 
     def on_drain(self, event: kinds.Drain) -> None:
         self._drain(event.agent, event.pipe, may_give_way=True)
@@ -264,9 +282,9 @@ class SeededSchedule:
                 _read_now(each)
 
     def _lands_nothing(self, event: kinds.Event) -> None:
-        """The scalar cache is not modelled here, and what an acquire follows has landed at its release."""
+        """The scalar cache is not modelled here."""
 
-    on_polled = on_used = on_acquire = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
+    on_polled = on_used = on_flush = on_allocate = on_free = on_conflict = _lands_nothing
 
     def _drain(self, core: Core, pipe: PipeID, may_give_way: bool = False) -> None:
         if pipe is ALL:
@@ -289,6 +307,13 @@ def _transfer(event: kinds.Access, core: Core | None, pipes: tuple[PipeID, ...],
     reads, writes = event.reads, event.writes
     peer = (reads if event.route.fetches and reads else writes)[0].allocation.pe
     return Transfer(core, event.route, pipes, peer, event.call, event.action, reads, writes, is_get)
+
+
+def _may_be_flag(transfer: Transfer) -> bool:
+    if transfer.is_get:
+        return False
+    target = transfer.writes[0]
+    return target.count == 1 or (transfer.route.engine is Engine.NONE and target.high - target.low <= _BLOCK)
 
 
 def _overlap(one: Region, other: Region) -> bool:

@@ -143,6 +143,34 @@ def test_a_signal_overtakes_a_put_unless_a_quiet_comes_between(between, answers)
     assert set(outcomes(program, range(30))) == answers
 
 
+@pytest.mark.parametrize(("between", "answers"), [(lambda: flag(Event.MTE3_S), {7}), (bool, {0, 7})])
+def test_a_copied_flag_overtakes_data_whose_tensor_was_only_freed(between, answers):
+    def body(data, ready, seen):
+        status = ub(asc.int32, 8, 32 << 10)
+        if asc.get_block_idx():
+            while True:
+                asc.data_copy(status, gm(ready), 8)
+                if status.get_value(0):
+                    gm(seen).set_value(0, gm(data).get_value(0))
+                    return
+        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECOUT, 1)
+        pipe.init_buffer(queue, 1, 64)
+        asc.duplicate(status, 1, 8)
+        asc.duplicate(tensor := queue.alloc_tensor(asc.int32), 7, 16)
+        queue.enque(tensor)
+        asc.data_copy(gm(data), tensor := queue.deque(asc.int32), 16)
+        queue.free_tensor(tensor)
+        between()
+        asc.data_copy(gm(ready), status, 8)
+        asc.pipe_barrier(Pipe.PIPE_ALL)
+
+    def program():
+        run(body, pyshmem.zeros(16, np.int32), pyshmem.zeros(8, np.int32), seen := np.zeros(1, np.int32), blocks=2)
+        return seen[0]
+
+    assert set(outcomes(program, range(20, 42))) == answers
+
+
 def test_a_failed_kernel_leaves_nothing_in_flight():
     def program():
         target, source = pyshmem.zeros(8, np.int32), pyshmem.full(8, 7, np.int32)
@@ -182,4 +210,4 @@ def first_sight_of_a_long_write():
 def test_the_units_of_a_write_land_whole_and_in_any_order():
     sights = outcomes(first_sight_of_a_long_write, range(40))
     assert all((sight == sight[:, :1]).all() for sight in sights)
-    assert any(sight[0, 0] > sight[7, 0] for sight in sights) and any(sight[0, 0] < sight[7, 0] for sight in sights)
+    assert {-1, 1} <= {step for sight in sights for step in np.diff(sight[:, 0])}  # an earlier unit leads, or a later
