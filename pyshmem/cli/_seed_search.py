@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import track
 
 from pyshmem.base.settings import TABLE, read_settings
+from pyshmem.cli._job import given_settings
 from pyshmem.errors import InvalidArgument
 
 _STOPPED = {128 + number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)}
@@ -23,7 +24,8 @@ def search(options: argparse.Namespace, run: Callable[[IO[bytes]], int]) -> int:
     if options.seeds < 1:
         raise InvalidArgument(f"--seeds is {options.seeds}, but it must be at least 1")
     variable, console = TABLE["seed"].variable, Console(stderr=True)
-    given = read_settings({"seed": getattr(options, variable)}).seed
+    settings = read_settings(given_settings(options))
+    given = settings.seed
     seeds = range(1, 1 + options.seeds) if given is None else range(given, given + options.seeds)
     with TemporaryFile() as output:
         for seed in track(seeds, "Seeds", console=console, transient=True, disable=not console.is_terminal):
@@ -40,6 +42,8 @@ def search(options: argparse.Namespace, run: Callable[[IO[bytes]], int]) -> int:
             print(f"\npyshmem: seed {seed} fails. To replay it:\n  {_replay(options, seed)}", file=sys.stderr)
         else:
             print(f"pyshmem: seeds {seeds[0]} to {seeds[-1]} all pass.")
+            if settings.check == "0":
+                print("The checker was off, unless the program turned it on. Add --check: it finds what seeds miss.")
     return status
 
 

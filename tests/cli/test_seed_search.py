@@ -1,6 +1,10 @@
 """`pyshmem run --seeds`, and the replay of what it finds."""
 
 import shlex
+from argparse import Namespace
+
+from pyshmem.base.settings import TABLE
+from pyshmem.cli._seed_search import search
 
 TICKETS = """\
 import sys
@@ -35,7 +39,13 @@ def test_the_search_stops_at_a_failing_seed_and_its_command_replays_it(mpirun):
 
 def test_a_search_that_finds_nothing_says_so(mpirun):
     job = pyshmem(mpirun, "run", "-n", "2", "--seeds", "2", "--seed", "7", mpirun.write(TICKETS, "t.py"), "lenient")
-    assert (job.returncode, job.stdout) == (0, "pyshmem: seeds 7 to 8 all pass.\n")
+    assert job.returncode == 0 and job.stdout.startswith("pyshmem: seeds 7 to 8 all pass.\nThe checker was off")
+
+
+def test_a_checked_search_does_not_ask_for_the_checker(capsys):
+    options = Namespace(seeds=2, **{setting.variable: None for setting in TABLE.values()} | {"PYSHMEM_CHECK": "1"})
+    assert search(options, lambda output: 0) == 0
+    assert capsys.readouterr().out.endswith("all pass.\n")
 
 
 def test_no_seeds_are_refused(mpirun):
