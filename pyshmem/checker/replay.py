@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Final, final
 
-from pyshmem.checker.counting import Goal, Update
+from pyshmem.checker.counting import EQ, Goal, Update
 from pyshmem.checker.flag_counts import FlagCounts
 from pyshmem.checker.flag_writes import FlagWrites
 from pyshmem.checker.journal import (
@@ -194,20 +194,25 @@ class Pass:
         return bool(outline.starts)
 
     def cause_of(self, first: Moment, second: Moment) -> str:
-        """If an old flag has let the second access pass a wait that should have put it after the first."""
+        """If an old or unset flag has let the second access pass a wait that should have put it after the first."""
         wait: Passed
         look: Look
+        idle_wait: str = ""
+        looked_at: set[History] = set()
         for wait in reversed(self._passed):
             stamp, origin = wait.entry.stamp, wait.entry.origin
             for look in wait.looks if second.is_after(wait.place[0], stamp) else ():
-                old = look.history.left_over(look.standing, look.goal, wait.marks, first.stamps)
+                old = look.history.left_over(look.standing, look.goal, wait.marks, first.stamps, False)
                 if old:  # 0 is nobody's flag
                     return (
                         f"the flag is stale: {origin.call} at {origin.site} is met by the value {old}, which an "
                         "earlier round has left, and so does not wait for this round's write. Wait for a new value in "
                         "each round, or clear the flag and then have a barrier"
                     )
-        return str(self.flag_counts.cause_of(first, second))
+                if look.history not in looked_at:  # an earlier look may be a turn that did not end its loop
+                    looked_at.add(look.history)
+                    idle_wait = idle_wait or _idle_wait(wait, look, first)
+        return str(self.flag_counts.cause_of(first, second)) or idle_wait
 
     def _proves_less(self, view: View, other: View) -> bool:
         """An update's own lane says nothing more, once the view has that of its pipe or context."""
@@ -337,6 +342,20 @@ class Pass:
             elif needs_all:
                 return None
         return needed
+
+
+def _idle_wait(wait: Passed, look: Look, first: Moment) -> str:
+    """Names a wait that was met before the flag was written. That may be meant, as in a first round."""
+    # A poll whose condition is not known waits for exactly what it saw, though later values may end it too.
+    old = look.history.left_over(look.standing, look.goal, wait.marks, first.stamps, look.goal.comparison == EQ)
+    if old is None or look.standing.values[-1] not in (old, None):  # the waiter's own additions have moved it
+        return ""
+    origin = wait.entry.origin
+    return (
+        f"the wait or poll with {origin.call} at {origin.site} is already met by {old}, which the flag holds before "
+        "the other side writes it. If it should wait for that write, check its comparison and its value. Otherwise "
+        "order the two with a barrier, or with a signal and a wait that nothing else satisfies"
+    )
 
 
 def _end_of_wait(runner: Runner) -> tuple[float, int]:

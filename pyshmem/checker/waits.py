@@ -210,12 +210,16 @@ class History:
         behind = _BEHIND[trend or ("down" if comparison in (LT, LE) else "up")]
         return reduce(behind, olds) if olds and None not in olds else None
 
-    def left_over(self, standing: Standing, goal: Goal, wait: Marks, access: tuple[Stamp, ...]) -> Any:
-        """The old value that has met a wait, if otherwise it could have needed an update that follows the access."""
+    def left_over(self, standing: Standing, goal: Goal, wait: Marks, access: tuple[Stamp, ...], any_set: bool) -> Any:
+        """The old value that has met a wait, if otherwise it could have needed an update that follows the access.
+
+        With `any_set`, that may be a SET which does not meet the goal.
+        """
         update: Update
         for updates in self._candidates(standing, goal, wait):
             for update in updates:
-                if update.clock.knows(None, access) and (update.operation != SET or goal.holds(update.value)):
+                may_meet: bool = any_set or update.operation != SET or goal.holds(update.value)
+                if may_meet and update.clock.knows(None, access):
                     found = self.wrapped(updates[0].old) if standing.values[-1] is None else standing.left
                     return found if goal.holds(found) else None
         return None

@@ -120,6 +120,27 @@ def test_a_flag_of_an_earlier_round_is_called_stale(tell, hear, between):
 
 
 @pytest.mark.pes(2, check=1)
+@pytest.mark.parametrize(("tell", "hear"), FLAGS.values(), ids=FLAGS)
+def test_a_wait_that_the_first_zero_meets_is_named(tell, hear):
+    def hand_over(least):
+        me = shmem.my_pe()
+
+        @launch(words(), words(), private())
+        def _(inbox, ready, mine):
+            device.aclshmem_int32_put(inbox, mine, N, 1 - me)
+            tell(ready, 1 - me, 1)
+            hear(ready, least)
+            device.aclshmem_int32_get(mine, inbox, N, me)
+
+        shmem.barrier_all()
+
+    hand_over(1)
+    with pytest.raises(DataRace, match=r" at \S+:\d+ is already met by 0") as caught:
+        hand_over(0)
+    assert "stale" not in str(caught.value)
+
+
+@pytest.mark.pes(2, check=1)
 @pytest.mark.parametrize(("goals", "is_stale"), [((1,), False), ((2, 3), False), ((2, 2), True)])
 def test_a_counter_is_stale_only_if_earlier_rounds_alone_meet_the_wait(goals, is_stale):
     """Each PE adds 1 to both counters in each round, so its own addition may meet a goal that is too low."""
@@ -137,6 +158,7 @@ def test_a_counter_is_stale_only_if_earlier_rounds_alone_meet_the_wait(goals, is
     with pytest.raises(DataRace) as caught:
         shmem.barrier_all()
     assert ("the flag is stale" in str(caught.value)) == is_stale
+    assert "met by 0" not in str(caught.value)
 
 
 @pytest.mark.pes(2, check=1)

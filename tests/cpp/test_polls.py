@@ -11,7 +11,7 @@ from pyshmem.errors import DataRace, Deadlock
 from pyshmem.fabric import monitor
 
 WAITS = ["copy", "dcci", "raw pointer", "macro and helpers", "reference", "sum", "lambda"]
-TOO_EARLY, STALE, WALK, DECLARED, CLOCK, COUNT = range(7, 13)
+TOO_EARLY, STALE, WALK, DECLARED, CLOCK, COUNT, MET_BY_ZERO = range(7, 14)
 NOBODY = -1
 _load = cache(lambda path, level: cpp.load(path, flags=[level]))
 
@@ -40,6 +40,12 @@ def test_a_poll_orders_the_payload_only_if_that_was_complete(hand_over, checker,
 def test_a_poll_follows_only_the_write_that_its_condition_needs(hand_over, checker, line_of):  # noqa: F811
     with pytest.raises(DataRace, match=line_of("payload")):
         assert hand_over(TOO_EARLY) == 7
+        checker.check()
+
+
+def test_a_poll_that_the_first_zero_ends_is_named(hand_over, checker):  # noqa: F811
+    with pytest.raises(DataRace, match=r"polls.cpp:\d+ is already met by 0"):
+        hand_over(MET_BY_ZERO, sender=1)
         checker.check()
 
 

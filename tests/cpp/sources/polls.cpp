@@ -74,6 +74,9 @@ public:
         case 12:
             for (int tries = 0; tries < 2000 && !HasCome(wanted); tries++) {}
             break;
+        case 13:  // The flag's first value ends it.
+            while (Value() < wanted - SECOND) {}
+            break;
         }
     }
 
