@@ -93,7 +93,7 @@ def test_a_longer_target_keeps_its_rest():
 
 @pytest.mark.pes(3)
 def test_a_call_that_outgrows_the_staging_limit_goes_in_pieces(monkeypatch):
-    monkeypatch.setattr("pyshmem.ops._collectives._MOST_STAGING", 1000)
+    monkeypatch.setattr("pyshmem.ops._workspace.MOST_STAGING", 1000)
     with ops.Workspace() as workspace:
         for (name, algorithm), in_place in product(ALGORITHMS, [False, True]):
             Case(name, algorithm, 301, in_place=in_place).run(workspace).check()
