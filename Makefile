@@ -15,13 +15,25 @@ INSTALL_EXTRA = "$(BIN)/python" -c 'import sys, tomllib; \
 	&& "$(BIN)/python" -m pip install -q -r $@.txt && touch $@
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint docs bench setup clean
+.PHONY: run test test-first-half test-second-half lint docs bench setup clean
 
 run: setup
 	"$(BIN)/python" -m pyshmem run -n $(N) -m pyshmem.examples.allgather $(ARGS)
 
+# Many tests wait for a job to start or to end, so the two halves of the suite run side by side.
+SECOND_HALF := $(addprefix tests/,manual ops races schedule testing trace)
 test: $(VENV)/.test
+ifdef ARGS
 	"$(BIN)/python" -m pytest $(ARGS)
+else
+	$(MAKE) --no-print-directory --jobs=2 --keep-going --output-sync=target test-first-half test-second-half
+endif
+
+test-first-half:
+	"$(BIN)/python" -m pytest $(addprefix --ignore=,$(SECOND_HALF))
+
+test-second-half:
+	"$(BIN)/python" -m pytest $(SECOND_HALF)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	"$(BIN)/ruff" check .

@@ -12,10 +12,10 @@ import numpy as np
 import pyshmem as shmem
 
 counter = shmem.zeros(1, np.int32)
-tickets = [shmem.atomic_fetch_inc(counter, 0) for _ in range(8)]
+tickets = [shmem.atomic_fetch_inc(counter, 0) for _ in range(200)]
 if shmem.my_pe() == 0:
     print("tickets", *tickets, *sys.argv[1:], flush=True)
-    assert tickets[-1] - tickets[0] == 7 or "lenient" in sys.argv
+    assert tickets[-1] - tickets[0] == 199 or "lenient" in sys.argv
 """
 
 
