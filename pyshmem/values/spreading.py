@@ -1,6 +1,5 @@
 """Following unwritten data through an instruction or a transfer, and warning when the program relies on it."""
 
-import warnings
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +20,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region, copy
 from pyshmem.memory.spaces import DEVICE_SPACE
+from pyshmem.report.telling import give_warning
 from pyshmem.values.collectives import shares_of
 from pyshmem.values.heap_marks import MOST_GIVEN
 from pyshmem.values.marks import (
@@ -261,7 +261,7 @@ class Spreading:
                     f"  Through {use.call} at {use.site} on PE {self._pe.number}, it reaches {fate}",
                     f"Fix: {_FIX}",
                 ]
-                warnings.warn_explicit(spelled_for(site, "\n".join(lines)), KernelWarning, site.file, site.line)
+                give_warning("warning/unwritten", spelled_for(site, "\n".join(lines)), KernelWarning, [site])
 
     # Collectives
 

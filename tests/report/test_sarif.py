@@ -78,6 +78,25 @@ def test_a_job_under_mpirun(mpirun, report, check, ending, status, expected):
     assert (job.returncode, sorted(summary(report))) == (status, expected), job.stderr
 
 
+def test_a_warning_of_unwritten_data_is_included(mpirun, report):
+    program = """
+        import numpy as np
+        from pyshmem.device import asc
+
+        @asc.jit(insert_sync=True)
+        def kernel(out):
+            raw, tile = (asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, at, 8) for at in (0, 32))
+            asc.adds(tile, raw, 1, 8)
+            result = asc.GlobalTensor()
+            result.set_global_buffer(out)
+            asc.data_copy(result, tile, 8)
+
+        kernel[1](np.zeros(8, np.float32))
+    """
+    job = mpirun.program(None, program, env={"PYSHMEM_REPORT": report.name, "PYSHMEM_CHECK": "1"})
+    assert (job.returncode, summary(report)) == (0, [("warning/unwritten", "warning", ("program.py", 7))]), job.stderr
+
+
 def test_a_killed_job_keeps_its_findings(mpirun, report):
     program = mpirun.write(RACE + "race(); shmem.barrier_all(); import os; os.kill(os.getpid(), 9)", "job.py")
     job = mpirun(None, "-m", "pyshmem", "run", "-n", "2", "--check=warn", "--report", "findings.sarif", program)
