@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from statistics import fmean, geometric_mean
 
 from pyshmem.base.text import counted
 from pyshmem.bench._baseline import Baseline, TimeChange
 from pyshmem.bench._options import OPERATOR
 from pyshmem.bench._results import Measurement, RunInfo
+from pyshmem.process.lineage import ancestors
 from pyshmem.process.mpi import launcher
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
@@ -150,11 +150,8 @@ def _is_terminal(descriptor: int) -> bool:
     """A rank's own streams are pipes or pseudo-terminals, wherever they end up, so look at the launcher's."""
     if launcher() is None:
         return os.isatty(descriptor)
-    process = os.getppid()
     with suppress(OSError):
-        while process > 1:
-            name, _, rest = Path(f"/proc/{process}/stat").read_text().partition("(")[2].rpartition(")")
-            if name.startswith(_LAUNCHERS):
+        for process, name in ancestors():
+            if process > 1 and name.startswith(_LAUNCHERS):
                 return os.readlink(f"/proc/{process}/fd/{descriptor}").startswith(("/dev/pts/", "/dev/tty"))
-            process = int(rest.split()[1])
     return False
