@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from pyshmem.base.settings import Settings
@@ -14,16 +13,13 @@ from pyshmem.events.observer import Observer, listener
 from pyshmem.fabric.collectives import UNWATCHED, set_lingering
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
-from pyshmem.process.import_hooks import once_imported
-from pyshmem.process.mpi import running_mpi
-from pyshmem.process.patching import Undo, all_of
 from pyshmem.report.telling import begin_report
 from pyshmem.session.inspection import Inspection
+from pyshmem.session.library_watchers import LibraryWatchers
 
 if TYPE_CHECKING:
     from pyshmem.checker.checker import Checker
     from pyshmem.checker.fresh_memory import FreshMemory
-    from pyshmem.fabric.world import World
     from pyshmem.machine.npu import Npu
     from pyshmem.polls.finder import PollFinder
     from pyshmem.schedule.seeded import SeededSchedule
@@ -47,9 +43,7 @@ class Session:
         self._seeks_hangs = self._is_inherited = False
         self._attaching = threading.RLock()  # the monitor thread attaches too
         self.pe.seek_hangs = self._seek_hangs_by_the_clock
-        self._unwatch_messages: Undo = bool
-        self._messages_world: World | None = None
-        self._unwatch_arrays: Undo | None = None
+        self._libraries = LibraryWatchers(self.pe, self._step_aside)
         self._attach()
 
     def make_npu(self) -> Npu:
@@ -100,7 +94,7 @@ class Session:
         pe.stop_monitor()
         self._use_trace(None)
         self.use_checker("0")
-        self._watch_arrays(False)
+        self._libraries.watch_arrays(False)
         unwritten, self._unwritten = self._unwritten, None
         return found or unwritten
 
@@ -278,42 +272,7 @@ class Session:
         is_plain = world is not None and len(world.hosts) == 1 and not world.is_inherited and not door.is_watched
         UNWATCHED.world = world.everyone.group if world and is_plain else None
         is_seeded = self._schedule is not None
-        self._watch_messages(world if (self._observers or is_seeded) and world and world.n_pes > 1 else None)
+        self._libraries.watch_messages(world if (self._observers or is_seeded) and world and world.n_pes > 1 else None)
         sees_arrays = any(self._observers.values()) or self.inspection.history is not None
-        self._watch_arrays(self._seeks_hangs or is_seeded or sees_arrays)
-
-    def _watch_messages(self, world: World | None) -> None:
-        """The wrappers stay while the world does, as a message that they missed would put the counts out of step."""
-        if world is self._messages_world:
-            return
-        self._unwatch_messages()
-        self._unwatch_messages, self._messages_world = bool, world
-        if world is None:
-            return
-        from pyshmem.process.torch_calls import watch_torch
-
-        undos = [watch_torch(world.messages, world.torch_ranks, partial(self._step_aside, "torch.distributed"))]
-        if world.job.comm is not None and (mpi := running_mpi()):
-            from pyshmem.process.mpi_calls import watch_mpi
-            from pyshmem.process.mpi_order import MpiOrder
-
-            order = MpiOrder(mpi, world.job.comm, world.messages, world.sync_of)
-            undos.append(watch_mpi(mpi, order, partial(self._step_aside, "MPI")))
-        self._unwatch_messages = all_of(*undos)
-
-    def _watch_arrays(self, is_wanted: bool) -> None:
-        if is_wanted and self._unwatch_arrays is None:
-            from pyshmem.process.array_hooks import watch_arrays
-
-            self._unwatch_arrays = watch_arrays(self.pe.door)
-            if self._observers:  # a search for hangs starts on the monitor's thread, whose tensors nobody polls
-                self._unwatch_arrays = all_of(self._unwatch_arrays, once_imported("torch", self._watch_tensors))
-        elif not is_wanted and self._unwatch_arrays is not None:
-            self._unwatch_arrays()
-            self._unwatch_arrays = None
-
-    def _watch_tensors(self) -> Undo:
-        from pyshmem.process.tensor_hooks import watch_tensors
-        from pyshmem.session.watched_memory import watched_memory
-
-        return watch_tensors(partial(watched_memory, self.pe))
+        # A search for hangs starts on the monitor's thread, whose tensors nobody polls.
+        self._libraries.watch_arrays(self._seeks_hangs or is_seeded or sees_arrays, tensors_too=bool(self._observers))
