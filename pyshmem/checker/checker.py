@@ -34,7 +34,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.machine.launch import Launch
 from pyshmem.process.garbage_collection import without_collection
-from pyshmem.report.telling import give_warning, report_races
+from pyshmem.report.reporting import give_warning, report_races
 
 __tracebackhide__ = True
 _SHORT = 1000  # a journal of no more entries is replayed at every chance, even if it must be kept

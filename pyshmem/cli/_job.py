@@ -15,7 +15,7 @@ from pyshmem.jobs.endings import Leftovers, die_with_parent
 from pyshmem.jobs.launcher import START, Command, checked_count, fresh_environment, ranks_command
 from pyshmem.process.mpi import KEYBOARD
 from pyshmem.process.signals import call_every, handle_signals
-from pyshmem.report.telling import begin_report, report_status
+from pyshmem.report.reporting import begin_report, report_status
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)

@@ -10,7 +10,7 @@ from typing import IO
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.cli._job import add_job_arguments, given_settings, run_job
 from pyshmem.errors import Error, InvalidArgument
-from pyshmem.report.telling import begin_report, report_failure
+from pyshmem.report.reporting import begin_report, report_failure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pyshmem.fabric.pe import PE
 from pyshmem.location.frames import user_site
 from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site
-from pyshmem.report.telling import give_warning
+from pyshmem.report.reporting import give_warning
 
 __tracebackhide__ = True
 _EXCUSE = re.compile(r"(?:#|//|/\*).*?\bpyshmem:\s*ignore\[([^\]]*)\]")

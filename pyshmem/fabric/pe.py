@@ -25,7 +25,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.process.ending import Ending
 from pyshmem.process.mpi import at_mpi_finalize
 from pyshmem.process.patching import Undo
-from pyshmem.report.telling import give_warning
+from pyshmem.report.reporting import give_warning
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm

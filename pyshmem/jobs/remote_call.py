@@ -16,7 +16,7 @@ from pyshmem.jobs.coverage import CoverageCollector, Measured, record, running_c
 from pyshmem.jobs.launcher import checked_count
 from pyshmem.jobs.pickling import PickledError, Sources, serialise
 from pyshmem.jobs.ranks import Ended, Ranks, forward_output
-from pyshmem.report.telling import begin_report, report_failure
+from pyshmem.report.reporting import begin_report, report_failure
 
 _CAUSE_SECONDS = 3.0  # how long an error that only follows from another PE's waits for that one
 _UNPICKLING = "PYSHMEM_UNPICKLING"  # set in a rank while it imports the modules of the call

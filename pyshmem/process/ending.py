@@ -26,7 +26,7 @@ from pyshmem.process.leavers import announce_leaving
 from pyshmem.process.mpi import OPEN_MPI_LAUNCHER, has_finalised_mpi, has_inherited_mpi, launcher, running_mpi
 from pyshmem.process.patching import all_of, patch
 from pyshmem.process.shutdown import around_joining, exit_without_libraries, uncaught_error
-from pyshmem.report.telling import report_failure
+from pyshmem.report.reporting import report_failure
 
 if TYPE_CHECKING:
     from pyshmem.process.membership import Membership

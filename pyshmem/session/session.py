@@ -13,7 +13,7 @@ from pyshmem.events.observer import Observer, listener
 from pyshmem.fabric.collectives import UNWATCHED, set_lingering
 from pyshmem.fabric.pe import PE
 from pyshmem.process.ending import Ending
-from pyshmem.report.telling import begin_report
+from pyshmem.report.reporting import begin_report
 from pyshmem.session.inspection import Inspection
 from pyshmem.session.library_watchers import LibraryWatchers
 

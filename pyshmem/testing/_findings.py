@@ -9,7 +9,7 @@ from pyshmem.base.settings import read_setting
 from pyshmem.errors import Error
 from pyshmem.location.sites import Site
 from pyshmem.report import entries, sarif
-from pyshmem.report.telling import begin_report
+from pyshmem.report.reporting import begin_report
 
 _ENTRIES = "pyshmem_entries"  # on a test's report, which takes them from a rank to the process that logs it
 

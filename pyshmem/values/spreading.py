@@ -20,7 +20,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region, copy
 from pyshmem.memory.spaces import DEVICE_SPACE
-from pyshmem.report.telling import give_warning
+from pyshmem.report.reporting import give_warning
 from pyshmem.values.collectives import shares_of
 from pyshmem.values.heap_marks import MOST_GIVEN
 from pyshmem.values.marks import (

@@ -10,7 +10,7 @@ from pyshmem.base.settings import read_settings
 from pyshmem.errors import CompileError, SettingsError
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.location.sites import Site
-from pyshmem.report import sarif, telling
+from pyshmem.report import reporting, sarif
 from pyshmem.report.entries import entry, of_error
 
 RACE = """\
@@ -150,7 +150,7 @@ def test_a_deadlock_marks_the_core_that_waits_and_not_its_launch():
 
 
 def test_text_stays_text_and_repeats_count_once(report):
-    telling.begin_report("findings.sarif")
+    reporting.begin_report("findings.sarif")
     found = entry("warning/UB rows", "warning", "kernel[8](x) makes {0} \u4e2d", [Site(__file__, 3), None])
     sarif.add([found, found._replace(text="another PE's words")])
     (result,) = results_in(report)
