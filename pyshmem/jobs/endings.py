@@ -8,7 +8,8 @@ import signal
 import time
 from contextlib import suppress
 
-from pyshmem.process.lineage import HYDRA_PROXY, children, descendants, is_running, process_status
+from pyshmem.base.process_status import process_status
+from pyshmem.process.lineage import HYDRA_PROXY, children, descendants, is_running
 from pyshmem.process.signals import handle_signals
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
@@ -73,7 +74,7 @@ class Leftovers:
 
 def _is_rank(pid: int) -> bool:
     with suppress(OSError):
-        return is_running(pid) and process_status(pid)[0] != HYDRA_PROXY
+        return is_running(pid) and process_status(pid).name != HYDRA_PROXY
     return False
 
 

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from pyshmem.base.process_status import process_status
+
 NOTE_PREFIX = "_PYSHMEM_RANK_OF_"
 HYDRA_PROXY = "hydra_pmi_proxy"
 
@@ -42,9 +44,9 @@ def ancestors() -> Iterator[tuple[int, str]]:
     pid = os.getppid()
     with suppress(OSError):
         while pid:
-            name, fields = process_status(pid)
-            yield pid, name
-            pid = int(fields[1])
+            status = process_status(pid)
+            yield pid, status.name
+            pid = status.parent
 
 
 def children(pid: int | str = "self") -> list[int]:
@@ -70,7 +72,7 @@ def open_files(pid: int) -> Iterator[str]:
 
 def is_running(pid: int) -> bool:
     try:
-        return process_status(pid)[1][0] not in "ZX"
+        return process_status(pid).state not in "ZX"
     except OSError:
         return False
 
@@ -78,16 +80,9 @@ def is_running(pid: int) -> bool:
 def has_reaped_child(pid: int) -> bool:
     """A child's page faults are added to its parent's account when it is reaped."""
     try:
-        return process_status(pid)[1][8] != "0"
+        return process_status(pid).faults_of_reaped_children > 0
     except OSError:
         return False
-
-
-def process_status(pid: int) -> tuple[str, list[str]]:
-    """A process's name, and the fields of /proc/PID/stat that follow it."""
-    with open(f"/proc/{pid}/stat", errors="replace") as status:
-        name, _, fields = status.read().partition("(")[2].rpartition(")")
-    return name, fields.split()
 
 
 def _has_hydra_below(owner: int) -> bool:

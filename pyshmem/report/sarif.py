@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import re
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -13,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from pyshmem.base.files import resolved, write_atomically
+from pyshmem.base.process_status import process_status
 from pyshmem.base.settings import TABLE
 from pyshmem.errors import SetupError
 from pyshmem.location.sites import Site
@@ -65,14 +65,9 @@ def _this_run() -> tuple[Path, float, Path]:
     given = os.environ[_VARIABLE].strip()
     path, began, root = json.loads(os.environ.get(_RUN, '["", 0, ""]'))
     if resolved(given) != path:
-        path, began, root = resolved(given), _process_start(), os.getcwd()
+        path, began, root = resolved(given), process_status().started_by, os.getcwd()
     os.environ.update({_VARIABLE: path, _RUN: json.dumps([path, began, root])})
     return Path(path), began, Path(root)
-
-
-def _process_start() -> float:
-    ticks = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[19])
-    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + (ticks + 1) / os.sysconf("SC_CLK_TCK")
 
 
 def _document(results: list[Any], root: Path) -> dict[str, Any]:
