@@ -16,7 +16,7 @@ Some programs give the right answer here, but would fail on an NPU. pyshmem runs
 - `PYSHMEM_STRICT=1` turns these warnings into errors. So do `pyshmem run --strict` and the keyword `strict=True`. The
   error is a `HardwareError`, which is both a `KernelError` and a `HardwareWarning`.
 - The comment `# pyshmem: ignore[name]` on the reported line excuses it from that rule. Separate several names with
-  commas. In C++, start the comment with `//`.
+  commas. If a call takes several lines, the comment may stand on any of them. In C++, start the comment with `//`.
 
 The rules come from reading the vendor's documents and source, and have not been tried on an NPU. Each source starts
 with the name of the vendor's repository. `python tools/hardware_page.py` writes the rules from one table.

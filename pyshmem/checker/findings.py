@@ -1,14 +1,14 @@
 """What the checker finds, and how that is worded."""
 
 import linecache
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyshmem.checker.journal import BufferInfo, Origin
 from pyshmem.checker.spellings import in_pypto
 from pyshmem.errors import DataRace, FreedTensor, UnwrittenData
-from pyshmem.location.languages import is_cpp, source_line, spelled_for
+from pyshmem.location.excuses import is_excused
+from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site
 
 __all__ = ["Finding", "Side"]
@@ -30,7 +30,6 @@ _HEADINGS = {
     LEFTOVER_FLAG: "a kernel of a SuperKernel takes a set that an earlier kernel has left on",
 }
 _ERRORS = {UNWRITTEN: UnwrittenData, FREED: FreedTensor}
-_EXCUSE = re.compile(r"(#|//|/\*)\s*pyshmem:\s*ignore\[[^\]]*\brace\b")
 _MPI_HINT = (
     "The calls of mpi4py are seen, but complete no transfer. "
     "If MPI's windows or files order these PEs, call pyshmem.declare_barrier() after that on every PE."
@@ -39,7 +38,7 @@ _SAME_BYTES = (
     "All writers stored the same bytes there, so their order did not change them in this run. "
     "If that is always so, suppress this report with the comment `pyshmem: ignore[race]`."
 )
-_MOST_SHOWN, _LONGEST_STATEMENT = 10, 20
+_MOST_SHOWN = 10
 
 
 class Side(NamedTuple):
@@ -92,7 +91,7 @@ class Finding(NamedTuple):
 
     @property
     def is_excused(self) -> bool:
-        return any(side.site is not None and _has_excuse(side.site) for side in self.sides)
+        return any(side.site is not None and is_excused("race", side.site) for side in self.sides)
 
     def __str__(self) -> str:
         part = f"bytes [{self.start}, {self.stop}) of " if self.stop else ""  # a cross-core flag has none
@@ -157,17 +156,3 @@ def error_for(findings: Sequence[Finding], where: str = "") -> DataRace:
     error = _ERRORS.get(ordered[0].kind, DataRace)(report(ordered), where=where)
     error.findings = tuple(ordered)
     return error
-
-
-def _has_excuse(site: Site) -> bool:
-    """The comment may stand on any line of a call that goes on for several."""
-    depth = 0
-    for number in range(site.line, site.line + _LONGEST_STATEMENT):
-        text = source_line(site.file, number)
-        if _EXCUSE.search(text):
-            return True
-        code = text.partition("//" if is_cpp(site.file) else "#")[0]
-        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
-        if depth <= 0:
-            break
-    return False

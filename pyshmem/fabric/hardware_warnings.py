@@ -1,16 +1,15 @@
 """Reporting that a program breaks a rule of `base/hardware_rules.py`."""
 
-import re
 
 from pyshmem.errors import HardwareError, HardwareWarning
 from pyshmem.fabric.pe import PE
+from pyshmem.location.excuses import is_excused
 from pyshmem.location.frames import user_site
 from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site
 from pyshmem.report.reporting import give_warning
 
 __tracebackhide__ = True
-_EXCUSE = re.compile(r"(?:#|//|/\*).*?\bpyshmem:\s*ignore\[([^\]]*)\]")
 
 
 def warn_hardware(pe: PE, rule: str, message: str, site: Site | None = None) -> None:
@@ -25,8 +24,3 @@ def warn_hardware(pe: PE, rule: str, message: str, site: Site | None = None) -> 
     if pe.is_first_to_warn(f"{rule} {site.file}:{site.line}"):
         text = f"{message} [{rule}] ({pe.whereabouts()})\nFix: {fix}"
         give_warning(f"hardware/{rule}", spelled_for(site, text), HardwareWarning, [site])
-
-
-def is_excused(rule: str, site: Site) -> bool:
-    found = _EXCUSE.search(site.text)
-    return found is not None and rule in re.split(r"[\s,]+", found[1])

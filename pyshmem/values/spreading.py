@@ -10,8 +10,8 @@ import numpy as np
 from pyshmem.base.pipes import MTE3, OWNER_OF, S
 from pyshmem.errors import KernelWarning
 from pyshmem.events.kinds import Access, Arrive, Leave
-from pyshmem.fabric.hardware_warnings import is_excused
 from pyshmem.fabric.pe import PE
+from pyshmem.location.excuses import is_excused
 from pyshmem.location.frames import user_site
 from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site

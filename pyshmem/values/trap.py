@@ -9,7 +9,7 @@ import numpy as np
 from pyshmem.base.pipes import FIX, M, S, V
 from pyshmem.errors import ValueTrap
 from pyshmem.events.kinds import Access
-from pyshmem.fabric.hardware_warnings import is_excused
+from pyshmem.location.excuses import is_excused
 from pyshmem.location.frames import user_site
 from pyshmem.memory.atomics import Accumulate
 from pyshmem.memory.pointers import Region, copy

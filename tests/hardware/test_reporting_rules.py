@@ -11,7 +11,7 @@ from pyshmem.base.hardware_rules import RULES, SECTIONS
 from pyshmem.base.settings import read_settings
 from pyshmem.device import asc
 from pyshmem.errors import HardwareWarning, KernelError, KernelWarning, SettingsError
-from pyshmem.fabric.hardware_warnings import is_excused
+from pyshmem.location.excuses import is_excused
 from pyshmem.location.sites import Site
 from pyshmem.session import this_pe
 from tools.hardware_page import PAGE, render
@@ -62,11 +62,18 @@ def test_strict_raises_every_time_unless_the_line_is_excused(monkeypatch):
         ("f()  # pyshmem: ignore[atomic]", False),
         ("f()  # pyshmem: ignore[atomic-left-on-too]", False),
         ("f()  # pyshmem: ignore", False),
+        ("f(\r\n    g(1),\r\n)  # pyshmem: ignore[atomic-left-on]", True),
+        ("f(1)\r\ng()  # pyshmem: ignore[atomic-left-on]", False),
     ],
 )
 def test_an_excuse_names_its_rule(tmp_path, line, excuses):
     (tmp_path / "kernel").write_bytes(f"{line}\r\n".encode())
     assert is_excused("atomic-left-on", Site(str(tmp_path / "kernel"), 1)) == excuses
+
+
+def test_an_excuse_in_a_cpp_block_does_not_reach_the_line_that_opens_it(tmp_path):
+    (tmp_path / "kernel.cpp").write_text("if (f()) {\n    g({1,\n       2});  // pyshmem: ignore[race]\n}\n")
+    assert [is_excused("race", Site(str(tmp_path / "kernel.cpp"), line)) for line in (1, 2)] == [False, True]
 
 
 def test_strict_is_0_or_1():
