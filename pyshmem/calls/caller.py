@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from pyshmem.base.arguments import Whole
-from pyshmem.calls.operands import Call, regions
+from pyshmem.calls.operands import FamilyCall, regions
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Until, Wait
@@ -21,11 +21,15 @@ class Caller:
     most_elements: Whole  # in one transfer: what the C type of its count holds
     _reads: int
 
-    def put_or_get(self, call: Call, dst: Any, src: Any, count: Any, pe: Any, putting: bool, blocking: bool) -> None:
+    def put_or_get(
+        self, call: FamilyCall, dst: Any, src: Any, count: Any, pe: Any, putting: bool, blocking: bool
+    ) -> None:
         source, target = regions(call, dst, src, count, pe, putting, self.most_elements)
         self.transfer(call.name, source, target, blocking, not putting)
 
-    def put_signal(self, call: Call, dst: Any, src: Any, count: Any, word: Any, value: Any, op: Any, pe: Any) -> None:
+    def put_signal(
+        self, call: FamilyCall, dst: Any, src: Any, count: Any, word: Any, value: Any, op: Any, pe: Any
+    ) -> None:
         """Both halves are checked first, so that a bad signal stops its payload too."""
         source, target = regions(call, dst, src, count, pe, True, self.most_elements)
         update, signal = signal_update(call.name, word, value, op, pe, call.signal_word)

@@ -18,7 +18,7 @@ PUT, GET = True, False
 
 
 @final
-class Call:
+class FamilyCall:
     """One function of a family. The names of its arguments are worded now, so that a call formats no text."""
 
     name: str
@@ -42,7 +42,7 @@ def peer(call: str, pe: Any, what: str = "PE") -> int:
     return whole_number(pe, f"{call}'s {what}", 0, this_pe().require_world(call).n_pes - 1)
 
 
-def element_pointer(call: Call, value: Any, role: str) -> Pointer:
+def element_pointer(call: FamilyCall, value: Any, role: str) -> Pointer:
     """A pointer with the call's element type, if the call has one."""
     pointer: Pointer = as_pointer(value, role)
     dtype = call.dtype
@@ -51,7 +51,9 @@ def element_pointer(call: Call, value: Any, role: str) -> Pointer:
     return pointer.view(dtype) if call.is_void else typed_pointer(pointer, dtype, role)
 
 
-def regions(call: Call, dst: Any, src: Any, count: Any, pe: Any, putting: bool, most: Whole) -> tuple[Region, Region]:
+def regions(
+    call: FamilyCall, dst: Any, src: Any, count: Any, pe: Any, putting: bool, most: Whole
+) -> tuple[Region, Region]:
     """The source and the target of a contiguous or a 2-D transfer."""
     origin: Pointer
     destination: Pointer
@@ -71,7 +73,7 @@ def regions(call: Call, dst: Any, src: Any, count: Any, pe: Any, putting: bool, 
 
 
 def strided_regions(
-    call: Call, dst: Any, src: Any, dst_stride: Any, src_stride: Any, count: Any, pe: Any, putting: bool
+    call: FamilyCall, dst: Any, src: Any, dst_stride: Any, src_stride: Any, count: Any, pe: Any, putting: bool
 ) -> tuple[Region, Region]:
     origin, destination = _pointers(call, dst, src, pe, putting)
     shape, size = (whole_number(count, call.count),), origin.dtype.itemsize
@@ -81,7 +83,7 @@ def strided_regions(
     return source, target
 
 
-def _pointers(call: Call, dst: Any, src: Any, pe: Any, putting: bool) -> tuple[Pointer, Pointer]:
+def _pointers(call: FamilyCall, dst: Any, src: Any, pe: Any, putting: bool) -> tuple[Pointer, Pointer]:
     """The source and the target, with the remote one on its PE."""
     target: Pointer = element_pointer(call, dst, call.destination)
     source: Pointer = element_pointer(call, src, call.source)

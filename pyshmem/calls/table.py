@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.naming import published
 from pyshmem.calls.caller import Caller
-from pyshmem.calls.operands import Call
+from pyshmem.calls.operands import FamilyCall
 from pyshmem.memory.dtypes import C_TYPES
 
 Function = Callable[..., Any]
@@ -38,7 +38,7 @@ def family_exports(
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         family, key = rows[name]
         is_void = family.types is SIZES or family.types is BYTES
-        function = family.make(Call(name, caller, family.types[key], is_void), *family.options)
+        function = family.make(FamilyCall(name, caller, family.types[key], is_void), *family.options)
         function.__module__ = module
         made: Function = vars(sys.modules[module]).setdefault(name, published(function, name))
         return made

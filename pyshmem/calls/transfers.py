@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.calls.operands import GET, PUT, Call, element_pointer, strided_regions
+from pyshmem.calls.operands import GET, PUT, FamilyCall, element_pointer, strided_regions
 from pyshmem.calls.rows import non_contiguous_copy_param
 from pyshmem.calls.table import BYTES, SIZES, UNTYPED, Family, Function
 from pyshmem.fabric.pointers import as_pointer, on_pe
@@ -34,7 +34,7 @@ def transfer_families(types: Mapping[str, str], putmem_signal: str) -> Iterator[
     yield Family("aclshmem_{}_g", types, _g)
 
 
-def _contiguous(call: Call, putting: bool, blocking: bool) -> Function:
+def _contiguous(call: FamilyCall, putting: bool, blocking: bool) -> Function:
     def transfer(dest: Any, source: Any, nelems: Count, pe: int) -> None:
         """Copy `nelems` elements to or from PE `pe`. An _nbi form is complete only after a quiet or a barrier."""
         call.caller().put_or_get(call, dest, source, nelems, pe, putting, blocking)
@@ -42,7 +42,7 @@ def _contiguous(call: Call, putting: bool, blocking: bool) -> Function:
     return transfer
 
 
-def _bytes(call: Call, putting: bool, blocking: bool) -> Function:
+def _bytes(call: FamilyCall, putting: bool, blocking: bool) -> Function:
     def transfer_bytes(dst: Any, src: Any, elem_size: int, pe: int) -> None:
         """Copy `elem_size` bytes to or from PE `pe`. An _nbi form is complete only after a quiet or a barrier."""
         call.caller().put_or_get(call, dst, src, elem_size, pe, putting, blocking)
@@ -50,7 +50,7 @@ def _bytes(call: Call, putting: bool, blocking: bool) -> Function:
     return transfer_bytes
 
 
-def _strided(call: Call, putting: bool) -> Function:
+def _strided(call: FamilyCall, putting: bool) -> Function:
     def transfer(dest: Any, source: Any, dst_stride: int, src_stride: int, nelems: int, pe: int) -> None:
         """Copy `nelems` elements to or from PE `pe`. The strides count elements, and are at least 1."""
         caller = call.caller()
@@ -60,7 +60,7 @@ def _strided(call: Call, putting: bool) -> Function:
     return transfer
 
 
-def _put_signal(call: Call) -> Function:
+def _put_signal(call: FamilyCall) -> Function:
     def put_signal(dst: Any, src: Any, nelems: Count, sig_addr: Any, signal: int, sig_op: int, pe: int) -> None:
         """Put `nelems` elements on PE `pe`, complete them, then set or add to the signal word there."""
         call.caller().put_signal(call, dst, src, nelems, sig_addr, signal, sig_op, pe)
@@ -68,7 +68,7 @@ def _put_signal(call: Call) -> Function:
     return put_signal
 
 
-def _p(call: Call) -> Function:
+def _p(call: FamilyCall) -> Function:
     def p(dst: Any, value: Any, pe: int) -> None:
         """Store one element on PE `pe`."""
         caller = call.caller()
@@ -80,7 +80,7 @@ def _p(call: Call) -> Function:
     return p
 
 
-def _g(call: Call) -> Function:
+def _g(call: FamilyCall) -> Function:
     def g(src: Any, pe: int) -> Any:
         """Load one element from PE `pe`."""
         caller = call.caller()

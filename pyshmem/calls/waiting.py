@@ -10,7 +10,7 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.constants import ACLSHMEM_CMP_NE, SIZE_MAX
 from pyshmem.calls.caller import Caller
-from pyshmem.calls.operands import Call
+from pyshmem.calls.operands import FamilyCall
 from pyshmem.calls.table import DEVICE_TYPES, UNTYPED, WAIT_TYPES, Family, Function
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Waited
@@ -42,7 +42,7 @@ def signal_wait(call: str, sig_addr: Any, cmp: Any, value: Any) -> WordWait:
     return WordWait(call, word_pointer(sig_addr, int32, f"{call}'s signal word"), 1, cmp, [value])
 
 
-def _signal_wait_until(call: Call) -> Function:
+def _signal_wait_until(call: FamilyCall) -> Function:
     def signal_wait_until(sig_addr: Any, cmp: int, value: int) -> int:
         """Wait until `word cmp value` holds for an int32 or uint32 signal word, and return the word."""
         caller, wait = call.caller(), signal_wait(call.name, sig_addr, cmp, value)
@@ -52,7 +52,7 @@ def _signal_wait_until(call: Call) -> Function:
     return signal_wait_until
 
 
-def _wait_until(call: Call) -> Function:
+def _wait_until(call: FamilyCall) -> Function:
     def wait_until(ivar: Any, cmp: int, value: Any) -> None:
         """Wait until `word cmp value` holds."""
         caller, wait = call.caller(), WordWait(call.name, _first_word(call, ivar), 1, cmp, [value])
@@ -62,7 +62,7 @@ def _wait_until(call: Call) -> Function:
     return wait_until
 
 
-def _wait(call: Call) -> Function:
+def _wait(call: FamilyCall) -> Function:
     wait_until = _wait_until(call)
 
     def wait(ivar: Any, value: Any) -> None:
@@ -72,7 +72,7 @@ def _wait(call: Call) -> Function:
     return wait
 
 
-def _test(call: Call) -> Function:
+def _test(call: FamilyCall) -> Function:
     def test(ivar: Any, cmp: int, value: Any) -> int:
         """1 if `word cmp value` holds, else 0."""
         caller, wait = call.caller(), WordWait(call.name, _first_word(call, ivar), 1, cmp, [value])
@@ -81,7 +81,7 @@ def _test(call: Call) -> Function:
     return test
 
 
-def _all(call: Call, kind: str, is_vector: bool) -> Function:
+def _all(call: FamilyCall, kind: str, is_vector: bool) -> Function:
     def every(ivars: Any, nelems: int, status: Any, cmp: int, value: Any) -> Any:
         """For every word whose `status` entry is 0. A test gives 1 or 0. A _vector form takes a value for each."""
         caller = call.caller()
@@ -94,7 +94,7 @@ def _all(call: Call, kind: str, is_vector: bool) -> Function:
     return every
 
 
-def _any(call: Call, kind: str, is_vector: bool) -> Function:
+def _any(call: FamilyCall, kind: str, is_vector: bool) -> Function:
     def first(ivars: Any, nelems: int, status: Any, cmp: int, value: Any) -> int:
         """The first match among the words whose `status` entry is 0, or SIZE_MAX. A _vector form takes many values."""
         caller = call.caller()
@@ -105,7 +105,7 @@ def _any(call: Call, kind: str, is_vector: bool) -> Function:
     return first
 
 
-def _some(call: Call, kind: str, is_vector: bool) -> Function:
+def _some(call: FamilyCall, kind: str, is_vector: bool) -> Function:
     role = f"{call.name}'s indices"
 
     def some(ivars: Any, nelems: int, indices: Any, status: Any, cmp: int, value: Any) -> int:
@@ -126,14 +126,14 @@ def _some(call: Call, kind: str, is_vector: bool) -> Function:
     return some
 
 
-def _first_word(call: Call, ivars: Any) -> Pointer:
+def _first_word(call: FamilyCall, ivars: Any) -> Pointer:
     if call.dtype is None:
         return as_pointer(ivars, call.words)
     return word_pointer(ivars, call.dtype, call.words).view(call.dtype)
 
 
 def _set_wait(
-    call: Call,
+    call: FamilyCall,
     caller: Caller,
     ivars: Any,
     nelems: Any,
@@ -153,7 +153,7 @@ def _set_wait(
     return WordWait(call.name, first, count, cmp, values, excluded, needs_all)
 
 
-def _values(call: Call, caller: Caller, values: Any, count: int) -> Any:
+def _values(call: FamilyCall, caller: Caller, values: Any, count: int) -> Any:
     if isinstance(values, list | tuple):
         if len(values) < count:
             raise InvalidArgument(f"{call.name} needs a value for each of its {count} words, but has {len(values)}")

@@ -22,7 +22,7 @@ from pyshmem.checker.findings import (
 )
 from pyshmem.checker.host_witness import HostWitness
 from pyshmem.checker.journal import Actor, BufferInfo, Word
-from pyshmem.checker.recorder import Recorder
+from pyshmem.checker.recorder import RaceRecorder
 from pyshmem.checker.repeats import REMEMBERED, CleanRounds
 from pyshmem.checker.replay import replay
 from pyshmem.checker.sweep import Sweep
@@ -49,7 +49,7 @@ _MOST_WORDS = 3
 class Checker:
     def __init__(self, pe: PE, setting: str) -> None:
         self.setting, self.warns = setting, setting == "warn"
-        self._pe, self.recorder = pe, Recorder(pe, self)
+        self._pe, self.recorder = pe, RaceRecorder(pe, self)
         self.witness = HostWitness(self.recorder)
         self._reported: set[object] = set()
         self._clean = CleanRounds()

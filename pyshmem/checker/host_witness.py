@@ -12,7 +12,7 @@ from typing import Any, final
 
 from pyshmem.base.pipes import OWNER_OF
 from pyshmem.checker.loans import Loans
-from pyshmem.checker.recorder import Recorder
+from pyshmem.checker.recorder import RaceRecorder
 from pyshmem.events.door import new_access
 from pyshmem.events.kinds import Access, Arrive, Event
 from pyshmem.events.routes import UNTIMED
@@ -28,13 +28,13 @@ _UNSEEN_STORE = "a store before this line"
 
 @final
 class HostWitness:
-    observer: Recorder
+    observer: RaceRecorder
     _loans: Any
     _lock: Any
     _writing: object  # the thread that holds the lock from `before_store`
     _arrivals: dict[object, Arrive]  # by thread
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: RaceRecorder) -> None:
         self.observer, self._loans, self._lock, self._arrivals = recorder, Loans(), threading.RLock(), {}
 
     def before_write(self, agent: Any, writes: tuple[Region, ...], may_be_held: bool) -> None:

@@ -60,7 +60,7 @@ class Checkpoints(Protocol):
 
 
 @final
-class Recorder:
+class RaceRecorder:
     """An agent that began before the checker did has no writer, and is not followed."""
 
     names: Names

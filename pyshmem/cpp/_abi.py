@@ -28,7 +28,7 @@ class Parameter(ctypes.Structure):
     _fields_ = tuple((name, c_int32) for name in ("kind", "dtype", "offset", "size"))
 
 
-class KernelRecord(ctypes.Structure):
+class KernelEntry(ctypes.Structure):
     _fields_ = (
         *[(name, c_char_p) for name in ("name", "parameter_names")],
         *[(name, c_int32) for name in ("type", "schedmode", "arch", "auto_sync")],

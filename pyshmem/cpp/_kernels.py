@@ -13,7 +13,7 @@ from pyshmem.base.chips import DEFAULT_950, DEFAULT_CHIP
 from pyshmem.base.pipes import KernelType
 from pyshmem.base.text import counted
 from pyshmem.cpp import _addresses
-from pyshmem.cpp._abi import CPP_TYPES, DTYPES, KernelRecord, Kind, Parameter
+from pyshmem.cpp._abi import CPP_TYPES, DTYPES, KernelEntry, Kind, Parameter
 from pyshmem.cpp._bridge import NativeStack, catch_crashes
 from pyshmem.cpp._stacks import run_on
 from pyshmem.device._jit.kernels import blocks_and_stream
@@ -43,17 +43,17 @@ class _Body:
         return _Body(function, self._packed, self._pointers)
 
 
-class Kernel:
+class CppKernel:
     """`kernel[blocks](...)` or `kernel[blocks, stream](...)` launches it."""
 
-    def __init__(self, record: KernelRecord) -> None:
+    def __init__(self, record: KernelEntry) -> None:
         self._record, self._type = record, KernelType(record.type)
         self.__name__: str = record.name.decode()
         names = record.parameter_names.decode().split()
         if len(names) != record.count:  # one of them is a pack
             names = [f"#{at + 1}" for at in range(record.count)]
         self._parameters: dict[str, Parameter] = {name: record.parameters[at] for at, name in enumerate(names)}
-        self.source: tuple[Callable[..., Kernel], tuple[Any, ...]] | None = None  # how another process gets it
+        self.source: tuple[Callable[..., CppKernel], tuple[Any, ...]] | None = None  # how another process gets it
         if record.split_count:
             setattr(self, BINDING, _Bound(record, names))
         if record.schedmode:
@@ -113,8 +113,8 @@ class Kernel:
 
 
 @cache
-def kernel_at(address: int) -> Kernel:
-    return Kernel(KernelRecord.from_address(address))
+def kernel_at(address: int) -> CppKernel:
+    return CppKernel(KernelEntry.from_address(address))
 
 
 class _Bound(Binding):
@@ -122,7 +122,7 @@ class _Bound(Binding):
 
     is_by_hand = True
 
-    def __init__(self, record: KernelRecord, names: list[str]) -> None:
+    def __init__(self, record: KernelEntry, names: list[str]) -> None:
         super().__init__(Mask(record.mask))
         self._record, self._names = record, names
 

@@ -12,7 +12,7 @@ from pyshmem.cpp import _abi, _bridge
 from pyshmem.cpp._cache import built
 from pyshmem.cpp._compiler import CompilerOptions
 from pyshmem.cpp._gdb import attach_if_asked
-from pyshmem.cpp._kernels import Kernel, kernel_at
+from pyshmem.cpp._kernels import CppKernel, kernel_at
 from pyshmem.cpp._symbols import keep_open
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
 
@@ -41,15 +41,15 @@ class Kernels:
     """The `__global__` functions of some C++ files, as attributes. `kernels["add<half>"]` instantiates a template."""
 
     def __init__(self, sources: tuple[str, ...], flags: tuple[str, ...], instance: str = "") -> None:
-        self._sources, self._flags, self._instances = sources, flags, dict[str, Kernel]()
-        self._found: dict[str, list[Kernel]] = {}
+        self._sources, self._flags, self._instances = sources, flags, dict[str, CppKernel]()
+        self._found: dict[str, list[CppKernel]] = {}
         options = CompilerOptions(["-shared", *flags, *sources])
         address = open_module(built(options, instance)).kernels
         while address:
             kernel = kernel_at(address)
             kernel.source = _kernel_of, (sources, flags, kernel.__name__)
             self._found.setdefault(kernel.__name__, []).append(kernel)
-            address = _abi.KernelRecord.from_address(address).next
+            address = _abi.KernelEntry.from_address(address).next
 
     def __repr__(self) -> str:
         return f"<C++ kernels of {', '.join(self._sources)}: {', '.join(dir(self)) or 'none'}>"
@@ -60,7 +60,7 @@ class Kernels:
     def __dir__(self) -> list[str]:
         return sorted(self._found)
 
-    def __getattr__(self, name: str) -> Kernel:
+    def __getattr__(self, name: str) -> CppKernel:
         found = vars(self).get("_found", {}).get(name, [])
         if len(found) == 1:
             return found[0]  # type: ignore[no-any-return]
@@ -72,7 +72,7 @@ class Kernels:
             f'Fix: name an instance of a template, or a kernel in a namespace, in full: kernels["{name}<float>"]'
         )
 
-    def __getitem__(self, spelling: str) -> Kernel:
+    def __getitem__(self, spelling: str) -> CppKernel:
         if not isinstance(spelling, str) or not re.fullmatch(r"[\w:]+(<[^\n;{}\"\\]*>)?", spelling):
             raise InvalidArgument(f'a kernel is named as in C++, such as "add<float, 256>", not {spelling!r}')
         if len(self._found.get(spelling, [])) == 1:
@@ -82,7 +82,7 @@ class Kernels:
         return self._instances[spelling]
 
 
-def _kernel_of(sources: tuple[str, ...], flags: tuple[str, ...], name: str) -> Kernel:
+def _kernel_of(sources: tuple[str, ...], flags: tuple[str, ...], name: str) -> CppKernel:
     return Kernels(sources, flags)[name]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA
 from pyshmem.base.pipes import MTE3, S
 from pyshmem.calls.config import config_of
-from pyshmem.calls.operands import Call, element_pointer
+from pyshmem.calls.operands import FamilyCall, element_pointer
 from pyshmem.calls.reach import check_engine
 from pyshmem.calls.table import UNTYPED, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
@@ -56,7 +56,7 @@ def atomic_families() -> Iterator[Family]:
 
 
 def _atomic(
-    call: Call,
+    call: FamilyCall,
     engine: Engine,
     name: str,
     parameters: Callable[[Update], Function],

@@ -10,7 +10,7 @@ from pyshmem.base.pipes import S
 from pyshmem.base.text import format_size
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.config import LEAST_UB_BYTES, event_id, ub_range
-from pyshmem.calls.operands import GET, PUT, Call, peer, regions
+from pyshmem.calls.operands import GET, PUT, FamilyCall, peer, regions
 from pyshmem.calls.reach import check_engine, check_local_side
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
@@ -216,8 +216,8 @@ def aclshmemx_set_udma_config(offset: int, ub_size: int, sync_id: int) -> None:
 
 
 @cache
-def _call(name: str) -> Call:
-    return Call(name, core_caller)
+def _call(name: str) -> FamilyCall:
+    return FamilyCall(name, core_caller)
 
 
 def _complete(engine: Engine, pe: int | None) -> None:

@@ -1,6 +1,5 @@
 """Reporting that a program breaks a rule of `base/hardware_rules.py`."""
 
-
 from pyshmem.errors import HardwareError, HardwareWarning
 from pyshmem.fabric.pe import PE
 from pyshmem.location.excuses import is_excused

@@ -14,7 +14,7 @@ from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
 from pyshmem.host._caller import host_caller
-from pyshmem.host._log import Log, log
+from pyshmem.host._log import LibraryLog, log
 from pyshmem.process.places import JobPlace
 from pyshmem.session import initialise, this_pe, this_session
 
@@ -34,7 +34,7 @@ def start(
         raise InvalidState(
             "ACLSHMEM is initialised already", fix="call aclshmem_finalize first", code=ACLSHMEM_INNER_ERROR
         )
-    log().level = Log.level
+    log().level = LibraryLog.level
     return initialise({"symmetric_size": heap_bytes}, ranks, check)
 
 

@@ -14,7 +14,7 @@ __all__ = ["aclshmemx_set_log_level", "aclshmemx_set_extern_logger"]
 _LEVELS = {"DEBUG": 0, "INFO": 1, "WARN": 2, "ERROR": 3, "FATAL": 4}
 
 
-class Log:
+class LibraryLog:
     level = _LEVELS["ERROR"]
     sink: Callable[[int, str], object] | None = None
 
@@ -29,8 +29,8 @@ class Log:
             sys.stderr.write(f"pyshmem: {message}\n")
 
 
-def log() -> Log:
-    found: Log = this_pe().extras.setdefault(Log, Log())
+def log() -> LibraryLog:
+    found: LibraryLog = this_pe().extras.setdefault(LibraryLog, LibraryLog())
     return found
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.barrier import meet
-from pyshmem.calls.operands import GET, PUT, Call, regions
+from pyshmem.calls.operands import GET, PUT, FamilyCall, regions
 from pyshmem.calls.teams import check_handles, team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
 from pyshmem.events.kinds import Waited
@@ -98,7 +98,7 @@ def aclshmemx_handle_wait(handle: aclshmem_handle_t | int, stream: Stream | None
 def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int, stream: Stream | None) -> None:
     caller = host_caller()
     source, target = regions(
-        Call(call, host_caller, "uint8", True), dst, src, nbytes, pe, putting, caller.most_elements
+        FamilyCall(call, host_caller, "uint8", True), dst, src, nbytes, pe, putting, caller.most_elements
     )
     source.check(call, False)
     target.check(call, True)

@@ -8,8 +8,8 @@ from pyshmem.events.terms import LoopRead
 from pyshmem.machine.launch import Launch
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.pointers import Region
-from pyshmem.timeline.buffers import Buffers
-from pyshmem.timeline.steps import CoreBarrier, Kernel, Place, Poll
+from pyshmem.timeline.buffers import BufferAddresses
+from pyshmem.timeline.steps import CoreBarrier, KernelStep, Place, Poll
 from pyshmem.timeline.tape import FLAG_SLOTS, Quota, Tape
 
 _MOST_POLLED = 256  # words that one loop may poll
@@ -17,15 +17,15 @@ _MOST_POLLED = 256  # words that one loop may poll
 
 @final
 class KernelRecord:
-    kernel: Kernel
+    kernel: KernelStep
     number: int
     label: int
     cores: list[Any]
     barriers: dict[object, CoreBarrier]
-    buffers: Buffers
+    buffers: BufferAddresses
     _bases: dict[Allocation, int]
 
-    def __init__(self, kernel: Kernel, number: int, label: int, buffers: Buffers) -> None:
+    def __init__(self, kernel: KernelStep, number: int, label: int, buffers: BufferAddresses) -> None:
         self.kernel, self.number, self.cores, self.barriers = kernel, number, [], {}
         self.label, self.buffers, self._bases = label, buffers, {}
 

@@ -9,7 +9,7 @@ from pyshmem.memory.allocations import Allocation
 _SPAN, _MOST = 1 << 40, 1 << 21  # bytes for each buffer, and buffers before an address is used again
 
 
-class Buffers:
+class BufferAddresses:
     """Each window and each of the host's arrays gets addresses of its own. An array's views share them."""
 
     def __init__(self) -> None:

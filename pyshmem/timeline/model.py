@@ -13,7 +13,7 @@ from pyshmem.timeline.rendezvous import Launches, Meetings, Posts
 from pyshmem.timeline.resources import Rates
 from pyshmem.timeline.result import Timeline
 from pyshmem.timeline.simulation import Gate, Simulation
-from pyshmem.timeline.steps import Await, CoreBarrier, Kernel, Log, Poll, Post, TeamStep, WordsWait
+from pyshmem.timeline.steps import Await, CoreBarrier, KernelStep, Log, Poll, Post, TeamStep, WordsWait
 from pyshmem.timeline.tape import Tape
 
 Process = Iterator[int | Gate]
@@ -42,7 +42,7 @@ class _Model:
             {
                 Post: posts.post,
                 Await: posts.wait,
-                Kernel: self._launches.play,
+                KernelStep: self._launches.play,
                 TeamStep: meetings.of_pes,
                 CoreBarrier: meetings.of_cores,
                 WordsWait: TimedAgent.wait_for_words,
@@ -96,6 +96,6 @@ def _collect(tape: Tape, tapes: list[Tape], waits: list[WordsWait]) -> None:
             waits.append(step)
         elif type(step) is Poll:
             waits += step.waits
-        elif type(step) is Kernel:
+        elif type(step) is KernelStep:
             for core in sorted(step.tapes):
                 _collect(step.tapes[core], tapes, waits)

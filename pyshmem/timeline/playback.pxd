@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t
 
 from pyshmem.timeline.landings cimport Words
 from pyshmem.timeline.legs cimport Doer, Legs
-from pyshmem.timeline.resources cimport Channel, Memory, Rates
+from pyshmem.timeline.resources cimport BandwidthQueue, CachedMemory, Rates
 from pyshmem.timeline.simulation cimport Moment, Simulation
 from pyshmem.timeline.tape cimport LANES, Rows, Step, Transfer
 
@@ -25,7 +25,7 @@ cdef class Demand:
 
 @cython.final
 cdef class Path:
-    cdef Channel link, inlet  # the second only behind a switch
+    cdef BandwidthQueue link, inlet  # the second only behind a switch
     cdef int source, target
     cdef int tracks[2]  # at the source and at the target, or -1
     cdef bint is_far
@@ -42,7 +42,7 @@ cdef class Playback:
     cdef dict servers, paths, links, memories
     cdef object track
     cdef bint is_far(self, one, other) except -1
-    cdef Memory memory(self, int pe)
+    cdef CachedMemory memory(self, int pe)
     cdef Path path(self, Rates rates, int source, int target)
     cdef int64_t cross(
         self, Rates rates, Path path, int64_t nbytes, int64_t start, bint is_pulled, int label, Demand demand
@@ -57,7 +57,7 @@ cdef class TimedAgent:
     cdef Rates rates
     cdef Demand run  # of a core's launch
     cdef Playback playback
-    cdef Memory memory
+    cdef CachedMemory memory
     cdef Moment free[LANES]  # when each can start an instruction
     cdef Moment done[LANES]  # when all that it has started is complete
     cdef int64_t last_missed[2]  # the line, in reading and in writing

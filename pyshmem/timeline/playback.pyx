@@ -58,10 +58,10 @@ cdef class Playback:
             totals[path.source, path.target, path.is_far] = path.nbytes
         return totals
 
-    cdef Memory memory(self, int pe):
+    cdef CachedMemory memory(self, int pe):
         memory = self.memories.get(pe)
         if memory is None:
-            memory = self.memories[pe] = Memory()
+            memory = self.memories[pe] = CachedMemory()
         return memory
 
     cdef Path path(self, Rates rates, int source, int target):
@@ -71,9 +71,9 @@ cdef class Playback:
             path = self.paths[key] = Path()
             path.source, path.target, path.is_far, path.tracks = source, target, self.is_far(source, target), [-1, -1]
             end = "network" if path.is_far else "switch" if rates.is_switched else target
-            path.link = self.links.setdefault((source, end), Channel())
+            path.link = self.links.setdefault((source, end), BandwidthQueue())
             if end == "switch":
-                path.inlet = self.links.setdefault((end, target), Channel())
+                path.inlet = self.links.setdefault((end, target), BandwidthQueue())
         return path
 
     cdef int64_t cross(
@@ -255,7 +255,7 @@ cdef class TimedAgent:
 
     cdef int use_memory(self, Step *step, Py_ssize_t n_rows, int op, int pe, int64_t start, Pace *pace) except -1:
         """Pass the rows that a step reads, or those that it writes, through a PE's L2 and global memory."""
-        cdef Memory memory = self.memory if pe == self.pe else self.playback.memory(pe)
+        cdef CachedMemory memory = self.memory if pe == self.pe else self.playback.memory(pe)
         cdef Rates rates = self.rates
         cdef Traffic traffic = Traffic(0, 0, 0, 0, 0, 0)
         cdef Py_ssize_t at

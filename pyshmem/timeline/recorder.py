@@ -29,7 +29,7 @@ from pyshmem.machine.launch import Launch
 from pyshmem.memory.atomics import Watch
 from pyshmem.timeline.accesses import record_access
 from pyshmem.timeline.agents import AgentRecord, KernelRecord
-from pyshmem.timeline.buffers import Buffers
+from pyshmem.timeline.buffers import BufferAddresses
 from pyshmem.timeline.costs import NOTHING, number_of
 from pyshmem.timeline.labels import Labels
 from pyshmem.timeline.steps import (
@@ -38,7 +38,7 @@ from pyshmem.timeline.steps import (
     PIPES,
     Await,
     CoreBarrier,
-    Kernel,
+    KernelStep,
     Log,
     Post,
     TeamStep,
@@ -62,7 +62,7 @@ class Recorder:
     _chip: str
     _server: str
     _labels: Labels
-    _buffers: Buffers
+    _buffers: BufferAddresses
     _cores: dict[Core, AgentRecord]
     _hosts: dict[str, AgentRecord]  # threads and streams, by name
     _launches: dict[Launch, KernelRecord]
@@ -71,7 +71,7 @@ class Recorder:
 
     def __init__(self, pe: PE, room: int) -> None:
         self.quota, self._pe, self._chip, self._server = Quota(room), pe, pe.settings.chip or DEFAULT_CHIP.name, ""
-        self._labels, self._buffers = Labels(), Buffers()
+        self._labels, self._buffers = Labels(), BufferAddresses()
         self._cores, self._hosts, self._launches, self._posts, self._counts = {}, {}, {}, {}, {}
 
     def log(self) -> Log:
@@ -249,7 +249,7 @@ class Recorder:
             launch: Launch = event.launch
             self._chip = launch.chip.name
             shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
-            kernel = Kernel(launch.name, self._chip, *shape, {})
+            kernel = KernelStep(launch.name, self._chip, *shape, {})
             numbering = self._labels.on_host if event.agent is None else self._labels.alone
             label: int = numbering(launch.name, launch.site)
             self._launches[launch] = KernelRecord(kernel, self._next("launches"), label, self._buffers)

@@ -25,7 +25,7 @@ cdef class Rates:
 
 
 @cython.final
-cdef class Channel:
+cdef class BandwidthQueue:
     cdef Busy *busy  # in order, and none touches the next
     cdef Py_ssize_t count, room
     cdef int64_t serve(self, int64_t start, int64_t duration) except -1
@@ -33,8 +33,8 @@ cdef class Channel:
 
 
 @cython.final
-cdef class Memory:
-    cdef Channel global_memory, l2
+cdef class CachedMemory:
+    cdef BandwidthQueue global_memory, l2
     cdef dict pages
     cdef uint32_t filled
     cdef int touch(self, Rates rates, Step *rows, Traffic *traffic) except -1

@@ -36,7 +36,7 @@ cdef class Rates:
 
 
 @cython.final
-cdef class Channel:
+cdef class BandwidthQueue:
     """It serves one request at a time, at its full rate.
 
     A core's pipes are played in program order, not in the order of their times. So a request may come for a time that
@@ -83,11 +83,11 @@ cdef class Channel:
 
 
 @cython.final
-cdef class Memory:
+cdef class CachedMemory:
     """One PE's. A line stays in L2 until L2 has taken in its own size in other lines since the line's last use."""
 
     def __init__(self):
-        self.global_memory, self.l2, self.filled = Channel(), Channel(), LONG_AGO
+        self.global_memory, self.l2, self.filled = BandwidthQueue(), BandwidthQueue(), LONG_AGO
         self.pages = {}  # for each line, how many had been taken in when it was last used
 
     cdef int touch(self, Rates rates, Step *rows, Traffic *traffic) except -1:

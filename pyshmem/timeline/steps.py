@@ -40,7 +40,7 @@ class Await(NamedTuple):
     delay: int  # the number of the constant that follows the last
 
 
-class Kernel(NamedTuple):
+class KernelStep(NamedTuple):
     name: str
     chip: str
     blocks: int

@@ -36,7 +36,7 @@ _running_agent = RUNNING_AGENT.get
 
 
 @final
-class Kernel:
+class JitKernel:
     """`kernel[blocks](...)` launches it. Inside another kernel, `kernel(...)` calls it as a device function."""
 
     fn: Any
@@ -61,7 +61,7 @@ class Kernel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         fusion = {name: value for name, value in vars(self).items() if name.startswith("sk_")}
-        return Kernel, (self.fn, self.options, self._lines), fusion  # another process may have no such file
+        return JitKernel, (self.fn, self.options, self._lines), fusion  # another process may have no such file
 
     def __setstate__(self, fusion: dict[str, Any]) -> None:
         vars(self).update(fusion)
@@ -74,7 +74,7 @@ class Kernel:
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
         if type(shape) is int and 0 < shape <= MAX_BLOCKS:
-            return Launcher(self, shape, None, ())
+            return KernelLauncher(self, shape, None, ())
         return _launcher(self, shape, ())
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
@@ -141,18 +141,18 @@ class Kernel:
         return kernel_type, chip, options.get("auto_sync") is not False, insert_sync, cube_only
 
 
-Marked.register(Kernel)
+Marked.register(JitKernel)
 
 
 @final
 class HostMethod:
     """A marked method, as the host sees it on an object. All cores of a launch share that object."""
 
-    kernel: Kernel
+    kernel: JitKernel
     _instance: object
     __dict__: dict[str, Any]
 
-    def __init__(self, kernel: Kernel, instance: object) -> None:
+    def __init__(self, kernel: JitKernel, instance: object) -> None:
         self.kernel, self._instance = kernel, instance
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
@@ -163,23 +163,23 @@ class HostMethod:
 
 
 @final
-class Launcher:
+class KernelLauncher:
     """What `kernel[blocks]` gives. `bound` holds the object, if the kernel is a method."""
 
-    _kernel: Kernel
+    _kernel: JitKernel
     _blocks: Whole
     _stream: Stream | None
     _bound: tuple[Any, ...]
     _names_null_stream: bool
 
-    def __init__(self, kernel: Kernel, blocks: Whole, stream: Stream | None, bound: tuple[Any, ...]) -> None:
+    def __init__(self, kernel: JitKernel, blocks: Whole, stream: Stream | None, bound: tuple[Any, ...]) -> None:
         self._kernel, self._blocks, self._stream, self._bound = kernel, blocks, stream, bound
 
     def __call__(self, /, *args: Any, **keywords: Any) -> None:
         if "asc" in sys.modules and needs_flat_copies(args, keywords):
             launch_on_flat_copies(self, self._stream, args, keywords)
             return
-        kernel: Kernel = self._kernel
+        kernel: JitKernel = self._kernel
         overrides = kernel._take_options(keywords) if keywords else {}
         body: Body = Body.__new__(Body)
         code_holders = body._bind(kernel.parameters(), self._bound, args, keywords)
@@ -196,8 +196,8 @@ class Launcher:
             npu.after_default_launch(body._name, arguments, self._names_null_stream)
 
 
-def _launcher(kernel: Kernel, shape: Any, bound: tuple[Any, ...]) -> Launcher:
-    launcher: Launcher = Launcher(kernel, *blocks_and_stream(shape), bound)
+def _launcher(kernel: JitKernel, shape: Any, bound: tuple[Any, ...]) -> KernelLauncher:
+    launcher: KernelLauncher = KernelLauncher(kernel, *blocks_and_stream(shape), bound)
     # Under pyasc's own name every launch blocks.
     launcher._names_null_stream = names_null_stream(shape) and "asc" not in sys.modules
     return launcher

@@ -5,7 +5,7 @@ from functools import partial
 from types import FunctionType
 from typing import Any, TypeVar, overload
 
-from pyshmem.device._jit.kernels import Kernel
+from pyshmem.device._jit.kernels import JitKernel
 from pyshmem.device._jit.options import checked_options
 from pyshmem.device._jit.parameters import ConstExpr
 from pyshmem.device._jit.source import source_lines
@@ -20,7 +20,7 @@ _Class = TypeVar("_Class", bound=type)
 
 
 def _mark(target: Any, options: dict[str, Any]) -> Any:
-    if isinstance(target, Kernel):
+    if isinstance(target, JitKernel):
         return _mark(target.fn, target.options | options)
     if isinstance(target, staticmethod | classmethod):
         return type(target)(_mark(target.__func__, options))
@@ -31,15 +31,15 @@ def _mark(target: Any, options: dict[str, Any]) -> Any:
         return target
     if not isinstance(target, FunctionType):
         raise WrongType(f"asc.jit marks a function or a class, not {target!r}", fix="give options by keyword")
-    return Kernel(target, options, source_lines(target))
+    return JitKernel(target, options, source_lines(target))
 
 
 @overload
 def jit(fn: _Class, **options: Any) -> _Class: ...
 @overload
-def jit(fn: Callable[..., Any], **options: Any) -> Kernel: ...
+def jit(fn: Callable[..., Any], **options: Any) -> JitKernel: ...
 @overload
-def jit(**options: Any) -> Callable[[Callable[..., Any]], Kernel]: ...
+def jit(**options: Any) -> Callable[[Callable[..., Any]], JitKernel]: ...
 def jit(fn: Any = None, **options: Any) -> Any:
     """Mark a kernel, a device function or a class's methods, as `@jit` or `@jit(kernel_type=...)`."""
     options = checked_options(options)

@@ -64,7 +64,7 @@ def _binding(sk_cap: Any) -> Binding:
     return Binding(Mask(int(sk_cap)))
 
 
-class Kernel(Function):
+class PyptoKernel(Function):
     """Launch it as `k(...)`, `k[blocks](...)` or `k[stream, blocks](...)`. Dicts of keys and dtypes may follow."""
 
     def __init__(
@@ -231,7 +231,7 @@ def jit(fn: Any = None, **options: Any) -> Any:
     """Mark a kernel, as `@jit` or `@jit(...)`. With `mode="simt"`, its body is what each thread runs."""
     if fn is None:
         return partial(jit, **options)
-    return fn if isinstance(fn, Kernel) or _is_host_code(fn) else Kernel(fn, **options)
+    return fn if isinstance(fn, PyptoKernel) or _is_host_code(fn) else PyptoKernel(fn, **options)
 
 
 def _is_host_code(marked: Any) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.pipes import V
-from pyshmem.calls.operands import Call, element_pointer
+from pyshmem.calls.operands import FamilyCall, element_pointer
 from pyshmem.calls.table import Function
 from pyshmem.device.pypto._block import WARP
 from pyshmem.device.pypto._instructions import issue
@@ -23,7 +23,7 @@ from pyshmem.memory.pointers import Pointer, copy
 __tracebackhide__ = True
 
 
-def _on(call: Call, address: Ptr, pe: Any, role: str) -> Ptr:
+def _on(call: FamilyCall, address: Ptr, pe: Any, role: str) -> Ptr:
     """A symmetric address on the PE that each thread names."""
     threads, pes = running_threads(call.name), as_index(pe)
     n_pes = threads.core.pe.require_world(call.name).n_pes
@@ -35,7 +35,7 @@ def _on(call: Call, address: Ptr, pe: Any, role: str) -> Ptr:
     return Ptr(there, address.offsets) if type(pes) is int else Ptr(address.pointer, address.offsets, pes)
 
 
-def _element(call: Call, value: Any, pe: Any, role: str) -> Ptr:
+def _element(call: FamilyCall, value: Any, pe: Any, role: str) -> Ptr:
     address = as_ptr(value, role)
     pointer = element_pointer(call, address.pointer, role)
     offsets, rest = divmod(address.offsets * address.dtype.itemsize, pointer.dtype.itemsize)
@@ -44,14 +44,14 @@ def _element(call: Call, value: Any, pe: Any, role: str) -> Ptr:
     return _on(call, Ptr(pointer, offsets, address.pes), pe, role)
 
 
-def _meet(threads: Threads, call: Call, scope: str) -> None:
+def _meet(threads: Threads, call: FamilyCall, scope: str) -> None:
     if scope == "_block":
         threads.barrier(call.name)
     elif scope:
         sync_groups(threads, call.name, threads.ids // WARP)
 
 
-def _shares(threads: Threads, call: Call, scope: str, arguments: list[Any]) -> tuple[Any, Any]:
+def _shares(threads: Threads, call: FamilyCall, scope: str, arguments: list[Any]) -> tuple[Any, Any]:
     """Each thread's rank in its group, and the group's size. The members must agree on the arguments."""
     if not scope:
         return 0, 1
@@ -68,7 +68,7 @@ def _shares(threads: Threads, call: Call, scope: str, arguments: list[Any]) -> t
 
 
 def _copy(
-    threads: Threads, call: Call, sides: list[tuple[Pointer, NDArray[Any]]], lanes: list[NDArray[Any]], size: int
+    threads: Threads, call: FamilyCall, sides: list[tuple[Pointer, NDArray[Any]]], lanes: list[NDArray[Any]], size: int
 ) -> None:
     """Each side is a pointer and each thread's distance from it in bytes. Elements have `size` bytes."""
     ids, counts, ranks, strides = lanes
@@ -94,7 +94,7 @@ def _copy(
     issue(threads.core, call.name, V, copy, (regions[0],), (regions[1],))
 
 
-def transfer(call: Call, putting: bool, scope: str) -> Function:
+def transfer(call: FamilyCall, putting: bool, scope: str) -> Function:
     def move(dst: Any, src: Any, elem_size: Any, pe: Any) -> None:
         """Copy `elem_size` elements to or from PE `pe`: in each thread, or shared out over a warp or a block."""
         threads = running_threads(call.name)
@@ -120,7 +120,7 @@ def transfer(call: Call, putting: bool, scope: str) -> Function:
     return move
 
 
-def p(call: Call) -> Function:
+def p(call: FamilyCall) -> Function:
     def store(dst: Any, value: Any, pe: Any) -> None:
         """Each thread stores one element on the PE that it names."""
         _element(call, dst, pe, call.destination).store(value, call.name)
@@ -128,7 +128,7 @@ def p(call: Call) -> Function:
     return store
 
 
-def g(call: Call) -> Function:
+def g(call: FamilyCall) -> Function:
     def load(src: Any, pe: Any) -> Any:
         """Each thread loads one element from the PE that it names."""
         return _element(call, src, pe, call.source).load(call.name)
@@ -136,7 +136,7 @@ def g(call: Call) -> Function:
     return load
 
 
-def ptr(call: Call) -> Function:
+def ptr(call: FamilyCall) -> Function:
     def translate(ptr: Any, pe: Any) -> Any:
         """The address of the same symmetric data on PE `pe`, to index or to update atomically."""
         return _on(call, as_ptr(ptr, call.source), pe, f"{call.name}'s pointer")
@@ -144,14 +144,14 @@ def ptr(call: Call) -> Function:
     return translate
 
 
-def my_pe(call: Call) -> Function:
+def my_pe(call: FamilyCall) -> Function:
     def number() -> int:
         return running_core().pe.require_world(call.name).me
 
     return number
 
 
-def n_pes(call: Call) -> Function:
+def n_pes(call: FamilyCall) -> Function:
     def count() -> int:
         return running_core().pe.require_world(call.name).n_pes
 

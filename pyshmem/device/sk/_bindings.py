@@ -10,7 +10,7 @@ from typing import Any, TypeVar, overload
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CORES_PER_BLOCK, KernelType
 from pyshmem.base.text import counted
-from pyshmem.device._jit.kernels import HostMethod, Kernel
+from pyshmem.device._jit.kernels import HostMethod, JitKernel
 from pyshmem.device.sk._functions import MOST_SPLITS, SPLIT_NAMES, SubFunction
 from pyshmem.device.sk._structs import (
     SLOT,
@@ -37,7 +37,7 @@ _SAME_ORDER = "give the struct one field for each parameter of the kernel, with 
 class _ByHand(Binding):
     is_by_hand = True
 
-    def __init__(self, kernel: Kernel, mask: Mask, functions: Sequence[SubFunction]) -> None:
+    def __init__(self, kernel: JitKernel, mask: Mask, functions: Sequence[SubFunction]) -> None:
         super().__init__(mask)
         self._kernel, self._functions = kernel, functions
 
@@ -56,12 +56,12 @@ class _ByHand(Binding):
         return splits
 
 
-def SK_BIND(kernel: Kernel, mask: int, *splits: SubFunction) -> None:
+def SK_BIND(kernel: JitKernel, mask: int, *splits: SubFunction) -> None:
     """Bind a kernel to 1 to 4 copies of its sub-function. A core runs copy `core id % count`.
 
     The last binding of a kernel is the one that counts.
     """
-    if not isinstance(kernel, Kernel):
+    if not isinstance(kernel, JitKernel):
         raise WrongType(
             f"SuperKernel rule 7: SK_BIND binds an @asc.jit kernel, not {kernel!r}",
             fix="write SK_BIND(kernel, mask, sub_function); other kinds of kernel take sk.bind(kernel)",
@@ -128,7 +128,7 @@ def _checked_mask(mask: Any) -> Mask:
         raise type(error)(f"SuperKernel rule 7: {error.args[0]}", fix=f"give 0, or a sum of {bits}") from None
 
 
-def _require_same_type(kernel: Kernel, function: SubFunction, kernel_type: KernelType) -> None:
+def _require_same_type(kernel: JitKernel, function: SubFunction, kernel_type: KernelType) -> None:
     own = function.kernel_type
     if own is not None and own is not kernel_type:
         cubes, vectors = CORES_PER_BLOCK[kernel_type]
@@ -142,7 +142,7 @@ def _require_same_type(kernel: Kernel, function: SubFunction, kernel_type: Kerne
         )
 
 
-def _require_same_parameters(kernel: Kernel, function: SubFunction) -> None:
+def _require_same_parameters(kernel: JitKernel, function: SubFunction) -> None:
     names, notes = _parameters_in(kernel, function), inspect.get_annotations(kernel.fn)
     for (member, field), name in zip(function.fields.items(), names, strict=True):
         if member != name and member in names:
@@ -172,7 +172,7 @@ def _note_name(note: Any) -> str:
     return str(note.__name__) if is_python_number(note) else type_name(note)
 
 
-def _parameters_in(kernel: Kernel, function: SubFunction) -> Sequence[str]:
+def _parameters_in(kernel: JitKernel, function: SubFunction) -> Sequence[str]:
     """The parameters that the fields stand for. Constants are template arguments, so a struct may leave them out."""
     everything = kernel.parameters().names
     at_run_time = [name for name in everything if name not in kernel.parameters().constants]
@@ -187,7 +187,7 @@ def _parameters_in(kernel: Kernel, function: SubFunction) -> Sequence[str]:
     )
 
 
-def _fitting_arguments(kernel: Kernel, function: SubFunction, given: dict[str, Any]) -> list[Any]:
+def _fitting_arguments(kernel: JitKernel, function: SubFunction, given: dict[str, Any]) -> list[Any]:
     names = _parameters_in(kernel, function)
     for (member, field), name in zip(function.fields.items(), names, strict=True):
         if misfit(field, value := given[name]):

@@ -12,7 +12,7 @@ from typing import Any
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import KernelType
 from pyshmem.device._instructions.early_start import SkInitState
-from pyshmem.device._jit.kernels import Kernel
+from pyshmem.device._jit.kernels import JitKernel
 from pyshmem.device._jit.options import checked_options
 from pyshmem.device._values.scalars import number
 from pyshmem.device.asc import jit
@@ -67,7 +67,7 @@ class SkSystemArgs:
 class SubFunction:
     """A function marked as `__sk__`. `function[n]` is its copy for split n."""
 
-    def __init__(self, code: Kernel, kernel_type: KernelType | None, struct: type | None) -> None:
+    def __init__(self, code: JitKernel, kernel_type: KernelType | None, struct: type | None) -> None:
         self.code, self.kernel_type, self.__name__ = code, kernel_type, code.__name__
         self.split: int | None = None
         parameters = code.parameters()
@@ -132,7 +132,7 @@ def sub_function(fn: Any = None, *, kernel_type: KernelType | None = None, args:
         return partial(sub_function, kernel_type=kernel_type, args=fn or args)
     if isinstance(fn, SubFunction):
         return SubFunction(fn.code, kernel_type or fn.kernel_type, args or fn.struct)
-    if not isinstance(fn, FunctionType | Kernel):
+    if not isinstance(fn, FunctionType | JitKernel):
         raise WrongType(
             f"SuperKernel rule 1: a sub-function must be a function, not {fn!r}",
             fix="put the mark above `def f(args: MyArgs)`; only sk.mix(c, v) takes numbers",

@@ -27,7 +27,7 @@ def strides_of(call: str, owner: Any, block: str, repeat: str, most_block: int, 
     )
 
 
-class Layout:
+class LaneLayout:
     """Where lanes lie, in elements: `per_block` lanes are neighbours, and then comes a step to the next block."""
 
     def __init__(self, lanes: Lanes, per_block: int, block_step: int, repeat_step: int) -> None:
@@ -66,12 +66,12 @@ class Layout:
         return pointer.indexed(self.indices)
 
 
-layout = lru_cache(maxsize=256)(Layout)
+layout = lru_cache(maxsize=256)(LaneLayout)
 
 
 class Operand(NamedTuple):
     pointer: Pointer
-    layout: Layout
+    layout: LaneLayout
 
     @staticmethod
     def of(pointer: Pointer, lanes: Lanes, strides: Strides | None = None) -> Operand:

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from pyshmem.device._values.rounding import Array
-from pyshmem.device.asc._vector.layouts import Formula, Layout, Operand, address_of
+from pyshmem.device.asc._vector.layouts import Formula, LaneLayout, Operand, address_of
 from pyshmem.errors import InvalidArgument
 
 
@@ -32,7 +32,7 @@ def feeds_back(call: str, dst: Operand, source: Operand, may_accumulate: bool) -
 
 
 @lru_cache(maxsize=256)
-def _hazards(dst: Layout, source: Layout, dst_size: int, source_size: int, distance: int) -> tuple[bool, bool]:
+def _hazards(dst: LaneLayout, source: LaneLayout, dst_size: int, source_size: int, distance: int) -> tuple[bool, bool]:
     unit = max(dst_size, source_size)
     written, read = dst.indices * dst_size // unit, (source.indices * source_size + distance) // unit
     writer, reader = np.nonzero(dst.lanes.active)[0], np.nonzero(source.lanes.active)[0]
