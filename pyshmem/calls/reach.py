@@ -36,16 +36,18 @@ def check_engine(pe: PE, chip: Chip, call: str, engine: Engine, peer: int) -> No
     if engine is Engine.UDMA and chip.generation != "A5":
         warn_hardware(pe, "chip-lacks-it", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
     elif engine is not Engine.ROCE and is_far(pe, chip, peer):
-        warn_hardware(pe, "peer-out-of-reach", f"{call} goes by {engine}, which cannot reach PE {peer} on another host")
+        warn_hardware(
+            pe, "peer-out-of-reach", f"{call} uses the {engine} engine, which cannot reach PE {peer} on another host"
+        )
     elif engine in _BITS and config_of(pe.require_world(call)).is_initialised and not _is_enabled(pe, engine):
-        message = f"{call} goes by {engine}, but the init's data_op_engine_type lacks ACLSHMEM_DATA_OP_{engine}"
+        message = f"{call} uses the {engine} engine, but the init's data_op_engine_type lacks ACLSHMEM_DATA_OP_{engine}"
         warn_hardware(pe, "engine-off", message)
 
 
 def check_local_side(pe: PE, call: str, engine: Engine, local: Region) -> None:
     """Only the symmetric heap is registered with the network card."""
     if engine is Engine.ROCE and local.allocation.window is None and local.count:
-        message = f"on hardware {call} goes by ROCE, so both sides must be symmetric, but one is {local.allocation}"
+        message = f"on hardware {call} uses RoCE, so both sides must be symmetric, but one is {local.allocation}"
         warn_hardware(pe, "roce-not-symmetric", message)
 
 

@@ -68,7 +68,10 @@ def within_block(earlier: Spot, later: Spot) -> Finding:
         )
         if earlier.mode & NON_BLOCKING:  # a flag would mend this pair, but not the peers' use of the data
             call = earlier.origin.call
-            fix = f"{call} need not be complete by then: call aclshmem_quiet() after it. For this core alone, {fix}"
+            fix = (
+                f"{call} may still be running at the second access: call aclshmem_quiet() after it. If only this core "
+                f"uses the data, you can instead {fix}"
+            )
     return _finding(earlier, later, shared, fix)
 
 
@@ -90,12 +93,14 @@ def _side(spot: Spot) -> Side:
 def _finding(first: Spot, second: Spot, shared: tuple[int, int], fix: str) -> Finding:
     pairs = permutations((first, second))
     if polls := [read for read, write in pairs if read.mode & WORD_GET and (write.atomic or write.mode & WORD_PUT)]:
-        advice = "so poll a signal with wait_until or test; for a signal on another PE, give them its aclshmem_ptr"
+        advice = (
+            "so poll a signal with wait_until or test; for a signal on another PE, pass the address from aclshmem_ptr"
+        )
         fix = f"{polls[0].origin.call} is not atomic, {advice}. Or else {fix}"
     elif (first.mode | second.mode) & WORD_PUT and (first.atomic | second.atomic) & COMBINES:
         fix = f"a put is not atomic, even of one word, so the two can undo each other: {fix}"
     elif first.atomic and second.atomic:
-        fix = f"atomics exclude each other only if they are of one type: give both the same dtype, or else {fix}"
+        fix = f"two atomics on one word are safe only if they are of one type: give both the same dtype, or else {fix}"
     if (first.mode | second.mode) & IN_LOOP:
         fix = f"if this loop polls a flag, say so with the comment `# pyshmem: poll` on its first line. Or else {fix}"
     kind = kind_of(bool(first.mode & WRITE), bool(second.mode & WRITE))
@@ -119,7 +124,7 @@ def _completion(first: Spot, second: Spot) -> str:
         return _ordering(first, second)
     if completion == second.origin.completion == QUIET_AFTER_PUT and first.origin.pe == second.origin.pe:
         completion += ". If both use one context, fence() between them is enough"  # it orders no load and no get
-    return f"{call} is issued first, but need not be complete by then: {completion}"
+    return f"{call} is issued first, but may still be running at the second access: {completion}"
 
 
 def _own_parts(first: Spot, second: Spot) -> str:
@@ -132,9 +137,9 @@ def _own_parts(first: Spot, second: Spot) -> str:
 def _ordering(first: Spot, second: Spot) -> str:
     one, other = first.origin, second.origin
     if one.pe != other.pe:
-        fix = "order the two with a barrier, or with a signal and a wait that nothing else satisfies"
+        fix = "order the two with a barrier, or with a signal and a wait that only this signal can end"
         if bool(one.pipe) != bool(other.pipe):
-            fix += " (a host barrier serves before a launch, but covers no running kernel)"
+            fix += ". A barrier on the host orders the kernels that are launched after it, but not one that still runs"
     elif one.pipe and other.pipe:
         fix = (
             "order the cores with sync_all or a cross-core flag, which need a MIX kernel_type, or with a signal; "

@@ -46,5 +46,5 @@ def _finding(earlier: Update, first: Spot, later: Update, second: Spot) -> Findi
         side_of(second.origin, f"sets it to {later.value}"),
     )
     how = first.origin.completion if first.origin.pipe else "call fence() or quiet() on its context after it"
-    fix = f"a waiter may miss the second value for ever, so let the first land before: {how}"
+    fix = f"the first value may arrive last and overwrite the second, so complete the first write earlier: {how}"
     return finding_in(second.buffer, (second.low, second.high), OVERTAKING, one, other, fix)

@@ -354,7 +354,7 @@ def _idle_wait(wait: Passed, look: Look, first: Moment) -> str:
     return (
         f"the wait or poll with {origin.call} at {origin.site} is already met by {old}, which the flag holds before "
         "the other side writes it. If it should wait for that write, check its comparison and its value. Otherwise "
-        "order the two with a barrier, or with a signal and a wait that nothing else satisfies"
+        "order the two with a barrier, or with a signal and a wait that only this signal can end"
     )
 
 

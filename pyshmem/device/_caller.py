@@ -153,7 +153,7 @@ class CoreCaller(Caller):
             if only_with in (None, peer):
                 call, site = self._rerouted.pop((engine, peer))  # type: ignore[union-attr]
                 lack = f"no aclshmemx_{engine.lower()}_quiet completes it before {before}"
-                message = f"on hardware {call} to PE {peer} goes by {engine}, and {lack}"
+                message = f"on hardware {call} to PE {peer} uses the {engine} engine, and {lack}"
                 warn_hardware(self.pe, "generic-engine", message, site)
 
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
@@ -219,7 +219,7 @@ class CoreCaller(Caller):
         check_engine(self.pe, self.core.launch.chip, call, engine, peer)
         check_local_side(self.pe, call, engine, local)
         if self.core.state(AtomicMode).action is not copy:
-            message = f"{call} to PE {peer} goes by {engine}, which ignores the atomic mode and overwrites"
+            message = f"{call} to PE {peer} uses the {engine} engine, which ignores the atomic mode and overwrites"
             warn_hardware(self.pe, "generic-engine", message)
         self.core.issue(call, MTE3, copy, (source,), (target,), 0, self.route(_MTE, blocking, fetches, source.nbytes))
         if blocking:
@@ -236,7 +236,7 @@ class CoreCaller(Caller):
         """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
         strided = self.core.open_writes.strided
         if strided is not None and (is_signal or strided[1].allocation.pe == word.allocation.pe):
-            warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can land before the data of {strided[0]}")
+            warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can arrive before the data of {strided[0]}")
 
     def _stage(self, call: str, start: int, room: int, extent: int, sync_id: int, has_pieces: bool) -> None:
         """Check what the library does to pass data through `extent` bytes of UB, for which it was given `room`."""

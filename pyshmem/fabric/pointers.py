@@ -44,7 +44,7 @@ def as_pointer(value: Any, role: str) -> Pointer:
     if not buffer.c_contiguous:
         raise _not_contiguous(role)
     if "O" in re.sub(":[^:]*:", "", buffer.format):  # without the names of a struct's fields
-        raise WrongType(f"{role} holds Python objects, which device memory cannot")
+        raise WrongType(f"{role} holds Python objects, which device memory cannot hold")
     if buffer.format[:1] in (">", "!") and buffer.itemsize > 1:  # its type keeps a typed call from taking it for bytes
         return _array_pointer(np.asarray(buffer), role)
     code = buffer.format.lstrip("@=<")
@@ -98,7 +98,7 @@ def on_pe(pointer: Pointer, pe: Any, role: str) -> Pointer:
     if window is None:
         raise NotSymmetric(
             f"{role} must be symmetric, as it names memory on another PE, but it is {allocation}",
-            fix="allocate it on every PE with aclshmem_malloc, or with pyshmem.zeros and its kin",
+            fix="allocate it on every PE with aclshmem_malloc, or with a call such as pyshmem.zeros",
         )
     if allocation.pe != window.me:
         raise NotSymmetric(

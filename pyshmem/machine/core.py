@@ -110,7 +110,7 @@ class Core(Agent):
     def require_flag_down(self, call: str, event: PipePair, event_id: int) -> None:
         """On hardware the call sets this flag, and waits for it."""
         if self._flags is not None and self._flags.is_up(event, event_id):
-            message = f"on hardware {call} sets flag {event_name(event)}, {event_id}, which the kernel has up already"
+            message = f"on hardware {call} sets flag {event_name(event)}, {event_id}, which the kernel has already set"
             warn_hardware(self.pe, "flag-clash", message)
 
     def release(self, key: object, pipe: PipeID, reach: Reach = Reach.PIPES) -> None:

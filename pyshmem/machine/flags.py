@@ -93,7 +93,7 @@ class EventIds:
                 return event_id
         raise KernelError(
             f"all {EVENT_IDS} event ids of {self.name} are in use, and a ninth is needed",
-            fix="release ids that are done with, or use fewer queue buffers: each freed or enqueued one holds an id",
+            fix="release unused ids, or use fewer queue buffers: each freed or enqueued one holds an id",
         )
 
     def reserve(self) -> int:

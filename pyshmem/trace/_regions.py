@@ -31,7 +31,7 @@ class Region:
     def __enter__(self) -> Self:
         if RUNNING_AGENT.get() is not None:
             raise InvalidState(
-                "a region is a part of the host program, but a kernel opens one", fix="put it round the launch"
+                "a region is a part of the host program, but a kernel opens one", fix="put it around the launch"
             )
         if self._recorder is not None:
             raise InvalidState("this region is open already", fix="call trace.region() for each block")

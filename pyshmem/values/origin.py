@@ -99,7 +99,7 @@ class Search:
             return _Source(element._replace(value=maker.element.value), maker, "")
         if cut:
             return _Source(element, None, "the history is cut before any step that wrote it")
-        return _Source(element, None, "no recorded step wrote that, so the host did or nothing has")
+        return _Source(element, None, "no recorded step wrote it (either the host wrote it, or it was never written)")
 
     def _answers(self, element: Element) -> dict[int, Answer]:
         pe, world = self._pe, self._pe.world

@@ -51,7 +51,9 @@ def test_an_element_that_the_host_has_changed_since_has_no_chain():
     out = np.zeros(64, np.int32)
     run(quantise, out, np.ones(64, F32))
     out[5] = 7
-    assert shmem.origin(out, 5).endswith("is 7, and no recorded step wrote that, so the host did or nothing has.")
+    assert shmem.origin(out, 5).endswith(
+        "is 7, and no recorded step wrote it (either the host wrote it, or it was never written)."
+    )
 
 
 @ONE_PE

@@ -230,7 +230,7 @@ class GlobalTensor(Tensor):
     def get_size(self) -> Any:
         """Elements; 0 if `set_global_buffer` was given no size."""
         if self.size is None and self._start is not None:
-            message = f"get_size is asked of a tensor over {self._start.allocation} that was given no size"
+            message = f"get_size is called on a tensor over {self._start.allocation} that was given no size"
             warn_hardware(this_pe(), "size-not-given", message)
         return number(max(self.size or 0, 0), uint64)
 

@@ -168,7 +168,7 @@ class TQueBind:
         raise KernelError(
             f"alloc_tensor finds no free buffer among the {count} of its queue, so the hardware would spin for ever; "
             f"the first is {self._slots[0].start.allocation}",
-            fix="call free_tensor on a tensor that is done with, or raise init_buffer's num",
+            fix="call free_tensor on a tensor that you no longer need, or raise init_buffer's num",
         )
 
     def enque(self, tensor: Any, src_user_pos: Any = None, dst_user_pos: Any = None) -> None:

@@ -77,7 +77,7 @@ def _instead(call: str, role: str, value: Any) -> str:
         return ""
     if call in _WITH_A_NUMBER and role == "src1":
         return f"for a number, call {_WITH_A_NUMBER[call]}"
-    return "see that no operand is left out; duplicate fills a tensor with a number"
+    return "check that no operand is missing; duplicate fills a tensor with a number"
 
 
 def in_ub(call: str, role: str, given: Any, alignment: int = BLOCK) -> Pointer:
