@@ -26,7 +26,6 @@ cdef enum:
     INLINE_BYTES = 48  # what fits beside the word, in its cache line
     PAYLOAD_BYTES = 128 * 1024
     SLOT_BYTES = LINE + PAYLOAD_BYTES
-    MEMBER_BYTES = LINE + 2 * SLOT_BYTES  # a bell, then the slots
     # Up to here, a second copy costs less than a second rendezvous. A rendezvous is dear when PEs share CPUs.
     STAGED_BYTES = 1024
     STAGED_BYTES_CROWDED = 16 * 1024
@@ -47,7 +46,7 @@ def set_lingering(bint is_wanted):
 
 
 def board_bytes(int members):
-    return <size_t>members * MEMBER_BYTES
+    return LINE + <size_t>members * 2 * SLOT_BYTES  # a bell, then the slots
 
 
 def is_reducible(DataType dtype not None, str op):
@@ -108,7 +107,7 @@ cdef class CollectiveGroup:
     # Rendezvous
 
     cdef char *slot(self, int member, uint32_t round) noexcept nogil:
-        return self.board.data + <size_t>member * MEMBER_BYTES + LINE + (round & 1) * SLOT_BYTES
+        return self.board.data + LINE + (2 * <size_t>member + (round & 1)) * SLOT_BYTES
 
     cdef int begin(self, int collective, uint64_t signature) except -1:
         if self.busy:
@@ -140,9 +139,11 @@ cdef class CollectiveGroup:
             if self.all_arrived():
                 break
             cpu_relax()
-        # Only now: ringing waits for the store to land, which would delay the first look at the peers.
-        bell_ring(<bell_t *>(self.board.data + <size_t>self.rank * MEMBER_BYTES))
         if not self.all_arrived():
+            full_fence()  # so that the last to arrive is sure to see the others
+        if self.all_arrived():
+            bell_ring(<bell_t *>self.board.data)  # only the last one rings, so a sleeper wakes once
+        else:
             with nogil:
                 since = now_ns()
                 while lingers and self.relay is None and linger(since, self.crowded) and not self.all_arrived():
@@ -166,7 +167,7 @@ cdef class CollectiveGroup:
         memcpy(&word, source, 8)
         memcpy(self.slot(member, round) + 8, source + 8, len(slot) - 8)
         store_release(<uint64_t *>self.slot(member, round), word)
-        bell_ring(<bell_t *>(self.board.data + <size_t>member * MEMBER_BYTES))
+        bell_ring(<bell_t *>self.board.data)
 
     def withdraw(self):
         """Take back the arrival at a call's first round. Safe only while no member can move, as in a deadlock."""
@@ -182,11 +183,10 @@ cdef class CollectiveGroup:
                 if <uint32_t>load_acquire(<uint64_t *>self.slot(member, self.rounds)) != self.rounds]
 
     def sleep(self, double seconds):
-        """Sleep until the first absent member arrives, or for at most this long."""
-        cdef int member = min(self.awaited, self.size - 1)
-        cdef bell_t *bell = <bell_t *>(self.board.data + <size_t>member * MEMBER_BYTES)
+        """Sleep until the last member arrives, or for at most this long."""
+        cdef bell_t *bell = <bell_t *>self.board.data
         cdef uint32_t seen = bell_arm(bell)
-        if not self.all_arrived() and self.awaited == member:
+        if not self.all_arrived():
             with nogil:
                 bell_sleep(bell, seen, seconds)
 

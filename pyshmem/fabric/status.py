@@ -95,12 +95,12 @@ def take_detailed_status(pe: Activity) -> Status:
 
 def soon(pe: Activity, condition: Callable[[], bool], seconds: float = 0.5) -> bool:
     """Wake the PE's sleepers until the condition holds, for a while."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * pe.waits.slowdown
     while not condition():
         if time.monotonic() > deadline:
             return False
         pe.waits.bell.ring()
-        time.sleep(0.001)
+        time.sleep(0.001 * pe.waits.slowdown)
     return True
 
 

@@ -12,7 +12,6 @@ from pyshmem.memory.allocations import Allocation, Mapping
 from pyshmem.memory.atomics import Bell, poll_briefly
 
 _LONGEST_SLEEP = 0.02  # a plain store rings no bell, so sleepers look again this often
-_LONGEST_CROWDED_SLEEP = 0.1  # the monitor gives a sleeper half a second to look twice
 _PES_AT_FULL_PACE = 8  # on one CPU
 UNWINDING_SECONDS = 1.0  # that a PE waits for the others on its way out with an error
 
@@ -146,8 +145,7 @@ class Waits:
                 elif time.monotonic() > began + UNWINDING_SECONDS:  # it is not stuck, so no deadlock hides the error
                     fatal.add_note(f"  on its way out, this PE {wait.doing}, but the others have not come")
                     raise fatal
-                seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP)
-                seconds = min(seconds * self.slowdown, _LONGEST_CROWDED_SLEEP)
+                seconds = min(1e-4 + (time.monotonic() - began) / 8, _LONGEST_SLEEP) * self.slowdown
                 if (turns := self.turns) is not None and turns.sleep(sleeper.misses == 1, seconds):
                     continue
                 if wait.sleep is None:
