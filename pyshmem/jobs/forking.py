@@ -22,6 +22,7 @@ from pyshmem.process.import_hooks import add_finder
 from pyshmem.process.leavers import words_for_leavers
 from pyshmem.process.membership import listen
 from pyshmem.process.places import JobPlace, assign_place, random_key
+from pyshmem.process.shared_modules import spare_loaded_modules
 
 _HANDLED = (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 _TERM_SECONDS = 1.0  # for the PEs' own handlers of SIGTERM
@@ -42,6 +43,7 @@ def run_forked(n_pes: int, arguments: list[str]) -> None:
     gc.disable()
     preload(arguments[arguments[0] == COMPAT :])
     process_ending()  # its hooks touch every module, so each PE would copy their pages
+    spare_loaded_modules()
     gc.freeze()  # a collection in a PE would copy every page that it shares with the others
     gc.enable()
     place = JobPlace(0, n_pes, random_key(), "pyshmem run")

@@ -49,6 +49,27 @@ def test_forked_pes_get_torchruns_variables_their_own_random_numbers_and_no_mpi(
     assert job.returncode == 0 and job.stdout.count("leave out --launcher fork") == 2, job.stderr
 
 
+@pytest.mark.parametrize("keeper", ["pass", "os.kept = Noted"])
+def test_a_forked_pe_closes_and_finalises_what_its_program_leaves_open(mpirun, tmp_path, keeper):
+    program = f"""
+        import os, sys, tempfile
+        import pyshmem as shmem
+
+        class Noted:
+            def __del__(self, write=os.write):
+                write(1, b"finalised\\n")
+
+        name = f"{{sys.argv[1]}}/{{shmem.my_pe()}}"
+        plain, noted, scratch = open(name, "w"), Noted(), tempfile.NamedTemporaryFile(dir=sys.argv[1])
+        plain.write("plain")
+        {keeper}
+    """
+    (folder := tmp_path / "written").mkdir()
+    job = mpirun(None, *RUN, "--launcher", "fork", mpirun.write(program), folder)
+    assert (job.returncode, job.stdout, job.stderr) == (0, "finalised\n" * 2, "")
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"0": "plain", "1": "plain"}
+
+
 def test_run_ends_what_the_ranks_leave_running_even_without_standard_streams(mpirun):
     mark = f"LEFT_BY={os.urandom(8).hex()}"
     code = "import subprocess; subprocess.Popen(['sleep', '3600'], start_new_session=True)"
