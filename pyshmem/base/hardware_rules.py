@@ -52,12 +52,12 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Barriers and waits": {
         "sync-needs-mix": Rule(
-            "An `AIV_ONLY` or `AIC_ONLY` kernel calls `sync_all()` or sets a cross-core flag. The vendor's manual "
-            "says that hardware starts such a kernel without the unit that counts these flags. Some of the vendor's "
-            "own samples do call `SyncAll()` in a `__vector__` kernel, so that case may work.",
+            "An `AIV_ONLY` or `AIC_ONLY` kernel sets a cross-core flag, or an `AIC_ONLY` kernel calls `sync_all()`. "
+            "Hardware starts such a kernel without the unit that counts these flags. `sync_all()` in an `AIV_ONLY` "
+            "kernel draws no warning, because the vendor's samples do that on every chip.",
             "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
             "alone",
-            "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md",
+            "asc-devkit: CrossCoreSetFlag_ISASI.md, cross_core_set_wait_flag.asc, sync_all.asc",
         ),
         "sync-mode": Rule(
             "On a 950, a cross-core flag follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is not "
@@ -72,11 +72,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "no-ffts-config": Rule(
-            "A core reaches an ACLSHMEM barrier without `util_set_ffts_config`. The library needs it in MIX kernels "
-            "on an A2 or A3. On an A3, where a `MIX_AIV_1_0` kernel has failed without it, the rule covers every "
-            "kernel, as the library's guide does.",
+            "On an A2 or A3, a kernel with both cube and vector cores reaches an ACLSHMEM barrier without "
+            "`util_set_ffts_config`, which tells the cores where to meet. A kernel of vector cores alone draws no "
+            "warning, because one of the vendor's A3 samples leaves the call out there.",
             "pass the host's util_get_ffts_config() to the kernel, and call util_set_ffts_config with it first",
-            "shmem: shmem_device_cc.h, init_finalize.md, commit 3bcb357",
+            "shmem: shmem_device_cc.h, shmemi_device_cc.h, hccs_sio_link_perf_kernel.cpp",
         ),
         "barrier-no-quiet": Rule(
             "A kernel leaves it to an ACLSHMEM barrier to complete an access to symmetric memory. The library's "
@@ -214,9 +214,16 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_team.cpp",
         ),
         "team-handles": Rule(
-            "A barrier is over a team whose members would hold different handles. Each PE takes its own lowest free "
+            "A barrier is over a team whose members hold different handles. Each PE takes its own lowest free "
             "handle, and the barrier's words lie by handle, so the members never meet.",
             "make and destroy teams so that all members of a new team have the same handles in use",
+            "shmem: shmem_team.cpp, shmemi_device_cc.h",
+        ),
+        "team-handle-reused": Rule(
+            "A team has the handle of destroyed teams, in which its members had different numbers of barriers. The "
+            "library counts barriers by handle, and never resets the count. So the new team's barriers pass early or "
+            "never end.",
+            "keep the earlier teams until this one is made, so that it gets an unused handle",
             "shmem: shmem_team.cpp, shmemi_device_cc.h",
         ),
         "nested-split": Rule(

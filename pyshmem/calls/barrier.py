@@ -1,46 +1,80 @@
 """The barrier of kernels and streams. It counts in symmetric words, so the host is free for its own collectives."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 from pyshmem.base.constants import ACLSHMEM_CMP_GE
 from pyshmem.base.text import numbered
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.routes import BOOKKEEPING
 from pyshmem.events.terms import Among
+from pyshmem.fabric.control import Control
+from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.fabric.local_teams import LocalTeam
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.teams import WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Wait
 from pyshmem.fabric.word_waits import WordWait
+from pyshmem.location.sites import Site
 from pyshmem.memory.access import peek
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Pointer
 
 _ARRIVALS, _ROUNDS = 0, 8  # among the team's words: the members' arrivals heard of, and this PE's own
 _COUNT = Atomic("add", 1)
 
 
-def meet(pe: PE, call: str, team: Team, kind: str, block: Callable[[Wait], None]) -> None:
+def assemble(pe: PE, call: str, team: Team, block: Callable[[Wait], None], site: Site | None = None) -> Team:
+    """The team that meets in a barrier of the library. On hardware, each handle has a count of its barriers."""
+    if not isinstance(team, LocalTeam):
+        return team
+    assembled = team.assembled(call, block)
+    team.count_barrier()
+    if len(set(assembled.handles)) > 1:
+        handles = _by_member(team, assembled.handles)
+        message = f"on hardware the members of {team} miss each other in {call}, as their handles differ: {handles}"
+        warn_hardware(pe, "team-handles", message, site)
+    elif len(set(counts := [offer.earlier_barriers for offer in team.offers])) > 1:
+        message = (
+            f"on hardware {call} passes early or never, as the members of {team} had different numbers of barriers "
+            f"in earlier teams with that handle: {_by_member(team, counts)}"
+        )
+        warn_hardware(pe, "team-handle-reused", message, site)
+    return assembled
+
+
+def _by_member(team: Team, values: Iterable[int]) -> str:
+    holders = defaultdict(list)
+    for member, value in zip(team.members, values, strict=True):
+        holders[value].append(member)
+    return "; ".join(f"{value} on {numbered('PE', pes)}" for value, pes in holders.items())
+
+
+def meet(pe: PE, call: str, team: Team, kind: str, block: Callable[[Wait], None], site: Site | None = None) -> None:
     """Wait, with `block`, until every member has come as often as this PE. `kind` is "barrier" or "sync".
 
     An early arrival for the next round may stand in for one still on its way, but only once all have come.
     """
-    world = pe.require_world(call)
-    words = world.control.team_words(team.handle)
+    control, team = pe.require_world(call).control, assemble(pe, call, team, block, site)
+    words = control.team_words(team.handle)
     meeting, door = team.meeting(f"{kind} of PEs", Among.DEVICES, kind == "barrier"), pe.door
     number = door.access(call, _COUNT, (), ((words + _ROUNDS).region(1),), BOOKKEEPING) + 1
     door.tell(Arrive(meeting))
-    for member in team.members:
-        door.access(call, _COUNT, (), ((words + _ARRIVALS).on(member).region(1),), BOOKKEEPING)
-    block(_BarrierWait(call if team.handle == WORLD_HANDLE else f"{call}, on {team}", team, words, number))
+    for member, handle in zip(team.members, team.handles, strict=True):
+        theirs = words if handle == team.handle else control.team_words(handle)
+        door.access(call, _COUNT, (), ((theirs + _ARRIVALS).on(member).region(1),), BOOKKEEPING)
+    block(_BarrierWait(call if team.handle == WORLD_HANDLE else f"{call}, on {team}", team, control, number))
     door.tell(Leave(meeting))
 
 
 class _BarrierWait(WordWait):
-    def __init__(self, call: str, team: Team, words: Pointer, number: int) -> None:
-        super().__init__(call, words + _ARRIVALS, 1, ACLSHMEM_CMP_GE, [number * team.size])
-        self._members, self._rounds, self._number = team.members, words + _ROUNDS, number
+    def __init__(self, call: str, team: Team, control: Control, number: int) -> None:
+        super().__init__(call, control.team_words(team.handle) + _ARRIVALS, 1, ACLSHMEM_CMP_GE, [number * team.size])
+        self._team, self._control, self._number = team, control, number
 
     def detail(self) -> str:
-        rounds = {member: peek(self._rounds.on(member).region(1)) for member in self._members}
+        rounds = {
+            member: peek((self._control.team_words(handle) + _ROUNDS).on(member).region(1))
+            for member, handle in zip(self._team.members, self._team.handles, strict=True)
+        }
         absent = [pe for pe, count in rounds.items() if count is not None and count < self._number]
         return "not arrived: " + (numbered("PE", absent) if absent else "PEs that do not answer")

@@ -5,23 +5,10 @@ from typing import Any
 from pyshmem.base.arguments import c_int
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID
 from pyshmem.errors import InvalidArgument
-from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.teams import Team
 from pyshmem.session import this_pe
 
 __all__ = ["aclshmem_team_my_pe", "aclshmem_team_n_pes", "aclshmem_team_translate_pe"]
-
-
-class LibrarySlots(dict[Team, tuple[int, bool]]):
-    """For each team of a C split: its handle on this PE on hardware, and whether every member would have that one."""
-
-
-def check_handles(call: str, team: Team) -> None:
-    """The library finds a barrier's words by the handle."""
-    pe = this_pe()
-    slots = pe.require_world(call).extras.get(LibrarySlots)
-    if isinstance(slots, LibrarySlots) and not slots.get(team, (0, True))[1]:
-        warn_hardware(pe, "team-handles", f"on hardware the members of {team} would give {call} different handles")
 
 
 def find_team(call: str, handle: Any) -> Team | None:

@@ -8,7 +8,7 @@ from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.reach import check_barrier_reach
-from pyshmem.calls.teams import check_handles, team_unless_invalid, world_pe
+from pyshmem.calls.teams import team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
 from pyshmem.device._instructions.core_sync import lacks_scheduler, take_sync_all_flags
 from pyshmem.events.kinds import Flush
@@ -132,10 +132,10 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
 
 def _check_barrier(core: Core, call: str, team: Team, kinds: tuple[str, ...]) -> None:
     """The library joins the cores with sync_all in a mix kernel, and by scalar polling in any other."""
-    pe, generation, is_mix = core.pe, core.launch.chip.generation, not lacks_scheduler(core)
-    if (generation == "A3" or (is_mix and generation == "A2")) and not core.state(_FftsConfig).is_set:
+    pe = core.pe
+    if core.launch.is_mix and core.launch.chip.generation != "A5" and not core.state(_FftsConfig).is_set:
         warn_hardware(pe, "no-ffts-config", f"{core} reaches {call} without having called util_set_ffts_config")
-    if is_mix:
+    if not lacks_scheduler(core):
         take_sync_all_flags(core, call, CUBE not in kinds)
     elif core.open_writes.transfer and not core.launch.insert_sync:
         message = f"on hardware {call} drains no pipe of this kernel, so {core.open_writes.transfer} may be unfinished"
@@ -143,5 +143,4 @@ def _check_barrier(core: Core, call: str, team: Team, kinds: tuple[str, ...]) ->
     if word := core.open_writes.cached_word():
         message = f"on hardware {call} leaves the scalar store to byte {word.low} of {word.allocation} in the cache"
         warn_hardware(pe, "barrier-no-quiet", message)
-    check_handles(call, team)
     check_barrier_reach(pe, core.launch.chip, call, team)

@@ -63,7 +63,7 @@ class Meeting(NamedTuple):
 
     call: str
     among: Among
-    name: object  # for a team, its handle
+    name: object  # for a team, its first member's handle
     size: int
     completes: bool  # the members' transfers, as a barrier does and a sync does not
     pes: tuple[int, ...] = ()  # of a team

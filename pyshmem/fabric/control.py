@@ -5,7 +5,8 @@ from __future__ import annotations
 import pickle
 import time
 from binascii import crc32
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +23,23 @@ if TYPE_CHECKING:
 _CLAIM_SECONDS = 1.0  # less than a PE that has lost a claim leaves to the winner
 
 # Byte offsets. The doorbell is at 0, and the latch of copies at 64, where compiled code expects them.
-_MAILBOX_BELL, _MAILBOX_LOCK, _MAILBOX_LENGTH, _DEPARTURES = 128, 256, 264, 384
+_DEPARTURES = 384
 _CLAIMS, _CLAIM_SLOTS = 4096, 4096
 _TEAM_WORDS, _TEAM_BYTES = _CLAIMS + 8 * _CLAIM_SLOTS, 256
 TURNS, TURNS_BYTES = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS, 1 << 20  # of a seeded schedule, on PE 0
-_MAILBOX = TURNS + TURNS_BYTES
-CONTROL_BYTES = _MAILBOX + (16 << 20)
+_MAIL = TURNS + TURNS_BYTES
+CONTROL_BYTES = _MAIL + (16 << 20)
+
+
+class _MailboxLayout(NamedTuple):
+    bell: int
+    lock: int  # the length of the records follows it
+    start: int
+    stop: int
+
+
+_TEAM_MAIL = _MailboxLayout(0, 512, _MAIL, _MAIL + (1 << 20))  # waiters read it, so it rings the doorbell
+_MONITOR_MAIL = _MailboxLayout(128, 256, _TEAM_MAIL.stop, CONTROL_BYTES)
 
 
 class Control:
@@ -37,10 +49,12 @@ class Control:
         self.bell = Bell(self._mapping(window.me))
         self.departures = self._words(_DEPARTURES, 8, "count of PEs that have left")
         self.mailbox = Mailbox(self._mapping(window.me))
+        self.team_mail = Mailbox(self._mapping(window.me), _TEAM_MAIL)
         first = next(pe for pe in range(window.n_pes) if window.mapping(pe))
         self.claims = Claims(self._mapping(first), link if first else None)
         if link is not None:
             link.handlers |= {"mail": self.mailbox.deliver, "claim": self.claims.claim, "depart": self._count_departure}
+            link.handlers["team mail"] = self.team_mail.deliver
 
     def depart(self) -> None:
         """Add this PE to every PE's `departures`."""
@@ -59,6 +73,15 @@ class Control:
             Mailbox(self._mapping(pe)).deliver(pickle.dumps(message))
         else:
             self._link.tell(pe, "mail", pickle.dumps(message))
+
+    def tell_members(self, members: Sequence[int], message: object) -> None:
+        """Add to these PEs' `team_mail`."""
+        pickled = pickle.dumps(message)
+        for pe in members:
+            if self._link is None or self.window.mapping(pe):
+                Mailbox(self._mapping(pe), _TEAM_MAIL).deliver(pickled)
+            else:
+                self._link.tell(pe, "team mail", pickled)
 
     def collect(self, seconds: float) -> list[Any]:
         return self.mailbox.collect(seconds)
@@ -85,16 +108,17 @@ class Control:
 class Mailbox:
     """A PE's queue of pickled messages, which any process on its host can add to."""
 
-    def __init__(self, mapping: Mapping) -> None:
-        self._bytes = np.frombuffer(memoryview(mapping), np.uint8)
-        self._lock, self._length = (self._bytes[at : at + 8].view(np.int64) for at in (_MAILBOX_LOCK, _MAILBOX_LENGTH))
-        self._bell = Bell(mapping, _MAILBOX_BELL)
+    def __init__(self, mapping: Mapping, layout: _MailboxLayout = _MONITOR_MAIL) -> None:
+        memory = np.frombuffer(memoryview(mapping), np.uint8)
+        self._bytes = memory[layout.start : layout.stop]
+        self._lock, self._length = memory[layout.lock : layout.lock + 16].view(np.int64).reshape(2, 1)
+        self._bell = Bell(mapping, layout.bell)
 
     def deliver(self, message: bytes) -> None:
         record = np.frombuffer(len(message).to_bytes(8, "little") + message, np.uint8)
         with self:
-            start = _MAILBOX + int(self._length[0])
-            if start + record.size <= CONTROL_BYTES:  # only a PE that has stopped reading lets its mailbox fill
+            start = int(self._length[0])
+            if start + record.size <= self._bytes.size:  # only a PE that has stopped reading lets its mailbox fill
                 self._bytes[start : start + record.size] = record
                 self._length[0] += record.size
         self._bell.ring()
@@ -104,8 +128,14 @@ class Mailbox:
         rings = self._bell.arm()
         if not self._length[0]:
             self._bell.sleep(rings, seconds)
+        return self.take()
+
+    def take(self) -> list[Any]:
+        """The messages that have come."""
+        if not self._length[0]:
+            return []
         with self:
-            records = memoryview(self._bytes[_MAILBOX : _MAILBOX + int(self._length[0])].tobytes())
+            records = memoryview(self._bytes[: int(self._length[0])].tobytes())
             self._length[0] = 0
         messages = []
         while records:

@@ -25,8 +25,13 @@ WORLD_HANDLE, MAX_TEAMS = 0, 2048
 class Team:
     """An ordered set of PEs. Every method but `translate` is collective, and reports a mismatch on every member."""
 
-    def __init__(self, door: Door, waits: Waits, handle: int, members: Sequence[int], group: CollectiveGroup) -> None:
-        self.handle, self.members = handle, tuple(members)
+    is_local = False  # each member made it alone
+
+    def __init__(
+        self, door: Door, waits: Waits, handles: Sequence[int], members: Sequence[int], group: CollectiveGroup
+    ) -> None:
+        """`handles` has each member's. They may differ, so the first one names the team among its members."""
+        self.handle, self.handles, self.members = handles[group.rank], tuple(handles), tuple(members)
         self.rank, self.size = group.rank, len(members)
         self._door = door
         self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
@@ -67,7 +72,7 @@ class Team:
 
     def meeting(self, call: str, among: Among, completes: bool, exchange: Exchange | None = None) -> Meeting:
         """A meeting of this team, as observers know it."""
-        return Meeting(call, among, self.handle, self.size, completes, self.members, exchange)
+        return Meeting(call, among, self.handles[0], self.size, completes, self.members, exchange)
 
     def exchange(self, call: str, value: Any) -> list[Any]:
         """Every member's value, for the library's own bookkeeping."""

@@ -1,7 +1,10 @@
 """What exists from init to finalize: the PEs, their heaps and their teams."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
 
 from pyshmem.errors import Error, OutOfMemory
 from pyshmem.events.door import Door
@@ -18,6 +21,9 @@ from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
 from pyshmem.memory.atomics import Watch
 from pyshmem.process.outsiders import forget_forks
+
+if TYPE_CHECKING:
+    from pyshmem.fabric.local_teams import LocalSplits
 
 _CONTROL_WINDOW, _HEAP_WINDOW, _HOST_HEAP_WINDOW, _MARKS_WINDOW, UNWRITTEN_WINDOW = range(5)
 _SHARED_HANDLE = MAX_TEAMS - 1  # so the program's teams get the same handles as on one host
@@ -54,7 +60,8 @@ class World:
                 )
         self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), self._link)
         self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
-        self.teams: dict[int, Team] = {}
+        self.teams: dict[int, Team] = {}  # by this PE's handle
+        self._local_splits: LocalSplits | None = None
         self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memory.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
         self.heaps = [self.heap]
@@ -101,10 +108,7 @@ class World:
             if self.me in owners:
                 board = stack.enter_context(closing(Segment("board", board_bytes(len(members)))))
             offers = parent.exchange(call, (set(self.teams), board and board.ticket))
-            taken = set().union(*(handles for handles, _ in offers))
-            handle = next((handle for handle in range(MAX_TEAMS) if handle not in taken), None)
-            if handle is None:
-                raise OutOfMemory(f"there are {MAX_TEAMS} teams already", fix="destroy the teams that are done with")
+            handle = _free_handle(set().union(*(handles for handles, _ in offers)))
             team = None
             if joins:
                 tickets = [offers[parent.translate(pe)][1] for pe in owners]
@@ -113,13 +117,26 @@ class World:
             parent.meet(call)
             return team
 
+    def split_locally(self, members: Sequence[int]) -> Team:
+        """A team that has this PE, with its lowest free handle. It waits for no other PE."""
+        from pyshmem.fabric.local_teams import LocalSplits, LocalTeam
+
+        self._local_splits = self._local_splits or LocalSplits(self.control, self._waits.block, self._build_team)
+        handle = _free_handle(self.teams)
+        self.control.team_words(handle).numpy()[:] = 0
+        team = self.teams[handle] = LocalTeam(self._local_splits, handle, members)
+        return team
+
     def destroy(self, team: Team) -> None:
         del self.teams[team.handle]
         team.close()
 
     def sync_of(self, pes: set[int]) -> Callable[[], None] | None:
-        """For a barrier of another library: what declares a sync of the team with these members, if there is one."""
-        teams = (team for _, team in sorted(self.teams.items()) if set(team.members) == pes)
+        """For a barrier of another library: what declares a sync of the team with these members, if there is one.
+
+        A local team does not count, as the other members may not have made it.
+        """
+        teams = (team for _, team in sorted(self.teams.items()) if set(team.members) == pes and not team.is_local)
         return next((team.declare_sync for team in teams), None)
 
     def leave(self, doing: str, interruptible: bool) -> None:
@@ -147,6 +164,8 @@ class World:
                 self._reach_watch.stopped.set()
         for team in self.teams.values():
             team.close()
+        if self._local_splits is not None:
+            self._local_splits.close()
         for heap in self.heaps:
             heap.close()
         for window in self._marks.values():
@@ -162,20 +181,22 @@ class World:
         return window
 
     def _add_team(self, handle: int, members: Sequence[int], boards: list[Mapping]) -> Team:
+        team = self.teams[handle] = self._build_team([handle] * len(members), members, boards)
+        return team
+
+    def _build_team(self, handles: Sequence[int], members: Sequence[int], boards: list[Mapping]) -> Team:
         here = [pe for pe in members if self.is_mapped(pe)]
         group, *local = (
             CollectiveGroup(board, list(pes), pes.index(self.me), self._heap_window, self._waits.crowded)
             for board, pes in zip(boards, (members, here), strict=False)
         )
         if self._link is None or len(here) == len(members):
-            team = Team(self._door, self._waits, handle, members, group)
-        else:
-            from pyshmem.fabric.network.teams import SpanningTeam
+            return Team(self._door, self._waits, handles, members, group)
+        from pyshmem.fabric.network.teams import SpanningTeam
 
-            neighbours = Team(self._door, self._waits, handle, here, local[0]) if local else None
-            team = SpanningTeam(self._door, self._waits, handle, members, group, self._link, self.hosts, neighbours)
-        self.teams[handle] = team
-        return team
+        handles_here = [handle for pe, handle in zip(members, handles, strict=True) if self.is_mapped(pe)]
+        neighbours = Team(self._door, self._waits, handles_here, here, local[0]) if local else None
+        return SpanningTeam(self._door, self._waits, handles, members, group, self._link, self.hosts, neighbours)
 
     def _share(self, number: int, name: str, nbytes: int, call: str) -> Window:
         mappings: list[Mapping | None] = []
@@ -197,3 +218,10 @@ class World:
             tickets = together(exchange, offer)
             together(exchange, attach)
         return self._window(number, mappings)
+
+
+def _free_handle(taken: Container[int]) -> int:
+    handle = next((handle for handle in range(MAX_TEAMS) if handle not in taken), None)
+    if handle is None:
+        raise OutOfMemory(f"there are {MAX_TEAMS} teams already", fix="destroy the teams that are done with")
+    return handle

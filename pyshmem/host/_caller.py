@@ -4,7 +4,6 @@ from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import UINT64_MAX
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.reach import check_barrier_reach, check_engine, is_far
-from pyshmem.calls.teams import check_handles
 from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import UNTIMED, Engine, Route
 from pyshmem.fabric.pe import PE
@@ -52,7 +51,6 @@ class HostCaller(Caller):
             check_engine(self.pe, this_npu().chip(), call, engine, buffer.pe)
 
     def check_barrier(self, call: str, team: Team) -> None:
-        check_handles(call, team)
         if len(self.pe.require_world(call).hosts) > 1:
             check_barrier_reach(self.pe, this_npu().chip(), call, team)
 

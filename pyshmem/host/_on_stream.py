@@ -7,13 +7,14 @@ from typing import Any
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.operands import GET, PUT, FamilyCall, regions
-from pyshmem.calls.teams import check_handles, team_unless_invalid
+from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
 from pyshmem.events.kinds import Waited
 from pyshmem.events.routes import Engine
 from pyshmem.fabric.signals import signal_update
 from pyshmem.fabric.waits import Wait
 from pyshmem.host._caller import host_caller
+from pyshmem.location.frames import user_site
 from pyshmem.machine.streams import Stream, checked_stream
 from pyshmem.session import this_npu
 
@@ -111,13 +112,14 @@ def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int
 
 def _barrier(call: str, handle: int, stream: Stream | None, is_by_roce: bool = False) -> None:
     caller, team = host_caller(), team_unless_invalid(call, handle)
-    if team is not None:
-        (check_handles if is_by_roce else caller.check_barrier)(call, team)
+    if team is not None and not is_by_roce:
+        caller.check_barrier(call, team)
+    site = user_site() if team is not None and team.is_local else None  # a stream's thread has no line of the user's
 
     def work(block: _Block) -> None:
         if team is not None:
             caller.quiet()
-            meet(caller.pe, call, team, "barrier", block)
+            meet(caller.pe, call, team, "barrier", block, site)
 
     _submit(call, stream, work)
 

@@ -1,13 +1,12 @@
 """Making and ending teams, and the host's barriers over them."""
 
 import ctypes
-from itertools import count
 
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD
-from pyshmem.base.text import numbered
-from pyshmem.calls.teams import LibrarySlots, required_team, team_unless_invalid
-from pyshmem.errors import CollectiveMismatch, InvalidArgument
+from pyshmem.calls.barrier import assemble
+from pyshmem.calls.teams import required_team, team_unless_invalid
+from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.teams import Team
 from pyshmem.host._caller import host_caller
@@ -36,9 +35,9 @@ class aclshmem_team_config_t(ctypes.Structure):
 
 
 def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int, pe_size: int) -> int:
-    """Collective over the parent, whose PE numbers it uses. The PEs left out get ACLSHMEM_TEAM_INVALID.
+    """A team of these PEs of the parent. It waits for no other PE, and a PE left out gets ACLSHMEM_TEAM_INVALID.
 
-    PEs may name different teams, so long as the members of each name the same one.
+    Each member must make the same split, and gets its own lowest free handle.
     """
     call = "aclshmem_team_split_strided"
     parent = required_team(call, parent_team)
@@ -52,12 +51,11 @@ def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int,
 
 
 def aclshmem_team_split_2d(parent_team: int, x_range: int) -> tuple[int, int]:
-    """Collective over the parent, laid out in rows of `x_range`. Returns this PE's row and its column."""
+    """This PE's row and its column, if the parent is laid out in rows of `x_range`. It waits for no other PE."""
     call = "aclshmem_team_split_2d"
     parent = required_team(call, parent_team)
     width = min(whole_number(x_range, f"{call}'s x_range", 1, INT32_MAX), parent.size)
     row, column = divmod(parent.rank, width)
-    call += f"(x_range {width})"
     return _split(parent, call, slice(row * width, (row + 1) * width)), _split(parent, call, slice(column, None, width))
 
 
@@ -92,43 +90,22 @@ def aclshmem_sync_all() -> None:
 def _split(parent: Team, call: str, ranks: slice) -> int:
     pe = host_caller().pe
     world, members = pe.require_world(call), parent.members[ranks]
-    slots = world.extras.setdefault(LibrarySlots, LibrarySlots())
-    assert isinstance(slots, LibrarySlots)
-    for destroyed in slots.keys() - world.teams.values():
-        del slots[destroyed]
-    taken = {slot for slot, _ in slots.values()}
-    slot = next(slot for slot in count(1) if slot not in taken)
-    wishes = dict(zip(parent.members, parent.exchange(call, (members, slot)), strict=True))
-    _require_agreement(call, {member: named for member, (named, _) in wishes.items()})
-    team = world.split(parent, call, members)
     if parent.members != tuple(range(parent.size)):
         warn_hardware(
             pe, "nested-split", f"on hardware {call} treats a PE's number in {parent} as its number in the world team"
         )
-    if team is None:
+    if world.me not in members:
         return ACLSHMEM_TEAM_INVALID
-    slots[team] = slot, all(wishes[member][1] == slot for member in members)
-    if slot >= _LIBRARY_SLOTS:
-        message = f"{call} makes this PE a member of {slot + 1} teams, but hardware's library holds {_LIBRARY_SLOTS}"
+    handle = world.split_locally(members).handle
+    if handle >= _LIBRARY_SLOTS:
+        message = f"{call} makes this PE a member of {handle + 1} teams, but hardware's library holds {_LIBRARY_SLOTS}"
         warn_hardware(pe, "too-many-teams", message)
-    return team.handle
-
-
-def _require_agreement(call: str, named: dict[int, tuple[int, ...]]) -> None:
-    """Every PE of the parent comes to the same verdict."""
-    for members in dict.fromkeys(members for pe, members in named.items() if pe in members):
-        for other in members:
-            if named[other] != members:
-                raise CollectiveMismatch(
-                    f"{call} is asked for a team of {numbered('PE', members)}, "
-                    f"but PE {other} names {numbered('PE', named[other])}",
-                    fix="all members of a team must give the same start, stride and size",
-                )
+    return handle
 
 
 def _barrier(call: str, handle: int) -> None:
     caller = host_caller()
     if team := team_unless_invalid(call, handle):
         caller.check_barrier(call, team)
-        team.barrier()
+        assemble(caller.pe, call, team, caller.wait).barrier()
         caller.queued.clear()

@@ -57,8 +57,6 @@ def test_bad_splits_are_refused():
         host.aclshmem_team_split_2d(WORLD, 0)
     with pytest.raises(errors.InvalidArgument, match="cannot be destroyed"):
         host.aclshmem_team_destroy(WORLD)
-    with pytest.raises(errors.CollectiveMismatch, match="but PE 1 names"):
-        host.aclshmem_team_split_strided(WORLD, shmem.my_pe(), 1, 2 - shmem.my_pe())
 
 
 BARRIERS = {

@@ -11,7 +11,7 @@ from pyshmem.device import ACLSHMEM_SIGNAL_ADD as ADD
 from pyshmem.device import ACLSHMEM_SIGNAL_SET as SET
 from pyshmem.device import asc
 from pyshmem.device.asc import HardEvent, KernelType, PipeID
-from pyshmem.errors import CollectiveMismatch, DataRace, InvalidArgument
+from pyshmem.errors import DataRace, InvalidArgument
 
 pytestmark = pytest.mark.pes(2)
 WORLD, ROWS = host.ACLSHMEM_TEAM_WORLD, device.non_contiguous_copy_param
@@ -176,7 +176,7 @@ def test_what_follows_a_strided_transfer(then, fixed):
     exchange(body)
 
 
-@pytest.mark.parametrize(("chip", "kind"), [("A2", "MIX_AIC_1_2"), ("A3", "AIV_ONLY")])
+@pytest.mark.parametrize(("chip", "kind"), [("A2", "MIX_AIC_1_2"), ("A3", "MIX_AIC_1_1")])
 @twins("no-ffts-config")
 def test_a_barrier_without_the_ffts_address(chip, kind, fixed):
     def body(ffts):
@@ -186,6 +186,13 @@ def test_a_barrier_without_the_ffts_address(chip, kind, fixed):
 
     shmem.init(chip=chip)
     run(body, np.uint64(host.util_get_ffts_config()), kernel_type=KernelType[kind])
+
+
+@pytest.mark.parametrize(("chip", "kind"), [("A3", "AIV_ONLY"), ("A3", "MIX_AIV_1_0"), ("950", "MIX_AIC_1_2")])
+def test_a_barrier_that_needs_no_ffts_address(chip, kind):
+    shmem.init(chip=chip)
+    with breaks():
+        run(lambda: device.aclshmemx_barrier_all_vec(), kernel_type=KernelType[kind])
 
 
 @twins("device-sync")
@@ -408,15 +415,13 @@ def test_the_three_pes_of_a_relay(steps, fixed):
 
 
 @pytest.mark.pes(4)
-def test_each_pe_may_name_its_own_team_but_members_must_agree():
+def test_each_pe_may_name_its_own_team():
     me = shmem.my_pe()
     with breaks():
         pair = host.aclshmem_team_split_strided(WORLD, me // 2 * 2, 1, 2)
         alone = host.aclshmem_team_split_strided(WORLD, me, 1, 1)
         host.aclshmem_barrier(pair)
     assert host.aclshmem_team_translate_pe(pair, 1, WORLD) == me | 1 and host.aclshmem_team_n_pes(alone) == 1
-    with pytest.raises(CollectiveMismatch, match="but PE 1 names"):
-        host.aclshmem_team_split_strided(WORLD, 0, 1, 3 if me == 1 else 2)
 
 
 @twins("too-many-teams")
@@ -428,10 +433,32 @@ def test_the_65th_team(fixed):
     host.aclshmem_team_split_strided(WORLD, 0, 1, 2)
 
 
-@twins("team-handles")
-def test_a_barrier_of_members_with_different_handles(fixed):
+TEAM_BARRIERS = {
+    "host": host.aclshmem_barrier,
+    "stream": lambda team: host.aclshmemx_barrier_on_stream(team, host.aclrtCreateStream()),
+    "kernel": lambda team: run(lambda: device.aclshmem_barrier(team), blocks=2),
+}
+
+
+@pytest.mark.parametrize("side", TEAM_BARRIERS)
+@pytest.mark.parametrize("fixed", [False, True])
+def test_a_barrier_of_members_with_different_handles(side, fixed):
     shmem.init()
     host.aclshmem_team_split_strided(WORLD, shmem.my_pe() if fixed else 0, 1, 1)
+    with breaks(*["team-handles"] * (not fixed)) as seen:
+        TEAM_BARRIERS[side](host.aclshmem_team_split_strided(WORLD, 0, 1, 2))
+        host.aclrtSynchronizeDevice()
+    assert all("2 on PE 0; 1 on PE 1" in str(each.message) and each.filename == __file__ for each in seen)
+
+
+@twins("team-handle-reused")
+def test_a_handle_keeps_its_count_of_barriers(fixed):
+    shmem.init()
+    alone = host.aclshmem_team_split_strided(WORLD, shmem.my_pe(), 1, 1)
+    if shmem.my_pe() == 0:
+        host.aclshmem_barrier(alone)
+    if not fixed:
+        host.aclshmem_team_destroy(alone)
     host.aclshmem_barrier(host.aclshmem_team_split_strided(WORLD, 0, 1, 2))
 
 

@@ -31,14 +31,14 @@ class SpanningTeam(Team):
         self,
         door: Door,
         waits: Waits,
-        handle: int,
+        handles: Sequence[int],
         members: Sequence[int],
         group: CollectiveGroup,
         link: Link,
         hosts: list[list[int]],
         local: Team | None,
     ) -> None:
-        super().__init__(door, waits, handle, members, group)
+        super().__init__(door, waits, handles, members, group)
         self._link, self._local = link, local
         by_host = [[rank for rank, pe in enumerate(members) if pe in host] for host in map(set, hosts)]
         self._here = next(ranks for ranks in by_host if self.rank in ranks)
@@ -50,7 +50,7 @@ class SpanningTeam(Team):
         self._holders = {rank: at % len(self._here) for ranks in by_host for at, rank in enumerate(ranks)}
         self._remote = [rank for rank in range(self.size) if rank not in self._here]
         self._represented = [rank for rank in self._remote if self._holders[rank] == self._place]
-        self._address = f"team {handle} {crc32(repr(self.members).encode())}"
+        self._address = f"team {handles[0]} {crc32(repr(self.members).encode())}"
         link.handlers[self._address] = group.deliver
         group.relay = self._relay
         group.stalled = lambda: waits.block(_SpanningWait(self, group, link))
@@ -94,7 +94,7 @@ class SpanningTeam(Team):
             self._link.finish(self._send_to_proxies(source))
             target[:] = source
         elif root in self._represented:
-            self._link.finish(self._link.start_receive(target, self.members[root], self.handle))
+            self._link.finish(self._link.start_receive(target, self.members[root], self.handles[root]))
         self._on_host("broadcast", target, target, target.size, self._holders[root])
 
     def _allgather(self, target: Bytes, source: Bytes) -> None:
@@ -102,7 +102,7 @@ class SpanningTeam(Team):
             target[self.rank] = source  # first: a pause in the sends would stall both ends
         requests = []
         for rank in self._represented:
-            requests += self._link.start_receive(target[rank], self.members[rank], self.handle)
+            requests += self._link.start_receive(target[rank], self.members[rank], self.handles[rank])
         requests += self._send_to_proxies(source)
         self._link.finish(requests)
         if self._local is not None:
@@ -125,7 +125,7 @@ class SpanningTeam(Team):
         if np.may_share_memory(target, source):
             source = source.copy()
         for rank in self._remote:
-            requests += self._link.start_receive(target[rank], self.members[rank], self.handle)
+            requests += self._link.start_receive(target[rank], self.members[rank], self.handles[rank])
         for rank in self._remote:
             requests += self._link.start_send(source[rank], self.members[rank], self.handle)
         self._link.finish(requests)
