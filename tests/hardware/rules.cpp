@@ -15,7 +15,7 @@ extern "C" __global__ __vector__ void one_core(__gm__ float *x, bool fixed) {
     WaitFlag<HardEvent::MTE2_V>(fixed ? 5 : 7);
     ReduceMax(Tile(1024), Tile(0), Tile(fixed ? 3072 : 2048), 256);
     Abs(Tile(1024), Tile(2048), 8);  // scratch-holds-data
-    if (!fixed) SyncAll();  // sync-needs-mix
+    if (!fixed) CrossCoreSetFlag<0, PIPE_MTE3>(1), CrossCoreWaitFlag(1);  // sync-needs-mix
     SetMaskCount();  // mask-left-on
     if (fixed) SetMaskNorm();
 }

@@ -63,17 +63,19 @@ def test_a_flag_left_up_fails_the_launch_under_strict_and_frees_its_cores(settin
     run(lambda: asc.sync_all(), blocks=48, **VECTORS)
 
 
-@pytest.mark.parametrize("by_flag", [False, True])
 @twins("sync-needs-mix")
-def test_a_barrier_of_cores_needs_a_mix_type(by_flag, fixed):
+def test_a_cross_core_flag_needs_a_mix_type(fixed):
     def body():
-        if by_flag:
-            asc.cross_core_set_flag(1, 0, PipeID.PIPE_MTE3)
-            asc.cross_core_wait_flag(1)
-        else:
-            asc.sync_all()
+        asc.cross_core_set_flag(1, 0, PipeID.PIPE_MTE3)
+        asc.cross_core_wait_flag(1)
 
     run(body, blocks=2, **VECTORS if fixed else {})
+
+
+@pytest.mark.parametrize("kind", ["AIV_ONLY", "MIX_AIV_1_0", "AIC_ONLY", "MIX_AIC_1_0"])
+def test_sync_all_needs_a_mix_type_only_on_cube_cores(kind):
+    with breaks(*["sync-needs-mix"] * (kind == "AIC_ONLY")):
+        run(lambda: asc.sync_all(), blocks=2, kernel_type=asc.KernelType[kind])
 
 
 @twins("sync-mode")

@@ -59,7 +59,8 @@ def sync_all(
         take_sync_all_flags(core, "sync_all", False)
         cross_core_of(core).barrier(core, "sync_all", (CUBE, VECTOR))
     elif core.kind == VECTOR or not launch.is_mix:
-        _require_scheduler(core, "sync_all")
+        if core.kind == CUBE:  # the vendor's samples call it in kernels of vector cores alone
+            _require_scheduler(core, "sync_all")
         take_sync_all_flags(core, "sync_all", True)
         cross_core_of(core).barrier(core, "sync_all", (core.kind,))
 
