@@ -1,7 +1,7 @@
 """Every Python block of the manual runs, and every link leads somewhere.
 
-A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file, `fragment` not at all.
-`fails` after any of those means that the block shows an error.
+A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file, `compat` in compat mode.
+`fails` after any of those means that the block shows an error. `run by FILE` leaves the block to that test.
 `pytest after NAME` saves the page's first block as NAME.
 """
 
@@ -20,6 +20,8 @@ BLOCK = re.compile(r"^(?:<!-- ((?:(?!-->).)*) -->\n+)?```python\n(.*?)^```", re.
 
 def blocks():
     for page in PAGES:
+        if page.name == "README.zh.md":  # test_commands.py checks that it has the README's blocks
+            continue
         text = page.read_text()
         for found in BLOCK.finditer(text):
             line = text.count("\n", 0, found.start(2))
@@ -29,7 +31,8 @@ def blocks():
 @pytest.mark.parametrize(("note", "source", "first_block"), list(blocks()))
 def test_a_code_block_runs(mpirun, note, source, first_block):
     compile(source, "block", "exec")
-    if note.startswith("fragment"):
+    if note.startswith("run by "):
+        assert (ROOT / note.split()[2]).is_file()
         return
     if re.search(r"^import .*\btorch", source, re.MULTILINE):
         pytest.importorskip("torch")
@@ -37,6 +40,8 @@ def test_a_code_block_runs(mpirun, note, source, first_block):
         if " after " in note:
             mpirun.write(first_block, note.split()[2])
         job = mpirun(None, "-m", "pytest", "-q", mpirun.write(source, "test_block.py"))
+    elif note == "compat":
+        job = mpirun(None, "-m", "pyshmem.compat", mpirun.write(source))
     else:
         ranks = re.match(r"pes: (\d+)", note)
         job = mpirun.program(ranks and int(ranks[1]), source)
