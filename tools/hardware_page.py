@@ -15,8 +15,8 @@ Some programs give the right answer here, but would fail on an NPU. pyshmem runs
 - The rules hold for Python and C++ alike. A warning about C++ shows the C++ line, and the C++ names of the calls.
 - `PYSHMEM_STRICT=1` turns these warnings into errors. So do `pyshmem run --strict` and the keyword `strict=True`. The
   error is a `HardwareError`, which is both a `KernelError` and a `HardwareWarning`.
-- The comment `# pyshmem: ignore[name]` on the reported line excuses it from that rule. Separate several names with
-  commas. If a call takes several lines, the comment may stand on any of them. In C++, start the comment with `//`.
+- The comment `# pyshmem: ignore[name]` on the reported line turns that rule off for the line. Separate several names
+  with commas. If a call takes several lines, the comment may stand on any of them. In C++, start the comment with `//`.
 
 The rules come from reading the vendor's documents and source, and have not been tried on an NPU. Each source starts
 with the name of the vendor's repository. `python tools/hardware_page.py` writes the rules from one table.
@@ -32,14 +32,15 @@ With `PYSHMEM_CHECK=1`, the rule `fresh-memory` names the allocation when the pr
 
 - It adds to a word that nothing has written, with an atomic, a signal ADD or a copy in the atomic mode.
 - It waits on a flag that had no value before its sender set it. Hardware could pass that wait at once.
-- It loads or computes on a range of which no part was written. A range that is written in part draws no warning,
-  because kernels load whole tiles and ignore the tail. Nor does a copy from one global buffer to another.
+- It loads or computes on a range of which no part was written. A range that is partly written gives no warning,
+  because kernels load whole tiles and ignore the tail. A copy from one global buffer to another gives none either.
 
 With both `PYSHMEM_STRICT=1` and `PYSHMEM_SEED`, every byte of fresh memory is `0xFF`, which reads as NaN or -1. That
-also shows the uses that the rule leaves out. `zeros` and `aclshmem_calloc` always give zeros.
+also shows the uses that the rule does not report. `zeros` and `aclshmem_calloc` always give zeros.
 
-The checker does not see writes through a `memoryview` or MPI. So the rule leaves out the blocks of
-`pyshmem.alloc` and of the `shmem` package. If such a write only stores zeros in another block, excuse the line.
+The checker does not see writes through a `memoryview` or MPI. So the rule does not cover memory from
+`pyshmem.alloc` or from the `shmem` package. If you clear other memory in one of those ways, the warning is a false
+alarm. Put `# pyshmem: ignore[fresh-memory]` on its line.
 """
 
 

@@ -13,30 +13,31 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     "State that outlives a launch": {
         "atomic-left-on": Rule(
             "A kernel ends with the atomic mode on. The mode is a register of the core, so the plain stores of a "
-            "later kernel may accumulate.",
+            "later kernel may add to memory instead of overwriting it.",
             "call set_atomic_none() after the last accumulating copy",
             "asc-devkit: SetAtomicAdd.md, InitSocState.md",
         ),
         "mask-left-on": Rule(
-            "A kernel ends in counter mode, or with the lanes that `set_vector_mask` switched off. A later kernel "
-            "that has no TPipe finds the mask so.",
+            "A kernel ends in counter mode, or with lanes that `set_vector_mask` has switched off. A later kernel "
+            "that has no TPipe starts with that mask.",
             "call set_mask_norm() and reset_mask() before the kernel ends",
             "asc-devkit: SetMaskCount.md, InitSocState.md",
         ),
         "flag-left-up": Rule(
-            "A kernel ends with a flag between two pipes still set, which releases the next kernel's wait early. This "
-            "is an error, unless `PYSHMEM_LENIENT=1` makes it a warning.",
+            "A kernel ends while a flag between two pipes is still set. The next kernel's wait for that flag then "
+            "returns too early. This is an error, unless `PYSHMEM_LENIENT=1` makes it a warning.",
             "wait for each flag that is set, before the kernel ends",
             "pypto: sync_src_sync_dst.md",
         ),
         "cross-core-flag-left-up": Rule(
-            "A launch ends with a cross-core flag that is set and not waited for. What follows is undefined.",
+            "A launch ends with a cross-core flag that was set and never waited for. What hardware does after that is "
+            "undefined.",
             "give each set of a cross-core flag a wait on every core that receives it",
             "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "atomic-switched-off": Rule(
-            "A copy relies on the atomic mode after a signal ADD or an `atomic_add`. Both switch the mode off, here "
-            "too, so the copy overwrites.",
+            "A copy relies on the atomic mode after a signal ADD or an `atomic_add`. Both calls switch the mode off, "
+            "on hardware and in pyshmem, so the copy overwrites its target.",
             "set the atomic mode again after that call, or call set_atomic_none() if a plain copy is meant",
             "shmem: shmem_device_so.hpp, shmem_device_amo.hpp",
         ),
@@ -54,7 +55,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "sync-needs-mix": Rule(
             "An `AIV_ONLY` or `AIC_ONLY` kernel sets a cross-core flag, or an `AIC_ONLY` kernel calls `sync_all()`. "
             "Hardware starts such a kernel without the unit that counts these flags. `sync_all()` in an `AIV_ONLY` "
-            "kernel draws no warning, because the vendor's samples do that on every chip.",
+            "kernel gets no warning, because the vendor's samples do that on every chip.",
             "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
             "alone",
             "asc-devkit: CrossCoreSetFlag_ISASI.md, cross_core_set_wait_flag.asc, sync_all.asc",
@@ -66,8 +67,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "flag-count": Rule(
-            "Nothing stops a core from setting a cross-core flag 16 times before the other core has waited for it. The "
-            "flag is a counter of 4 bits, so it overflows when the other core is slow.",
+            "A core can set a cross-core flag 16 times before the other core has waited for it once. The flag is a "
+            "counter of 4 bits, so it overflows when the other core is slow.",
             "have the receiver acknowledge, and wait for that before setting the flag again",
             "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
@@ -79,20 +80,20 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_cc.h, shmemi_device_cc.h, hccs_sio_link_perf_kernel.cpp",
         ),
         "barrier-no-quiet": Rule(
-            "A kernel leaves it to an ACLSHMEM barrier to complete an access to symmetric memory. The library's "
-            "barrier writes back no scalar store, and drains the pipes only in a MIX kernel.",
+            "A kernel relies on an ACLSHMEM barrier to complete an access to symmetric memory. The library's barrier "
+            "does not write back scalar stores, and it waits for the pipes only in a MIX kernel.",
             "call aclshmem_quiet() before the barrier",
             "shmem: shmemi_device_cc.h",
         ),
         "strided-no-quiet": Rule(
             "After `iput` or `iget`, a kernel sets a signal, stores with `p` to the same PE, or loads an element of "
-            "the result. Unlike other blocking transfers, these two end with no quiet.",
+            "the result. Unlike other blocking transfers, `iput` and `iget` may return before their data has arrived.",
             "call aclshmem_quiet() after the strided transfer",
             "shmem: shmem_device_rma.hpp",
         ),
         "device-sync": Rule(
-            "A kernel calls `aclshmem_sync` or `aclshmem_sync_all`. The library declares them, but has no body for a "
-            "kernel to link.",
+            "A kernel calls `aclshmem_sync` or `aclshmem_sync_all`. The library declares them, but does not define "
+            "them for kernels, so the kernel does not link.",
             "call aclshmem_barrier or aclshmem_barrier_all instead",
             "shmem: shmem_device_cc.h, shmemi_device_cc.h",
         ),
@@ -103,30 +104,31 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetNextTaskStart.md, the page of SkSystemArgs",
         ),
         "matmul-not-awaited": Rule(
-            "A kernel ends without the `wait_iterate_all()` that it promised to `iterate_all` on a vector core. "
-            "Nothing orders its uses of the product, and the cube core's flag stays set.",
+            "A kernel on a vector core tells `iterate_all` that it will call `wait_iterate_all()`, but ends without "
+            "that call. So it may use the product too early, and the cube core's flag stays set.",
             "call wait_iterate_all() before the result is used",
             "asc-devkit: WaitIterateAll.md, matmul_client.h",
         ),
     },
     "Flags that others use": {
         "flag-clash": Rule(
-            "A flag is up, and a queue, `set_flag` or an ACLSHMEM call sets it again, which may hang the core. An "
-            "MTE transfer sets `MTE2_MTE3` with its `sync_id`, and also `MTE3_MTE2` if it is strided or longer than "
+            "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. An MTE "
+            "transfer sets `MTE2_MTE3` with its `sync_id`. It also sets `MTE3_MTE2` if it is strided or longer than "
             "its buffer. An ADD sets `S_MTE3`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
             "asc-devkit: SetFlag_WaitFlag_ISASI.md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp",
         ),
         "cross-core-flag-clash": Rule(
-            "A kernel sets a cross-core flag that a library call in it also uses. `sync_all()` uses 14 on vector "
-            "cores. If it joins cube cores, it uses 12 and 13 on all cores, and 11 on cube cores. ACLSHMEM's barriers "
-            "do the same in a MIX kernel. N Matmul objects that a cube core serves use 0 to 2N - 1.",
+            "A kernel sets a cross-core flag that a library call in the same kernel also uses. `sync_all()` uses flag "
+            "14 on vector cores. If cube cores take part, it uses 12 and 13 on all cores, and 11 on cube cores. "
+            "ACLSHMEM's barriers do the same in a MIX kernel. A cube core that serves N Matmul objects uses flags 0 "
+            "to 2N - 1.",
             "choose another id: none of those calls uses 8, 9 or 10",
             "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md; shmem: shmemi_device_cc.h",
         ),
         "reserved-event-id": Rule(
-            "`set_flag` is given id 6 or 7, and the TPipe did not choose it. The system keeps 6, and the compiler's "
-            "own flags use 7.",
+            "`set_flag` is given id 6 or 7, and the TPipe did not choose it. Id 6 is reserved for the system, and the "
+            "compiler's own flags use 7.",
             "use ids 0 to 5, or take one from fetch_event_id",
             "asc-devkit: SetFlag_WaitFlag_ISASI.md",
         ),
@@ -139,17 +141,18 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "UB that others use": {
         "staging-holds-data": Rule(
-            "A kernel reads UB that an ACLSHMEM call has passed data through. Within the call's buffer, the checker "
-            "makes this an error. A 2-D copy takes all its rows at once, and `iput` and `iget` take 32 bytes for "
-            "each element, so both can run past that buffer.",
-            "keep data clear of the staging UB, or move it with aclshmemx_set_mte_config; split a long 2-D or "
-            "strided transfer",
+            "A kernel reads a part of UB that an ACLSHMEM call has overwritten, because the call passed its data "
+            "through there. If that part is inside the call's staging buffer, the checker makes this an error. A 2-D "
+            "copy needs room for all its rows at once, and `iput` and `iget` need 32 bytes for each element, so both "
+            "can write past the end of that buffer.",
+            "keep your data out of the staging buffer, or move that buffer with aclshmemx_set_mte_config; split a "
+            "long 2-D or strided transfer",
             "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp",
         ),
         "scratch-holds-data": Rule(
             "A kernel reads UB that a call has used as its temporary buffer. The calls are `reduce_sum`, `reduce_max`, "
             "`reduce_min`, a full `sort` and, on an A2 or A3, most of `adv`.",
-            "give the call a temporary buffer that holds nothing of value, apart from its operands",
+            "give the call a temporary buffer that holds no data that you need, and that does not overlap its operands",
             "asc-devkit: ReduceSum.md, ReduceMax.md, Tanh.md, kernel_operator_proposal_impl.h",
         ),
         "scratch-too-small": Rule(
@@ -159,8 +162,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_proposal_impl.h",
         ),
         "select-scratch": Rule(
-            "On an A2 or A3, `select` in mode 1 or 2 works in the top 8 KiB of UB, and a buffer reaches into them. A "
-            "950 keeps that space above the 248 KiB that a kernel can use.",
+            "On an A2 or A3, `select` in mode 1 or 2 overwrites the top 8 KiB of UB, and one of the kernel's buffers "
+            "lies partly there. A 950 keeps that space above the 248 KiB that a kernel can use.",
             "leave the top 8 KiB of UB free",
             "asc-devkit: Select.md, kernel_utils_constants.h",
         ),
@@ -172,7 +175,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Engines, peers and teams": {
         "peer-out-of-reach": Rule(
-            "On an A2, a call that has no RoCE path addresses a PE on another host. These are `put_signal`, `p`, "
+            "On an A2, a call that cannot use RoCE addresses a PE on another host. Such calls are `put_signal`, `p`, "
             "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA calls, "
             "and barriers. The rule holds for ACLSHMEM's host calls too, but not for the NumPy API.",
             "between hosts, use contiguous puts and gets, signal SET, aclshmemx_handle_wait and the aclshmemx_roce_ "
@@ -180,14 +183,15 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
-            "A call goes by RoCE, SDMA or UDMA, but ACLSHMEM's init did not enable that engine. After "
-            "`pyshmem.init`, which has no such choice, every engine counts as enabled.",
+            "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not enable that engine. `pyshmem.init` has no "
+            "such choice, so after it every engine counts as enabled.",
             "add the engine's ACLSHMEM_DATA_OP_ bit to option_attr.data_op_engine_type",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp",
         ),
         "generic-engine": Rule(
-            "A contiguous put or get takes SDMA or UDMA if the init enabled it, and RoCE to another host. Then "
-            "`aclshmem_quiet` does not complete an `_nbi` form, and the atomic mode has no effect.",
+            "A contiguous put or get uses SDMA or UDMA if the init enabled that engine, and uses RoCE to reach "
+            "another host. With these engines, `aclshmem_quiet` does not complete an `_nbi` call, and the atomic mode "
+            "has no effect.",
             "complete it with that engine's own quiet, or name the engine with an aclshmemx_mte_ call",
             "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
         ),
@@ -210,12 +214,12 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "too-many-teams": Rule(
             "A PE is a member of more than 64 teams, the world included. The library keeps them in a 64-bit mask.",
-            "destroy the teams that are done with",
+            "destroy the teams that you no longer need",
             "shmem: shmem_team.cpp",
         ),
         "team-handles": Rule(
-            "A barrier is over a team whose members hold different handles. Each PE takes its own lowest free "
-            "handle, and the barrier's words lie by handle, so the members never meet.",
+            "A barrier is over a team whose members hold different handles for it. Each PE takes its own lowest "
+            "free handle. The handle decides where the barrier's words are in memory, so the members never meet.",
             "make and destroy teams so that all members of a new team have the same handles in use",
             "shmem: shmem_team.cpp, shmemi_device_cc.h",
         ),
@@ -227,17 +231,18 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_team.cpp, shmemi_device_cc.h",
         ),
         "nested-split": Rule(
-            "A split's parent does not number its PEs as the world does. The library mixes the two numbers up, and "
-            "picks the wrong members.",
+            "A team is split, and it numbers its PEs differently from the world team. The library confuses the two "
+            "numberings, and picks the wrong members.",
             "split ACLSHMEM_TEAM_WORLD, with world numbers",
             "shmem: shmem_team.cpp",
         ),
     },
     "Work that the host does not wait for": {
         "null-stream": Rule(
-            "After `kernel[blocks, None](...)`, or an `Async` or `_on_stream` transfer on the null stream, the host "
-            "copies or sets one of its buffers, or ends, with no synchronisation. In C++, every `<<<...>>>` without a "
-            "created stream counts. `kernel[blocks](...)` and pyasc's launches block, and are not affected.",
+            "The host starts work on the null stream, with `kernel[blocks, None](...)` or an `Async` or `_on_stream` "
+            "transfer. Without synchronising, it then copies or sets a buffer that this work uses, or the program "
+            "ends. In C++, every `<<<...>>>` without a created stream counts. `kernel[blocks](...)` and pyasc's "
+            "launches wait for the kernel, so they are not affected.",
             "call aclrtSynchronizeStream(None) first",
             "runtime: 11-03_memory_copy_and_set.md",
         ),
@@ -256,36 +261,37 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "C's conversions; asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "signal-wraps": Rule(
-            "An ADD takes a 32-bit signal word past the end of its range, so a wait that compares by size passes "
-            "early or never.",
+            "An ADD takes a 32-bit signal word past the end of its range. A wait with a comparison such as `>=` then "
+            "returns too early, or never.",
             "reset the word between rounds, or add smaller amounts",
             "shmem: shmem_device_so.hpp",
         ),
         "size-not-given": Rule(
-            "`get_size()` is asked of a global tensor that was given no size. The answer is not the length of the "
+            "`get_size()` is called on a global tensor that was given no size. The answer is not the length of the "
             "array: the vendor documents 0.",
             "pass the number of elements to set_global_buffer",
             "asc-devkit: SetGlobalBuffer.md, GetSize.md",
         ),
         "partial-block": Rule(
-            "The count of a `data_copy` is not whole 32-byte blocks, so its tail is not copied.",
+            "The count of a `data_copy` is not a whole number of 32-byte blocks, so the last elements are not copied.",
             "use data_copy_pad, which moves any number of elements",
             "asc-devkit: DataCopy_GMAndUB_continuous.md",
         ),
         "rows-in-ub": Rule(
-            "A copy of rows takes them to lie packed in UB, but hardware starts each row at a multiple of 32 bytes.",
+            "A copy of rows assumes that the rows lie in UB with no gaps, but hardware starts each row at a multiple "
+            "of 32 bytes.",
             "copy packed data as one row, or give each row whole 32-byte blocks in UB",
             "asc-devkit: DataCopyPad_UBToGM.md; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
-            "A 2-D transfer does not fit UB or, on an A2 or A3, has more than 4095 rows. The library moves it with one "
-            "copy.",
+            "A 2-D transfer does not fit in UB or, on an A2 or A3, has more than 4095 rows. The library does not "
+            "split it, but moves it with one copy.",
             "split the transfer",
             "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md",
         ),
         "ignored-mask": Rule(
-            "On an A2 or A3, `compare` or `compare_scalar` into a tensor is given a mask that leaves lanes out. It "
-            "compares them all. The form that fills the compare register obeys its mask.",
+            "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
+            "lanes out. Hardware still compares all lanes. The form that fills the compare register obeys its mask.",
             "compare whole repeats, and ignore the other bits",
             "asc-devkit: Compare.md",
         ),

@@ -211,7 +211,11 @@ class CrossCore:
         """Fill a one-bit mailbox, once it is empty."""
         core.flags.require_flowing()
         while mailbox in self._posted:  # another core may fill it first
-            wait = LaunchWait(f"waits in {call}", lambda: mailbox not in self._posted, lambda: "no core took the last")
+            wait = LaunchWait(
+                f"waits in {call}",
+                lambda: mailbox not in self._posted,
+                lambda: "no core has waited for the previous set",
+            )
             core.wait_for(wait)
         key = object()
         core.release(key, ALL, Reach.CORES)

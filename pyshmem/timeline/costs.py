@@ -29,7 +29,7 @@ CONSTANTS = {
     "cross-core flag": Constant(123, 123, 88, "ns", "from its set to the end of its wait", f"{_GUESS}: a write"),
     "team barrier": Constant(6700, 6700, 1300, "ns", "a barrier of PEs", _TILING),
     "local read": Constant(235, 235, 235, "ns", "latency of a read that misses L2", _TILING),
-    "cached read": Constant(110, 110, 110, "ns", "latency of one that hits, or of a scalar read", _TILING),
+    "cached read": Constant(110, 110, 110, "ns", "latency of a read that hits L2, or of a scalar read", _TILING),
     "write": Constant(123, 123, 88, "ns", "latency of a write", _TILING),
     "remote read": Constant(500, 500, 663, "ns", "latency of a read from another PE", _TILING),
     "between servers": Constant(1900, 1900, 1900, "ns", "what the network adds", "arXiv 2506.12708, second-hand"),
@@ -48,10 +48,12 @@ CONSTANTS = {
     "within a core": Constant(128, 128, 256, "B/cycle", "other moves between local memories", _MATMUL),
     "staged": Constant(40, 40, 40, "GB/s", "one core's put or get through UB", "ACLSHMEM's profiling guide"),
     "global memory": Constant(1540, 1540, 1650, "GB/s", "all cores' misses together", _COPY),
-    "jump": Constant(1.5, 1.5, 2.2, "ns", "of global memory, for a miss that does not follow the core's last", _ADD),
+    "jump": Constant(1.5, 1.5, 2.2, "ns", "extra time for a miss that is not next to the core's last miss", _ADD),
     "L2": Constant(5200, 5200, 5200, "GB/s", "all cores' copies together", "stated in the copy sample"),
     "L2 size": Constant(192, 192, 128, "MiB", "what L2 holds, in lines of 512 bytes", "stated in the copy sample"),
-    "unaligned row": Constant(512, 512, 64, "B", "fetched in vain by a row that misses off a 32-byte bound", _COPY),
+    "unaligned row": Constant(
+        512, 512, 64, "B", "extra bytes for a row that misses L2 and is not 32-byte aligned", _COPY
+    ),
     "link": Constant(20, 125, 37.7, "GB/s", "to each peer; on an A3, to all together", f"{_TILING}; A3 fitted: 8 PEs"),
     "network": Constant(25, 25, 25, "GB/s", "one PE to all other servers", "RoCE at 200 Gb/s, second-hand"),
     "host copy": Constant(25, 25, 25, "GB/s", "a copy by the host", _GUESS),

@@ -1,6 +1,8 @@
 """Compat patches a process for good, so each test starts its own."""
 
+import re
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -138,8 +140,11 @@ try:
 except NotModelled as error:
     print(error)
 """
-    result = mpirun(None, "-m", "pyshmem.compat", mpirun.write(KERNEL + program))
-    assert "torch_npu.npu_rms_norm is not modelled" in result.stdout, result.stderr
+    page = (Path(__file__).parents[2] / "docs" / "compat.md").read_text()
+    example = re.search(r"(?s)test_imports\.py -->\n```python\n(.*?)```", page)[1]
+    result = mpirun(None, "-m", "pyshmem.compat", mpirun.write(KERNEL + program + example))
+    assert result.returncode == 0, result.stderr
+    assert "torch_npu.npu_rms_norm is not modelled" in result.stdout
 
 
 def test_a_shmem4py_program_runs_unchanged(mpirun):

@@ -1,6 +1,6 @@
 """Every Python block of the manual runs, and every link leads somewhere.
 
-A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file, `compat` in compat mode.
+A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file.
 `fails` after any of those means that the block shows an error. `run by FILE` leaves the block to that test.
 `pytest after NAME` saves the page's first block as NAME.
 """
@@ -40,8 +40,6 @@ def test_a_code_block_runs(mpirun, note, source, first_block):
         if " after " in note:
             mpirun.write(first_block, note.split()[2])
         job = mpirun(None, "-m", "pytest", "-q", mpirun.write(source, "test_block.py"))
-    elif note == "compat":
-        job = mpirun(None, "-m", "pyshmem.compat", mpirun.write(source))
     else:
         ranks = re.match(r"pes: (\d+)", note)
         job = mpirun.program(ranks and int(ranks[1]), source)

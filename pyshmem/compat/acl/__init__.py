@@ -12,4 +12,4 @@ init, finalize, get_soc_name = host.aclInit, host.aclFinalize, host.aclrtGetSocN
 
 
 def __getattr__(name: str) -> Any:
-    raise MissingName(f"acl.{name} is not modelled", fix=f"keep to {', '.join(__all__)}")
+    raise MissingName(f"acl.{name} is not modelled", fix=f"use only {', '.join(__all__)}")

@@ -89,4 +89,4 @@ def _copy_arguments(dst: int, dest_max: int, src: int, count: int, kind: int) ->
 
 
 def __getattr__(name: str) -> Any:
-    raise MissingName(f"acl.rt.{name} is not modelled", fix=f"keep to {', '.join(__all__)}")
+    raise MissingName(f"acl.rt.{name} is not modelled", fix=f"use only {', '.join(__all__)}")

@@ -176,4 +176,4 @@ def empty_cache() -> None:
 
 
 def __getattr__(name: str) -> Any:
-    raise MissingName(f"torch.npu.{name} is not modelled", fix=f"keep to {', '.join(__all__)}")
+    raise MissingName(f"torch.npu.{name} is not modelled", fix=f"use only {', '.join(__all__)}")
