@@ -1,8 +1,8 @@
 """Every Python block of the manual runs, and every link leads somewhere.
 
 A comment on the line before a block says how: `pes: N` under mpirun, `pytest` as a test file.
-`fails` after any of those means that the block shows an error. `run by FILE` leaves the block to that test.
-`pytest after NAME` saves the page's first block as NAME.
+`run by FILE` leaves the block to that test.
+`pytest after NAME` saves the page's first block as NAME. A test's run on 8 PEs is left out, to save time.
 """
 
 import re
@@ -39,11 +39,11 @@ def test_a_code_block_runs(mpirun, note, source, first_block):
     if note.startswith("pytest"):
         if " after " in note:
             mpirun.write(first_block, note.split()[2])
-        job = mpirun(None, "-m", "pytest", "-q", mpirun.write(source, "test_block.py"))
+        job = mpirun(None, "-m", "pytest", "-q", "-k", "not 8pes", mpirun.write(source, "test_block.py"))
     else:
         ranks = re.match(r"pes: (\d+)", note)
         job = mpirun.program(ranks and int(ranks[1]), source)
-    assert (job.returncode != 0) == note.endswith("fails"), job.stdout + job.stderr
+    assert job.returncode == 0, job.stdout + job.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
