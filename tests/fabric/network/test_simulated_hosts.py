@@ -1,6 +1,7 @@
 """What differs between one host and several, and how jobs on several start and end."""
 
 import gc
+import mmap
 import os
 import signal
 import threading
@@ -94,15 +95,17 @@ def test_a_put_to_a_frozen_pe_can_be_ended(ending):
 @pytest.mark.usefixtures("transport")
 def test_one_put_moves_more_than_2_gib():
     nbytes = (2 << 30) + 4099
-    inbox, marks = shmem.empty(nbytes, np.uint8), slice(None, None, -(1 << 20) - 1)
+    inbox, marks = shmem.zeros(nbytes, np.uint8), slice(None, None, -(1 << 20) - 1)
     if shmem.my_pe() == 0:
-        source = np.zeros(nbytes, np.uint8)
+        # NumPy would ask for huge pages, so that the marks alone would fill 2 GiB of memory.
+        source = np.frombuffer(mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE), np.uint8)
         source[marks] = 5
         shmem.put(inbox, source, 1)
     shmem.barrier_all()
     if shmem.my_pe() == 1:
         assert (inbox[marks] == 5).all()
         assert np.count_nonzero(inbox) == inbox[marks].size
+    shmem.free(inbox)  # so that the next test gets the same pages
 
 
 def test_a_warning_and_a_failure_on_every_host_are_reported_once(mpirun):
