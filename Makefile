@@ -21,11 +21,14 @@ run: setup
 	"$(BIN)/python" -m pyshmem run -n $(N) -m pyshmem.examples.allgather $(ARGS)
 
 # Many tests wait for a job to start or to end, so the two halves of the suite run side by side.
-SECOND_HALF := $(addprefix tests/,manual ops races schedule testing trace)
+SECOND_HALF := $(addprefix tests/,manual ops races schedule trace)
 test: $(VENV)/.test
 ifdef ARGS
 	"$(BIN)/python" -m pytest $(ARGS)
 else
+ifdef PYTHONDONTWRITEBYTECODE  # every rank would compile the tests and pytest's plugins again
+	-PYTHONDONTWRITEBYTECODE= "$(BIN)/python" -m pytest --collect-only >/dev/null
+endif
 	$(MAKE) --no-print-directory --jobs=2 --keep-going --output-sync=target test-first-half test-second-half
 endif
 
