@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.memory.pointers import Pointer, Region, ring_owner
@@ -19,6 +20,10 @@ class Stored:
 
     def __call__(self, target: NDArray[Any]) -> None:
         """To store again would undo what another PE may have written since."""
+
+
+def already_done(*views: NDArray[Any]) -> None:
+    """The action of an access that NumPy or torch has made, and that the observers learn of afterwards."""
 
 
 def addressing(*views: NDArray[Any]) -> list[NDArray[Any]]:
@@ -59,6 +64,18 @@ def load(region: Region, writing: bool) -> NDArray[Any]:
         return region.view(writing)
     elements, positions = _spanned(region, False)
     return elements.take(positions)
+
+
+def byte_offsets(region: Region) -> NDArray[Any]:
+    """Where the bytes lie in the allocation. It has the region's shape, and a last axis for an element's bytes."""
+    return region.offsets()[..., None] + np.arange(region.dtype.itemsize)
+
+
+def spans_overlap(one: Region, other: Region) -> bool:
+    """Each use of an ordinary array makes an allocation of its own, so this goes by address where there is one."""
+    distance = other.allocation.address - one.allocation.address
+    is_comparable = one.allocation is other.allocation or (one.allocation.address and other.allocation.address)
+    return bool(is_comparable) and one.low < other.high + distance and other.low + distance < one.high
 
 
 def _spanned(region: Region, writing: bool) -> tuple[NDArray[Any], NDArray[Any]]:

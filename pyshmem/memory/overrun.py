@@ -11,7 +11,7 @@ import numpy as np
 
 from pyshmem.base.pipes import PipeID, V
 from pyshmem.errors import OutOfBounds
-from pyshmem.memory.access import Action, Regions, run_irregular
+from pyshmem.memory.access import Action, Regions, byte_offsets, run_irregular
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region
@@ -86,8 +86,7 @@ class _StandIn:
     """A copy of a region's elements, with poison for the bytes that its array lacks."""
 
     def __init__(self, region: Region) -> None:
-        array, itemsize = region.allocation, region.dtype.itemsize
-        offsets = region.offsets()[..., None] + np.arange(itemsize)
+        array, offsets = region.allocation, byte_offsets(region)
         self._array = Pointer(array, 0, uint8).region(array.nbytes)
         self._inside = offsets < array.nbytes
         self._offsets = offsets[self._inside]

@@ -15,6 +15,7 @@ from pyshmem.events.door import Door, new_access
 from pyshmem.events.routes import UNTIMED
 from pyshmem.location.sites import Site, calling_site
 from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.memory.access import already_done
 from pyshmem.memory.array_regions import at_offsets, masked, offsets_of, plain, selected, start_of, whole
 from pyshmem.memory.arrays import DeviceArray, WatchableArray
 from pyshmem.memory.pointers import ARRAY_TYPES, Region
@@ -77,7 +78,7 @@ def report_access(
 ) -> None:
     reads, writes = tuple(filter(None, read)), tuple(filter(None, written))
     if reads or writes:
-        event = new_access(call, None, bool, reads, writes, 0, UNTIMED)  # no action: NumPy has done the work
+        event = new_access(call, None, already_done, reads, writes, 0, UNTIMED)
         event.site, event.result = site, result
         if len(writes) == 1 and _door.keeps_bytes:
             event.old_bytes, event.new_bytes = _bytes_stored(writes[0], *stored)
@@ -102,7 +103,7 @@ def _arrays(values: Iterable[Any]) -> Iterator[WatchableArray]:
             yield from _arrays(value)
 
 
-def _all_of(*values: Any) -> Touched:
+def _whole_arrays(*values: Any) -> Touched:
     touched: Touched = []
     for value in values:
         if isinstance(value, WatchableArray):
@@ -125,7 +126,7 @@ def _is_in_allocation(value: Any) -> bool:
 def _getitem(self: Any, key: Any) -> Any:
     result = np.ndarray.__getitem__(self, key)
     if not _is_in_allocation(result) and (site := _site()):
-        report_access(site, "indexing", [selected(self, key), *_all_of(key)], [], result)
+        report_access(site, "indexing", [selected(self, key), *_whole_arrays(key)], [], result)
     return result
 
 
@@ -141,7 +142,7 @@ def _setitem(self: Any, key: Any, value: Any) -> None:
             witness.before_store()
         np.ndarray.__setitem__(self, key, value)
         if site:
-            report_access(site, "assignment", _all_of(key, value), [selected(self, before)], stored=(old, value))
+            report_access(site, "assignment", _whole_arrays(key, value), [selected(self, before)], stored=(old, value))
     finally:
         if witness is not None:
             witness.after_write()
@@ -157,12 +158,12 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **named:
         call = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
         if method == "at":
             changed = [selected(array, inputs[1]) for array in _arrays(inputs[:1])]
-            report_access(site, call, changed + _all_of(inputs[1:]), changed)
+            report_access(site, call, changed + _whole_arrays(inputs[1:]), changed)
         elif mask is True or method == "outer":
-            report_access(site, call, _all_of(inputs, mask), _all_of(outs), result)
+            report_access(site, call, _whole_arrays(inputs, mask), _whole_arrays(outs), result)
         else:
             written = [masked(out, kept if method == "__call__" else True) for out in _arrays(outs)]
-            report_access(site, call, [masked(array, kept) for array in _arrays(inputs)] + _all_of(mask), written)
+            report_access(site, call, [masked(array, kept) for array in _arrays(inputs)] + _whole_arrays(mask), written)
     if len(outs) > 1:
         return tuple(made if out is None else out for out, made in zip(outs, result, strict=True))
     return outs[0] if outs else result
@@ -206,7 +207,7 @@ def _repr(self: Any) -> str:
 def _touched(function: Any, args: Arguments, named: Keywords, result: Any) -> tuple[Touched, Touched]:
     """What a function or a method has read and written."""
     if function is np.ndarray.fill:
-        return _all_of(*args[1:]), [whole(args[0])]
+        return _whole_arrays(*args[1:]), [whole(args[0])]
     given: dict[Any, Any] = {**dict(enumerate(args)), **named}
 
     def key_of(position: int, name: str) -> int | str:
@@ -218,27 +219,27 @@ def _touched(function: Any, args: Arguments, named: Keywords, result: Any) -> tu
 
     if function is np.copyto:
         target, source, mask = given[key_of(0, "dst")], given[key_of(1, "src")], given.get(key_of(3, "where"), True)
-        read = [masked(source, mask)] if isinstance(source, WatchableArray) else _all_of(source)
-        return read + _all_of(mask), [masked(array, mask) for array in _arrays([target])]
+        read = [masked(source, mask)] if isinstance(source, WatchableArray) else _whole_arrays(source)
+        return read + _whole_arrays(mask), [masked(array, mask) for array in _arrays([target])]
     if function in _PLACERS:
         name, *values = _PLACERS[function]
         first = key_of(0, name)
         target, marks = given[first], np.zeros(np.shape(given[first]), bool)
         again({first: marks, key_of(*values): True})  # type: ignore[arg-type]
         del given[first]
-        return _all_of(*given.values()), [masked(array, marks) for array in _arrays([target])]
+        return _whole_arrays(*given.values()), [masked(array, marks) for array in _arrays([target])]
     if _works_in_place(function, args, result):
-        return _all_of(args), [whole(args[0])]
+        return _whole_arrays(args), [whole(args[0])]
     # An `out` passed by position is known by being the result.
     outs = [at for at in range(1, len(args)) if args[at] is result and isinstance(result, np.ndarray)]
     out = "out" if named.get("out") is not None else next(iter(outs), None)
     if out is None and _is_view(result):
         return [], []
-    read, written = [], _all_of(given[out]) if out else []
+    read, written = [], _whole_arrays(given[out]) if out else []
     source = key_of(*_PICKERS[function]) if function in _PICKERS else None
     if source is not None and isinstance(array := given[source], WatchableArray):
         read = [at_offsets(array, again({source: offsets_of(array)} | ({out: None} if out else {})))]
-    return read + _all_of([value for key, value in given.items() if key not in (source, out)]), written
+    return read + _whole_arrays([value for key, value in given.items() if key not in (source, out)]), written
 
 
 def _works_in_place(function: Any, args: Arguments, result: Any) -> bool:

@@ -16,7 +16,7 @@ from pyshmem.events.terms import Among, Reach
 from pyshmem.fabric.pe import PE
 from pyshmem.location.whereabouts import RUNNING_AGENT
 from pyshmem.machine.core import Core
-from pyshmem.memory.access import run_irregular
+from pyshmem.memory.access import already_done, run_irregular, spans_overlap
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region, copy
@@ -133,7 +133,7 @@ class SeededSchedule:
         if not any(each.pipes for each in self._in_flight.of(core)):
             return False  # nothing would land
         reads = event.reads or (event.writes if event.route.fetches else ())
-        return any(_overlap(read, stored) for read in reads for stored in self._stores.get(core, ()))
+        return any(spans_overlap(read, stored) for read in reads for stored in self._stores.get(core, ()))
 
     def _follow_staging(self, core: Core, is_staged: bool) -> None:
         """A staged transfer holds MTE3 until MTE2 has finished, and so holds whatever MTE3 is given after it."""
@@ -193,7 +193,7 @@ class SeededSchedule:
     def on_access(self, event: kinds.Access) -> None:
         if regions := [region for region in event.reads + event.writes if region.allocation.space not in OWNER_OF]:
             self.priorities.has_accessed(event, regions)
-            if event.action is bool:  # NumPy has made this access, so nothing was asked before it
+            if event.action is already_done:  # NumPy has made this access, so nothing was asked before it
                 self._count_access()
             if event.agent is None:  # its next access may be NumPy's too
                 self.priorities.switch(None)
@@ -316,19 +316,12 @@ def _may_be_flag(transfer: Transfer) -> bool:
     return target.count == 1 or (transfer.route.engine is Engine.NONE and target.high - target.low <= _BLOCK)
 
 
-def _overlap(one: Region, other: Region) -> bool:
-    """Each use of an ordinary array makes an allocation of its own, so this goes by address where there is one."""
-    distance = other.allocation.address - one.allocation.address
-    is_comparable = one.allocation is other.allocation or (one.allocation.address and other.allocation.address)
-    return bool(is_comparable) and one.low < other.high + distance and other.low + distance < one.high
-
-
 def _keep_order(earlier: Transfer, later: Transfer) -> bool:
     """One agent's atomics on a word never conflict, so only sums of integers may change places."""
     if type(earlier.action) is not Atomic:
         return False
     first, second = earlier.writes[0], (later.writes or later.reads)[0]
-    if not _overlap(first, second):
+    if not spans_overlap(first, second):
         return False
     are_sums = all(getattr(each.action, "operation", None) == "add" for each in (earlier, later))
     return not (are_sums and first.dtype is second.dtype and first.dtype.is_int() and not later.route.fetches)

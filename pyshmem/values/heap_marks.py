@@ -12,7 +12,7 @@ import numpy as np
 from pyshmem.errors import SetupError
 from pyshmem.events.terms import Meeting
 from pyshmem.fabric.world import UNWRITTEN_WINDOW, World
-from pyshmem.memory.access import run_irregular
+from pyshmem.memory.access import byte_offsets, run_irregular
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.dtypes import int64, uint8, uint32
@@ -100,7 +100,7 @@ class HeapMarks:
         first = self._at(block.pe, _MARKS + 4 * block.offset, uint32)
         if region.dense:
             return (first + region.low).region(region.nbytes)
-        return first.indexed((region.offsets()[..., None] + np.arange(region.dtype.itemsize)).ravel())
+        return first.indexed(byte_offsets(region).ravel())
 
     def _widen(self, block: Allocation) -> None:
         ends = np.array([self.span.window.nbytes - block.offset, block.offset + block.nbytes])

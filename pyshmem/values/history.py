@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyshmem.base.pipes import S
 from pyshmem.events.kinds import Access, Arrive, Event, Leave
 from pyshmem.events.terms import Meeting
 from pyshmem.fabric.pe import PE
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
+from pyshmem.memory.access import already_done
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region, copy
 from pyshmem.values.collectives import shares_of
-from pyshmem.values.rehearsal import Rehearsal, contents, is_usable, operands_of
+from pyshmem.values.operands import contents, is_scalar_load, is_usable, operands_of
+from pyshmem.values.rehearsal import Rehearsal
 from pyshmem.values.steps import GIVEN, HEAP, Element, HistoryStep, Load, MemoryPlace, place_of
 
 __tracebackhide__ = True
@@ -60,11 +61,8 @@ class ValueHistory:
         self._steps: deque[HistoryStep] = deque()
         self._serials, self._nbytes, self._cut_at = count(), 0, 0
         self._keeping = threading.Lock()  # the host and its streams run side by side
-        self._index: tuple[int, list[tuple[HistoryStep, int]], Any] = (
-            0,
-            [],
-            None,
-        )  # when it was made, and each write's span
+        # When it was made, the writes, and the span of each.
+        self._index: tuple[int, list[tuple[HistoryStep, int]], Any] = 0, [], None
         self.begin_world()
         pe.logs[LOG] = self.serve
 
@@ -76,12 +74,11 @@ class ValueHistory:
 
     def before(self, event: Access) -> Callable[[bool], None] | None:
         if not event.writes:
-            is_scalar = event.pipe is S and len(event.reads) == 1 and event.reads[0].count == 1
-            return partial(self._note_load, event) if is_scalar else None
+            return partial(self._note_load, event) if is_scalar_load(event) else None
         if not event.route.is_checked:
             return None
         rehearsal, action = None, event.action
-        if not (action is copy and event.reads[0].nbytes == event.writes[0].nbytes) and action is not bool:
+        if not (action is copy and event.reads[0].nbytes == event.writes[0].nbytes) and action is not already_done:
             operands = operands_of(event)
             if operands and all(map(is_usable, operands + event.writes)) and self._fits(*operands):
                 rehearsal = Rehearsal(event)
@@ -95,12 +92,8 @@ class ValueHistory:
             event.agent.state(_Loads).append(load)
 
     def _note_access(self, event: Access, began: int, rehearsal: Rehearsal | None, is_held: bool) -> None:
-        step, action, reads, target = (
-            self._new_step(event, event.call, began),
-            event.action,
-            event.reads,
-            event.writes[0],
-        )
+        step = self._new_step(event, event.call, began)
+        action, reads, target = event.action, event.reads, event.writes[0]
         step.link, step.results = rehearsal, [None] * len(event.writes)
         if rehearsal is not None:
             reads = operands_of(event)
@@ -156,9 +149,8 @@ class ValueHistory:
 
     def _keep(self, step: HistoryStep, reads: list[MemoryPlace], writes: list[MemoryPlace]) -> None:
         step.reads, step.writes = tuple(reads), tuple(writes)
-        step.nbytes += _PLACE_BYTES * (len(reads) + len(writes) + len(step.loads)) + sum(
-            map(len, filter(None, step.results))
-        )
+        step.nbytes += _PLACE_BYTES * (len(reads) + len(writes) + len(step.loads))
+        step.nbytes += sum(map(len, filter(None, step.results)))
         step.nbytes += sum([place.layout[2].nbytes for place in reads + writes if place.layout and not place.layout[1]])
         if isinstance(step.link, Rehearsal):
             step.nbytes += _STEP_BYTES + sum([operand.nbytes for operand in step.link.operands])

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.location.sites import Site
+from pyshmem.memory.access import byte_offsets
 from pyshmem.memory.pointers import Region
 
 Marks = NDArray[np.uint32]
@@ -32,7 +33,7 @@ def byte_places(region: Region, base: int) -> Any:
     """An index for the region's bytes, in their order, in an array where its allocation starts at `base`."""
     if region.dense:
         return slice(base + region.low, base + region.high)
-    return (region.offsets()[..., None] + base + np.arange(region.dtype.itemsize)).ravel()
+    return byte_offsets(region).ravel() + base
 
 
 def stamped(marks: Marks, held: NDArray[np.uint8]) -> Marks:

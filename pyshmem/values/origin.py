@@ -12,7 +12,7 @@ from pyshmem.base.text import format_size, numbered
 from pyshmem.fabric.pe import PE
 from pyshmem.memory.pointers import Region
 from pyshmem.values.history import LOG, Answer, Found, ValueHistory
-from pyshmem.values.rehearsal import contents
+from pyshmem.values.operands import contents
 from pyshmem.values.steps import GIVEN, HEAP, Element, place_of
 
 MOST_STEPS = 200

@@ -5,53 +5,17 @@ No instruction declares which lanes feed which. Changing some inputs and seeing 
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pyshmem.events.kinds import Access
-from pyshmem.memory.access import Action, Regions, run_irregular
+from pyshmem.memory.access import Action
 from pyshmem.memory.atomics import Accumulate
-from pyshmem.memory.pointers import Region
+from pyshmem.values.operands import Array, bytes_of, contents, is_float, operands_of
 
-Array = NDArray[Any]
 # Repeated, these bytes make NaN or -1, zero, a large and a very negative float, and a very negative integer.
 FILLS = (0xFF, 0x00, 0x7B, 0xFB, 0x80)
-
-
-def operands_of(event: Access) -> Regions:
-    """What the results are computed from. An accumulation also reads what it writes."""
-    reads: Regions = getattr(event.action, "as_one", event).reads
-    return reads + event.writes if isinstance(event.action, Accumulate) else reads
-
-
-def is_usable(region: Region) -> bool:
-    """If not, the door is about to refuse the access, or to forgive an overrun."""
-    block = region.allocation
-    return region.in_bounds and block.freed is None and not (block.window is not None and block.window.closed)
-
-
-def contents(region: Region) -> Array:
-    """A copy of the elements, wherever they lie. No observer is told."""
-    if region.reachable(False):
-        return region.view().copy()
-    values: Array = run_irregular("a look", np.ndarray.copy, (region,), ())
-    return values
-
-
-def bytes_of(values: Array) -> Array:
-    return values.reshape(-1).view(np.uint8)
-
-
-def is_float(values: Array) -> bool:
-    return _is_float_type(values.dtype)
-
-
-@cache
-def _is_float_type(dtype: np.dtype[Any]) -> bool:
-    return "float" in dtype.name
 
 
 def filled(values: Array, bits: Array, byte: int) -> Array:

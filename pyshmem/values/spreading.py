@@ -15,7 +15,7 @@ from pyshmem.location.excuses import is_excused
 from pyshmem.location.frames import user_site
 from pyshmem.location.languages import spelled_for
 from pyshmem.location.sites import Site
-from pyshmem.memory.access import addressing
+from pyshmem.memory.access import addressing, already_done, byte_offsets, spans_overlap
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region, copy
@@ -34,17 +34,8 @@ from pyshmem.values.marks import (
     stamped,
     store_local,
 )
-from pyshmem.values.rehearsal import (
-    FILLS,
-    Array,
-    Rehearsal,
-    bytes_of,
-    contents,
-    filled,
-    is_float,
-    is_usable,
-    operands_of,
-)
+from pyshmem.values.operands import Array, bytes_of, contents, element_text, is_float, is_usable, operands_of
+from pyshmem.values.rehearsal import FILLS, Rehearsal, filled
 
 __tracebackhide__ = True
 _MOST_READS = (1 << 16) - 1
@@ -103,7 +94,7 @@ class Spreading:
         marks = [self._read(event, use(region)) for region in operands]
         results: list[Marks | None] = [None] * len(event.writes)
         if any(each is not None for each in marks):
-            if not event.writes or (event.route.is_scalar and event.route.fetches) or event.action is bool:
+            if not event.writes or (event.route.is_scalar and event.route.fetches) or event.action is already_done:
                 results = self._take_out(event, [use(region) for region in operands], marks) or results
             elif event.action is copy and operands[0].nbytes == event.writes[0].nbytes:
                 results = marks
@@ -168,7 +159,7 @@ class Spreading:
         leaves_ub = event.pipe is MTE3 and region.allocation.space == "UB"
         if leaves_ub and any(target.allocation.space not in OWNER_OF for target in event.writes):
             return _unless_empty(marks * ~is_new)  # the checker makes an error of that
-        starts = (region.offsets()[..., None] + np.arange(region.dtype.itemsize)).ravel()[is_new]
+        starts = byte_offsets(region).ravel()[is_new]
         what = f"bytes [{starts.min()}, {starts.max() + 1}) of {region.allocation}"
         key = use.call, use.site, region.allocation.name, region.allocation.site
         marks[is_new] |= self._number(key, FirstRead(use.call, use.site, self._pe.whereabouts(), what)) << READ_AT
@@ -196,7 +187,7 @@ class Spreading:
 
     def _take_out(self, event: Access, uses: list[_Use], marks: list[Marks | None]) -> list[Marks | None] | None:
         """The program itself gets the values. Returns the marks of the target, if it only assigns them to one."""
-        may_assign = event.action is bool and len(uses) == len(event.writes) == 1
+        may_assign = event.action is already_done and len(uses) == len(event.writes) == 1
         if may_assign and contents(uses[0].region).tobytes() == contents(event.writes[0]).tobytes():
             return marks
         for use, found in zip(uses, marks, strict=True):
@@ -205,7 +196,7 @@ class Spreading:
                 continue
             if event.action is addressing:  # of a byte of lane bits, some may lie beyond the count
                 self._warn(use, found * ((found & UNDEFINED == UNDEFINED) | (region.dtype.itemsize > 1)), "an address")
-            elif event.pipe is None and (event.action is bool or region.count == 1):
+            elif event.pipe is None and (event.action is already_done or region.count == 1):
                 self._warn(use, found, f"the host, which reads {_first_element(region, found)}")
             elif event.pipe is S and region.count == 1:
                 self._scalars.setdefault(event.agent, []).append(_Scalar(use, found, contents(region)))
@@ -235,7 +226,7 @@ class Spreading:
         for read in operands_of(event) if self._stores and event.pipe is not None else ():
             if read not in event.writes and self._arrays.meets(read):
                 for stores in self._stores.values():
-                    for use in [use for use in stores if _overlap(use.region, read)]:
+                    for use in [use for use in stores if spans_overlap(use.region, read)]:
                         stores.remove(use)
 
     def judge_results(self, has_failed: bool) -> None:
@@ -290,15 +281,8 @@ def _unless_empty(marks: Marks) -> Marks | None:
     return marks if marks.any() else None
 
 
-def _overlap(one: Region, other: Region) -> bool:
-    distance = other.allocation.address - one.allocation.address
-    return one.low < other.high + distance and other.low + distance < one.high
-
-
 def _first_element(region: Region, marks: Marks) -> str:
-    size = region.dtype.itemsize
-    offset = region.offsets().flat[int(np.flatnonzero(marks)[0]) // size]
-    return f"{region.dtype} element {offset // size} of {region.allocation}"
+    return element_text(region, int(np.flatnonzero(marks)[0]) // region.dtype.itemsize)
 
 
 def _computed(rehearsal: Rehearsal, marks: list[Marks | None]) -> list[Marks | None] | None:

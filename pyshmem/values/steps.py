@@ -8,7 +8,8 @@ from pyshmem.location.sites import Site
 from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Region
 from pyshmem.values.collectives import Share
-from pyshmem.values.rehearsal import Array, Rehearsal
+from pyshmem.values.operands import Array
+from pyshmem.values.rehearsal import Rehearsal
 
 OWN, HEAP, GIVEN = range(3)  # a process's memory; a symmetric heap; what a member gives to one collective
 Space = tuple[Any, ...]  # one of those, a PE, and whatever else tells it apart

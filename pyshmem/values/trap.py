@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyshmem.base.pipes import FIX, M, S, V
+from pyshmem.base.pipes import FIX, M, V
 from pyshmem.errors import ValueTrap
 from pyshmem.events.kinds import Access
 from pyshmem.location.excuses import is_excused
 from pyshmem.location.frames import user_site
 from pyshmem.memory.atomics import Accumulate
-from pyshmem.memory.pointers import Region, copy
-from pyshmem.values.rehearsal import Array, Rehearsal, is_float, is_usable, made_finite, operands_of
+from pyshmem.memory.pointers import copy
+from pyshmem.values.operands import Array, element_text, is_float, is_scalar_load, is_usable, operands_of
+from pyshmem.values.rehearsal import Rehearsal, made_finite
 
 __tracebackhide__ = True
 _COMPUTING = (V, M, FIX)
@@ -45,8 +46,7 @@ class Trap:
         if action is copy:
             return None
         if not event.writes:
-            is_scalar = event.pipe is S and len(event.reads) == 1 and event.reads[0].count == 1
-            return (lambda _: _note_load(event)) if is_scalar else None
+            return (lambda _: _note_load(event)) if is_scalar_load(event) else None
         if event.pipe in _COMPUTING or isinstance(action, Accumulate) or hasattr(action, "as_one"):
             operands = operands_of(event)
             regions = operands + event.writes
@@ -185,14 +185,10 @@ def _described(event: Access, rehearsal: Rehearsal, at: int, result: Array, hit:
         lines.append(f"    {site.text}")
     for operand, position, is_one_of_several in rehearsal.sources(at, lane, result[lane]):
         value, among = rehearsal.operands[operand].flat[position], ", among others" * is_one_of_several
-        lines.append(f"  operand {value!s}, from {_element(regions[operand], position)}{among}")
+        lines.append(f"  operand {value!s}, from {element_text(regions[operand], position)}{among}")
     lines += [f"  scalar {scalar!s}" for scalar in rehearsal.scalars]
-    lines.append(f"  result {result[lane]!s}, for {_element(event.writes[at], lane)}")
+    lines.append(f"  result {result[lane]!s}, for {element_text(event.writes[at], lane)}")
     return "\n".join(lines)
-
-
-def _element(region: Region, position: int) -> str:
-    return f"{region.dtype} element {region.offsets().flat[position] // region.dtype.itemsize} of {region.allocation}"
 
 
 def _trapped(kind: str, message: str) -> ValueTrap:
