@@ -10,8 +10,8 @@ from pyshmem.base.text import counted
 from pyshmem.bench._baseline import Baseline, TimeChange
 from pyshmem.bench._options import OPERATOR
 from pyshmem.bench._results import Measurement, RunInfo
-from pyshmem.process.lineage import ancestors
 from pyshmem.process.mpi import launcher
+from pyshmem.process.process_tree import ancestors
 
 _COLUMNS = [("size", "(B)", 12), ("count", "(elements)", 12), ("type", "", 9), ("time", "(us)", 12)]
 _COLUMNS += [("algbw", "(GB/s)", 10), ("busbw", "(GB/s)", 10), ("#wrong", "", 7)]

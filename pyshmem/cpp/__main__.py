@@ -7,15 +7,13 @@ import sys
 
 from pyshmem.cpp._command import is_built_by_us
 from pyshmem.process.ending import process_ending
-from pyshmem.process.mpi import launcher
-from pyshmem.process.places import assigned_place
+from pyshmem.process.mpi import rank_and_size
 
 _LINE_BUFFERED = 1
 
 
 def main(program: str, *given: str) -> int:
-    started_by = assigned_place() or launcher()
-    pe, n_pes = (started_by.rank, started_by.size) if started_by else (0, 1)
+    pe, n_pes = rank_and_size()
     arguments = [program, *(word.replace("{pe}", str(pe)).replace("{n_pes}", str(n_pes)) for word in given)]
     for number in (signal.SIGINT, signal.SIGPIPE):  # Python would see them only at the program's next call
         if number == signal.SIGPIPE or signal.getsignal(number) != signal.SIG_IGN:

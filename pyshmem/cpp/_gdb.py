@@ -10,8 +10,7 @@ from pathlib import Path
 
 from pyshmem.base.settings import read_settings
 from pyshmem.errors import SetupError
-from pyshmem.process.mpi import KEYBOARD, launcher
-from pyshmem.process.places import assigned_place
+from pyshmem.process.mpi import KEYBOARD, rank_and_size
 
 _PR_SET_PTRACER = 0x59616D61
 _SETUP = ("set breakpoint pending on", "set print thread-events off", "set print inferior-events off")
@@ -20,8 +19,7 @@ _SETUP = ("set breakpoint pending on", "set print thread-events off", "set print
 @cache
 def attach_if_asked() -> None:
     """Returns when the user tells gdb to continue. The C++ code is loaded by then, so its lines can be named."""
-    started_by = assigned_place() or launcher()
-    rank = started_by.rank if started_by else 0
+    rank, _ = rank_and_size()
     if read_settings().gdb != rank:
         return
     program = shutil.which("gdb")
@@ -36,6 +34,7 @@ def attach_if_asked() -> None:
         gdb = subprocess.Popen(shell, stdin=keyboard, pass_fds=[gate])
     ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(gdb.pid), 0, 0, 0)
     os.write(opener, b"\n")
-    os.close(opener), os.close(gate)  # type: ignore[func-returns-value]
+    os.close(opener)
+    os.close(gate)
     while gdb.poll() is None and "TracerPid:\t0\n" in Path("/proc/self/status").read_text():
         time.sleep(0.01)

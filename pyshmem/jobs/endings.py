@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from pyshmem.base.process_status import process_status
-from pyshmem.process.lineage import HYDRA_PROXY, children, descendants, is_running
+from pyshmem.process.process_tree import HYDRA_PROXY, children, descendants, is_running
 from pyshmem.process.signals import handle_signals
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36

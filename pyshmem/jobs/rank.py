@@ -2,8 +2,8 @@
 
 import os
 
-from pyshmem.process.mpi import launcher
-from pyshmem.process.places import assigned_place, owns_rank_variables
+from pyshmem.process.mpi import rank_and_size
+from pyshmem.process.places import owns_rank_variables
 from pyshmem.process.program import run_program
 
 COMPAT = "--compat"
@@ -14,8 +14,7 @@ def run_rank(arguments: list[str]) -> None:
     if arguments[0] == COMPAT:
         from pyshmem import compat
 
-        place = assigned_place() or launcher()
-        rank, size = (str(place.rank), str(place.size)) if place else ("0", "1")
+        rank, size = map(str, rank_and_size())
         os.environ.update(RANK=rank, LOCAL_RANK=rank, WORLD_SIZE=size, LOCAL_WORLD_SIZE=size)
         owns_rank_variables()
         compat.enable()

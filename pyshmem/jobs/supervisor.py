@@ -14,7 +14,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from pyshmem.process.coordinator import peer_process
-from pyshmem.process.hydra import find_proxy, unlink_shared_memory, unlink_topology_file
+from pyshmem.process.hydra import FILES_OF_ANY_MPI, find_proxy, unlink_shared_memory, unlink_topology_file
 from pyshmem.process.lineage import take_over_variables
 from pyshmem.process.mpi import launcher
 
@@ -61,7 +61,7 @@ def _supervise(child: int, owner: socket.socket) -> None:
         owner.recv(1)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.kill(child, signal.SIGSTOP)
-    unlink_shared_memory(child, r"mpich_|sm_segment\.")  # a rank that is killed while MPI starts would leave these
+    unlink_shared_memory(child, FILES_OF_ANY_MPI)  # a rank that is killed while MPI starts would leave these
     os.kill(child, signal.SIGKILL)
     reporter.join()
     os.waitpid(child, 0)

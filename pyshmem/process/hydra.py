@@ -8,17 +8,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from pyshmem.base.text import numbered
-from pyshmem.process.lineage import HYDRA_PROXY, ancestors, children, descendants, has_reaped_child, open_files
+from pyshmem.process.process_tree import (
+    HYDRA_PROXY,
+    children,
+    descendants,
+    has_reaped_child,
+    nearest_ancestor,
+    open_files,
+)
 from pyshmem.process.threads import ServiceThread
 
+FILES_OF_ANY_MPI = r"mpich_|sm_segment\."  # how their names in /dev/shm begin
 _LOOK_SECONDS = 0.4
 
 
 def find_proxy() -> int | None:
     """The process of Hydra's that has started this host's ranks."""
-    if "MPI_LOCALRANKID" not in os.environ:
-        return None
-    return next((pid for pid, name in ancestors() if name == HYDRA_PROXY), None)
+    return nearest_ancestor([HYDRA_PROXY]) if "MPI_LOCALRANKID" in os.environ else None
 
 
 def unlink_files() -> None:

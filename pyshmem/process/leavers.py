@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from pyshmem.base.memory_files import memory_file
 from pyshmem.base.text import numbered
-from pyshmem.process.lineage import children, open_files
+from pyshmem.process.process_tree import children, open_files
 
 
 def announce_leaving(world_rank: int) -> None:

@@ -5,13 +5,11 @@ The first process to look at those variables leaves a note beside them, with its
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
-from pyshmem.base.process_status import process_status
+from pyshmem.process.process_tree import HYDRA_PROXY, ancestors
 
 NOTE_PREFIX = "_PYSHMEM_RANK_OF_"
-HYDRA_PROXY = "hydra_pmi_proxy"
 
 
 def owns_variables(launcher: str, names: Sequence[str]) -> bool:
@@ -37,52 +35,6 @@ def is_multiprocessing_child() -> bool:
     """A spawned child has no parent process yet while it imports the main module."""
     module = sys.modules.get("multiprocessing.process")
     return module is not None and bool(module.parent_process() or hasattr(module.current_process(), "_inheriting"))
-
-
-def ancestors() -> Iterator[tuple[int, str]]:
-    """The id and name of the parent, of its parent, and so on."""
-    pid = os.getppid()
-    with suppress(OSError):
-        while pid:
-            status = process_status(pid)
-            yield pid, status.name
-            pid = status.parent
-
-
-def children(pid: int | str = "self") -> list[int]:
-    """Those that have ended are included until they are reaped."""
-    found: list[int] = []
-    with suppress(OSError):
-        for task in os.listdir(f"/proc/{pid}/task"):
-            with suppress(OSError), open(f"/proc/{pid}/task/{task}/children") as listed:
-                found += map(int, listed.read().split())
-    return found
-
-
-def descendants(pid: int | str = "self") -> list[int]:
-    return [each for child in children(pid) for each in (child, *descendants(child))]
-
-
-def open_files(pid: int) -> Iterator[str]:
-    with suppress(OSError):
-        for descriptor in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                yield os.readlink(f"/proc/{pid}/fd/{descriptor}")
-
-
-def is_running(pid: int) -> bool:
-    try:
-        return process_status(pid).state not in "ZX"
-    except OSError:
-        return False
-
-
-def has_reaped_child(pid: int) -> bool:
-    """A child's page faults are added to its parent's account when it is reaped."""
-    try:
-        return process_status(pid).faults_of_reaped_children > 0
-    except OSError:
-        return False
 
 
 def _has_hydra_below(owner: int) -> bool:

@@ -51,6 +51,12 @@ def launcher() -> Launcher | None:
     return None
 
 
+def rank_and_size() -> tuple[int, int]:
+    """What MPI's launcher or ours has given this process. With neither, it is alone."""
+    place = assigned_place() or launcher()
+    return (place.rank, place.size) if place else (0, 1)
+
+
 def is_started_by_mpi() -> bool:
     """One task of Slurm's does not count: it is usually a shell."""
     if started_by := launcher():

@@ -6,7 +6,7 @@ from functools import cache, partial, wraps
 from typing import Any, ClassVar
 
 from pyshmem.location.sites import calling_site
-from pyshmem.process.mpi_order import ALL, EARLIER, FROM_ROOT, NEIGHBOURS, TO_ROOT, Ending, MpiOrder
+from pyshmem.process.mpi_order import ALL, EARLIER, FROM_ROOT, NEIGHBOURS, TO_ROOT, Completion, MpiOrder
 from pyshmem.process.patching import Undo, all_of, patch
 
 __tracebackhide__ = True
@@ -126,7 +126,7 @@ def _block(order: MpiOrder, begin: Any, parameters: list[str], call: Any, comm: 
     status = None
     if "status" in parameters:
         status, args, named = _with("status", parameters.index("status"), order.mpi.Status(), args, named)
-    ending: Ending = begin(comm, _given(parameters, args, named), True)
+    ending: Completion = begin(comm, _given(parameters, args, named), True)
     result = call(*args, **named)
     ending(status)
     return result

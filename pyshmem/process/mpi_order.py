@@ -10,7 +10,7 @@ import numpy as np
 from pyshmem.events.messages import Message, Messages
 
 ALL, FROM_ROOT, TO_ROOT, EARLIER, NEIGHBOURS = "all", "from the root", "to the root", "earlier ranks", "neighbours"
-Ending = Callable[[Any], object]  # called with its status, when the program learns that an operation is complete
+Completion = Callable[[Any], object]  # called with its status, when the program learns that an operation is complete
 
 
 class _Communicator(NamedTuple):
@@ -29,8 +29,8 @@ class MpiOrder:
         self, mpi: Any, everyone: Any, messages: Messages, team_sync: Callable[[set[int]], Callable[[], None] | None]
     ) -> None:
         self.mpi, self._everyone, self._messages, self._team_sync = mpi, everyone, messages, team_sync
-        self.endings: dict[object, Ending] = {}  # by the handle of a request
-        self.beginnings: dict[object, Callable[[], Ending]] = {}  # of persistent requests
+        self.endings: dict[object, Completion] = {}  # by the handle of a request
+        self.beginnings: dict[object, Callable[[], Completion]] = {}  # of persistent requests
         self._made: Counter[object] = Counter()  # communicators, by their members
         self._unmatched: Counter[object] = Counter()  # open receives with a wildcard, by what they ask for
 
@@ -48,14 +48,14 @@ class MpiOrder:
     def sync_of(self, comm: Any) -> Callable[[], None] | None:
         return None if comm.Is_inter() else self._team_sync({pe for pe in self._known(comm).peers if pe is not None})
 
-    def collective(self, call: str, pattern: str, comm: Any, given: dict[str, Any], is_blocking: bool) -> Ending:
+    def collective(self, call: str, pattern: str, comm: Any, given: dict[str, Any], is_blocking: bool) -> Completion:
         known, ranks = self._known(comm), self._givers(pattern, comm, given.get("root", 0))
         counts = _counts(given.get("recvbuf", given.get("buf")), len(ranks), "scatter" not in call.lower())
         givers = [known.pe(rank) for rank, count in zip(ranks, counts, strict=True) if count]
         awaited = self._messages.enter(known.name, [pe for pe in givers if pe is not None])
         return lambda status: self._messages.receive(call, awaited)
 
-    def exchange(self, call: str, comm: Any, given: dict[str, Any], is_blocking: bool) -> Ending:
+    def exchange(self, call: str, comm: Any, given: dict[str, Any], is_blocking: bool) -> Completion:
         """A send, a receive, or both."""
         known, messages, awaited = self._known(comm), self._messages, []
         if (receiver := known.pe(given.get("dest"))) is not None:
@@ -71,7 +71,7 @@ class MpiOrder:
         if (sender := known.pe(status.source)) is not None:
             self._messages.receive(call, [self._messages.expect((known.name, status.tag), sender, takes)])
 
-    def _receive(self, call: str, known: _Communicator, source: Any, tag: Any, is_blocking: bool) -> Ending:
+    def _receive(self, call: str, known: _Communicator, source: Any, tag: Any, is_blocking: bool) -> Completion:
         """Receives get their messages in the order of their posting. Behind a wildcard, only the end tells which."""
         messages, any_source, any_tag = self._messages, self.mpi.ANY_SOURCE, self.mpi.ANY_TAG
         asked, expected = (known.name, source, tag), None

@@ -6,7 +6,7 @@ import signal
 import threading
 from contextlib import suppress
 
-from pyshmem.process.lineage import children, is_running
+from pyshmem.process.process_tree import children, is_running
 
 _NOT_FOR_THE_PROGRAM = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH, signal.SIGPROF}
 _OF_TOOLS = ("pyshmem.", "pytest_timeout", "torch.", "coverage.")  # their handlers end no wait

@@ -7,7 +7,7 @@ from typing import Any
 from pyshmem.process.patching import Undo, patch
 
 
-class _Call:
+class _CallOnUnpickling:
     def __init__(self, function: Callable[[], object]) -> None:
         self._function = function
 
@@ -18,4 +18,6 @@ class _Call:
 def call_in_spawned_children(function: Callable[[], object]) -> Undo:
     """The call is made as a child unpickles what it is first sent."""
     describe_parent = spawn.get_preparation_data
-    return patch(spawn, get_preparation_data=lambda name: {**describe_parent(name), "pyshmem": _Call(function)})
+    return patch(
+        spawn, get_preparation_data=lambda name: {**describe_parent(name), "pyshmem": _CallOnUnpickling(function)}
+    )

@@ -45,7 +45,7 @@ _LONGEST_RESULT = 4096  # elements that a poll may be looking at
 
 def watch_tensors(locate: Locate) -> Undo:
     """On this thread, and on those that start from now on: torch keeps its modes by thread."""
-    mode, start = _Calls(locate), threading.Thread.start
+    mode, start = _FunctionWatcher(locate), threading.Thread.start
 
     @wraps(start)
     def start_watched(thread: threading.Thread) -> None:
@@ -64,7 +64,7 @@ def watch_tensors(locate: Locate) -> Undo:
     return all_of(mode.remove, mode.stop, patch(threading.Thread, start=start_watched))
 
 
-class _Calls(TorchFunctionMode):
+class _FunctionWatcher(TorchFunctionMode):
     def __init__(self, locate: Locate) -> None:
         self._locate, self._is_on = locate, True
 
@@ -92,7 +92,7 @@ class _Calls(TorchFunctionMode):
             return func(*args, **kwargs)
         if name == "numpy":
             return self._watchable(args[0], func(*args, **kwargs))
-        operators = _Operators(self.regions)
+        operators = _OperatorWatcher(self.regions)
         if name in _READ_WITH_NO_OPERATOR:
             result, operators.read = func(*args, **kwargs), self.regions(args[0], None)
         else:
@@ -131,7 +131,7 @@ class _Calls(TorchFunctionMode):
         return array
 
 
-class _Operators(TorchDispatchMode):  # type: ignore[no-untyped-call]
+class _OperatorWatcher(TorchDispatchMode):  # type: ignore[no-untyped-call]
     """Collects what the operators of one call touch."""
 
     def __init__(self, regions: Callable[[torch.Tensor, Any], Touched]) -> None:

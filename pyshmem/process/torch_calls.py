@@ -20,7 +20,7 @@ _AMONG_ALL = """
     reduce_scatter_single reduce_scatter_single_coalesced reduce_scatter_tensor_coalesced
 """
 _MAKING_GROUPS = ("rendezvous", "_new_process_group_helper")  # they wait for the other ranks too
-Ending = Callable[[Any], object]  # called with its Work, when the program learns that an operation is complete
+Completion = Callable[[Any], object]  # called with its Work, when the program learns that an operation is complete
 
 
 def watch_torch(messages: Messages, torch_ranks: Sequence[int | None], before_each: Callable[[], object]) -> Undo:
@@ -39,7 +39,7 @@ class _Order:
         givers = dict.fromkeys(_AMONG_ALL.split(), _everyone)
         givers |= dict.fromkeys(["broadcast", "scatter"], _the_root) | dict.fromkeys(["reduce", "gather"], _all_to_root)
         givers |= dict.fromkeys(["alltoall", "alltoall_base", "all_to_all_single"], _those_with_a_share)
-        hooks: dict[str, Callable[..., Ending]] = {
+        hooks: dict[str, Callable[..., Completion]] = {
             name: partial(self._collective, name, givers[name]) for name in givers
         }
         hooks |= {"send": self._send, "recv": self._receive, "recv_anysource": self._take_any}
@@ -60,7 +60,7 @@ class _Order:
 
         return hooked
 
-    def _beginning(self, method: Any, begin: Callable[..., Ending]) -> Callable[..., Any]:
+    def _beginning(self, method: Any, begin: Callable[..., Completion]) -> Callable[..., Any]:
         def hooked(group: Any, /, *args: Any, **named: Any) -> Any:
             try:
                 ranks = tuple(self._c10d.get_process_group_ranks(group))
@@ -103,24 +103,24 @@ class _Order:
 
     def _collective(
         self, call: str, rule: Callable[..., Iterable[int]], name: object, peers: list[Any], me: int, args: list[Any]
-    ) -> Ending:
+    ) -> Completion:
         is_empty = "barrier" not in call and not any(map(_has_elements, args[:2]))  # gloo then waits for nobody
         givers = [] if is_empty else [peers[rank] for rank in rule(len(peers), me, args)]
         awaited = self._messages.enter(name, [pe for pe in givers if pe is not None])
         return lambda work: self._messages.receive(call.strip("_"), awaited)
 
-    def _send(self, name: object, peers: list[Any], me: int, args: list[Any]) -> Ending:
+    def _send(self, name: object, peers: list[Any], me: int, args: list[Any]) -> Completion:
         _, receiver, tag = args
         with suppress(IndexError):  # torch refuses it
             self._messages.send((name, tag), peers[receiver])
         return bool
 
-    def _receive(self, name: object, peers: list[Any], me: int, args: list[Any]) -> Ending:
+    def _receive(self, name: object, peers: list[Any], me: int, args: list[Any]) -> Completion:
         _, sender, tag = args
         expected = [self._messages.expect((name, tag), pe) for pe in peers[sender : sender + 1] if pe is not None]
         return lambda work: self._messages.receive("recv", expected)
 
-    def _take_any(self, name: object, peers: list[Any], me: int, args: list[Any]) -> Ending:
+    def _take_any(self, name: object, peers: list[Any], me: int, args: list[Any]) -> Completion:
         return lambda work: self._receive(name, peers, me, [None, work._source_rank(), args[1]])(work)
 
 
