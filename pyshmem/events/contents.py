@@ -53,9 +53,9 @@ def keep_bytes(event: Access) -> None:
         if target.dense and region.dense:
             event.new_bytes = region.span()
         elif target.count == region.count:
-            event.new_bytes = _rehearsed(event, copy, target)
+            event.new_bytes = _rerun(event, copy, target)
     elif not isinstance(action, Accumulate) and target.nbytes <= 4096:
-        event.new_bytes = _rehearsed(event, action, target)
+        event.new_bytes = _rerun(event, action, target)
 
 
 def _keep_if_stored_before(event: Access, target: Region) -> None:
@@ -81,7 +81,7 @@ def is_echo(event: Access) -> bool:
     return event.old_bytes == target.span()
 
 
-def _rehearsed(event: Access, action: Any, target: Region) -> bytes:
+def _rerun(event: Access, action: Any, target: Region) -> bytes:
     """What the action would leave, from the target's first byte to its last."""
     scratch = bytearray(event.old_bytes or target.high - target.low)
     stand_in = np.ndarray(target.shape, target.dtype.dtype, scratch, target.offset - target.low, target.strides)

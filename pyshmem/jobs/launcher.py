@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from pyshmem.base.constants import ACLSHMEM_MAX_PES
 from pyshmem.errors import InvalidArgument, SetupError, WrongType
-from pyshmem.process.lineage import NOTE_PREFIX
 from pyshmem.process.mpi import INSTALL_MPI
+from pyshmem.process.rank_variables import NOTE_PREFIX
 
 OPEN_MPI, HYDRA = "Open MPI", "Hydra"
 START = str(Path(__file__).with_name("_start.py"))

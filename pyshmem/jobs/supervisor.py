@@ -15,8 +15,8 @@ from importlib import import_module
 
 from pyshmem.process.coordinator import peer_process
 from pyshmem.process.hydra import FILES_OF_ANY_MPI, find_proxy, unlink_shared_memory, unlink_topology_file
-from pyshmem.process.lineage import take_over_variables
 from pyshmem.process.mpi import launcher
+from pyshmem.process.rank_variables import take_over_variables
 
 NUMBER = struct.Struct("i")
 

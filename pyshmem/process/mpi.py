@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyshmem.errors import SetupError
 from pyshmem.process import hydra
-from pyshmem.process.lineage import is_multiprocessing_child, owns_variables
 from pyshmem.process.patching import Undo, patch
 from pyshmem.process.places import assigned_place, is_under_torchrun
+from pyshmem.process.rank_variables import is_multiprocessing_child, owns_variables
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pyshmem.base.constants import ACLSHMEM_MAX_PES
 from pyshmem.errors import SetupError
-from pyshmem.process.lineage import owns_variables
+from pyshmem.process.rank_variables import owns_variables
 
 USE_MPIRUN = "start a job on several hosts with mpirun"
 _VARIABLES = ("RANK", "WORLD_SIZE", "MASTER_PORT", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT")

@@ -49,7 +49,7 @@ class InFlight:
         self._held: dict[object, dict[Transfer, None]] = {}  # by core, oldest first
         self._issued = 0
         self._lock = threading.RLock()  # held while landing, so what another thread finds gone has arrived
-        self._has_courier = False
+        self._lands_overdue = False
 
     def of(self, core: object) -> list[Transfer]:
         with self._lock:
@@ -64,10 +64,10 @@ class InFlight:
             transfer.serial = self._issued = self._issued + 1
             self._held.setdefault(transfer.core, {})[transfer] = None
             runs_freely = self._priorities.turns.is_over or self._priorities.turns.has_other_threads
-            if transfer.core is None and runs_freely and not self._has_courier:
-                self._has_courier = True
+            if transfer.core is None and runs_freely and not self._lands_overdue:
+                self._lands_overdue = True
                 # Not a ServiceThread: while it lives the monitor sees a running thread, and so finds no hang.
-                threading.Thread(target=self._land_overdue, name="pyshmem-courier", daemon=True).start()
+                threading.Thread(target=self._land_overdue, name="pyshmem-overdue-transfers", daemon=True).start()
 
     def land(self, transfers: Iterable[Transfer]) -> None:
         """Land those that are still held, by rank, each behind the ones that it must follow."""
@@ -116,5 +116,5 @@ class InFlight:
             with self._lock:
                 self.land_for_the_host(_HOST_SECONDS)
                 if None not in self._held:
-                    self._has_courier = False
+                    self._lands_overdue = False
                     return

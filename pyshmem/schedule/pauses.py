@@ -18,8 +18,8 @@ class Pauses:
         self._random = Random(f"{seed} {me} pauses")
         self._visits: Counter[object] = Counter()
 
-    def dawdle(self) -> None:
-        """Let the fast PEs get ahead."""
+    def after_wait(self) -> None:
+        """A slow PE lets the fast ones get ahead."""
         if self._is_slow:
             self._pause(_SLOW_SECONDS)
 

@@ -28,7 +28,7 @@ _POLLS_BEFORE_SEARCH = 256  # in vain, with no progress on this PE: then it look
 _LONGEST_FLAG = 64  # bytes. A longer write gives no hint, and its waiters look when nobody else can run
 
 
-class _Standing:
+class _AgentState:
     def __init__(self, priority: int) -> None:
         self.priority, self.run = priority, 0
         self.reads: set[object] = set()  # since it last wrote to global memory
@@ -50,9 +50,9 @@ class Priorities:
             table = Mapping(-1, table_bytes(1)), 0, 0, 1
             self._pauses = None if world is None else Pauses(seed, me, world.n_pes)
         self.turns = Turns(*table, pe.waits, self._random)  # type: ignore[arg-type]
-        self._host = _Standing(self.turns.draw())
-        self._agents: dict[object, _Standing] = {}
-        self._latest: dict[int, _Standing] = {}  # who has last run on each thread
+        self._host = _AgentState(self.turns.draw())
+        self._agents: dict[object, _AgentState] = {}
+        self._latest: dict[int, _AgentState] = {}  # who has last run on each thread
         self._progress = self._polls = self.steps = 0
         if self._pauses is None:
             self.turns.join(self._host.priority)
@@ -63,11 +63,11 @@ class Priorities:
         """The one of a thread's agents that is to run, if any can."""
         best = None
         for agent in agents:
-            standing = self._standing(agent)
-            if (best is None or standing.priority > best[1].priority) and (agent.wait is None or agent.wait.ready()):
-                best = agent, standing
+            state = self._state_of(agent)
+            if (best is None or state.priority > best[1].priority) and (agent.wait is None or agent.wait.ready()):
+                best = agent, state
         if best is None:
-            self.turns.wait_at(max(self._standing(agent).priority for agent in agents))
+            self.turns.wait_at(max(self._state_of(agent).priority for agent in agents))
             return []
         self._latest[threading.get_ident()] = best[1]
         self.turns.step(best[1].priority)
@@ -75,52 +75,52 @@ class Priorities:
 
     def switch(self, agent: Agent | None, may_give_way: bool = True) -> None:
         """A switch point. Unless it `may_give_way`, only agents of other threads get a turn."""
-        standing, random = self._standing(agent), self._random
-        self._latest[threading.get_ident()] = standing
+        state, random = self._state_of(agent), self._random
+        self._latest[threading.get_ident()] = state
         self.steps += 1
-        standing.run += 1
-        if standing.run > _LONGEST_RUN:
-            self._drop(standing)
+        state.run += 1
+        if state.run > _LONGEST_RUN:
+            self._drop(state)
             self.turns.hint_all()
         elif random.random() < self._change_chance:
-            standing.priority = self.turns.draw() if random.random() < 0.5 else self.turns.lowest()
+            state.priority = self.turns.draw() if random.random() < 0.5 else self.turns.lowest()
         if agent is not None and may_give_way and len(agent.scheduler.agents) > 1:
             agent.give_way()
-        self.turns.step(standing.priority)
+        self.turns.step(state.priority)
 
     def let_others_miss(self, agent: Agent | None, may_give_way: bool) -> None:
         """The agent's transfers are about to land. Others often get a look before they have."""
         if self._random.random() < 0.75:
-            self._standing(agent).priority = self.turns.lowest()
+            self._state_of(agent).priority = self.turns.lowest()
         self.switch(agent, may_give_way)
         if self._pauses is not None:
             self._pauses.before_landing()
 
     def has_waited(self, agent: Agent | None) -> None:
         """It has come through a wait or a meeting, and so may others."""
-        standing = self._standing(agent)
-        standing.priority, standing.run = self.turns.draw(), 0
-        standing.reads.clear()
+        state = self._state_of(agent)
+        state.priority, state.run = self.turns.draw(), 0
+        state.reads.clear()
         self.turns.hint_all()
         self.switch(agent, may_give_way=False)
         if self._pauses is not None:
-            self._pauses.dawdle()
+            self._pauses.after_wait()
 
     def has_accessed(self, event: kinds.Access, regions: list[Region]) -> None:
         """`regions` are those in global memory. To read one again with no write between looks like a poll."""
-        standing = self._standing(event.agent)
+        state = self._state_of(event.agent)
         is_read = event.route.fetches or regions[-1] not in event.writes
         for region in event.writes:
             self.has_written(region)
-        if not is_read or len(standing.reads) > _LONGEST_RUN:
-            standing.reads.clear()
+        if not is_read or len(state.reads) > _LONGEST_RUN:
+            state.reads.clear()
             return
         allocation = regions[0].allocation
         memory = allocation if allocation.window is None else (allocation.pe, allocation.offset)
         key = memory, regions[0].low, event.result if type(event.action) is Atomic else None
-        if key in standing.reads:
-            self.polled_in_vain(standing)
-        standing.reads.add(key)
+        if key in state.reads:
+            self.polled_in_vain(state)
+        state.reads.add(key)
 
     def has_written(self, region: Region) -> None:
         if region.allocation.window is not None and region.high - region.low <= _LONGEST_FLAG:
@@ -129,13 +129,13 @@ class Priorities:
     def hint_own_pe(self) -> None:
         self.turns.hint(self._me)
 
-    def polled_in_vain(self, standing: _Standing | None = None) -> None:
-        """With no standing, it is the agent that has last run on this thread."""
-        standing = standing or self._latest.get(threading.get_ident(), self._host)
-        self._drop(standing)
+    def polled_in_vain(self, state: _AgentState | None = None) -> None:
+        """With no state, it is the agent that has last run on this thread."""
+        state = state or self._latest.get(threading.get_ident(), self._host)
+        self._drop(state)
         self.turns.hint_all()
-        if standing is self._host:
-            self.turns.step(standing.priority)
+        if state is self._host:
+            self.turns.step(state.priority)
         if self._progress != self._waits.progress:
             self._progress, self._polls = self._waits.progress, 0
         self._polls += 1
@@ -144,11 +144,11 @@ class Priorities:
     def forget(self, core: Core) -> None:
         self._agents.pop(core, None)
 
-    def _drop(self, standing: _Standing) -> None:
-        standing.priority, standing.run = self.turns.lowest(), 0
+    def _drop(self, state: _AgentState) -> None:
+        state.priority, state.run = self.turns.lowest(), 0
 
-    def _standing(self, agent: Agent | None) -> _Standing:
+    def _state_of(self, agent: Agent | None) -> _AgentState:
         if agent is None:
             return self._host
         key = agent if type(agent) is Core else agent.index  # a stream gets a new agent whenever it gets work
-        return self._agents.get(key) or self._agents.setdefault(key, _Standing(self.turns.draw()))
+        return self._agents.get(key) or self._agents.setdefault(key, _AgentState(self.turns.draw()))

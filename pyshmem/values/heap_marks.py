@@ -22,10 +22,10 @@ from pyshmem.values.suspects import SuspectSpan
 _CALL = "the checker's marks of unwritten data"
 _SPAN, _NOTE_COUNT, _NOTES = 0, 64, 4096  # offsets. The notes of first reads are all on PE 0
 _NOTE_BYTES, _MOST_NOTES = 4096, 1024
-_GIFTS = _NOTES + _NOTE_BYTES * _MOST_NOTES  # the marks of what a PE gives to its latest collectives
-_GIFT_BYTES, _MOST_GIFTS = 1 << 20, 4
-MOST_GIVEN = _GIFT_BYTES // 16  # marks
-_MARKS = _GIFTS + _GIFT_BYTES * _MOST_GIFTS
+_CONTRIBUTIONS = _NOTES + _NOTE_BYTES * _MOST_NOTES  # the marks of what a PE gives to its latest collectives
+_CONTRIBUTION_BYTES, _KEPT_CONTRIBUTIONS = 1 << 20, 4
+MOST_GIVEN = _CONTRIBUTION_BYTES // 16  # marks
+_MARKS = _CONTRIBUTIONS + _CONTRIBUTION_BYTES * _KEPT_CONTRIBUTIONS
 
 
 class HeapMarks:
@@ -78,19 +78,25 @@ class HeapMarks:
         source = meeting.exchange and meeting.exchange.source
         return source is not None and self.span.meets(source)
 
-    def give(self, meeting: Meeting, gift: object) -> None:
-        _put(self._gift_of(self._window.me, meeting), (self._round_of(meeting), gift), _GIFT_BYTES)
+    def give(self, meeting: Meeting, contribution: object) -> None:
+        _put(
+            self._place_of_contribution(self._window.me, meeting),
+            (self._round_of(meeting), contribution),
+            _CONTRIBUTION_BYTES,
+        )
 
-    def gift(self, pe: int, meeting: Meeting) -> Any:
+    def contribution(self, pe: int, meeting: Meeting) -> Any:
         """What that member has given to this collective, or None."""
-        found = _get(self._gift_of(pe, meeting))
+        found = _get(self._place_of_contribution(pe, meeting))
         return found[1] if found is not None and found[0] == self._round_of(meeting) else None
 
     def _round_of(self, meeting: Meeting) -> tuple[object, ...]:
         return meeting.name, meeting.pes, self._rounds[meeting.name, meeting.pes]
 
-    def _gift_of(self, pe: int, meeting: Meeting) -> Pointer:
-        return self._at(pe, _GIFTS + self._rounds[meeting.name, meeting.pes] % _MOST_GIFTS * _GIFT_BYTES)
+    def _place_of_contribution(self, pe: int, meeting: Meeting) -> Pointer:
+        return self._at(
+            pe, _CONTRIBUTIONS + self._rounds[meeting.name, meeting.pes] % _KEPT_CONTRIBUTIONS * _CONTRIBUTION_BYTES
+        )
 
     def _at(self, pe: int, offset: int, dtype: object = uint8) -> Pointer:
         return Pointer(self._whole.on(pe), offset, dtype)

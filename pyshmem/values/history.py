@@ -21,7 +21,7 @@ from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.pointers import Region, copy
 from pyshmem.values.collectives import shares_of
 from pyshmem.values.operands import contents, is_scalar_load, is_usable, operands_of
-from pyshmem.values.rehearsal import Rehearsal
+from pyshmem.values.rerun import Rerun
 from pyshmem.values.steps import GIVEN, HEAP, Element, HistoryStep, Load, MemoryPlace, place_of
 
 __tracebackhide__ = True
@@ -77,12 +77,12 @@ class ValueHistory:
             return partial(self._note_load, event) if is_scalar_load(event) else None
         if not event.route.is_checked:
             return None
-        rehearsal, action = None, event.action
+        rerun, action = None, event.action
         if not (action is copy and event.reads[0].nbytes == event.writes[0].nbytes) and action is not already_done:
             operands = operands_of(event)
             if operands and all(map(is_usable, operands + event.writes)) and self._fits(*operands):
-                rehearsal = Rehearsal(event)
-        return partial(self._note_access, event, time_ns(), rehearsal)
+                rerun = Rerun(event)
+        return partial(self._note_access, event, time_ns(), rerun)
 
     def _note_load(self, event: Access, _is_held: bool) -> None:
         if event.reads[0].reachable(False):
@@ -91,11 +91,11 @@ class ValueHistory:
             )
             event.agent.state(_Loads).append(load)
 
-    def _note_access(self, event: Access, began: int, rehearsal: Rehearsal | None, is_held: bool) -> None:
+    def _note_access(self, event: Access, began: int, rerun: Rerun | None, is_held: bool) -> None:
         step = self._new_step(event, event.call, began)
         action, reads, target = event.action, event.reads, event.writes[0]
-        step.link, step.results = rehearsal, [None] * len(event.writes)
-        if rehearsal is not None:
+        step.link, step.results = rerun, [None] * len(event.writes)
+        if rerun is not None:
             reads = operands_of(event)
         elif action is copy and reads[0].nbytes == target.nbytes:
             step.link = True
@@ -107,7 +107,7 @@ class ValueHistory:
             step.results = [self._kept(reads[0] if is_held or target.allocation.window is not None else target)]
         elif not (is_held or isinstance(action, Atomic | Accumulate)):
             step.results = [self._kept(region) for region in event.writes]
-        if event.pipe is not None and (not reads or (rehearsal is not None and rehearsal.scalars)):
+        if event.pipe is not None and (not reads or (rerun is not None and rerun.scalars)):
             step.loads = tuple(event.agent.state(_Loads))
         me = self._pe.number
         self._keep(step, [place_of(region, me) for region in reads], [place_of(region, me) for region in event.writes])
@@ -152,7 +152,7 @@ class ValueHistory:
         step.nbytes += _PLACE_BYTES * (len(reads) + len(writes) + len(step.loads))
         step.nbytes += sum(map(len, filter(None, step.results)))
         step.nbytes += sum([place.layout[2].nbytes for place in reads + writes if place.layout and not place.layout[1]])
-        if isinstance(step.link, Rehearsal):
+        if isinstance(step.link, Rerun):
             step.nbytes += _STEP_BYTES + sum([operand.nbytes for operand in step.link.operands])
         with self._keeping:
             step.serial, step.ended = next(self._serials), time_ns()

@@ -35,11 +35,11 @@ from pyshmem.values.marks import (
     store_local,
 )
 from pyshmem.values.operands import Array, bytes_of, contents, element_text, is_float, is_usable, operands_of
-from pyshmem.values.rehearsal import FILLS, Rehearsal, filled
+from pyshmem.values.rerun import FILLS, Rerun, filled
 
 __tracebackhide__ = True
 _MOST_READS = (1 << 16) - 1
-_MOST_TOLD_APART = 4  # first reads among one instruction's operands. Each needs rehearsals of its own
+_MOST_TOLD_APART = 4  # first reads among one instruction's operands. Each needs reruns of its own
 _MOST_STORES = 32  # of one line, the latest
 _FIX = (
     "write those bytes first, or leave them out of the count or the mask. "
@@ -99,7 +99,7 @@ class Spreading:
             elif event.action is copy and operands[0].nbytes == event.writes[0].nbytes:
                 results = marks
             else:
-                results = _computed(Rehearsal(event), marks) or results
+                results = _computed(Rerun(event), marks) or results
         for region, result in zip(event.writes, results, strict=True):
             self._store(use(region), result, core, is_by_kernel=event.pipe is not None)
         return None
@@ -267,8 +267,8 @@ class Spreading:
         assert meeting.exchange is not None
         target = meeting.exchange.target
         for share in shares_of(meeting, self._pe.number) if heap is not None and heap.is_in_use else ():
-            if (gift := heap.gift(share.pe, meeting)) is not None:
-                places, given = gift
+            if (contribution := heap.contribution(share.pe, meeting)) is not None:
+                places, given = contribution
                 chosen = (places >= share.source) & (places < share.source + share.nbytes)
                 marks = np.zeros(target.nbytes, np.uint32) if marks is None else marks
                 marks[places[chosen] - share.source + share.target] = renumbered(given[chosen], self._from_heap)
@@ -285,9 +285,9 @@ def _first_element(region: Region, marks: Marks) -> str:
     return element_text(region, int(np.flatnonzero(marks)[0]) // region.dtype.itemsize)
 
 
-def _computed(rehearsal: Rehearsal, marks: list[Marks | None]) -> list[Marks | None] | None:
+def _computed(rerun: Rerun, marks: list[Marks | None]) -> list[Marks | None] | None:
     """The marks of an instruction's results: the bits that change when its unwritten operands hold something else."""
-    usual = rehearsal.run(rehearsal.operands)
+    usual = rerun.run(rerun.operands)
     if usual is None:
         return None
     numbers = np.unique(np.concatenate([each[each != 0] >> READ_AT for each in marks if each is not None])).tolist()
@@ -296,8 +296,8 @@ def _computed(rehearsal: Rehearsal, marks: list[Marks | None]) -> list[Marks | N
     for group in filter(None, groups):
         bits = [m if m is None else (m * np.isin(m >> READ_AT, group) & UNDEFINED).astype(np.uint8) for m in marks]
         for byte in FILLS[:2] if all(map(is_float, usual)) else FILLS:  # a NaN shows in any float
-            pairs = zip(rehearsal.operands, bits, strict=True)
-            changed = rehearsal.run([operand if its is None else filled(operand, its, byte) for operand, its in pairs])
+            pairs = zip(rerun.operands, bits, strict=True)
+            changed = rerun.run([operand if its is None else filled(operand, its, byte) for operand, its in pairs])
             for at, result in enumerate(usual):
                 differs = _difference(result, changed[at]) if changed else np.full(result.nbytes, UNDEFINED, np.uint8)
                 results[at] |= differs

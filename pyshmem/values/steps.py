@@ -9,7 +9,7 @@ from pyshmem.memory.dtypes import DataType
 from pyshmem.memory.pointers import Region
 from pyshmem.values.collectives import Share
 from pyshmem.values.operands import Array
-from pyshmem.values.rehearsal import Rehearsal
+from pyshmem.values.rerun import Rerun
 
 OWN, HEAP, GIVEN = range(3)  # a process's memory; a symmetric heap; what a member gives to one collective
 Space = tuple[Any, ...]  # one of those, a PE, and whatever else tells it apart
@@ -98,7 +98,7 @@ class Load(NamedTuple):
 
 
 class HistoryStep:
-    """`link` says how results come from `reads`: True for a copy, a rehearsal, a collective's shares, or None."""
+    """`link` says how results come from `reads`: True for a copy, a rerun, a collective's shares, or None."""
 
     __slots__ = (
         "agent",
@@ -123,7 +123,7 @@ class HistoryStep:
     reads: tuple[MemoryPlace, ...]
     writes: tuple[MemoryPlace, ...]
     results: list[bytes | None]
-    link: bool | Rehearsal | list[tuple[Share, MemoryPlace]] | None
+    link: bool | Rerun | list[tuple[Share, MemoryPlace]] | None
     loads: tuple[Load, ...]  # the core's latest
     nbytes: int
 
@@ -155,8 +155,8 @@ class HistoryStep:
         unmatched = [x for x, load in zip(scalars, loaded, strict=True) if link and not (load and load.role == _SAME)]
         return found + list(filter(None, loaded)), unmatched
 
-    def _operand(self, rehearsal: Rehearsal, operand: int, position: int, is_one_of_several: bool) -> Element:
-        read, value = self.reads[operand], rehearsal.operands[operand].flat[position]
+    def _operand(self, rerun: Rerun, operand: int, position: int, is_one_of_several: bool) -> Element:
+        read, value = self.reads[operand], rerun.operands[operand].flat[position]
         element = read.element(position * read.dtype.itemsize, read.dtype, value.tobytes())
         return element._replace(role="among others, " * is_one_of_several)
 

@@ -14,7 +14,7 @@ from pyshmem.location.frames import user_site
 from pyshmem.memory.atomics import Accumulate
 from pyshmem.memory.pointers import copy
 from pyshmem.values.operands import Array, element_text, is_float, is_scalar_load, is_usable, operands_of
-from pyshmem.values.rehearsal import Rehearsal, made_finite
+from pyshmem.values.rerun import Rerun, made_finite
 
 __tracebackhide__ = True
 _COMPUTING = (V, M, FIX)
@@ -36,7 +36,7 @@ class _LoadedNan:
 
 
 class Trap:
-    """It rehearses each instruction first, so one that it stops has not yet overwritten its operands."""
+    """It runs each instruction on copies first, so one that it stops has not yet overwritten its operands."""
 
     def __init__(self, kinds: str) -> None:
         self._kinds = kinds.split(",")
@@ -52,7 +52,7 @@ class Trap:
             regions = operands + event.writes
             if operands and any(region.dtype.is_float() for region in regions) and all(map(is_usable, regions)):
                 with np.errstate(all="ignore"):
-                    self._judge(event, Rehearsal(event))
+                    self._judge(event, Rerun(event))
         return None
 
     def judge_scalar(self, expression: str, operands: tuple[float, ...], result: float) -> None:
@@ -71,28 +71,28 @@ class Trap:
     def _stops_at(self, kind: str) -> bool:
         return kind in self._kinds and not ((site := user_site()) and is_excused(kind, site))
 
-    def _judge(self, event: Access, rehearsal: Rehearsal) -> None:
-        results = rehearsal.run(rehearsal.operands) or []
+    def _judge(self, event: Access, rerun: Rerun) -> None:
+        results = rerun.run(rerun.operands) or []
         for at, result in enumerate(results):
             if is_float(result) and np.abs(result).max(initial=0) < _limits(result.dtype)[1]:  # the usual case
                 continue
-            for hit in self._hits(event, rehearsal, results, at):
+            for hit in self._hits(event, rerun, results, at):
                 if hit.lanes.any() and self._stops_at(hit.kind):
-                    raise _trapped(hit.kind, _described(event, rehearsal, at, result, hit))
+                    raise _trapped(hit.kind, _described(event, rerun, at, result, hit))
 
-    def _hits(self, event: Access, rehearsal: Rehearsal, results: list[Array], at: int) -> Iterator[_Hit]:
+    def _hits(self, event: Access, rerun: Rerun, results: list[Array], at: int) -> Iterator[_Hit]:
         result = results[at]
         if not is_float(result):
-            if "nan" in self._kinds and (source := _cast_from(rehearsal, results, at)) is not None:
+            if "nan" in self._kinds and (source := _cast_from(rerun, results, at)) is not None:
                 yield _Hit("nan", _CASTS, _per_element(np.isnan(source), result) if is_float(source) else result[:0])
         elif not np.isfinite(result).all():
             if "nan" in self._kinds:
-                has_made_scalar = any(x != x for x in rehearsal.scalars) and not event.agent.state(_LoadedNan).is_so
-                yield _Hit("nan", _MAKES["nan"], _made(rehearsal, at, result, np.isnan, has_made_scalar))
+                has_made_scalar = any(x != x for x in rerun.scalars) and not event.agent.state(_LoadedNan).is_so
+                yield _Hit("nan", _MAKES["nan"], _made(rerun, at, result, np.isnan, has_made_scalar))
             if "inf" in self._kinds:
-                yield _Hit("inf", _MAKES["inf"], _made(rehearsal, at, result, np.isinf, False))
+                yield _Hit("inf", _MAKES["inf"], _made(rerun, at, result, np.isinf, False))
         if "overflow" in self._kinds:
-            yield _Hit("overflow", f"saturates {result.dtype}", _saturated(rehearsal, results, at))
+            yield _Hit("overflow", f"saturates {result.dtype}", _saturated(rerun, results, at))
 
 
 def _note_load(event: Access) -> None:
@@ -100,28 +100,28 @@ def _note_load(event: Access) -> None:
         event.agent.state(_LoadedNan).is_so = True
 
 
-def _made(rehearsal: Rehearsal, at: int, result: Array, is_special: Any, blames_scalar: bool) -> Array:
+def _made(rerun: Rerun, at: int, result: Array, is_special: Any, blames_scalar: bool) -> Array:
     """The special results that come neither from a special operand, nor from a constant such as a padding value."""
     made: Array = is_special(result)
     if not made.any():
         return made
     if is_special is np.isinf:
-        tamed = list(map(made_finite, rehearsal.operands))
+        tamed = list(map(made_finite, rerun.operands))
     else:  # inf - inf is made here
-        tamed = [np.where(x != x, x.dtype.type(1), x) for x in rehearsal.operands]
-    made &= is_special((rehearsal.run(tamed) or {at: result})[at])
+        tamed = [np.where(x != x, x.dtype.type(1), x) for x in rerun.operands]
+    made &= is_special((rerun.run(tamed) or {at: result})[at])
     if blames_scalar or not made.any():
         return made
     constant, has_floats = made, any(map(is_float, tamed))  # beside floats, integers are masks and indices
     for number in _ORDINARY:
         ordinary = [np.full_like(x, number) if is_float(x) or not has_floats else x for x in tamed]
-        constant = constant & is_special((rehearsal.run(ordinary) or {at: result})[at])
+        constant = constant & is_special((rerun.run(ordinary) or {at: result})[at])
     return made & ~constant
 
 
-def _cast_from(rehearsal: Rehearsal, results: list[Array], at: int) -> Array | None:
+def _cast_from(rerun: Rerun, results: list[Array], at: int) -> Array | None:
     """The operand that a result is a conversion of, lane by lane. Two int4 lanes share a byte."""
-    result, operands = results[at], rehearsal.operands
+    result, operands = results[at], rerun.operands
     sizes = result.size, result.size * (2 if result.dtype == np.uint8 else 1)
     candidates = [x for x in (operands if len(results) == 1 else operands[at : at + 1]) if x.size in sizes]
     if not candidates or candidates[0].dtype == result.dtype:
@@ -137,9 +137,9 @@ def _per_element(lanes: Array, result: Array) -> Array:
     return np.asarray(lanes.reshape(result.size, -1).any(axis=1)) if result.size else lanes
 
 
-def _saturated(rehearsal: Rehearsal, results: list[Array], at: int) -> Array:
+def _saturated(rerun: Rerun, results: list[Array], at: int) -> Array:
     """The results that are at their type's limit, though they should lie beyond it."""
-    result, source = results[at], _cast_from(rehearsal, results, at)
+    result, source = results[at], _cast_from(rerun, results, at)
     if not is_float(result) and (source is None or result.dtype.kind not in "iu"):  # integer arithmetic wraps
         return result[:0]
     if source is not None and source.size != result.size:
@@ -151,14 +151,14 @@ def _saturated(rehearsal: Rehearsal, results: list[Array], at: int) -> Array:
         return at_limit
 
     def with_first_times(factor: float) -> Array:
-        first, *others = rehearsal.operands
+        first, *others = rerun.operands
         scaled = (first.astype(np.float64) * factor).astype(first.dtype)
-        return (rehearsal.run([scaled, *others]) or results)[at].astype(np.float64)
+        return (rerun.run([scaled, *others]) or results)[at].astype(np.float64)
 
     # An instruction may scale or sum before it saturates. Half of its operand shows where it would have got to.
     half, none = with_first_times(0.5), with_first_times(0)
     beyond = (2 * half - none > high + 2 * step) | (2 * half - none < low - 2 * step)
-    if source is not None and len(rehearsal.operands) == 1:
+    if source is not None and len(rerun.operands) == 1:
         exact = source.astype(np.float64)
         is_unscaled = np.abs(half - np.clip(exact / 2, low, high)) <= 2 * step
         beyond |= is_unscaled & ((exact >= high + step) | (exact <= low - step))
@@ -177,16 +177,16 @@ def _limits(dtype: np.dtype[Any]) -> tuple[float, float, float]:
     return float(limits.min), float(limits.max), float(limits.max) * float(limits.eps) / 4
 
 
-def _described(event: Access, rehearsal: Rehearsal, at: int, result: Array, hit: _Hit) -> str:
+def _described(event: Access, rerun: Rerun, at: int, result: Array, hit: _Hit) -> str:
     lane, count, regions = int(hit.lanes.argmax()), int(hit.lanes.sum()), operands_of(event)
     others = f" and {count - 1} more" if count > 1 else ""
     lines = [f"{event.call} {hit.deed}, in lane {lane}{others} of {result.size}"]
     if site := user_site():
         lines.append(f"    {site.text}")
-    for operand, position, is_one_of_several in rehearsal.sources(at, lane, result[lane]):
-        value, among = rehearsal.operands[operand].flat[position], ", among others" * is_one_of_several
+    for operand, position, is_one_of_several in rerun.sources(at, lane, result[lane]):
+        value, among = rerun.operands[operand].flat[position], ", among others" * is_one_of_several
         lines.append(f"  operand {value!s}, from {element_text(regions[operand], position)}{among}")
-    lines += [f"  scalar {scalar!s}" for scalar in rehearsal.scalars]
+    lines += [f"  scalar {scalar!s}" for scalar in rerun.scalars]
     lines.append(f"  result {result[lane]!s}, for {element_text(event.writes[at], lane)}")
     return "\n".join(lines)
 

@@ -36,7 +36,7 @@ class SourceElement(NamedTuple):
     is_one_of_several: bool
 
 
-class Rehearsal:
+class Rerun:
     """An instruction, with its operands as they were before it."""
 
     __slots__ = ("_accumulates", "_action", "_results", "operands", "scalars")
