@@ -17,8 +17,8 @@ from pyshmem.process.mpi import KEYBOARD
 from pyshmem.process.signals import call_every, handle_signals
 from pyshmem.report.reporting import begin_report, report_status
 
-_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
-_PASSED_ON = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_PASSED_ON = (*ENDING_SIGNALS, signal.SIGUSR1, signal.SIGUSR2)
 _LOOK_SECONDS = 1.0
 _SWITCHES = {"check": ("0", "1", "warn"), "strict": ("0", "1"), "lenient": ("0", "1"), "history": ("0", "1")}
 # The launcher would swallow what is typed for a debugger on another PE, so PE 0 opens standard input by itself.
@@ -38,7 +38,11 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
                     f"--{name}={mode}", dest=setting.variable, action="store_const", const=mode, help=argparse.SUPPRESS
                 )
         else:
-            group.add_argument("--" + name.replace("_", "-"), dest=setting.variable, metavar="VALUE", help=meaning)
+            group.add_argument(flag_of(name), dest=setting.variable, metavar="VALUE", help=meaning)
+
+
+def flag_of(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
 
 
 def given_settings(options: argparse.Namespace) -> dict[str, str]:
@@ -95,7 +99,7 @@ def _wait(launcher: subprocess.Popen[bytes], leftovers: Leftovers) -> int:
     endings: list[int] = []
 
     def forward_signal(number: int, frame: object) -> None:
-        if number in _ENDING:
+        if number in ENDING_SIGNALS:
             endings.append(number)
         # Launchers clean up after these two, but die of the other endings.
         launcher.send_signal(signal.SIGTERM if number in (signal.SIGHUP, signal.SIGQUIT) else number)

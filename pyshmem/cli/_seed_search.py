@@ -3,7 +3,6 @@
 import argparse
 import shlex
 import shutil
-import signal
 import sys
 from collections.abc import Callable
 from tempfile import TemporaryFile
@@ -13,10 +12,10 @@ from rich.console import Console
 from rich.progress import track
 
 from pyshmem.base.settings import TABLE, read_settings
-from pyshmem.cli._job import given_settings
+from pyshmem.cli._job import ENDING_SIGNALS, flag_of, given_settings
 from pyshmem.errors import InvalidArgument
 
-_STOPPED = {128 + number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)}
+_STOPPED = {128 + number for number in ENDING_SIGNALS}
 
 
 def search(options: argparse.Namespace, run: Callable[[IO[bytes]], int]) -> int:
@@ -50,8 +49,6 @@ def search(options: argparse.Namespace, run: Callable[[IO[bytes]], int]) -> int:
 def _replay(options: argparse.Namespace, seed: int) -> str:
     words = ["pyshmem", "run", "-n", str(options.n_pes), "--seed", str(seed), *["--compat"] * options.compat]
     words += ["--launcher", options.launcher] * (options.launcher != "mpi")
-    for name, setting in TABLE.items():
-        if name != "seed" and (value := getattr(options, setting.variable)):
-            words.append(f"--{name.replace('_', '-')}={value}")
+    words += [f"{flag_of(name)}={value}" for name, value in given_settings(options).items() if name != "seed"]
     program = ["-m", *options.module] if options.module else ["-c", *options.code] if options.code else []
     return shlex.join([*words, *program, *options.script])

@@ -46,3 +46,10 @@ class ModuleRecord(ctypes.Structure):
         ("version", c_int32),
         *[(name, c_size_t) for name in ("kernels", "main", "finish", "outlines", "outlines_end")],
     )
+
+    @staticmethod
+    def of(library: ctypes.CDLL) -> "ModuleRecord":
+        """Raises AttributeError if `pyshmem c++` has not built the library."""
+        describe = library.pyshmem_this_module
+        describe.restype = ctypes.POINTER(ModuleRecord)
+        return describe()[0]  # type: ignore[no-any-return]

@@ -108,10 +108,9 @@ def _as_own(address: int) -> tuple[int, int | None]:
         return address, None
     if 0 < address >> _FAR_PE_AT <= world.n_pes:
         return address % (1 << _FAR_PE_AT), (address >> _FAR_PE_AT) - 1
-    for window in (heap.window for heap in world.heaps):
-        for pe, mapping in enumerate(map(window.mapping, range(window.n_pes))):
-            if mapping and pe != window.me and 0 <= address - mapping.address < mapping.nbytes:
-                return address - mapping.address + window.mapping(window.me).address, pe  # type: ignore[union-attr]
+    for heap in world.heaps:
+        if (place := heap.as_own(address)) and place[1] != world.me:
+            return place
     return address, None
 
 

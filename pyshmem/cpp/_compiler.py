@@ -1,5 +1,6 @@
 """Driving the system's C++ compiler: preprocess, rewrite what is not C++, compile, and link."""
 
+import ctypes
 import os
 import re
 import shutil
@@ -13,6 +14,7 @@ from pyshmem.base.chips import DEFAULT_CHIP, find_chip
 from pyshmem.base.settings import Settings, read_settings
 from pyshmem.cpp._abi import INCLUDE, RUNTIME
 from pyshmem.cpp._diagnostics import explained
+from pyshmem.cpp._symbols import library_at
 from pyshmem.errors import CompileError, InvalidArgument, SetupError
 
 __tracebackhide__ = True
@@ -34,6 +36,7 @@ _FRAMES = ("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-delet
 _HOOKS = ("-fsanitize=thread", "-fsanitize-coverage=trace-pc")
 _NO_LINE_MARKER_WARNING = ("-Wno-gnu-line-marker", "-Wno-unknown-warning-option")  # it is new in clang 15
 _WRAPPED = ("memcpy", "memmove", "memset", "exit", "__assert_fail")
+_AT_BASE = 7  # asks getauxval for the address of the dynamic loader
 
 
 class Compiler(NamedTuple):
@@ -201,13 +204,10 @@ def link(options: CompilerOptions, objects: dict[str, str], runtime: str, output
 @cache
 def _loader() -> str:
     """The dynamic loader, which the system has mapped into this process too."""
-    import ctypes
-
     c = ctypes.CDLL(None)
     c.getauxval.restype = ctypes.c_size_t
-    found = (ctypes.c_char_p * 4)()
-    c.dladdr(ctypes.c_size_t(c.getauxval(7)), found)  # AT_BASE
-    return os.fsdecode(found[0] or b"")
+    found = library_at(c.getauxval(_AT_BASE))
+    return found[0] if found else ""
 
 
 def _c_string(text: str) -> str:

@@ -25,12 +25,10 @@ def open_module(path: str) -> _abi.ModuleRecord:
     """It stays loaded until the process ends."""
     ctypes.CDLL(_bridge.__file__, os.RTLD_GLOBAL | os.RTLD_NOLOAD)  # so that the module finds the bridge
     try:
-        describe = ctypes.CDLL(path).pyshmem_this_module
+        module = _abi.ModuleRecord.of(ctypes.CDLL(path))
         keep_open(path)
     except OSError as error:
         raise SetupError(f"cannot load the C++ code: {error}", where="") from None
-    describe.restype = ctypes.POINTER(_abi.ModuleRecord)
-    module: _abi.ModuleRecord = describe()[0]
     if module.version != _abi.VERSION:
         raise SetupError(f"another version of pyshmem built {path}", fix="build it again with `pyshmem c++`", where="")
     attach_if_asked()

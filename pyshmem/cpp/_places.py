@@ -53,9 +53,7 @@ class _Source(Source):
 
 @cache
 def _sources_of(library: str) -> list[_Source]:
-    describe = ctypes.CDLL(library, os.RTLD_NOLOAD).pyshmem_this_module
-    describe.restype = ctypes.POINTER(ModuleRecord)
-    module = describe()[0]
+    module = ModuleRecord.of(ctypes.CDLL(library, os.RTLD_NOLOAD))
     outlines = ctypes.string_at(module.outlines, module.outlines_end - module.outlines) if module.outlines else b""
     return [_Source(outline) for outline in outlines.split(b"\0") if outline]
 

@@ -9,7 +9,7 @@ import threading
 from functools import cache, lru_cache
 from typing import BinaryIO, NamedTuple
 
-from pyshmem.cpp._abi import INCLUDE, RUNTIME
+from pyshmem.cpp._abi import INCLUDE, RUNTIME, ModuleRecord
 from pyshmem.errors import SetupError
 from pyshmem.location.sites import Site
 
@@ -92,7 +92,7 @@ def keep_open(file: str) -> int:
 def _reader(file: str) -> tuple[int, BinaryIO] | None:
     """None for a library that `pyshmem c++` has not built. A reader ends when this process does."""
     try:
-        ctypes.CDLL(file, os.RTLD_NOLOAD)["pyshmem_this_module"]
+        ModuleRecord.of(ctypes.CDLL(file, os.RTLD_NOLOAD))
     except (OSError, AttributeError):
         return None
     program = shutil.which("addr2line")

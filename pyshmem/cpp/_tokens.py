@@ -35,8 +35,8 @@ class Tokens(list[str]):
         self._text, self._markers = text, list(_MARKER.finditer(text))
         self._starts: list[int] = []
         self._edits: dict[int, str] = {}
-        ends = [*[marker.start() for marker in self._markers[1:]], len(text)]
-        for marker, end in zip(self._markers, ends, strict=False):
+        self._ends = [*[marker.start() for marker in self._markers[1:]], len(text)]  # of what follows each marker
+        for marker, end in zip(self._markers, self._ends, strict=False):
             if not _LIBRARY.match(marker[2]):
                 for token in _TOKEN.finditer(text, marker.end(), end):
                     if token[0][0] != "#":
@@ -87,10 +87,9 @@ class Tokens(list[str]):
     def outline(self) -> str:
         """As JSON, the file, the number and the code of each line, without its strings and what has been erased."""
         rows: dict[tuple[int, int], list[str]] = {}
-        ends = [*[marker.start() for marker in self._markers[1:]], len(self._text)]
         number = line = done = -1
         for index, start in enumerate(self._starts):
-            while number < 0 or start >= ends[number]:
+            while number < 0 or start >= self._ends[number]:
                 number += 1
                 line, done = int(self._markers[number][1]) - 1, self._markers[number].end()
             line += self._text.count("\n", done, start)

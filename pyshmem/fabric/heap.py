@@ -88,6 +88,13 @@ class Heap:
             return None
         return Pointer(self._live[at], offset - self._live[at].offset, uint8)
 
+    def as_own(self, address: int) -> tuple[int, int] | None:
+        """For an address in any PE's copy of this heap: the same place in this PE's copy, and that PE."""
+        for pe, mapping in enumerate(map(self.window.mapping, range(self.window.n_pes))):
+            if mapping and 0 <= address - mapping.address < self.window.nbytes:
+                return address - mapping.address + self._mapping.address, pe
+        return None
+
     def close(self) -> None:
         for allocation in self._live:
             allocation.release("went away with its heap at finalize")

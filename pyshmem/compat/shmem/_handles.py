@@ -53,13 +53,11 @@ def stream(handle: Any) -> Any:
 
 def _symmetric(world: World, address: int) -> Pointer | None:
     for heap in world.heaps:
-        starts = {pe: mapping.address for pe in range(world.n_pes) if (mapping := heap.window.mapping(pe))}
-        for pe, start in starts.items():
-            if 0 <= address - start < heap.window.nbytes:
-                found = heap.find(address - start + starts[world.me])
-                if found is None:
-                    raise UseAfterFree(f"address {address:#x} is in the {heap.space}, but in no block that is live")
-                return found.on(pe)
+        if place := heap.as_own(address):
+            own, pe = place
+            if (found := heap.find(own)) is None:
+                raise UseAfterFree(f"address {address:#x} is in the {heap.space}, but in no block that is live")
+            return found.on(pe)
     return None
 
 
