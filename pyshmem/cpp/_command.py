@@ -54,7 +54,12 @@ def build(arguments: Sequence[str]) -> int:
 
 def _expanded(word: str) -> list[str]:
     """`@file` stands for the words in that file."""
-    return shlex.split(Path(word[1:]).read_text()) if word.startswith("@") and os.path.isfile(word[1:]) else [word]
+    if not (word.startswith("@") and os.path.isfile(word[1:])):
+        return [word]
+    try:
+        return shlex.split(Path(word[1:]).read_text("utf-8-sig", "surrogateescape"))
+    except ValueError as error:
+        raise InvalidArgument(f"cannot read the flags in {word[1:]!r}: {str(error).lower()}", where="") from None
 
 
 def _translate(options: CompilerOptions, source: str) -> None:

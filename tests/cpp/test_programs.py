@@ -92,6 +92,18 @@ def test_a_compile_error_is_shown_once_and_says_what_is_not_modelled(command, tm
     assert done.stderr.count("bad.cpp:2") == done.stderr.count("Not modelled by pyshmem: AscendC::Levitate") == 1
 
 
+def test_a_file_of_flags_may_have_a_bom_and_its_open_quote_is_named(command, tmp_path):
+    (tmp_path / "a.cpp").write_text("int tile = TILE;")
+    (tmp_path / "flags").write_bytes(b"\xef\xbb\xbf-DTILE=256\r\n-I'caf\xe9 x'\r\n")
+    assert "int tile = 256;" in command("c++", "@flags", "-E", "a.cpp", cwd=tmp_path).stdout
+    (tmp_path / "flags").write_text("-DNAME='open")
+    done = command("c++", "@flags", "a.cpp", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "pyshmem c++: cannot read the flags in 'flags': no closing quotation\n",
+    )
+
+
 def test_a_python_programs_braces_are_left_alone(command, tmp_path):
     (tmp_path / "echo.py").write_text("import sys; print(sys.argv[1])")
     assert command("run", "-n", 1, tmp_path / "echo.py", "{pe}").stdout == "{pe}\n"
