@@ -162,7 +162,13 @@ def read_settings(keywords: Mapping[str, object] | None = None) -> Settings:
     for name in keywords:
         if name not in TABLE:
             raise SettingsError(f"there is no setting {name!r}; the settings are {', '.join(TABLE)}", where="")
-    return Settings(**{name: read_setting(name, keywords.get(name)) for name in TABLE})
+    settings = Settings(**{name: read_setting(name, keywords.get(name)) for name in TABLE})
+    if settings.trace and settings.report:
+        from pyshmem.base.files import resolved
+
+        if resolved(settings.trace) == resolved(settings.report):
+            raise SettingsError(f"the trace and the report settings name the same file, {settings.trace!r}", where="")
+    return settings
 
 
 def read_setting(name: str, given: object = None) -> Any:

@@ -51,13 +51,21 @@ def _results() -> Iterator[tuple[list[Any], Path]]:
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
         is_ours = path.exists() and path.stat().st_mtime >= began
-        results = json.loads(path.read_bytes())["runs"][0]["results"] if is_ours else []
+        results = _read_results(path) if is_ours else []
         count = len(results)
         yield results, root
         if len(results) > count or not is_ours:
             write_atomically(path, [json.dumps(_document(results, root), indent=1).encode(), b"\n"])
     finally:
         os.close(folder)
+
+
+def _read_results(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())["runs"][0]["results"]
+    except (ValueError, LookupError, TypeError):
+        message = f"cannot add to the report {str(path)!r}: something else has written that file during the run"
+        raise SetupError(message, fix="give the report a file of its own", where="") from None
 
 
 def _this_run() -> tuple[Path, float, Path]:

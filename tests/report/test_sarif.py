@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from pyshmem.base.settings import read_settings
-from pyshmem.errors import CompileError, SettingsError
+from pyshmem.errors import CompileError, SettingsError, SetupError
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.location.sites import Site
 from pyshmem.report import reporting, sarif
@@ -163,3 +163,17 @@ def test_text_stays_text_and_repeats_count_once(report):
 def test_a_bad_path_is_refused(report, path, cause):
     with pytest.raises(SettingsError, match=cause):
         read_settings({"report": path})
+
+
+def test_the_timeline_cannot_share_the_reports_file(report):
+    with pytest.raises(SettingsError, match="name the same file"):
+        read_settings({"report": "run.json", "trace": "./run.json"})
+
+
+@pytest.mark.parametrize("content", ["", "output", "[1]", '{"runs": []}'])
+def test_what_another_program_writes_there_during_the_run_is_kept(report, content):
+    reporting.begin_report("findings.sarif")
+    report.write_text(content)
+    with pytest.raises(SetupError, match="something else has written that file"):
+        sarif.add([entry("error/exit", "error", "it failed")])
+    assert report.read_text() == content
