@@ -1,9 +1,11 @@
 """Starting a world: the PEs agree on their settings and map each other's memory."""
 
 import os
+import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 from pyshmem.base.settings import TABLE, Settings
@@ -13,7 +15,7 @@ from pyshmem.fabric.collectives import board_bytes
 from pyshmem.fabric.control import CONTROL_BYTES
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.segments import Segment, Ticket
-from pyshmem.memory.allocations import Mapping
+from pyshmem.memory.allocations import DOORBELL_BYTES, Mapping
 from pyshmem.process.mpi import running_mpi
 from pyshmem.process.places import torch_rank
 
@@ -26,53 +28,60 @@ class WorldMemory(NamedTuple):
     host_names: list[str]
     controls: list[Mapping | None]
     heaps: list[Mapping | None]
+    doorbells: Mapping  # of all PEs, side by side: a page each would cost every peer a fault and a page table
     boards: list[Mapping]  # of the world team
     shared_board: Mapping  # for a team of this host's PEs
     pes_per_cpu: float
     torch_ranks: list[int | None]  # of each PE
 
 
-class _Offer(NamedTuple):
+class _Situation(NamedTuple):
+    """What is the same for most PEs."""
+
     settings: Settings
     machine: str
     host: str
     cpus: set[int]
     allows_threads: bool
+
+
+class _Offer(NamedTuple):
+    situation: _Situation
     torch_rank: int | None
-    control: Ticket
-    heap: Ticket
-    board: Ticket
-    shared_board: Ticket
+    segments: dict[str, tuple[int, ...]]
+
+    def ticket(self, segment: str) -> Ticket:
+        return Ticket(*self.segments[segment])
 
 
 def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
     """Collective. If `configure` or anything else fails on one PE, every PE raises that error."""
     with ExitStack() as segments, job.initialising():
-        mine: list[Segment] = []
+        mine: dict[str, Segment] = {}
 
-        def offer() -> _Offer:
+        def offer() -> tuple[bytes, int | None, dict[str, tuple[int, ...]]]:
+            """Of built-in types, which are quick to unpickle. Every PE unpickles every offer."""
             settings = configure(job)
-            board = board_bytes(job.size)
-            sizes = {"control": CONTROL_BYTES, "heap": settings.symmetric_size, "board": board, "shared-board": board}
+            sizes = {"control": CONTROL_BYTES, "heap": settings.symmetric_size, "doorbells": job.size * DOORBELL_BYTES}
+            sizes |= dict.fromkeys(["board", "shared-board"], board_bytes(job.size))
             with explained_mapping(settings.symmetric_size, job.size):
-                mine.extend(segments.enter_context(closing(Segment(*size))) for size in sizes.items())
+                mine.update({name: segments.enter_context(closing(Segment(name, sizes[name]))) for name in sizes})
             host = f"{_host()} {job.rank * settings.hosts // job.size}"
-            tickets = (segment.ticket for segment in mine)
-            return _Offer(
-                settings, _machine(), host, os.sched_getaffinity(0), _allows_threads(job), torch_rank(), *tickets
-            )
+            situation = _Situation(settings, _machine(), host, os.sched_getaffinity(0), _allows_threads(job))
+            return pickle.dumps(situation), torch_rank(), {name: tuple(mine[name].ticket) for name in mine}
 
-        offers: list[_Offer] = together(job.allgather, offer)
-        settings = _agreed([offer.settings for offer in offers])
+        unpickled = cache(pickle.loads)
+        offers = [_Offer(unpickled(situation), *rest) for situation, *rest in together(job.allgather, offer)]
+        settings = _agreed([offer.situation.settings for offer in offers])
         strangers: list[set[int]] = [set() for _ in offers]
         attached: list[WorldMemory] = []
 
         def attach() -> set[int]:
             """Returns the PEs of this host that turn out to be closed to this one."""
             attached.clear()
-            hosts = _find_hosts([offer.host for offer in offers], strangers)
+            hosts = _find_hosts([offer.situation.host for offer in offers], strangers)
             here = next(pes for pes in hosts if job.rank in pes)
-            closed = {pe for pe in here if pe != job.rank and not offers[pe].control.is_reachable()}
+            closed = {pe for pe in here if pe != job.rank and not offers[pe].ticket("heap").is_reachable()}
             if not closed:
                 with explained_mapping(settings.symmetric_size, len(here)):
                     attached.append(_attach(mine, offers, hosts, job.rank))
@@ -87,7 +96,7 @@ def connect(job: Job, configure: Callable[[Job], Settings]) -> WorldMemory:
                 fix="start the job with mpirun, or unset PYSHMEM_HOSTS and keep the PEs in one container",
                 where="",
             )
-        if len(attached[0].hosts) > 1 and not all(offer.allows_threads for offer in offers):
+        if len(attached[0].hosts) > 1 and not all(offer.situation.allows_threads for offer in offers):
             raise SetupError(
                 "PEs on several hosts need MPI_THREAD_MULTIPLE, as a thread serves the other hosts, "
                 "but MPI runs with a lower thread level",
@@ -120,18 +129,25 @@ def _find_hosts(names: list[str], strangers: list[set[int]]) -> list[list[int]]:
     return hosts
 
 
-def _attach(mine: list[Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> WorldMemory:
-    control, heap, board, shared_board = mine
-    here = next(pes for pes in hosts if me in pes)
-    cpus = [offer.cpus for offer in offers if offer.machine == offers[me].machine]
+def _attach(mine: dict[str, Segment], offers: list[_Offer], hosts: list[list[int]], me: int) -> WorldMemory:
+    here, own = next(pes for pes in hosts if me in pes), offers[me].situation
+    cpus = [offer.situation.cpus for offer in offers if offer.situation.machine == own.machine]
+
+    def of_all(name: str) -> list[Mapping | None]:
+        return mine[name].attach_all([offer.ticket(name) for offer in offers], set(here))
+
+    def of_pe(name: str, pe: int) -> Mapping:
+        return mine[name].attach(offers[pe].ticket(name))
+
     return WorldMemory(
-        offers[me].settings,
+        own.settings,
         hosts,
-        [offers[pes[0]].host.partition(" ")[0] for pes in hosts],
-        control.attach_all([offer.control for offer in offers], set(here)),
-        heap.attach_all([offer.heap for offer in offers], set(here)),
-        [board.attach(offers[pe].board) for pe in board_owners(here, len(hosts) > 1)],
-        shared_board.attach(offers[here[0]].shared_board),
+        [offers[pes[0]].situation.host.partition(" ")[0] for pes in hosts],
+        of_all("control"),
+        of_all("heap"),
+        of_pe("doorbells", here[0]),
+        [of_pe("board", pe) for pe in board_owners(here, len(hosts) > 1)],
+        of_pe("shared-board", here[0]),
         pes_per_cpu=len(cpus) / len(set().union(*cpus)),
         torch_ranks=[offer.torch_rank for offer in offers],
     )

@@ -1,4 +1,4 @@
-"""The library's own symmetric segment: each PE's doorbell, mailbox and bookkeeping words."""
+"""The library's own symmetric segment: each PE's mailboxes and bookkeeping words, and the host's doorbells."""
 
 from __future__ import annotations
 
@@ -12,18 +12,21 @@ import numpy as np
 
 from pyshmem.errors import Error
 from pyshmem.fabric.teams import MAX_TEAMS
-from pyshmem.memory.allocations import Allocation, Mapping, Window
+from pyshmem.memory.allocations import DOORBELL_BYTES, Allocation, Mapping, Window
 from pyshmem.memory.atomics import Atomic, Bell
 from pyshmem.memory.dtypes import int64
-from pyshmem.memory.pointers import Pointer, run_access
+from pyshmem.memory.pointers import Pointer
 
 if TYPE_CHECKING:
     from pyshmem.fabric.network.link import Link
 
 _CLAIM_SECONDS = 1.0  # less than a PE that has lost a claim leaves to the winner
+_INCREMENT = Atomic("add", 1)
 
-# Byte offsets. The doorbell is at 0, and the latch of copies at 64, where compiled code expects them.
-_DEPARTURES = 384
+# In a PE's part of the doorbells, compiled code expects the bell at byte 0, and the latch of copies at 64.
+_DEPARTURES = 128
+# Byte offsets in a PE's control segment.
+_MAIL_BELL = 0
 _CLAIMS, _CLAIM_SLOTS = 4096, 4096
 _TEAM_WORDS, _TEAM_BYTES = _CLAIMS + 8 * _CLAIM_SLOTS, 256
 TURNS, TURNS_BYTES = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS, 1 << 20  # of a seeded schedule, on PE 0
@@ -32,24 +35,23 @@ CONTROL_BYTES = _MAIL + (16 << 20)
 
 
 class _MailboxLayout(NamedTuple):
-    bell: int
     lock: int  # the length of the records follows it
     start: int
     stop: int
 
 
-_TEAM_MAIL = _MailboxLayout(0, 512, _MAIL, _MAIL + (1 << 20))  # waiters read it, so it rings the doorbell
-_MONITOR_MAIL = _MailboxLayout(128, 256, _TEAM_MAIL.stop, CONTROL_BYTES)
+_TEAM_MAIL = _MailboxLayout(512, _MAIL, _MAIL + (1 << 20))
+_MONITOR_MAIL = _MailboxLayout(256, _TEAM_MAIL.stop, CONTROL_BYTES)
 
 
 class Control:
-    def __init__(self, window: Window, link: Link | None) -> None:
-        self.window, self._link = window, link
+    def __init__(self, window: Window, doorbells: Mapping, link: Link | None) -> None:
+        self.window, self._doorbells, self._link = window, doorbells, link
         self._allocations: dict[int, Allocation] = {}  # by offset
-        self.bell = Bell(self._mapping(window.me))
-        self.departures = self._words(_DEPARTURES, 8, "count of PEs that have left")
-        self.mailbox = Mailbox(self._mapping(window.me))
-        self.team_mail = Mailbox(self._mapping(window.me), _TEAM_MAIL)
+        self.bell = self._doorbell(window.me)
+        words = np.frombuffer(memoryview(doorbells), np.int64).reshape(-1, DOORBELL_BYTES // 8, 1)
+        self._departures = words[:, _DEPARTURES // 8]  # for each PE, how many it knows to have left
+        self.mailbox, self.team_mail = self._monitor_mailbox(window.me), self._team_mailbox(window.me)
         first = next(pe for pe in range(window.n_pes) if window.mapping(pe))
         self.claims = Claims(self._mapping(first), link if first else None)
         if link is not None:
@@ -57,12 +59,15 @@ class Control:
             link.handlers["team mail"] = self.team_mail.deliver
 
     def depart(self) -> None:
-        """Add this PE to every PE's `departures`."""
+        """Tell every PE that this one has left."""
         for pe in range(self.window.n_pes):
             if self._link is None or self.window.mapping(pe):
                 self._count_departure(pe)
             else:
                 self._link.tell(pe, "depart", pe)
+
+    def have_all_departed(self) -> bool:
+        return bool(Atomic("fetch")(self._departures[self.window.me]) == self.window.n_pes)
 
     def team_words(self, handle: int) -> Pointer:
         """Symmetric int64 words for a team's barriers on streams and in kernels. A new team finds them zero."""
@@ -70,7 +75,7 @@ class Control:
 
     def post(self, pe: int, message: object) -> None:
         if self._link is None or self.window.mapping(pe):
-            Mailbox(self._mapping(pe)).deliver(pickle.dumps(message))
+            self._monitor_mailbox(pe).deliver(pickle.dumps(message))
         else:
             self._link.tell(pe, "mail", pickle.dumps(message))
 
@@ -79,7 +84,7 @@ class Control:
         pickled = pickle.dumps(message)
         for pe in members:
             if self._link is None or self.window.mapping(pe):
-                Mailbox(self._mapping(pe), _TEAM_MAIL).deliver(pickled)
+                self._team_mailbox(pe).deliver(pickled)
             else:
                 self._link.tell(pe, "team mail", pickled)
 
@@ -92,7 +97,18 @@ class Control:
         self.window.close()
 
     def _count_departure(self, pe: int) -> None:
-        run_access(Atomic("add", 1), (), (self.departures.on(pe).region(1),))
+        if _INCREMENT(self._departures[pe]) == self.window.n_pes - 1:
+            self._doorbell(pe).ring()
+
+    def _doorbell(self, pe: int) -> Bell:
+        return Bell(self._doorbells, pe * DOORBELL_BYTES)
+
+    def _monitor_mailbox(self, pe: int) -> Mailbox:
+        return Mailbox(self._mapping(pe), _MONITOR_MAIL, Bell(self._mapping(pe), _MAIL_BELL))
+
+    def _team_mailbox(self, pe: int) -> Mailbox:
+        """Waiters read it, so it rings the doorbell."""
+        return Mailbox(self._mapping(pe), _TEAM_MAIL, self._doorbell(pe))
 
     def _mapping(self, pe: int) -> Mapping:
         mapping = self.window.mapping(pe)
@@ -108,11 +124,11 @@ class Control:
 class Mailbox:
     """A PE's queue of pickled messages, which any process on its host can add to."""
 
-    def __init__(self, mapping: Mapping, layout: _MailboxLayout = _MONITOR_MAIL) -> None:
+    def __init__(self, mapping: Mapping, layout: _MailboxLayout, bell: Bell) -> None:
         memory = np.frombuffer(memoryview(mapping), np.uint8)
         self._bytes = memory[layout.start : layout.stop]
         self._lock, self._length = memory[layout.lock : layout.lock + 16].view(np.int64).reshape(2, 1)
-        self._bell = Bell(mapping, layout.bell)
+        self._bell = bell
 
     def deliver(self, message: bytes) -> None:
         record = np.frombuffer(len(message).to_bytes(8, "little") + message, np.uint8)

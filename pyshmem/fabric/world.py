@@ -19,7 +19,6 @@ from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
-from pyshmem.memory.atomics import Watch
 from pyshmem.process.outsiders import forget_forks
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ class World:
         self.explicit = False  # the program called an init function, rather than just using the API
         self.servers: Sequence[str] | None = None  # each PE's server, from a rank table
         self.extras: dict[object, object] = {}  # front ends' state that ends at finalize
-        self._door, self._waits, self._controls = door, waits, memory.controls
+        self._door, self._waits, self._controls, self._doorbells = door, waits, memory.controls, memory.doorbells
         self.messages = Messages(door, self.me)  # those that the program sends through other libraries
         self.torch_ranks = memory.torch_ranks
         self.is_inherited = False  # by a PE's forked child, which may transfer and wait, but is no member
@@ -58,7 +57,7 @@ class World:
                 self._reach_watch = ReachWatch(
                     self._link, self.me, self.hosts, memory.host_names, memory.settings.timeout
                 )
-        self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), self._link)
+        self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), memory.doorbells, self._link)
         self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
         self.teams: dict[int, Team] = {}  # by this PE's handle
         self._local_splits: LocalSplits | None = None
@@ -141,11 +140,10 @@ class World:
 
     def leave(self, doing: str, interruptible: bool) -> None:
         """Wait until every PE has left. It matches no collective: a PE that waits for this one is deadlocked."""
-        departures = self.control.departures
         if not self._has_left:
             self._has_left = True
             self.control.depart()
-        wait = Until(doing, Watch(departures.region(1), 0, [self.n_pes], None, True).ready)
+        wait = Until(doing, self.control.have_all_departed)
         wait.leaving, wait.interruptible, wait.is_collective = True, interruptible, interruptible
         self._waits.block(wait)
 
@@ -175,7 +173,7 @@ class World:
         vars(self).clear()  # the parts refer to each other; unmap now, not at the next garbage collection
 
     def _window(self, number: int, mappings: list[Mapping | None]) -> Window:
-        window = Window(number, self.me, mappings, self._controls, SymmetricArray)
+        window = Window(number, self.me, mappings, self._doorbells, SymmetricArray)
         if self._remote_memory is not None:
             self._remote_memory.expose(window)
         return window

@@ -25,7 +25,8 @@ cdef class Window:
     cdef readonly bint closed
     cdef readonly object array_type
     cdef public object remote  # what reaches the PEs that have no mapping
-    cdef list mappings, controls
+    cdef list mappings
+    cdef Mapping doorbells
     cdef char **bases
     cdef bell_t **bells
 

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from pyshmem.location.sites import Site
 
+DOORBELL_BYTES: int
+
 class DataType:
     dtype: np.dtype[Any]
     name: str
@@ -45,7 +47,7 @@ class Window:
     array_type: type
     remote: Any
     def __init__(
-        self, number: int, me: int, mappings: list[Mapping | None], controls: list[Mapping | None], array_type: type
+        self, number: int, me: int, mappings: list[Mapping | None], doorbells: Mapping, array_type: type
     ) -> None: ...
     def mapping(self, pe: int) -> Mapping | None: ...
     def close(self) -> None: ...

@@ -29,6 +29,7 @@ cdef dict KINDS = {
 }
 cdef dict C_NAMES = {"float16": "half", "float32": "float", "float64": "double", "bool": "bool"}
 cdef dict INTERNED = {}
+DOORBELL_BYTES = 256
 
 
 cdef class DataType:
@@ -196,12 +197,14 @@ cdef class Mapping:
 cdef class Window:
     """One symmetric segment, as this PE sees it on every PE. PEs on other hosts have no mapping.
 
-    Each PE's doorbell is at the start of its entry in `controls`.
+    `doorbells` has DOORBELL_BYTES for each PE, which begin with its bell.
     """
 
-    def __cinit__(self, int number, int me, list mappings, list controls, array_type):
+    def __cinit__(self, int number, int me, list mappings, Mapping doorbells not None, array_type):
         self.number, self.me, self.n_pes = number, me, len(mappings)
-        self.mappings, self.controls, self.array_type = list(mappings), list(controls), array_type
+        self.mappings, self.doorbells, self.array_type = list(mappings), doorbells, array_type
+        if doorbells.nbytes < self.n_pes * DOORBELL_BYTES:
+            raise ValueError("some PEs have no doorbell")
         self.nbytes = mappings[me].nbytes
         self.bases = <char **>PyMem_Calloc(self.n_pes, sizeof(char *))
         self.bells = <bell_t **>PyMem_Calloc(self.n_pes, sizeof(bell_t *))
@@ -210,7 +213,7 @@ cdef class Window:
         for pe, mapping in enumerate(mappings):
             if mapping is not None:
                 self.bases[<int>pe] = (<Mapping?>mapping).data
-                self.bells[<int>pe] = <bell_t *>(<Mapping?>controls[pe]).data
+                self.bells[<int>pe] = <bell_t *>(doorbells.data + <size_t>(pe * DOORBELL_BYTES))
 
     def __dealloc__(self):
         PyMem_Free(self.bases)
@@ -222,7 +225,7 @@ cdef class Window:
     def close(self):
         """Let go of every mapping. An array that outlives the window keeps its own."""
         self.closed, self.remote = True, None
-        self.mappings = self.controls = [None] * self.n_pes
+        self.mappings, self.doorbells = [None] * self.n_pes, None
         memset(self.bases, 0, self.n_pes * sizeof(char *))
         memset(self.bells, 0, self.n_pes * sizeof(bell_t *))
 
