@@ -96,18 +96,20 @@ class Pipes(Writer):
             self.order(pipe, pipe)
             return
         scalar: PipeClock = self.clock(S)
-        clock: PipeClock | None
-        for clock in self._clocks:
+        for pipe in range(PIPES):  # a pipe that has had no work needs no lane in the journal's clocks
+            clock: PipeClock | None = self._clocks[pipe]
             if clock is not None and clock is not scalar:
                 self._merge(scalar, clock)
-        scalar.finish_all(self.count)
+                scalar.put(pipe, self.count)
+        scalar.put(S_LOCAL, self.count)
 
     def release_within(self, key: object, pipe: int) -> None:
         clock: PipeClock = self.finished(pipe)
         earlier: PipeClock | None = self._released.get(key)
-        if earlier is not None:
-            self._merge(clock, earlier)
-        self._released[key] = clock
+        if earlier is None:
+            self._released[key] = clock
+        else:
+            self._merge(earlier, clock)
 
     def acquire_within(self, key: object, pipe: int) -> None:
         released: PipeClock | None = self._released.get(key)

@@ -24,6 +24,5 @@ cdef class PipeClock:
     cdef void raise_to(self, PipeClock other) noexcept
     cdef void acquire(self, int pipe, int view) noexcept
     cdef bint take_newer_view(self, PipeClock other) noexcept
-    cdef void finish_all(self, int64_t count) noexcept
     cdef PipeClock copy(self)
     cdef dict lanes(self, int64_t first)

@@ -34,10 +34,6 @@ cdef class PipeClock:
         self.view = max(self.view, other.view)
         return has_all
 
-    cdef void finish_all(self, int64_t count) noexcept:
-        self.done[S_LOCAL] = self.done[V] = self.done[M] = self.done[FIX] = count
-        self.done[MTE1] = self.done[MTE2] = self.done[MTE3] = count
-
     cdef PipeClock copy(self):
         cdef PipeClock twin = PipeClock.__new__(PipeClock)
         twin.done, twin.view, twin.acquired = self.done, self.view, self.acquired
