@@ -4,13 +4,14 @@
 import operator
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial, reduce
 from math import inf, nextafter
 from typing import Any, Final, final
 
+from pyshmem.base.arguments import Whole
 from pyshmem.base.comparisons import COMPARISONS
-from pyshmem.checker.journal import Change, Clock, Stamp
+from pyshmem.checker.journal import Stamp, UpdateEntry
+from pyshmem.checker.packing import fields_of
 from pyshmem.checker.views import Marks, View, least_enough
 
 EQ: Final = 0
@@ -38,28 +39,30 @@ class Update:
     """An update of an awaited word, as the replay has placed it."""
 
     position: int  # among those of its word, from 1
-    sender: int  # the lane of its program order
+    sender: Whole  # the lane of its program order
+    sender_number: int  # among those of its word
     view: View
     own: dict[int, int]
     stamps: tuple[Stamp, ...]
     operation: str
     is_step: bool  # it works on the old value
+    way: str  # in which a step moves its word
     value: Any
     old: Any
     streak: int  # how many of its sender's additions in a row, up to this one, go the same way
     total: Any  # what they add up to, with no sign
     clock: View  # what it follows, and itself
     marks: Marks  # its stamps
-    _sure_marks: Marks
 
-    def __init__(self, sender: int, view: View, own: Clock, stamps: tuple[Stamp, ...], change: Change) -> None:
-        self.sender, self.view, self.own, self.stamps = sender, view, own, stamps
-        self.operation, self.value, self.old = change.operation, change.value, change.old
-        self.is_step, self.clock, self.marks = self.operation in STEPS, view.raised(own), view.marks(stamps)
-        self._sure_marks = view.marks(stamps[:-1]) if self.is_step and len(stamps) > 1 else self.marks
+    def __init__(self, sender: Whole, view: View, entry: UpdateEntry) -> None:
+        _, self.own, self.stamps, _, change = fields_of(entry)
+        self.operation, self.value, self.old = fields_of(change)
+        self.sender, self.view, self.is_step = sender, view, self.operation in STEPS
+        self.clock, self.marks = view.raised(self.own), view.marks(self.stamps)
 
     def count_on(self, last: "Update | None") -> None:
         """`last` is its sender's update before it."""
+        self.way = direction(self.operation, self.value) if self.is_step else ""
         if self.operation == "add" and self.value:
             self.streak, self.total = 1, abs(self.value)
             if last is not None and last.streak and (last.value > 0) == (self.value > 0):
@@ -70,19 +73,25 @@ class Update:
 
     def is_behind(self, view: View) -> bool:
         """Its last stamp does not tell apart the additions of one sender, each of which has its own payload."""
-        return view.reaches(self._sure_marks) or (view.reaches(self.marks) and view.has(self.own))
+        at: int = view.first_reached(self.marks)
+        if self.is_step and 0 < at == len(self.stamps) - 1:
+            return view.has(self.own)
+        return at >= 0
 
 
 @final
-@dataclass
 class Goal:
     """A condition on one word."""
 
     comparison: int
     value: Any
+    _compare: Any
+
+    def __init__(self, comparison: int, value: Any) -> None:
+        self.comparison, self.value, self._compare = comparison, value, COMPARISONS[comparison]
 
     def holds(self, value: Any) -> bool:
-        return value is not None and bool(COMPARISONS[self.comparison](value, self.value))
+        return value is not None and bool(self._compare(value, self.value))
 
 
 @final
@@ -127,10 +136,12 @@ def counted(start: Any, steps: list[Update], goal: Goal) -> View | None:
     step: Update
     moving: list[Update] = []
     directions: set[str] = set()
+    way: str = ""
     for step in steps:
-        if way := direction(step.operation, step.value):
+        if step.way:
             moving.append(step)
-            directions.add(way)
+            if step.way != way:
+                directions.add(way := step.way)
     if directions == {"up", "down"} and goal.comparison not in (EQ, NE):
         return _both_ways(start, moving, goal)
     trend = trend_of(directions)
@@ -169,8 +180,9 @@ def counted_by_sender(start: Any, backlogs: list[Backlog], goal: Goal, is_ambigu
 
 
 def _one_way(start: Any, steps: list[Update], goal: Goal, trend: str) -> View | None:
-    values = [step.value for step in steps]
-    if not _is_far_enough(trend, start, goal, reduce(STEPS[steps[0].operation], values, start)):
+    step: Update = steps[0]
+    operation, values = step.operation, [step.value for step in steps]
+    if not _is_far_enough(trend, start, goal, reduce(STEPS[operation], values, start)):
         return None
     if trend in ("or", "and"):
         bits = [(value if trend == "or" else ~value) & _ALL_BITS for value in values]
@@ -185,8 +197,7 @@ def _one_way(start: Any, steps: list[Update], goal: Goal, trend: str) -> View | 
 def _both_ways(start: Any, steps: list[Update], goal: Goal) -> View | None:
     """An addition that leads away from the goal may land late, unless those that the wait needs follow it."""
     trend = "up" if goal.comparison in (GT, GE) else "down"
-    helpful = [step for step in steps if direction("add", step.value) == trend]
-    adverse = [step for step in steps if direction("add", step.value) != trend]
+    helpful, adverse = [step for step in steps if step.way == trend], [step for step in steps if step.way != trend]
     while True:
         clock: View | None = _one_way(start, helpful, goal, trend)
         if clock is None:

@@ -1,3 +1,4 @@
+# Compiled: it passes over every entry of every PE, while the other PEs wait.
 """Before the replay: settling which loops were polls, and finding the plain writes that waits may have seen.
 
 A write cannot know that it is a flag, as the wait may come later and on another PE. So the journal has it as any
@@ -5,10 +6,8 @@ other access, and keeps its bytes aside. Here each awaited word that it covers g
 """
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 
@@ -28,34 +27,40 @@ from pyshmem.checker.journal import (
     WaitEntry,
     Word,
 )
+from pyshmem.checker.packing import fields_of
 from pyshmem.checker.shadow_memory import FLAG, STAGING, WORD_PUT, WRITE
 
 
+@final
 class FlagWrites:
+    actors: Sequence[Actor]
+    uses_contents: bool  # so the same entries might get another verdict
+    _waits: list[WaitEntry]
+    _goals: dict[Word, set[tuple[int, Any]]]  # made for the first write that needs them
+    _dtypes: dict[Word, str]
+    _offsets: dict[int, list[int]]  # of the awaited words, by space
+    _lanes: dict[object, int]  # one for each unit that a lane writes
+
     def __init__(self, actors: Sequence[Actor], trusts_doubtful_polls: bool) -> None:
-        self.uses_contents = False  # so the same entries might get another verdict
-        self._goals: dict[Word, dict[tuple[int, Any], None]] = defaultdict(dict)
-        self._dtypes: dict[Word, str] = {}
-        self._lanes: dict[object, int] = defaultdict(count(-1, -1).__next__)  # one for each unit that a lane writes
+        self.uses_contents, self._goals, self._dtypes, self._offsets, self._lanes = False, {}, {}, {}, {}
         actors = _settled(actors, trusts_doubtful_polls)
-        for entry in (entry for actor in actors for entry in actor.entries if type(entry) is WaitEntry):
-            for word, value in entry.words:
-                self._goals[word][entry.comparison, value], self._dtypes[word] = None, entry.dtype
-        self._offsets: dict[int, list[int]] = defaultdict(list)  # of the awaited words, by space
+        self._waits = [entry for actor in actors for entry in actor.entries if type(entry) is WaitEntry]
+        for entry in self._waits:
+            for word, _ in entry.words:
+                self._dtypes[word] = entry.dtype
         for space, offset in sorted(self._dtypes):
-            self._offsets[space].append(offset)
+            self._offsets.setdefault(space, []).append(offset)
         self.actors = [self._with_updates(actor) for actor in actors] if self._dtypes else actors
 
     def _with_updates(self, actor: Actor) -> Actor:
         entries: list[Entry] = []
-        kept: dict[object, list[Contents]] = defaultdict(list)
+        kept: dict[object, list[Contents]] | None = None
         pieces: dict[object, list[AccessEntry]] = {}  # of each write that has been split
-        for contents in actor.contents:
-            kept[contents.stamp].append(contents)
         for entry in actor.entries:
-            if type(entry) is AccessEntry and entry.spot.mode & (WRITE | STAGING | WORD_PUT) == WRITE:
+            if type(entry) is AccessEntry and (words := self._words_written(entry)):
+                kept = _by_stamp(actor.contents) if kept is None else kept
                 candidates = kept.get(entry.stamps[0], ())
-                if (not entry.spot.atomic or candidates) and (words := self._words_in(entry.spot)):
+                if not entry.spot.atomic or candidates:
                     split = list(self._split(entry, words, candidates))
                     pieces[entry.stamps[0], entry.spot] = [piece for piece in split if type(piece) is AccessEntry]
                     entries += split
@@ -68,20 +73,28 @@ class FlagWrites:
                 ]
                 continue
             entries.append(entry)
-        return actor._replace(entries=entries)
+        return actor._replace(entries=entries) if pieces else actor
 
-    def _words_in(self, spot: Spot) -> list[int]:
-        offsets = self._offsets.get(spot.space, ())
-        found = offsets[bisect_left(offsets, spot.low) : bisect_left(offsets, spot.high)]
-        if found and spot.runs is not None:
+    def _words_written(self, entry: AccessEntry) -> list[int] | None:
+        """The offsets of the awaited words in a write that is no update already."""
+        mode: int
+        _, _, _, _, spot = fields_of(entry)
+        space, low, high, runs, mode, _, _, _ = fields_of(spot)
+        if mode & (WRITE | STAGING | WORD_PUT) != WRITE:
+            return None
+        offsets: list[int] | None = self._offsets.get(space)
+        if offsets is None or low > offsets[-1]:
+            return None
+        found = offsets[bisect_left(offsets, low) : bisect_left(offsets, high)]
+        if found and runs is not None:
             mask = _mask(spot)
-            return [offset for offset in found if mask[offset - spot.low]]
-        return list(found)
+            return [offset for offset in found if mask[offset - low]]
+        return found
 
     def _split(self, entry: AccessEntry, words: list[int], candidates: Sequence[Contents]) -> Iterator[Entry]:
         """Each unit with an awaited word becomes an access of its own, which a wait can prove complete."""
         spot, self.uses_contents = entry.spot, True
-        units: dict[tuple[int, int], list[tuple[Word, Change]]] = defaultdict(list)
+        units: dict[tuple[int, int], list[tuple[Word, Change]]] = {}
         known = {**(entry.own or {}), entry.issue[0]: entry.issue[1]}
         for offset in words:
             word, dtype = (spot.space, offset), np.dtype(self._dtypes[spot.space, offset])
@@ -91,11 +104,14 @@ class FlagWrites:
             low, high = (
                 (offset - offset % unit, offset - offset % unit + unit) if unit else (offset, offset + dtype.itemsize)
             )
-            units[max(low, spot.low), min(high, spot.high)].append((word, _change(contents, offset, dtype)))
+            changes = units.setdefault((max(low, spot.low), min(high, spot.high)), [])
+            changes.append((word, _change(contents, offset, dtype)))
         rest = _mask(spot)
         for (low, high), changes in units.items():
-            alone = self._lanes[entry.stamps[0][0], spot.space, low], entry.stamps[0][1]
-            stamps, mode = (*entry.stamps, alone), spot.mode | FLAG * any(self._may_satisfy(*each) for each in changes)
+            lane = self._lanes.setdefault((entry.stamps[0][0], spot.space, low), -1 - len(self._lanes))
+            alone = lane, entry.stamps[0][1]
+            is_flag = True in [self._may_satisfy(word, change) for word, change in changes]
+            stamps, mode = (*entry.stamps, alone), spot.mode | FLAG * is_flag
             if piece := _clipped(spot, rest, low, high):
                 yield entry._replace(stamps=stamps, spot=piece._replace(mode=mode))
             rest[low - spot.low : high - spot.low] = False
@@ -107,8 +123,18 @@ class FlagWrites:
 
     def _may_satisfy(self, word: Word, change: Change) -> bool:
         """If not, it may take a flag away before a waiter has seen it, and must be ordered with the waits."""
+        for wait in () if self._goals else self._waits:
+            for awaited, value in wait.words:
+                self._goals.setdefault(awaited, set()).add((wait.comparison, value))
         goals = self._goals[word]
         return change.operation != "swap" or any(COMPARISONS[how](change.value, value) for how, value in goals)
+
+
+def _by_stamp(writes: Sequence[Contents]) -> dict[object, list[Contents]]:
+    found: dict[object, list[Contents]] = {}
+    for contents in writes:
+        found.setdefault(contents.stamp, []).append(contents)
+    return found
 
 
 def _settled(actors: Sequence[Actor], trusts_all: bool) -> Sequence[Actor]:

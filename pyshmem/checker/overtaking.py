@@ -3,6 +3,7 @@
 
 from typing import final
 
+from pyshmem.base.arguments import Whole
 from pyshmem.checker.counting import Update
 from pyshmem.checker.findings import OVERTAKING, Finding, finding_in, side_of
 from pyshmem.checker.journal import Spot
@@ -29,7 +30,7 @@ class Overtaking:
             if lines not in self.findings:
                 self.findings[lines] = _finding(last[0], last[1], later, spot)
 
-    def looks_at(self, word: object, sender: int) -> None:
+    def looks_at(self, word: object, sender: Whole) -> None:
         """A sender that reads the word between two SETs, as a lock's holder does, acts on what it finds there."""
         self._last.pop((word, sender), None)
 

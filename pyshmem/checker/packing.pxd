@@ -1,1 +1,2 @@
 cpdef record(kind, tuple fields)
+cpdef tuple fields_of(named)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Final, final
 
+from pyshmem.base.arguments import Whole
 from pyshmem.checker.counting import EQ, Goal, Update
 from pyshmem.checker.flag_counts import FlagCounts
 from pyshmem.checker.flag_writes import FlagWrites
@@ -36,7 +37,8 @@ from pyshmem.checker.journal import (
 )
 from pyshmem.checker.messages import without_unsent
 from pyshmem.checker.overtaking import Overtaking
-from pyshmem.checker.sweep import Moment, Sweep
+from pyshmem.checker.packing import fields_of
+from pyshmem.checker.sweep import Moment, Sweep, moment_of
 from pyshmem.checker.views import Marks, View, first_view
 from pyshmem.checker.waits import SET, History, Standing
 
@@ -87,16 +89,26 @@ class Outline:
             for entry in actor.entries:
                 kind = type(entry)
                 if kind is UpdateEntry:
-                    self.updates.setdefault(entry.word, []).append(entry.change)
-                    if (alone := entry.stamps[-1])[0] in entry.own:
-                        self.implied_by[alone] = entry.stamps[:1]
+                    self._note_update(entry)
                 elif kind is WaitEntry:
-                    for word, _ in entry.words:
-                        self.dtypes[word], self.comparisons[word] = entry.dtype, entry.comparison
+                    _, _, _, _, comparison, dtype, words, _, _ = fields_of(entry)
+                    for word, _ in words:
+                        self.dtypes[word], self.comparisons[word] = dtype, comparison
                 elif kind is ReleaseEntry and type(entry.key) is Turn:
                     self.tickets.setdefault(entry.key.name, []).append(entry.key.ticket)
         for tickets in self.tickets.values():
             tickets.sort()
+
+    def _note_update(self, entry: UpdateEntry) -> None:
+        own: dict[int, int]
+        stamps: tuple[Stamp, ...]
+        _, own, stamps, word, change = fields_of(entry)
+        changes: list[Change] | None = self.updates.get(word)
+        if changes is None:
+            changes = self.updates[word] = []
+        changes.append(change)
+        if stamps[-1][0] in own:
+            self.implied_by[stamps[-1]] = stamps[:1]
 
 
 @final
@@ -104,7 +116,7 @@ class Runner:
     """An actor, and how far a pass has got with it."""
 
     number: int
-    lane: int
+    lane: Whole
     actor: Actor
     views: list[View]
     next: int
@@ -234,9 +246,10 @@ class Pass:
         while runner.next < len(entries):
             entry = entries[runner.next]
             kind = type(entry)
-            view: View = views[entry.view]
+            at: int = fields_of(entry)[0]  # every kind starts with its view
+            view: View = views[at]
             if kind is AccessEntry or kind is SuspectEntry:
-                self.accesses.append(Moment(runner.number, entry, view, entry.stamps))
+                self.accesses.append(moment_of(runner.number, entry, view))
             elif kind is UpdateEntry:
                 self._update(runner, entry, view, entries[runner.next - 1])
             elif kind is ReleaseEntry:
@@ -285,41 +298,43 @@ class Pass:
         self._wake(key)
 
     def _wake(self, key: object) -> None:
-        if (sleepers := self._sleepers.pop(key, None)) is not None:
+        if self._sleepers and (sleepers := self._sleepers.pop(key, None)) is not None:
             self._ready.extend(sleepers)
 
     def _update(self, runner: Runner, entry: UpdateEntry, view: View, entry_before: object) -> None:
-        history: History | None = self._histories.get(entry.word)
+        word = entry.word
+        history: History | None = self._histories.get(word)
         if history is not None:
-            update: Update = Update(runner.lane, view, entry.own, entry.stamps, entry.change)
+            update: Update = Update(runner.lane, view, entry)
             history.add(update)
-            self._wake(entry.word)
+            self._wake(word)
             if update.operation == SET and type(entry_before) is AccessEntry:
                 self.overtaking.sets(history, update, entry_before.spot)
 
     def _wait(self, runner: Runner, entry: WaitEntry, view: View, is_forced: bool) -> View | None:
         if self._is_partial:
             return None
-        known: View = view.raised(entry.own)
-        marks: Marks = view.marks((entry.stamp,))
+        _, own, stamp, _, comparison, _, words, _, seen = fields_of(entry)
+        known: View = view.raised(own)
+        marks: Marks = view.marks((stamp,))
         looks: list[Look] = []
         look: Look
-        for word, value in entry.words:
+        for word, value in words:
             history: History = self._histories[word]
-            goal: Goal = Goal(entry.comparison, history.wrapped(value))
+            goal: Goal = Goal(comparison, history.wrapped(value))
             looks.append(Look(history, history.standing(runner.lane, known), goal))
         place = runner.number, runner.next
         cap: View | None = self._outline.caps.get(place)
         needed: View | None = self._needed(entry, marks, looks, is_forced, False, cap is not None)
         if needed is None:
             self._waiting[runner] = None
-            for word, _ in entry.words:
+            for word, _ in words:
                 self._sleepers.setdefault(word, {})[runner] = None
             return None
         self._waiting.pop(runner, None)
         runner.waits_done += 1
         for look in looks:
-            look.history.waited(runner.lane, marks, entry.seen)
+            look.history.waited(runner.lane, marks, seen)
             self.overtaking.looks_at(look.history, runner.lane)
         after: View = view.joined(needed if cap is None else needed.met(cap))
         self._passed.append(Passed(place, entry, marks, looks, view, after))

@@ -1,3 +1,5 @@
+# distutils: extra_compile_args = -O2
+# cython: boundscheck = False, wraparound = False
 """The race checker's shadow of a memory: who touched which bytes."""
 
 cimport cython
@@ -99,7 +101,7 @@ cdef class Touch:
     cpdef bint repeats(self, Touch other) except -1:
         return (
             self.lane == other.lane and self.mode == other.mode and self.atomic == other.atomic
-            and self.has_bytes_of(other) and self.site == other.site
+            and self.has_bytes_of(other) and (self.site is other.site or self.site == other.site)
         )
 
 
@@ -125,15 +127,15 @@ cdef class Shelf:
     """Touches of about one length, sorted by start. With a `pitch` they are columns of a matrix, sorted by column first."""
 
     cdef Py_ssize_t first_from(self, Py_ssize_t column, Py_ssize_t low) noexcept:
-        cdef Py_ssize_t start = 0, stop = len(self.touches), middle
+        cdef Py_ssize_t start = 0, stop = len(self.touches), middle = stop - 1  # most loops go upwards
         cdef Touch other
         while start < stop:
-            middle = (start + stop) // 2
             other = <Touch>self.touches[middle]
             if other.column < column or (other.column == column and other.low < low):
                 start = middle + 1
             else:
                 stop = middle
+            middle = start + stop >> 1
         return start
 
     cdef list search(self, Touch touch, Py_ssize_t first, Py_ssize_t end, bint replaces, list found):

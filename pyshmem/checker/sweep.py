@@ -2,12 +2,12 @@
 """Finding the conflicts that no clock orders."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, final
 
 from pyshmem.checker.advice import incomplete, overlap, shared_line, unordered, within_block
 from pyshmem.checker.findings import Finding, Side, side_of
 from pyshmem.checker.journal import AccessEntry, Actor, Spot, Stamp, SuspectEntry, Word
+from pyshmem.checker.packing import fields_of
 from pyshmem.checker.same_bytes import all_store_the_same
 from pyshmem.checker.shadow_memory import (
     AWAITED,
@@ -27,14 +27,14 @@ from pyshmem.checker.writer import atomic_type
 
 
 @final
-@dataclass
 class Moment:
     """An access, where the replay has placed it."""
 
     actor: int
     entry: Any  # an AccessEntry or a SuspectEntry
     view: View
-    stamps: tuple[Stamp, ...]
+    stamps: tuple[Stamp, ...]  # these two are those of an AccessEntry, once it has been swept
+    own: dict[int, int] | None
 
     @property
     def spot(self) -> Spot:
@@ -46,12 +46,18 @@ class Moment:
         return bool(self.entry.issue[1] > step[1]) if actor == self.actor else self.view.knows(None, (step,))
 
 
+def moment_of(actor: int, entry: AccessEntry | SuspectEntry, view: View) -> Moment:
+    moment: Moment = Moment.__new__(Moment)
+    moment.actor, moment.entry, moment.view = actor, entry, view
+    return moment
+
+
 @final
 class Sweep:
     findings: list[Finding]
     uses_contents: bool
     _actors: Sequence[Actor]
-    _awaited: dict[Word, str]
+    _awaited: dict[Word, tuple[int, int]]  # the size of each word, and its atomic type
     _is_partial: bool
     _cause_of: Callable[[Moment, Moment], str]
     _shadows: dict[int, Shadow]  # by space
@@ -66,7 +72,9 @@ class Sweep:
         cause_of: Callable[[Moment, Moment], str],
     ) -> None:
         """With `is_partial`, more words may be awaited. `cause_of` may know why one access fails to follow another."""
-        self._actors, self._awaited, self._is_partial, self._cause_of = actors, awaited, is_partial, cause_of
+        self._actors, self._is_partial, self._cause_of = actors, is_partial, cause_of
+        types = {dtype: (int(dtype[1:]), atomic_type(dtype[0] != "f", int(dtype[1:]))) for dtype in {*awaited.values()}}
+        self._awaited = {word: types[dtype] for word, dtype in awaited.items()}
         self.findings, self._shadows, self._lines, self._seen = [], {}, {}, set()
 
     def take(self, moments: list[Moment]) -> None:
@@ -76,7 +84,8 @@ class Sweep:
             if type(moment.entry) is SuspectEntry:
                 self._take_suspect(moment.entry.earlier, moment.entry.later, moment)
             else:
-                self._take_access(moment.entry.spot, moment)
+                _, moment.own, moment.stamps, _, spot = fields_of(moment.entry)
+                self._take_access(spot, moment)
 
     def last_writers(self, word: Word) -> list[Side]:
         touch = Touch(word[1], word[1] + 1, None, 0, 0, 0, None, None, None)
@@ -84,7 +93,7 @@ class Sweep:
         return [side_of(writer.about.spot.origin, "writes") for writer in writers]
 
     def _take_suspect(self, earlier: Spot, later: Spot, moment: Moment) -> None:
-        if moment.view.knows(None, moment.stamps):
+        if moment.view.knows(None, moment.entry.stamps):
             return
         are_signals = may_be_signals(_touch_of(earlier), _touch_of(later))
         if not (are_signals and (self._is_partial or self._awaited_type(earlier))) and self._is_new(earlier, later):
@@ -96,20 +105,21 @@ class Sweep:
         touch.lane, touch.owner, touch.about = moment.stamps[0][0], moment.actor, moment
         if touch.mode & WORD_PUT:
             touch.atomic = self._awaited_type(spot)
-        for earlier in self._unordered(_shadow(self._shadows, spot.space), touch, False):
+        space = spot.space
+        for earlier in self._unordered(_shadow(self._shadows, space), touch, False):
             is_same: bool = all_store_the_same(self._actors, earlier.about.spot, spot)
             self.findings.append(self._race(earlier, touch)._replace(has_same_bytes=is_same))
         if touch.mode & (CACHED | PACKED):
             line: Touch = touch.widened(touch)
             line.low, line.high, line.atomic = touch.low - touch.low % LINE, touch.high + -touch.high % LINE, 0
-            for earlier in self._unordered(_shadow(self._lines, (spot.space, touch.mode & CACHED)), line, True):
+            for earlier in self._unordered(_shadow(self._lines, (space, touch.mode & CACHED)), line, True):
                 self.findings.append(shared_line(earlier, line))
 
     def _awaited_type(self, put: Spot) -> int:
         """A put of one word that a wait reads counts as an atomic SET of the wait's type."""
-        dtype = self._awaited.get((put.space, put.low))
-        size: int = put.high - put.low
-        return atomic_type(dtype[0] != "f", size) if dtype and dtype[1:] == str(size) else 0
+        space, low, high, _, _, _, _, _ = fields_of(put)
+        size, atomic = self._awaited.get((space, low), (0, 0))
+        return atomic if size == high - low else 0
 
     def _unordered(self, shadow: Shadow, touch: Touch, is_line: bool) -> list[Touch]:
         """The conflicts that nothing orders, and whose lines have not been reported."""
@@ -118,7 +128,7 @@ class Sweep:
         if conflicts is None:
             return found
         now: Moment = touch.about
-        own: dict[int, int] | None = now.entry.own
+        own: dict[int, int] | None = now.own
         earlier: Touch
         for earlier in conflicts:
             then: Moment = earlier.about
@@ -181,8 +191,8 @@ class Sweep:
 
 def _touch_of(spot: Spot) -> Touch:
     touch: Touch = Touch.__new__(Touch)
-    touch.low, touch.high, touch.runs = spot.low, spot.high, spot.runs
-    touch.mode, touch.atomic, touch.site = spot.mode, spot.atomic, spot.origin.site
+    _, touch.low, touch.high, touch.runs, touch.mode, touch.atomic, origin, _ = fields_of(spot)
+    touch.site = origin.site
     return touch
 
 

@@ -1,14 +1,18 @@
-# distutils: extra_compile_args = -O2
+# distutils: extra_compile_args = -O3
 """The replay's vector clocks, which have a count for every lane of the job.
 
-A view never changes. It is a tree whose leaves hold counts, and it shares all that is equal with the views that it was
-made from. So an operation costs time and memory only where its two views differ, however many lanes there are.
+A view never changes. It is a tree whose leaves hold counts, and equal parts of all views are one node. So an operation
+costs time and memory only where its two views differ, however many lanes there are.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.stdint cimport UINT32_MAX
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp, memcpy, memset
+
+cdef enum:
+    MOST_MERGES = 1 << 14  # that are remembered
+    NEAR_SHARES = 8  # how far back a share looks for one with the same node
 
 
 @cython.final
@@ -16,29 +20,73 @@ cdef class Forest:
     """The nodes of one replay's views. Node 0 is all zeros, at any height. Lanes get places as they turn up."""
 
     def __cinit__(self):
-        self.places, self.lanes, self.size, self.room = {}, [], 1, 64
-        self.nodes = <Node *>allocated(NULL, self.room * sizeof(Node))
+        self.lanes, self.size = [], 1
+        self.make_room_for_lanes(64)
+        self.make_room_for_nodes(64)
         memset(self.nodes, 0, sizeof(Node))
 
     def __dealloc__(self):
         PyMem_Free(self.nodes)
+        PyMem_Free(self.numbers)
+        PyMem_Free(self.merges)
+        PyMem_Free(self.places)
+        PyMem_Free(self.counts)
+
+    cdef inline Lane *slot_of(self, int64_t lane) noexcept:
+        cdef size_t at = scattered(lane)
+        while self.places[at & self.place_room - 1].place and self.places[at & self.place_room - 1].lane != lane:
+            at += 1
+        return &self.places[at & self.place_room - 1]
 
     cdef Py_ssize_t place_of(self, lane) except -1:
-        place = self.places.get(lane)
-        if place is None:
-            place = self.places[lane] = len(self.lanes)
-            self.lanes.append(lane)
-        return place
+        cdef int64_t number = lane
+        cdef Lane *slot = self.slot_of(number)
+        if slot.place:
+            return slot.place - 1
+        self.lanes.append(lane)
+        slot[0] = Lane(number, len(self.lanes))
+        if 2 * len(self.lanes) > self.place_room:
+            self.make_room_for_lanes(2 * self.place_room)
+        return len(self.lanes) - 1
+
+    cdef make_room_for_lanes(self, size_t room):
+        cdef Py_ssize_t place
+        self.counts = <Count *>allocated(self.counts, room * sizeof(Count))
+        self.places, self.place_room = <Lane *>emptied(self.places, room * sizeof(Lane)), room
+        for place, lane in enumerate(self.lanes):
+            self.slot_of(lane)[0] = Lane(lane, place + 1)
+
+    cdef inline uint32_t *number_of(self, Node *node) noexcept:
+        """Where the table has the node, or would have it."""
+        cdef uint64_t pairs[WIDTH >> 1]
+        cdef size_t at = 0, last = 2 * <size_t>self.room - 1
+        cdef int pair
+        memcpy(pairs, node, sizeof(Node))
+        for pair in range(<int>WIDTH // 2):
+            at = scattered(at + pairs[pair])
+        while self.numbers[at & last] and memcmp(node, self.nodes + self.numbers[at & last], sizeof(Node)):
+            at += 1
+        return &self.numbers[at & last]
+
+    cdef make_room_for_nodes(self, uint32_t room):
+        cdef uint32_t number
+        cdef size_t merge_room = min(room, <size_t>MOST_MERGES)
+        self.nodes = <Node *>allocated(self.nodes, room * sizeof(Node))
+        self.merges, self.merge_room = <Merge *>emptied(self.merges, merge_room * sizeof(Merge)), merge_room
+        self.numbers, self.room = <uint32_t *>emptied(self.numbers, 2 * <size_t>room * sizeof(uint32_t)), room
+        for number in range(1, self.size):
+            self.number_of(self.nodes + number)[0] = number
 
     cdef uint32_t add(self, Node *node) except? 0:
         if not memcmp(node, self.nodes, sizeof(Node)):
             return 0
         if self.size == self.room:
-            self.nodes = <Node *>allocated(self.nodes, 2 * <size_t>self.room * sizeof(Node))
-            self.room *= 2
-        self.nodes[self.size] = node[0]
-        self.size += 1
-        return self.size - 1
+            self.make_room_for_nodes(2 * self.room)
+        cdef uint32_t *number = self.number_of(node)
+        if not number[0]:
+            self.nodes[self.size], number[0] = node[0], self.size
+            self.size += 1
+        return number[0]
 
     cdef uint32_t lifted(self, uint32_t root, int height, int wanted) except? 0:
         cdef Node node = self.nodes[0]
@@ -47,32 +95,43 @@ cdef class Forest:
             root, height = self.add(&node), height + 1
         return root
 
-    cdef uint32_t raised(self, uint32_t root, int height, Py_ssize_t place, uint32_t count, uint32_t first_new) except? 0:
-        """The nodes from `first_new` on belong to no view yet, so they need no copy."""
+    cdef uint32_t raised(self, uint32_t root, int height, Count *counts, Count *end) except? 0:
+        """The counts are sorted by place, and all lie under this node."""
         cdef Node node = self.nodes[root]
-        cdef int at = place >> BITS * height & WIDTH - 1
-        node.slots[at] = self.raised(node.slots[at], height - 1, place, count, first_new) if height else count
-        if root < first_new:
-            return self.add(&node)
-        self.nodes[root] = node
-        return root
+        cdef Count *first
+        cdef int at
+        while counts < end:
+            first, at = counts, counts.place >> BITS * height & WIDTH - 1
+            while counts < end and counts.place >> BITS * height & WIDTH - 1 == at:
+                counts += 1
+            node.slots[at] = self.raised(node.slots[at], height - 1, first, counts) if height else first.count
+        return self.add(&node)
 
     cdef uint32_t merged(self, uint32_t one, uint32_t other, int height, bint is_join) except? 0:
         if one == other:
             return one
         if not one or not other:
             return one | other if is_join else 0
-        cdef Node node, first = self.nodes[one], second = self.nodes[other]
+        cdef Merge merge = Merge(min(one, other), max(one, other), 2 * height + is_join, 0)
+        cdef size_t key = scattered(<uint64_t>merge.one << 32 | merge.other) + is_join
+        cdef Merge *known = &self.merges[key & self.merge_room - 1]
+        if known.one == merge.one and known.other == merge.other and known.manner == merge.manner:
+            return known.root
+        cdef Node node = self.nodes[one], second = self.nodes[other]
         cdef int at
         if height:
             for at in range(<int>WIDTH):
-                node.slots[at] = self.merged(first.slots[at], second.slots[at], height - 1, is_join)
+                if node.slots[at] != second.slots[at]:
+                    node.slots[at] = self.merged(node.slots[at], second.slots[at], height - 1, is_join)
+        elif is_join:
+            for at in range(<int>WIDTH):
+                node.slots[at] = max(node.slots[at], second.slots[at])
         else:
             for at in range(<int>WIDTH):
-                node.slots[at] = first.slots[at] if (first.slots[at] > second.slots[at]) == is_join else second.slots[at]
-        if not memcmp(&node, &first, sizeof(Node)):
-            return one
-        return other if not memcmp(&node, &second, sizeof(Node)) else self.add(&node)
+                node.slots[at] = min(node.slots[at], second.slots[at])
+        merge.root = self.add(&node)
+        self.merges[key & self.merge_room - 1] = merge
+        return merge.root
 
     cdef differences(self, uint32_t one, uint32_t other, int height, Py_ssize_t first, list found):
         cdef uint32_t mine, theirs
@@ -114,14 +173,29 @@ cdef void *allocated(void *old, size_t nbytes) except NULL:
     return memory
 
 
+cdef void *emptied(void *old, size_t nbytes) except NULL:
+    cdef void *memory = PyMem_Calloc(1, nbytes)
+    if not memory:
+        raise MemoryError()
+    PyMem_Free(old)
+    return memory
+
+
+cdef inline size_t scattered(uint64_t key) noexcept:
+    key *= <uint64_t>0x9E3779B97F4A7C15
+    return key ^ key >> 32
+
+
 cdef inline Py_ssize_t gathered(Share *shares, Py_ssize_t count, uint32_t node, Share *share) noexcept:
-    """Add a share under a node. It joins the first or the last if that has the same. Returns the new count."""
-    cdef Share *same = shares + count - 1 if node else shares
-    if same.node != node:
-        shares[count] = Share(node, share.amount, share.bits)
-        return count + 1
-    same.amount += share.amount
-    same.bits |= share.bits
+    """Add a share under a node. It joins the first, or one of the last, if that has the same. Returns the new count."""
+    cdef Py_ssize_t at = count - 1 if node else 0, first = max(count - <int>NEAR_SHARES, 0)
+    while shares[at].node != node:
+        if at == first:
+            shares[count] = Share(node, share.amount, share.bits)
+            return count + 1
+        at -= 1
+    shares[at].amount += share.amount
+    shares[at].bits |= share.bits
     return count
 
 
@@ -164,21 +238,23 @@ cdef class Marks:
 
 @cython.final
 @cython.no_gc
+@cython.freelist(32)
 cdef class View:
     """An operation that changes nothing returns the view itself."""
 
     cdef int64_t count_of(self, lane) except -1:
-        place = self.forest.places.get(lane)
-        return 0 if place is None else self.count_at(place)
+        cdef Py_ssize_t place = self.forest.slot_of(lane).place
+        return self.count_at(place - 1) if place else 0
 
-    cdef uint32_t count_at(self, Py_ssize_t place) noexcept:
+    cdef inline uint32_t count_at(self, Py_ssize_t place) noexcept:
+        cdef Node *nodes = self.forest.nodes
         cdef uint32_t node = self.root
-        cdef int height
-        if place >> BITS * (self.height + 1):
+        cdef int shift = BITS * self.height
+        if place >> shift >= WIDTH:
             return 0
-        for height in range(self.height, -1, -1):
-            node = self.forest.nodes[node].slots[place >> BITS * height & WIDTH - 1]
-        return node
+        while shift:
+            node, shift = nodes[node].slots[place >> shift & WIDTH - 1], shift - BITS
+        return nodes[node].slots[place & WIDTH - 1]
 
     cdef View other(self, uint32_t root, int height):
         cdef View view = View.__new__(View)
@@ -208,13 +284,17 @@ cdef class View:
             marks.size += 1
         return marks
 
-    cpdef bint reaches(self, Marks marks) noexcept:
-        """As `knows`."""
+    cpdef int first_reached(self, Marks marks) noexcept:
+        """The position of the first stamp that it has reached, or -1."""
         cdef int at
         for at in range(marks.size):
             if self.count_at(marks.places[at]) >= marks.counts[at]:
-                return True
-        return False
+                return at
+        return -1
+
+    cpdef bint reaches(self, Marks marks) noexcept:
+        """As `knows`."""
+        return self.first_reached(marks) >= 0
 
     cpdef list beyond(self, View other):
         """Its stamps on the lanes where it knows more than the other."""
@@ -235,17 +315,22 @@ cdef class View:
     cpdef View raised(self, dict own):
         """What it and a sparse clock know."""
         cdef Forest forest = self.forest
-        cdef uint32_t root = self.root, first_new = forest.size
         cdef int height = self.height
-        cdef Py_ssize_t place
+        cdef Py_ssize_t place, at, size = 0
         cdef int64_t count  # that of a store which is still in the scalar cache is beyond all others
         for lane, count in own.items():
             place = forest.place_of(lane)
             if self.count_at(place) < count:
+                at, size = size, size + 1
+                while at and forest.counts[at - 1].place > place:
+                    forest.counts[at], at = forest.counts[at - 1], at - 1
+                forest.counts[at] = Count(place, min(count, UINT32_MAX))
                 while place >> BITS * (height + 1):
-                    root, height = forest.lifted(root, height, height + 1), height + 1
-                root = forest.raised(root, height, place, min(count, UINT32_MAX), first_new)
-        return self if root == self.root else self.other(root, height)
+                    height += 1
+        if not size:
+            return self
+        cdef uint32_t root = forest.lifted(self.root, self.height, height)
+        return self.other(forest.raised(root, height, forest.counts, forest.counts + size), height)
 
     cpdef View joined(self, View other):
         """What either knows."""

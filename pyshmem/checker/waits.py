@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Final, final
 
+from pyshmem.base.arguments import Whole
 from pyshmem.checker.counting import (
     FEW,
     LE,
@@ -25,12 +26,12 @@ from pyshmem.checker.counting import (
     trend_of,
 )
 from pyshmem.checker.journal import Change, Stamp
+from pyshmem.checker.packing import fields_of
 from pyshmem.checker.views import Marks, View
 
 SET, RESET = "swap", "unknown"  # a reset is a plain write whose value is not known. It may satisfy any wait
 RIVALS: Final = 4  # how many more of a sender's updates are looked at, once it has sent enough
 _BEHIND: dict[str, Callable[[Any, Any], Any]] = {"up": min, "down": max, "or": operator.and_, "and": operator.or_}
-_POSITION = operator.attrgetter("position")
 
 
 @final
@@ -38,8 +39,8 @@ _POSITION = operator.attrgetter("position")
 class Standing:
     """A word's history as one waiter knows it: the updates that it follows are folded into `values`."""
 
-    waiter: int
-    unknown: dict[int, int]  # for each sender, the first update that is not
+    waiter: Whole
+    unknown: list[int]  # by a sender's number, its first update that is not. Missing or -1 if nobody has looked
     setters: list[Update | None]  # the latest; several if they are not ordered. None is the start of the journal
     values: list[Any]  # what each leads to, or None if that is not known
     left: Any  # the last of them, without the additions of the waiter's present round
@@ -59,7 +60,8 @@ class History:
     _is_float: bool
     _lowest: Any  # of the waiter's type
     _half: Any  # of the type's range
-    _sent: dict[int, list[Update]]
+    _sender_numbers: dict[int, int]
+    _sent: list[list[Update]]  # by those
     _log: list[Update]
     _milestones: list[Update]
     _standings: dict[int, Standing]
@@ -76,14 +78,15 @@ class History:
         """`everything` has all the updates that are to come. `start` is what the word held before, if that is known."""
         self._is_float, self._half, self._nothing = dtype[0] == "f", 2 ** (8 * int(dtype[1:]) - 1), nothing
         self._lowest = -self._half if dtype[0] == "i" else 0
-        self._sent, self._log, self._milestones, self._standings, self._last_count = {}, [], [], {}, (None, None)
+        self._sent, self._log, self._milestones, self._standings, self._last_count = [], [], [], {}, (None, None)
         self._last_waits, self._earlier_waits, self._first_looks, self._olds = {}, {}, {}, set()
-        self._wait_counts = {}
+        self._wait_counts, self._sender_numbers = {}, {}
         directions: set[str] = set()
         for change in everything:
-            self._olds.add(self.wrapped(change.old))
-            if change.operation in STEPS:
-                directions.add(direction(change.operation, self._as_operand(change.operation, change.value)))
+            operation, value, old = fields_of(change)
+            self._olds.add(self.wrapped(old))
+            if operation in STEPS:
+                directions.add(direction(operation, self._as_operand(operation, value)))
         self.goes_both_ways, self._start = directions - {""} == {"up", "down"}, start
         if start is None and (trend := trend_of(directions)) and None not in self._olds:
             # It stands for the value that a plain write has left. If it is wrong, a wait needs more updates, not fewer.
@@ -96,10 +99,13 @@ class History:
     def add(self, update: Update) -> None:
         milestones: list[Update] = self._milestones
         update.position, update.value = len(self._log) + 1, self._as_operand(update.operation, update.value)
-        sent: list[Update] = self._sent.setdefault(update.sender, [])
+        update.sender_number = self._sender_numbers.setdefault(update.sender, len(self._sent))
+        if update.sender_number == len(self._sent):
+            self._sent.append([])
+        sent: list[Update] = self._sent[update.sender_number]
         update.count_on(sent[-1] if sent else None)
         sent.append(update)
-        while milestones and not update.follows(milestones[-1].marks):
+        while milestones and not update.follows(_last(milestones).marks):
             self._last_waits = self._earlier_waits.pop(milestones.pop().position, {}) | self._last_waits
         if not self.is_in_doubt:
             for wait in self._last_waits.values():
@@ -110,19 +116,22 @@ class History:
                 self._earlier_waits[update.position], self._last_waits = self._last_waits, {}
         self._log.append(update)
 
-    def waited(self, waiter: int, wait: Marks, seen: Any) -> None:
+    def waited(self, waiter: Whole, wait: Marks, seen: Any) -> None:
         self._last_waits[waiter], self._wait_counts[waiter] = wait, self._wait_counts.get(waiter, 0) + 1
         if not self._log and seen is not None:
             self._first_looks.setdefault(waiter, (wait, seen))
 
-    def standing(self, waiter: int, view: View) -> Standing:
+    def standing(self, waiter: Whole, view: View) -> Standing:
         since: int = self._last_milestone_behind(view)
         known: Standing | None = self._standings.get(waiter)
         if known is None or known.since < since:
-            known = Standing(waiter, {}, [None], [self._start], self._start, since)
-        unknown: dict[int, int] = known.unknown.copy()
+            known = Standing(waiter, [], [None], [self._start], self._start, since)
+        unknown: list[int] = known.unknown[:]
+        while len(unknown) < len(self._sent):
+            unknown.append(-1)
         learnt: list[Update] = []
         update: Update
+        sender: int
         for sender in self._senders(known.since, len(self._log)):
             updates: list[Update] = self._sent[sender]
             at: int = self._first_unknown(known, sender)
@@ -136,7 +145,7 @@ class History:
         setters: list[Update | None] = known.setters
         values: list[Any] = known.values
         left = values[-1]
-        for update in _in_order(learnt):
+        for update in self._in_order(learnt):
             if _is_overwritten(update, setters):
                 continue
             if update.is_step:
@@ -144,10 +153,11 @@ class History:
                 if update.sender != waiter and waiter in self._wait_counts:
                     left = self._stepped(left, update)
                 continue
-            kept = [at for at, one in enumerate(setters) if one is not None and not update.follows(one.marks)][-FEW:]
-            setters = [*[setters[at] for at in kept], update]
-            values = [*[values[at] for at in kept], update.value if update.operation == SET else self._start]
-            left = values[-1]
+            left = update.value if update.operation == SET else self._start
+            kept: list[int] = _not_followed(update, setters)
+            setters, values = [setters[at] for at in kept], [values[at] for at in kept]
+            setters.append(update)
+            values.append(left)
         standing = self._standings[waiter] = Standing(waiter, unknown, setters, values, left, known.since)
         return standing
 
@@ -173,7 +183,7 @@ class History:
             self.is_in_doubt = True
         sets: list[Update] = []
         steps: list[Update] = []
-        for update in _in_order([update for updates in senders for update in updates]):
+        for update in self._in_order([update for updates in senders for update in updates]):
             if update.is_step:
                 steps.append(update)
             elif update.operation == RESET or goal.holds(update.value):
@@ -228,19 +238,26 @@ class History:
         """Each sender's updates that are neither overwritten before the wait nor ordered after it."""
         senders: list[list[Update]] = []
         at: int
+        sender: int
         for sender in self._senders(standing.since, self._updates_before_milestone_after(wait)):
             updates: list[Update] = self._sent[sender]
             found: list[Update] = []
             rivals: int = 0
+            counted_up_to: int = 0
             value = standing.values[-1]
             for at in range(self._first_unknown(standing, sender), len(updates)):
                 update: Update = updates[at]
-                if rivals > RIVALS or update.follows(wait):
+                if update.follows(wait):
+                    break
+                while len(found) > max(RIVALS, counted_up_to):  # among fewer, there cannot be too many
+                    earlier: Update = found[counted_up_to]
+                    value = self._stepped(value, earlier) if earlier.is_step else earlier.value
+                    rivals += rivals > 0 or goal.holds(value)
+                    counted_up_to += 1
+                if rivals > RIVALS:
                     break
                 if not _is_overwritten(update, standing.setters):
                     found.append(update)
-                    value = self._stepped(value, update) if update.is_step else update.value
-                    rivals += rivals > 0 or goal.holds(value)
             if found:
                 senders.append(found)
         return senders
@@ -253,6 +270,7 @@ class History:
         updates: list[Update]
         update: Update
         first: int
+        sender: int
         for sender in senders:
             updates, first = self._sent[sender], self._first_unknown(standing, sender)
             if first + FEW < len(updates):
@@ -305,7 +323,7 @@ class History:
         return milestone.position - 1
 
     def _follows_all(self, update: Update) -> bool:
-        first: int = self._milestones[-1].position - 1 if self._milestones else 0
+        first: int = _last(self._milestones).position - 1 if self._milestones else 0
         at: int
         for at in range(len(self._log) - 1, first - 1, -1):
             earlier: Update = self._log[at]
@@ -313,13 +331,26 @@ class History:
                 return False
         return True
 
-    def _senders(self, since: int, end: int) -> Any:
-        """Those with an update from the position `since` up to `end`, and perhaps others."""
+    def _senders(self, since: int, end: int) -> list[int]:
+        """The numbers of those with an update from the position `since` up to `end`, and perhaps of others."""
         first: int = max(since - 1, 0)
-        return self._sent if len(self._sent) <= end - first else {update.sender for update in self._log[first:end]}
+        if len(self._sent) <= end - first:
+            return list(self._sender_numbers.values())
+        return list({update.sender_number for update in self._log[first:end]})
 
-    def _first_unknown(self, standing: Standing, sender: Any) -> int:
-        if (known := standing.unknown.get(sender)) is not None:
+    def _in_order(self, updates: list[Update]) -> list[Update]:
+        if len(updates) < 2:
+            return updates
+        places: list[int] = []
+        update: Update
+        for update in updates:
+            places.append(update.position - 1)
+        places.sort()
+        return [self._log[place] for place in places]
+
+    def _first_unknown(self, standing: Standing, sender: int) -> int:
+        known: int = standing.unknown[sender] if sender < len(standing.unknown) else -1
+        if known >= 0:
             return known
         updates: list[Update] = self._sent[sender]
         low: int = 0
@@ -358,8 +389,19 @@ class History:
         return self._last_count[1]
 
 
-def _in_order(updates: list[Update]) -> list[Update]:
-    return sorted(updates, key=_POSITION) if len(updates) > 1 else updates
+def _last(updates: list[Update]) -> Update:
+    return updates[-1]
+
+
+def _not_followed(update: Update, setters: list[Update | None]) -> list[int]:
+    """The places of the last few setters that it is not ordered after."""
+    places: list[int] = []
+    at: int
+    for at in range(len(setters)):
+        setter: Update | None = setters[at]
+        if setter is not None and not update.follows(setter.marks):
+            places.append(at)
+    return places[-FEW:] if len(places) > FEW else places
 
 
 def _first_after(updates: list[Update], low: int, wait: Marks) -> int:

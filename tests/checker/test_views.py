@@ -32,7 +32,23 @@ def test_views_join_and_meet_lane_by_lane(one, other):
         assert first.knows(None, (stamp,)) == first.reaches(first.marks((stamp,))) == (one.get(stamp[0], 0) >= stamp[1])
 
 
-@given(st.lists(st.tuples(clocks, st.integers(1, 7)), min_size=1, max_size=8), st.integers(1, 20), st.booleans())
+@given(st.lists(st.tuples(clocks, st.integers(0, 40), st.booleans()), max_size=40))
+def test_a_view_is_the_same_however_often_and_by_whichever_way_it_is_reached(steps):
+    """Equal parts are one node and merges are remembered, in tables that grow on the way."""
+    nothing = first_view()
+    made = [(nothing, {})]
+    for own, other, is_join in steps:
+        (view, known), (second, its) = made[-1], made[other % len(made)]
+        known = known | {lane: max(count, known.get(lane, 0)) for lane, count in own.items()}
+        choose, view = max if is_join else min, view.raised(own)
+        merged = {lane: count for lane in known | its if (count := choose(known.get(lane, 0), its.get(lane, 0)))}
+        made += [(view, known), (view.joined(second) if is_join else view.met(second), merged)]
+    for view, known in made:
+        assert dict(view.beyond(nothing)) == known
+        assert view.joined(nothing.raised(known)) is view.met(nothing.raised(known)) is view
+
+
+@given(st.lists(st.tuples(clocks, st.integers(1, 7)), min_size=1, max_size=14), st.integers(1, 40), st.booleans())
 def test_a_lane_is_known_as_far_as_every_sufficient_choice_of_updates_knows_it(updates, needed, as_bits):
     known, amounts = map(list, zip(*updates, strict=True))
     total = (lambda some: reduce(or_, some, 0)) if as_bits else sum
