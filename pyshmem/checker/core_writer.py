@@ -6,7 +6,6 @@ from typing import Any, final
 from pyshmem.base.pipes import OWNER_OF
 from pyshmem.checker.core_journal import CoreJournal
 from pyshmem.checker.engines import Engines
-from pyshmem.checker.journal import Change
 from pyshmem.checker.results import is_result_used
 from pyshmem.checker.shadow_memory import (
     CACHED,
@@ -21,7 +20,7 @@ from pyshmem.checker.shadow_memory import (
     Touch,
 )
 from pyshmem.checker.vector_clocks import MTE2, MTE3, S
-from pyshmem.checker.writer import atomic_of, change_by_put, change_of, old_value
+from pyshmem.checker.writer import atomic_of, change_by_put, change_of, old_value, swap_of
 from pyshmem.events.contents import is_echo, may_be_a_flag
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
@@ -136,7 +135,7 @@ class CoreWriter(CoreJournal):
         touch: Touch | None = self.touch(event, S, remote, mode, 0, False)
         self.count += 1
         if not is_get and touch is not None:
-            self.publish_update(touch, Change("swap", source.view().item(), old_value(event)))
+            self.publish_update(touch, swap_of(event, source))
         elif event.loop_read is not None and touch is not None:
             self.hold_read(event, touch)
 

@@ -29,7 +29,7 @@ _UNSEEN_STORE = "a store before this line"
 @final
 class HostWitness:
     observer: RaceRecorder
-    _loans: Any
+    _loans: Loans
     _lock: Any
     _writing: object  # the thread that holds the lock from `before_store`
     _arrivals: dict[object, Arrive]  # by thread

@@ -1,9 +1,11 @@
+# Compiled: a checked run passes here for every write to an ordinary array.
 """Ordinary arrays that a transfer or a stream may still use.
 
 Nothing tells of the host's stores to them. So their bytes are kept, and compared before the host's next events.
 """
 
 import threading
+from typing import Any, final
 
 import numpy as np
 
@@ -16,7 +18,13 @@ _LONGEST = 1 << 24  # bytes that are kept of one
 Range = tuple[int, int]  # of addresses
 
 
+@final
 class _Loan:
+    region: Region
+    range: Range
+    looks: int
+    kept: bytes | None
+
     def __init__(self, region: Region, is_compared: bool) -> None:
         self.region, self.range, self.looks = region, range_of(region), 0
         self.kept = region.span() if is_compared else None
@@ -37,15 +45,18 @@ class _Loan:
         return [(first + changed[0]).region(changed.size) if is_unbroken else first.indexed(changed)]
 
 
+@final
 class Loans:
     """The device thread uses it too."""
 
+    is_empty: bool
+    _loans: list[_Loan]
+    _written: set[Range]  # by others than the host's own code, at times that it cannot know
+    _stores: list[Region]  # found, and not yet taken
+    _lock: Any
+
     def __init__(self) -> None:
-        self.is_empty = True
-        self._loans: list[_Loan] = []
-        self._written: set[Range] = set()  # by others than the host's own code, at times that it cannot know
-        self._stores: list[Region] = []  # found, and not yet taken
-        self._lock = threading.Lock()
+        self._loans, self._written, self._stores, self.is_empty, self._lock = [], set(), [], True, threading.Lock()
 
     def lend(self, region: Region) -> None:
         if not (region.count and region.in_bounds and region.indices is None and region.reachable(False)):
@@ -53,7 +64,7 @@ class Loans:
         lent, length = range_of(region), region.high - region.low
         is_comparable = length <= _LONGEST and not length % region.dtype.itemsize
         with self._lock:
-            is_compared = is_comparable and not any(_overlap(lent, written) for written in self._written)
+            is_compared = is_comparable and True not in [_overlap(lent, written) for written in self._written]
             for loan in self._over(lent):
                 self._stores += loan.changes()
             others = [loan for loan in self._loans if loan.range != lent]
@@ -61,11 +72,13 @@ class Loans:
 
     def before_write(self, region: Region, may_be_late: bool) -> None:
         """A write that is seen comes next. If it `may_be_late`, these bytes can change until all loans have ended."""
-        written = range_of(region)
         if may_be_late:
-            written = region.allocation.address, region.allocation.address + region.allocation.nbytes
+            start: int = region.allocation.address
+            written = start, start + region.allocation.nbytes
             if written in self._written:
                 return
+        else:
+            written = range_of(region)
         with self._lock:
             for loan in self._over(written):
                 self._end(loan)
@@ -73,7 +86,7 @@ class Loans:
                 self._written.add(written)
                 self.is_empty = False
                 if len(self._written) > _MOST_RANGES:
-                    self._written = {(min(self._written)[0], max(stop for _, stop in self._written))}
+                    self._written = {(min(self._written)[0], max([stop for _, stop in self._written]))}
 
     def after_write(self, region: Region) -> None:
         """The host has made a write that is seen, and must not be found again."""

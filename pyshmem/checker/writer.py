@@ -1,6 +1,7 @@
 # Compiled: a checked run passes here for every access to global memory.
 """What hosts, streams and cores have in common as they write the journal."""
 
+import sys
 import time
 from typing import Any
 
@@ -254,8 +255,12 @@ def change_by_put(event: Access) -> Change | None:
     target: Region = event.writes[0]
     is_word: bool = target.count == 1 and target.dtype.itemsize <= 8 and target.dtype.dtype.kind in "iuf"
     if is_word and source.dtype is target.dtype and source.count == 1 and source.reachable(False):
-        return record(Change, ("swap", source.view().item(), old_value(event)))
+        return swap_of(event, source)
     return None
+
+
+def swap_of(put: Access, source: Region) -> Change:
+    return record(Change, ("swap", _first_word(source.span(), source.dtype), old_value(put)))
 
 
 def old_value(event: Access) -> Any:
@@ -263,7 +268,14 @@ def old_value(event: Access) -> Any:
     if event.result is not None or event.old_bytes is None:
         return event.result
     word: Region = event.writes[0]
-    return _plain(np.frombuffer(event.old_bytes, word.dtype.dtype)[0], word.dtype)
+    return _first_word(event.old_bytes, word.dtype)
+
+
+def _first_word(data: bytes, dtype: DataType) -> Any:
+    kind = dtype.dtype.kind
+    if kind in ("i", "u"):  # nearly all are, and an array would cost more than the rest of the update
+        return int.from_bytes(data[: dtype.itemsize], sys.byteorder, signed=kind == "i")
+    return np.frombuffer(data, dtype.dtype, 1).item()
 
 
 def _plain(value: Any, dtype: DataType) -> Any:

@@ -24,10 +24,12 @@ class LocalShadow:
     suspects: SuspectBytes
     marks: Any  # for each suspect byte, once any has been moved or computed
     _memory: LocalMemory
+    _storage: object  # of the memory, which the allocations in it have as their owner
     _buffers: Any  # each kernel has its own table of these
 
     def __init__(self, memory: LocalMemory) -> None:
         self.suspects, self._memory, self._buffers = SuspectBytes(memory.capacity), memory, memory.buffers
+        self._storage = memory._storage
 
 
 @final
@@ -36,6 +38,7 @@ class UnwrittenTracker:
     _pe: PE
     _span: SuspectSpan | None
     _shadows: dict[int, LocalShadow]  # by the id of a memory's storage
+    _last_shadow: LocalShadow | None
     _launches: set[Any]  # those that run
     _spreading: Any  # once there is some
 
@@ -68,7 +71,9 @@ class UnwrittenTracker:
 
     def shadow(self, region: Region, core: Any) -> LocalShadow:
         """Of the local memory that a region lies in. `core` is one that can reach it."""
-        shadow: LocalShadow | None = self._shadows.get(id(region.allocation.owner))
+        shadow: LocalShadow | None = self._last_shadow
+        if shadow is None or shadow._storage is not region.allocation.owner:
+            shadow = self._last_shadow = self._shadows.get(id(region.allocation.owner))
         if shadow is None:
             shadow = self._shadows[id(region.allocation.owner)] = LocalShadow(_memory_of(region.allocation, core))
         elif shadow._buffers is not shadow._memory.buffers:
