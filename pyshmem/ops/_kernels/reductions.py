@@ -8,7 +8,8 @@ order varies.
 from pyshmem.device import aclshmem_getmem, aclshmem_getmem_nbi, aclshmem_putmem, asc, sk
 from pyshmem.ops import Call, Round
 
-INSTRUCTIONS = {"sum": asc.add, "prod": asc.mul, "min": asc.min, "max": asc.max}
+# By name, so that the collectives that only move data need not import the vector instructions.
+INSTRUCTIONS = {"sum": "add", "prod": "mul", "min": "min", "max": "max"}
 GRAIN = 128  # elements
 TILE = 8192  # elements
 BUFFERS = 2
@@ -98,7 +99,7 @@ class Reducer:
     """A core's UB and queues for reducing. 16-bit floats are combined in float32, and rounded once."""
 
     def __init__(self, turn: Round, dtype: asc.DataType, op: asc.ConstExpr[str] | str) -> None:
-        self.pes, self.dtype, self.combine = turn.pes, dtype, INSTRUCTIONS[str(op)]
+        self.pes, self.dtype, self.combine = turn.pes, dtype, getattr(asc, INSTRUCTIONS[str(op)])
         self.widens = dtype in (asc.float16, asc.bfloat16)
         self.inbox, self.outbox = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
         pipe = asc.TPipe()
