@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from harness import Scoreboard, mpis, peer_microseconds, seconds
+from harness import Scoreboard, compile_package, mpis, peer_microseconds, seconds
 
 RANKS, CORES, BLOCK_BYTES, LAUNCHES, REPEATS, ROUNDS = 8, 48, 4096, 100, 3, 10_000
 
@@ -156,14 +156,14 @@ def kernel_memory(is_one_launch: bool) -> list[int]:
     return [*peaks, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
+def cpu_seconds(work: Callable[[], object], runs: int = REPEATS) -> float:
     """Of all PEs, up to the barrier that gives the verdict. The least of several runs."""
     from mpi4py import MPI
 
     import pyshmem as shmem
 
     times = []
-    for _ in range(REPEATS):
+    for _ in range(runs):
         shmem.barrier_all()
         began = time.process_time()
         work()
@@ -172,8 +172,11 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return min(map(sum, zip(*MPI.COMM_WORLD.allgather(times), strict=True)))
 
 
-def counter() -> list[float]:
-    """CPU seconds for 20 rounds unchecked, and for 20 and 200 checked. All cores count on one word of each PE."""
+def counter(*settings: tuple[int, int], runs: int = REPEATS) -> list[float]:
+    """CPU seconds for each pair of a check setting and a number of rounds. All cores count on one word of each PE.
+
+    A single run is a program's first launch, which also pays for the imports and for preparing the kernel.
+    """
     import numpy as np
 
     import pyshmem as shmem
@@ -201,12 +204,12 @@ def counter() -> list[float]:
             shmem.zeros(1, np.int32),
             np.zeros(cores * length, np.int32),
         )
-        spent = cpu_seconds(lambda: gather[cores](box, count, np.ones(8, np.int32), out, next(firsts), rounds))
+        spent = cpu_seconds(lambda: gather[cores](box, count, np.ones(8, np.int32), out, next(firsts), rounds), runs)
         assert out.all()
         shmem.finalize()
         return spent
 
-    return [timed(0, 20), timed(1, 20), timed(1, 200)]
+    return [timed(check, rounds) for check, rounds in settings]
 
 
 def columns() -> list[float]:
@@ -269,6 +272,7 @@ def many_cores() -> float:
 
 
 def main() -> None:
+    compile_package()
     board, mpi = Scoreboard(), mpis()[0]
     plain, checked = vector_add()
     detail = f"{checked * 1e6:.1f} / {plain * 1e6:.1f} us a tile"
@@ -281,9 +285,12 @@ def main() -> None:
     plain, checked = mpi.result(RANKS, __file__, "changing")
     detail = f"{checked * 1e3:.1f} / {plain * 1e3:.1f} ms"
     board.at_most("ops.allgather at 8 PEs, checked over unchecked", checked / plain, 3, detail)
+    (plain,), (checked,) = (mpi.result(4, __file__, name) for name in ("first counter", "first checked counter"))
+    detail = f"{checked * 1e3:.0f} / {plain * 1e3:.0f} ms of CPU"
+    board.at_most("a counter in a first launch, checked over unchecked", checked / plain, 5, detail)
     plain, checked, longer = mpi.result(4, __file__, "counter")
     detail = f"{checked * 1e3:.0f} / {plain * 1e3:.0f} ms of CPU"
-    board.at_most("a counter in a kernel, checked over unchecked", checked / plain, 5, detail)
+    board.at_most("that counter in later launches, checked over unchecked", checked / plain, 5, detail)
     board.at_most("that counter, 200 rounds over 20", longer / checked, 12, f"{longer * 1e3:.0f} ms of CPU")
     few, many = mpi.result(1, __file__, "columns")
     board.at_most("2000 columns over 200", many / few, 12, f"{many * 1e3:.1f} / {few * 1e3:.1f} ms of CPU")
@@ -305,7 +312,9 @@ def on_ranks(name: str) -> None:
     runs = {
         "allgather": allgather,
         "changing": changing_rounds,
-        "counter": counter,
+        "first counter": partial(counter, (0, 20), runs=1),
+        "first checked counter": partial(counter, (1, 20), runs=1),
+        "counter": partial(counter, (0, 20), (1, 20), (1, 200)),
         "columns": columns,
         "barriers": partial(memory, True),
         "signals": partial(memory, False),
