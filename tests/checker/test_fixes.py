@@ -50,7 +50,7 @@ def test_a_race_is_kept_if_the_one_that_explains_it_is_excused():
 
 
 def test_a_cores_own_use_of_an_unfinished_put_asks_for_a_quiet():
-    with pytest.raises(DataRace, match=r"Fix: aclshmem_int32_put_nbi need not .*: call aclshmem_quiet\(\)"):
+    with pytest.raises(DataRace, match=r"Fix: aclshmem_int32_put_nbi may still be running .*: call aclshmem_quiet\(\)"):
 
         @launch(words())
         def _(inbox):
