@@ -99,8 +99,15 @@ class MaskRegister:
     __slots__ = ("counting", "counting_site", "set_value", "value", "value_site")
 
     def reset(self) -> None:
-        """As at a kernel's start, which is also how a count form leaves it."""
-        self.counting, self.value = False, ALL_LANES
+        """As at a kernel's start."""
+        self.counting, self.value, self.set_value = False, ALL_LANES, ALL_LANES
+
+    def follow_count_form(self) -> None:
+        """On an A2 or A3 a count form works through this register, and resets it. On a 950 it does not use it."""
+        if _is_on_950():
+            self.value = self.set_value
+        else:
+            self.reset()
 
     def __init__(self) -> None:
         self.counting, self.value = False, ALL_LANES
@@ -138,10 +145,14 @@ class MaskRegister:
         return self.value & UINT64_MAX
 
 
+def _is_on_950() -> bool:
+    return running_core().launch.chip.generation == "A5"
+
+
 def counted_lanes(call: str, count: Any, width: int) -> Lanes:
     """The lanes of a count form."""
     lanes = Lanes.first(whole_number(count, f"{call}'s count"), width)
-    running_core().state(MaskRegister).reset()
+    running_core().state(MaskRegister).follow_count_form()
     return lanes
 
 
@@ -162,7 +173,7 @@ def masked_lanes(
 def lanes_of(call: str, form: Arguments, width: int, most_repeats: int = UINT8_MAX) -> Lanes:
     """The lanes of whichever form a call took."""
     is_set_mask = form.get("is_set_mask", True)
-    if "count" in form and is_set_mask:
+    if "count" in form and (is_set_mask or _is_on_950()):
         return counted_lanes(call, form["count"], width)
     return masked_lanes(call, form.get("mask"), form.get("repeat_times", 1), width, is_set_mask, most_repeats)
 
@@ -207,4 +218,5 @@ def set_mask_norm() -> None:
 
 def reset_mask() -> None:
     """Turn every lane on."""
-    running_core().state(MaskRegister).value = ALL_LANES
+    register = running_core().state(MaskRegister)
+    register.value = register.set_value = ALL_LANES

@@ -230,7 +230,7 @@ class CountForm:
             raise too_many_lanes(count)
         mask = core.state(MaskRegister)
         if mask.counting or mask.value is not ALL_LANES:
-            mask.reset()
+            mask.follow_count_form()
         if count:
             written: Region = target.region(count)
             reads = (

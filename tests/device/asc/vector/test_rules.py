@@ -107,6 +107,20 @@ def test_a_count_form_turns_every_lane_back_on(counted):
     assert written(run(body)) == list(range(64))
 
 
+@pytest.mark.parametrize("counted", [lambda x: asc.abs(x, x, 8), lambda x: asc.adds(x, x, 1, 8, True)])
+def test_on_a_950_a_count_form_leaves_counter_mode_and_the_mask_alone(counted, on_950):
+    def body(dst, x, y):
+        asc.set_mask_count()
+        asc.set_vector_mask(3, asc.float32, asc.MaskMode.COUNTER)
+        counted(x)
+        asc.adds(dst, y, 1, 0, 1, UNARY(), False)
+        asc.adds(dst[64], y, 1, 5, 2, UNARY())
+        asc.adds(dst[192], y, 1, 2, False)  # its count holds, whatever is_set_mask says
+        asc.init_soc_state()
+
+    assert written(run(body)) == [0, 1, 2, *range(64, 69), 192, 193]
+
+
 def test_the_high_word_of_a_bit_mask_means_nothing_to_32_bit_lanes():
     assert written(run(lambda dst, x, y: asc.add(dst, x, y, [2**64 - 1] * 2, 1, BINARY()))) == list(range(64))
 
