@@ -256,7 +256,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     "Numbers and shapes": {
         "narrowed-integer": Rule(
             "An integer loses high bits in a struct's field, or as the id of a cross-core flag. A change of sign "
-            "alone does not count. In C++, only the id of a flag is checked.",
+            "alone does not count. In C++, [a field is not checked](cpp.md#differences-from-the-vendors-compiler).",
             "use a wider field or a smaller value, or write the cast if the loss is meant",
             "C's conversions; asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
