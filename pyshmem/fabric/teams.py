@@ -35,7 +35,7 @@ class Team:
         self.rank, self.size = group.rank, len(members)
         self._door = door
         self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
-        self._group: CollectiveGroup | None = group
+        self.open_group: CollectiveGroup | None = group  # None once the team is closed
         self._fate = "has been destroyed"
         group.stalled = lambda: waits.sleep_through(TeamWait(self, group))
         group.mismatched = self._report_mismatch
@@ -45,13 +45,13 @@ class Team:
 
     @property
     def group(self) -> CollectiveGroup:
-        if self._group is None:
+        if self.open_group is None:
             raise InvalidState(f"{self} {self._fate}")
-        return self._group
+        return self.open_group
 
     @property
     def progress(self) -> int:
-        group = self._group
+        group = self.open_group
         return 0 if group is None else group.rounds
 
     def translate(self, world_pe: int) -> int:
@@ -95,9 +95,9 @@ class Team:
 
     def close(self) -> None:
         """Not collective: peers keep their own mapping of the board."""
-        if self._group is not None:
-            self._group.stalled = self._group.mismatched = None
-            self._group = None
+        if self.open_group is not None:
+            self.open_group.stalled = self.open_group.mismatched = None
+            self.open_group = None
 
     def disown(self) -> None:
         """In a PE's forked child, whose arrival would be taken for its parent's."""

@@ -237,8 +237,8 @@ def _now(work: _Work) -> int:
     caller = npu.pe.extras.get(HostCaller)
     if npu.null_stream.by_buffer:
         npu.null_stream.check(work.call, work.reads, work.writes)
-    if caller is not None and caller.queued.by_buffer:
-        caller.still_queued().check(work.call, work.reads, work.writes)
+    if caller is not None:
+        caller.check_queued(work.call, work.reads, work.writes)
     npu.streams.run_on_default(work.run)
     return ACL_SUCCESS
 

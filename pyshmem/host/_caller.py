@@ -1,3 +1,4 @@
+# Compiled: every ACLSHMEM transfer of the host passes here.
 """The host as the caller of ACLSHMEM. Its calls run in order, as on the library's own stream."""
 
 from pyshmem.base.agents import require_host
@@ -9,12 +10,11 @@ from pyshmem.events.routes import UNTIMED, Engine, Route
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import check_sum
 from pyshmem.fabric.teams import Team
-from pyshmem.fabric.waits import Wait
+from pyshmem.fabric.waits import Wait, Waits
 from pyshmem.machine.unawaited import Unawaited
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region, copy
-from pyshmem.memory.spaces import ARRAY_SPACE
 from pyshmem.session import this_npu, this_pe
 
 _COMPLETE = Complete(Engine.HOST)
@@ -22,17 +22,21 @@ _ROUTES = {(a, b): Route(Engine.HOST_IN_ORDER, blocking=a, fetches=b) for a in (
 
 
 class HostCaller(Caller):
+    queued: Unawaited
+    _waits: Waits
+    _progress: int
+
     def __init__(self, pe: PE) -> None:
-        self.pe, self.most_elements = pe, UINT64_MAX
-        self.queued, self._progress = Unawaited(pe, "host-transfer"), 0
+        self.pe, self._waits, self.most_elements = pe, pe.waits, UINT64_MAX
+        self.queued = Unawaited(pe, "host-transfer")
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
-        remote, local = (source, target) if fetches else (target, source)
+        remote: Region = source if fetches else target
         if not remote.allocation.address:
             self.check_reach(call, remote, Engine.ROCE if source.dense and target.dense else Engine.MTE)
         self.move(call, source, target, blocking, fetches)
-        if blocking and local.allocation.space != ARRAY_SPACE:
-            self.still_queued().note(call, local, fetches)
+        if blocking:
+            self.still_queued().note(call, target if fetches else source, fetches)
 
     def put_payload(self, call: str, source: Region, target: Region) -> None:
         self.check_reach(call, target, Engine.MTE)
@@ -57,11 +61,20 @@ class HostCaller(Caller):
     def still_queued(self) -> Unawaited:
         """Barriers and waits drain the library's stream. A meeting of the world or a core's end is taken for one."""
         world = self.pe.world
-        progress = self.pe.waits.progress + (0 if world is None else world.everyone.progress)
+        group = None if world is None else world.everyone.open_group
+        progress: int = self._waits.progress
+        if group is not None:
+            rounds: int = group.rounds
+            progress += rounds
         if progress != self._progress:
             self._progress = progress
             self.queued.clear()
         return self.queued
+
+    def check_queued(self, call: str, reads: Regions, writes: Regions) -> None:
+        """The host makes an access that does not wait for the library's stream."""
+        if self.queued.by_buffer:
+            self.still_queued().check(call, reads, writes)
 
     def quiet(self) -> None:
         self.pe.door.tell(_COMPLETE)

@@ -1,6 +1,8 @@
+# Compiled: every blocking transfer of the host is noted here.
 """Work that is done here when its call returns, but that hardware only queues."""
 
 from collections.abc import Iterable
+from typing import Any, final
 
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pe import PE
@@ -18,13 +20,26 @@ def names_null_stream(shape: object) -> bool:
     return isinstance(shape, tuple) and shape[-1] is None
 
 
+@final
+class QueuedAccess:
+    what: str
+    site: Site | None
+    region: Region
+    writes: bool
+
+
+@final
 class Unawaited:
     """The latest such work on each buffer, since the host last waited for its queue."""
 
+    by_buffer: dict[Allocation, QueuedAccess]
+    latest: Any  # what `add` was last given, and its line
+    _last_noted: QueuedAccess | None
+    _pe: PE
+    _rule: str
+
     def __init__(self, pe: PE, rule: str) -> None:
-        self._pe, self._rule = pe, rule
-        self.by_buffer: dict[Allocation, tuple[str, Site | None, Region, bool]] = {}
-        self.latest: tuple[str, Site | None] | None = None
+        self._pe, self._rule, self.by_buffer = pe, rule, {}
 
     def add(self, what: str, reads: Iterable[Region], writes: Iterable[Region]) -> None:
         site = user_site()
@@ -35,26 +50,36 @@ class Unawaited:
 
     def note(self, what: str, region: Region, writes: bool, site: Site | None = None) -> None:
         """One access, which the host need not wait for unless it uses the same bytes."""
-        if region.allocation.space != ARRAY_SPACE:
-            self.by_buffer[region.allocation] = what, site, region, writes
+        access: QueuedAccess | None = self._last_noted
+        if access is None or access.region.allocation is not region.allocation:
+            if region.allocation.space == ARRAY_SPACE:
+                return
+            access = self.by_buffer.get(region.allocation)
+            if access is None:
+                access = self.by_buffer[region.allocation] = QueuedAccess.__new__(QueuedAccess)
+            self._last_noted = access
+        access.what, access.site, access.region, access.writes = what, site, region, writes
 
     def clear(self) -> None:
         self.by_buffer.clear()
-        self.latest = None
+        self.latest = self._last_noted = None
 
-    def check(self, call: str, reads: Iterable[Region], writes: Iterable[Region]) -> None:
+    def check(self, call: str, reads: tuple[Region, ...], writes: tuple[Region, ...]) -> None:
         """The host now makes an access that waits for no queue."""
-        for regions, is_written in ((reads, False), (writes, True)):
-            for region in regions:
-                if region.allocation in self.by_buffer:
-                    self._check_overlap(call, region, is_written)
+        region: Region
+        for region in reads:
+            self._check_overlap(call, region, False)
+        for region in writes:
+            self._check_overlap(call, region, True)
 
     def _check_overlap(self, call: str, region: Region, writes: bool) -> None:
-        what, site, queued, is_written = self.by_buffer[region.allocation]
-        if (writes or is_written) and queued.low < region.high and region.low < queued.high:
+        queued: QueuedAccess | None = self.by_buffer.get(region.allocation)
+        if queued is None or not (writes or queued.writes):
+            return
+        if queued.region.low < region.high and region.low < queued.region.high:
             self.clear()  # one report will do
-            place = "" if site is None else f" at {site}"
-            message = f"{call} uses {region.allocation}, but on hardware {what}{place} may be unfinished"
+            place = "" if queued.site is None else f" at {queued.site}"
+            message = f"{call} uses {region.allocation}, but on hardware {queued.what}{place} may be unfinished"
             warn_hardware(self._pe, self._rule, message)
 
     def require_none(self) -> None:

@@ -56,8 +56,8 @@ class SpanningTeam(Team):
         group.stalled = lambda: waits.block(_SpanningWait(self, group, link))
 
     def close(self) -> None:
-        if self._group is not None:
-            self._group.relay = None
+        if self.open_group is not None:
+            self.open_group.relay = None
             self._link.handlers.pop(self._address, None)
             if self._local is not None:
                 self._local.close()
