@@ -1,5 +1,7 @@
 """What happens to sums on their way out of Acc: ReLU, scaling and a change of type."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Issuing PyPTO's instructions, with the mutexes of their tiles."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -37,7 +39,7 @@ class Matrix(NamedTuple):
     layout: Layout
     mutexes: tuple[int, ...] = ()
 
-    def window(self, row: int, column: int, rows: int, columns: int) -> "Matrix":
+    def window(self, row: int, column: int, rows: int, columns: int) -> Matrix:
         return self._replace(layout=self.layout.window(row, column, rows, columns))
 
 
@@ -100,7 +102,9 @@ def run(
         for source, regions in zip(sources, inputs, strict=True):
             operands.append(source.layout.gather(views[at : at + len(regions)], source.pointer.dtype.dtype))
             at += len(regions)
-        result = compute(*operands).astype(target.pointer.dtype.dtype, order="C")
+        result = compute(*operands)
+        # A view may be of a source that the target overlaps.
+        result = result.astype(target.pointer.dtype.dtype, order="C", copy=result.base is not None)
         for view in views[at + len(writes) :]:
             view.view(f"i{view.itemsize}")[...] = -1
         cube.store(target.layout, result, views[at : at + len(writes)], atomic)

@@ -1,5 +1,7 @@
 """Multiplying tiles on the cube unit."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -69,7 +71,7 @@ def _multiply(
 
     def compute(a: NDArray[Any], b: NDArray[Any], *others: NDArray[Any]) -> NDArray[Any]:
         product = _scaled_product(a, b, others[0], others[1]) if scales else cube.product(a, b)
-        return sum(others[len(scales) :], product)
+        return product if start is None else np.add(product, others[-1], out=product)
 
     run(call, M, compute, sources, target.matrix((m, n)), unit_flag=unit_flag(call, AccPhase, phase), size=m * n * k)
 

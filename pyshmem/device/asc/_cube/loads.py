@@ -1,5 +1,7 @@
 """Moving fractals towards the cube: from global memory or L1, into L1, L0A or L0B."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any

@@ -1,5 +1,7 @@
 """The fixpipe: moving results out of L0C, with relu, quantisation and a change of layout on the way."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 

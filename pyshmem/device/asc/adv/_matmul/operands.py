@@ -1,5 +1,7 @@
 """Where a Matmul's matrices lie, and moving them through the door."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
@@ -26,7 +28,7 @@ class Matrix(NamedTuple):
     pointer: Pointer
     layout: Layout
 
-    def window(self, row: int, column: int, rows: int, columns: int) -> "Matrix":
+    def window(self, row: int, column: int, rows: int, columns: int) -> Matrix:
         return Matrix(self.pointer, self.layout.window(row, column, rows, columns))
 
 
@@ -37,13 +39,13 @@ class Recipe(NamedTuple):
     compute: Callable[..., NDArray[Any]]
 
     @classmethod
-    def of(cls, source: Matrix | NDArray[Any]) -> "Recipe":
+    def of(cls, source: Matrix | NDArray[Any]) -> Recipe:
         return cls((source,), lambda values: values) if isinstance(source, Matrix) else cls((), source.copy)
 
-    def then(self, step: Callable[[NDArray[Any]], NDArray[Any]]) -> "Recipe":
+    def then(self, step: Callable[[NDArray[Any]], NDArray[Any]]) -> Recipe:
         return Recipe(self.operands, lambda *values: step(self.compute(*values)))
 
-    def join(self, other: "Recipe", step: Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]) -> "Recipe":
+    def join(self, other: Recipe, step: Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]) -> Recipe:
         mine = len(self.operands)
         return Recipe(
             self.operands + other.operands,
@@ -68,7 +70,7 @@ class Held(NamedTuple):
     values: NDArray[Any]
     recipe: Recipe | None
 
-    def part(self, row: int, column: int, rows: int, columns: int) -> "Held":
+    def part(self, row: int, column: int, rows: int, columns: int) -> Held:
         place = slice(row, row + rows), slice(column, column + columns)
         return Held(self.values[place], self.recipe and self.recipe.then(lambda whole: whole[place]))
 
