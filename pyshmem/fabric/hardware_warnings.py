@@ -11,7 +11,9 @@ from pyshmem.report.reporting import give_warning
 __tracebackhide__ = True
 
 
-def warn_hardware(pe: PE, rule: str, message: str, site: Site | None = None) -> None:
+def warn_hardware(
+    pe: PE, rule: str, message: str, site: Site | None = None, strictly: type[HardwareError] = HardwareError
+) -> None:
     """Warn once for each rule and line, or raise under the strict setting. The line is the current one by default."""
     from pyshmem.base.hardware_rules import RULES  # a clean program never needs the texts
 
@@ -19,7 +21,7 @@ def warn_hardware(pe: PE, rule: str, message: str, site: Site | None = None) -> 
     if is_excused(rule, site):
         return
     if pe.settings.strict:
-        raise HardwareError(f"{message} [{rule}]", fix=fix, where=f"{pe.whereabouts()}, at {site}")
+        raise strictly(f"{message} [{rule}]", fix=fix, where=f"{pe.whereabouts()}, at {site}")
     if pe.is_first_to_warn(f"{rule} {site.file}:{site.line}"):
         text = f"{message} [{rule}] ({pe.whereabouts()})\nFix: {fix}"
         give_warning(f"hardware/{rule}", spelled_for(site, text), HardwareWarning, [site])

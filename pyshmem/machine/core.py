@@ -180,7 +180,8 @@ class Core(Agent):
             raise KernelError(
                 f"{buffer} is in another core's {buffer.space}, but a {self.launch.kernel_type.name} kernel "
                 "starts no such core",
-                fix="give asc.jit kernel_type=KernelType.MIX_AIC_1_2",
+                fix="give asc.jit kernel_type=KernelType.MIX_AIC_1_2; "
+                "in PyPTO Pro, give the kernel both a cube section and a vector section",
             )
         twin = physical.memory(buffer.space).claim(buffer.offset, buffer.nbytes, buffer.name)
         twin.site, physical.spoiled = buffer.site, None

@@ -1,6 +1,6 @@
 """Telling the author about a kernel that runs here, but that PyPTO would refuse or compile to something else."""
 
-from pyshmem.errors import OutOfBounds
+from pyshmem.errors import HardwareError, OutOfBounds, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.memory.overrun import GOES_ON
 from pyshmem.session import this_pe
@@ -8,8 +8,13 @@ from pyshmem.session import this_pe
 __tracebackhide__ = True
 
 
+class RefusedKernel(HardwareError, WrongType):
+    """The strict form of `pypto-refused`. Code that expects one of the compiler's errors catches it."""
+
+
 def refused(what: str) -> None:
-    warn_hardware(this_pe(), "pypto-refused", f"{what} runs here, but PyPTO's own compiler refuses it")
+    message = f"{what} runs here, but PyPTO's own compiler refuses it"
+    warn_hardware(this_pe(), "pypto-refused", message, strictly=RefusedKernel)
 
 
 def ignored(what: str, instead: str) -> None:

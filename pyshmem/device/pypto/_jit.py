@@ -7,6 +7,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from traceback import walk_tb
 from typing import Any, NoReturn
 
 from pyshmem.base.arguments import true_or_false, whole_number
@@ -27,7 +28,8 @@ from pyshmem.device.pypto._threads import kernel_core, run_threads, running_thre
 from pyshmem.device.pypto._tiles import Tile, TileGroup, tile_in
 from pyshmem.device.pypto._types import MemorySpace, SkCap
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, OutOfMemory, WrongType
-from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.location.sites import Site, is_users_file
+from pyshmem.location.whereabouts import RUNNING_AGENT, running_agent_name
 from pyshmem.machine.core import running_core
 from pyshmem.machine.fusion.members import Binding, Mask
 from pyshmem.machine.launch import MAX_BLOCKS
@@ -62,6 +64,19 @@ def _binding(sk_cap: Any) -> Binding:
             fix=f"join any of {', '.join(SkCap.__members__)} with |, or give None",
         )
     return Binding(Mask(int(sk_cap)))
+
+
+def _with_typed_errors(function: Callable[..., Any], arguments: list[Any]) -> Any:
+    """Run a kernel. Where Python itself rejects one of its calls, PyPTO raises an error of its compiler."""
+    try:
+        return function(*arguments)
+    except TypeError as error:
+        frame, line = [*walk_tb(error.__traceback__)][-1]
+        site = Site(frame.f_code.co_filename, line)
+        if type(error) is not TypeError or not is_users_file(site.file):
+            raise
+        typed = WrongType(str(error), where=f"{running_agent_name()}, at {site}")
+        raise typed.with_traceback(error.__traceback__) from None
 
 
 class PyptoKernel(Function):
@@ -158,7 +173,7 @@ class PyptoKernel(Function):
 
         def start() -> None:
             mine = [copy.copy(value) if type(value) in (Tensor, Struct) and not threads else value for value in values]
-            if function(*mine) is not None:
+            if _with_typed_errors(function, mine) is not None:
                 raise KernelError(f"kernel {name} returns a value", fix="write results to global memory")
 
         def body() -> None:

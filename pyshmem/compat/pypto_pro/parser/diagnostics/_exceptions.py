@@ -1,8 +1,9 @@
-"""Each of the compiler's errors is the one that pyshmem raises for that kind of mistake, with its own words."""
+"""Each of the compiler's errors is the one that is raised here for that kind of mistake, in other words."""
 
 from pyshmem.errors import Error, InvalidArgument, WrongType
 
 ParserError = Error
 ParserSyntaxError = InvalidOperationError = UnsupportedFeatureError = InvalidArgument
-UndefinedVariableError = SSAViolationError = ScopeIsolationError = InvalidArgument
+UndefinedVariableError = NameError
+SSAViolationError = ScopeIsolationError = InvalidArgument
 ParserTypeError = FinalRejectionError = WrongType
