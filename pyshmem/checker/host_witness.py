@@ -19,6 +19,7 @@ from pyshmem.events.routes import UNTIMED
 from pyshmem.events.terms import Among
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
+from pyshmem.memory.access import already_done
 from pyshmem.memory.pointers import Pointer, Region
 from pyshmem.memory.spaces import ARRAY_SPACE
 
@@ -96,7 +97,7 @@ class HostWitness:
                 self._loans.after_write(region)
         is_apart = access is not None and self.observer.device.is_known
         for region in self._loans.stores(access.reads + access.writes if access and is_apart else None):
-            store = new_access(_UNSEEN_STORE, None, bool, (), (region,), 0, UNTIMED)
+            store = new_access(_UNSEEN_STORE, None, already_done, (), (region,), 0, UNTIMED)
             store.site = site
             self.observer.host.access(store)
 

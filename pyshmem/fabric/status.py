@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from pyshmem.fabric.hang_report import Row, while_handling
 from pyshmem.fabric.waits import Waits
 from pyshmem.location.frames import user_site
-from pyshmem.process.outsiders import possible_writer
+from pyshmem.process.other_writers import possible_writer
 from pyshmem.process.threads import ServiceThread as ServiceThread
 
 

@@ -19,7 +19,7 @@ from pyshmem.fabric.teams import MAX_TEAMS, WORLD_HANDLE, Team
 from pyshmem.fabric.waits import Until, Waits
 from pyshmem.memory.allocations import Mapping, Window
 from pyshmem.memory.arrays import SymmetricArray
-from pyshmem.process.outsiders import forget_forks
+from pyshmem.process.other_writers import forget_forks
 
 if TYPE_CHECKING:
     from pyshmem.fabric.local_teams import LocalSplits

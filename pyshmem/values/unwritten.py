@@ -1,5 +1,5 @@
 # Compiled: a checked run passes here for every operand.
-"""The observer of unwritten data. This part only sees that none is in play; `spreading.py` follows any that is."""
+"""The observer of unwritten data. This part only sees that none is in play; `propagation.py` follows any that is."""
 
 from typing import Any, final
 
@@ -40,15 +40,15 @@ class UnwrittenTracker:
     _shadows: dict[int, LocalShadow]  # by the id of a memory's storage
     _last_shadow: LocalShadow | None
     _launches: set[Any]  # those that run
-    _spreading: Any  # once there is some
+    _propagation: Any  # once there is some
 
     def __init__(self, pe: PE) -> None:
         self._pe, self._shadows, self._launches = pe, {}, set()
 
     def before(self, event: Access) -> Any:
         region: Region
-        if self._spreading is not None and self._spreading.concerns(event):
-            return self._spreading.follow(event)
+        if self._propagation is not None and self._propagation.concerns(event):
+            return self._propagation.follow(event)
         reads: tuple[Region, ...] = event.reads
         if event.action is not copy:
             if not reads:
@@ -58,13 +58,13 @@ class UnwrittenTracker:
         for region in reads:
             if region.allocation.window is not None:
                 if self._span is not None and self._span.meets(region):
-                    return self.spreading().follow(event)
+                    return self.propagation().follow(event)
             elif region.allocation.space in OWNER_OF and self.shadow(region, event.agent).suspects.meets(region):
-                return self.spreading().follow(event)
+                return self.propagation().follow(event)
         for region in event.writes:
             if region.allocation.window is not None:
                 if self._span is not None and self._span.meets(region):
-                    return self.spreading().follow(event)
+                    return self.propagation().follow(event)
             elif region.allocation.space in OWNER_OF:
                 self.shadow(region, event.agent).suspects.clear(region)
         return None
@@ -81,12 +81,12 @@ class UnwrittenTracker:
             shadow.marks, shadow._buffers = None, shadow._memory.buffers
         return shadow
 
-    def spreading(self) -> Any:
-        if self._spreading is None:
-            from pyshmem.values.spreading import Spreading
+    def propagation(self) -> Any:
+        if self._propagation is None:
+            from pyshmem.values.propagation import Propagation
 
-            self._spreading = Spreading(self._pe, self)
-        return self._spreading
+            self._propagation = Propagation(self._pe, self)
+        return self._propagation
 
     def knows(self, region: Region) -> bool:
         """Not of a local memory that no kernel has touched."""
@@ -99,28 +99,30 @@ class UnwrittenTracker:
                 self.heap = HeapMarks(self._pe.require_world("malloc"))
                 self._span = self.heap.span
             self.heap.forget(block)
-        elif self._spreading is not None:
-            self._spreading.forget(block)
+        elif self._propagation is not None:
+            self._propagation.forget(block)
 
     def on_fork(self, event: Fork) -> None:
         self._launches.add(event.launch)
 
     def on_end(self, event: End) -> None:
-        if self._spreading is not None:
-            self._spreading.judge_scalars(event.agent)
+        if self._propagation is not None:
+            self._propagation.judge_scalars(event.agent)
 
     def on_join(self, event: Join) -> None:
         self._launches.discard(event.launch)
-        if self._spreading is not None and not self._launches:
-            self._spreading.judge_results(event.is_abandoned or event.launch.error is not None)
+        if self._propagation is not None and not self._launches:
+            self._propagation.judge_results(event.is_abandoned or event.launch.error is not None)
 
     def on_arrive(self, event: Arrive) -> None:
         if self.heap is not None and event.meeting.exchange is not None and self.heap.begins(event.meeting):
-            self.spreading().give(event)
+            self.propagation().give(event)
 
     def on_leave(self, event: Leave) -> None:
-        if event.meeting.exchange is not None and (self._spreading is not None or (self.heap and self.heap.is_in_use)):
-            self.spreading().take(event)
+        if event.meeting.exchange is not None and (
+            self._propagation is not None or (self.heap and self.heap.is_in_use)
+        ):
+            self.propagation().take(event)
 
 
 def _memory_of(buffer: Allocation, core: Core) -> LocalMemory:

@@ -24,7 +24,7 @@ def states_of(region: Region) -> NDArray[np.int8]:
     """For each element. Without the checker, only poison shows, and an integer may hold that on purpose."""
     observer, size = this_session().inspection.unwritten, region.dtype.itemsize
     if observer is not None and observer.knows(region):
-        marks = observer.spreading().load(region, None)
+        marks = observer.propagation().load(region, None)
         marks = (np.zeros(region.nbytes, np.uint32) if marks is None else marks).reshape(-1, size)
         is_raw = ((marks != 0) & (marks >> READ_AT == 0)).any(axis=1)
         states = np.where(is_raw, UNWRITTEN, marks.any(axis=1) * SUSPECT)

@@ -59,7 +59,7 @@ class _Scalar(NamedTuple):
     value: Array
 
 
-class Spreading:
+class Propagation:
     def __init__(self, pe: PE, observer: Any) -> None:
         self._pe, self._observer = pe, observer
         self._device, self._arrays = PagedMarks(), PagedMarks()
