@@ -15,6 +15,7 @@ from pyshmem.machine.unawaited import Unawaited
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region, copy
+from pyshmem.memory.spaces import ARRAY_SPACE
 from pyshmem.session import this_npu, this_pe
 
 _COMPLETE = Complete(Engine.HOST)
@@ -35,8 +36,9 @@ class HostCaller(Caller):
         if not remote.allocation.address:
             self.check_reach(call, remote, Engine.ROCE if source.dense and target.dense else Engine.MTE)
         self.move(call, source, target, blocking, fetches)
-        if blocking:
-            self.still_queued().note(call, target if fetches else source, fetches)
+        local: Region = target if fetches else source
+        if blocking and (local.allocation.window is not None or local.allocation.space != ARRAY_SPACE):
+            self.still_queued().note(call, local, fetches)
 
     def put_payload(self, call: str, source: Region, target: Region) -> None:
         self.check_reach(call, target, Engine.MTE)
