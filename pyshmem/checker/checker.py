@@ -252,22 +252,27 @@ class Checker:
         is_final = self._is_alone_and_settled()
         if not (is_final or at_streams or recorder.ended or recorder.findings.unreported):
             return
-        findings, ended, recorder.ended = list(recorder.findings.unreported.values()), recorder.ended, []
-        if is_final:
-            findings += replay(recorder.journal()).findings
-        else:
-            for launch in ended:
-                findings += replay(recorder.journal_of(launch), is_partial=True).findings
-            if at_streams and recorder.device.is_known:
-                size = recorder.size()
-                if not _SHORT // 10 < size < 2 * self._replayed_here:
-                    self._replayed_here = size
-                    findings += replay(recorder.journal(), is_partial=True).findings
+        findings = self._own_findings(is_final, at_streams)
         try:
             self._deliver(findings)
         finally:
             if is_final:
                 self.restart()
+
+    @without_collection()
+    def _own_findings(self, is_final: bool, at_streams: bool) -> list[Finding]:
+        recorder = self.recorder
+        findings, ended, recorder.ended = list(recorder.findings.unreported.values()), recorder.ended, []
+        if is_final:
+            return findings + replay(recorder.journal()).findings
+        for launch in ended:
+            findings += replay(recorder.journal_of(launch), is_partial=True).findings
+        if at_streams and recorder.device.is_known:
+            size = recorder.size()
+            if not _SHORT // 10 < size < 2 * self._replayed_here:
+                self._replayed_here = size
+                findings += replay(recorder.journal(), is_partial=True).findings
+        return findings
 
     # Findings
 
