@@ -1,7 +1,6 @@
 # Compiled: a checked run passes here for every access to global memory.
 """What hosts, streams and cores have in common as they write the journal."""
 
-import sys
 import time
 from typing import Any
 
@@ -272,9 +271,6 @@ def old_value(event: Access) -> Any:
 
 
 def _first_word(data: bytes, dtype: DataType) -> Any:
-    kind = dtype.dtype.kind
-    if kind in ("i", "u"):  # nearly all are, and an array would cost more than the rest of the update
-        return int.from_bytes(data[: dtype.itemsize], sys.byteorder, signed=kind == "i")
     return np.frombuffer(data, dtype.dtype, 1).item()
 
 
