@@ -73,7 +73,7 @@ def test_a_copy_of_a_collectives_file_runs(tmp_path):
 def test_a_copy_of_the_folder_runs_its_own_kernels(tmp_path, monkeypatch):
     copy = shutil.copytree(FOLDER, tmp_path / f"my_ops{shmem.my_pe()}", ignore=shutil.ignore_patterns("__pycache__"))
     reductions = copy / "_kernels/reductions.py"
-    reductions.write_text(reductions.read_text().replace('"sum": asc.add', '"sum": asc.max'))
+    reductions.write_text(reductions.read_text().replace('"sum": "add"', '"sum": "max"'))
     monkeypatch.syspath_prepend(tmp_path)
     mine, a, target = import_module(copy.name), np.full((2, 2), shmem.my_pe() + 1, np.float32), np.empty((2, 2), "f4")
     assert mine.__all__ == ops.__all__
