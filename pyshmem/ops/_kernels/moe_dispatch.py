@@ -2,7 +2,7 @@
 
 Each core of each PE is a sender, with a share of that PE's tokens. It leaves three things in every PE's staging memory:
 
-    counts  [pe][core][local expert]   how many of its choices fall on each expert there, and then their sum
+    counts  [core][pe][local expert]   how many of its choices fall on each expert there, and then their sum
     notes   [pe][core][choice]         (source PE, token, slot, local expert) for each of those choices
     tokens  [pe][token]                the tokens themselves: each crosses a link once, however many experts want it
 
@@ -28,7 +28,6 @@ ORIGIN = 3  # the first three are the origin of a row
 NOTE = 8  # int32 words: one block of UB, so that a copy can start at any note
 MOST_EXPERTS, MOST_TOP_K = 4096, 256  # a core keeps its counters, and one token's notes, in UB
 NOTES_PER_TILE = MOST_TOP_K
-COUNTS_PER_TILE = MOST_EXPERTS + NOTE
 ONE_ORIGIN = asc.DataCopyExtParams(1, 4 * ORIGIN)
 Choice = tuple[int, int, int]  # token, slot, local expert
 
@@ -119,11 +118,12 @@ class Dispatch:
 
         self.row_queue, self.note_queue = relay_queue(pipe), relay_queue(pipe, NOTES_PER_TILE * NOTE * 4)
         self.count_queue = asc.TQue(asc.TPosition.VECIN, 1)
-        pipe.init_buffer(self.count_queue, 2, COUNTS_PER_TILE * 4)
+        pipe.init_buffer(self.count_queue, 1, turn.n_pes * self.width * 4)
         self.new_notes = scratch(pipe, asc.int32, NOTES_PER_TILE * NOTE)
         self.notes_sent = [0] * turn.n_pes
         self.sent = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [target PE][local expert]
         self.next_row = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [source PE][local expert]
+        self.received = scratch(pipe, asc.int32, turn.n_pes * self.width)  # likewise
         self.totals, self.starts = scratch(pipe, asc.int32, self.width), scratch(pipe, asc.int32, self.width)
 
     def send(self, x: asc.GlobalTensor, expert_ids: asc.GlobalTensor, tokens: int) -> None:
@@ -136,10 +136,11 @@ class Dispatch:
             for token in range(start, min(start + at_once, first + length)):
                 self.send_token(x, token, self.route(expert_ids, token, choices))
             self.send_notes(self.notes[sender * self.notes_per_sender :], choices)
+        inbox = self.counts[(turn.core * turn.n_pes + turn.me) * self.width :]
         for pe in range(turn.n_pes):
             counts = self.sent[pe * self.width :]
             counts.set_value(self.shape.experts_per_pe, self.notes_sent[pe])
-            device.aclshmem_int32_put_nbi(self.counts[sender * self.width :], counts, self.width, turn.pes[pe])
+            device.aclshmem_int32_put_nbi(inbox, counts, self.width, turn.pes[pe])
 
     def route(self, expert_ids: asc.GlobalTensor, token: int, choices: list[list[Choice]]) -> set[int]:
         """File a token's choices under their PEs, and return those PEs."""
@@ -183,19 +184,20 @@ class Dispatch:
 
     def count_arrivals(self) -> list[int]:
         """Add up every sender's counts. Returns the number of notes from each PE's namesake core."""
-        turn, width, arrivals = self.turn, self.width, []
-        senders, senders_per_tile = turn.n_pes * turn.cores, COUNTS_PER_TILE // width
-        asc.duplicate(self.totals, 0, width)
-        for first in range(0, senders, senders_per_tile):
-            batch = min(senders_per_tile, senders - first)
-            tile = fetch(self.count_queue, self.counts[first * width :], batch * width)
-            for sender in range(first, first + batch):
-                counts = tile[(sender - first) * width :]
-                if sender % turn.cores == turn.core:  # within an expert, its rows follow those of the earlier senders
-                    asc.data_copy(self.next_row[sender // turn.cores * width :], self.totals, width)
-                    arrivals.append(counts.get_value(self.shape.experts_per_pe))
-                asc.add(self.totals, self.totals, counts, width)
-            self.count_queue.free_tensor(tile)
+        turn, width, words, arrivals = self.turn, self.width, self.turn.n_pes * self.width, []
+        asc.duplicate(self.received, 0, words)
+        for core in range(turn.cores):
+            counts = fetch(self.count_queue, self.counts[core * words :], words)
+            if core == turn.core:  # within an expert, its rows follow those of the earlier cores of the same PE
+                asc.data_copy(self.next_row, self.received, words)
+                arrivals = [counts.get_value(at + self.shape.experts_per_pe) for at in range(0, words, width)]
+            asc.add(self.received, self.received, counts, words)
+            self.count_queue.free_tensor(counts)
+        asc.data_copy(self.totals, self.received, width)
+        for at in range(width, words, width):  # and those of the earlier PEs
+            next_row = self.next_row[at:]
+            asc.add(next_row, next_row, self.totals, width)
+            asc.add(self.totals, self.totals, self.received[at:], width)
         return arrivals
 
     def place_experts(self, offsets: asc.GlobalTensor, capacity: int) -> None:
