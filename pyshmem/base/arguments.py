@@ -20,7 +20,7 @@ INT32_MAX = 0x7FFF_FFFF
 def whole_number(value: Any, what: object, low: Whole = 0, high: Whole = UINT64_MAX, code: int | None = None) -> Whole:
     """`value` as an int, if it is an integer from `low` to `high`. `what` names it in the error."""
     try:
-        number = value if type(value) is int else index(value)
+        number = int(value) if isinstance(value, int) else index(value)
     except TypeError:
         raise WrongType(f"{what} must be an integer, not {value!r}", code=code) from None
     if not low <= number <= high:

@@ -57,7 +57,7 @@ def regions(
     """The source and the target of a contiguous or a 2-D transfer."""
     origin: Pointer
     destination: Pointer
-    if type(count) is not int and isinstance(count, non_contiguous_copy_param):
+    if not isinstance(count, int) and isinstance(count, non_contiguous_copy_param):
         return row_regions(call.name, *_pointers(call, dst, src, pe, putting), count)
     count = whole_number(count, call.count, 0, most)
     if not count and (dst is None or src is None):

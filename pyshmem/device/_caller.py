@@ -11,7 +11,7 @@ from pyshmem.calls.config import Config, UbRange, config_of
 from pyshmem.calls.reach import check_engine, check_local_side, generic_engine
 from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.errors import InvalidArgument
-from pyshmem.events.kinds import Drain, Flush
+from pyshmem.events.kinds import new_drain, new_flush
 from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.signals import check_sum
@@ -22,8 +22,8 @@ from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Pointer, Region, copy
-from pyshmem.memory.spaces import ALIGNMENTS
+from pyshmem.memory.dtypes import uint8
+from pyshmem.memory.pointers import Pointer, Region, copy, is_local
 
 _MTE = Engine.MTE
 # Through the scalar cache, whose line the call writes back or refreshes itself.
@@ -65,7 +65,7 @@ class CoreCaller(Caller):
 
     def claim(self, engine: Engine, chosen: UbRange) -> Region:
         allocation = self.core.physical.memory("UB").claim(chosen.offset, chosen.nbytes, f"ACLSHMEM's {engine} buffer")
-        self.buffers[engine] = Pointer(allocation, 0, "uint8").region(chosen.nbytes)
+        self.buffers[engine] = Pointer(allocation, 0, uint8).region(chosen.nbytes)
         if engine is _MTE:
             self._staging_start, self._staging_bytes, self._sync_id = chosen
         return self.buffers[engine]
@@ -78,13 +78,14 @@ class CoreCaller(Caller):
             return Route(engine, blocking, fetches)
         if buffer is not None:
             return _through(buffer, engine, blocking, fetches, nbytes)
-        buffer = self.buffers.get(engine) or self.claim(
-            engine, config_of(self.pe.require_world("a transfer")).ub[engine]
-        )
-        key = buffer, engine, blocking, fetches, nbytes
-        return self._routes.get(key) or self._routes.setdefault(
-            key, _through(buffer, engine, blocking, fetches, nbytes)
-        )
+        buffer = self.buffers.get(engine)
+        if buffer is None:
+            buffer = self.claim(engine, config_of(self.pe.require_world("a transfer")).ub[engine])
+        key = buffer, nbytes << 2 | blocking << 1 | fetches  # each engine has a buffer of its own
+        route = self._routes.get(key)
+        if route is None:
+            route = self._routes[key] = _through(buffer, engine, blocking, fetches, nbytes)
+        return route
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         remote: Region = source if fetches else target
@@ -105,7 +106,7 @@ class CoreCaller(Caller):
         fetches: bool,
     ) -> None:
         self._check_reach(call, source if fetches else target)
-        if source.allocation.space in ALIGNMENTS or target.allocation.space in ALIGNMENTS:
+        if is_local(source.allocation) or is_local(target.allocation):
             self._one_hop(call, source, target, blocking)
             return
         start: int = self._staging_start if buffer is None else buffer.allocation.offset + buffer.low
@@ -121,7 +122,7 @@ class CoreCaller(Caller):
 
     def transfer_strided(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         """Each element takes a block of UB. The call ends in a quiet for the observers, but in none on hardware."""
-        if source.allocation.space in ALIGNMENTS or target.allocation.space in ALIGNMENTS:
+        if is_local(source.allocation) or is_local(target.allocation):
             self._one_hop(call, source, target, True)  # refuses it
         self._check_reach(call, source if fetches else target)
         at_once: int = min(source.count, _MOST_ROWS, self._staging_bytes // source.dtype.itemsize)
@@ -130,15 +131,15 @@ class CoreCaller(Caller):
         if source.count:
             self.core.open_writes.strided = call, target
         if self.core.door.is_watched:
-            self.core.door.tell_for(self.core, Drain("quiet", ALL))
-            self.core.door.tell_for(self.core, Flush(None))
+            self.core.door.tell_for(self.core, new_drain("quiet", ALL))
+            self.core.door.tell_for(self.core, new_flush(None))
 
     def quiet(self) -> None:
         """Drain this core's pipes, and write back its scalar cache."""
         self.core.drain("quiet")
         self.core.open_writes.write_back(None)
         if self.core.door.is_watched:
-            self.core.tell(Flush(None))
+            self.core.tell(new_flush(None))
 
     def complete_rerouted(self, engine: Engine, peer: int | None) -> None:
         """That engine's quiet completes the generic transfers that hardware would have given it."""
@@ -210,7 +211,7 @@ class CoreCaller(Caller):
         """Make a generic transfer if hardware gives it to another engine, which knows no atomic mode."""
         remote: Region = source if fetches else target
         local: Region = target if fetches else source
-        if not remote.count or not source.dense or local.allocation.space in ALIGNMENTS:
+        if not remote.count or not source.dense or is_local(local.allocation):
             return False
         peer = remote.allocation.pe
         engine = generic_engine(self.pe, self.core.launch.chip, peer)
@@ -259,15 +260,14 @@ class CoreCaller(Caller):
     def _store(self, call: str, source: Region, target: Region, route: Route) -> None:
         """The last step of a transfer is an ordinary copy out of UB, so it obeys the atomic mode."""
         action = copy
-        if self.core.at_end:  # setting the mode adds a check there
-            mode = self.core.state(AtomicMode)
-            if mode.action is not copy or mode.cut_by:
-                source, target = mode.retyped(source), mode.retyped(target)
-                action = mode.store_action(call, target.dtype) if target.count else copy
+        mode = self.core.state_if_used(AtomicMode)
+        if mode is not None and (mode.action is not copy or mode.cut_by):
+            source, target = mode.retyped(source), mode.retyped(target)
+            action = mode.store_action(call, target.dtype) if target.count else copy
         self.core.issue(call, MTE3, action, (source,), (target,), 0, route)
 
     def _one_hop(self, call: str, source: Region, target: Region, blocking: bool) -> None:
-        is_put: bool = source.allocation.space in ALIGNMENTS
+        is_put: bool = is_local(source.allocation)
         local: Region = source if is_put else target
         if local.allocation.space != "UB":
             raise InvalidArgument(f"{call} moves data of global memory or UB, not of {local.allocation}")
@@ -318,7 +318,7 @@ def _is_far(remote: Region) -> bool:
 
 def _through(buffer: Region, engine: Engine, blocking: bool, fetches: bool, nbytes: int) -> Route:
     if engine is _MTE:  # the others keep only their descriptors there
-        buffer = Pointer(buffer.allocation, buffer.offset, "uint8").region(min(buffer.nbytes, _padded(nbytes)))
+        buffer = Pointer(buffer.allocation, buffer.offset, uint8).region(min(buffer.nbytes, _padded(nbytes)))
     return Route(engine, blocking, fetches, buffer)
 
 

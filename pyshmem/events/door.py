@@ -7,16 +7,32 @@ from typing import Any, final
 from pyshmem.base.pipes import PipeID
 from pyshmem.events.contents import keep_bytes
 from pyshmem.events.kinds import Access, Event
-from pyshmem.events.observer import METHODS, Finder, Inspector, Observer, Schedule
+from pyshmem.events.observer import METHODS, Inspector, Observer, Schedule
 from pyshmem.events.routes import DIRECT, Route
 from pyshmem.events.witness import Witness
-from pyshmem.location.frames import user_site
-from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.location.frames import running_agent, user_site
 from pyshmem.memory.access import Action
 from pyshmem.memory.overrun import OnOverrun, run_forgiving, within_bounds
 from pyshmem.memory.pointers import IRREGULAR, Region, run_access
 
 __tracebackhide__ = True
+
+
+class Finder:
+    """Sees each event before the observers do, to find polls. It tells them of accesses itself."""
+
+    def before(self, event: Access) -> None:
+        raise NotImplementedError
+
+    def tell(self, event: Access) -> None:
+        raise NotImplementedError
+
+    def wants_others(self) -> bool:
+        """Whether it has a use, just now, for events that are no access."""
+        raise NotImplementedError
+
+    def look_at_other(self, event: Event) -> None:
+        raise NotImplementedError
 
 
 @final
@@ -46,14 +62,13 @@ class Door:
         """From now on, these are told of every event, the schedule first."""
         self.observers, self.schedule, self.finder, self.inspectors = observers, schedule, finder, inspectors
         everyone = observers if schedule is None else [schedule, *observers]
-        methods = {kind: [getattr(one, name) for one in everyone] for kind, name in METHODS.items()}
+        methods = {}
         for kind, name in METHODS.items():
+            methods[kind] = [getattr(one, name) for one in everyone if kind not in getattr(one, "IGNORES", ())]
             methods[kind] += [getattr(one, name) for one in inspectors if hasattr(one, name)]
-        for kind in methods.keys() - {Access} if finder is not None else ():
-            methods[kind].insert(0, finder.hear)  # type: ignore[union-attr]
         self._methods = methods
-        self.is_watched = any(methods.values())
         self._host_methods = {kind: [self._witnessed(method) for method in methods[kind]] for kind in methods}
+        self.is_watched = finder is not None or any(methods.values())
 
     def _witnessed(self, method: Any) -> Any:
         witness = self.witness
@@ -72,7 +87,7 @@ class Door:
         self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route = DIRECT
     ) -> Any:
         """An access by the host or a stream: returns `action(*read_views, *write_views)`."""
-        return self.run(RUNNING_AGENT.get(), call, None, action, reads, writes, 0, route)
+        return self.run(running_agent(), call, None, action, reads, writes, 0, route)
 
     def run(
         self,
@@ -157,15 +172,25 @@ class Door:
     def tell(self, event: Event) -> None:
         """Tell the observers what has happened to the running agent."""
         if self.is_watched:
-            self.tell_for(RUNNING_AGENT.get(), event)
+            self.tell_for(running_agent(), event)
 
     def tell_for(self, agent: Any, event: Event) -> None:
+        methods: list[Any] = (self._host_methods if agent is None else self._methods)[type(event)]
+        finder: Finder | None = self.finder
+        if type(event) is Access:
+            finder = None  # which has seen it
+        elif finder is None or not finder.wants_others():
+            if not methods:
+                return
+            finder = None
         event.agent = agent
         if event.site is None:
             event.site = user_site()
         if event.site is None and agent is not None:  # the library's own code has no line of the user's
             event.site = agent.site
-        for method in (self._host_methods if agent is None else self._methods)[type(event)]:
+        if finder is not None:
+            finder.look_at_other(event)
+        for method in methods:
             method(event)
 
 

@@ -207,3 +207,42 @@ class Conflict(Event):
     """Threads within one instruction, which only their front end can tell apart, have raced."""
 
     finding: Any
+
+
+# Calling a class takes longer than telling its event, so the commonest kinds are made by these.
+
+
+def new_release(key: object, reach: Reach, pipe: PipeID) -> Release:
+    event: Release = Release.__new__(Release)
+    event.key, event.reach, event.pipe = key, reach, pipe
+    return event
+
+
+def new_acquire(call: str, key: object, reach: Reach, pipe: PipeID) -> Acquire:
+    event: Acquire = Acquire.__new__(Acquire)
+    event.call, event.key, event.reach, event.pipe = call, key, reach, pipe
+    return event
+
+
+def new_drain(call: str, pipe: PipeID) -> Drain:
+    event: Drain = Drain.__new__(Drain)
+    event.call, event.pipe = call, pipe
+    return event
+
+
+def new_flush(lines: Region | None) -> Flush:
+    event: Flush = Flush.__new__(Flush)
+    event.lines = lines
+    return event
+
+
+def new_allocate(buffer: Allocation) -> Allocate:
+    event: Allocate = Allocate.__new__(Allocate)
+    event.buffer = buffer
+    return event
+
+
+def new_free(buffer: Allocation) -> Free:
+    event: Free = Free.__new__(Free)
+    event.buffer = buffer
+    return event

@@ -45,14 +45,6 @@ class Schedule(Observer, Protocol):
         """How far the PE has got, which stands for its clock."""
 
 
-class Finder(Protocol):
-    """Sees each event before the observers do, to find polls. It tells them of accesses itself."""
-
-    def before(self, event: kinds.Access) -> None: ...
-    def tell(self, event: kinds.Access) -> None: ...
-    def hear(self, event: kinds.Event) -> None: ...
-
-
 class Inspector(Protocol):
     """An observer of values, which looks at operands before an access overwrites them.
 

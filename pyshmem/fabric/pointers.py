@@ -3,7 +3,6 @@
 
 import re
 import sys
-from operator import index
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,16 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import whole_number
 from pyshmem.errors import InvalidArgument, NotSymmetric, WrongType
 from pyshmem.fabric.heap import find_symmetric
-from pyshmem.memory.allocations import Allocation, ArrayAllocation, TensorAllocation
-from pyshmem.memory.dtypes import DataType, int32, uint8, uint32
+from pyshmem.memory.allocations import Allocation, ArrayAllocation, DataType, TensorAllocation
+from pyshmem.memory.dtypes import int32, uint8, uint32
 from pyshmem.memory.pointers import Pointer, pointer_into
 from pyshmem.memory.spaces import ARRAY_SPACE
 
-_SIGNAL_TYPES = {int32, uint32}
+
+class PointerHolder:
+    """The base of a kernel's tensors, whose pointer is found without a call."""
+
+    _start: Pointer | None
 
 
 def as_pointer(value: Any, role: str) -> Pointer:
@@ -27,6 +30,10 @@ def as_pointer(value: Any, role: str) -> Pointer:
     """
     if type(value) is Pointer:
         return value
+    if isinstance(value, PointerHolder):
+        holder: PointerHolder = value
+        if holder._start is not None:
+            return holder._start
     if isinstance(value, np.ndarray):
         return _array_pointer(value, role)
     if value is None:
@@ -81,9 +88,9 @@ def typed_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
 def word_pointer(value: Any, dtype: DataType, role: str) -> Pointer:
     """As `typed_pointer`, but a signal word may be int32 or uint32: the two dialects differ on that."""
     pointer: Pointer = as_pointer(value, role)
-    if pointer.dtype is dtype or {pointer.dtype, dtype} == _SIGNAL_TYPES:
+    if pointer.dtype is dtype or (_is_signal_type(pointer.dtype) and _is_signal_type(dtype)):
         return pointer
-    if pointer.dtype is not uint8 and dtype in _SIGNAL_TYPES:
+    if pointer.dtype is not uint8 and _is_signal_type(dtype):
         raise WrongType(
             f"{role} points to {pointer.dtype}, but the call is for {dtype}",
             fix=f"allocate the words as np.{dtype}; this is {pointer.allocation}",
@@ -105,9 +112,13 @@ def on_pe(pointer: Pointer, pe: Any, role: str) -> Pointer:
             f"{role} came from aclshmem_ptr, so it is on PE {allocation.pe} already and would be translated twice",
             fix="pass this PE's own symmetric address",
         )
-    if isinstance(pe, int) and 0 <= index(pe) < window.n_pes:  # the words for an error cost more than the check
+    if isinstance(pe, int) and 0 <= pe < window.n_pes:  # the words for an error cost more than the check
         return pointer.on(pe)
     return pointer.on(whole_number(pe, f"the PE for {role}", 0, window.n_pes - 1))
+
+
+def _is_signal_type(dtype: DataType) -> bool:
+    return dtype is int32 or dtype is uint32
 
 
 def _array_pointer(array: NDArray[Any], role: str) -> Pointer:

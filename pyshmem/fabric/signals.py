@@ -8,7 +8,7 @@ import numpy as np
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import on_pe, typed_pointer, word_pointer
-from pyshmem.memory.atomics import Atomic
+from pyshmem.memory.atomics import Atomic, atomic_update
 from pyshmem.memory.dtypes import int32
 from pyshmem.memory.pointers import Region
 
@@ -19,10 +19,11 @@ def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any, r
     """The action and the word of a signal, checked in full, so that a bad signal stops its payload too."""
     role = role or f"{call}'s signal word"
     word: Region = on_pe(word_pointer(sig_addr, int32, role), pe, role).region(1)
-    operation = _SIGNAL_OPERATIONS.get(sig_op)
+    operations: dict[int, str] = _SIGNAL_OPERATIONS
+    operation = operations.get(sig_op)
     if operation is None:
         raise InvalidArgument(f"{call}'s sig_op must be SIGNAL_SET (0) or SIGNAL_ADD (1), but it is {sig_op!r}")
-    update: Atomic = Atomic(operation, signal)
+    update: Atomic = atomic_update(operation, signal)
     word.check(call, True)
     update.check(word)
     return update, word

@@ -1,1 +1,2 @@
+cpdef object running_agent()
 cpdef object user_site(frame=*)

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 from pyshmem.base.pipes import ALL, MTE3, OWNER_OF, PIPES_OF, PipeID, S, V
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError
-from pyshmem.events.kinds import Acquire, Begin, Drain, End, Event, Flush, Release
+from pyshmem.events.kinds import Acquire, Begin, End, Event, Flush, Release, new_drain
 from pyshmem.events.routes import DIRECT, Route
 from pyshmem.events.terms import Reach
 from pyshmem.fabric.hardware_warnings import warn_hardware
-from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.location.frames import running_agent
 from pyshmem.machine.flags import Flags, PipePair, event_name
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
@@ -70,7 +70,7 @@ class Core(Agent):
         `size` is the work done, for the cost model; 0 stands for the bytes of the largest region.
         An instruction that the core `skips` does nothing, and gives None.
         """
-        may_skip: bool = pipe not in self.physical.pipes or self.physical.names_foreign_memory
+        may_skip: bool = (pipe is not S and pipe not in self.physical.pipes) or self.physical.names_foreign_memory
         if may_skip and self.skips(call, pipe, reads + writes):
             return None
         if self.physical.spoiled is not None:
@@ -97,7 +97,8 @@ class Core(Agent):
 
     def tell(self, event: Event) -> None:
         if type(event) is Flush:
-            self.open_writes.write_back(event.lines)
+            flush: Flush = event
+            self.open_writes.write_back(flush.lines)
         if self.door.is_watched:
             self.door.tell_for(self, event)
 
@@ -133,7 +134,7 @@ class Core(Agent):
         elif pipe is S:
             raise InvalidArgument("pipe_barrier(PIPE_S) is not allowed: the scalar pipe always runs in order")
         elif self.door.is_watched and pipe in self.physical.pipes:  # otherwise there is nothing to drain
-            self.door.tell_for(self, Drain("pipe_barrier", pipe))
+            self.door.tell_for(self, new_drain("pipe_barrier", pipe))
 
     def drain(self, call: str = "pipe_barrier") -> None:
         """Wait until every pipe has finished."""
@@ -141,13 +142,17 @@ class Core(Agent):
         if self._flags is not None:
             self._flags.require_flowing()
         if self.door.is_watched:
-            self.door.tell_for(self, Drain(call, ALL))
+            self.door.tell_for(self, new_drain(call, ALL))
 
     def state(self, kind: Callable[[], _State]) -> _State:
         """A front end's state for this core and kernel, made by `kind()` on first use."""
         state: _State | None = self._states.get(kind)
         if state is None:
             state = self._states[kind] = kind()
+        return state
+
+    def state_if_used(self, kind: Callable[[], _State]) -> _State | None:
+        state: _State | None = self._states.get(kind)
         return state
 
     def skips(self, call: str, pipe: PipeID, regions: tuple[Region, ...] = ()) -> bool:
@@ -221,7 +226,7 @@ class Core(Agent):
 
 def running_core() -> Core:
     """The core whose kernel is calling."""
-    agent = RUNNING_AGENT.get()
+    agent = running_agent()
     if type(agent) is not Core:
         raise InvalidState(
             "this is a device call, but no kernel is running",

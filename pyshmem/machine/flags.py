@@ -11,7 +11,7 @@ from typing import Any, Final, NamedTuple, final
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import MTE3, PIPES_OF, PipeID, S
 from pyshmem.errors import Error, KernelError, NotModelled
-from pyshmem.events.kinds import Acquire, Release
+from pyshmem.events.kinds import new_acquire, new_release
 from pyshmem.events.terms import Reach
 from pyshmem.fabric.hang_report import Row, deadlock
 from pyshmem.fabric.hardware_warnings import warn_hardware
@@ -123,13 +123,13 @@ class EventIds:
         if self._released is not None:
             self._released.release_mte3()
         if self._core.door.is_watched:
-            self._core.door.tell_for(self._core, Release(self._first_key + event_id, _PIPES, self.event[0]))
+            self._core.door.tell_for(self._core, new_release(self._first_key + event_id, _PIPES, self.event[0]))
 
     def _fall(self, event_id: int, call: str) -> None:
         if self._awaited is not None:
             self._awaited.hold_scalar_pipe()
         if self._core.door.is_watched:
-            event = Acquire(call, self._first_key + event_id, _PIPES, self.event[1])
+            event = new_acquire(call, self._first_key + event_id, _PIPES, self.event[1])
             self._core.door.tell_for(self._core, event)
 
 

@@ -118,7 +118,8 @@ class PhysicalCore:
 def require_aligned(call: str, pointer: Pointer, alignment: int = 0) -> None:
     """Refuse an operand in local memory that lacks its memory's alignment, or the one given."""
     buffer: Allocation = pointer.allocation
-    needed: int = alignment or ALIGNMENTS[buffer.space]
+    alignments: dict[str, int] = ALIGNMENTS
+    needed: int = alignment or alignments[buffer.space]
     if (buffer.offset + pointer.offset) % needed:
         raise Misaligned(
             f"{call} needs {buffer.space} addresses that are {needed}-byte aligned, but is given byte offset "

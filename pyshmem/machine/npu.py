@@ -16,7 +16,7 @@ from pyshmem.events.kinds import Fork, Join
 from pyshmem.fabric.hang_report import Row
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.waits import Until
-from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.location.frames import running_agent
 from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
@@ -76,7 +76,7 @@ class Npu:
         `kernel` is the object that the user launched, and would bind for a SuperKernel.
         `keywords` names the last of the `arguments`.
         """
-        if RUNNING_AGENT.get() is not None:
+        if running_agent() is not None:
             fix = "call a device function as f(...), without [blocks]"
             raise InvalidState("a kernel cannot launch a kernel", fix=fix)
         launch: Launch = Launch(name, body, kernel_type, blocks, self.chip(implied_chip))

@@ -10,6 +10,9 @@ cdef class Atomic(DenseAction):
     cdef int check_at(self, DataType dtype, size_t address) except -1
 
 
+cpdef Atomic atomic_update(str operation, value)
+
+
 cdef class Accumulate:
     cdef readonly str operation
 

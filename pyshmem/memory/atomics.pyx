@@ -97,6 +97,13 @@ cdef class Atomic(DenseAction):
         return Atomic, (self.operation, self.value, self.expected)
 
 
+cpdef Atomic atomic_update(str operation, value):
+    """`Atomic(operation, value)`, without the cost of calling a class."""
+    cdef Atomic made = Atomic.__new__(Atomic)
+    made.operation, made.op, made.value, made.expected, made.operands = operation, OPERATIONS[operation], value, 0, 1
+    return made
+
+
 cdef class Accumulate:
     """The action of a copy that adds to its target, or keeps the minimum or maximum. Each element is atomic."""
 

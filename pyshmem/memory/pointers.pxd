@@ -44,6 +44,7 @@ cdef class DenseAction:
     cdef object run(self, const Span *spans)
 
 
+cpdef bint is_local(Allocation allocation) except -1
 cpdef object run_access(action, tuple reads, tuple writes)
 
 

@@ -3,12 +3,13 @@
 
 cimport cython
 cimport numpy as cnp
-from cpython.long cimport PyLong_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
 from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_New, PyTuple_SET_ITEM
 from cpython.type cimport PyType_Modified
+from libc.stdint cimport uint64_t
 
 from pyshmem.memory.headers cimport bell_ring, cpu_relax, now_ns
 from pyshmem.memory.allocations cimport Allocation, DataType, Window, allocation_behind, data_type, move
@@ -16,6 +17,7 @@ from pyshmem.memory.allocations cimport Allocation, DataType, Window, allocation
 import numpy as np
 
 from pyshmem.errors import InvalidArgument, OutOfBounds, UseAfterFree, WrongType
+from pyshmem.memory.spaces import ALIGNMENTS
 
 cnp.import_array()
 
@@ -23,23 +25,28 @@ cdef extern from "numpy/arrayobject.h":
     object PyArray_NewFromDescr(PyTypeObject *, void *, int, cnp.npy_intp *, cnp.npy_intp *, void *, int, void *)
 
 cdef extern from "Python.h":
-    Py_ssize_t PyNumber_AsSsize_t(object, void *) except? -1  # given NULL, it clips what does not fit
     ctypedef struct TypeWithDict "PyTypeObject":
         void *tp_dict
 
 cdef Py_ssize_t FARTHEST = 1LL << 52  # keeps every sum and product of offsets inside 64 bits
 cdef object NDARRAY = np.ndarray
+cdef dict LOCAL_SPACES = ALIGNMENTS
 ARRAY_TYPES = {}  # what `Pointer.numpy` gives outside the symmetric heaps, by space, if not a plain array
 
 
+cdef object as_integer(number, str what):
+    try:
+        return PyNumber_Index(number)
+    except TypeError:
+        raise WrongType(f"{what} must be an integer, not {number!r}") from None
+
+
 cdef Py_ssize_t scaled(number, Py_ssize_t scale, str what) except? -1:
+    cdef int overflow
     if not PyLong_Check(number):
-        try:
-            number = PyNumber_Index(number)
-        except TypeError:
-            raise WrongType(f"{what} must be an integer, not {number!r}") from None
-    cdef Py_ssize_t value = PyNumber_AsSsize_t(number, NULL)
-    if not -FARTHEST < value < FARTHEST or <double>max(value, -value) * scale > FARTHEST:
+        number = as_integer(number, what)
+    cdef Py_ssize_t value = PyLong_AsLongLongAndOverflow(number, &overflow)
+    if overflow or not -FARTHEST < value < FARTHEST or <double>max(value, -value) * scale > FARTHEST:
         raise OutOfBounds(f"{what} of {number} is beyond any memory")
     return value * scale
 
@@ -275,6 +282,11 @@ def pointer_into(cnp.ndarray array not None):
     return point(allocation, cnp.PyArray_BYTES(array) - allocation.data, data_type(<object>cnp.PyArray_DESCR(array)))
 
 
+cpdef bint is_local(Allocation allocation) except -1:
+    """Whether it lies in one of a core's own memories. The commonest cases need no look-up."""
+    return allocation.window is None and (allocation.space is "UB" or allocation.space in LOCAL_SPACES)
+
+
 def copy(source, target):
     """The action of a plain copy."""
     target[...] = source
@@ -300,16 +312,14 @@ cdef class DenseAction:
         return self.run(spans)
 
 
-cdef bint find_spans(Span *spans, tuple regions) noexcept:
+cdef inline bint find_spans(Span *spans, tuple regions) noexcept:
     """False if a region is not dense."""
-    cdef Region region
-    for each in regions:
-        region = <Region>each
+    for at in range(len(regions)):
+        region = <Region>PyTuple_GET_ITEM(regions, at)
         if not region.dense:
             return False
-        data, dtype = region.allocation.data + region.offset, region.dtype
-        spans[0] = Span(data, region.count, dtype.itemsize, dtype.kind, <void *>dtype)
-        spans += 1
+        data = region.allocation.data + region.offset
+        spans[at] = Span(data, region.count, region.dtype.itemsize, region.dtype.kind, <void *>region.dtype)
     return True
 
 
@@ -329,63 +339,77 @@ def ring_owner(Allocation allocation not None):
 
 
 # An MTE write lands in whole units, and kernels pack a flag beside its payload. A CPU's copy promises no such thing, so
-# the copies that touch one PE's heap take turns. Their latch is in the line after that PE's doorbell.
+# the copies that touch the same stripe of a PE's heap take turns. Their latch is in the line after that PE's doorbell,
+# and has a bit for every 64th stripe.
 
 cdef extern from *:
-    int swap_in "__atomic_exchange_n"(int *word, int value, int order) nogil
-    void store_in "__atomic_store_n"(int *word, int value, int order) nogil
-    int ACQUIRE "__ATOMIC_ACQUIRE", RELEASE "__ATOMIC_RELEASE"
+    """
+    static inline int try_to_set(uint64_t *word, uint64_t bits) {
+        uint64_t held = __atomic_load_n(word, __ATOMIC_RELAXED);
+        return !(held & bits) && __atomic_compare_exchange_n(word, &held, held | bits, 0, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+    }
+    static inline void clear_bits(uint64_t *word, uint64_t bits) { __atomic_fetch_and(word, ~bits, __ATOMIC_RELEASE); }
+    """
+    bint try_to_set(uint64_t *word, uint64_t bits) nogil
+    void clear_bits(uint64_t *word, uint64_t bits) nogil
     int sched_yield() nogil
 
 cdef enum:
     LATCH_OFFSET = 64
+    STRIPE_BITS = 14  # a stripe holds whole units
     LONGEST_LATCHED = 256 * 1024  # bytes; no instruction moves more
     LATCH_SPIN_NS = 20000  # as long as a long copy; a yield would hand the CPU, and its cache, to another PE
     LATCH_PATIENCE_NS = 1000000000  # its holder may have been killed, or stopped in a debugger
+    LONGEST_RINGING = 4096  # bytes. A longer write is data, and its flag follows; a sleeper would wake up for nothing
+
+cdef struct Latch:
+    uint64_t *word  # NULL if the access needs none
+    uint64_t stripes
 
 
-cdef inline int *latch_of(Region region) noexcept:
-    cdef Window window = region.allocation.window
-    if window is None or region.count < 2 or region.count * region.dtype.itemsize > LONGEST_LATCHED:
-        return NULL
-    cdef char *bell = <char *>window.bells[region.allocation.pe]
-    return <int *>(bell + LATCH_OFFSET) if bell else NULL
+cdef inline Latch latch_of(Region region) noexcept:
+    cdef Latch latch = Latch(NULL, 0)
+    if region.allocation.window is None or region.count < 2 or region.count * region.dtype.itemsize > LONGEST_LATCHED:
+        return latch
+    cdef char *bell = <char *>region.allocation.window.bells[region.allocation.pe]
+    cdef Py_ssize_t first = (region.allocation.offset + region.low) >> STRIPE_BITS
+    cdef Py_ssize_t last = (region.allocation.offset + region.high - 1) >> STRIPE_BITS
+    cdef uint64_t run = ~<uint64_t>0 >> (63 - min(last - first, 63))
+    if bell:
+        latch.word, latch.stripes = <uint64_t *>(bell + LATCH_OFFSET), run << (first & 63) | run >> (-first & 63)
+    return latch
 
 
-cdef inline void take(int *latch) noexcept:
+cdef inline void take(Latch latch) noexcept:
     cdef long long since
-    if latch and swap_in(latch, 1, ACQUIRE):
+    if latch.word and not try_to_set(latch.word, latch.stripes):
         with nogil:
             since = now_ns()
-            while swap_in(latch, 1, ACQUIRE) and now_ns() - since < LATCH_PATIENCE_NS:
+            while not try_to_set(latch.word, latch.stripes) and now_ns() - since < LATCH_PATIENCE_NS:
                 if now_ns() - since < LATCH_SPIN_NS:
                     cpu_relax()
                 else:
                     sched_yield()
 
 
-cdef inline void give_back(int *latch) noexcept:
-    if latch:
-        store_in(latch, 0, RELEASE)
+cdef inline void give_back(Latch latch) noexcept:
+    if latch.word:
+        clear_bits(latch.word, latch.stripes)
 
 
 cpdef object run_access(action, tuple reads, tuple writes):
     """Return `action(*read_views, *write_views)`, or IRREGULAR, having done nothing, if a region has no plain view."""
-    cdef Region region
-    cdef int *first = NULL
-    cdef int *second = NULL
-    for region in reads:
-        if region is None or not region.reachable(False):
-            return DECLINED
-    for region in writes:
-        if region is None or not region.reachable(True):
-            return DECLINED
+    cdef Latch first = Latch(NULL, 0), second = first
+    if not (are_reachable(reads, False) and are_reachable(writes, True)):
+        return DECLINED
     if len(reads) == len(writes) == 1:
-        first, second = latch_of(reads[0]), latch_of(writes[0])
-        if (<Region>reads[0]).allocation.pe > (<Region>writes[0]).allocation.pe:  # every PE takes them in one order
+        source, target = <Region>PyTuple_GET_ITEM(reads, 0), <Region>PyTuple_GET_ITEM(writes, 0)
+        first, second = latch_of(source), latch_of(target)
+        if source.allocation.pe > target.allocation.pe:  # every PE takes them in one order
             first, second = second, first
-        if first == second:
-            second = NULL
+        if first.word == second.word:
+            first.stripes |= second.stripes
+            second.word = NULL
     take(first)
     take(second)
     try:
@@ -393,9 +417,19 @@ cpdef object run_access(action, tuple reads, tuple writes):
     finally:
         give_back(second)
         give_back(first)
-    for region in writes:
-        ring(region.allocation)
+    for at in range(len(writes)):
+        target = <Region>PyTuple_GET_ITEM(writes, at)
+        if target.count * target.dtype.itemsize <= LONGEST_RINGING:
+            ring(target.allocation)
     return result
+
+
+cdef inline bint are_reachable(tuple regions, bint writing) except -1:
+    for at in range(len(regions)):
+        region = <Region?>PyTuple_GET_ITEM(regions, at)
+        if not region.reachable(writing):
+            return False
+    return True
 
 
 cdef inline object run_on_views(action, tuple reads, tuple writes):
@@ -403,7 +437,7 @@ cdef inline object run_on_views(action, tuple reads, tuple writes):
     cdef Py_ssize_t at
     cdef Span[MAX_SPANS] spans
     if action is COPY and len(reads) == len(writes) == 1:
-        source, target = reads[0], writes[0]
+        source, target = <Region>PyTuple_GET_ITEM(reads, 0), <Region>PyTuple_GET_ITEM(writes, 0)
         if source.dense and target.dense and source.high - source.low == target.high - target.low:
             move(target.allocation.data + target.low, source.allocation.data + source.low, source.high - source.low)
             return None

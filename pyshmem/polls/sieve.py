@@ -3,16 +3,15 @@
 
 from typing import Any
 
-from pyshmem.base.pipes import OWNER_OF
-from pyshmem.events.door import Door
-from pyshmem.events.kinds import Access, Event
+from pyshmem.events.door import Door, Finder
+from pyshmem.events.kinds import Access
 from pyshmem.location.stacks import stack_key
-from pyshmem.memory.pointers import Region
+from pyshmem.memory.pointers import Region, is_local
 
 _MOST_STACKS = 1 << 16
 
 
-class Sieve:
+class Sieve(Finder):
     finds_hangs: bool
     _to: Door
     _polling: dict[object, Any]
@@ -32,15 +31,14 @@ class Sieve:
         else:
             self._to.tell_for(event.agent, event)
 
-    def hear(self, event: Event) -> None:
-        if self._polling or self.finds_hangs:
-            self.look_at_other(event)
+    def wants_others(self) -> bool:
+        return len(self._polling) > 0 or self.finds_hangs
 
     def _may_start_a_poll(self, event: Access) -> bool:
         if not event.reads:
             return False
         source: Region = event.reads[0]
-        if source.allocation.space in OWNER_OF:
+        if is_local(source.allocation):
             return False
         key: object = stack_key()
         verdict: object = self._has_loop.get(key)
@@ -59,7 +57,4 @@ class Sieve:
         raise NotImplementedError
 
     def look_after(self, event: Access) -> None:
-        raise NotImplementedError
-
-    def look_at_other(self, event: Event) -> None:
         raise NotImplementedError

@@ -4,11 +4,10 @@
 from typing import Any
 
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
 from pyshmem.memory.atomics import Accumulate, Atomic
-from pyshmem.memory.pointers import Region, copy
+from pyshmem.memory.pointers import Region, copy, is_local
 from pyshmem.timeline.agents import AgentRecord, KernelRecord
 from pyshmem.timeline.costs import NOTHING, number_of
 from pyshmem.timeline.steps import ENGINE_LANES, WordsWait, WordUpdate
@@ -40,23 +39,24 @@ _STAGED, _LINK, _HOST_COPY = map(number_of, ["staged", "link", "host copy"])
 
 def record_access(agent: AgentRecord, event: Access, label: int) -> None:
     route = event.route
-    is_routed: bool = route is not DIRECT and route.engine is not _NONE
-    lane: int = (
-        HOST_LANE if event.pipe is None else ENGINE_LANES.get(route.engine, event.pipe) if is_routed else event.pipe
-    )
+    engine = _NONE if route is DIRECT else route.engine
+    is_routed: bool = engine is not _NONE
+    lanes: dict[Engine, int] = ENGINE_LANES
+    lane: int = HOST_LANE if event.pipe is None else lanes.get(engine, event.pipe) if is_routed else event.pipe
     source: Region | None = None if lane in (M, MATMUL_LANE) else _global(event.reads)  # a product's only give its type
     target: Region | None = _global(event.writes)
-    operation: str = event.action.operation if isinstance(event.action, Atomic) else ""
-    if operation == "fetch":
+    atomic: Atomic | None = event.action if isinstance(event.action, Atomic) else None
+    only_fetches: bool = atomic is not None and atomic.operation == "fetch"
+    if only_fetches:
         source, target = source or target, None
     elif is_routed and source is not None and target is not None and event.size <= 8 and _is_fetch(source, target):
         target = None
 
     if event.loop_read is not None:
         agent.read_in_loop(event.loop_read, lane, label)
-    elif operation == "fetch" and source is not None:
+    elif only_fetches and source is not None:
         _record_fetch(agent, event, source, lane, label)
-    elif operation == "compare_swap" and target is not None:
+    elif atomic is not None and atomic.operation == "compare_swap" and target is not None:
         agent.polled((label, agent.place_of(target)))
     elif not (event.is_in_poll and source is None and target is None):  # a poll's arithmetic is part of its turn
         agent.did_work()
@@ -68,7 +68,7 @@ def record_access(agent: AgentRecord, event: Access, label: int) -> None:
     elif source is None and target is None and lane < FIRST_ENGINE_LANE:
         _record_local(agent, event, lane, label)
     else:
-        _record_global(agent, event, source, target, lane, label)
+        _record_global(agent, event, source, target, lane, label, is_routed)
     if lane >= FIRST_ENGINE_LANE and route.blocking:
         agent.tape.add(FOLLOW, S, 1 << lane, label if lane == MATMUL_LANE else -1)
 
@@ -84,7 +84,13 @@ def _record_local(agent: AgentRecord, event: Access, lane: int, label: int) -> N
 
 
 def _record_global(
-    agent: AgentRecord, event: Access, source: Region | None, target: Region | None, lane: int, label: int
+    agent: AgentRecord,
+    event: Access,
+    source: Region | None,
+    target: Region | None,
+    lane: int,
+    label: int,
+    is_routed: bool,
 ) -> None:
     origin: int = _owner(agent, source)
     destination: int = _owner(agent, target)
@@ -93,7 +99,7 @@ def _record_global(
     pieces: int = 0
     latency: int
     rate: int = NOTHING
-    if on_pipe and source is not None and target is not None and event.route.engine is not _NONE:
+    if on_pipe and source is not None and target is not None and is_routed:
         staging: Region | None = event.route.staging
         piece: int = max(event.size if staging is None else _nbytes(staging), 1)
         pieces, latency, rate = (event.size + piece - 1) // piece, reading, _STAGED
@@ -102,7 +108,7 @@ def _record_global(
         rate = _TO_GM if target is not None else _TO_CUBE_CORE if agent.is_cube else _TO_VECTOR_CORE
     elif lane != S:
         latency = reading if target is None or origin != agent.pe else _WRITE
-        rate = _HOST_COPY if event.route.engine is _NONE else _LINK
+        rate = _LINK if is_routed else _HOST_COPY
     elif target is not None and isinstance(event.action, Atomic) and event.route.fetches:
         latency = _REMOTE_READ if target.allocation.is_peers else _LOCAL_READ
     else:
@@ -122,16 +128,24 @@ def _record_global(
 def _touch(tape: Tape, launch: KernelRecord, regions: tuple[Region, ...], writes: bool) -> None:
     region: Region
     for region in regions:
-        if region.allocation.space not in OWNER_OF:
+        if not is_local(region.allocation):
             tape.touch(region, launch.base_of(region.allocation), writes)
 
 
 def _global(regions: tuple[Region, ...]) -> Region | None:
     region: Region
     for region in regions:
-        if region.allocation.space not in OWNER_OF:
+        if not is_local(region.allocation):
             return region
     return None
+
+
+def _any_in_ub(regions: tuple[Region, ...]) -> bool:
+    region: Region
+    for region in regions:  # noqa: SIM110
+        if is_local(region.allocation) and region.allocation.space == "UB":
+            return True
+    return False
 
 
 def _nbytes(region: Region) -> int:
@@ -156,13 +170,14 @@ def _record_fetch(agent: AgentRecord, event: Access, word: Region, lane: int, la
 
 
 def _bytes_of(region: Region) -> bytes | None:
-    return region.view().tobytes() if region.dense and _nbytes(region) <= SMALL and region.reachable(False) else None
+    return region.span() if region.dense and _nbytes(region) <= SMALL and region.reachable(False) else None
 
 
 def _update(agent: AgentRecord, event: Access, target: Region, is_remote: bool) -> WordUpdate | None:
     action: Any = event.action
     if isinstance(action, Atomic):
-        return agent.place_of(target), _nbytes(target), action.operation, action.value
+        atomic: Atomic = action
+        return agent.place_of(target), _nbytes(target), atomic.operation, atomic.value
     if _nbytes(target) > SMALL and not is_remote:
         return None
     held = None
@@ -176,13 +191,11 @@ def _record_implied_order(agent: AgentRecord, event: Access, lane: int, label: i
     region: Region
     if agent.syncs_all:
         for region in event.reads + event.writes:
-            if region.allocation.space in OWNER_OF:
+            if is_local(region.allocation):
                 buffer = region.allocation.space, region.allocation.offset
                 before: int = agent.last_lanes.get(buffer, 0)
                 agent.last_lanes[buffer] = 1 << lane
                 if before & ~(1 << lane):
                     agent.tape.add(FOLLOW, lane, before, label)
-    elif (
-        lane == S and agent.syncs_scalars and "UB" in [region.allocation.space for region in event.reads + event.writes]
-    ):
+    elif lane == S and agent.syncs_scalars and (_any_in_ub(event.reads) or _any_in_ub(event.writes)):
         agent.tape.add(FOLLOW, S, 1 << V | 1 << (MTE3 if event.writes else MTE2), label)

@@ -1,19 +1,22 @@
 # Compiled: a traced run passes here for every event.
 """The timeline's observer, which writes a PE's tapes."""
 
-import threading
-from typing import final
+from threading import current_thread, main_thread
+from typing import ClassVar, final
 
 from pyshmem.base.chips import DEFAULT_CHIP
 from pyshmem.events.kinds import (
     Access,
     Acquire,
+    Allocate,
     Arrive,
     Begin,
     Complete,
     Drain,
     Event,
+    Flush,
     Fork,
+    Free,
     Join,
     Leave,
     Polled,
@@ -57,6 +60,7 @@ _DECIDED_BY_THE_RUN = Reach.WORD, Reach.LOCK, Reach.MESSAGE
 class Recorder:
     """A core that began before the recording has no record. Nor has any agent, once the quota is used up."""
 
+    IGNORES: ClassVar[tuple[type, ...]] = (Allocate, Free, Flush)
     quota: Quota
     _pe: PE
     _chip: str
@@ -64,6 +68,8 @@ class Recorder:
     _labels: Labels
     _buffers: BufferAddresses
     _cores: dict[Core, AgentRecord]
+    _last_core: object  # with its record, as a core makes many events in a row
+    _last_record: AgentRecord | None
     _hosts: dict[str, AgentRecord]  # threads and streams, by name
     _launches: dict[Launch, KernelRecord]
     _posts: dict[object, tuple[int, list[AgentRecord]]]  # by key: its number, and who has released it
@@ -92,7 +98,9 @@ class Recorder:
         if self.quota.left <= 0:
             return None
         if type(event.agent) is Core:
-            return self._cores.get(event.agent)
+            if event.agent is not self._last_core:
+                self._last_core, self._last_record = event.agent, self._cores.get(event.agent)
+            return self._last_record
         name = _name_of_host() if event.agent is None else str(event.agent)
         agent: AgentRecord | None = self._hosts.get(name)
         if agent is None:
@@ -265,6 +273,7 @@ class Recorder:
             agent.launch_label = launch.label
             launch.kernel.tapes[core.kind, core.index] = agent.tape
             launch.cores.append(core)
+            self._last_core, self._last_record = core, agent
 
     def on_sub_kernel(self, event: SubKernel) -> None:
         if (agent := self._record(event)) is not None:
@@ -276,6 +285,7 @@ class Recorder:
         """The end of a tape waits for all its lanes."""
 
     def on_join(self, event: Join) -> None:
+        self._last_core = self._last_record = None
         if event.launch in self._launches:
             cores = self._launches.pop(event.launch).cores
             while cores:
@@ -283,5 +293,5 @@ class Recorder:
 
 
 def _name_of_host() -> str:
-    thread = threading.current_thread()
-    return "host" if thread is threading.main_thread() else f"host thread {thread.name}"
+    thread = current_thread()
+    return "host" if thread is main_thread() else f"host thread {thread.name}"

@@ -207,3 +207,23 @@ def test_a_kernel_is_held_to_the_rules_of_its_own_calls():
     in_kernel(attempt)
     with pytest.raises(errors.InvalidState, match="no kernel is running"):
         device.aclshmem_int32_g(window, 0)
+
+
+@pytest.mark.pes(2, check=0)
+def test_a_unit_of_a_put_is_never_seen_in_part_wherever_it_lies():
+    """Each put crosses the first MiB of the heap, where the stripes of the copies' latch start again."""
+    words, puts, unit = 10240, 400, 128
+    heap = shmem.zeros(1 << 19, np.int32, align=1 << 20)
+    block = heap[(1 << 18) - words // 2 :][:words]
+    tiles = np.arange(1, puts + 1, dtype=np.int32).repeat(words).reshape(puts, words)
+    seen = np.empty((2, unit), np.int32)
+    shmem.barrier_all()
+    for tile in tiles if shmem.my_pe() == 0 else ():
+        host.aclshmem_int32_put(block, tile, words, 1)
+    while shmem.my_pe() == 1:
+        host.aclshmem_int32_get(seen[0], block, unit, 1)
+        host.aclshmem_int32_get(seen[1], block[-unit:], unit, 1)
+        assert (seen == seen[:, :1]).all()
+        if seen.min() == puts:
+            break
+    shmem.barrier_all()

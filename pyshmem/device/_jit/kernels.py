@@ -18,7 +18,7 @@ from pyshmem.device._jit.rewrite import as_device_code
 from pyshmem.device._values.scalars import runtime
 from pyshmem.device._values.structs import Struct
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, WrongType
-from pyshmem.location.whereabouts import RUNNING_AGENT
+from pyshmem.location.frames import running_agent
 from pyshmem.machine.launch import MAX_BLOCKS
 from pyshmem.machine.npu import Npu
 from pyshmem.machine.streams import Stream, checked_stream
@@ -32,7 +32,6 @@ _MOST_FRAMES = 2000  # each call of a device function takes C stack, which Pytho
 _recursion_limit = sys.getrecursionlimit
 
 _Plan = tuple[KernelType, Chip, bool, bool, bool]  # type, implied chip, auto_sync, insert_sync, matmul_cube_only
-_running_agent = RUNNING_AGENT.get
 
 
 @final
@@ -69,7 +68,7 @@ class JitKernel:
     def __get__(self, instance: object, owner: object) -> Any:
         if instance is None:
             return self
-        return HostMethod(self, instance) if _running_agent() is None else MethodType(self, instance)
+        return HostMethod(self, instance) if running_agent() is None else MethodType(self, instance)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         """`[blocks]`, `[blocks, stream]`, or `[blocks, None, stream]` as between C's angle brackets."""
@@ -79,7 +78,7 @@ class JitKernel:
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         """Literals become runtime scalars, except for constant parameters."""
-        if _running_agent() is None:
+        if running_agent() is None:
             return self._call_on_host(args, keywords)
         if _recursion_limit() > _MOST_FRAMES:
             _require_stack(self.__name__)

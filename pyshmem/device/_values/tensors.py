@@ -11,21 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import INT32_MAX, UINT32_MAX, Whole, c_int, member, whole_number
-from pyshmem.base.pipes import ALL, OWNER_OF, S
+from pyshmem.base.pipes import ALL, S
 from pyshmem.device._lane_loops import element_at, load_action, word_store
 from pyshmem.device._values.addresses import AddressedTypes, LocalAddress, local_address
 from pyshmem.device._values.positions import TPosition, memory_at
 from pyshmem.device._values.scalars import number, runtime_int32
 from pyshmem.errors import InvalidArgument, InvalidState, OutOfBounds, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
-from pyshmem.fabric.pointers import as_pointer
+from pyshmem.fabric.pointers import PointerHolder, as_pointer
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action
 from pyshmem.memory.allocations import Allocation, DataType
 from pyshmem.memory.dtypes import uint64
-from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.memory.pointers import Pointer, Region, is_local
 from pyshmem.session import this_pe
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class _Tags(dict[Allocation, int]):
     """A user's tag stays with its buffer on the way through a queue."""
 
 
-class Tensor:
+class Tensor(PointerHolder):
     """A pointer with a position, and perhaps a size in elements and a shape. `t[n]` and `t[n:]` are views."""
 
     DEFAULT_POSITION = TPosition.MAX
@@ -56,7 +56,6 @@ class Tensor:
     position: Any
     shape_info: Any
     declared_dtype: DataType | None  # of a tensor that has no memory yet
-    _start: Pointer | None
 
     @classmethod
     def at(cls, pointer: Pointer, size: Whole | None = None, position: Any = None) -> Self:
@@ -214,7 +213,7 @@ class GlobalTensor(Tensor):
     def set_global_buffer(self, buffer: Any = None, buffer_size: Whole | None = None) -> None:
         """`buffer_size` is only what `get_size` reports: accesses are checked against the allocation."""
         pointer: Pointer = as_pointer(buffer, "set_global_buffer's buffer")
-        if pointer.allocation.space in OWNER_OF:
+        if is_local(pointer.allocation):
             raise InvalidArgument(f"set_global_buffer needs global memory, but is given {pointer.allocation}")
         self.size = None if buffer_size is None else whole_number(buffer_size, "set_global_buffer's buffer_size")
         self._start, self.position = pointer, _GM

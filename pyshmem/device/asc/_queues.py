@@ -10,7 +10,7 @@ from pyshmem.device._values.positions import MEMORY_AT, TPosition, memory_at
 from pyshmem.device._values.scalars import plain
 from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.errors import InvalidArgument, KernelError, NotModelled, WrongType
-from pyshmem.events.kinds import Allocate, Free
+from pyshmem.events.kinds import new_allocate, new_free
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.flags import NO_ID, EventIds, Flags, PipePair
 from pyshmem.machine.local_memory import require_aligned
@@ -159,7 +159,7 @@ class TQueBind:
                 slot._wait()
                 slot.state = _HELD
                 if self._core.door.is_watched:
-                    self._core.tell(Allocate(slot.start.allocation))
+                    self._core.tell(new_allocate(slot.start.allocation))
                 return self._give(slot, element, wanted)
         if not count:
             raise KernelError(
@@ -209,7 +209,7 @@ class TQueBind:
         """Give a buffer back to the producing pipe."""
         slot: _Slot = self._held("free_tensor", tensor)
         if self._core.door.is_watched:
-            self._core.tell(Free(slot.start.allocation))
+            self._core.tell(new_free(slot.start.allocation))
         slot._hand_over(self._backward, _FREE)
 
     def free_all_event(self) -> None:

@@ -27,8 +27,8 @@ from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action
 from pyshmem.memory.allocations import DataType
-from pyshmem.memory.pointers import Pointer, Region, copy
-from pyshmem.memory.spaces import ALIGNMENTS, POISON
+from pyshmem.memory.pointers import Pointer, Region, copy, is_local
+from pyshmem.memory.spaces import POISON
 
 __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True
@@ -70,14 +70,16 @@ class _CopyRoute:
     destination: str
 
     def _issue(self, source: Region, target: Region, action: Action) -> None:
-        if self.destination == "GM" and self.core.physical.is_cube != (self.origin == "UB"):
-            mode = self.core.state(AtomicMode)
-            if mode.action is not copy or mode.cut_by:
+        if not is_local(self.target.allocation) and self.core.physical.is_cube != (self.origin == "UB"):
+            mode = self.core.state_if_used(AtomicMode)
+            if mode is not None:
                 action = mode.store_action(self.call, target.dtype)
         self.core.issue(self.call, self.pipe, action, (source,), (target,))
 
     def _joins_ub_and_gm(self) -> bool:
-        return self.destination == "UB" if self.origin == "GM" else self.origin == "UB" and self.destination == "GM"
+        if is_local(self.source.allocation):
+            return self.origin == "UB" and not is_local(self.target.allocation)
+        return self.destination == "UB"
 
 
 def _route(call: str, dst: Any, src: Any) -> _CopyRoute:
@@ -96,7 +98,8 @@ def _route(call: str, dst: Any, src: Any) -> _CopyRoute:
             fix="give both one dtype. To convert values, use astype on the host or cast in UB; "
             "to keep the bytes, use a pointer's view(dtype) or a local tensor's reinterpret_cast",
         )
-    if origin != "GM" and destination != "GM" and OWNER_OF[origin] == core.kind != OWNER_OF[destination]:
+    stays_local: bool = is_local(source.allocation) and is_local(target.allocation)
+    if stays_local and OWNER_OF[origin] == core.kind != OWNER_OF[destination]:
         target = core.in_neighbour(target)
     route.call, route.core, route.pipe, route.source, route.target = call, core, pipe, source, target
     route.origin, route.destination = origin, destination
@@ -136,11 +139,9 @@ def _start_of(call: str, role: str, given: Any) -> Pointer:
 
 
 def _aligned_memory(call: str, pointer: Pointer) -> str:
-    alignments: dict[str, int] = ALIGNMENTS
-    alignment = alignments.get(pointer.allocation.space)
-    if alignment is None:
+    if not is_local(pointer.allocation):
         return "GM"
-    require_aligned(call, pointer, alignment)
+    require_aligned(call, pointer)
     return pointer.allocation.space
 
 
@@ -261,9 +262,11 @@ def data_copy_pad(
         message = f"data_copy_pad has no route from {route.origin} to {route.destination}"
         raise InvalidArgument(message, fix="use data_copy")
     params, dtype = data_copy_params, route.source.dtype
-    if type(params) not in _LIMITS:
+    limits: dict[type, Any] = _LIMITS
+    its_limits = limits.get(type(params))
+    if its_limits is None:
         raise WrongType(f"data_copy_pad takes DataCopyExtParams or DataCopyParams, not {params!r}")
-    longest, widest, block_count, block_len, src_stride, dst_stride = _LIMITS[type(params)]
+    longest, widest, block_count, block_len, src_stride, dst_stride = its_limits
     nbytes: int = _size(params.block_len, block_len, longest)
     if nbytes % dtype.itemsize:
         raise InvalidArgument(
@@ -273,12 +276,13 @@ def data_copy_pad(
     is_wide: bool = type(params) is DataCopyExtParams and route.core.launch.chip.generation == "A5"
     count: int = _size(params.block_count, block_count, UINT16_MAX if is_wide else MOST_BLOCKS)
     source_gap: int
-    if is_wide and route.origin == "GM":
+    is_load: bool = not is_local(route.source.allocation)
+    if is_wide and is_load:
         source_gap = whole_number(params.src_stride, src_stride, -nbytes, _WIDEST_GAP_OF_A5)  # its blocks may overlap
     else:
         source_gap = _size(params.src_stride, src_stride, widest)
     target_gap: int = _size(params.dst_stride, dst_stride, widest)
-    if route.origin == "GM":
+    if is_load:
         _load_padded(route, count, nbytes, source_gap, target_gap, _NO_PADDING if pad_params is None else pad_params)
     elif pad_params is not None:
         raise WrongType("data_copy_pad takes no pad_params on the way to global memory, where it writes no padding")
