@@ -34,13 +34,13 @@ cdef class Word:
 
 @cython.final
 cdef class WindowWords:
-    cdef dict words, found
-    cdef list addresses
+    cdef dict words
+    cdef list ordered  # by address, once all are known
     cdef list under(self, WordUpdate *update)
 
 
 @cython.final
 cdef class Words:
-    cdef dict memories
+    cdef dict memories  # by PE, and then by window
     cdef WindowWords memory(self, int64_t pe, int64_t window)
     cdef list under(self, WordUpdate *update)

@@ -5,7 +5,6 @@ cimport cython
 from pyshmem.timeline.tape cimport ADD, AND, COMPARE_SWAP, MAX, MIN, NO_UPDATE, OR, STORE, SWAP, XOR
 
 import operator
-from bisect import bisect_left
 
 import numpy as np
 
@@ -123,19 +122,26 @@ cdef class WindowWords:
     """The awaited words of one window of one PE."""
 
     def __init__(self):
-        self.words, self.found = {}, {}
+        self.words = {}
 
     cdef list under(self, WordUpdate *update):
-        cdef int64_t start = update.address
-        key = start, update.nbytes
-        cdef list words = self.found.get(key)
-        if words is None:
-            if self.addresses is None:
-                self.addresses = sorted(self.words)
-            first = bisect_left(self.addresses, start - LARGEST_WORD + 1)
-            near = self.addresses[first:bisect_left(self.addresses, start + update.nbytes)]
-            words = [self.words[at] for at in near if at + (<Word>self.words[at]).nbytes > start]
-            self.found[key] = words
+        if self.ordered is None:
+            self.ordered = [self.words[address] for address in sorted(self.words)]
+        cdef Py_ssize_t at = 0, stop = len(self.ordered), middle
+        cdef Word word
+        cdef list words = []
+        while at < stop:  # the first that could reach the update
+            middle = (at + stop) >> 1
+            if (<Word>self.ordered[middle]).address + LARGEST_WORD <= update.address:
+                at = middle + 1
+            else:
+                stop = middle
+        for at in range(at, len(self.ordered)):
+            word = <Word>self.ordered[at]
+            if word.address >= update.address + update.nbytes:
+                break
+            if word.address + word.nbytes > update.address:
+                words.append(word)
         return words
 
 
@@ -153,7 +159,7 @@ cdef class Words:
             for at in range(len(tape.operands)):
                 update = &tape.transfer_at(at).update
                 if update.operation != NO_UPDATE and self.memory(update.pe, update.window) is None:
-                    self.memories[key_of(update.pe, update.window)] = WindowWords()
+                    self.memories.setdefault(update.pe, {})[update.window] = WindowWords()
         for is_read in (False, True):  # a true wait knows the word's type
             for wait in waits:
                 if wait.is_read == is_read and (memory := self.memory(wait.pe, wait.window)) is not None:
@@ -168,11 +174,8 @@ cdef class Words:
                         word.expect(update, tape.operands[at], 1)
 
     cdef WindowWords memory(self, int64_t pe, int64_t window):
-        return self.memories.get(key_of(pe, window))
+        cdef dict windows = self.memories.get(pe)
+        return None if windows is None else windows.get(window)
 
     cdef list under(self, WordUpdate *update):
         return self.memory(update.pe, update.window).under(update)
-
-
-cdef inline int64_t key_of(int64_t pe, int64_t window) noexcept:
-    return window * (1 << 24) + pe

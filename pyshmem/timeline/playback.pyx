@@ -65,7 +65,7 @@ cdef class Playback:
         return memory
 
     cdef Path path(self, Rates rates, int source, int target):
-        key = <int64_t>source << 24 | target
+        key = <int64_t>source << 24 | (source * 31 + target) & 0xFFFFFF  # a dict goes by the low bits
         cdef Path path = self.paths.get(key)
         if path is None:
             path = self.paths[key] = Path()

@@ -81,9 +81,12 @@ cdef class Launches:
             self.playback.loop.open(self.returns.pop(agent.pe), finish)
 
     cdef count(self, name, chip, Demand run, int64_t duration):
-        cdef int64_t link = max(run.links.values(), default=0), cubes = chip.cube_cores, vectors = chip.vector_cores
+        cdef int64_t link = 0, cubes = chip.cube_cores, vectors = chip.vector_cores, busy
+        cdef Py_ssize_t at
+        for busy in run.links.values():
+            link = max(link, busy)
         figures = 1, duration, run.memory, run.l2, link, run.cube // cubes, run.vector // vectors
-        totals = self.loads.setdefault(name, [0] * len(figures))
+        cdef list totals = self.loads.setdefault(name, [0] * len(figures))
         for at, figure in enumerate(figures):
             totals[at] += figure
 

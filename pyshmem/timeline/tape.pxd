@@ -55,7 +55,8 @@ cdef class Quota:
 
 @cython.final
 cdef class Tape:
-    cdef bytearray steps, transfers
+    cdef bytearray steps, transfers  # each with room to spare
+    cdef Py_ssize_t count  # of the steps
     cdef list operands  # one for each transfer
     cdef readonly list shared
     cdef Quota quota
@@ -72,5 +73,5 @@ cdef class Tape:
 @cython.final
 cdef class Rows:
     cdef bytearray numbers
-    cdef Py_ssize_t width
+    cdef Py_ssize_t width, count  # the second of all the numbers
     cdef int64_t *append(self) except NULL

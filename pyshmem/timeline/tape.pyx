@@ -24,11 +24,11 @@ cdef dict OPERATIONS = {
 }
 
 
-cdef inline char *grow(bytearray data, Py_ssize_t nbytes) except NULL:
-    """The new bytes at the end."""
-    cdef Py_ssize_t before = PyByteArray_GET_SIZE(data)
-    PyByteArray_Resize(data, before + nbytes)
-    return PyByteArray_AS_STRING(data) + before
+cdef inline char *room_at(bytearray data, Py_ssize_t used, Py_ssize_t nbytes) except NULL:
+    """Room after the bytes in use. Resizing costs more than a step does, so it leaves some to spare."""
+    if used + nbytes > PyByteArray_GET_SIZE(data):
+        PyByteArray_Resize(data, used + used // 8 + 8 * nbytes)
+    return PyByteArray_AS_STRING(data) + used
 
 
 cdef class Quota:
@@ -45,17 +45,19 @@ cdef class Quota:
 cdef class Tape:
     def __init__(self, Quota quota not None, steps=b"", transfers=b"", operands=(), shared=()):
         self.quota, self.steps, self.transfers = quota, bytearray(steps), bytearray(transfers)
-        self.operands, self.shared = list(operands), list(shared)
+        self.operands, self.shared, self.count = list(operands), list(shared), len(steps) // sizeof(Step)
 
     def __len__(self):
         return self.length()
 
     def __reduce__(self):
         """A copy as of one moment, as another thread may be adding steps."""
-        return Tape, (self.quota, bytes(self.steps), bytes(self.transfers), self.operands[:], self.shared[:])
+        steps = PyByteArray_AS_STRING(self.steps)[:self.count * sizeof(Step)]
+        transfers = PyByteArray_AS_STRING(self.transfers)[:len(self.operands) * sizeof(Transfer)]
+        return Tape, (self.quota, steps, transfers, self.operands[:], self.shared[:])
 
     cdef Py_ssize_t length(self) noexcept:
-        return PyByteArray_GET_SIZE(self.steps) // sizeof(Step)
+        return self.count
 
     cdef Step *step_at(self, Py_ssize_t at) noexcept:
         return <Step *>PyByteArray_AS_STRING(self.steps) + at
@@ -66,7 +68,8 @@ cdef class Tape:
     cpdef int add(self, int op, int lane, int64_t amount, int label, int64_t size=0, int latency=0, int rate=0) except -1:
         if not 0 <= lane < LANES or ((op == SET or op == WAIT) and not 0 <= amount < FLAG_SLOTS):
             raise ValueError("there is no such lane or flag")
-        cdef Step *step = <Step *>grow(self.steps, sizeof(Step))
+        cdef Step *step = <Step *>room_at(self.steps, self.count * sizeof(Step), sizeof(Step))
+        self.count += 1
         self.quota.left -= STEP_BYTES
         memset(step, 0, sizeof(Step))
         step.op, step.lane, step.amount, step.label, step.size = op, lane, amount, label, size
@@ -85,7 +88,7 @@ cdef class Tape:
         if update is not None:
             (fields.pe, fields.window, fields.address), fields.nbytes, operation, operand = update
             fields.operation = OPERATIONS[operation]
-        cdef Transfer *transfer = <Transfer *>grow(self.transfers, sizeof(Transfer))
+        cdef Transfer *transfer = <Transfer *>room_at(self.transfers, len(self.operands) * sizeof(Transfer), sizeof(Transfer))
         memset(transfer, 0, sizeof(Transfer))
         transfer.update, transfer.source, transfer.target, transfer.lanes = fields, source, target, lanes
         self.quota.left -= SHARED_BYTES
@@ -141,6 +144,7 @@ cdef class Tape:
             first_transfer -= op == TRANSFER
             last_transfer -= op == TRANSFER and at >= stop
         self.quota.left += (stop - start) * STEP_BYTES + (last - first + last_transfer - first_transfer) * SHARED_BYTES
+        self.count -= stop - start
         del self.steps[start * sizeof(Step):stop * sizeof(Step)], self.shared[first:last]
         del self.transfers[first_transfer * sizeof(Transfer):last_transfer * sizeof(Transfer)]
         del self.operands[first_transfer:last_transfer]
@@ -154,13 +158,16 @@ cdef class Rows:
         self.numbers, self.width = bytearray(), width
 
     cdef int64_t *append(self) except NULL:
-        return <int64_t *>grow(self.numbers, self.width * sizeof(int64_t))
+        cdef char *row = room_at(self.numbers, self.count * sizeof(int64_t), self.width * sizeof(int64_t))
+        self.count += self.width
+        return <int64_t *>row
 
     def add(self, *numbers):
-        self.numbers += np.array(numbers, np.int64).reshape(self.width).tobytes()
+        cdef bytes row = np.array(numbers, np.int64).reshape(self.width).tobytes()
+        memcpy(self.append(), <char *>row, len(row))
 
     def array(self):
-        return np.frombuffer(self.numbers, np.int64).reshape(-1, self.width)
+        return np.frombuffer(self.numbers, np.int64, self.count).reshape(-1, self.width)
 
 
 def fill_in(list templates not None, table):
