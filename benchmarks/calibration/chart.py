@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from points import Point
 from published import KINDS
 
-_COLOURS = {"fitted": "#8a8f98", "held out": "#1f6fd0"}
+_COLOURS = {"fitted": "#8a8f98", "held out": "#1f6fd0", "fresh": "#d9730d"}
 
 
 def draw(points: list[Point], path: Path) -> None:
@@ -22,9 +22,10 @@ def draw(points: list[Point], path: Path) -> None:
             for lacks, marker, label in ((False, "o", half), (True, "x", f"{half}, not modelled")):
                 shown = [point for point in own if point.half == half and bool(point.lack) == lacks]
                 times, ratios = [point.measured for point in shown], [point.ratio for point in shown]
-                axes.scatter(times, ratios, 22 if len(own) < 100 else 6, colour, marker=marker, label=label)
+                if shown:
+                    axes.scatter(times, ratios, 6 if shown[0].shape else 22, colour, marker=marker, label=label)
         axes.set(title=title, xscale="log", yscale="log", xlabel="measured (µs)", ylabel="modelled / measured")
         axes.set_yticks(ticks := [0.125, 0.25, 0.5, 1, 2, 4], map(str, ticks))
         axes.tick_params("y", which="minor", left=False, labelleft=False)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     figure.savefig(path)

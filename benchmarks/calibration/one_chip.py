@@ -124,7 +124,7 @@ def tiles_of_core(core: int, blocks: Blocks, rows: int, columns: int, rounds: in
 @cache
 def matmul(blocks: Blocks, rows: int, columns: int, rounds: int = 1, scale: int = 8, out: Any = np.float16) -> float:
     is_mx = bool(blocks.scale_steps)
-    pitch, cores = SIDE // (1 + is_mx), SIDE // rows // rounds * ceil_div(SIDE, columns)
+    pitch, cores = SIDE // blocks.packed, SIDE // rows // rounds * ceil_div(SIDE, columns)
 
     def kernel(a, b, c):
         pipeline = CubePipeline(blocks, a.dtype, pitch // scale, pitch, SIDE)
@@ -198,9 +198,28 @@ def grouped_matmul(vectors: int, depth: int) -> float:
     return timed(kernel, kind, CUBES, 1, np.int8, np.int8, np.int32, np.float16)
 
 
+def pto_matmul(blocks: Blocks, dtype: Any, out: Any, shape: str) -> float:
+    """Four bands of cores share the rows. Each core walks its rectangle row by row. Nothing is scaled down."""
+    m, k, n = map(int, shape.split("x"))
+    pitch = k // blocks.packed
+    rows, columns = ceil_div(m, 4 * blocks.m) * blocks.m, ceil_div(n, CUBES // 4 * blocks.n) * blocks.n
+
+    def kernel(a, b, c):
+        pipeline, (strip, band) = CubePipeline(blocks, a.dtype, pitch, pitch, n), divmod(int(asc.get_block_idx()), 4)
+        a, b, c = map(in_gm, (a, b, c))
+        for top in range(band * rows, min((band + 1) * rows, m), blocks.m):
+            for left in range(strip * columns, min((strip + 1) * columns, n), blocks.n):
+                height, width = min(blocks.m, m - top), min(blocks.n, n - left)
+                pipeline.multiply(a[top * pitch :], b, left, height, width)
+                pipeline.store(Rows(c[top * n + left :], height, width, n))
+        pipeline.close()
+
+    return timed(kernel, KernelType.AIC_ONLY, CUBES, 1, dtype, dtype, out)
+
+
 LARGE_TILE = 21760 if IS_950 else 16384
 UNBUFFERED = BEST._replace(a_steps=1, b_steps=1, buffers=1)
-MX = Blocks(256, 256, 128, 2, 2, scale_steps=8)
+MX = Blocks(256, 256, 128, 2, 2, scale_steps=8, packed=2)
 KERNELS: dict[str, dict[str, Callable[[], float]]] = {
     "add_high_performance": {
         "0": partial(add, 1, 4096, 1, 8192, scalar_add),
@@ -259,6 +278,17 @@ KERNELS: dict[str, dict[str, Callable[[], float]]] = {
     },
     "bank_conflict_nd2nz": dict.fromkeys("12", to_fractals),
 }
+# Their cases are shapes, written as MxKxN.
+PTO_KERNELS = {
+    "gemm_performance": partial(pto_matmul, Blocks(128, 256, 64, 4, 4), np.float16, np.float32),
+    "matmul_mxfp8_performance": partial(pto_matmul, Blocks(128, 256, 128, 4, 4, scale_steps=32), np.int8, np.float16),
+    "matmul_mxfp4_performance": partial(pto_matmul, MX, np.int8, np.float16),
+}
+
+
+def modelled(sample: str, case: str) -> float:
+    return PTO_KERNELS[sample](case) if sample in PTO_KERNELS else KERNELS[sample][case]()
+
 
 if __name__ == "__main__":
-    print(json.dumps([KERNELS[sample][case]() for sample, case in json.loads(sys.argv[1])]))
+    print(json.dumps([modelled(*point) for point in json.loads(sys.argv[1])]))

@@ -123,7 +123,8 @@ class Blocks(NamedTuple):
     b_steps: int
     buffers: int = 2  # in L1, for each matrix
     is_b_transposed: bool = True
-    scale_steps: int = 0  # for 4-bit MX operands, which are given as pairs in a byte: blocks in one load of scales
+    scale_steps: int = 0  # for MX operands: blocks in one load of scales
+    packed: int = 1  # elements in a byte. 4-bit operands are given as pairs, and K counts those
 
 
 class CubePipeline:
@@ -143,7 +144,7 @@ class CubePipeline:
         self._a = Buffers(tiles(TPosition.A1, 0, a * blocks.a_steps, blocks.buffers), "MTE2", "MTE1")
         self._b = Buffers(tiles(TPosition.B1, 256 << 10, b * blocks.b_steps, blocks.buffers), "MTE2", "MTE1", 2)
         self._scales = Buffers(
-            tiles(TPosition.A1, 128 << 10, 32 << 10, 2 * bool(blocks.scale_steps)), "MTE2", "MTE1", 4
+            tiles(TPosition.A1, 128 << 10, 64 << 10, 2 * bool(blocks.scale_steps)), "MTE2", "MTE1", 4
         )
         pairs = zip(tiles(TPosition.A2, 0, a, 2), tiles(TPosition.B2, 0, b, 2), strict=True)
         self._operands = Buffers(list(pairs), "MTE1", "M")
@@ -202,16 +203,17 @@ class CubePipeline:
     def _b_rows(self, b: Any, column: int, n: int, first: int, k: int) -> Rows:
         if self._blocks.is_b_transposed:
             return Rows(b[column * self._pitch + first :], n, k, self._pitch)
-        packed = 2 if self._blocks.scale_steps else 1
+        packed = self._blocks.packed
         return Rows(b[first * self._columns + column // packed :], k * packed, n // packed, self._columns // packed)
 
     def _load_scales(self, a: Any, b: Any, column: int, first: int) -> None:
         """A byte for 32 elements. The matrices' own first bytes stand in for them."""
         blocks, tile = self._blocks, self._scales.take()
-        length, pitch = blocks.scale_steps * blocks.k // 16, self._pitch // 16
-        Rows(a[first // 16 :], blocks.m, length, pitch).load_l1(tile)
+        group = 32 // blocks.packed
+        length, pitch = min(blocks.scale_steps * blocks.k, self._k - first) // group, self._pitch // group
+        Rows(a[first // group :], blocks.m, length, pitch).load_l1(tile)
         if blocks.is_b_transposed:
-            Rows(b[column * pitch + first // 16 :], blocks.n, length, pitch).load_l1(tile[16 << 10 :])
+            Rows(b[column * pitch + first // group :], blocks.n, length, pitch).load_l1(tile[32 << 10 :])
         else:
-            Rows(b[2 * column :], length // 2, 2 * blocks.n, 2 * self._columns).load_l1(tile[16 << 10 :])
+            Rows(b[2 * column :], length // 2, 2 * blocks.n, 2 * self._columns).load_l1(tile[32 << 10 :])
         self._scales.hand_over()

@@ -56,9 +56,10 @@ class Ranking(NamedTuple):
         return self.faster.lack or self.slower.lack
 
 
-def on_one_chip(asc_devkit: Path, halves: list[str]) -> Iterator[Point]:
-    times = {key: time for key, time in published.one_chip(asc_devkit).items() if half_of_sample(key[0]) in halves}
-    for chip in (published.A2, published.A5):
+def on_one_chip(asc_devkit: Path, pto_isa: Path, halves: list[str]) -> Iterator[Point]:
+    known = published.one_chip(asc_devkit) | published.pto_matmuls(pto_isa)
+    times = {key: time for key, time in known.items() if half_of_sample(key[0]) in halves}
+    for chip in sorted({chip for _, _, chip in times}):
         cases = [key[:2] for key in times if key[2] == chip]
         os.environ["PYSHMEM_CHIP"] = chip
         modelled = json.loads(output_of([sys.executable, str(HERE / "one_chip.py"), json.dumps(cases)]))
@@ -71,7 +72,7 @@ def on_eight_pes(catccos: Path, halves: list[str], every: int) -> Iterator[Point
     rows, transposed = list(published.eight_pes(catccos)), published.transposed_shapes(catccos)
     known = sorted({shape for _, _, shape, _ in rows})
     shapes = [shape for half in halves for shape in [each for each in known if half_of_shape(*each) == half][::every]]
-    for chip in published.CHIPS_OF_TABLES.values():
+    for chip in published.CHIPS_OF_TABLES.values() if shapes else ():
         os.environ["PYSHMEM_CHIP"] = chip
         jobs = json.dumps([(*shape, shape in transposed) for shape in shapes])
         modelled = dict(zip(shapes, mpis()[0].result(8, HERE / "eight_pes.py", jobs), strict=True))

@@ -1,4 +1,4 @@
-"""The vendor's measurements, read from checkouts of its two repositories."""
+"""The vendor's measurements, read from checkouts of its three repositories."""
 
 import csv
 import re
@@ -9,6 +9,7 @@ from typing import NamedTuple
 SAMPLES = "examples/01_simd_cpp_api/05_best_practices"
 A2, A5 = "910B1", "950PR_958x"  # 24 and 32 cube cores, as the samples say
 CHIPS_OF_TABLES = {"A2": "910B3", "A3": "910_9391"}  # catccos's own cost model gives its A2 20 cube cores
+PTO_SAMPLES = {"gemm_performance": "910_9391", "matmul_mxfp8_performance": A5, "matmul_mxfp4_performance": A5}
 FUSED, MATMUL, ALLGATHER = KINDS = "fused", "matmul alone", "allgather alone"
 TWO_LAUNCHES = {"matmul_gelu_high_performance": ("matmul", "gelu")}  # the cases that add up to the unfused version
 
@@ -42,7 +43,9 @@ _LAST_ROWS = {
 
 
 def are_versions(sample: str, case: str, other: str) -> bool:
-    """Whether two cases do the same job. Each table of the copy sample has a job of its own."""
+    """Whether two cases do the same job. Each table of the copy sample, and each PTO row, has a job of its own."""
+    if sample in PTO_SAMPLES:
+        return False
     return sample != "data_copy" or any({case, other} <= set(cases.split()) for cases in _COPY_TABLES)
 
 
@@ -53,6 +56,16 @@ def one_chip(asc_devkit: Path) -> dict[tuple[str, str, str], float]:
         (page,) = (asc_devkit / SAMPLES).glob(f"*/{sample}/README_en.md")
         times = list(_launch_times(page.read_text("utf-8")))[-len(rows) :]
         points |= {(sample, *row): time for row, time in zip(rows, times, strict=True)}
+    return points
+
+
+def pto_matmuls(pto_isa: Path) -> dict[tuple[str, str, str], float]:
+    """Microseconds by sample, shape and chip."""
+    points = {}
+    for sample, chip in PTO_SAMPLES.items():
+        (page,) = pto_isa.glob(f"kernels/manual/*/{sample}/README.md")
+        rows = re.findall(r"`m=(\d+)` `k=(\d+)` `n=(\d+)` \|.*\| ([\d.]+) \|", page.read_text("utf-8"))
+        points |= {(sample, "x".join(shape), chip): 1000 * float(milliseconds) for *shape, milliseconds in rows}
     return points
 
 

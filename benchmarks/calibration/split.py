@@ -2,6 +2,10 @@
 
 import zlib
 
+from published import PTO_SAMPLES
+
+PARTS = "fitted", "held out", "fresh"  # the fresh points came after the held-out ones had been read
+
 # The first sample by name in each of the five folders, and `data_copy`, whose figures were known beforehand.
 FITTED_SAMPLES = (
     "add_high_performance",
@@ -16,7 +20,7 @@ SEEN_SHAPES = ((1794, 3072, 1536), (1021, 2048, 4096), (1021, 2560, 4096), (832,
 
 
 def half_of_sample(sample: str) -> str:
-    return "fitted" if sample in FITTED_SAMPLES else "held out"
+    return "fitted" if sample in FITTED_SAMPLES else "fresh" if sample in PTO_SAMPLES else "held out"
 
 
 def half_of_shape(m: int, k: int, n: int) -> str:
