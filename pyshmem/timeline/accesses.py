@@ -32,7 +32,8 @@ _NONE = Engine.NONE
 _LOCAL_READ, _CACHED_READ, _REMOTE_READ = map(number_of, ["local read", "cached read", "remote read"])
 _WRITE, _SCALAR_ACCESS = map(number_of, ["write", "scalar access"])
 _INSTRUCTION, _VECTOR, _CUBE_INSTRUCTION, _CUBE = map(number_of, ["instruction", "vector", "cube instruction", "cube"])
-_TO_CUBE_CORE, _TO_VECTOR_CORE, _TO_GM = map(number_of, ["GM to cube core", "GM to vector core", "core to GM"])
+_TO_CUBE_CORE, _TO_VECTOR_CORE = map(number_of, ["GM to cube core", "GM to vector core"])
+_FROM_CUBE_CORE, _FROM_VECTOR_CORE = map(number_of, ["cube core to GM", "vector core to GM"])
 _TO_L0A, _WITHIN_A_CORE = map(number_of, ["L1 to L0A", "within a core"])
 _STAGED, _LINK, _HOST_COPY = map(number_of, ["staged", "link", "host copy"])
 
@@ -103,9 +104,10 @@ def _record_global(
         staging: Region | None = event.route.staging
         piece: int = max(event.size if staging is None else _nbytes(staging), 1)
         pieces, latency, rate = (event.size + piece - 1) // piece, reading, _STAGED
+    elif on_pipe and target is None:
+        latency, rate = reading, _TO_CUBE_CORE if agent.is_cube else _TO_VECTOR_CORE
     elif on_pipe:
-        latency = reading if target is None else _WRITE
-        rate = _TO_GM if target is not None else _TO_CUBE_CORE if agent.is_cube else _TO_VECTOR_CORE
+        latency, rate = _WRITE, _FROM_CUBE_CORE if agent.is_cube else _FROM_VECTOR_CORE
     elif lane != S:
         latency = reading if target is None or origin != agent.pe else _WRITE
         rate = _LINK if is_routed else _HOST_COPY

@@ -5,7 +5,7 @@ from typing import NamedTuple
 __all__ = ["Span"]
 
 FORMAT, VERSION = "pyshmem timeline", 2
-MODEL = 2  # the version of the cost model. Raise it with any change to modelled times, which stored benchmarks hold
+MODEL = 3  # the version of the cost model. Raise it with any change to modelled times, which stored benchmarks hold
 CAVEAT = "Times are estimates from a model that is fitted to published timings, not measurements."
 KINDS = ("work", "wait", "launch", "kernel", "stuck", "link")
 ROW_KINDS = (*KINDS, "wait")  # the model's own numbers for them. The last is a wait for a link

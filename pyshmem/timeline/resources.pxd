@@ -8,7 +8,8 @@ cdef struct Busy:
 
 cdef struct Traffic:  # what the rows of a copy ask of one PE's memory
     int64_t nbytes
-    int64_t cached, missed  # requests for lines; a write never waits for its line
+    double cached  # lines that are not waited for: hits and writes. Of each, only the sectors in use count
+    int64_t missed  # lines that a read waits for
     int64_t fetched  # bytes from or to global memory
     int64_t first_line, last_line  # of those
 
@@ -19,7 +20,7 @@ cdef class Rates:
     cdef double of[256]  # by the number of a constant
     cdef int64_t launch, core_barrier, team_barrier, write, remote_read, cached_read, between_servers, copy
     cdef double link, network, memory, l2, cached_line, missed_line
-    cdef int64_t l2_lines, unaligned_row, jump
+    cdef int64_t l2_lines, sector, unaligned_row, jump
     cdef int local_read_number, staged_number
     cdef bint is_switched
 

@@ -11,6 +11,7 @@ from pyshmem.timeline.costs import number_of
 
 cdef enum:
     LINE_BITS = 9
+    LINE = 1 << LINE_BITS
     PAGE_BITS = 8  # lines that are looked up together
     BLOCK = 32  # bytes
     LONG_AGO = 1 << 30  # lines
@@ -31,6 +32,7 @@ cdef class Rates:
         self.between_servers, self.jump = round(of["between servers"]), round(of["jump"])
         self.link, self.network, self.memory, self.l2 = of["link"], of["network"], of["global memory"], of["L2"]
         self.cached_line, self.missed_line = of["cached line"], of["missed line"]
+        self.sector = round(of["sector"])
         self.l2_lines, self.unaligned_row = round(of["L2 size"]) >> LINE_BITS, round(of["unaligned row"])
         self.local_read_number, self.staged_number = number_of("local read"), number_of("staged")
 
@@ -93,28 +95,31 @@ cdef class CachedMemory:
     cdef int touch(self, Rates rates, Step *rows, Traffic *traffic) except -1:
         """Use these rows' lines, and add what that takes to `traffic`."""
         cdef int64_t length = rows.size & 0xFFFFFFFFLL, distance = rows.size >> 32
-        cdef int64_t row, address, line, misses, number = -1
+        cdef int64_t row, address, line, misses, low, high, number = -1
+        cdef bint is_miss
         cdef uint32_t *page = NULL
         cdef uint32_t *used
         for row in range(rows.label):
             address, misses = rows.amount + row * distance, 0
+            low, high = address & -rates.sector, (address + length + rates.sector - 1) & -rates.sector
             for line in range(address >> LINE_BITS, ((address + length - 1) >> LINE_BITS) + 1):
                 if line >> PAGE_BITS != number or not page:
                     number = line >> PAGE_BITS
                     page = self.page(number)
                 used = page + (line & ((1 << PAGE_BITS) - 1))
-                if <uint32_t>(self.filled - used[0]) >= rates.l2_lines:
+                is_miss = <uint32_t>(self.filled - used[0]) >= rates.l2_lines
+                if is_miss:
                     if not misses and not traffic.fetched:
                         traffic.first_line = line
                     traffic.last_line = line
                     self.filled += 1
                     misses += 1
                 used[0] = self.filled
-                traffic.cached += 1
+                if is_miss and rows.op != WRITES:
+                    traffic.missed += 1
+                else:
+                    traffic.cached += <double>(min(high, (line + 1) * LINE) - max(low, line * LINE)) / LINE
             traffic.fetched += (misses << LINE_BITS) + (rates.unaligned_row if misses and address % BLOCK else 0)
-            if rows.op != WRITES:
-                traffic.cached -= misses
-                traffic.missed += misses
         traffic.nbytes += rows.label * length
         return 0
 

@@ -24,7 +24,7 @@ from support.trace import (
 from pyshmem import trace
 from pyshmem.base.chips import CHIPS
 from pyshmem.device import asc
-from pyshmem.session import this_pe, this_session
+from pyshmem.session import renew_pe, this_pe, this_session
 from pyshmem.timeline.costs import CONSTANTS, Costs
 from pyshmem.timeline.model import play
 from pyshmem.timeline.recorder import Recorder
@@ -123,6 +123,39 @@ def test_global_memory_gives_each_line_once_and_one_more_for_each_unaligned_row(
         seen, lines = seen | new, lines + len(new) + bool(new and start % 32)
     timed = modelled(load_rows(rows, starts.step - gap, starts.step, first), X)
     assert timed._ended().kernels()[0].memory == pytest.approx(lines * 512 / MEMORY + JUMP, abs=2e-6)
+
+
+@pytest.fixture
+def on_a_950(monkeypatch):
+    monkeypatch.setenv("PYSHMEM_CHIP", "950")
+    renew_pe()
+    yield
+    renew_pe()
+
+
+@pytest.mark.parametrize(("first", "sectors"), [(0, 1), (112, 2), (496, 2)])
+def test_a_950_pays_only_for_the_sectors_of_a_row_that_hits(on_a_950, first, sectors):
+    with trace.region() as timed:
+        for _ in range(2):
+            load_rows(64, 32, 1024, first)(X)
+    _, warm = spans(timed, kind="kernel")
+    assert warm.end - warm.start == about(CACHED_READ + 64 * sectors * 0.0019 / 4)
+
+
+def test_a_950s_cube_core_stores_faster_than_its_vector_core(on_a_950):
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_1)
+    def kernel(x):
+        gm, ub = asc.GlobalTensor(), asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 2048)
+        gm.set_global_buffer(x)
+        if asc.ascend_is_aic():
+            sums = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 2048)
+            asc.fixpipe(gm, sums, asc.FixpipeParamsV220(128, 16, 16, 128))
+        else:
+            asc.data_copy(gm[2048:], ub, 2048)
+
+    stores = spans(modelled(kernel[1], np.zeros(4096, np.float32)), kind="work")
+    times = {span.agent: span.end - span.start for span in stores}
+    assert times == {"cube core 0": about(0.088 + 8192 / 100 / 1650), "vector core 0": about(0.088 + 8192 / 40 / 1650)}
 
 
 def test_scalar_accesses_to_ub_take_time():

@@ -205,7 +205,7 @@ def test_another_chip_has_its_own_figures(monkeypatch):
     monkeypatch.setenv("PYSHMEM_CHIP", "950")
     renew_pe()
     try:
-        assert modelled(busy[1], 1).microseconds == about(LAUNCH + (35 + NBYTES / 128) / 1650)
+        assert modelled(busy[1], 1).microseconds == about(LAUNCH + (35 + NBYTES / 256) / 1650)
     finally:
         renew_pe()
 
