@@ -370,12 +370,12 @@ cpdef fill_bytes(array, Py_ssize_t start, Py_ssize_t stop, int byte):
 cdef Allocation allocation_behind(array):
     """The allocation that an array or memoryview is a view of, or None."""
     while True:
-        if isinstance(array, Allocation):
-            return <Allocation>array
-        if cnp.PyArray_Check(array):
+        if type(array) is not Allocation and cnp.PyArray_Check(array):  # a test that fails is the slow one
             if cnp.PyArray_BASE(<cnp.ndarray>array) == NULL:
                 return None
             array = <object>cnp.PyArray_BASE(<cnp.ndarray>array)
+        elif isinstance(array, Allocation):
+            return <Allocation>array
         elif type(array) is memoryview:
             array = array.obj
         else:

@@ -1,3 +1,4 @@
+# distutils: extra_compile_args = -O2
 # cython: binding=True, cdivision=True
 """The common case of the hottest NumPy API calls, with no Python frame.
 
@@ -102,17 +103,18 @@ cdef bint collected(CollectiveGroup group, int collective, target, source, int o
     global last_type
     if not (plain_pair(target, source) and is_live(target) and is_live(source) and op >= 0 and root >= 0):
         return False
-    cdef size_t written = cnp.PyArray_NBYTES(<cnp.ndarray>target), read = cnp.PyArray_NBYTES(<cnp.ndarray>source)
+    cdef size_t written = cnp.PyArray_SIZE(<cnp.ndarray>target), read = cnp.PyArray_SIZE(<cnp.ndarray>source)
     cdef char *to = cnp.PyArray_BYTES(<cnp.ndarray>target)
     cdef char *origin = cnp.PyArray_BYTES(<cnp.ndarray>source)
     if <void *>cnp.PyArray_DESCR(<cnp.ndarray>source) != <void *>last_type.dtype:
         last_type = data_type(<object>cnp.PyArray_DESCR(<cnp.ndarray>source))
     cdef size_t blocks_read = group.size if collective in (ALLTOALL, REDUCE_SCATTER) else 1
     cdef size_t blocks_written = group.size if collective in (ALLGATHER, ALLTOALL) else 1
-    cdef size_t count = <size_t>cnp.PyArray_SIZE(<cnp.ndarray>source) // blocks_read, block = count * last_type.itemsize
-    if read != block * blocks_read or written != block * blocks_written:
+    cdef size_t count = read if blocks_read == 1 else read // blocks_read, block = count * last_type.itemsize
+    if read != count * blocks_read or written != count * blocks_written:
         return False
-    if not apart(to, written, origin, read) and origin != to + (group.rank * block if collective == ALLGATHER else 0):
+    if (not apart(to, block * blocks_written, origin, block * blocks_read)
+            and origin != to + (group.rank * block if collective == ALLGATHER else 0)):
         return False
     if collective >= ALLREDUCE and not group.reduces(last_type, op):
         return False
