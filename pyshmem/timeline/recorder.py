@@ -258,8 +258,9 @@ class Recorder:
             self._chip = launch.chip.name
             shape = launch.blocks, launch.width, launch.cubes_per_block, launch.vectors_per_block
             kernel = KernelStep(launch.name, self._chip, *shape, {})
-            numbering = self._labels.on_host if event.agent is None else self._labels.alone
-            label: int = numbering(launch.name, launch.site)
+            labels: Labels = self._labels
+            name, site = launch.name, launch.site
+            label: int = labels.on_host(name, site) if event.agent is None else labels.alone(name, site)
             self._launches[launch] = KernelRecord(kernel, self._next("launches"), label, self._buffers)
             agent.did_work()
             agent.tape.share(kernel, S, label)

@@ -15,7 +15,7 @@ cdef enum:
     SHARED_BYTES = 96  # more, for a shared step or a transfer
     NUMBER_BYTES = 24  # as text, at most
     PART_BYTES = 100_000
-    LONGEST_ROW = (1 << 31) - 1
+    LONGEST_ROW = 0x7FFFFFFF
 
 cdef object PLACEHOLDER = re.compile(b"([\1\2])")
 cdef dict OPERATIONS = {
