@@ -20,7 +20,7 @@ class _SharedModules:
 
     def __del__(self) -> None:
         """`atexit` lets go of its arguments after the last handler, when nothing is imported any more."""
-        if not self.modules:
+        if not self.modules or sys._getframe().f_back is not None:  # multiprocessing clears a child's handlers
             return
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.modules))
         for name, module in list(sys.modules.items()):

@@ -70,6 +70,12 @@ def test_a_forked_pe_closes_and_finalises_what_its_program_leaves_open(mpirun, t
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"0": "plain", "1": "plain"}
 
 
+def test_a_forked_pe_keeps_its_modules_when_its_exit_handlers_are_cleared(mpirun):
+    code = "import atexit, sys; atexit._clear(); assert 'numpy' in sys.modules"
+    job = mpirun(None, *RUN, "--launcher", "fork", "-c", code)
+    assert (job.returncode, job.stderr) == (0, "")
+
+
 def test_run_ends_what_the_ranks_leave_running_even_without_standard_streams(mpirun):
     mark = f"LEFT_BY={os.urandom(8).hex()}"
     code = "import subprocess; subprocess.Popen(['sleep', '3600'], start_new_session=True)"
