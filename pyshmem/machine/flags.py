@@ -60,8 +60,11 @@ def event_name(event: PipePair) -> str:
 
 @cache
 def _described(event: PipePair) -> tuple[str, str, int]:
-    """Its name, that of a wait for it, and the key that observers get for its first id. Numbers are quick keys."""
-    return event_name(event), f"wait_flag {event_name(event)}", (event[0] * len(PipeID) + event[1]) << 8
+    """Its name, that of a wait for it, and the key that observers get for its first id.
+
+    A key has the event in its low 7 bits and the id above them, because small numbers are the quickest keys.
+    """
+    return event_name(event), f"wait_flag {event_name(event)}", event[0] * len(PipeID) + event[1]
 
 
 @final
@@ -123,13 +126,13 @@ class EventIds:
         if self._released is not None:
             self._released.release_mte3()
         if self._core.door.is_watched:
-            self._core.door.tell_for(self._core, new_release(self._first_key + event_id, _PIPES, self.event[0]))
+            self._core.door.tell_for(self._core, new_release(self._first_key | event_id << 7, _PIPES, self.event[0]))
 
     def _fall(self, event_id: int, call: str) -> None:
         if self._awaited is not None:
             self._awaited.hold_scalar_pipe()
         if self._core.door.is_watched:
-            event = new_acquire(call, self._first_key + event_id, _PIPES, self.event[1])
+            event = new_acquire(call, self._first_key | event_id << 7, _PIPES, self.event[1])
             self._core.door.tell_for(self._core, event)
 
 

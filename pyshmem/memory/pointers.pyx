@@ -17,7 +17,7 @@ from pyshmem.memory.allocations cimport Allocation, DataType, Window, allocation
 import numpy as np
 
 from pyshmem.errors import InvalidArgument, OutOfBounds, UseAfterFree, WrongType
-from pyshmem.memory.spaces import ALIGNMENTS
+from pyshmem.memory.spaces import ALIGNMENTS, ARRAY_SPACE
 
 cnp.import_array()
 
@@ -31,6 +31,7 @@ cdef extern from "Python.h":
 cdef Py_ssize_t FARTHEST = 1LL << 52  # keeps every sum and product of offsets inside 64 bits
 cdef object NDARRAY = np.ndarray
 cdef dict LOCAL_SPACES = ALIGNMENTS
+cdef str ARRAYS = ARRAY_SPACE
 ARRAY_TYPES = {}  # what `Pointer.numpy` gives outside the symmetric heaps, by space, if not a plain array
 
 
@@ -284,7 +285,9 @@ def pointer_into(cnp.ndarray array not None):
 
 cpdef bint is_local(Allocation allocation) except -1:
     """Whether it lies in one of a core's own memories. The commonest cases need no look-up."""
-    return allocation.window is None and (allocation.space is "UB" or allocation.space in LOCAL_SPACES)
+    if allocation.window is not None or allocation.space is ARRAYS:
+        return False
+    return allocation.space is "UB" or allocation.space in LOCAL_SPACES
 
 
 def copy(source, target):

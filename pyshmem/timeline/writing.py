@@ -39,7 +39,7 @@ def encode(timeline: Timeline, limit: int, notes: Sequence[str] = ()) -> tuple[I
     start, end = _nanoseconds(rows[:, START]), _nanoseconds(rows[:, END])
     events = np.stack([choices, tids, start, end - start, rows[:, SIZE]], axis=1)
     # Nested spans must come outermost first, and the order must not show how the model happened to play them.
-    events = events.take(np.lexsort((-end, tids, start)), axis=0)
+    events = events.take(np.lexsort((-end, start * len(threads) + tids)), axis=0)
     arrows = _arrows(timeline, pes, threads)
 
     weights = np.array([len(template) + _NUMBER_BYTES for template in templates], np.int64)[events[:, 0]]
