@@ -1,7 +1,10 @@
+# distutils: extra_compile_args = -O2
 """The timeline's compact forms: an agent's steps, the rows of numbers that playing them gives, and those as text."""
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.list cimport PyList_GET_ITEM
 from libc.string cimport memcpy, memset
 
 from pyshmem.memory.pointers cimport MAX_AXES
@@ -27,7 +30,7 @@ cdef dict OPERATIONS = {
 cdef inline char *room_at(bytearray data, Py_ssize_t used, Py_ssize_t nbytes) except NULL:
     """Room after the bytes in use. Resizing costs more than a step does, so it leaves some to spare."""
     if used + nbytes > PyByteArray_GET_SIZE(data):
-        PyByteArray_Resize(data, used + used // 8 + 8 * nbytes)
+        PyByteArray_Resize(data, used + used // 2 + 8 * nbytes)
     return PyByteArray_AS_STRING(data) + used
 
 
@@ -175,28 +178,33 @@ def fill_in(list templates not None, table):
 
     In a template, byte 1 stands for the next number, and byte 2 for a thousandth of it.
     """
-    cdef Py_ssize_t row = 0, column, count = table.shape[0], width = table.shape[1]
+    cdef Py_ssize_t row = 0, count = table.shape[0], width = table.shape[1]
     table = np.ascontiguousarray(table, np.int64)
     cdef const int64_t *rows = <const int64_t *><size_t>table.ctypes.data  # a memoryview would triple the C code
     cdef Py_ssize_t longest = max(map(len, templates), default=0) + NUMBER_BYTES * width
-    cdef list pieces, split = [PLACEHOLDER.split(template) for template in templates]
-    cdef bytes piece
+    cdef list split = [PLACEHOLDER.split(template) for template in templates]
     cdef bytearray text = bytearray(PART_BYTES + longest)
     cdef char *first = text
     cdef char *out
     while row < count:
         out = first
         while row < count and out - first < PART_BYTES:
-            pieces = split[rows[row * width]]
-            for column in range(len(pieces) // 2 + 1):
-                if column:
-                    piece = pieces[2 * column - 1]
-                    out = decimal(out, rows[row * width + column], (<char *>piece)[0] == 2)
-                piece = pieces[2 * column]
-                memcpy(out, <char *>piece, len(piece))
-                out += len(piece)
+            out = fill_row(out, split[rows[row * width]], rows + row * width + 1)
             row += 1
         yield first[:out - first]
+
+
+cdef char *fill_row(char *out, list pieces, const int64_t *numbers) noexcept:
+    """`pieces` are text and placeholders in turn. Returns where the text ends."""
+    cdef Py_ssize_t at
+    for at in range(len(pieces)):
+        piece = <bytes>PyList_GET_ITEM(pieces, at)
+        if at & 1:
+            out = decimal(out, numbers[at >> 1], PyBytes_AS_STRING(piece)[0] == 2)
+        else:
+            memcpy(out, PyBytes_AS_STRING(piece), PyBytes_GET_SIZE(piece))
+            out += PyBytes_GET_SIZE(piece)
+    return out
 
 
 cdef inline char *decimal(char *out, unsigned long long number, bint in_thousandths) noexcept:
