@@ -21,9 +21,6 @@ cdef extern from "reduce.h" nogil:
     bint can_reduce(int kind, int op)
     void reduce_into(char **targets, int m, char **sources, int n, size_t nbytes, int kind, size_t itemsize, int op)
 
-cdef extern from "<sched.h>" nogil:
-    int sched_getcpu()
-
 cdef enum:
     LINE = 128  # CPUs fetch cache lines in pairs
     INLINE_BYTES = 48  # what fits beside the word, in its cache line
@@ -32,8 +29,7 @@ cdef enum:
     # Up to here, a second copy costs less than a second rendezvous. A rendezvous is dear when PEs share CPUs.
     STAGED_BYTES = 1024
     STAGED_BYTES_CROWDED = 16 * 1024
-    ALONE_NS = 5000  # how long to spin for members on other CPUs, which take turns there
-    PUSHED_BYTES = 128 * 1024  # from here on, an allgather reads each block once and writes it everywhere
+    PUSHED_BYTES = 16 * 1024  # from here on, an allgather reads each block once and writes it everywhere
     SHARED_REDUCTION_BYTES = 8 * 1024  # from here on, each member reduces only its share
 
 COLLECTIVES = ("barrier", "sync", "broadcast", "allgather", "alltoall", "allreduce", "reduce_scatter")
@@ -50,8 +46,7 @@ def set_lingering(bint is_wanted):
 
 
 def board_bytes(int members):
-    """A bell, the slots, and the CPU that each member was last seen on."""
-    return LINE + <size_t>members * (2 * SLOT_BYTES + sizeof(int))
+    return LINE + <size_t>members * 2 * SLOT_BYTES  # a bell, then the slots
 
 
 def is_reducible(DataType dtype not None, str op):
@@ -133,12 +128,11 @@ cdef class CollectiveGroup:
         return True
 
     cdef int meet(self, size_t filled=8) except -1:
+        cdef int64_t since
         cdef int spins
         self.rounds += 1
         self.awaited, self.differs = 0, False
         store_release(<uint64_t *>self.slot(self.rank, self.rounds), self.word | self.rounds)
-        if self.crowded and cpus_of(self)[self.rank] != sched_getcpu():
-            cpus_of(self)[self.rank] = sched_getcpu()
         if self.relay is not None:
             self.relay(self.rounds, self.slot(self.rank, self.rounds)[:filled])
         for spins in range(0 if self.crowded else 64):  # a few microseconds, not worth giving up the GIL
@@ -150,9 +144,10 @@ cdef class CollectiveGroup:
         if self.all_arrived():
             bell_ring(<bell_t *>self.board.data)  # only the last one rings, so a sleeper wakes once
         else:
-            if lingers and self.relay is None:
-                with nogil:
-                    await_members(self)
+            with nogil:
+                since = now_ns()
+                while lingers and self.relay is None and linger(since, self.crowded) and not self.all_arrived():
+                    pass
             if not self.all_arrived():
                 self.stalled()
         if self.differs:
@@ -381,35 +376,6 @@ cdef class CollectiveGroup:
             self.sources[member] += start
         reduce_into(&target, 1, self.sources, self.size, share_start(nbytes, self.rank + 1, self.size) - start,
                     self.dtype.kind, self.dtype.itemsize, self.op)
-
-
-cdef void await_members(CollectiveGroup group) noexcept nogil:
-    """Poll until all have arrived, or it is time to sleep. A yield is of use only to a member that needs this CPU."""
-    cdef int64_t since = now_ns(), alone_since = since
-    while True:
-        if group.crowded and holds_up_a_member(group):
-            if not linger(since, True):
-                return
-            alone_since = now_ns()
-        elif group.crowded and now_ns() - alone_since < ALONE_NS:
-            cpu_relax()
-        elif not linger(since, group.crowded):
-            return
-        if group.all_arrived():
-            return
-
-
-cdef bint holds_up_a_member(CollectiveGroup group) noexcept nogil:
-    cdef int *cpus = cpus_of(group)
-    cdef int member, cpu = sched_getcpu()
-    for member in range(group.awaited, group.size):
-        if cpus[member] == cpu and <uint32_t>load_acquire(<uint64_t *>group.slot(member, group.rounds)) != group.rounds:
-            return True
-    return False
-
-
-cdef inline int *cpus_of(CollectiveGroup group) noexcept nogil:
-    return <int *>group.slot(group.size, 0)
 
 
 cdef class Unwatched:
