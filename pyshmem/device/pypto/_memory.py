@@ -261,7 +261,7 @@ class Tensor(Elements):
     def address(self, key: Any) -> Ptr:
         if self.layout is NZ:
             raise NotModelled(f"single elements of {self!r} are not modelled, as it is NZ", fix="use pl.load")
-        if self.has_own_strides and THREADS.get() is None:
+        if self.has_own_strides:
             ignored(f"the stride of {self!r}", "finds a single element by the shape alone")
         offsets: Any = 0
         for index, stride in zip(self._checked(key, self.sizes), self.strides, strict=True):
@@ -291,7 +291,8 @@ def make_tensor(ptr: Any, shape: Sequence[Any], stride: Sequence[Any] | None = N
     tensor = Tensor(pointer, shape, getattr(ptr, "name", "from make_tensor"))
     if stride is not None:
         dense, tensor.strides = tensor.strides, _strides(tensor, stride)
-        tensor.has_own_strides = tensor.strides != dense
+        axes = zip(tensor.sizes, tensor.strides, dense, strict=True)
+        tensor.has_own_strides = any(size > 1 and given != usual for size, given, usual in axes)
     return tensor
 
 

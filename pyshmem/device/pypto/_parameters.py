@@ -120,7 +120,9 @@ def _declared(value: Any, declared: Declared, name: str, role: str) -> Elements:
     if isinstance(value, np.ndarray) and not value.flags.c_contiguous and declared.layout is ND:
         raise InvalidArgument(f"{role} is in column-major order", fix="pass np.ascontiguousarray of it")
     _require_dtype(pointer.dtype, declared, _is_array(value), role)
-    if declared.layout is DN:
+    shape = value.shape if _is_array(value) else declared.shape
+    is_vector = shape is not None and sum(size != 1 for size in shape) < 2  # it lies the same way in both layouts
+    if declared.layout is DN and not is_vector:
         ignored(f"the layout DN of {role}", "addresses it by rows")
     pointer = pointer.view(declared.dtype)
     if declared.shape is None:

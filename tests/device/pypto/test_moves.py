@@ -255,6 +255,7 @@ def test_matmul_acc_must_add_to_its_destination(is_repaired):
         (lambda x: tile((8, 8), F32, 0, layout=pl.DN)[1, 0], lambda x: tile((8, 1), F32, 0, layout=pl.DN)[1, 0]),
         (lambda x: pl.range(3, 0, -1), lambda x: pl.range(0, 3)),
         (lambda x: pl.make_tensor(x, [8, 4], [8, 1])[1, 0], lambda x: pl.make_tensor(x, [8, 8], [8, 1])[1, 0]),
+        (lambda x: pl.make_tensor(x, [2, 4], [8, 1])[1, 0], lambda x: pl.make_tensor(x, [1, 4], [8, 1])[0, 1]),
     ],
 )
 def test_what_the_compiler_works_out_differently_draw_a_warning(mistake, twin):
@@ -266,6 +267,17 @@ def test_what_the_compiler_works_out_differently_draw_a_warning(mistake, twin):
         kernel(np.zeros((32, 8), np.float32), mistake)
     with breaks():
         kernel(np.zeros((32, 8), np.float32), twin)
+
+
+@pytest.mark.parametrize("columns", [1, 8])
+def test_the_layout_dn_matters_only_for_a_matrix(columns):
+    @pl.jit
+    def kernel(x: pl.Tensor[[8, columns], F32, pl.DN]):
+        x[7, 0] = 1
+
+    with breaks(*["pypto-ignored"] * (columns > 1)):
+        kernel(x := np.zeros((8, columns), np.float32, order="F"))
+    assert x[7, 0] == 1
 
 
 @pytest.mark.parametrize("pipe", [Pipe.MTE1, Pipe.FIX])

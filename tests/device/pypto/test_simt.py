@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.hardware import breaks
 
 from pyshmem.device import pypto as pl
 from pyshmem.errors import (
@@ -375,3 +376,19 @@ def test_a_field_that_only_some_threads_assign_keeps_its_value_in_the_others():
         return record.value
 
     assert on_threads(clipped, np.arange(5)).tolist() == [0, 1, 2, 2, 2]
+
+
+@pytest.mark.parametrize("columns", [4, 8])
+def test_a_thread_too_finds_an_element_by_the_shape_alone(columns):
+    @simt.function(max_threads=1)
+    def mark(view):
+        view[1, 0] = 1
+
+    @pl.jit(arch="3510")
+    def kernel(x: pl.Ptr[pl.DT_INT32]):
+        with pl.section_vector():
+            simt.launch(mark, threads=1, args=(pl.make_tensor(x, [2, columns], [8, 1]),))
+
+    with breaks(*["pypto-ignored"] * (columns != 8)):
+        kernel(x := np.zeros(16, np.int32))
+    assert x[8] == 1
