@@ -21,6 +21,16 @@ Some programs give the right answer here, but would fail on an NPU. pyshmem runs
 The rules come from reading the vendor's documents and source, and have not been tried on an NPU. Each source starts
 with the name of the vendor's repository. `python tools/hardware_page.py` writes the rules from one table.
 
+The rules follow these commits of the vendor's repositories. Later versions may behave differently.
+
+| Repository | Commit | Date |
+|---|---|---|
+| shmem | `643bfb7` | 2026-07-24 |
+| asc-devkit | `0da921b` | 2026-07-23 |
+| pypto | `883e7df` | 2026-08-22 |
+| pto-isa | `dd3cb0f` | 2026-08-22 |
+| runtime | `681ef76` | 2026-08-22 |
+
 The [last section](#differences-from-hardware) lists the other ways in which pyshmem differs from an NPU.
 """
 FRESH_MEMORY = """\

@@ -165,12 +165,13 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "On an A2 or A3, `select` in mode 1 or 2 overwrites the top 8 KiB of UB, and one of the kernel's buffers "
             "lies partly there. A 950 keeps that space above the 248 KiB that a kernel can use.",
             "leave the top 8 KiB of UB free",
-            "asc-devkit: Select.md, kernel_utils_constants.h",
+            "asc-devkit: Select.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h",
         ),
         "cube-transfer": Rule(
-            "A cube core makes an ACLSHMEM transfer. The data passes through UB, which only vector cores have.",
-            "make the transfer under `if asc.ascend_is_aiv()`",
-            "shmem: shmem_device_mte.hpp",
+            "A cube core makes an ACLSHMEM transfer, a signal ADD, or an `atomic_add` of a type that every chip can "
+            "add. The data passes through UB, which only vector cores have.",
+            "make the call under `if asc.ascend_is_aiv()`",
+            "shmem: shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_amo.hpp",
         ),
     },
     "Engines, peers and teams": {
@@ -207,10 +208,15 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_rdma.h",
         ),
         "relay-pe": Rule(
-            "The caller, the target and the relay of a UDMA relay transfer are not three different PEs, so nothing "
-            "is sent.",
+            "The relay of a UDMA relay transfer is the caller or the target, so nothing is sent.",
             "name three different PEs, or use aclshmemx_udma_put_nbi",
             "shmem: shmem_device_udma.h",
+        ),
+        "udma-to-self": Rule(
+            "A UDMA transfer or atomic addresses the PE that calls it. UDMA does not support that, and a debug build "
+            "of the library stops the kernel. A contiguous put or get counts if the init makes it use UDMA.",
+            "use an aclshmemx_mte_ call for the PE's own memory",
+            "shmem: shmem_device_udma.hpp, mem_entity_default.cpp",
         ),
         "too-many-teams": Rule(
             "A PE is a member of more than 64 teams, the world included. The library keeps them in a 64-bit mask.",
@@ -231,8 +237,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_team.cpp, shmemi_device_cc.h",
         ),
         "nested-split": Rule(
-            "A team is split, and it numbers its PEs differently from the world team. The library confuses the two "
-            "numberings, and picks the wrong members.",
+            "A PE splits a team in which its number differs from its number in the world team, and the new team "
+            "contains a PE with either world number. The library confuses the two numbers, so the PE joins the wrong "
+            "team, joins none, or gets the wrong number in it.",
             "split ACLSHMEM_TEAM_WORLD, with world numbers",
             "shmem: shmem_team.cpp",
         ),
@@ -284,10 +291,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: DataCopyPad_UBToGM.md; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
-            "A 2-D transfer does not fit in UB or, on an A2 or A3, has more than 4095 rows. The library does not "
-            "split it, but moves it with one copy.",
+            "A 2-D transfer does not fit in UB, or has more than 4095 rows. The library does not split it, but moves "
+            "it with one copy. On a 950, the rule also covers a `data_copy_pad` of more than 4095 blocks, which is an "
+            "error on other chips.",
             "split the transfer",
-            "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md",
+            "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md, asc_copy_ub2gm_align_arch_3510.md",
         ),
         "ignored-mask": Rule(
             "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
@@ -314,7 +322,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "The kernel relies on an argument that the compiler accepts but does not obey, so hardware gives other "
             "numbers. An example is a `matmul_acc` whose `acc_tile` is not its `dst_tile`.",
             "write the kernel so that it does not depend on that argument",
-            "pypto: ir/op/block_ops.py, cce_codegen.cpp, backend_cce_block_out_ops.cpp; pto-isa: TMatmul.hpp",
+            "pypto: ir/op/block_ops.py, _expression_parser.py, cce_codegen.cpp, backend_cce_block_out_ops.cpp; "
+            "pto-isa: TMatmul.hpp",
         ),
     },
 }

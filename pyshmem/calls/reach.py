@@ -35,6 +35,8 @@ def check_engine(pe: PE, chip: Chip, call: str, engine: Engine, peer: int) -> No
     """Warn unless hardware has this way to the PE. Only ACLSHMEM's own init chooses engines."""
     if engine is Engine.UDMA and chip.generation != "A5":
         warn_hardware(pe, "chip-lacks-it", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
+    elif engine is Engine.UDMA and peer == pe.number:
+        warn_hardware(pe, "udma-to-self", f"{call} uses the UDMA engine, which cannot address the PE that calls it")
     elif engine is not Engine.ROCE and is_far(pe, chip, peer):
         warn_hardware(
             pe, "peer-out-of-reach", f"{call} uses the {engine} engine, which cannot reach PE {peer} on another host"

@@ -92,6 +92,8 @@ def _atomic(
             caller.core.open_writes.transfer = open_transfer
         if not fetches:
             return None
+        if call.name.startswith("aclshmem_") and operation not in _BITWISE:  # these end in a barrier of all pipes
+            caller.core.open_writes.drain()
         caller.has_read(call.name, word, old)
         return old
 

@@ -182,6 +182,9 @@ class CoreCaller(Caller):
 
     def add_through_ub(self, call: str, word: Region) -> None:
         """The library puts the operand in UB, copies it out in atomic mode, and switches that mode off."""
+        if self.core.physical.is_cube:
+            message = f"{call} passes its operand through UB, which a cube core does not have on hardware"
+            warn_hardware(self.pe, "cube-transfer", message)
         self.core.require_flag_down(call, _VALUE_SET, self._sync_id)
         if not self._is_checked:
             self._spoil(call, self._staging_start, self._staging_start + word.dtype.itemsize)
@@ -302,7 +305,7 @@ class CoreCaller(Caller):
         return nbytes
 
     def _check_row_count(self, call: str, rows: Any) -> None:
-        if rows > _MOST_ROWS and self.core.launch.chip.generation != "A5":  # whose limit is more than UB holds
+        if rows > _MOST_ROWS:
             message = f"{call} has {rows} rows, but hardware moves them with one copy, which takes {_MOST_ROWS}"
             warn_hardware(self.pe, "too-many-rows", message)
 

@@ -286,8 +286,6 @@ def _relay(call: str, putting: bool, dst: Any, src: Any, buf: Any, count: Any, p
     if peer(call, via, "relay_pe") in (peer(call, pe), me.number):
         message = f"on hardware {call}'s relay_pe must be a third PE, but PE {via} is an end of the transfer"
         warn_hardware(me, "relay-pe", message)
-    elif pe == me.number:
-        warn_hardware(me, "relay-pe", f"on hardware {call} cannot address the PE that calls it")
     _transfer(call, Engine.UDMA, putting, dst, src, count, pe, sync_id, buf)
 
 

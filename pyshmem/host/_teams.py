@@ -90,7 +90,7 @@ def aclshmem_sync_all() -> None:
 def _split(parent: Team, call: str, ranks: slice) -> int:
     pe = host_caller().pe
     world, members = pe.require_world(call), parent.members[ranks]
-    if parent.members != tuple(range(parent.size)):
+    if parent.rank != world.me and (world.me in members or parent.rank in members):
         warn_hardware(
             pe, "nested-split", f"on hardware {call} treats a PE's number in {parent} as its number in the world team"
         )

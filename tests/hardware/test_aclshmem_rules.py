@@ -176,6 +176,25 @@ def test_what_follows_a_strided_transfer(then, fixed):
     exchange(body)
 
 
+@pytest.mark.parametrize("rule", ["barrier-no-quiet", "strided-no-quiet"])
+@pytest.mark.parametrize("is_generic", [False, True])
+def test_only_a_generic_fetching_atomic_waits_for_the_pipes(rule, is_generic):
+    def body(inbox, mine, word, peer):
+        if rule == "barrier-no-quiet":
+            device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        else:
+            device.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer)
+        (device.aclshmem_int32_atomic_fetch_add if is_generic else device.aclshmemx_mte_atomic_fetch_add)(word, 1, peer)
+        if rule == "barrier-no-quiet":
+            device.aclshmemx_barrier_all_vec()
+        else:
+            device.aclshmemx_signal_op(word + 8, 1, SET, peer)
+
+    shmem.init(chip="950", check=False)
+    with breaks(*[rule] * (not is_generic)):
+        exchange(body, kernel_type=KernelType.AIV_ONLY)
+
+
 @pytest.mark.parametrize(("chip", "kind"), [("A2", "MIX_AIC_1_2"), ("A3", "MIX_AIC_1_1")])
 @twins("no-ffts-config")
 def test_a_barrier_without_the_ffts_address(chip, kind, fixed):
@@ -275,11 +294,23 @@ def test_a_tile_where_a_transfer_passes(form, check, end, fixed):
     exchange(body, 1024)
 
 
-@pytest.mark.parametrize(("chip", "rows"), [("A2", 4095), ("950", 4096)])
+@twins("select-scratch")
+def test_select_beside_the_librarys_buffers(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmemx_set_mte_config((184 << 10) + 128 * fixed, 1024, 0)
+        device.aclshmemx_roce_put_nbi(inbox, mine, None, 8, peer)  # its buffer is at 190 KiB
+        device.aclshmemx_roce_quiet(peer)
+        tile, bits = ub(asc.float32, 64), ub(asc.uint8, 32, 256)
+        asc.select(tile, bits, tile, 0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64)
+
+    exchange(body)
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
 @twins("too-many-rows")
-def test_the_rows_of_one_copy(chip, rows, fixed):
-    shmem.init(chip=chip if fixed else "A2")
-    shape = ROWS(rows if fixed else 4096, 1, 1, 2)
+def test_the_rows_of_one_copy(chip, fixed):
+    shmem.init(chip=chip)
+    shape = ROWS(4095 if fixed else 4096, 1, 1, 2)
     exchange(lambda inbox, mine, _, pe: device.aclshmem_int32_put_nbi(inbox, mine, shape, pe), 4096)
 
 
@@ -296,6 +327,16 @@ def test_a_transfer_on_a_cube_core(fixed):
     def body(inbox, mine, word, peer):
         if asc.ascend_is_aiv() == fixed:
             device.aclshmem_int32_put(inbox, mine, 16, peer)
+
+    exchange(body, kernel_type=KernelType.MIX_AIC_1_1)
+
+
+@pytest.mark.parametrize("by_signal", [True, False])
+@twins("cube-transfer")
+def test_an_add_on_a_cube_core(by_signal, fixed):
+    def body(inbox, mine, word, pe):
+        if asc.ascend_is_aiv() == fixed:
+            device.aclshmemx_signal_op(word, 1, ADD, pe) if by_signal else device.aclshmem_int32_atomic_add(word, 1, pe)
 
     exchange(body, kernel_type=KernelType.MIX_AIC_1_1)
 
@@ -403,12 +444,29 @@ def test_the_local_side_of_roce(fixed):
     exchange(body)
 
 
+BY_UDMA = {
+    "put": lambda inbox, mine, pe: device.aclshmemx_udma_put_nbi(inbox, mine, None, 8, pe),
+    "atomic": lambda inbox, mine, pe: device.aclshmemx_udma_atomic_add(inbox, 1, pe),
+    "generic": lambda inbox, mine, pe: device.aclshmem_int32_get(inbox, mine, 8, pe),
+}
+
+
+@pytest.mark.pes(2, chip="950")
+@pytest.mark.parametrize("call", BY_UDMA)
+@twins("udma-to-self")
+def test_udma_to_the_callers_own_pe(call, fixed):
+    init_with(host.ACLSHMEM_DATA_OP_UDMA)
+    exchange(lambda inbox, mine, _, peer: BY_UDMA[call](inbox, mine, peer if fixed else 1 - peer))
+
+
 @pytest.mark.pes(3, chip="950")
-@pytest.mark.parametrize("steps", [(1, 1), (0, 1)])
-@twins("relay-pe")
-def test_the_three_pes_of_a_relay(steps, fixed):
-    target, relay = ((shmem.my_pe() + step) % 3 for step in ((1, 2) if fixed else steps))
-    exchange(lambda inbox, mine, *_: device.aclshmemx_udma_relay_put_nbi(inbox, mine, None, 8, target, relay))
+@pytest.mark.parametrize(
+    ("steps", "rules"), [((1, 1), ["relay-pe"]), ((1, 0), ["relay-pe"]), ((0, 1), ["udma-to-self"]), ((1, 2), [])]
+)
+def test_the_three_pes_of_a_relay(steps, rules):
+    target, relay = ((shmem.my_pe() + step) % 3 for step in steps)
+    with breaks(*rules):
+        exchange(lambda inbox, mine, *_: device.aclshmemx_udma_relay_put_nbi(inbox, mine, None, 8, target, relay))
 
 
 # Teams
@@ -468,6 +526,15 @@ def test_a_split_of_a_team_with_other_numbers(fixed):
     parent = host.aclshmem_team_split_strided(WORLD, *(0, 1, 2) if fixed else (me, 1, 1))
     with breaks(*["nested-split"] * (me and not fixed)):
         host.aclshmem_team_split_strided(parent, 0, 1, 1)
+
+
+@pytest.mark.pes(4)
+@pytest.mark.parametrize(("start", "misled"), [(0, []), (1, [2])])
+def test_a_nested_split_warns_only_the_pes_that_it_misleads(start, misled):
+    even = host.aclshmem_team_split_strided(WORLD, 0, 2, 2)  # world PE 2 is its PE 1
+    with breaks(*["nested-split"] * (shmem.my_pe() in misled)):
+        if even != host.ACLSHMEM_TEAM_INVALID:
+            host.aclshmem_team_split_strided(even, start, 1, 1)
 
 
 @pytest.mark.pes(4, check=False)

@@ -44,6 +44,12 @@ def test_the_mask_at_the_end(counting, fixed):
     run(body)
 
 
+@pytest.mark.parametrize(("dtype", "part", "whole"), [("float16", 100, 128), ("float16", 64, 128), ("float32", 63, 64)])
+@twins("mask-left-on")
+def test_a_mask_of_less_than_one_repeat(dtype, part, whole, fixed):
+    run(lambda: asc.set_vector_mask(whole if fixed else part, dtype=getattr(asc, dtype)))
+
+
 @pytest.mark.parametrize("waiters", [0, 1])
 @twins("cross-core-flag-left-up")
 def test_a_cross_core_flag_at_the_end(waiters, fixed):
@@ -238,13 +244,19 @@ def test_a_literal_id_beside_a_queue(fixed):
 # The sizes are worked by hand from the vendor's formulas, for 200 repeats of float32.
 @pytest.mark.parametrize(
     ("call", "form", "needed"),
-    [("reduce_sum", (64, 200, 8), 200), ("reduce_max", (12800,), 400), ("reduce_min", (12800, True), 400 + 16 + 8)],
+    [
+        ("reduce_sum", (64, 200, 8), 200),
+        ("reduce_max", (12800,), 400),
+        ("reduce_min", (12800, True), 400 + 16 + 8),
+        ("reduce_max", (12801,), 400),  # a tail takes no more room
+        ("reduce_min", (12801, True), 400 + 16 + 8),
+    ],
 )
 @twins("scratch-too-small")
 def test_the_size_of_a_reductions_scratch(call, form, needed, fixed):
     def body():
         scratch = ub(asc.float32, needed if fixed else needed - 8, 66560)
-        getattr(asc, call)(ub(asc.float32, 8, 65536), ub(asc.float32, 12800), scratch, *form)
+        getattr(asc, call)(ub(asc.float32, 8, 65536), ub(asc.float32, 12864), scratch, *form)
 
     run(body)
 
@@ -266,6 +278,25 @@ def test_data_in_a_reductions_scratch(repair, fixed):
     run(body, np.zeros(8, np.float32))
 
 
+@pytest.mark.parametrize(
+    ("call", "form", "repaired"),
+    [
+        ("reduce_max", (64,), (64, True)),
+        ("reduce_min", (65, True), (64, True)),
+        ("reduce_sum", (64, 1, 8), (64,)),
+    ],
+)
+@twins("scratch-holds-data")
+def test_which_reductions_of_one_repeat_use_their_scratch(call, form, repaired, fixed):
+    def body(out):
+        asc.duplicate(values := ub(asc.float32, 128), 1.0, 128)
+        asc.duplicate(kept := ub(asc.float32, 8, 1024), 5.0, 8)
+        getattr(asc, call)(ub(asc.float32, 8, 2048), values, kept, *repaired if fixed else form)
+        asc.data_copy(gm(out), kept, 8)
+
+    run(body, np.zeros(8, np.float32))
+
+
 @pytest.mark.parametrize("call", ["tanh", "sort"])
 @twins("scratch-holds-data")
 def test_data_in_another_calls_scratch(call, fixed):
@@ -281,11 +312,12 @@ def test_data_in_another_calls_scratch(call, fixed):
     run(body, np.zeros(8, np.float32))
 
 
+@pytest.mark.parametrize("repeats", [1, 2])
 @twins("scratch-too-small")
-def test_the_size_of_a_full_sorts_scratch(fixed):
+def test_the_size_of_a_full_sorts_scratch(repeats, fixed):
     def body():
-        scratch = ub(asc.float32, 128 if fixed else 64, 2048)  # 64 records of 8 bytes
-        asc.sort(ub(asc.float32, 128), ub(asc.float32, 64, 512), ub(asc.uint32, 64, 1024), scratch, 2, True)
+        scratch = ub(asc.float32, 64 * repeats - (0 if fixed else 8), 2048)  # a repeat has 32 records of 8 bytes
+        asc.sort(ub(asc.float32, 128), ub(asc.float32, 64, 512), ub(asc.uint32, 64, 1024), scratch, repeats, True)
 
     run(body)
 
@@ -476,17 +508,20 @@ def test_a_950_loads_blocks_that_overlap(settings, gap, starts):
         run(body, x, out, -36)
 
 
-def test_a_950_copies_more_than_4095_blocks(settings):
-    def body(x, out):
-        tile, shape = ub(asc.int32, 8 * 5000), asc.DataCopyExtParams(5000, 4, 0, 0)
+def test_more_than_4095_blocks_are_a_warning_on_a_950(settings):
+    def body(x, out, blocks=4096):
+        tile, shape = ub(asc.int32, 8 * 4096), asc.DataCopyExtParams(blocks, 4, 0, 0)
         asc.data_copy_pad(tile, gm(x), shape, asc.DataCopyPadExtParams(asc.int32))
         asc.data_copy_pad(gm(out), tile, shape)
 
-    x, out = np.arange(5000, dtype=np.int32), np.zeros(5000, np.int32)
+    x, out = np.arange(4096, dtype=np.int32), np.zeros(4096, np.int32)
     with pytest.raises(InvalidArgument, match="block_count"):
         run(body, x, out)
     settings(chip="950")
-    run(body, x, out)
+    with breaks():
+        run(body, x, out, 4095)
+    with breaks("too-many-rows"):
+        run(body, x, out)
     assert np.array_equal(out, x)
 
 

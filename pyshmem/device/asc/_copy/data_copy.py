@@ -275,6 +275,9 @@ def data_copy_pad(
         )
     is_wide: bool = type(params) is DataCopyExtParams and route.core.launch.chip.generation == "A5"
     count: int = _size(params.block_count, block_count, UINT16_MAX if is_wide else MOST_BLOCKS)
+    if count > MOST_BLOCKS:  # the vendor documents the same limit for a 950, but does not check it there
+        message = f"data_copy_pad has {count} blocks, but hardware's copy takes {MOST_BLOCKS}"
+        warn_hardware(route.core.pe, "too-many-rows", message)
     source_gap: int
     is_load: bool = not is_local(route.source.allocation)
     if is_wide and is_load:

@@ -96,7 +96,7 @@ def _active(lanes: Lanes) -> NDArray[np.bool_]:
 class MaskRegister:
     """A core's mask: a bit for each lane of a repeat or, in counter mode, the number of lanes in all."""
 
-    __slots__ = ("counting", "counting_site", "set_value", "value", "value_site")
+    __slots__ = ("counting", "counting_site", "set_value", "value", "value_site", "whole_repeat")
 
     def reset(self) -> None:
         """As at a kernel's start."""
@@ -114,12 +114,13 @@ class MaskRegister:
         self.counting_site: Site | None = None
         self.value_site: Site | None = None
         self.set_value = ALL_LANES  # by set_vector_mask. Calls that take a mask leave theirs behind on hardware too
+        self.whole_repeat = ALL_LANES  # of the type that set_vector_mask was given
 
     def require_default(self) -> None:
         core = running_core()
         if self.counting:
             left, site = "in counter mode", self.counting_site
-        elif self.value == self.set_value and ~self.value & UINT64_MAX:
+        elif self.value == self.set_value and ~self.value & self.whole_repeat:
             left, site = "with lanes switched off", self.value_site
         else:
             return
@@ -187,14 +188,15 @@ def set_vector_mask(*mask: Any, dtype: Any = None, mode: MaskMode = MaskMode.NOR
         mask, dtype, mode = mask[:-2], mask[-2], mask[-1]
     form, mode = _MASK_FORMS.bind("set_vector_mask", mask, named), member(MaskMode, mode, "set_vector_mask's mode")
     register = _changed_register()
+    width = 128 if dtype is None else min(REPEAT // DataType.of(dtype).itemsize, 128)
     if "mask_low" in form:
         register.load("set_vector_mask", [form["mask_low"], form["mask_high"]], 128)
     elif mode == MaskMode.COUNTER:
         register.value = whole_number(form["length"], "set_vector_mask's length", 0, UINT32_MAX)
     else:
-        width = 128 if dtype is None else min(REPEAT // DataType.of(dtype).itemsize, 128)
         register.value = (1 << whole_number(form["length"], "set_vector_mask's length", 0, width)) - 1
     register.set_value, register.value_site = register.value, user_site()
+    register.whole_repeat = ALL_LANES if width > 64 else UINT64_MAX
 
 
 def _changed_register() -> MaskRegister:

@@ -233,7 +233,9 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
         return result
 
     run("reduce_sum", total, [operand.region()], target.region(min(lanes.total, 1)))
-    if lanes.repeats > 1 and ("count" not in arguments or (source.dtype.itemsize < 8 and _sums_by_rounds(lanes))):
+    has_rounds = lanes.repeats > 1 or generation() != "A5"  # a 910 passes even one repeat's sum through the buffer
+    uses_scratch = (source.dtype.itemsize < 8 and _sums_by_rounds(lanes)) if "count" in arguments else has_rounds
+    if lanes.total and uses_scratch:
         nbytes = lanes.repeats * source.dtype.itemsize  # each repeat's sum
         use_scratch("reduce_sum", shared_tmp_buffer.pointer, nbytes, nbytes, target)
 
@@ -258,10 +260,11 @@ def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src
         return np.concatenate([values[place], _as_bits(index, values)])
 
     run(call, best, [operand.region()], target.region(size if operand.layout.total else 0))
-    repeats = operand.layout.lanes.repeats
-    if repeats > 1 and generation() != "A5":
+    lanes = operand.layout.lanes
+    repeats = max(lanes.total // lanes.width, 1) if "count" in form else lanes.repeats  # a tail is reduced apart
+    if lanes.total and (lanes.repeats > 1 or size == 1) and generation() != "A5":
         written = 2 * repeats * source.dtype.itemsize  # each repeat's value and index
-        needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 else written
+        needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 and repeats > 1 else written
         use_scratch(call, scratch.pointer, written, needed, target)
 
 

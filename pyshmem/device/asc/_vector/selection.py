@@ -45,6 +45,7 @@ __all__ = [
 ]
 
 _REGISTER_BYTES, _SCRATCH_BYTES = 16, 8192
+_SPARED_BYTES = _SCRATCH_BYTES - 128
 _RELATIONS = {
     CMPMODE.LT: np.less,
     CMPMODE.GT: np.greater,
@@ -199,8 +200,11 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
 
 def _warn_unless_scratch_is_free(mode: SelMode) -> None:
     core = running_core()
-    for buffer in core.physical.memory("UB").buffers_in_top(_SCRATCH_BYTES):
-        if buffer.name != "stack buffer":  # that one is scratch itself
+    memory = core.physical.memory("UB")
+    for buffer in memory.buffers_in_top(_SCRATCH_BYTES):
+        # The library puts its engines' buffers there, past the few bytes that select really writes.
+        is_spared = buffer.name.startswith("ACLSHMEM's") and buffer.offset >= memory.capacity - _SPARED_BYTES
+        if buffer.name != "stack buffer" and not is_spared:  # a stack buffer is scratch itself
             message = f"select in {mode.name} overwrites the top 8 KiB of UB, part of {buffer}"
             warn_hardware(core.pe, "select-scratch", message)
 

@@ -79,7 +79,7 @@ def sort(
     """As `sort32`; with `is_full_sort`, all repeats are sorted as one."""
     scratch = in_ub("sort", "tmp", tmp)
     _sort_records("sort", dst, concat, index, repeat_time, is_full_sort)
-    if is_full_sort and repeat_time > 1:  # the rounds of merging go to and fro between dst and tmp
+    if is_full_sort and repeat_time:  # the records go to and fro between dst and tmp, even those of one repeat
         nbytes = repeated("sort", repeat_time, SORTED_TOGETHER) * RECORD_BYTES
         use_scratch("sort", scratch, nbytes, nbytes)
 
