@@ -9,7 +9,7 @@ from pyshmem.ops._workspace import Workspace, borrowed, members_for
 
 from ._arguments import INT32_MAX, checked_array, chosen, require_apart, whole_number
 from ._kernels.moe_combine import moe_combine_kernel
-from ._kernels.moe_dispatch import MOST_EXPERTS, MOST_TOP_K, ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
+from ._kernels.moe_dispatch import MOST_EXPERTS, MOST_PES, MOST_TOP_K, ORIGIN, Inbox, MoeShape, moe_dispatch_kernel
 from ._kernels.status import STATUS_BYTES
 from ._teams import in_words, members_of, require_member
 
@@ -30,6 +30,11 @@ class MoeRoutes:
     def __init__(self, experts_per_pe: int, top_k: int, max_tokens: int, *, team: Any = None) -> None:
         self._members = require_member(members_of(team, "MoeRoutes' team"), "MoeRoutes' team")
         n_pes = len(self._members)
+        if n_pes > MOST_PES:
+            raise InvalidArgument(
+                f"MoeRoutes' team has {n_pes} PEs, but a core's UB holds the counters of at most {MOST_PES}",
+                fix="spread the experts over a smaller team",
+            )
         self.experts_per_pe = whole_number(experts_per_pe, "MoeRoutes' experts_per_pe", 1, MOST_EXPERTS // n_pes)
         self.top_k = whole_number(top_k, "MoeRoutes' top_k", 1, MOST_TOP_K)
         most_tokens = INT32_MAX // (n_pes * self.top_k * ORIGIN)

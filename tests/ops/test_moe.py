@@ -1,4 +1,5 @@
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,9 +7,12 @@ from support.moe import FLOATS, UNTOUCHED, Exchange, back_to_back, weighted_sum
 
 import pyshmem as shmem
 from pyshmem import host, ops
-from pyshmem.device import sk
+from pyshmem.device import asc, sk
 from pyshmem.errors import CollectiveMismatch, InvalidArgument, InvalidState, WrongType
 from pyshmem.examples import moe_layer
+from pyshmem.ops import _moe
+from pyshmem.ops._kernels.moe_dispatch import MOST_PES, Dispatch, MoeShape
+from pyshmem.ops._kernels.status import StatusReader, StatusWriter
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -44,6 +48,33 @@ def test_rows_that_share_a_copy_need_not_fill_the_last_one():
 @pytest.mark.pes(2)
 def test_the_most_experts_and_choices_fit_ub():
     Exchange(0, [1, 2], top_k=256, experts_per_pe=2048, dtype=np.float32).run(ops.Workspace(cores=1)).verify()
+
+
+@pytest.mark.pes(3)
+def test_the_counts_may_fill_more_than_one_tile():
+    Exchange(0, [5, 2, 4], top_k=9, experts_per_pe=200).run(ops.Workspace(cores=2)).verify()
+
+
+@pytest.mark.pes(1)
+def test_the_counters_of_the_most_pes_fit_ub():
+    @asc.jit
+    def allocate(memory: asc.GlobalAddress):
+        turn = SimpleNamespace(n_pes=MOST_PES, pes=(), cores=48, staging=memory, status=memory, compare_calls=bool)
+        pipe = asc.TPipe()
+        op = Dispatch(pipe, turn, MoeShape(2, 256, 0, 1), asc.float32)
+        StatusWriter(pipe, turn), StatusReader(pipe, turn)
+        sizes.append(op.next_row.get_size())
+
+    sizes = []
+    allocate[1](np.zeros(MOST_PES * 48 * 32 + 32, np.uint8))
+    assert sizes == [2000 * 8]
+
+
+@pytest.mark.pes(2)
+def test_more_pes_than_fit_ub_are_refused(monkeypatch):
+    monkeypatch.setattr(_moe, "MOST_PES", 1)
+    with pytest.raises(InvalidArgument, match="has 2 PEs, but a core's UB holds the counters of at most 1"):
+        ops.MoeRoutes(1, 1, 1)
 
 
 @pytest.mark.pes(1)

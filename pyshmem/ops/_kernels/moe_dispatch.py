@@ -26,8 +26,9 @@ from .tiles import fetch, global_tensor, pieces, relay_queue, scratch, store
 SOURCE, TOKEN, SLOT, EXPERT = range(4)  # the fields of a note
 ORIGIN = 3  # the first three are the origin of a row
 NOTE = 8  # int32 words: one block of UB, so that a copy can start at any note
-MOST_EXPERTS, MOST_TOP_K = 4096, 256  # a core keeps its counters, and one token's notes, in UB
+MOST_PES, MOST_EXPERTS, MOST_TOP_K = 2000, 4096, 256  # a core keeps its counters, and one token's notes, in UB
 NOTES_PER_TILE = MOST_TOP_K
+COUNTS_PER_TILE = 512  # or those of one PE, if they are more
 ONE_ORIGIN = asc.DataCopyExtParams(1, 4 * ORIGIN)
 Choice = tuple[int, int, int]  # token, slot, local expert
 
@@ -118,12 +119,13 @@ class Dispatch:
 
         self.row_queue, self.note_queue = relay_queue(pipe), relay_queue(pipe, NOTES_PER_TILE * NOTE * 4)
         self.count_queue = asc.TQue(asc.TPosition.VECIN, 1)
-        pipe.init_buffer(self.count_queue, 1, turn.n_pes * self.width * 4)
+        self.tile_words = min(max(COUNTS_PER_TILE // self.width, 1), turn.n_pes) * self.width
+        pipe.init_buffer(self.count_queue, 1, self.tile_words * 4)
         self.new_notes = scratch(pipe, asc.int32, NOTES_PER_TILE * NOTE)
         self.notes_sent = [0] * turn.n_pes
         self.sent = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [target PE][local expert]
         self.next_row = scratch(pipe, asc.int32, turn.n_pes * self.width)  # [source PE][local expert]
-        self.received = scratch(pipe, asc.int32, turn.n_pes * self.width)  # likewise
+        self.received = scratch(pipe, asc.int32, self.tile_words)  # likewise, for the PEs of one tile
         self.totals, self.starts = scratch(pipe, asc.int32, self.width), scratch(pipe, asc.int32, self.width)
 
     def send(self, x: asc.GlobalTensor, expert_ids: asc.GlobalTensor, tokens: int) -> None:
@@ -184,18 +186,25 @@ class Dispatch:
 
     def count_arrivals(self) -> list[int]:
         """Add up every sender's counts. Returns the number of notes from each PE's namesake core."""
-        turn, width, words, arrivals = self.turn, self.width, self.turn.n_pes * self.width, []
+        words, arrivals = self.turn.n_pes * self.width, []
+        for first in range(0, words, self.tile_words):
+            arrivals += self.count_tile(first, min(self.tile_words, words - first))
+        return arrivals
+
+    def count_tile(self, first: int, words: int) -> list[int]:
+        turn, width, arrivals = self.turn, self.width, []
         asc.duplicate(self.received, 0, words)
         for core in range(turn.cores):
-            counts = fetch(self.count_queue, self.counts[core * words :], words)
+            counts = fetch(self.count_queue, self.counts[core * turn.n_pes * width + first :], words)
             if core == turn.core:  # within an expert, its rows follow those of the earlier cores of the same PE
-                asc.data_copy(self.next_row, self.received, words)
+                asc.data_copy(self.next_row[first:], self.received, words)
                 arrivals = [counts.get_value(at + self.shape.experts_per_pe) for at in range(0, words, width)]
             asc.add(self.received, self.received, counts, words)
             self.count_queue.free_tensor(counts)
-        asc.data_copy(self.totals, self.received, width)
-        for at in range(width, words, width):  # and those of the earlier PEs
-            next_row = self.next_row[at:]
+        if first == 0:
+            asc.data_copy(self.totals, self.received, width)
+        for at in range(0 if first else width, words, width):  # and those of the earlier PEs
+            next_row = self.next_row[first + at :]
             asc.add(next_row, next_row, self.totals, width)
             asc.add(self.totals, self.totals, self.received[at:], width)
         return arrivals
