@@ -50,7 +50,9 @@ class SpanningTeam(Team):
         self._holders = {rank: at % len(self._here) for ranks in by_host for at, rank in enumerate(ranks)}
         self._remote = [rank for rank in range(self.size) if rank not in self._here]
         self._represented = [rank for rank in self._remote if self._holders[rank] == self._place]
-        self._address = f"team {handles[0]} {crc32(repr(self.members).encode())}"
+        # The same address comes again only after every member has closed this team. Its last messages then travel
+        # ahead of the offers that the new team waits for.
+        self._address = f"team {handles[0]} {crc32(repr((self.members, self.handles)).encode())}"
         link.handlers[self._address] = group.deliver
         group.relay = self._relay
         group.stalled = lambda: waits.block(_SpanningWait(self, group, link))
