@@ -104,9 +104,7 @@ class MaskRegister:
 
     def follow_count_form(self) -> None:
         """On an A2 or A3 a count form works through this register, and resets it. On a 950 it does not use it."""
-        if _is_on_950():
-            self.value = self.set_value
-        else:
+        if not _is_on_950():
             self.reset()
 
     def __init__(self) -> None:
@@ -163,12 +161,14 @@ def masked_lanes(
     """The lanes of a mask form."""
     register = running_core().state(MaskRegister)
     repeats = whole_number(repeats, f"{call}'s number of repeats", 0, most_repeats)
+    before = register.value
     if is_set_mask:
         register.load(call, mask, width)
-    if register.counting:
-        return Lanes.first(register.count(call), width)
     bits = register.value & (1 << width) - 1
-    return Lanes(width, repeats, bits, bits)
+    lanes = Lanes.first(register.count(call), width) if register.counting else Lanes(width, repeats, bits, bits)
+    if _is_on_950() and (register.counting or not (isinstance(mask, list | tuple) or call == "gather")):
+        register.value = before  # there, such a mask does not go through the register
+    return lanes
 
 
 def lanes_of(call: str, form: Arguments, width: int, most_repeats: int = UINT8_MAX) -> Lanes:

@@ -121,6 +121,20 @@ def test_on_a_950_a_count_form_leaves_counter_mode_and_the_mask_alone(counted, o
     assert written(run(body)) == [0, 1, 2, *range(64, 69), 192, 193]
 
 
+@pytest.mark.parametrize("counts", [False, True])
+@pytest.mark.parametrize(("mask", "left"), [([0b10010, 0], [1, 4]), (5, [0, 1, 2])])
+def test_on_a_950_only_a_bit_mask_stays_in_the_register(mask, left, counts, on_950):
+    def body(dst, x, y):
+        asc.set_vector_mask(3, dtype=asc.float32)
+        asc.adds(x, x, 1, mask, 1, UNARY())
+        if counts:
+            asc.abs(x, x, 8)
+        asc.adds(dst, y, 1, 0, 1, UNARY(), False)
+        asc.reset_mask()
+
+    assert written(run(body)) == left
+
+
 def test_the_high_word_of_a_bit_mask_means_nothing_to_32_bit_lanes():
     assert written(run(lambda dst, x, y: asc.add(dst, x, y, [2**64 - 1] * 2, 1, BINARY()))) == list(range(64))
 
