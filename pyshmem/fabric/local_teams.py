@@ -7,6 +7,7 @@ offers, it maps the team's board and says so. When all have said so, the team is
 from __future__ import annotations
 
 import threading
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -18,13 +19,14 @@ from pyshmem.fabric.collectives import CollectiveGroup, board_bytes
 from pyshmem.fabric.control import Control
 from pyshmem.fabric.segments import Segment, Ticket
 from pyshmem.fabric.teams import Team
-from pyshmem.fabric.waits import Until, Wait
+from pyshmem.fabric.waits import Until, Wait, Waits
 from pyshmem.memory.allocations import Mapping
 from pyshmem.memory.pointers import Region
 
 __tracebackhide__ = True
 Block = Callable[[Wait], None]
-_MAPPED = "mapped"
+_MAPPED, _AT_SPLIT, _GAVE_UP = "mapped", "at a split", "gave up"
+_SPLIT_SECONDS = 1.0  # that a split gives the parent's other PEs
 
 
 class Offer(NamedTuple):
@@ -32,28 +34,78 @@ class Offer(NamedTuple):
     ordinal: int  # how many teams of the same members the PE had made before
     earlier_barriers: int  # of destroyed teams with this handle
     board: Ticket | None
+    earlier_unmet: frozenset[int] = frozenset()  # the ordinals of those teams that are live, and have not met yet
+
+    def belongs_elsewhere(self, other: Offer) -> bool:
+        """Whether one of the two PEs has another team that waits for this ordinal. Both give the same answer."""
+        return self.ordinal in other.earlier_unmet or other.ordinal in self.earlier_unmet
 
 
 class LocalSplits:
     """What a PE knows of its own splits, and has heard of the others'."""
 
     def __init__(
-        self, control: Control, block: Block, build: Callable[[Sequence[int], Sequence[int], list[Mapping]], Team]
+        self, control: Control, waits: Waits, build: Callable[[Sequence[int], Sequence[int], list[Mapping]], Team]
     ) -> None:
-        """`block` makes the host wait. `build` makes a team of the members' handles, the members and their boards."""
-        self.control, self.block, self.build = control, block, build
+        """`build` makes a team of the members' handles, the members and their boards."""
+        self.control, self.waits, self.build = control, waits, build
         self.lock = threading.RLock()  # the host and the streams may come to a first meeting together
         self.made = Counter[tuple[int, ...]]()  # teams, by their members
+        self.unmet: dict[tuple[int, ...], set[int]] = defaultdict(set)  # the ordinals of live ones, likewise
         self.barriers = Counter[int]()  # of the library, by handle
         self.open_boards: set[Segment] = set()
         # Both by the hash of the members, then by the sender and its handle.
         self.offers: dict[int, dict[tuple[int, int], Offer]] = defaultdict(dict)
         self.mapped: dict[int, set[tuple[int, int]]] = defaultdict(set)
+        # Both by the hash of a parent's members.
+        self._owed = Counter[int]()  # messages that this PE's splits so far still lack
+        self._given_up: set[int] = set()
+
+    def give_time(self, parent: Sequence[int]) -> None:
+        """Let the parent's other PEs come to their split, for programs that take a split for a barrier.
+
+        The first PE hears from the others, and then answers them. This is no `Wait`, so the monitor takes the thread
+        to be running, and the observers learn of no order.
+        """
+        key, me = hash(tuple(parent)), self.control.window.me
+        if key in self._given_up:
+            return
+        leads = me == parent[0]
+        with self.lock:
+            self._owed[key] += len(parent) - 1 if leads else 1
+        if not leads:
+            self.control.tell_members(parent[:1], (key, None, _AT_SPLIT))
+        if not self._hears_in_time(key):
+            self._given_up.add(key)
+            self.control.tell_members(parent, (key, None, _GAVE_UP))
+        elif leads and key not in self._given_up:
+            self.control.tell_members(parent[1:], (key, None, _AT_SPLIT))
+
+    def _hears_in_time(self, key: int) -> bool:
+        def has_heard() -> bool:
+            with self.lock:
+                self.read_mail()
+                return self._owed[key] <= 0 or key in self._given_up
+
+        deadline, bell = time.monotonic() + _SPLIT_SECONDS, self.control.bell
+        if server := self.waits.server:
+            server.serve_briefly(has_heard, self.waits.crowded)
+        while True:
+            rings, left = bell.arm(), deadline - time.monotonic()
+            if has_heard():
+                return True
+            if left <= 0 or self.waits.failure is not None:
+                return False
+            bell.sleep(rings, left)
 
     def read_mail(self) -> None:
         for key, sender, news in self.control.team_mail.take():
             if news == _MAPPED:
                 self.mapped[key].add(sender)
+            elif news == _AT_SPLIT:
+                self._owed[key] -= 1
+            elif news == _GAVE_UP:
+                self._given_up.add(key)
             elif news is None:
                 self.offers[key].pop(sender, None)
             else:
@@ -76,6 +128,9 @@ class LocalTeam(Team):
         self._splits, self._key = splits, hash(self.members)
         self._offer = Offer(handle, splits.made[self.members], splits.barriers[handle], None)
         splits.made[self.members] += 1
+        with splits.lock:
+            splits.unmet[self.members].add(self._offer.ordinal)
+        self.queued_barriers = {}
         here = [pe for pe in members if splits.control.window.mapping(pe)]
         self._owners = [self.translate(pe) for pe in board_owners(here, len(here) < self.size)]
         self._board: Segment | None = None
@@ -88,7 +143,7 @@ class LocalTeam(Team):
         if self._fate:
             raise InvalidState(f"{self} {self._fate}")
         if not self._is_assembled:
-            block, doing = block or self._splits.block, f"waits in {call}, on {self}"
+            block, doing = block or self._splits.waits.block, f"waits in {call}, on {self}"
             self._make_offer()
             block(_FirstMeeting(doing, self._has_all_offers, self._missing_offers, self._retract_offer))
             self._map_boards()
@@ -122,8 +177,13 @@ class LocalTeam(Team):
         if not self._fate:  # a forked child leaves its parent's offer alone
             self._fate = "has been destroyed"
             self._retract_offer()
+            self._forget_ordinal()
         if self._team is not None:
             self._team.close()
+
+    def _forget_ordinal(self) -> None:
+        with self._splits.lock:
+            self._splits.unmet[self.members].discard(self._offer.ordinal)
 
     def _tell_members(self, news: object) -> None:
         self._splits.control.tell_members(self.members, (self._key, (self.members[self.rank], self.handle), news))
@@ -135,6 +195,8 @@ class LocalTeam(Team):
                     self._board = Segment("board", board_bytes(self.size))
                     self._splits.open_boards.add(self._board)
                 self._has_offered = True
+                earlier = frozenset(each for each in self._splits.unmet[self.members] if each < self._offer.ordinal)
+                self._offer = self._offer._replace(earlier_unmet=earlier)
                 self._tell_members(self._offer._replace(board=self._board.ticket if self._board else None))
 
     def _retract_offer(self) -> None:
@@ -154,9 +216,12 @@ class LocalTeam(Team):
 
     def _matching_offers(self) -> dict[int, Offer]:
         """Hardware pairs teams by their handles. If those differ, the order in which they were made pairs them."""
-        heard = self._splits.offers[self._key].items()
-        in_order = {pe: offer for (pe, _), offer in heard if offer.ordinal == self._offer.ordinal}
-        return max(in_order, {pe: offer for (pe, handle), offer in heard if handle == self.handle}, key=len)
+        heard, mine = self._splits.offers[self._key].items(), self._offer
+        in_order = {pe: offer for (pe, _), offer in heard if offer.ordinal == mine.ordinal}
+        by_handle = {
+            pe: offer for (pe, handle), offer in heard if handle == self.handle and not offer.belongs_elsewhere(mine)
+        }
+        return max(in_order, by_handle, key=len)
 
     def _missing_offers(self) -> str:
         with self._splits.lock:
@@ -180,6 +245,7 @@ class LocalTeam(Team):
                 if senders <= self._splits.mapped[self._key]:
                     self._splits.mapped[self._key] -= senders
                     self._is_assembled = True
+                    self._forget_ordinal()
                     if self._board is not None:
                         self._splits.open_boards.remove(self._board)
                         self._board.close()

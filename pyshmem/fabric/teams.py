@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+import threading
 from binascii import crc32
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ WORLD_HANDLE, MAX_TEAMS = 0, 2048
 
 
 class Team:
-    """An ordered set of PEs. Every method but `translate` is collective, and reports a mismatch on every member."""
+    """An ordered set of PEs. Its meetings are collective, and report a mismatch on every member."""
 
     is_local = False  # each member made it alone
 
@@ -33,6 +34,7 @@ class Team:
         """`handles` has each member's. They may differ, so the first one names the team among its members."""
         self.handle, self.handles, self.members = handles[group.rank], tuple(handles), tuple(members)
         self.rank, self.size = group.rank, len(members)
+        self.queued_barriers: dict[object, threading.Event] = {}  # the end of the last one on each stream
         self._door = door
         self._meetings = {kind: self.meeting(kind, Among.HOSTS, kind == "barrier") for kind in ("barrier", "sync")}
         self.open_group: CollectiveGroup | None = group  # None once the team is closed
@@ -53,6 +55,9 @@ class Team:
     def progress(self) -> int:
         group = self.open_group
         return 0 if group is None else group.rounds
+
+    def is_off_streams(self) -> bool:
+        return all(done.is_set() for done in self.queued_barriers.values())
 
     def translate(self, world_pe: int) -> int:
         """A world PE's rank in this team, or -1."""

@@ -60,6 +60,7 @@ class World:
         self.control = Control(self._window(_CONTROL_WINDOW, memory.controls), memory.doorbells, self._link)
         self._heap_window = self._window(_HEAP_WINDOW, memory.heaps)
         self.teams: dict[int, Team] = {}  # by this PE's handle
+        self._destroyed: dict[int, Team] = {}  # likewise; they stay open for the barriers that streams have queued
         self._local_splits: LocalSplits | None = None
         self.everyone = self._add_team(WORLD_HANDLE, range(self.n_pes), memory.boards)
         self.heap = Heap(self._heap_window, "symmetric heap", self.everyone)
@@ -99,6 +100,7 @@ class World:
 
     def split(self, parent: Team, call: str, members: Sequence[int]) -> Team | None:
         """Collective over `parent`. Each PE names, as world PEs, the team that it joins, or one that it is not in."""
+        self._close_destroyed()
         with ExitStack() as stack:
             joins = self.me in members
             here = [pe for pe in members if self.is_mapped(pe)]
@@ -106,7 +108,7 @@ class World:
             board = None
             if self.me in owners:
                 board = stack.enter_context(closing(Segment("board", board_bytes(len(members)))))
-            offers = parent.exchange(call, (set(self.teams), board and board.ticket))
+            offers = parent.exchange(call, ({*self.teams, *self._destroyed}, board and board.ticket))
             handle = _free_handle(set().union(*(handles for handles, _ in offers)))
             team = None
             if joins:
@@ -117,18 +119,33 @@ class World:
             return team
 
     def split_locally(self, members: Sequence[int]) -> Team:
-        """A team that has this PE, with its lowest free handle. It waits for no other PE."""
-        from pyshmem.fabric.local_teams import LocalSplits, LocalTeam
+        """A team that has this PE, with its lowest free handle. The other members need not have made it yet."""
+        from pyshmem.fabric.local_teams import LocalTeam
 
-        self._local_splits = self._local_splits or LocalSplits(self.control, self._waits.block, self._build_team)
         handle = _free_handle(self.teams)
+        if earlier := self._destroyed.get(handle):  # its barriers count in the handle's words
+            doing = f"waits in a split for the barriers that streams have queued on the destroyed {earlier}"
+            self._waits.block(Until(doing, earlier.is_off_streams))
+        self._close_destroyed()
         self.control.team_words(handle).numpy()[:] = 0
-        team = self.teams[handle] = LocalTeam(self._local_splits, handle, members)
+        team = self.teams[handle] = LocalTeam(self.local_splits(), handle, members)
         return team
 
+    def local_splits(self) -> LocalSplits:
+        from pyshmem.fabric.local_teams import LocalSplits
+
+        self._local_splits = self._local_splits or LocalSplits(self.control, self._waits, self._build_team)
+        return self._local_splits
+
     def destroy(self, team: Team) -> None:
-        del self.teams[team.handle]
-        team.close()
+        self._destroyed[team.handle] = self.teams.pop(team.handle)
+        self._close_destroyed()
+
+    def _close_destroyed(self) -> None:
+        for handle, team in tuple(self._destroyed.items()):
+            if team.is_off_streams():
+                del self._destroyed[handle]
+                team.close()
 
     def sync_of(self, pes: set[int]) -> Callable[[], None] | None:
         """For a barrier of another library: what declares a sync of the team with these members, if there is one.
@@ -150,7 +167,7 @@ class World:
     def disown(self) -> None:
         """In a forked child. Only the parent may use MPI."""
         self.is_inherited = True
-        for team in self.teams.values():
+        for team in (*self.teams.values(), *self._destroyed.values()):
             team.disown()
         if self._link is not None:
             self._link.is_open = False
@@ -160,7 +177,7 @@ class World:
             self._link.close()
             if self._reach_watch is not None:
                 self._reach_watch.stopped.set()
-        for team in self.teams.values():
+        for team in (*self.teams.values(), *self._destroyed.values()):
             team.close()
         if self._local_splits is not None:
             self._local_splits.close()

@@ -1,5 +1,6 @@
 """ACLSHMEM calls that run in stream order. Their arguments are checked at once; None is the default stream."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -121,13 +122,18 @@ def _barrier(call: str, handle: int, stream: Stream | None, is_by_roce: bool = F
             caller.quiet()
             meet(caller.pe, call, team, "barrier", block, site)
 
-    _submit(call, stream, work)
+    done = threading.Event()
+    _submit(call, stream, work, done)
+    if stream and team is not None and team.handle != ACLSHMEM_TEAM_WORLD:
+        team.queued_barriers[stream] = done
 
 
-def _submit(call: str, stream: Stream | None, work: Callable[[_Block], None]) -> None:
+def _submit(
+    call: str, stream: Stream | None, work: Callable[[_Block], None], done: threading.Event | None = None
+) -> None:
     caller = host_caller()
     caller.pe.require_world(call)
     if created := checked_stream(stream, call):
-        created.submit(lambda runner: work(runner.wait_for))
+        created.submit(lambda runner: work(runner.wait_for), done)
     else:
         this_npu().streams.run_on_default(lambda: work(caller.wait))

@@ -35,7 +35,7 @@ class aclshmem_team_config_t(ctypes.Structure):
 
 
 def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int, pe_size: int) -> int:
-    """A team of these PEs of the parent. It waits for no other PE, and a PE left out gets ACLSHMEM_TEAM_INVALID.
+    """A team of these PEs of the parent. It orders nothing, and a PE left out gets ACLSHMEM_TEAM_INVALID.
 
     Each member must make the same split, and gets its own lowest free handle.
     """
@@ -51,7 +51,7 @@ def aclshmem_team_split_strided(parent_team: int, pe_start: int, pe_stride: int,
 
 
 def aclshmem_team_split_2d(parent_team: int, x_range: int) -> tuple[int, int]:
-    """This PE's row and its column, if the parent is laid out in rows of `x_range`. It waits for no other PE."""
+    """This PE's row and its column, if the parent is laid out in rows of `x_range`. It orders nothing."""
     call = "aclshmem_team_split_2d"
     parent = required_team(call, parent_team)
     width = min(whole_number(x_range, f"{call}'s x_range", 1, INT32_MAX), parent.size)
@@ -94,6 +94,8 @@ def _split(parent: Team, call: str, ranks: slice) -> int:
         warn_hardware(
             pe, "nested-split", f"on hardware {call} treats a PE's number in {parent} as its number in the world team"
         )
+    if pe.settings.seed is None and not world.is_inherited:  # a seed is there to expose what this wait hides
+        world.local_splits().give_time(parent.members)
     if world.me not in members:
         return ACLSHMEM_TEAM_INVALID
     handle = world.split_locally(members).handle
