@@ -10,7 +10,8 @@ _ABSENT = object()
 
 def patch(owner: object, /, **values: object) -> Undo:
     """Set attributes of a module, a class or an instance."""
-    before = {name: vars(owner).get(name, _ABSENT) for name in values}
+    present = vars(owner)
+    before = {name: present.get(name, _ABSENT) for name in values}
     _assign(owner, values)
     return lambda: _assign(owner, before)
 

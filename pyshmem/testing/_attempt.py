@@ -24,10 +24,11 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
 
 _INTERRUPT = signal.SIGRTMIN + 5
+_HOOKS = "pyshmem-attempt"
 
 
 class Attempt:
-    """A pytest plugin for the length of one test. It tells each phase at once, as it may never get through the next."""
+    """One test on one rank. It tells each phase at once, as it may never get through the next."""
 
     def __init__(
         self, item: pytest.Item, rank: int, tmp_path: Path | None, tell: Callable[[Phase | Error], None]
@@ -38,10 +39,6 @@ class Attempt:
         self._owns_world = self._has_raised = False
         self._in_user_code = False  # the user's code is running, and pytest will catch what it raises
         self._body_is_over = threading.Event()
-
-    def __dir__(self) -> list[str]:
-        """Registering a plugin inspects every name that it lists, and that happens for each test."""
-        return [name for name in vars(Attempt) if name.startswith("pytest_")]
 
     def run_in_fresh_world(self, nextitem: Any, comm: Intracomm | None, settings: dict[str, object]) -> None:
         """Collective over `comm`."""
@@ -54,17 +51,19 @@ class Attempt:
         pe = this_pe()
         pe.under_test, pe.on_failure = True, self._on_failure
         plugins = self._item.config.pluginmanager
-        plugins.register(self)
+        if not plugins.has_plugin(_HOOKS):
+            plugins.register(_Hooks(), _HOOKS)
+        hooks: Any = plugins.getplugin(_HOOKS)
+        hooks.attempt = self
         undo_handler = handle_own_signal(_INTERRUPT, self._interrupt)
         try:
             runtestprotocol(self._item, log=False, nextitem=nextitem)
         finally:
             self._body_is_over.set()
-            plugins.unregister(self)
+            hooks.attempt = None
             undo_handler()
 
-    @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_setup(self) -> Generator[None]:
+    def around_setup(self) -> Generator[None]:
         __tracebackhide__ = True
         if self._owns_world:
             joined_world()
@@ -74,8 +73,7 @@ class Attempt:
         finally:
             self._in_user_code = False
 
-    @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Generator[None]:
+    def around_call(self) -> Generator[None]:
         __tracebackhide__ = True
         self._in_user_code = True
         try:
@@ -89,16 +87,14 @@ class Attempt:
         finally:
             self._in_user_code = False
 
-    @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_teardown(self) -> Generator[None]:
+    def around_teardown(self) -> Generator[None]:
         __tracebackhide__ = True
         self._body_is_over.set()
         yield
         if self._owns_world and not self._has_raised:
             this_session().leave()
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, pytest.TestReport, Any]:
+    def around_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, pytest.TestReport, Any]:
         moment = time.time()
         if call.excinfo and isinstance(call.excinfo.value, Error) and not self._item.config.getoption("fulltrace"):
             _hide_library_frames(call.excinfo)
@@ -116,8 +112,7 @@ class Attempt:
         self._tell(phase_of(self._item.config, report, self._rank, error, moment))
         return report
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> Path | None:
+    def shared_fixture(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> Path | None:
         if self._tmp_path is None or (fixturedef.func.__module__, fixturedef.argname) != ("_pytest.tmpdir", "tmp_path"):
             return None
         fixturedef.cached_result = (self._tmp_path, fixturedef.cache_key(request), None)
@@ -153,6 +148,40 @@ class Attempt:
         if self._in_user_code and failure is not None and not is_in_debugger(frame):
             self.was_interrupted = True
             raise failure
+
+
+class _Hooks:
+    """The plugin that passes pytest's hooks to the running attempt. It stays, as registering one is slow."""
+
+    attempt: Attempt | None = None
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_setup(self) -> Generator[None]:
+        __tracebackhide__ = True
+        yield from self.attempt.around_setup() if self.attempt else _unchanged()
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        __tracebackhide__ = True
+        yield from self.attempt.around_call() if self.attempt else _unchanged()
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_teardown(self) -> Generator[None]:
+        __tracebackhide__ = True
+        yield from self.attempt.around_teardown() if self.attempt else _unchanged()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, pytest.TestReport, Any]:
+        return (yield from self.attempt.around_makereport(call) if self.attempt else _unchanged())
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> Path | None:
+        return self.attempt.shared_fixture(fixturedef, request) if self.attempt else None
+
+
+def _unchanged() -> Generator[None, Any, Any]:
+    __tracebackhide__ = True
+    return (yield)
 
 
 def _hide_library_frames(info: pytest.ExceptionInfo[BaseException]) -> None:
