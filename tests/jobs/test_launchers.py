@@ -49,7 +49,7 @@ def test_forked_pes_get_torchruns_variables_their_own_random_numbers_and_no_mpi(
     assert job.returncode == 0 and job.stdout.count("leave out --launcher fork") == 2, job.stderr
 
 
-@pytest.mark.parametrize("keeper", ["pass", "os.kept = Noted"])
+@pytest.mark.parametrize("keeper", ["pass", "os.kept = plain, noted, scratch"])
 def test_a_forked_pe_closes_and_finalises_what_its_program_leaves_open(mpirun, tmp_path, keeper):
     program = f"""
         import os, sys, tempfile
