@@ -31,7 +31,7 @@ _CLAIMS, _CLAIM_SLOTS = 4096, 4096
 _TEAM_WORDS, _TEAM_BYTES = _CLAIMS + 8 * _CLAIM_SLOTS, 256
 TURNS, TURNS_BYTES = _TEAM_WORDS + _TEAM_BYTES * MAX_TEAMS, 1 << 20  # of a seeded schedule, on PE 0
 _MAIL = TURNS + TURNS_BYTES
-CONTROL_BYTES = _MAIL + (16 << 20)
+CONTROL_BYTES = 18 << 20  # whole 2 MiB pages are the quickest to map
 
 
 class _MailboxLayout(NamedTuple):

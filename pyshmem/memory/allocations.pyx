@@ -144,8 +144,10 @@ cdef void *map_aligned(int descriptor, size_t nbytes, int flags):
     """A heap starts on one of the NPU's 2 MiB pages, so that an aligned offset is an aligned address."""
     cdef size_t page = PAGESIZE, alignment = 2 << 20
     cdef size_t length = (nbytes + page - 1) // page * page
-    if nbytes < alignment:
-        return mmap(NULL, nbytes, PROT_READ | PROT_WRITE, flags, descriptor, 0)
+    cdef void *data = mmap(NULL, nbytes, PROT_READ | PROT_WRITE, flags, descriptor, 0)
+    if data == MAP_FAILED or nbytes < alignment or <size_t>data % alignment == 0:  # as it is beside another heap
+        return data
+    munmap(data, nbytes)
     cdef void *room = mmap(NULL, length + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
     if room == MAP_FAILED:
         return room
@@ -154,7 +156,7 @@ cdef void *map_aligned(int descriptor, size_t nbytes, int flags):
     if skipped:
         munmap(room, skipped)
     munmap(start + length, alignment - skipped)
-    cdef void *data = mmap(start, nbytes, PROT_READ | PROT_WRITE, flags | MAP_FIXED, descriptor, 0)
+    data = mmap(start, nbytes, PROT_READ | PROT_WRITE, flags | MAP_FIXED, descriptor, 0)
     if data == MAP_FAILED:
         munmap(start, length)
     return data
