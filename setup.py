@@ -35,6 +35,7 @@ FLAGS = [
     "-ffp-contract=off",
     "-fwrapv",
     "-Wno-sign-compare",
+    "-Werror=incompatible-pointer-types",  # as from GCC 14 on
 ]
 MACROS = [("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"), ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION")]
 

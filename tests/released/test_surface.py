@@ -77,6 +77,8 @@ def test_every_name_exists(current):
 
 def test_every_function_takes_the_calls_that_it_took(current):
     now = signatures(current)
+    if now["pyshmem:SymmetricArray"] == ["?"]:  # it is ndarray's, which older NumPy does not show
+        del now["pyshmem:SymmetricArray"]
     changed = {
         name: (old, now[name])
         for name, old in signatures(RELEASED).items()
