@@ -39,5 +39,5 @@ def observed():
 
 def flag_of(event):
     """The flag that a Release or an Acquire is for, as (from, to) and its id."""
-    pipes, event_id = divmod(event.key, 256)
+    event_id, pipes = divmod(event.key, 128)
     return tuple(map(asc.PipeID, divmod(pipes, len(asc.PipeID)))), event_id
