@@ -56,6 +56,7 @@ def run_correct_programs(first, last):
         dawdle()
         relay[3, stream](flag, 2)
         dawdle()
+        host.aclrtSynchronizeStream(stream)
         if stream is not None:
             host.aclrtDestroyStream(stream)
         shmem.barrier_all()
