@@ -129,7 +129,8 @@ class CoreCaller(Caller):
         self._stage(call, self._staging_start, self._staging_bytes, at_once * UB_ALIGN_SIZE, self._sync_id, True)
         self._store(call, source, target, self.route(_MTE, True, fetches, source.count * UB_ALIGN_SIZE))
         if source.count:
-            self.core.open_writes.strided = call, target
+            self.core.open_writes.strided = (*(self.core.open_writes.strided or ())[-63:], (call, target))
+            self.core.open_writes.release_mte3()  # the library ends with a flag from MTE3 to MTE2
         if self.core.door.is_watched:
             self.core.door.tell_for(self.core, new_drain("quiet", ALL))
             self.core.door.tell_for(self.core, new_flush(None))
@@ -238,9 +239,11 @@ class CoreCaller(Caller):
 
     def _follow_transfers(self, call: str, word: Region, is_signal: bool) -> None:
         """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
-        strided = self.core.open_writes.strided
-        if strided is not None and (is_signal or strided[1].allocation.pe == word.allocation.pe):
-            warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can arrive before the data of {strided[0]}")
+        for earlier, target in self.core.open_writes.strided or ():
+            if is_signal or target.allocation.pe == word.allocation.pe:
+                message = f"on hardware {call} can arrive before the data of {earlier}"
+                warn_hardware(self.pe, "strided-no-quiet", message)
+                break
 
     def _stage(self, call: str, start: int, room: int, extent: int, sync_id: int, has_pieces: bool) -> None:
         """Check what the library does to pass data through `extent` bytes of UB, for which it was given `room`."""

@@ -91,9 +91,10 @@ class Core(Agent):
                 self.open_writes.store(writes[0])
             else:  # the library's stores write their own line back
                 self.open_writes.write_back(writes[0])
-        strided = self.open_writes.strided
-        if strided is not None and reads and _share_bytes(reads[0], strided[1]):
-            warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {strided[0]} has written")
+        for earlier, target in self.open_writes.strided or ():
+            if reads and _share_bytes(reads[0], target):
+                warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {earlier} has written")
+                break
 
     def tell(self, event: Event) -> None:
         if type(event) is Flush:

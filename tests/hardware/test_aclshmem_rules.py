@@ -159,6 +159,30 @@ def test_a_barrier_after_a_scalar_store(fixed):
     exchange(body, kernel_type=KernelType.MIX_AIV_1_0)
 
 
+@twins("strided-no-quiet")
+def test_a_flag_into_the_scalar_pipe_completes_the_librarys_chain_after_a_strided_put(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer)
+        if fixed:
+            asc.set_flag(asc.HardEvent.MTE2_S, 1)
+            asc.wait_flag(asc.HardEvent.MTE2_S, 1)
+        device.aclshmemx_signal_op(word, 1, SET, peer)
+
+    exchange(body)
+
+
+@twins("strided-no-quiet")
+def test_a_second_strided_get_does_not_complete_the_first(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iget(inbox, mine, 2, 1, 4, peer)
+        device.aclshmem_int32_iget(word, mine, 1, 1, 1, peer)
+        if fixed:
+            device.aclshmem_quiet()
+        gm(inbox).get_value(0)
+
+    exchange(body)
+
+
 @pytest.mark.parametrize("then", ["signal", "p", "load"])
 @twins("strided-no-quiet")
 def test_what_follows_a_strided_transfer(then, fixed):

@@ -532,3 +532,26 @@ def test_the_system_counter_runs_at_the_chips_rate(settings, monkeypatch, chip, 
     seen = []
     run(lambda: seen.append(asc.get_system_cycle()))
     assert seen == [ticks]
+
+
+def test_a_select_by_the_compare_register_uses_no_scratch():
+    def body():
+        asc.duplicate(tile := ub(asc.float32, 64, 184 << 10), 1.0, 64)
+        asc.duplicate(bits := ub(asc.uint16, 16), 0, 16)
+        asc.set_cmp_mask(bits)
+        asc.select(tile, bits, tile, 1, asc.BinaryRepeatParams())
+
+    with breaks():
+        run(body)
+
+
+@twins("scratch-holds-data")
+def test_the_second_round_of_a_reduction_with_an_index_writes_the_scratch_too(fixed):
+    def body():
+        asc.duplicate(values := ub(asc.float32, 128), 1.0, 128)
+        asc.duplicate(kept := ub(asc.float32, 32, 1024), 7.0, 32)
+        asc.reduce_max(ub(asc.float32, 8, 2048), values, kept, 128, True)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        kept.get_value(24 if fixed else 8)
+
+    run(body)

@@ -265,7 +265,7 @@ def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src
     if lanes.total and (lanes.repeats > 1 or size == 1) and generation() != "A5":
         written = 2 * repeats * source.dtype.itemsize  # each repeat's value and index
         needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 and repeats > 1 else written
-        use_scratch(call, scratch.pointer, written, needed, target)
+        use_scratch(call, scratch.pointer, needed, needed, target)
 
 
 def reduce_max(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:

@@ -187,7 +187,8 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     repeat, places = np.nonzero(target.layout.lanes.active)
     if mode is not SelMode.VSEL_CMPMASK_SPR:
         places = places + repeat * target.layout.lanes.width
-    if mode is not SelMode.VSEL_CMPMASK_SPR and generation() != "A5":  # whose scratch lies above a kernel's UB
+    uses_scratch = mode is not SelMode.VSEL_CMPMASK_SPR and "sel_mask" in arguments and "src1" in arguments
+    if uses_scratch and generation() != "A5":  # whose scratch lies above a kernel's UB
         _warn_unless_scratch_is_free(mode)
     bit_regions = _selection_bits(arguments, mode, int(places.max(initial=0)) // 8 + 1)
 
