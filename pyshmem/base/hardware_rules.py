@@ -162,8 +162,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_proposal_impl.h",
         ),
         "select-scratch": Rule(
-            "On an A2 or A3, `select` in mode 1 or 2 overwrites the top 8 KiB of UB, and one of the kernel's buffers "
-            "lies partly there. A 950 keeps that space above the 248 KiB that a kernel can use.",
+            "On an A2 or A3, a `select` in mode 1 or 2 that is given both `sel_mask` and `src1` overwrites the top "
+            "8 KiB of UB, and one of the kernel's buffers lies partly there. A 950 keeps that space above the 248 KiB "
+            "that a kernel can use.",
             "leave the top 8 KiB of UB free",
             "asc-devkit: Select.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h",
         ),

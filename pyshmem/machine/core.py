@@ -91,7 +91,7 @@ class Core(Agent):
                 self.open_writes.store(writes[0])
             else:  # the library's stores write their own line back
                 self.open_writes.write_back(writes[0])
-        for earlier, target in self.open_writes.strided or ():
+        for earlier, target, _ in self.open_writes.strided or ():
             if reads and _share_bytes(reads[0], target):
                 warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {earlier} has written")
                 break

@@ -13,7 +13,7 @@ class OpenWrites:
     """It keeps no clocks, so any flag out of MTE3 and a later one into S count as a chain between the two."""
 
     transfer: str | None  # the latest call that is still on pipe MTE3
-    strided: Any  # None, or the call and the target of each of the latest iputs and igets among them
+    strided: Any  # None, or the call, the target and the peer of each of the latest iputs and igets among them
     _is_released: bool
     _lines: dict[Any, Region] | None  # the scalar cache's dirty lines, each with a word that was stored
 

@@ -183,6 +183,17 @@ def test_a_second_strided_get_does_not_complete_the_first(fixed):
     exchange(body)
 
 
+@twins("strided-no-quiet")
+def test_a_p_to_the_pe_that_a_strided_get_reads(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iget(inbox, mine, 2, 1, 4, peer)
+        if fixed:
+            device.aclshmem_quiet()
+        device.aclshmem_int32_p(word, 1, peer)
+
+    exchange(body)
+
+
 @pytest.mark.parametrize("then", ["signal", "p", "load"])
 @twins("strided-no-quiet")
 def test_what_follows_a_strided_transfer(then, fixed):
