@@ -87,7 +87,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "strided-no-quiet": Rule(
             "After `iput` or `iget`, a kernel sets a signal, stores with `p` to the same PE, or loads an element of "
-            "the result. Unlike other blocking transfers, `iput` and `iget` may return before their data has arrived.",
+            "the result. Unlike other blocking transfers, `iput` and `iget` may return before their data has arrived. "
+            "Loads and stores are checked against a core's last 64 strided transfers.",
             "call aclshmem_quiet() after the strided transfer",
             "shmem: shmem_device_rma.hpp",
         ),

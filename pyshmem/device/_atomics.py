@@ -50,14 +50,15 @@ def atomic_families() -> Iterator[Family]:
     ]
     for row in table:
         name, _, types, operation, _ = row
-        yield Family(f"aclshmem_{{}}_atomic_{name}", types, _atomic, (Engine.MTE, *row))
+        yield Family(f"aclshmem_{{}}_atomic_{name}", types, _atomic, (Engine.MTE, True, *row))
         for engine in (Engine.ROCE, Engine.UDMA) if operation in _BITWISE else (Engine.MTE, Engine.ROCE, Engine.UDMA):
-            yield Family(f"aclshmemx_{engine.lower()}_atomic_{name}", UNTYPED, _atomic, (engine, *row))
+            yield Family(f"aclshmemx_{engine.lower()}_atomic_{name}", UNTYPED, _atomic, (engine, False, *row))
 
 
 def _atomic(
     call: FamilyCall,
     engine: Engine,
+    is_generic: bool,  # its name has no engine
     name: str,
     parameters: Callable[[Update], Function],
     types: dict[str, str],
@@ -82,19 +83,15 @@ def _atomic(
             warn_hardware(caller.pe, "chip-lacks-it", message)
         elif engine is not Engine.MTE or not word.allocation.address:
             check_engine(caller.pe, caller.core.launch.chip, call.name, engine, word.allocation.pe)
-        is_through_ub = pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB
-        if is_through_ub:
+        if pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB:
             caller.add_through_ub(call.name, word)
-        open_transfer = caller.core.open_writes.transfer
         staged = word.nbytes if pipe is MTE3 or engine is not Engine.MTE else 0
         old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, fetches, staged))
-        if not is_through_ub:  # on hardware the scalar unit does it, and leaves nothing on a pipe
-            caller.core.open_writes.transfer = open_transfer
         if not fetches:
             return None
-        if call.name.startswith("aclshmem_") and operation not in _BITWISE:  # these end in a barrier of all pipes
-            caller.core.open_writes.drain()
         caller.has_read(call.name, word, old)
+        if is_generic and operation not in _BITWISE:  # these end in a barrier of all pipes
+            caller.core.drain(call.name)
         return old
 
     return parameters(update)

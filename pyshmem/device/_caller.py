@@ -129,9 +129,7 @@ class CoreCaller(Caller):
         self._stage(call, self._staging_start, self._staging_bytes, at_once * UB_ALIGN_SIZE, self._sync_id, True)
         self._store(call, source, target, self.route(_MTE, True, fetches, source.count * UB_ALIGN_SIZE))
         if source.count:
-            latest = call, target, (source if fetches else target).allocation.pe
-            self.core.open_writes.strided = (*(self.core.open_writes.strided or ())[-63:], latest)
-            self.core.open_writes.release_mte3()  # the library ends with a flag from MTE3 to MTE2
+            self.core.open_writes.end_strided(call, target, (source if fetches else target).allocation.pe)
         if self.core.door.is_watched:
             self.core.door.tell_for(self.core, new_drain("quiet", ALL))
             self.core.door.tell_for(self.core, new_flush(None))
@@ -191,6 +189,7 @@ class CoreCaller(Caller):
         if not self._is_checked:
             self._spoil(call, self._staging_start, self._staging_start + word.dtype.itemsize)
         self.core.state(AtomicMode).cut_short(call)
+        self.core.open_writes.start_transfer(call)
 
     def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
         return self.core.issue(call, S, action, reads, writes, 0, UNTIMED)
@@ -240,7 +239,7 @@ class CoreCaller(Caller):
 
     def _follow_transfers(self, call: str, word: Region, is_signal: bool) -> None:
         """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
-        for earlier, target, peer in self.core.open_writes.strided or ():
+        for _, earlier, target, peer in self.core.open_writes.strided or ():
             if is_signal or word.allocation.pe in (target.allocation.pe, peer):
                 message = f"on hardware {call} can arrive before the data of {earlier}"
                 warn_hardware(self.pe, "strided-no-quiet", message)

@@ -79,7 +79,7 @@ class Core(Agent):
             self._follow_scalar(call, action, reads, writes, route)
         elif writes and pipe is V:
             self.last_result = writes[0]
-        elif writes and pipe is MTE3 and (_is_symmetric(writes[0]) or (reads and _is_symmetric(reads[0]))):
+        elif writes and pipe is MTE3 and _is_transfer(action, reads, writes):
             self.open_writes.start_transfer(call)
         return self.door.run(self, call, pipe, action, reads, writes, size, route)
 
@@ -91,7 +91,7 @@ class Core(Agent):
                 self.open_writes.store(writes[0])
             else:  # the library's stores write their own line back
                 self.open_writes.write_back(writes[0])
-        for earlier, target, _ in self.open_writes.strided or ():
+        for _, earlier, target, _ in self.open_writes.strided or ():
             if reads and _share_bytes(reads[0], target):
                 warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {earlier} has written")
                 break
@@ -119,14 +119,12 @@ class Core(Agent):
         """Put all that `pipe` has been given so far before whatever acquires the key later. It never waits."""
         if pipe is ALL:
             self.drain()
-        elif pipe is MTE3:
-            self.open_writes.release_mte3()
+        self.open_writes.release(_chain_of(key, reach), pipe)
         self.tell(Release(key, reach, S if pipe is ALL else pipe))
 
     def acquire(self, call: str, key: object, pipe: PipeID, reach: Reach = Reach.PIPES) -> None:
         """Put what `pipe` is given from now on after every release of the key so far. It never waits."""
-        if pipe is S or pipe is ALL:
-            self.open_writes.hold_scalar_pipe()
+        self.open_writes.acquire(_chain_of(key, reach), S if pipe is ALL else pipe)
         self.tell(Acquire(call, key, reach, S if pipe is ALL else pipe))
 
     def pipe_barrier(self, pipe: PipeID) -> None:
@@ -235,6 +233,16 @@ def running_core() -> Core:
             "host calls are in pyshmem.host",
         )
     return agent
+
+
+def _chain_of(key: object, reach: Reach) -> object:
+    """What another core sends may be its answer to anything that this core has sent."""
+    return key if reach is Reach.PIPES else reach
+
+
+def _is_transfer(action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...]) -> bool:
+    """On hardware most atomics are the scalar unit's work, and leave nothing on a pipe."""
+    return type(action) is not Atomic and (_is_symmetric(writes[0]) or (len(reads) > 0 and _is_symmetric(reads[0])))
 
 
 def _is_symmetric(region: Region) -> bool:

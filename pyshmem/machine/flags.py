@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Final, NamedTuple, final
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.pipes import MTE3, PIPES_OF, PipeID, S
+from pyshmem.base.pipes import PIPES_OF, PipeID, S
 from pyshmem.errors import Error, KernelError, NotModelled
 from pyshmem.events.kinds import new_acquire, new_release
 from pyshmem.events.terms import Reach
@@ -78,16 +78,14 @@ class EventIds:
     _raised_by_hand: int
     _is_ignored: bool  # the core sets no flags for this event
     _core: Agent
-    _released: OpenWrites | None  # the core's, if the event starts from MTE3
-    _awaited: OpenWrites | None  # likewise, if it holds the scalar pipe
+    _open_writes: OpenWrites
     _first_key: int
     _wait_call: str
 
     def __init__(self, core: Agent, event: PipePair, is_ignored: bool, open_writes: OpenWrites) -> None:
         self._core, self.event, self._is_ignored = core, event, is_ignored
         self.name, self._wait_call, self._first_key = _described(event)
-        self._released = open_writes if event[0] is MTE3 else None
-        self._awaited = open_writes if event[1] is S else None
+        self._open_writes = open_writes
 
     def lowest_free(self) -> int:
         event_id: int
@@ -123,14 +121,14 @@ class EventIds:
         if (self._raised_by_hand & self._raised_by_queues) >> event_id & 1:
             message = f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between"
             warn_hardware(self._core.pe, "flag-clash", message)
-        if self._released is not None:
-            self._released.release_mte3()
+        if self._open_writes.transfer is not None:
+            self._open_writes.release(self._first_key | event_id << 7, self.event[0])
         if self._core.door.is_watched:
             self._core.door.tell_for(self._core, new_release(self._first_key | event_id << 7, _PIPES, self.event[0]))
 
     def _fall(self, event_id: int, call: str) -> None:
-        if self._awaited is not None:
-            self._awaited.hold_scalar_pipe()
+        if self._open_writes.transfer is not None:
+            self._open_writes.acquire(self._first_key | event_id << 7, self.event[1])
         if self._core.door.is_watched:
             event = new_acquire(call, self._first_key | event_id << 7, _PIPES, self.event[1])
             self._core.door.tell_for(self._core, event)

@@ -1,31 +1,62 @@
 # Compiled: every store passes here.
 """A core's accesses to symmetric memory that nothing has completed yet, for the calls that do not complete them."""
 
+from collections import deque
 from typing import Any, Final, final
 
+from pyshmem.base.pipes import MTE2, MTE3, PipeID, S
 from pyshmem.memory.pointers import Region
 
 CACHE_LINE: Final = 64  # bytes, of the scalar cache
+_MOST_STRIDED: Final = 64  # every scalar load looks at all of them
 
 
 @final
 class OpenWrites:
-    """It keeps no clocks, so any flag out of MTE3 and a later one into S count as a chain between the two."""
+    """Pipe MTE3 works in order. So its transfers are numbered, and one number says which of them a pipe follows."""
 
-    transfer: str | None  # the latest call that is still on pipe MTE3
-    strided: Any  # None, or the call, the target and the peer of each of the latest iputs and igets among them
-    _is_released: bool
+    transfer: str | None  # the latest call, unless the scalar pipe follows it
+    strided: Any  # None, or the number, the call, the target and the peer of each open iput and iget
+    _started: int
+    _pipe_follows: dict[Any, int] | None
+    _key_follows: dict[Any, int] | None  # as of the key's latest release
     _lines: dict[Any, Region] | None  # the scalar cache's dirty lines, each with a word that was stored
 
     def start_transfer(self, call: str) -> None:
-        self.transfer, self._is_released = call, False
+        self.transfer = call
+        self._started += 1
 
-    def release_mte3(self) -> None:
-        self._is_released = True
+    def end_strided(self, call: str, target: Region, peer: Any) -> None:
+        """The library ends a strided transfer with a flag from MTE3 to MTE2, and does not wait for it."""
+        if self.strided is None:
+            self.strided = deque(maxlen=_MOST_STRIDED)
+        self.strided.append((self._started, call, target, peer))
+        self._follow(MTE2, self._started)
 
-    def hold_scalar_pipe(self) -> None:
-        if self._is_released:
+    def release(self, key: object, pipe: PipeID) -> None:
+        if self.transfer is None:
+            return
+        number: int = self._started if pipe is MTE3 else _number_in(self._pipe_follows, pipe)
+        if number > _number_in(self._key_follows, key):
+            if self._key_follows is None:
+                self._key_follows = {}
+            self._key_follows[key] = number
+
+    def acquire(self, key: object, pipe: PipeID) -> None:
+        if self.transfer is not None and self._key_follows is not None:
+            self._follow(pipe, _number_in(self._key_follows, key))
+
+    def _follow(self, pipe: PipeID, number: int) -> None:
+        if pipe is not S:
+            if number > _number_in(self._pipe_follows, pipe):
+                if self._pipe_follows is None:
+                    self._pipe_follows = {}
+                self._pipe_follows[pipe] = number
+        elif number == self._started:
             self.drain()
+        else:
+            while self.strided and self.strided[0][0] <= number:
+                self.strided.popleft()
 
     def drain(self) -> None:
         self.transfer = self.strided = None
@@ -44,6 +75,10 @@ class OpenWrites:
 
     def cached_word(self) -> Region | None:
         return next(iter(self._lines.values())) if self._lines else None
+
+
+def _number_in(numbers: dict[Any, int] | None, key: object) -> int:
+    return 0 if numbers is None else numbers.get(key, 0)
 
 
 def _line_of(word: Region) -> Any:

@@ -159,14 +159,47 @@ def test_a_barrier_after_a_scalar_store(fixed):
     exchange(body, kernel_type=KernelType.MIX_AIV_1_0)
 
 
-@twins("strided-no-quiet")
-def test_a_flag_into_the_scalar_pipe_completes_the_librarys_chain_after_a_strided_put(fixed):
+@pytest.mark.parametrize("rule", ["strided-no-quiet", "barrier-no-quiet"])
+@pytest.mark.parametrize(
+    ("events", "is_chain"),
+    [("", False), ("V_S", False), ("V_S MTE2_V", False), ("MTE2_S", True), ("MTE2_V V_S", True), ("MTE3_V V_S", True)],
+)
+def test_only_a_chain_of_flags_into_the_scalar_pipe_completes_a_strided_put(rule, events, is_chain):
     def body(inbox, mine, word, peer):
         device.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer)
+        for event in events.split():
+            flag(HardEvent[event])
+        if rule == "barrier-no-quiet":
+            device.aclshmemx_barrier_all_vec()
+        else:
+            device.aclshmemx_signal_op(word, 1, SET, peer)
+
+    with breaks(*[rule] * (not is_chain)):
+        exchange(body, kernel_type=KernelType.AIV_ONLY)
+
+
+@twins("barrier-no-quiet")
+def test_a_flag_covers_only_the_transfers_before_its_set(fixed):
+    def body(inbox, mine, word, peer):
         if fixed:
-            asc.set_flag(asc.HardEvent.MTE2_S, 1)
-            asc.wait_flag(asc.HardEvent.MTE2_S, 1)
-        device.aclshmemx_signal_op(word, 1, SET, peer)
+            device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        asc.set_flag(HardEvent.MTE3_S, 1)
+        if not fixed:
+            device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        flag(HardEvent.MTE3_V)
+        asc.wait_flag(HardEvent.MTE3_S, 1)
+        device.aclshmemx_barrier_all_vec()
+
+    exchange(body, kernel_type=KernelType.AIV_ONLY)
+
+
+@twins("strided-no-quiet")
+def test_a_later_transfer_does_not_undo_the_flag_of_a_strided_get(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iget(inbox, mine, 2, 1, 4, peer)
+        device.aclshmem_int32_put_nbi(word, mine, 1, peer)
+        flag(HardEvent.MTE2_S if fixed else HardEvent.V_S)
+        gm(inbox).get_value(0)
 
     exchange(body)
 

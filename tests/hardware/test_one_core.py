@@ -546,12 +546,17 @@ def test_a_select_by_the_compare_register_uses_no_scratch():
 
 
 @twins("scratch-holds-data")
-def test_the_second_round_of_a_reduction_with_an_index_writes_the_scratch_too(fixed):
+@pytest.mark.parametrize(
+    ("repeats", "written", "spared"),
+    [(2, 3, 4), (2, 8, 7), (2, 9, 10), (33, 80, 76), (1025, 2136, 2132), (1025, 2137, 2138)],
+)
+def test_each_round_of_a_reduction_with_an_index_writes_its_own_part_of_the_scratch(repeats, written, spared, fixed):
+    # 1025 repeats give rounds of 2050, 66, 4 and 2 floats, which start at 0, 2056, 2128 and 2136.
     def body():
-        asc.duplicate(values := ub(asc.float32, 128), 1.0, 128)
-        asc.duplicate(kept := ub(asc.float32, 32, 1024), 7.0, 32)
-        asc.reduce_max(ub(asc.float32, 8, 2048), values, kept, 128, True)
+        asc.duplicate(values := ub(asc.float32, 64), 1.0, 64)
+        asc.duplicate(kept := ub(asc.float32, 2200, 1024), 7.0, 2200)
+        asc.reduce_max(ub(asc.float32, 8, 512), values, kept, 64, repeats, 0, True)
         asc.pipe_barrier(asc.PipeID.PIPE_ALL)
-        kept.get_value(24 if fixed else 8)
+        kept.get_value(spared if fixed else written)
 
     run(body)

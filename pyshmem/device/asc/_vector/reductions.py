@@ -195,14 +195,12 @@ def _everything(call: str, form: Arguments, source: Pointer, scratch: Any) -> Op
     return Operand.of(source, lanes, (1, stride))
 
 
-def _scratch_for_index(repeats: int, itemsize: int) -> int:
-    """Each round keeps a value and an index for each of its repeats, in whole blocks, and none reuses another's."""
-    needed = 0
-    for turn in range(3):
-        if turn < 2 or repeats > 1:
-            repeats = ceil_div(2 * repeats * itemsize, REPEAT) if turn else repeats
-            needed += ceil_div(2 * repeats * itemsize, BLOCK) * BLOCK
-    return needed
+def _rounds(repeats: int, itemsize: int) -> list[int]:
+    """The bytes that each round writes: a value and an index for each repeat of the round before."""
+    written = [2 * repeats * itemsize]
+    while written[-1] > 2 * itemsize:
+        written.append(2 * ceil_div(written[-1], REPEAT) * itemsize)
+    return written
 
 
 class _SumRegister:
@@ -237,7 +235,7 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
     uses_scratch = (source.dtype.itemsize < 8 and _sums_by_rounds(lanes)) if "count" in arguments else has_rounds
     if lanes.total and uses_scratch:
         nbytes = lanes.repeats * source.dtype.itemsize  # each repeat's sum
-        use_scratch("reduce_sum", shared_tmp_buffer.pointer, nbytes, nbytes, target)
+        use_scratch("reduce_sum", shared_tmp_buffer.pointer, nbytes, result=target)
 
 
 def _sums_by_rounds(lanes: Lanes) -> bool:
@@ -263,9 +261,8 @@ def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src
     lanes = operand.layout.lanes
     repeats = max(lanes.total // lanes.width, 1) if "count" in form else lanes.repeats  # a tail is reduced apart
     if lanes.total and (lanes.repeats > 1 or size == 1) and generation() != "A5":
-        written = 2 * repeats * source.dtype.itemsize  # each repeat's value and index
-        needed = _scratch_for_index(repeats, source.dtype.itemsize) if size == 2 and repeats > 1 else written
-        use_scratch(call, scratch.pointer, needed, needed, target)
+        rounds = _rounds(repeats, source.dtype.itemsize)  # with no index to trace back, each overwrites the first
+        use_scratch(call, scratch.pointer, *(rounds if size == 2 else rounds[:1]), result=target)
 
 
 def reduce_max(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, *form: Any, **named: Any) -> None:

@@ -80,8 +80,7 @@ def sort(
     scratch = in_ub("sort", "tmp", tmp)
     _sort_records("sort", dst, concat, index, repeat_time, is_full_sort)
     if is_full_sort and repeat_time:  # the records go to and fro between dst and tmp, even those of one repeat
-        nbytes = repeated("sort", repeat_time, SORTED_TOGETHER) * RECORD_BYTES
-        use_scratch("sort", scratch, nbytes, nbytes)
+        use_scratch("sort", scratch, repeated("sort", repeat_time, SORTED_TOGETHER) * RECORD_BYTES)
 
 
 def get_sort_len(elem_count: int, dtype: Any = float32) -> int:
