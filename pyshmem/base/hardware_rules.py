@@ -36,10 +36,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "atomic-switched-off": Rule(
-            "A copy relies on the atomic mode after a signal ADD or an `atomic_add`. Both calls switch the mode off, "
-            "on hardware and in pyshmem, so the copy overwrites its target.",
+            "A copy relies on the atomic mode after a signal ADD, or after an MTE `atomic_add` of int8, int16, int32, "
+            "half, bfloat16 or float. These calls switch the mode off, on hardware and in pyshmem, so the copy "
+            "overwrites its target.",
             "set the atomic mode again after that call, or call set_atomic_none() if a plain copy is meant",
-            "shmem: shmem_device_so.hpp, shmem_device_amo.hpp",
+            "shmem: shmem_device_so.hpp, shmem_device_amo.hpp, shmem_device_mte.hpp",
         ),
     },
     "Memory that nobody cleared": {
@@ -74,8 +75,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "no-ffts-config": Rule(
             "On an A2 or A3, a kernel with both cube and vector cores reaches an ACLSHMEM barrier without "
-            "`util_set_ffts_config`, which tells the cores where to meet. A kernel of vector cores alone draws no "
-            "warning, because one of the vendor's A3 samples leaves the call out there.",
+            "`util_set_ffts_config`, which tells the cores where to meet. The library's header asks for that call, "
+            "although some of the vendor's build tools set the address themselves. A kernel of vector cores alone "
+            "draws no warning, because one of the vendor's A3 samples leaves the call out there.",
             "pass the host's util_get_ffts_config() to the kernel, and call util_set_ffts_config with it first",
             "shmem: shmem_device_cc.h, shmemi_device_cc.h, hccs_sio_link_perf_kernel.cpp",
         ),
@@ -113,11 +115,13 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Flags that others use": {
         "flag-clash": Rule(
-            "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. An MTE "
-            "transfer sets `MTE2_MTE3` with its `sync_id`. It also sets `MTE3_MTE2` if it is strided or longer than "
-            "its buffer. An ADD sets `S_MTE3`.",
+            "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. With "
+            "its `sync_id`, an MTE transfer between two global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if "
+            "it is an `iput` or `iget`, or is contiguous and longer than its buffer. An ADD through UB sets `S_MTE3`. "
+            "SDMA calls set `MTE3_MTE2`. RoCE calls, and UDMA transfers that use a buffer, set `S_MTE3` and `MTE3_S`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
-            "asc-devkit: SetFlag_WaitFlag_ISASI.md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp",
+            "asc-devkit: SetFlag_WaitFlag_ISASI.md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp, "
+            "shmem_device_sdma.hpp, shmem_device_udma.hpp, rdma_device_backend_in_die.hpp",
         ),
         "cross-core-flag-clash": Rule(
             "A kernel sets a cross-core flag that a library call in the same kernel also uses. `sync_all()` uses flag "
@@ -143,12 +147,14 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     "UB that others use": {
         "staging-holds-data": Rule(
             "A kernel reads a part of UB that an ACLSHMEM call has overwritten, because the call passed its data "
-            "through there. If that part is inside the call's staging buffer, the checker makes this an error. A 2-D "
-            "copy needs room for all its rows at once, and `iput` and `iget` need 32 bytes for each element, so both "
-            "can write past the end of that buffer.",
-            "keep your data out of the staging buffer, or move that buffer with aclshmemx_set_mte_config; split a "
-            "long 2-D or strided transfer",
-            "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp",
+            "through there. If that part is inside MTE's staging buffer, the checker makes this an error. A 2-D copy "
+            "needs room for all its rows at once, and `iput` and `iget` need 32 bytes for each element, so both can "
+            "write past the end of that buffer. Of another engine's buffer, the first 4 bytes are watched. The warning "
+            "is not given if the kernel has since written to any part of the tensor's buffer.",
+            "keep your data out of the engine's buffer, or move that buffer with a call such as "
+            "aclshmemx_set_mte_config; split a long 2-D or strided transfer",
+            "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp, shmem_device_sdma.hpp, shmem_device_rdma.hpp, "
+            "shmem_device_udma.hpp",
         ),
         "scratch-holds-data": Rule(
             "A kernel reads UB that a call has used as its temporary buffer. The calls are `reduce_sum`, `reduce_max`, "
@@ -170,44 +176,63 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: Select.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h",
         ),
         "cube-transfer": Rule(
-            "A cube core makes an ACLSHMEM transfer, a signal ADD, or an `atomic_add` of a type that every chip can "
-            "add. The data passes through UB, which only vector cores have.",
+            "A cube core makes an ACLSHMEM call that needs UB, which only vector cores have. These are the MTE "
+            "transfers between two global buffers, a signal ADD, an MTE `atomic_add` of a type that every chip can "
+            "add, the SDMA and RoCE calls, and the UDMA transfers that use a buffer. On hardware the call moves no "
+            "data. Here it does, so a call that all cores make takes effect more often than on hardware.",
             "make the call under `if asc.ascend_is_aiv()`",
-            "shmem: shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_amo.hpp",
+            "shmem: shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_amo.hpp; asc-devkit: "
+            "kernel_operator_data_copy_intf_impl.h",
+        ),
+        "high-ub": Rule(
+            "On a 950, the side in UB of an ACLSHMEM put or get ends above 192 KiB. The library takes UB to end there, "
+            "and returns without copying.",
+            "keep that tensor in the first 192 KiB of UB",
+            "shmem: ub2gm/mte/shmem_device_mte.hpp, shmemi_device_common.h",
         ),
     },
     "Engines, peers and teams": {
         "peer-out-of-reach": Rule(
             "On an A2, a call that cannot use RoCE addresses a PE on another host. Such calls are `put_signal`, `p`, "
-            "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA calls, "
-            "and barriers. The rule holds for ACLSHMEM's host calls too, but not for the NumPy API.",
-            "between hosts, use contiguous puts and gets, signal SET, aclshmemx_handle_wait and the aclshmemx_roce_ "
-            "calls",
+            "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA "
+            "transfers, and barriers. The rule holds for ACLSHMEM's host calls too, but there a transfer with both "
+            "strides 1 is contiguous. It does not hold for the NumPy API.",
+            "between hosts, enable RoCE, and use contiguous puts and gets, signal SET, aclshmemx_handle_wait and the "
+            "aclshmemx_roce_ transfers and barriers",
             "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
-            "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not enable that engine. `pyshmem.init` has no "
-            "such choice, so after it every engine counts as enabled.",
-            "add the engine's ACLSHMEM_DATA_OP_ bit to option_attr.data_op_engine_type",
-            "shmem: shmem_init_backend.cpp, mem_entity_default.cpp",
+            "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not start that engine. The init starts only the "
+            "first of these three that it is given, in this order. `aclshmemx_handle_wait` always uses RoCE, and a "
+            "bitwise atomic needs RoCE or UDMA. `pyshmem.init` has no such choice, so after it every engine counts as "
+            "started.",
+            "give option_attr.data_op_engine_type the ACLSHMEM_DATA_OP_ bit of that engine, and of neither of the "
+            "other two",
+            "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
         ),
         "generic-engine": Rule(
-            "A contiguous put or get uses SDMA or UDMA if the init enabled that engine, and uses RoCE to reach "
-            "another host. With these engines, `aclshmem_quiet` does not complete an `_nbi` call, and the atomic mode "
-            "has no effect.",
+            "A kernel's contiguous put or get between global buffers uses SDMA or UDMA if the init enabled that "
+            "engine, and uses RoCE to reach another A2 host. With these engines the atomic mode has no effect, and "
+            "`aclshmem_quiet` does not complete an `_nbi` call. The warning for an open `_nbi` call comes when the "
+            "core signals that PE or reaches an ACLSHMEM barrier, and for SDMA and UDMA also when it ends. It comes "
+            "even if a later quiet completes the call in time. Other uses of the data are not checked.",
             "complete it with that engine's own quiet, or name the engine with an aclshmemx_mte_ call",
             "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
         ),
         "chip-lacks-it": Rule(
-            "The chip has no such atomic, engine or instruction.",
+            "The call is an atomic, an engine's call or a sorting instruction that the chip does not have. An A2 or A3 "
+            "has no UDMA, and its only atomic is MTE's `add` of some types. A 950 has no SDMA transfers, and some "
+            "atomics that name their engine take [fewer types](shmem.md#atomics-and-engines) there. Build options of "
+            "the library are not checked.",
             "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
-            "shmem: shmem_device_amo.h, shmem_device_udma.hpp; asc-devkit: RpSort16.md",
+            "shmem: shmem_device_amo.h, shmem_device_mte.h, shmem_device_rdma.h, shmem_device_udma.h, "
+            "examples/sdma/README.md; asc-devkit: RpSort16.md",
         ),
         "roce-not-symmetric": Rule(
-            "The local side of a kernel's RoCE transfer is not in the symmetric heap. On an A2, a contiguous put or "
-            "get to another host is such a transfer.",
+            "The local side of a RoCE transfer is not in the symmetric heap. On an A2, a contiguous put or get to "
+            "another host is such a transfer, from a kernel or from ACLSHMEM's host calls.",
             "allocate both sides with aclshmem_malloc",
-            "shmem: shmem_device_rdma.h",
+            "shmem: shmem_device_rdma.h, shmem_host_rma.h",
         ),
         "relay-pe": Rule(
             "The relay of a UDMA relay transfer is the caller or the target, so nothing is sent.",
@@ -215,9 +240,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_udma.h",
         ),
         "udma-to-self": Rule(
-            "A UDMA transfer or atomic addresses the PE that calls it. UDMA does not support that, and a debug build "
-            "of the library stops the kernel. A contiguous put or get counts if the init makes it use UDMA.",
-            "use an aclshmemx_mte_ call for the PE's own memory",
+            "A UDMA transfer or atomic addresses the PE that calls it, which UDMA does not support. A contiguous put "
+            "or get, or a bitwise atomic, counts if the init makes it use UDMA.",
+            "for the PE's own memory use an aclshmemx_mte_ call in a kernel, and aclrtMemcpy on the host; build a "
+            "bitwise atomic from compare_swap",
             "shmem: shmem_device_udma.hpp, mem_entity_default.cpp",
         ),
         "too-many-teams": Rule(
@@ -235,7 +261,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A team has the handle of destroyed teams, in which its members had different numbers of barriers. The "
             "library counts barriers by handle, and never resets the count. So the new team's barriers pass early or "
             "never end.",
-            "keep the earlier teams until this one is made, so that it gets an unused handle",
+            "keep the earlier teams until this one is made, and make sure that all its members have the same handles "
+            "in use",
             "shmem: shmem_team.cpp, shmemi_device_cc.h",
         ),
         "nested-split": Rule(
@@ -248,17 +275,21 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Work that the host does not wait for": {
         "null-stream": Rule(
-            "The host starts work on the null stream, with `kernel[blocks, None](...)` or an `Async` or `_on_stream` "
-            "transfer. Without synchronising, it then copies or sets a buffer that this work uses, or the program "
-            "ends. In C++, every `<<<...>>>` without a created stream counts. `kernel[blocks](...)` and pyasc's "
-            "launches wait for the kernel, so they are not affected.",
+            "The host starts work on the null stream, with `kernel[blocks, None](...)` or an `Async` call. Without "
+            "synchronising, it then uses a buffer of that work in `aclrtMemcpy` or `aclrtMemset`. A kernel is taken to "
+            "write every buffer that it has as an argument. The rule also warns if the program finalizes or ends "
+            "first, as the documents do not promise that the work then completes. In C++, every `<<<...>>>` without a "
+            "created stream counts. `kernel[blocks](...)` and pyasc's launches wait for the kernel. See [the "
+            "limits](#queued-work).",
             "call aclrtSynchronizeStream(None) first",
-            "runtime: 11-03_memory_copy_and_set.md",
+            "runtime: 11-03_memory_copy_and_set.md, 04_device_management.md",
         ),
         "host-transfer": Rule(
             "`aclrtMemcpy` or `aclrtMemset` uses the target of a blocking get of the host, or overwrites the source of "
-            "a blocking put. The library only queues these transfers.",
-            "call aclrtSynchronizeDevice() or a barrier after the transfer",
+            "a blocking put. The library only queues these transfers, on a stream of its own. An `_on_stream` "
+            "transfer that is given `None` goes to that stream too, and not to the null stream. See [the "
+            "limits](#queued-work).",
+            "call aclrtSynchronizeDevice() or the host's aclshmem_barrier_all() after the transfer",
             "shmem: shmem_host_rma.cpp, shmemi_device_rma.cpp",
         ),
     },
@@ -270,8 +301,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "C's conversions; asc-devkit: CrossCoreSetFlag_ISASI.md",
         ),
         "signal-wraps": Rule(
-            "An ADD takes a 32-bit signal word past the end of its range. A wait with a comparison such as `>=` then "
-            "returns too early, or never.",
+            "An ACLSHMEM signal ADD takes a 32-bit signal word past the end of its range. The word then no longer "
+            "holds the sum, so a wait may return too early, or never. The NumPy API is not checked.",
             "reset the word between rounds, or add smaller amounts",
             "shmem: shmem_device_so.hpp",
         ),
@@ -293,9 +324,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: DataCopyPad_UBToGM.md; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
-            "A 2-D transfer does not fit in UB, or has more than 4095 rows. The library does not split it, but moves "
-            "it with one copy. On a 950, the rule also covers a `data_copy_pad` of more than 4095 blocks, which is an "
-            "error on other chips.",
+            "A 2-D transfer does not fit between the start of its staging buffer and the end of UB, or has more than "
+            "4095 rows. The library does not split it, but moves it with one copy. On a 950, the rule also covers a "
+            "`data_copy_pad` of more than 4095 blocks, which is an error on other chips.",
             "split the transfer",
             "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md, asc_copy_ub2gm_align_arch_3510.md",
         ),

@@ -23,12 +23,17 @@ class Config:
     def __init__(self) -> None:
         self.is_initialised = False  # by one of ACLSHMEM's own init calls
         self.engines = ACLSHMEM_DATA_OP_MTE
-        self.ub = {
+        self.hosts_ub = {
             "MTE": UbRange(0, 16 * KIB),
             "SDMA": UbRange(191 * KIB, 64),
             "ROCE": UbRange(190 * KIB, 128),
             "UDMA": UbRange(189 * KIB, 128),
         }
+        self.ub = dict(self.hosts_ub)  # the device's copy, which kernels can change
+
+    def update_device(self) -> None:
+        """The host copies all of its state to the device, and so undoes what kernels have chosen."""
+        self.ub = dict(self.hosts_ub)
 
 
 def config_of(world: World) -> Config:

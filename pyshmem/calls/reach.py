@@ -10,7 +10,8 @@ from pyshmem.fabric.teams import Team
 from pyshmem.memory.pointers import Region
 
 __tracebackhide__ = True
-_BITS = {Engine.SDMA: ACLSHMEM_DATA_OP_SDMA, Engine.ROCE: ACLSHMEM_DATA_OP_ROCE, Engine.UDMA: ACLSHMEM_DATA_OP_UDMA}
+# The init starts only the first of these that it is asked for, but routes calls to any of them.
+_BITS = {Engine.ROCE: ACLSHMEM_DATA_OP_ROCE, Engine.SDMA: ACLSHMEM_DATA_OP_SDMA, Engine.UDMA: ACLSHMEM_DATA_OP_UDMA}
 
 
 def is_far(pe: PE, chip: Chip, peer: int) -> bool:
@@ -31,19 +32,35 @@ def generic_engine(pe: PE, chip: Chip, peer: int) -> Engine:
     return Engine.UDMA if chip.generation == "A5" and _is_enabled(pe, Engine.UDMA) else Engine.MTE
 
 
+def bitwise_engine(pe: PE) -> Engine:
+    """The engine that hardware takes for a bitwise atomic that names none. MTE has no such atomics."""
+    return Engine.UDMA if _is_enabled(pe, Engine.UDMA) and not _is_enabled(pe, Engine.ROCE) else Engine.ROCE
+
+
 def check_engine(pe: PE, chip: Chip, call: str, engine: Engine, peer: int) -> None:
-    """Warn unless hardware has this way to the PE. Only ACLSHMEM's own init chooses engines."""
-    if engine is Engine.UDMA and chip.generation != "A5":
-        warn_hardware(pe, "chip-lacks-it", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
-    elif engine is Engine.UDMA and peer == pe.number:
+    """Warn unless hardware has this way to move data to the PE."""
+    if engine is Engine.SDMA and chip.generation == "A5":
+        message = f"{call} works here, but the library has no SDMA transfers on the {chip.name}"
+        warn_hardware(pe, "chip-lacks-it", message)
+    elif engine is Engine.UDMA and chip.generation == "A5" and peer == pe.number:
         warn_hardware(pe, "udma-to-self", f"{call} uses the UDMA engine, which cannot address the PE that calls it")
-    elif engine is not Engine.ROCE and is_far(pe, chip, peer):
+    elif engine not in (Engine.ROCE, Engine.UDMA) and is_far(pe, chip, peer):
         warn_hardware(
             pe, "peer-out-of-reach", f"{call} uses the {engine} engine, which cannot reach PE {peer} on another host"
         )
-    elif engine in _BITS and config_of(pe.require_world(call)).is_initialised and not _is_enabled(pe, engine):
-        message = f"{call} uses the {engine} engine, but the init's data_op_engine_type lacks ACLSHMEM_DATA_OP_{engine}"
-        warn_hardware(pe, "engine-off", message)
+    elif engine is not Engine.MTE:
+        check_started(pe, chip, call, engine)
+
+
+def check_started(pe: PE, chip: Chip, call: str, engine: Engine) -> None:
+    """Warn unless the engine has queues. Only ACLSHMEM's own init chooses engines."""
+    if engine is Engine.UDMA and chip.generation != "A5":
+        warn_hardware(pe, "chip-lacks-it", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
+    elif config_of(pe.require_world(call)).is_initialised:
+        enabled = [each for each in _BITS if _is_enabled(pe, each)]
+        if engine not in enabled[:1]:
+            why = f"starts only {enabled[0]}" if engine in enabled else f"is not given ACLSHMEM_DATA_OP_{engine}"
+            warn_hardware(pe, "engine-off", f"{call} uses the {engine} engine, but the init {why}")
 
 
 def check_local_side(pe: PE, call: str, engine: Engine, local: Region) -> None:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyshmem.base.constants import ACLSHMEM_DATA_OP_ROCE, ACLSHMEM_DATA_OP_UDMA
 from pyshmem.base.pipes import MTE3, S
-from pyshmem.calls.config import config_of
 from pyshmem.calls.operands import FamilyCall, element_pointer
-from pyshmem.calls.reach import check_engine
+from pyshmem.calls.reach import bitwise_engine, check_engine
 from pyshmem.calls.table import UNTYPED, Family, Function
 from pyshmem.device._caller import CoreCaller, core_caller
 from pyshmem.errors import WrongType
@@ -30,7 +28,14 @@ _INTEGERS = _types("int32 uint32 int64 uint64")
 _SWAPPED = _INTEGERS | _types("float")
 _ADDED_ON_EVERY_CHIP = _types("int8 int16 int32 half bfloat16 float")
 _ADDED_THROUGH_UB = frozenset(_ADDED_ON_EVERY_CHIP.values())
-_ADDED_BY = {Engine.ROCE: _INTEGERS, Engine.UDMA: _SWAPPED}
+# What a 950 has for the calls that name their engine, where that is not just the integers.
+_TYPES_BY_ENGINE = {
+    Engine.MTE: {"add": _ADDED_ON_EVERY_CHIP | _INTEGERS}
+    | dict.fromkeys(["fetch", "inc", "fetch_inc", "fetch_add"], _SWAPPED)
+    | dict.fromkeys(["set", "swap", "compare_swap"], _types("uint32 uint64")),
+    Engine.ROCE: {},
+    Engine.UDMA: dict.fromkeys(["add", "inc"], _SWAPPED),
+}
 _BITWISE = ("and", "or", "xor")
 
 
@@ -66,6 +71,8 @@ def _atomic(
     fetches: bool,
 ) -> Function:
     pipe = MTE3 if engine is Engine.MTE and not fetches else S
+    on_a_950 = types if is_generic else _TYPES_BY_ENGINE[engine].get(name, _INTEGERS)
+    types = types | on_a_950
 
     def update(pointer: Any, pe: Any, value: Any = 0, expected: Any = 0) -> Any:
         caller = core_caller()
@@ -78,27 +85,34 @@ def _atomic(
         action = Atomic(operation, value, expected)
         word.check(call.name, True)
         action.check(word)
-        if lack := _lack(caller, engine, name, operation, word.dtype):
-            message = f"{call.name} works here, but would do nothing on hardware: {lack}"
-            warn_hardware(caller.pe, "chip-lacks-it", message)
-        elif engine is not Engine.MTE or not word.allocation.address:
-            check_engine(caller.pe, caller.core.launch.chip, call.name, engine, word.allocation.pe)
-        if pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB:
+        real_engine = bitwise_engine(caller.pe) if is_generic and operation in _BITWISE else engine
+        peer = word.allocation.pe
+        if lack := _lack(caller, engine, name, word.dtype, on_a_950):
+            warn_hardware(caller.pe, "chip-lacks-it", f"{call.name} works here, but not on hardware: {lack}")
+        elif real_engine is not Engine.MTE or not word.allocation.address:
+            check_engine(caller.pe, caller.core.launch.chip, call.name, real_engine, peer)
+            if real_engine is Engine.ROCE:
+                caller.other_engines().post(call.name, real_engine)
+        is_through_ub = pipe is MTE3 and name == "add" and word.dtype.name in _ADDED_THROUGH_UB
+        if is_through_ub:
             caller.add_through_ub(call.name, word)
-        staged = word.nbytes if pipe is MTE3 or engine is not Engine.MTE else 0
+        staged = word.nbytes if is_through_ub or engine is not Engine.MTE else 0
         old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, fetches, staged))
+        # These read the word back through the engine's queue, and so end in its quiet.
+        if real_engine is not Engine.MTE and (fetches or (real_engine is Engine.UDMA and operation != "add")):
+            caller.complete_rerouted(real_engine, peer)
         if not fetches:
             return None
         caller.has_read(call.name, word, old)
-        if is_generic and operation not in _BITWISE:  # these end in a barrier of all pipes
+        if is_generic and real_engine is Engine.MTE:  # these end in a barrier of all pipes
             caller.core.drain(call.name)
         return old
 
     return parameters(update)
 
 
-def _lack(caller: CoreCaller, engine: Engine, name: str, operation: str, dtype: DataType) -> str:
-    """Why this chip, as initialised, cannot do the operation."""
+def _lack(caller: CoreCaller, engine: Engine, name: str, dtype: DataType, on_a_950: dict[str, str]) -> str:
+    """Why this chip cannot do the operation."""
     chip = caller.core.launch.chip
     if chip.generation != "A5":
         if engine is Engine.UDMA:
@@ -108,12 +122,8 @@ def _lack(caller: CoreCaller, engine: Engine, name: str, operation: str, dtype: 
         if name != "add" or dtype.name not in _ADDED_ON_EVERY_CHIP.values():
             added = ", ".join(_ADDED_ON_EVERY_CHIP)
             return f"the only atomic of the {chip.name} is add, for {added} (PYSHMEM_CHIP=950 has all)"
-    elif engine is not Engine.MTE and name == "add" and dtype.name not in _ADDED_BY[engine].values():
-        return f"{engine} adds only {', '.join(_ADDED_BY[engine])}"
-    elif engine is Engine.MTE and operation in _BITWISE:
-        enabled = config_of(caller.pe.require_world(name)).engines
-        if not enabled & (ACLSHMEM_DATA_OP_ROCE | ACLSHMEM_DATA_OP_UDMA):
-            return "bitwise atomics need ROCE or UDMA in the init's data_op_engine_type"
+    elif dtype.name not in on_a_950.values():
+        return f"{engine} has this atomic only for {', '.join(on_a_950)}"
     return ""
 
 

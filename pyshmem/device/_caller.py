@@ -10,13 +10,13 @@ from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import Config, UbRange, config_of
 from pyshmem.calls.reach import check_engine, check_local_side, generic_engine
 from pyshmem.device._instructions.atomic_mode import AtomicMode
+from pyshmem.device._other_engines import OtherEngines
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import new_drain, new_flush
 from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.signals import check_sum
 from pyshmem.fabric.waits import Wait
-from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action, Regions
@@ -24,6 +24,7 @@ from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region, copy, is_local
+from pyshmem.memory.spaces import POISON
 
 _MTE = Engine.MTE
 # Through the scalar cache, whose line the call writes back or refreshes itself.
@@ -32,6 +33,7 @@ _PACKING_PUT = Route(_MTE, is_scalar=True, packs_signals=True)
 _ONE_HOP_GET, _ONE_HOP_PUT = Route(_MTE, False, True), Route(_MTE, False)
 _PIECE_LOADED, _PIECE_STORED, _VALUE_SET = (MTE2, MTE3), (MTE3, MTE2), (S, MTE3)  # the library's own flags
 _MOST_ROWS: Final = 4095  # of one copy instruction
+_END_OF_KNOWN_UB: Final = 192 << 10  # the library takes every chip's UB to end here
 
 
 class CoreCaller(Caller):
@@ -45,7 +47,7 @@ class CoreCaller(Caller):
     _has_only_mte: bool
     _is_checked: bool
     _ub_buffers: dict[Any, Any]
-    _rerouted: dict[Any, Any] | None  # generic _nbi calls that await another engine's quiet on hardware
+    _others: Any  # its OtherEngines, once it uses one
 
     def __init__(self) -> None:
         self.core = running_core()
@@ -63,7 +65,20 @@ class CoreCaller(Caller):
         self.buffers[_MTE], self._scalar_put, self._sync_id = staging, _PACKING_PUT, sync_id
         self._staging_start, self._staging_bytes = staging.allocation.offset + staging.low, staging.high - staging.low
 
-    def claim(self, engine: Engine, chosen: UbRange) -> Region:
+    def other_engines(self) -> OtherEngines:
+        if self._others is None:
+            self._others = OtherEngines()
+        others: OtherEngines = self._others
+        return others
+
+    def choose(self, call: str, engine: Engine, chosen: UbRange) -> None:
+        """The library keeps the choice in global memory, so later kernels find it too."""
+        config_of(self.pe.require_world(call)).ub[engine] = chosen
+        if engine is not _MTE:
+            self.other_engines().chosen[engine] = chosen
+        self._claim(engine, chosen)
+
+    def _claim(self, engine: Engine, chosen: UbRange) -> Region:
         allocation = self.core.physical.memory("UB").claim(chosen.offset, chosen.nbytes, f"ACLSHMEM's {engine} buffer")
         self.buffers[engine] = Pointer(allocation, 0, uint8).region(chosen.nbytes)
         if engine is _MTE:
@@ -80,12 +95,17 @@ class CoreCaller(Caller):
             return _through(buffer, engine, blocking, fetches, nbytes)
         buffer = self.buffers.get(engine)
         if buffer is None:
-            buffer = self.claim(engine, config_of(self.pe.require_world("a transfer")).ub[engine])
+            buffer = self._claim(engine, self._usual_range(engine))
         key = buffer, nbytes << 2 | blocking << 1 | fetches  # each engine has a buffer of its own
         route = self._routes.get(key)
         if route is None:
             route = self._routes[key] = _through(buffer, engine, blocking, fetches, nbytes)
         return route
+
+    def _usual_range(self, engine: Engine) -> UbRange:
+        if engine is _MTE:  # as this core has found it, whatever another core has chosen since
+            return UbRange(self._staging_start, self._staging_bytes, self._sync_id)
+        return config_of(self.pe.require_world("a transfer")).ub[engine]
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         remote: Region = source if fetches else target
@@ -114,9 +134,9 @@ class CoreCaller(Caller):
         nbytes: int = source.high - source.low
         extent: int = min(nbytes, room)
         if not source.dense:
-            nbytes = extent = self._bytes_of_rows(call, source)
-        self._stage(call, start, room, extent, sync_id, nbytes > extent)
-        self._store(call, source, target, self.route(_MTE, blocking, fetches, nbytes, buffer))
+            nbytes = extent = self._bytes_of_rows(call, source, start)
+        self._stage(call, start, room, _padded(extent), sync_id, nbytes > extent)
+        self._store(call, source, target, self.route(_MTE, blocking, fetches, _padded(nbytes), buffer))
         if blocking:
             self.quiet()
 
@@ -143,19 +163,12 @@ class CoreCaller(Caller):
 
     def complete_rerouted(self, engine: Engine, peer: int | None) -> None:
         """That engine's quiet completes the generic transfers that hardware would have given it."""
-        done = [key for key in self._rerouted or () if key[0] is engine and peer in (None, key[1])]
-        for key in done:
-            del self._rerouted[key]  # type: ignore[union-attr]
-        if done:
+        if self._others is not None and self._others.forget(engine, peer):
             self.quiet()
 
-    def require_rerouted_complete(self, before: str = "the kernel's end", only_with: int | None = None) -> None:
-        for engine, peer in list(self._rerouted or ()):
-            if only_with in (None, peer):
-                call, site = self._rerouted.pop((engine, peer))  # type: ignore[union-attr]
-                lack = f"no aclshmemx_{engine.lower()}_quiet completes it before {before}"
-                message = f"on hardware {call} to PE {peer} uses the {engine} engine, and {lack}"
-                warn_hardware(self.pe, "generic-engine", message, site)
+    def require_rerouted_complete(self, before: str, only_with: int | None = None) -> None:
+        if self._others is not None:
+            self._others.require_complete(before, only_with)
 
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         self._check_reach(call, source if fetches else target)
@@ -167,8 +180,8 @@ class CoreCaller(Caller):
         is_add: bool = update.operation == "add"
         if not is_add and _is_far(word):
             self._set_by_roce(call, word.allocation.pe)
-        if self._rerouted:
-            self.require_rerouted_complete(call, word.allocation.pe)
+        if self._others is not None:
+            self._others.require_complete(call, word.allocation.pe)
         if is_add:
             self._check_reach(call, word)
             self.core.drain(call)
@@ -208,8 +221,8 @@ class CoreCaller(Caller):
         """The SET follows earlier transfers to the PE in one queue, and ends in that queue's quiet."""
         if generic_engine(self.pe, self.core.launch.chip, peer) is Engine.ROCE:
             check_engine(self.pe, self.core.launch.chip, call, Engine.ROCE, peer)
-            if self._rerouted:
-                self._rerouted.pop((Engine.ROCE, peer), None)
+            self.other_engines().post(call, Engine.ROCE)
+            self.complete_rerouted(Engine.ROCE, peer)
 
     def _reroutes(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> bool:
         """Make a generic transfer if hardware gives it to another engine, which knows no atomic mode."""
@@ -226,15 +239,13 @@ class CoreCaller(Caller):
         if self.core.state(AtomicMode).action is not copy:
             message = f"{call} to PE {peer} uses the {engine} engine, which ignores the atomic mode and overwrites"
             warn_hardware(self.pe, "generic-engine", message)
-        self.core.issue(call, MTE3, copy, (source,), (target,), 0, self.route(_MTE, blocking, fetches, source.nbytes))
+        self.core.issue(call, MTE3, copy, (source,), (target,), 0, Route(_MTE, blocking, fetches))
+        self.other_engines().post(call, engine)
         if blocking:
             self.quiet()
-            self.complete_rerouted(engine, None if engine is Engine.SDMA else peer)
-            return True
-        if self._rerouted is None:
-            self._rerouted = {}
-            self.core.at_end.append(self.require_rerouted_complete)
-        self._rerouted[engine, peer] = call, user_site()
+            self.other_engines().forget(engine, None if engine is Engine.SDMA else peer)
+        else:
+            self.other_engines().leave_open(call, engine, peer)
         return True
 
     def _follow_transfers(self, call: str, word: Region, is_signal: bool) -> None:
@@ -284,6 +295,9 @@ class CoreCaller(Caller):
             )
         if (local.allocation.offset + local.offset) % UB_ALIGN_SIZE:
             require_aligned(call, Pointer(local.allocation, local.offset, local.dtype))
+        if local.allocation.offset + local.high > _END_OF_KNOWN_UB and not self.core.physical.is_cube:
+            end = f"ends at byte {local.allocation.offset + local.high} of UB"
+            warn_hardware(self.pe, "high-ub", f"{call}'s operand {end}, so hardware's library copies nothing")
         if not local.dense and local.shape[0] > 1:
             self._check_row_count(call, local.shape[0])
             if local.strides[0] % UB_ALIGN_SIZE:
@@ -294,15 +308,18 @@ class CoreCaller(Caller):
             self._store(call, source, target, _ONE_HOP_PUT)
         else:
             self.core.issue(call, MTE2, copy, (source,), (target,), 0, _ONE_HOP_GET)
+            if tails := _rest_of_blocks(target):
+                self.core.issue(call, MTE2, _poison, (), (tails,), 0, UNTIMED)
 
-    def _bytes_of_rows(self, call: str, source: Region) -> int:
+    def _bytes_of_rows(self, call: str, source: Region, start: int) -> int:
         """Each row takes whole blocks of UB."""
         if not source.in_bounds:
             return 0
         rows = source.shape[0]
         nbytes: int = rows and rows * _padded(source.nbytes // rows)
-        if nbytes > self.core.launch.chip.memories["UB"]:
-            message = f"hardware moves a 2-D copy in one piece, and {call}'s {nbytes} bytes exceed UB"
+        if start + nbytes > self.core.launch.chip.memories["UB"]:
+            excess = f"{call}'s {nbytes} bytes do not fit in UB from byte {start} on"
+            message = f"hardware moves a 2-D copy in one piece, and {excess}"
             warn_hardware(self.pe, "too-many-rows", message)
         self._check_row_count(call, rows)
         return nbytes
@@ -324,8 +341,24 @@ def _is_far(remote: Region) -> bool:
 
 def _through(buffer: Region, engine: Engine, blocking: bool, fetches: bool, nbytes: int) -> Route:
     if engine is _MTE:  # the others keep only their descriptors there
-        buffer = Pointer(buffer.allocation, buffer.offset, uint8).region(min(buffer.nbytes, _padded(nbytes)))
+        buffer = Pointer(buffer.allocation, buffer.offset, uint8).region(min(buffer.nbytes, nbytes))
     return Route(engine, blocking, fetches, buffer)
+
+
+def _rest_of_blocks(rows: Region) -> Region | None:
+    """What a load into these rows of UB overwrites too, as it writes whole blocks."""
+    count: int = 1 if rows.dense else rows.shape[0]
+    length: int = rows.count and rows.nbytes // count
+    pitch: int = 0 if count == 1 else rows.strides[0]
+    if not length % UB_ALIGN_SIZE or pitch % UB_ALIGN_SIZE:
+        return None
+    first = Pointer(rows.allocation, rows.offset + length, uint8)
+    tails: Region = first.strided((count, _padded(length) - length), (pitch, 1))
+    return tails if tails.in_bounds else None
+
+
+def _poison(tails: Any) -> None:
+    tails[...] = POISON
 
 
 def _padded(nbytes: int) -> int:

@@ -11,7 +11,7 @@ from pyshmem.base.text import format_size
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.config import LEAST_UB_BYTES, event_id, ub_range
 from pyshmem.calls.operands import GET, PUT, FamilyCall, peer, regions
-from pyshmem.calls.reach import check_engine, check_local_side
+from pyshmem.calls.reach import check_engine, check_local_side, check_started
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer
@@ -96,27 +96,25 @@ def aclshmemx_sdma_get_nbi(*args: Any, **named: Any) -> None:
 def aclshmemx_sdma_quiet(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). Complete this core's SDMA transfers."""
     call = "aclshmemx_sdma_quiet"
-    running_core()
-    _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
+    _command(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
     _complete(Engine.SDMA, None)
 
 
 def aclshmemx_sdma_notify_record(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). It completes nothing in the kernel; the kernel's end does."""
     call = "aclshmemx_sdma_notify_record"
-    running_core()
-    _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
+    _command(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
+    core_caller().other_engines().forget(Engine.SDMA)  # the host can wait for them now
 
 
 def aclshmemx_cmo_nbi(src: Any, elem_size: int, cmo_type: int, *args: Any, **named: Any) -> None:
     """(src, elem_size, cmo_type, buf, [ub_size,] sync_id). Prefetch into L2, which changes no data."""
     call, caller = "aclshmemx_cmo_nbi", core_caller()
-    buffer = _workspace(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
+    buffer = _command(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
     if cmo_type != ACLSHMEMCMOTYPE.CMO_TYPE_PREFETCH:
         raise InvalidArgument(f"{call} takes only ACLSHMEMCMOTYPE.CMO_TYPE_PREFETCH, not {cmo_type!r}")
     fetched = as_pointer(src, f"{call}'s source").region(whole_number(elem_size, f"{call}'s count", 0, UINT32_MAX))
     fetched.check(call, False)
-    check_engine(caller.pe, caller.core.launch.chip, call, Engine.SDMA, caller.pe.number)
     caller.core.issue(
         call, S, bool, (), (), fetched.nbytes, caller.route(Engine.SDMA, False, True, fetched.nbytes, buffer)
     )
@@ -135,8 +133,7 @@ def aclshmemx_roce_get_nbi(dst: Any, src: Any, buf: Any, elem_size: int, pe: int
 def aclshmemx_roce_quiet(pe: int, buf: Any = None, sync_id: int = 0) -> None:
     """Complete this core's RoCE operations with PE `pe`."""
     call = "aclshmemx_roce_quiet"
-    running_core()
-    _workspace(call, Engine.ROCE, buf, sync_id)
+    _command(call, Engine.ROCE, buf, sync_id)
     _complete(Engine.ROCE, peer(call, pe))
 
 
@@ -198,12 +195,13 @@ def aclshmemx_udma_put_signal_nbi(
 
 def aclshmemx_udma_quiet(pe: int) -> None:
     """Complete this core's UDMA operations with PE `pe`."""
-    running_core()
-    _complete(Engine.UDMA, peer("aclshmemx_udma_quiet", pe))
+    call, core = "aclshmemx_udma_quiet", running_core()
+    _complete(Engine.UDMA, peer(call, pe))
+    check_started(core.pe, core.launch.chip, call, Engine.UDMA)
 
 
 def aclshmemx_set_mte_config(offset: int, ub_size: int, sync_id: int) -> None:
-    """Choose the UB that this core's generic transfers pass through, until the kernel ends."""
+    """Choose the UB that this core's generic transfers pass through. Later kernels use it too."""
     _configure("aclshmemx_set_mte_config", Engine.MTE, offset, ub_size, sync_id)
 
 
@@ -250,6 +248,21 @@ def _workspace(call: str, engine: Engine, buf: Any, sync_id: Any, ub_size: Any =
     return ub_buffer(call, buf, min(ub_buffer(call, buf).nbytes, LEAST_UB_BYTES[engine]))
 
 
+def _command(call: str, engine: Engine, buf: Any, sync_id: Any, ub_size: Any = None) -> Region | None:
+    """A call that gives the engine work, but moves no data of the program's. It returns the call's UB."""
+    caller = core_caller()
+    buffer = _workspace(call, engine, buf, sync_id, ub_size)
+    check_started(caller.pe, caller.core.launch.chip, call, engine)
+    _post(call, engine, buffer, sync_id)
+    return buffer
+
+
+def _post(call: str, engine: Engine, buffer: Region | None, sync_id: Any) -> None:
+    """A RoCE call that is given no buffer takes the configured id too."""
+    is_configured = buffer is None and engine is Engine.ROCE and not sync_id
+    core_caller().other_engines().post(call, engine, buffer, None if is_configured else int(sync_id))
+
+
 def _transfer(
     call: str,
     engine: Engine,
@@ -275,6 +288,8 @@ def _transfer(
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
     check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
     check_local_side(caller.pe, call, engine, source if putting else target)
+    if buffer is not None or not is_signalled:  # otherwise the scalar unit writes the request itself
+        _post(call, engine, buffer, sync_id)
     route = caller.route(engine, False, not putting, source.nbytes, buffer)
     caller.core.issue(
         call, S, copy, (source,), (target,), 0, route._replace(is_signalled=True) if is_signalled else route
@@ -291,15 +306,14 @@ def _relay(call: str, putting: bool, dst: Any, src: Any, buf: Any, count: Any, p
 
 def _roce_meeting(call: str, handle: int, kind: str, buf: Any, sync_id: Any) -> int:
     caller, team = core_caller(), team_unless_invalid(call, handle)
-    _workspace(call, Engine.ROCE, buf, sync_id)
+    (_command if team is not None and team.size > 1 else _workspace)(call, Engine.ROCE, buf, sync_id)
     if team is not None:
         for member in team.members if kind == "barrier" else ():
             _complete(Engine.ROCE, member)
-        check_engine(caller.pe, caller.core.launch.chip, call, Engine.ROCE, caller.pe.number)
         meet(caller.pe, call, team, kind, caller.wait)
     return 0
 
 
 def _configure(call: str, engine: Engine, offset: int, ub_size: int, sync_id: int) -> None:
     caller = core_caller()
-    caller.claim(engine, ub_range(call, engine, caller.core.launch.chip, offset, ub_size, sync_id))
+    caller.choose(call, engine, ub_range(call, engine, caller.core.launch.chip, offset, ub_size, sync_id))

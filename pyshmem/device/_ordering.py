@@ -117,6 +117,8 @@ def _translated(role: str, ptr: Any, pe: int) -> Pointer:
 def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
     caller, team = core_caller(), team_unless_invalid(call, handle)
     core = caller.core
+    if kind == "sync":
+        warn_hardware(core.pe, "device-sync", f"the library declares {call} for kernels, but does not implement it")
     if team is None or core.kind not in kinds:
         return
     if kind == "barrier":
@@ -124,7 +126,6 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
         caller.require_rerouted_complete(call)
         caller.quiet()
     else:
-        warn_hardware(core.pe, "device-sync", f"the library declares {call} for kernels, but does not implement it")
         core.tell(Flush(None))  # a sync completes scalar stores, and no transfer
     meet_the_others = partial(meet, core.pe, call, team, kind, core.wait_for)
     cross_core_of(core).barrier(core, call, kinds, meet_the_others, completes=kind == "barrier")

@@ -3,7 +3,6 @@
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.errors import InvalidArgument, InvalidState
-from pyshmem.host._caller import host_caller
 from pyshmem.session import this_npu, this_pe
 
 __all__ = [
@@ -109,7 +108,6 @@ def aclrtSynchronizeDevice() -> int:
     """Wait for every stream, and raise the first failure."""
     require_host("aclrtSynchronizeDevice")
     this_npu().synchronise()
-    host_caller().queued.clear()
     return ACL_SUCCESS
 
 

@@ -35,6 +35,7 @@ class Event:
     def __init__(self) -> None:
         self.mark: Mark | None = None
         self.is_destroyed = False
+        self.null_work = 0  # how much work the null stream had been given, if it was last recorded there
 
 
 def aclrtCreateStream() -> Stream:
@@ -74,11 +75,10 @@ def aclrtDestroyEvent(event: Event) -> int:
 def aclrtRecordEvent(event: Event, stream: Stream | None = None) -> int:
     _checked_event(event)
     if created := checked_stream(stream, "aclrtRecordEvent"):
-        event.mark = created.mark()
+        event.mark, event.null_work = created.mark(), 0
     else:
-        event.mark = Mark(None)
+        event.mark, event.null_work = Mark(None), this_npu().null_stream.added
         this_npu().streams.run_on_default(event.mark.reach)
-        this_npu().null_stream.clear()  # the program has a way to wait for it now
     return ACL_SUCCESS
 
 
@@ -89,7 +89,7 @@ def aclrtResetEvent(event: Event, stream: Stream | None = None) -> int:
 
 
 def aclrtQueryEventStatus(event: Event) -> int:
-    mark = _checked_event(event).mark
+    mark = _awaited(event)
     if mark is not None and not mark.reached.is_set():
         this_pe().waits.polled_in_vain()
         return ACL_EVENT_RECORDED_STATUS_NOT_READY
@@ -101,7 +101,7 @@ def aclrtQueryEventStatus(event: Event) -> int:
 def aclrtSynchronizeEvent(event: Event) -> int:
     """Wait for the work before the event's recording. A failure on its stream is raised here."""
     require_host("aclrtSynchronizeEvent")
-    mark = _checked_event(event).mark
+    mark = _awaited(event)
     if mark is not None and mark.stream is not None:
         mark.stream.streams.block_until(mark.reached, f"waits for an event of {mark.stream}")
         mark.follow()
@@ -112,7 +112,7 @@ def aclrtSynchronizeEvent(event: Event) -> int:
 
 def aclrtStreamWaitEvent(stream: Stream | None, event: Event) -> int:
     """Make the stream's later work wait for the event."""
-    created, mark = checked_stream(stream, "aclrtStreamWaitEvent"), _checked_event(event).mark
+    created, mark = checked_stream(stream, "aclrtStreamWaitEvent"), _awaited(event)
     if created is None:
         return aclrtSynchronizeEvent(event)
 
@@ -135,6 +135,13 @@ def aclrtEventElapsedTime(start: Event, end: Event) -> float:
         message = "aclrtEventElapsedTime needs two events that are recorded and complete"
         raise InvalidState(message, fix="call aclrtSynchronizeEvent first", code=ACL_ERROR_INVALID_PARAM)
     return (last.seconds - first.seconds) * 1000
+
+
+def _awaited(event: Event) -> Mark | None:
+    """Its latest recording. If that was on the null stream, the program has now waited for the work before it."""
+    if _checked_event(event).mark is not None and event.null_work:
+        this_npu().null_stream.clear_first(event.null_work)
+    return event.mark
 
 
 def _checked_event(event: Any) -> Event:

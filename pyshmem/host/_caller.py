@@ -1,40 +1,58 @@
 # Compiled: every ACLSHMEM transfer of the host passes here.
 """The host as the caller of ACLSHMEM. Its calls run in order, as on the library's own stream."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 from pyshmem.base.agents import require_host
 from pyshmem.base.arguments import UINT64_MAX
+from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE
 from pyshmem.calls.caller import Caller
-from pyshmem.calls.reach import check_barrier_reach, check_engine, is_far
+from pyshmem.calls.config import config_of
+from pyshmem.calls.reach import check_barrier_reach, check_engine, check_local_side, generic_engine, is_far
 from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import UNTIMED, Engine, Route
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import check_sum
 from pyshmem.fabric.teams import Team
-from pyshmem.fabric.waits import Wait, Waits
-from pyshmem.machine.unawaited import Unawaited
+from pyshmem.fabric.waits import Wait
+from pyshmem.machine.unawaited import Unawaited, library_stream
 from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Region, copy
 from pyshmem.memory.spaces import ARRAY_SPACE
 from pyshmem.session import this_npu, this_pe
 
+_Result = TypeVar("_Result")
 _COMPLETE = Complete(Engine.HOST)
 _ROUTES = {(a, b): Route(Engine.HOST_IN_ORDER, blocking=a, fetches=b) for a in (False, True) for b in (False, True)}
 
 
 class HostCaller(Caller):
     queued: Unawaited
-    _waits: Waits
-    _progress: int
+    _world: Any  # with its config and its team's group, which every transfer looks at
+    _config: Any
+    _group: Any
+    _rounds: int
 
     def __init__(self, pe: PE) -> None:
-        self.pe, self._waits, self.most_elements = pe, pe.waits, UINT64_MAX
-        self.queued = Unawaited(pe, "host-transfer")
+        self.pe, self.most_elements, self.queued = pe, UINT64_MAX, library_stream(pe)
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
-        remote: Region = source if fetches else target
-        if not remote.allocation.address:
-            self.check_reach(call, remote, Engine.ROCE if source.dense and target.dense else Engine.MTE)
+        if source.dense and target.dense:
+            self.check_generic(call, source, target, fetches)
+        else:
+            self.check_reach(call, source if fetches else target, Engine.MTE)
+        self._queue(call, source, target, blocking, fetches)
+
+    def transfer_strided(self, call: str, source: Region, target: Region, fetches: bool) -> None:
+        if source.strides == target.strides == (source.dtype.itemsize,):  # the library makes this a contiguous one
+            self.check_generic(call, source, target, fetches)
+        else:
+            self.check_reach(call, source if fetches else target, Engine.MTE)
+        self._queue(call, source, target, True, fetches)
+
+    def _queue(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         self.move(call, source, target, blocking, fetches)
         local: Region = target if fetches else source
         if blocking and (local.allocation.window is not None or local.allocation.space != ARRAY_SPACE):
@@ -42,17 +60,27 @@ class HostCaller(Caller):
 
     def put_payload(self, call: str, source: Region, target: Region) -> None:
         self.check_reach(call, target, Engine.MTE)
-        self.move(call, source, target, True, False)
-        self.still_queued().note(call, source, False)
+        self._queue(call, source, target, True, False)
 
     def move(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         self.pe.door.access(call, copy, (source,), (target,), _ROUTES[blocking, fetches])
         if blocking:
             self.pe.door.tell(_COMPLETE)
 
+    def check_generic(self, call: str, source: Region, target: Region, fetches: bool) -> None:
+        """The library launches the kernel's form of a contiguous transfer, which chooses its engine."""
+        remote: Region = source if fetches else target
+        self._follow_world()
+        if remote.count and (not remote.allocation.address or self._config.engines != ACLSHMEM_DATA_OP_MTE):
+            chip, peer = this_npu().chip(), remote.allocation.pe
+            engine = generic_engine(self.pe, chip, peer)
+            check_engine(self.pe, chip, call, engine, peer)
+            check_local_side(self.pe, call, engine, target if fetches else source)
+
     def check_reach(self, call: str, remote: Region, engine: Engine) -> None:
         """The library launches the kernel's form of the call, which tries `engine` if the PE is on another host."""
         buffer = remote.allocation
+        self._follow_world()
         if not buffer.address and buffer.window is not None and is_far(self.pe, this_npu().chip(), buffer.pe):
             check_engine(self.pe, this_npu().chip(), call, engine, buffer.pe)
 
@@ -61,17 +89,28 @@ class HostCaller(Caller):
             check_barrier_reach(self.pe, this_npu().chip(), call, team)
 
     def still_queued(self) -> Unawaited:
-        """Barriers and waits drain the library's stream. A meeting of the world or a core's end is taken for one."""
-        world = self.pe.world
-        group = None if world is None else world.everyone.open_group
-        progress: int = self._waits.progress
-        if group is not None:
-            rounds: int = group.rounds
-            progress += rounds
-        if progress != self._progress:
-            self._progress = progress
+        """The library's barriers drain its stream. A collective of the NumPy API over the world is taken for one."""
+        rounds: int = self._group.rounds
+        if rounds != self._rounds:
+            self._rounds = rounds
             self.queued.clear()
         return self.queued
+
+    def meet_aside(self, collective: Callable[[], _Result]) -> _Result:
+        """Run a collective that hardware's library makes through its sockets, so that it drains no stream."""
+        self._follow_world()
+        self.still_queued()
+        try:
+            return collective()
+        finally:
+            self._rounds = self._group.rounds
+
+    def _follow_world(self) -> None:
+        world = self.pe.world
+        if world is not self._world or world is None:
+            self._world = world = self.pe.require_world("a transfer")
+            self._config, self._group = config_of(world), world.everyone.group
+            self.queued.clear()
 
     def check_queued(self, call: str, reads: Regions, writes: Regions) -> None:
         """The host makes an access that does not wait for the library's stream."""

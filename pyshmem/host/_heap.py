@@ -9,6 +9,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, OutOfMemory
 from pyshmem.fabric.allocator import GRAIN
 from pyshmem.fabric.heap import Heap
 from pyshmem.fabric.pointers import as_pointer, on_pe
+from pyshmem.host._caller import host_caller
 from pyshmem.host._fresh_memory import allocate_symmetric
 from pyshmem.host._log import log
 from pyshmem.memory.allocations import Allocation
@@ -105,7 +106,7 @@ def _allocate(
     try:
         heap = _heap(call, mem_type)
         if 0 < nbytes <= UINT64_MAX and alignment.bit_count() == 1:
-            return allocate_symmetric(heap, nbytes, max(alignment, GRAIN), clear)
+            return host_caller().meet_aside(lambda: allocate_symmetric(heap, nbytes, max(alignment, GRAIN), clear))
         reason = f"the size is {nbytes}" if alignment.bit_count() == 1 else f"{alignment} is not a power of two"
         this_pe().require_world(call).everyone.meet(f"malloc of {nbytes} bytes, refused as {reason}")
     except (InvalidState, OutOfMemory) as error:
@@ -126,4 +127,4 @@ def _free(call: str, mem_type: Any, ptr: Any) -> None:
             f"{call} frees from the {heap.space}, but is given a block of the {allocation.space}",
             fix="call aclshmemx_free with the mem_type of the allocation",
         )
-    heap.free(block)
+    host_caller().meet_aside(lambda: heap.free(block))

@@ -54,5 +54,6 @@ def aclshmemx_show_prof() -> None:
 
 def _configure(call: str, engine: str, offset: int, ub_size: int, sync_id: int) -> int:
     config = config_of(this_pe().require_world(call))
-    config.ub[engine] = ub_range(call, engine, this_npu().chip(), offset, ub_size, sync_id)
+    config.hosts_ub[engine] = ub_range(call, engine, this_npu().chip(), offset, ub_size, sync_id)
+    config.update_device()
     return 0

@@ -1,4 +1,4 @@
-"""ACLSHMEM calls that run in stream order. Their arguments are checked at once; None is the default stream."""
+"""ACLSHMEM calls that run in stream order. Their arguments are checked at once; with None, they run at once too."""
 
 import threading
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any
 from pyshmem.base.constants import ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.barrier import meet
 from pyshmem.calls.operands import GET, PUT, FamilyCall, regions
+from pyshmem.calls.reach import check_started
 from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.calls.waiting import signal_wait
 from pyshmem.events.kinds import Waited
@@ -104,17 +105,19 @@ def _transfer(call: str, putting: bool, dst: Any, src: Any, nbytes: int, pe: int
     )
     source.check(call, False)
     target.check(call, True)
-    caller.check_reach(call, target if putting else source, Engine.ROCE)
+    caller.check_generic(call, source, target, not putting)
     caller.pe.door.lend((source, target))
     _submit(call, stream, lambda block: caller.move(call, source, target, True, not putting))
-    if stream is None:
-        this_npu().null_stream.add(f"{call} on the null stream", (source,), (target,))
+    if not stream:
+        caller.still_queued().note(call, source if putting else target, not putting)
 
 
 def _barrier(call: str, handle: int, stream: Stream | None, is_by_roce: bool = False) -> None:
     caller, team = host_caller(), team_unless_invalid(call, handle)
     if team is not None and not is_by_roce:
         caller.check_barrier(call, team)
+    elif team is not None and team.size > 1:
+        check_started(caller.pe, this_npu().chip(), call, Engine.ROCE)
     site = user_site() if team is not None and team.is_local else None  # a stream's thread has no line of the user's
 
     def work(block: _Block) -> None:

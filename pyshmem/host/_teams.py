@@ -5,6 +5,7 @@ import ctypes
 from pyshmem.base.arguments import INT32_MAX, whole_number
 from pyshmem.base.constants import ACLSHMEM_TEAM_INVALID, ACLSHMEM_TEAM_WORLD
 from pyshmem.calls.barrier import assemble
+from pyshmem.calls.config import config_of
 from pyshmem.calls.teams import required_team, team_unless_invalid
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
@@ -66,6 +67,7 @@ def aclshmem_team_destroy(team: int) -> None:
         if found.handle == ACLSHMEM_TEAM_WORLD:
             raise InvalidArgument("ACLSHMEM_TEAM_WORLD cannot be destroyed")
         pe.require_world(call).destroy(found)
+        config_of(pe.require_world(call)).update_device()
 
 
 def aclshmem_team_get_config(team: int) -> aclshmem_team_config_t:
@@ -99,6 +101,7 @@ def _split(parent: Team, call: str, ranks: slice) -> int:
     if world.me not in members:
         return ACLSHMEM_TEAM_INVALID
     handle = world.split_locally(members).handle
+    config_of(world).update_device()
     if handle >= _LIBRARY_SLOTS:
         message = f"{call} makes this PE a member of {handle + 1} teams, but hardware's library holds {_LIBRARY_SLOTS}"
         warn_hardware(pe, "too-many-teams", message)
@@ -110,4 +113,4 @@ def _barrier(call: str, handle: int) -> None:
     if team := team_unless_invalid(call, handle):
         caller.check_barrier(call, team)
         assemble(caller.pe, call, team, caller.wait).barrier()
-        caller.queued.clear()
+    caller.queued.clear()

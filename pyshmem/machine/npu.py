@@ -23,7 +23,7 @@ from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.scheduler import Agent, Scheduler
 from pyshmem.machine.stalls import rows_of
 from pyshmem.machine.streams import Stream, Streams
-from pyshmem.machine.unawaited import Unawaited
+from pyshmem.machine.unawaited import Unawaited, library_stream
 from pyshmem.memory.pointers import Pointer
 from pyshmem.process.blas_threads import share_cpus
 
@@ -108,6 +108,7 @@ class Npu:
     def synchronise(self) -> None:
         self.streams.interrupt(None)
         self.null_stream.clear()
+        library_stream(self.pe).clear()
         for stream in tuple(self.streams.all):
             stream.synchronise()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, final
 
 from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.memory.access import touches
 from pyshmem.memory.pointers import Region
 
 __tracebackhide__ = True
@@ -72,11 +73,7 @@ def _is_in_ub(region: Region) -> bool:
 
 
 def _report(pe: Any, call: str, region: Region, spoil: Spoil) -> None:
-    if not (region.count and region.in_bounds):
+    if not touches(region, spoil.low - region.allocation.offset, spoil.high - region.allocation.offset):
         return
-    if not region.dense:
-        starts = region.offsets() + region.allocation.offset
-        if not ((starts < spoil.high) & (starts + region.dtype.itemsize > spoil.low)).any():
-            return
     lost = f"on hardware {spoil.call} has overwritten bytes [{spoil.low}, {spoil.high}) of UB"
     warn_hardware(pe, spoil.rule, f"{call} reads {region.allocation}, but {lost}")

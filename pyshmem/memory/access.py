@@ -78,6 +78,16 @@ def spans_overlap(one: Region, other: Region) -> bool:
     return bool(is_comparable) and one.low < other.high + distance and other.low + distance < one.high
 
 
+def touches(region: Region, low: int, high: int) -> bool:
+    """Whether an element of the region lies partly in these bytes of its allocation."""
+    if not (region.count and region.in_bounds and low < region.high and region.low < high):
+        return False
+    if region.dense:
+        return True
+    starts = region.offsets()
+    return bool(((starts < high) & (starts + region.dtype.itemsize > low)).any())
+
+
 def _spanned(region: Region, writing: bool) -> tuple[NDArray[Any], NDArray[Any]]:
     """All elements from an indexed region's first to its last, and its positions among them."""
     assert region.indices is not None

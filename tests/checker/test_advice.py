@@ -342,6 +342,7 @@ for pair, words_of_fix in [
 
 
 def run(program, fix):
+    host.aclshmemx_set_mte_config(0, 16 << 10, 0)  # an earlier run may have moved it
     program(fix)
     host.aclrtSynchronizeDevice()
     shmem.check()

@@ -83,7 +83,7 @@ def test_a_core_that_spins_on_compare_swap_lets_the_holder_run():
     "warned",
     [
         pytest.param(["int64_atomic_add", "swap", "xor"], id="910B"),
-        pytest.param(["xor"], id="950", marks=pytest.mark.pes(chip="950")),
+        pytest.param([], id="950", marks=pytest.mark.pes(chip="950")),
     ],
 )
 @pytest.mark.pes(1)

@@ -1,12 +1,13 @@
-"""The rules of ACLSHMEM's calls. Every PE runs each program as written and as repaired."""
+"""The rules of ACLSHMEM's MTE transfers and barriers. Every PE runs each program as written and as repaired."""
 
 import numpy as np
 import pytest
+from support.exchanges import FREE, ROWS, WORLD, exchange, flag, other
 from support.hardware import breaks, twins
 from support.small_kernels import gm, run, ub
 
 import pyshmem as shmem
-from pyshmem import device, host, trace
+from pyshmem import device, host
 from pyshmem.device import ACLSHMEM_SIGNAL_ADD as ADD
 from pyshmem.device import ACLSHMEM_SIGNAL_SET as SET
 from pyshmem.device import asc
@@ -14,31 +15,6 @@ from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.errors import DataRace, InvalidArgument
 
 pytestmark = pytest.mark.pes(2)
-WORLD, ROWS = host.ACLSHMEM_TEAM_WORLD, device.non_contiguous_copy_param
-FREE = 160 << 10  # UB that no transfer of these tests reaches
-
-
-def other():
-    return 1 - shmem.my_pe()
-
-
-def flag(event, number=1):
-    asc.set_flag(event, number)
-    asc.wait_flag(event, number)
-
-
-def exchange(body, count=16, **options):
-    """Run `body(inbox, mine, word, peer)`, where all three buffers are symmetric."""
-    inbox, mine, word = shmem.zeros(2 * count, np.int32), shmem.full(count, 5, np.int32), shmem.zeros(16, np.int32)
-    run(body, inbox, mine, word, other(), **options)
-    shmem.barrier_all()
-    return inbox
-
-
-def init_with(engines):
-    attr = host.aclshmemx_init_attr_t(my_pe=shmem.my_pe(), n_pes=2, local_mem_size=1 << 30)
-    attr.option_attr.data_op_engine_type = host.ACLSHMEM_DATA_OP_MTE | engines
-    host.aclshmemx_init_attr(host.ACLSHMEMX_INIT_WITH_DEFAULT, attr)
 
 
 # The atomic mode
@@ -288,44 +264,6 @@ def test_a_sync_in_a_kernel(fixed):
     run(lambda: device.aclshmem_barrier_all() if fixed else device.aclshmem_sync_all())
 
 
-@twins("host-transfer")
-def test_a_copy_after_a_get_of_the_host(fixed):
-    mine, fetched, out = shmem.full(4, 5, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
-    host.aclshmem_getmem(fetched, mine, 4, other())
-    if fixed:
-        host.aclshmem_barrier_all()
-    host.aclrtMemcpy(out, 4, fetched, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)
-
-
-@twins("host-transfer")
-def test_a_memset_after_a_put_of_the_host(fixed):
-    inbox, sent, out = shmem.zeros(4, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
-    host.aclrtMemset(sent, 4, 1, 4)
-    host.aclshmem_putmem(inbox, sent, 4, other())
-    host.aclrtMemcpy(out, 4, sent, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)  # two reads
-    if fixed:
-        shmem.barrier_all()
-    host.aclrtMemset(sent, 4, 2, 4)
-
-
-@twins("null-stream")
-def test_a_get_on_the_null_stream(fixed):
-    mine, fetched, out = shmem.full(4, 5, np.uint8), host.aclrtMalloc(4), np.zeros(4, np.uint8)
-    host.aclshmemx_getmem_on_stream(fetched, mine, 4, other(), None)
-    if fixed:
-        host.aclrtSynchronizeStream(None)
-    host.aclrtMemcpy(out, 4, fetched, 4, host.ACL_MEMCPY_DEVICE_TO_HOST)
-
-
-@twins("null-stream")
-def test_a_program_that_never_waits_for_the_null_stream(fixed):
-    shmem.init()
-    asc.jit(lambda: None)[1, None]()
-    if fixed:
-        host.aclrtSynchronizeStream(None)
-    shmem.finalize()
-
-
 # Flags and UB
 
 
@@ -359,6 +297,78 @@ def test_a_tile_where_a_transfer_passes(form, check, end, fixed):
         asc.data_copy(gm(word), tile, 8)
 
     shmem.init(check=check)
+    exchange(body, 1024)
+
+
+@twins("staging-holds-data")
+def test_a_transfer_fills_its_last_block_but_an_add_does_not(fixed):
+    def body(inbox, mine, word, peer):
+        asc.duplicate(tile := ub(asc.int32, 8), 7, 8)
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+        device.aclshmemx_signal_op(word, 1, ADD, peer) if fixed else device.aclshmem_int32_put(inbox, mine, 1, peer)
+        tile.get_value(1)
+
+    shmem.init(check=fixed)
+    exchange(body)
+
+
+@pytest.mark.pes(2, chip="950")
+def test_a_scalar_atomic_leaves_ub_alone():
+    def body(inbox, mine, word, peer):
+        asc.duplicate(tile := ub(asc.int32, 8), 7, 8)
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+        device.aclshmem_int32_atomic_inc(word, peer)
+        asc.data_copy(gm(inbox), tile, 8)
+
+    with breaks():
+        assert exchange(body)[0] == 7
+
+
+@pytest.mark.parametrize("undone_by", ["a setting", "a split"])
+@twins("staging-holds-data")
+def test_a_later_kernel_finds_the_staging_buffer_where_a_kernel_has_put_it(undone_by, fixed):
+    def body(inbox, mine, word, peer):
+        asc.duplicate(tile := ub(asc.int32, 8, FREE), 7, 8)
+        device.aclshmem_int32_put(inbox, mine, 16, peer)
+        asc.data_copy(gm(word), tile, 8)
+
+    shmem.init(check=False)
+    run(lambda: device.aclshmemx_set_mte_config(FREE, 1024, 0))
+    if fixed and undone_by == "a split":
+        host.aclshmem_team_split_strided(WORLD, 0, 1, 2)
+    elif fixed:
+        host.aclshmemx_set_sdma_config(1024, 64, 0)
+    exchange(body)
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+@pytest.mark.parametrize("is_rows", [False, True])
+def test_a_get_into_ub_overwrites_the_rest_of_its_blocks(is_rows, seed):
+    def body(inbox, mine, word, peer):
+        asc.duplicate(tile := ub(asc.int32, 24), 7, 24)
+        flag(HardEvent.V_MTE2)
+        device.aclshmem_int32_get_nbi(tile, gm(mine), ROWS(2, 3, 3, 16) if is_rows else 3, peer)
+        device.aclshmem_quiet()
+        asc.data_copy(gm(inbox), tile, 24)
+
+    shmem.init(seed=seed)
+    fetched, untouched = [5] * 3 + [-1] * 5, [7] * 8
+    assert exchange(body)[:24].tolist() == fetched + untouched + (fetched if is_rows else untouched)
+
+
+@pytest.mark.pes(2, chip="950")
+@twins("high-ub")
+def test_a_get_into_the_ub_that_only_a_950_has(fixed):
+    end = (192 << 10) + 32 * (not fixed)
+    exchange(lambda _, mine, word, pe: device.aclshmem_int32_get_nbi(ub(asc.int32, 16, end - 64), gm(mine), 16, pe))
+
+
+@twins("too-many-rows")
+def test_rows_that_pass_the_end_of_ub_from_a_high_staging_buffer(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmemx_set_mte_config(176 << 10, 1024, 0)
+        device.aclshmem_int32_put_nbi(inbox, mine, ROWS(512 if fixed else 513, 1, 1, 2), peer)
+
     exchange(body, 1024)
 
 
@@ -417,204 +427,3 @@ def test_a_sum_past_the_end_of_a_signal_word(in_kernel, fixed):
         run(lambda word, peer: device.aclshmemx_signal_op(word, 1 if fixed else 2, ADD, peer), word, other())
     else:
         host.aclshmemx_signal_op_on_stream(word, -2 if fixed else 2, ADD, other())
-
-
-# Engines and peers
-
-BY_MTE = {
-    "put_signal": lambda inbox, mine, word, pe: device.aclshmem_int32_put_signal(inbox, mine, 8, word, 1, SET, pe),
-    "p": lambda inbox, mine, word, pe: device.aclshmem_int32_p(inbox, 1, pe),
-    "iget": lambda inbox, mine, word, pe: device.aclshmem_int32_iget(inbox, mine, 1, 1, 8, pe),
-    "ADD": lambda inbox, mine, word, pe: device.aclshmemx_signal_op(word, 1, ADD, pe),
-    "atomic": lambda inbox, mine, word, pe: device.aclshmem_int32_atomic_add(word, 1, pe),
-    "barrier": lambda inbox, mine, word, pe: device.aclshmem_barrier_all(),
-}
-
-
-@pytest.mark.pes(2, hosts=2)
-def test_what_reaches_another_host():
-    def by_roce(inbox, mine, word, peer):
-        device.aclshmem_int32_put(inbox, mine, 8, peer)
-        device.aclshmem_int32_put_nbi(inbox + 8, mine, 8, peer)
-        device.aclshmem_quiet()
-        device.aclshmemx_signal_op(word, 1, SET, peer)  # it follows the put in RoCE's queue
-        device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
-        assert gm(inbox).get_value(15) == 5
-        device.aclshmemx_roce_barrier_all()
-
-    for body in BY_MTE.values():
-        with breaks("peer-out-of-reach"):
-            exchange(body)
-    with breaks():
-        exchange(by_roce)
-    with breaks("roce-not-symmetric"):
-        exchange(lambda inbox, mine, word, pe: device.aclshmem_int32_put(inbox, np.ones(8, np.int32), 8, pe))
-
-
-@pytest.mark.pes(2, hosts=2)
-def test_what_reaches_another_host_from_the_host():
-    inbox, mine, word, peer = shmem.zeros(16, np.int32), np.ones(8, np.int32), shmem.zeros(16, np.int32), other()
-    for by_mte in (
-        lambda: host.aclshmem_int32_put_signal(inbox, mine, 8, word, 1, SET, peer),
-        lambda: host.aclshmem_int32_g(inbox, peer),
-        lambda: host.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer),
-        lambda: host.aclshmemx_signal_op_on_stream(word, 1, ADD, peer),
-        lambda: host.aclshmem_barrier_all(),
-    ):
-        with breaks("peer-out-of-reach"):
-            by_mte()
-        shmem.barrier_all()
-    with breaks():
-        host.aclshmem_int32_put(inbox, mine, 8, peer)
-        host.aclshmemx_signal_op_on_stream(word, 1, SET, peer)
-        host.aclshmemx_handle_wait(WORLD)
-
-
-@pytest.mark.parametrize("engine", ["SDMA", "ROCE"])
-@twins("engine-off")
-def test_an_engine_that_the_init_left_off(engine, fixed):
-    def body(inbox, mine, word, peer):
-        getattr(device, f"aclshmemx_{engine.lower()}_put_nbi")(inbox, mine, ub(asc.uint8, 256), 8, peer, 0)
-
-    init_with(getattr(host, f"ACLSHMEM_DATA_OP_{engine}") * fixed)
-    exchange(body)
-
-
-@twins("generic-engine")
-def test_a_generic_put_that_takes_sdma(fixed):
-    def body(inbox, mine, word, peer):
-        device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
-        device.aclshmemx_sdma_quiet(ub(asc.uint8, 256, FREE), 0) if fixed else device.aclshmem_quiet()
-        device.aclshmemx_signal_op(word, 1, SET, peer)
-        device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
-        assert gm(inbox).get_value(15) == 5
-
-    init_with(host.ACLSHMEM_DATA_OP_SDMA)
-    exchange(body)
-
-
-@pytest.mark.parametrize("by_roce", [False, True])
-@twins("chip-lacks-it")
-def test_an_atomic_of_a_later_chip(by_roce, fixed):
-    def body(inbox, mine, word, peer):
-        device.aclshmemx_roce_atomic_add(word, 1, peer) if by_roce else device.aclshmem_int32_atomic_inc(word, peer)
-        device.aclshmemx_roce_quiet(peer) if by_roce else device.aclshmemx_barrier_all_vec()
-
-    shmem.init(chip="950" if fixed else "910B")
-    exchange(body)
-
-
-@twins("roce-not-symmetric")
-def test_the_local_side_of_roce(fixed):
-    def body(inbox, mine, word, peer):
-        device.aclshmemx_roce_put_nbi(inbox, mine if fixed else np.ones(8, np.int32), None, 8, peer)
-
-    exchange(body)
-
-
-BY_UDMA = {
-    "put": lambda inbox, mine, pe: device.aclshmemx_udma_put_nbi(inbox, mine, None, 8, pe),
-    "atomic": lambda inbox, mine, pe: device.aclshmemx_udma_atomic_add(inbox, 1, pe),
-    "generic": lambda inbox, mine, pe: device.aclshmem_int32_get(inbox, mine, 8, pe),
-}
-
-
-@pytest.mark.pes(2, chip="950")
-@pytest.mark.parametrize("call", BY_UDMA)
-@twins("udma-to-self")
-def test_udma_to_the_callers_own_pe(call, fixed):
-    init_with(host.ACLSHMEM_DATA_OP_UDMA)
-    exchange(lambda inbox, mine, _, peer: BY_UDMA[call](inbox, mine, peer if fixed else 1 - peer))
-
-
-@pytest.mark.pes(3, chip="950")
-@pytest.mark.parametrize(
-    ("steps", "rules"), [((1, 1), ["relay-pe"]), ((1, 0), ["relay-pe"]), ((0, 1), ["udma-to-self"]), ((1, 2), [])]
-)
-def test_the_three_pes_of_a_relay(steps, rules):
-    target, relay = ((shmem.my_pe() + step) % 3 for step in steps)
-    with breaks(*rules):
-        exchange(lambda inbox, mine, *_: device.aclshmemx_udma_relay_put_nbi(inbox, mine, None, 8, target, relay))
-
-
-# Teams
-
-
-@pytest.mark.pes(4)
-def test_each_pe_may_name_its_own_team():
-    me = shmem.my_pe()
-    with breaks():
-        pair = host.aclshmem_team_split_strided(WORLD, me // 2 * 2, 1, 2)
-        alone = host.aclshmem_team_split_strided(WORLD, me, 1, 1)
-        host.aclshmem_barrier(pair)
-    assert host.aclshmem_team_translate_pe(pair, 1, WORLD) == me | 1 and host.aclshmem_team_n_pes(alone) == 1
-
-
-@twins("too-many-teams")
-def test_the_65th_team(fixed):
-    shmem.init(check=False)
-    teams = [host.aclshmem_team_split_strided(WORLD, 0, 1, 2) for _ in range(63)]
-    if fixed:
-        host.aclshmem_team_destroy(teams[5])
-    host.aclshmem_team_split_strided(WORLD, 0, 1, 2)
-
-
-TEAM_BARRIERS = {
-    "host": host.aclshmem_barrier,
-    "stream": lambda team: host.aclshmemx_barrier_on_stream(team, host.aclrtCreateStream()),
-    "kernel": lambda team: run(lambda: device.aclshmem_barrier(team), blocks=2),
-}
-
-
-@pytest.mark.parametrize("side", TEAM_BARRIERS)
-@pytest.mark.parametrize("fixed", [False, True])
-def test_a_barrier_of_members_with_different_handles(side, fixed):
-    shmem.init()
-    host.aclshmem_team_split_strided(WORLD, shmem.my_pe() if fixed else 0, 1, 1)
-    with breaks(*["team-handles"] * (not fixed)) as seen:
-        TEAM_BARRIERS[side](host.aclshmem_team_split_strided(WORLD, 0, 1, 2))
-        host.aclrtSynchronizeDevice()
-    assert all("2 on PE 0; 1 on PE 1" in str(each.message) and each.filename == __file__ for each in seen)
-
-
-@twins("team-handle-reused")
-def test_a_handle_keeps_its_count_of_barriers(fixed):
-    shmem.init()
-    alone = host.aclshmem_team_split_strided(WORLD, shmem.my_pe(), 1, 1)
-    if shmem.my_pe() == 0:
-        host.aclshmem_barrier(alone)
-    if not fixed:
-        host.aclshmem_team_destroy(alone)
-    host.aclshmem_barrier(host.aclshmem_team_split_strided(WORLD, 0, 1, 2))
-
-
-@pytest.mark.parametrize("fixed", [False, True])
-def test_a_split_of_a_team_with_other_numbers(fixed):
-    me = shmem.my_pe()
-    parent = host.aclshmem_team_split_strided(WORLD, *(0, 1, 2) if fixed else (me, 1, 1))
-    with breaks(*["nested-split"] * (me and not fixed)):
-        host.aclshmem_team_split_strided(parent, 0, 1, 1)
-
-
-@pytest.mark.pes(4)
-@pytest.mark.parametrize(("start", "misled"), [(0, []), (1, [2])])
-def test_a_nested_split_warns_only_the_pes_that_it_misleads(start, misled):
-    even = host.aclshmem_team_split_strided(WORLD, 0, 2, 2)  # world PE 2 is its PE 1
-    with breaks(*["nested-split"] * (shmem.my_pe() in misled)):
-        if even != host.ACLSHMEM_TEAM_INVALID:
-            host.aclshmem_team_split_strided(even, start, 1, 1)
-
-
-@pytest.mark.pes(4, check=False)
-@pytest.mark.parametrize(("chip", "least", "most"), [("A2", 50, 60), ("A3", 100, 125)])
-def test_an_a3_sends_to_all_its_peers_through_one_link(chip, least, most):
-    def scatter(inbox, mine):
-        core = asc.get_block_idx()
-        device.aclshmem_putmem(inbox + core * share, mine, share, (device.aclshmem_my_pe() + 1 + core % 3) % 4)
-
-    shmem.init(chip=chip, check=False)
-    share, cores = 1 << 18, 24
-    inbox, mine = shmem.zeros(cores * share, np.uint8), np.zeros(share, np.uint8)
-    with trace.region() as region:
-        run(scatter, inbox, mine, blocks=cores)
-    assert least < cores * share / region.microseconds / 1e3 <= most  # GB/s: three links of 20, or one of 125

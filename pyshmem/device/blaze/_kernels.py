@@ -75,7 +75,7 @@ class Kernel(Template):
                 kernel=self,
             )
             if stream is None:
-                this_npu().after_default_launch(self._name(), (), names_null_stream(shape))
+                this_npu().after_default_launch(self._name(), _values_in(kept), names_null_stream(shape))
 
         return launch
 
@@ -202,3 +202,9 @@ def _snapshot(params: Any) -> Any:
     for field in fields(params):
         object.__setattr__(twin, field.name, _snapshot(getattr(params, field.name)))
     return twin
+
+
+def _values_in(params: Any) -> list[Any]:
+    if not is_dataclass(params) or isinstance(params, type):
+        return [params]
+    return [value for field in fields(params) for value in _values_in(getattr(params, field.name))]

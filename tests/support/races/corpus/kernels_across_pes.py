@@ -22,12 +22,14 @@ from pyshmem.device import aclshmem_int32_get_nbi as get_nbi
 from pyshmem.device import aclshmem_int32_put_nbi as put_nbi
 from pyshmem.device import asc
 
+BY_MTE = {"chip": "A3"}  # between A2 hosts, a put takes RoCE
+
 
 def read(source, count=N):
     return tiles(1)[0], source, count
 
 
-@pair()
+@pair(**BY_MTE)
 def a_blocking_put_ends_with_a_quiet(safe, me):
     @launch(words(), private(), words())
     def _(inbox, mine, ready):
@@ -119,7 +121,7 @@ def a_get_between_global_buffers_ends_on_mte3(safe, me):
         asc.data_copy(*read(mine))  # racy
 
 
-@pair()
+@pair(**BY_MTE)
 def two_nbi_copies_share_the_default_buffer(safe, me):
     @launch(words(2 * N), private())
     def _(inbox, mine):
@@ -136,7 +138,7 @@ def two_nbi_copies_with_buffers_of_their_own(safe, me):
             device.aclshmemx_mte_put_nbi(inbox[half * N :], mine, tiles(2)[half * safe], N, 1 - me, half)  # racy
 
 
-@pair()
+@pair(**BY_MTE)
 def a_transfer_passes_through_the_start_of_ub(safe, me):
     @launch(words(), private(), private())
     def _(inbox, mine, y):
