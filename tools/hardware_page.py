@@ -40,8 +40,11 @@ Fresh global memory reads as zero here, so a missing clear does not change a res
 
 With `PYSHMEM_CHECK=1`, the rule `fresh-memory` names the allocation when the program does one of these:
 
-- It adds to a word that nothing has written, with an atomic, a signal ADD or a copy in the atomic mode.
-- It waits on a flag that had no value before its sender set it. Hardware could pass that wait at once.
+- It adds to a word that nothing has written, with an atomic, a signal ADD or an atomic store of any instruction.
+- It waits on a flag that had no value before its sender set it. Hardware could pass that wait at once. If another
+  PE gives the flag a starting value that is not zero, that value counts only after the next barrier of all PEs. A
+  team's barrier or another flag does not make it count, and neither does anything if the write comes more than 252
+  barriers after the allocation.
 - It loads or computes on a range of which no part was written. A range that is partly written gives no warning,
   because kernels load whole tiles and ignore the tail. A copy from one global buffer to another gives none either.
 
@@ -50,7 +53,8 @@ also shows the uses that the rule does not report. `zeros` and `aclshmem_calloc`
 
 The checker does not see writes through a `memoryview` or MPI. So the rule does not cover memory from
 `pyshmem.alloc` or from the `shmem` package. If you clear other memory in one of those ways, the warning is a false
-alarm. Put `# pyshmem: ignore[fresh-memory]` on its line.
+alarm. Put `# pyshmem: ignore[fresh-memory]` on its line. Memory is followed in words of 4 bytes, so a write to one
+byte counts for its whole word.
 """
 
 

@@ -13,7 +13,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     "State that outlives a launch": {
         "atomic-left-on": Rule(
             "A kernel ends with the atomic mode on. The mode is a register of the core, so the plain stores of a "
-            "later kernel may add to memory instead of overwriting it.",
+            "later kernel that has no TPipe may add to memory instead of overwriting it.",
             "call set_atomic_none() after the last accumulating copy",
             "asc-devkit: SetAtomicAdd.md, InitSocState.md",
         ),
@@ -107,10 +107,14 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetNextTaskStart.md, the page of SkSystemArgs",
         ),
         "matmul-not-awaited": Rule(
-            "A kernel on a vector core tells `iterate_all` that it will call `wait_iterate_all()`, but ends without "
-            "that call. So it may use the product too early, and the cube core's flag stays set.",
-            "call wait_iterate_all() before the result is used",
-            "asc-devkit: WaitIterateAll.md, matmul_client.h",
+            "On a vector core, the waits of a Matmul do not match its asynchronous calls. The cube core sets a flag "
+            "once for each call with `wait_iterate_all=True` or `wait_iterate_batch=True`. If the kernel ends with "
+            "too few waits, it may use a product too early, and the flag stays set. A wait with no such call may "
+            "hang.",
+            "pass that argument to each product that you wait for, and call wait_iterate_all() or "
+            "wait_iterate_batch() once for each",
+            "asc-devkit: WaitIterateAll.md, WaitIterateBatch.md, matmul_client.h, matmul_server_impl_c220.h, "
+            "matmul_server_impl_3510.h",
         ),
     },
     "Flags that others use": {
@@ -313,22 +317,26 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetGlobalBuffer.md, GetSize.md",
         ),
         "partial-block": Rule(
-            "The count of a `data_copy` is not a whole number of 32-byte blocks, so the last elements are not copied.",
-            "use data_copy_pad, which moves any number of elements",
-            "asc-devkit: DataCopy_GMAndUB_continuous.md",
+            "The count of a `data_copy` is not a whole number of blocks, so the last elements are not copied. A block "
+            "has 32 bytes, but 128 for the fixpipe buffer, and 64 for the bias table of an A2 or A3. A 950 also needs "
+            "an even number of blocks to copy a 4-byte type to its bias table.",
+            "between global memory and UB, use data_copy_pad; on other routes, round the length up and make both "
+            "buffers that long",
+            "asc-devkit: kernel_operator_data_copy_intf_impl.h, dav_3510/kernel_operator_data_copy_impl.h",
         ),
         "rows-in-ub": Rule(
             "A copy of rows assumes that the rows lie in UB with no gaps, but hardware starts each row at a multiple "
-            "of 32 bytes.",
+            "of 32 bytes. For `data_copy_pad`, [only two cases are noticed](#ascend-c).",
             "copy packed data as one row, or give each row whole 32-byte blocks in UB",
-            "asc-devkit: DataCopyPad_UBToGM.md; shmem: shmem_device_mte.hpp",
+            "asc-devkit: the page of DataCopyPad from UB to global memory; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
             "A 2-D transfer does not fit between the start of its staging buffer and the end of UB, or has more than "
             "4095 rows. The library does not split it, but moves it with one copy. On a 950, the rule also covers a "
             "`data_copy_pad` of more than 4095 blocks, which is an error on other chips.",
             "split the transfer",
-            "shmem: shmem_device_mte.hpp; asc-devkit: DataCopyPad_UBToGM.md, asc_copy_ub2gm_align_arch_3510.md",
+            "shmem: shmem_device_mte.hpp; asc-devkit: the page of DataCopyPad from UB to global memory, "
+            "asc_copy_ub2gm_align_arch_3510.md",
         ),
         "ignored-mask": Rule(
             "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
@@ -337,10 +345,13 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: Compare.md",
         ),
         "matmul-setup": Rule(
-            "A Matmul call needs something that its types or its tiling lack: `is_trans`, `is_bias`, or a layout for "
-            "a batch. An input that is not float16 or bfloat16 must also be transposed if its type has `is_trans`.",
+            "A Matmul call disagrees with its types or its tiling. A transpose needs `is_trans` in the MatmulType. "
+            "For an input that is not float16 or bfloat16, the call, the type and [the tiling](#the-cube-core) must "
+            "all agree about it. `set_bias` needs `is_bias`. `iterate_batch` needs a layout for A and B, "
+            "`iterate_n_batch` needs one that is not `NORMAL`, and `iterate` and `iterate_all` need A to have none.",
             "make the MatmulType and the tiling agree with the call",
-            "asc-devkit: SetTensorA.md, SetBias.md, IterateBatch.md, the page of TCubeTiling",
+            "asc-devkit: SetTensorA.md, SetBias.md, IterateBatch.md, IterateNBatch.md, matmul_client.h, "
+            "matmul_server_impl_c220.h",
         ),
     },
     "PyPTO Pro's compiler": {
