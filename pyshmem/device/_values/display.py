@@ -1,5 +1,7 @@
 """A tensor's values for a debugger. Nothing here passes the door, so looking orders nothing and reads nothing."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any

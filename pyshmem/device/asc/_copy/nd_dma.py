@@ -1,5 +1,7 @@
 """The 950's copy of up to five dimensions from global memory to UB, with padding on the way."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

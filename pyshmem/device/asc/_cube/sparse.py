@@ -1,5 +1,7 @@
 """Products with an int8 matrix that keeps two of every four rows. Two bits for each element say which row it had."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The 3-D load, which unfolds a feature map in L1 into the matrix of a convolution, in L0A or L0B."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
