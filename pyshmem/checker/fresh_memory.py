@@ -10,7 +10,8 @@ from typing import Any, Final, final
 import numpy as np
 
 from pyshmem.base.pipes import OWNER_OF
-from pyshmem.events.kinds import Access, Arrive, Event, Join, Polled, Waited
+from pyshmem.events.kinds import Access, Arrive, Event, Join, Leave, Polled, Waited
+from pyshmem.events.terms import Among
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pe import PE
 from pyshmem.memory.access import run_irregular
@@ -24,8 +25,9 @@ __tracebackhide__ = True
 _GRAIN: Final = 4  # bytes
 _IN_PART: Final = -1  # no mark, but what is known of a range of which something is written
 _FRESH: Final = 0
-_SIGNALLED: Final = 1  # it holds data, but nothing ever gave it a value that a wait could start from
-_INITIALISED: Final = 2
+# The marks between these two are for a word that a peer has set. A wait can start from that value only after a barrier,
+# so the mark is lower by one for each barrier that came before the write.
+_INITIALISED: Final = 255
 _LONGEST_FLAG: Final = 64  # bytes
 _MOST_REMEMBERED: Final = 4096
 _CALL = "the checker's marks of fresh memory"
@@ -36,13 +38,16 @@ class FreshMemory:
     _pe: PE
     _heap: Any  # the window that `_marks` and `_blocks` are of
     _marks: Any  # a pointer to this PE's marks of its heap
-    _blocks: set[int]  # the offsets of the fresh symmetric blocks
+    _n_pes: int
+    _barriers: int  # how many meetings of all PEs this PE has left
+    _blocks: dict[int, int]  # the offset of each fresh symmetric block, and `_barriers` when it was allocated
     _private: dict[Allocation, Pointer]  # the marks of each fresh block of aclrtMalloc
     _settled: dict[Any, int]  # a least mark for ranges. Marks only rise, so these need no second look
     _first_writes: dict[Any, Any]  # by word: the core of a running launch that first wrote it, and its bytes
 
     def __init__(self, pe: PE) -> None:
-        self._pe, self._blocks, self._private, self._settled, self._first_writes = pe, set(), {}, {}, {}
+        self._pe, self._blocks, self._private, self._settled, self._first_writes = pe, {}, {}, {}, {}
+        self._n_pes = self._barriers = 0
 
     def add_private(self, block: Allocation) -> None:
         self._private = {other: marks for other, marks in self._private.items() if not other.freed}
@@ -52,9 +57,9 @@ class FreshMemory:
         """Collective. A block may be fresh on only some PEs."""
         world = self._pe.require_world(_CALL)
         if block.window is not self._heap:
-            self._heap, self._marks, self._blocks = block.window, None, set()
+            self._heap, self._marks, self._blocks, self._n_pes = block.window, None, {}, world.n_pes
         self._settled.clear()
-        self._blocks.discard(block.offset)
+        self.forget(block)
         if world.everyone.agree(_CALL, not is_fresh):
             return
         window = world.marks_window(world.heap.window.nbytes // _GRAIN + 1)
@@ -65,10 +70,10 @@ class FreshMemory:
         else:
             (self._marks + first).region(count).view(True).fill(_INITIALISED)
         world.everyone.agree(_CALL, 0)
-        self._blocks.add(block.offset)
+        self._blocks[block.offset] = self._barriers
 
     def forget(self, block: Allocation) -> None:
-        self._blocks.discard(block.offset)
+        self._blocks.pop(block.offset, None)
 
     def hear(self, event: Event) -> None:
         if not (self._blocks or self._private):
@@ -82,6 +87,8 @@ class FreshMemory:
             self._on_polled(event)  # type: ignore[arg-type]
         elif kind is Arrive:
             self._on_arrive(event)  # type: ignore[arg-type]
+        elif kind is Leave:
+            self._on_leave(event)  # type: ignore[arg-type]
         elif kind is Join:
             self._first_writes.clear()
 
@@ -100,7 +107,7 @@ class FreshMemory:
         """Kernels load whole tiles and hosts copy whole buffers, so a read counts only if nothing in it was written."""
         if self._settled.get(_key(region), _FRESH) or (event.action is copy and _stays_on_device(event)):
             return
-        if self._load(region).any():
+        if self._load_touched(region).any():
             self._settle(region, _IN_PART)
             return
         is_update: bool = any([other.allocation is region.allocation for other in event.writes])  # noqa: C419
@@ -118,14 +125,16 @@ class FreshMemory:
         if type(action) is Atomic and (action.operation != "swap" or event.route.fetches):
             if event.result in (None, 0, -1, (1 << 8 * region.dtype.itemsize) - 1) or event.result != event.result:
                 self._require_written(event, region)  # unless it held more than zeros or poison, from an unseen write
-        elif type(action) is Accumulate:
+        elif isinstance(action, Accumulate):
             self._require_written(event, region)
+        elif is_own and event.pipe is not None:
+            if region.high - region.low <= _LONGEST_FLAG:
+                self._note_first_write(event, region)
         elif type(action) is Atomic:
-            mark = _SIGNALLED if action.value and not (is_own and event.agent is None) else _INITIALISED
+            if action.value and not (is_own and event.agent is None):
+                mark = self._mark_of_a_signal(region)
         elif not is_own and not _stores_zeros(event):
-            mark = _SIGNALLED
-        elif is_own and event.pipe is not None and region.high - region.low <= _LONGEST_FLAG:
-            self._note_first_write(event, region)
+            mark = self._mark_of_a_signal(region)
         if mark > known:
             self._raise_marks(region, mark)
 
@@ -147,20 +156,35 @@ class FreshMemory:
         if exchange is not None and self._is_tracked(exchange.target):
             self._raise_marks(exchange.target, _INITIALISED)
 
+    def _on_leave(self, event: Leave) -> None:
+        if event.meeting.among is not Among.CORES and event.meeting.size == self._n_pes:
+            self._barriers += 1
+
     # The rule
 
+    def _mark_of_a_signal(self, region: Region) -> int:
+        """What a peer's write would leave now. A higher mark comes from before the last barrier."""
+        block: Allocation = region.allocation
+        start: int = block.offset
+        if self._is_whole_heap(region):
+            start = max([offset for offset in self._blocks if offset <= region.low], default=0)
+        passed: int = 0 if block.window is None else self._barriers - self._blocks.get(start, self._barriers)
+        return max(_INITIALISED - 1 - passed, _FRESH + 1)
+
     def _require_written(self, event: Access, region: Region) -> None:
-        marks = self._load(region)
-        if not (marks.all() if region.dense else marks.any()):
-            self._report(event, f"{event.call} updates", region, region.low + int(marks.argmin()) * _GRAIN)
+        marks = self._load_touched(region)
+        if not marks.all():
+            first = marks.argmin() if region.dense else _touched(region)[marks.argmin()]
+            self._report(event, f"{event.call} updates", region, region.low + int(first) * _GRAIN)
 
     def _require_initialised(self, event: Event, doing: str, region: Region, offsets: list[int], ends: bool) -> None:
         """A flag needs a value before its writer's, even if that one came first in this run."""
         if not offsets or (self._settled.get(_key(region)) == _INITIALISED and not self._first_writes):
             return
         marks, first = self._load(region), region.low // _GRAIN
+        too_late: int = self._mark_of_a_signal(region)
         for offset in offsets:
-            is_initialised: bool = marks[offset // _GRAIN - first] == _INITIALISED
+            is_initialised: bool = marks[offset // _GRAIN - first] > too_late
             if not is_initialised or (ends and self._holds_first_write(event, region, offset)):
                 self._report(event, doing, region, offset)
                 return
@@ -206,14 +230,19 @@ class FreshMemory:
     def _load(self, region: Region) -> Any:
         return run_irregular(_CALL, np.asarray, (self._marks_of(region),), ())
 
+    def _load_touched(self, region: Region) -> Any:
+        return self._load(region)[_touched(region)]
+
     def _raise_marks(self, region: Region, mark: int) -> None:
         marks: Region = self._marks_of(region)
+        touched = _touched(region)
         if marks.reachable(True):
             view = marks.view(True)
-            np.maximum(view, mark, out=view)
+            view[touched] = np.maximum(view[touched], mark)
         else:
-            same = _pointer_to(np.full(marks.count, mark, np.uint8)).region(marks.count)
-            run_irregular(_CALL, Accumulate("max"), (same,), (marks,))
+            wanted = np.zeros(marks.count, np.uint8)
+            wanted[touched] = mark
+            run_irregular(_CALL, Accumulate("max"), (_pointer_to(wanted).region(marks.count),), (marks,))
         self._settle(region, mark)
 
     def _settle(self, region: Region, mark: int) -> None:
@@ -226,8 +255,20 @@ def _pointer_to(marks: Any) -> Pointer:
     return Pointer(Allocation(marks, "array", _CALL), 0, uint8)
 
 
+def _touched(region: Region) -> Any:
+    """An index into the marks from the region's lowest byte to its highest, which leaves out its gaps."""
+    if region.dense:
+        return slice(None)
+    size: int = region.dtype.itemsize
+    within = [*range(0, size, _GRAIN), size - 1] if region.low % size else range(0, size, _GRAIN)
+    return (np.add.outer(within, region.offsets()) // _GRAIN).ravel() - region.low // _GRAIN
+
+
 def _key(region: Region) -> Any:
-    return region.allocation, region.low, region.high
+    if region.dense:
+        return region.allocation, region.low, region.high
+    pattern = (region.shape, region.strides) if region.indices is None else region.indices.tobytes()
+    return region.allocation, region.low, region.high, pattern
 
 
 def _word(region: Region, offset: int) -> Any:
@@ -257,5 +298,5 @@ def _looks_fresh(region: Region) -> bool:
     """If not, something has written it that the checker cannot see, such as MPI or a memoryview."""
     if not region.reachable(False):
         return True
-    held = np.frombuffer(region.span(), np.uint8)
+    held = np.frombuffer(region.span() if region.dense else region.view().tobytes(), np.uint8)
     return not held.any() or bool((held == POISON).all())

@@ -38,20 +38,73 @@ def test_a_sum_in_device_memory_names_the_allocation(cleared):
 
 
 @pytest.mark.parametrize("hosts", [1, 2])
-@pytest.mark.parametrize("repair", ["calloc", "own store", "a peer's put"])
+@pytest.mark.parametrize("repair", ["calloc", "own store", "a peer's put", "a peer's -1", "a kernel's SET"])
 @twins("fresh-memory")
-def test_a_flag_that_is_set_before_its_wait_begins(hosts, repair, fixed):
+def test_a_flag_needs_a_value_before_its_senders(hosts, repair, fixed):
     shmem.init(hosts=hosts)
     how, peer = repair if fixed else None, 1 - shmem.my_pe()
     word = (host.aclshmem_calloc(1, 4) if how == "calloc" else host.aclshmem_malloc(4)).view(np.int32)
     if how == "own store":
         word.numpy()[0] = -1
-    elif how == "a peer's put":
-        host.aclshmem_int32_put(word, np.zeros(1, np.int32), 1, peer)
+    elif how in ("a peer's put", "a peer's -1"):
+        host.aclshmem_int32_put(word, np.full(1, -("-1" in how), np.int32), 1, peer)
+    elif how == "a kernel's SET":
+        run(lambda word: device.aclshmemx_signal_op(word, -1, device.ACLSHMEM_SIGNAL_SET, 1 - peer), word)
     shmem.barrier_all()
     host.aclshmemx_signal_op_on_stream(word, 1, host.ACLSHMEM_SIGNAL_SET, peer)
-    shmem.barrier_all()
     host.aclshmem_signal_wait_until(word, host.ACLSHMEM_CMP_EQ, 1)
+
+
+@twins("fresh-memory")
+def test_a_signal_that_has_come_early_counts_only_after_a_barrier(fixed):
+    word, sent, peer = shmem.empty(1, np.int32), shmem.zeros(1, np.int32), 1 - shmem.my_pe()
+    shmem.barrier_all()
+    shmem.put(word, np.ones(1, np.int32), peer)
+    shmem.quiet()
+    shmem.atomic_add(sent, 1, peer)
+    shmem.barrier_all() if fixed else shmem.wait_until(sent, shmem.CMP_EQ, 1)
+    shmem.wait_until(word, shmem.CMP_EQ, 1)
+
+
+@pytest.mark.parametrize("waiter", [0, 1])
+@twins("fresh-memory")
+def test_a_flag_that_one_core_sets_for_another(waiter, fixed):
+    def body(word, value):
+        if asc.get_block_idx() != waiter:
+            device.aclshmemx_signal_op(word, value, device.ACLSHMEM_SIGNAL_SET, int(device.aclshmem_my_pe()))
+        elif value > 0:
+            device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, value)
+
+    word = shmem.empty(1, np.int32)
+    for value in (-1, 1) if fixed else (1,):
+        run(body, word, value, blocks=2)
+
+
+@twins("fresh-memory")
+def test_a_sum_that_the_fixpipe_stores(fixed):
+    def body(total):
+        sums = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, 256)
+        asc.set_atomic_add(asc.float32)
+        asc.fixpipe(gm(total), sums, asc.FixpipeParamsV220(n_size=16, m_size=16, src_stride=16, dst_stride=16))
+        asc.set_atomic_none()
+
+    run(body, (shmem.zeros if fixed else shmem.empty)(256, np.float32), kernel_type=asc.KernelType.AIC_ONLY)
+
+
+@pytest.mark.parametrize("fault", ["a row is left out", "a gap is added to"])
+@twins("fresh-memory")
+def test_rows_with_gaps_between_them(fault, fixed):
+    def body(total):
+        asc.duplicate(tile := ub(asc.float32, 32), 0.0, 32)
+        flag(asc.HardEvent.V_MTE3)
+        asc.data_copy(gm(total), tile, asc.DataCopyParams(3 if how == "a row is left out" else 4, 1, 0, 1))
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.set_atomic_add(asc.float32)
+        asc.data_copy(gm(total), tile, asc.DataCopyParams(4, 1, 0, 0 if how == "a gap is added to" else 1))
+        asc.set_atomic_none()
+
+    how = None if fixed else fault
+    run(body, shmem.empty(64, np.float32))
 
 
 @twins("fresh-memory")
