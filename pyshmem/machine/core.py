@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pyshmem.base.pipes import ALL, MTE3, OWNER_OF, PIPES_OF, PipeID, S, V
+from pyshmem.base.pipes import ALL, MTE3, OWNER_OF, PIPES_OF, PipeID, S
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError
 from pyshmem.events.kinds import Acquire, Begin, End, Event, Flush, Release, new_drain
 from pyshmem.events.routes import DIRECT, Route
@@ -19,7 +19,7 @@ from pyshmem.machine.scheduler import Agent
 from pyshmem.machine.spoiled_ub import SpoiledUb
 from pyshmem.memory.access import Action
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.memory.pointers import Pointer, Region, is_local
 
 __tracebackhide__ = True
 _State = TypeVar("_State")
@@ -38,7 +38,7 @@ class Core(Agent):
     sub_block: int
     at_end: list[Callable[[], object]]  # destructors
     open_writes: OpenWrites
-    last_result: Region | None  # of a vector instruction
+    last_local_write: Region | None
     _states: dict[Any, Any]
     _flags: Flags | None
 
@@ -77,10 +77,12 @@ class Core(Agent):
             self.physical.spoiled.follow(self.pe, call, reads, writes)
         if pipe is S:
             self._follow_scalar(call, action, reads, writes, route)
-        elif writes and pipe is V:
-            self.last_result = writes[0]
         elif writes and pipe is MTE3 and _is_transfer(action, reads, writes):
             self.open_writes.start_transfer(call)
+        if writes:
+            target: Region = writes[0]
+            if is_local(target.allocation):
+                self.last_local_write = target
         return self.door.run(self, call, pipe, action, reads, writes, size, route)
 
     def _follow_scalar(
@@ -216,7 +218,7 @@ class Core(Agent):
 
     def ended(self, error: BaseException | None) -> None:
         self._states.clear()
-        self.last_result = self._flags = None  # they refer back to the core
+        self.last_local_write = self._flags = None  # they refer back to the core
         self.launch.core_ended(self, self.block, error)
 
     def stalled(self) -> bool:

@@ -27,6 +27,7 @@ __all__ = [
     "MatmulPolicy",
     "MemDsbT",
     "pad_t",
+    "PaddingMode",
     "QuantModes",
     "ReduceOrder",
     "RoundMode",
@@ -132,6 +133,10 @@ class MemDsbT(IntEnum):
 
 class pad_t(IntEnum):
     PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 = range(9)
+
+
+class PaddingMode(IntEnum):
+    Normal, Compact = 0, 1
 
 
 class QuantModes(IntEnum):

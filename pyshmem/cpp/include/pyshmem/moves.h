@@ -113,6 +113,10 @@ template <class T> PYSHMEM_API void DataCopyPad(const LocalTensor<T> &dst, const
 template <class T> PYSHMEM_API void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyParams &params, const DataCopyPadParams &padding) { pyshmem::call("asc.data_copy_pad", {dst, src, params, padding}); }
 template <class T> PYSHMEM_API void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyExtParams &params) { pyshmem::call("asc.data_copy_pad", {dst, src, params}); }
 template <class T> PYSHMEM_API void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyParams &params) { pyshmem::call("asc.data_copy_pad", {dst, src, params}); }
+template <class T, PaddingMode mode> PYSHMEM_API void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyExtParams &params, const DataCopyPadExtParams<pyshmem::Same<T>> &padding) { pyshmem::call("asc.data_copy_pad mode", {dst, src, params, padding, mode}); }
+template <class T, PaddingMode mode> PYSHMEM_API void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyParams &params, const DataCopyPadParams &padding) { pyshmem::call("asc.data_copy_pad mode", {dst, src, params, padding, mode}); }
+template <class T, PaddingMode mode> PYSHMEM_API void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyExtParams &params) { pyshmem::call("asc.data_copy_pad mode", {dst, src, params, mode}); }
+template <class T, PaddingMode mode> PYSHMEM_API void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyParams &params) { pyshmem::call("asc.data_copy_pad mode", {dst, src, params, mode}); }
 template <class T> PYSHMEM_API void DataCopyPad(const LocalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyExtParams &params, const Nd2NzParams &layout) { pyshmem::call("asc.data_copy_pad nd2nz_params", {dst, src, params, layout}); }
 template <class T, TPosition position = TPosition::MAX> PYSHMEM_API void SetPadValue(T value) { pyshmem::call("asc.set_pad_value", {value, position}); }
 

@@ -2,7 +2,7 @@
 """`data_copy`, which moves whole 32-byte blocks, and `data_copy_pad`, which moves any number of elements."""
 
 from functools import partial
-from typing import Any, final
+from typing import Any, Final, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from pyshmem.base.arguments import UINT16_MAX, UINT32_MAX, Whole, member, whole_number
 from pyshmem.base.pipes import FIX, MTE1, MTE2, MTE3, OWNER_OF, VECTOR, PipeID, V
 from pyshmem.device._instructions.atomic_mode import AtomicMode
+from pyshmem.device._instructions.cube_operands import require_950
 from pyshmem.device._lane_loops import RaggedLoad
+from pyshmem.device._values.enums import PaddingMode
 from pyshmem.device._values.positions import MEMORY_AT, TPosition
 from pyshmem.device._values.tensors import BLOCK, AnyTensor, Tensor, as_element
 from pyshmem.device.asc._copy.params import (
@@ -33,7 +35,9 @@ from pyshmem.memory.spaces import POISON
 __all__ = ["data_copy", "data_copy_pad", "set_pad_value"]
 __tracebackhide__ = True
 
-_LONGER_BLOCKS = {"BIAS": 64, "SCALING": 128}  # bytes
+_BIAS_BLOCK_BEFORE_A5: Final = 64  # bytes
+_SCALING_BLOCK: Final = 128
+_NORMAL = PaddingMode.Normal
 _WIDEST_GAP_OF_A5 = 2**40 - 1
 _PARAMS_KEYWORDS = ("repeat_params", "intri_params", "params", "slice_list1")
 _FORMS = "a count, DataCopyParams, two lists of SliceInfo, Nd2NzParams, Nz2NdParamsFull or DataCopyCO12DstParams"
@@ -80,6 +84,22 @@ class _CopyRoute:
         if is_local(self.source.allocation):
             return self.origin == "UB" and not is_local(self.target.allocation)
         return self.destination == "UB"
+
+    def _is_on_a5(self) -> bool:
+        return self.core.launch.chip.generation == "A5"
+
+    def _block(self) -> int:
+        """The bytes that `data_copy` moves as one."""
+        if self.pipe is FIX:
+            return _SCALING_BLOCK
+        if self.pipe is MTE1 and self.destination == "BIAS" and not self._is_on_a5():
+            return _BIAS_BLOCK_BEFORE_A5
+        return BLOCK
+
+    def _check_pairs(self, blocks: int) -> None:
+        if self.destination == "BIAS" and blocks % 2 and self.source.dtype.itemsize == 4 and self._is_on_a5():
+            message = f"data_copy moves {blocks} blocks of {self.source.dtype} to the bias table, but a 950 needs pairs"
+            warn_hardware(self.core.pe, "partial-block", message)
 
 
 def _route(call: str, dst: Any, src: Any) -> _CopyRoute:
@@ -162,7 +182,7 @@ def _rows(start: Pointer, count: int, length: int, pitch: int) -> Region:
 def data_copy(dst: AnyTensor, src: AnyTensor, count: Any = None, *more: Any, **named: Any) -> None:
     """Copy with no change of dtype. After the tensors comes one of:
 
-    - `count`, in elements, which is rounded down to whole 32-byte blocks;
+    - `count`, in elements, which is rounded down to whole blocks;
     - `repeat_params`, a DataCopyParams, perhaps with `enhanced_params`;
     - `slice_list1`, `slice_list2` and `dim_value`: the slices of `dst` and `src`;
     - `intri_params`, to change between the ND and NZ layouts or to leave L0C.
@@ -208,10 +228,13 @@ def _copy_count(route: _CopyRoute, given: Whole) -> None:
     count: int = _size(given, "data_copy's count", UINT32_MAX)
     dtype: DataType = route.source.dtype
     moved: int = count
-    if count * dtype.itemsize % BLOCK and route.destination != "BIAS":
-        moved -= count % (BLOCK // dtype.itemsize)
-        message = f"data_copy of {count} {dtype} elements copies only {moved}, as it moves whole 32-byte blocks"
+    block: int = route._block()
+    if count * dtype.itemsize % block:
+        moved -= count % (block // dtype.itemsize)
+        message = f"data_copy of {count} {dtype} elements copies only {moved}, as it moves whole {block}-byte blocks"
         warn_hardware(route.core.pe, "partial-block", message)
+    elif route.pipe is MTE1:
+        route._check_pairs(count * dtype.itemsize // block)
     if moved:
         route._issue(route.source.region(moved), route.target.region(moved), copy)
 
@@ -223,7 +246,8 @@ def _copy_blocks(route: _CopyRoute, params: DataCopyParams) -> None:
     target_gap = whole_number(params.dst_stride, "DataCopyParams.dst_stride", 0, UINT16_MAX)
     if count and units:
         source, target = route.source, route.target
-        unit = _LONGER_BLOCKS.get(route.destination, BLOCK)
+        unit = route._block()
+        route._check_pairs(units)
         length = units * unit // source.dtype.itemsize
         if count == 1 or source_gap == target_gap == 0:
             route._issue(source.region(count * length), target.region(count * length), copy)
@@ -249,18 +273,32 @@ def set_pad_value(padding_value: Any, pos: TPosition = TPosition.MAX) -> None:
 
 
 def data_copy_pad(
-    dst: AnyTensor, src: AnyTensor, data_copy_params: Any, pad_params: Any = None, nd2nz_params: Any = None
+    dst: AnyTensor,
+    src: AnyTensor,
+    data_copy_params: Any,
+    pad_params: Any = None,
+    nd2nz_params: Any = None,
+    mode: Any = PaddingMode.Normal,
 ) -> None:
-    """Copy blocks of `block_len` bytes. In UB each block, with its padding, fills whole 32-byte units."""
+    """Copy blocks of `block_len` bytes. In local memory each block, with its padding, fills whole 32-byte units.
+
+    With the 950's `PaddingMode.Compact`, the blocks lie there with no gaps, and only the last one is padded.
+    """
     if nd2nz_params is not None or hasattr(pad_params, "run_copy"):
         raise NotModelled(
             "data_copy_pad from UB to L1, which hardware relays through a Matmul object's workspace",
             fix="copy to global memory, then use data_copy with Nd2NzParams on the cube core",
         )
     route: _CopyRoute = _route("data_copy_pad", dst, src)
-    if not route._joins_ub_and_gm():
-        message = f"data_copy_pad has no route from {route.origin} to {route.destination}"
+    is_on_a5: bool = route._is_on_a5()
+    is_load: bool = not is_local(route.source.allocation)
+    if not (route._joins_ub_and_gm() or (is_load and is_on_a5)):
+        chip = route.core.launch.chip
+        message = f"data_copy_pad has no route from {route.origin} to {route.destination} on the {chip.name}"
         raise InvalidArgument(message, fix="use data_copy")
+    is_compact: bool = mode is not _NORMAL and member(PaddingMode, mode, "data_copy_pad's mode") is not _NORMAL
+    if is_compact:
+        require_950(route.core, "data_copy_pad with PaddingMode.Compact")
     params, dtype = data_copy_params, route.source.dtype
     limits: dict[type, Any] = _LIMITS
     its_limits = limits.get(type(params))
@@ -273,37 +311,41 @@ def data_copy_pad(
             f"data_copy_pad's block_len counts bytes, and {nbytes} is not a whole number of {dtype} elements",
             fix="multiply the number of elements by dtype.sizeof()",
         )
-    is_wide: bool = type(params) is DataCopyExtParams and route.core.launch.chip.generation == "A5"
-    count: int = _size(params.block_count, block_count, UINT16_MAX if is_wide else MOST_BLOCKS)
+    count: int = _size(params.block_count, block_count, UINT16_MAX if is_on_a5 else MOST_BLOCKS)
     if count > MOST_BLOCKS:  # the vendor documents the same limit for a 950, but does not check it there
         message = f"data_copy_pad has {count} blocks, but hardware's copy takes {MOST_BLOCKS}"
         warn_hardware(route.core.pe, "too-many-rows", message)
     source_gap: int
-    is_load: bool = not is_local(route.source.allocation)
-    if is_wide and is_load:
+    if is_load and is_on_a5 and type(params) is DataCopyExtParams:
         source_gap = whole_number(params.src_stride, src_stride, -nbytes, _WIDEST_GAP_OF_A5)  # its blocks may overlap
     else:
         source_gap = _size(params.src_stride, src_stride, widest)
     target_gap: int = _size(params.dst_stride, dst_stride, widest)
     if is_load:
-        _load_padded(route, count, nbytes, source_gap, target_gap, _NO_PADDING if pad_params is None else pad_params)
+        padding = _NO_PADDING if pad_params is None else _checked_padding(pad_params, dtype)
+        if is_compact:
+            _load_compact(route, count, nbytes, source_gap, padding)
+        else:
+            _load_padded(route, count, nbytes, source_gap, target_gap, padding)
     elif pad_params is not None:
         raise WrongType("data_copy_pad takes no pad_params on the way to global memory, where it writes no padding")
     elif count and nbytes:
         length: int = nbytes // dtype.itemsize
-        if count > 1 and nbytes % BLOCK and not source_gap:
+        pitch: int = nbytes if is_compact else nbytes + -nbytes % BLOCK + source_gap * BLOCK
+        if count > 1 and pitch != nbytes and not source_gap:
             _check_packed_rows(route, src, count, nbytes)
-        reads = _rows(route.source, count, length, nbytes + -nbytes % BLOCK + source_gap * BLOCK)
-        route._issue(reads, _rows(route.target, count, length, nbytes + target_gap), copy)
+        route._issue(
+            _rows(route.source, count, length, pitch), _rows(route.target, count, length, nbytes + target_gap), copy
+        )
 
 
 def _check_packed_rows(route: _CopyRoute, tensor: Tensor, count: int, nbytes: int) -> None:
-    """The rows are packed if the tensor, or the vector result just written there, holds exactly their bytes."""
+    """The rows are packed if the tensor, or the core's last write to UB, holds exactly their bytes."""
     source: Pointer = route.source
-    last: Region | None = route.core.last_result
+    last: Region | None = route.core.last_local_write
     is_packed: bool = tensor.size is not None and tensor.size * source.dtype.itemsize == count * nbytes
     if last is not None and last.allocation.offset + last.low == source.allocation.offset + source.offset:
-        is_packed = is_packed or last.high - last.low == count * nbytes
+        is_packed = is_packed or (last.high - last.low == count * nbytes and last.allocation.space == "UB")
     if is_packed and route.core.physical.kind == VECTOR:
         message = (
             f"data_copy_pad takes {count} rows of {nbytes} bytes from UB, {nbytes + -nbytes % BLOCK} bytes apart, "
@@ -312,13 +354,17 @@ def _check_packed_rows(route: _CopyRoute, tensor: Tensor, count: int, nbytes: in
         warn_hardware(route.core.pe, "rows-in-ub", message)
 
 
-def _load_padded(route: _CopyRoute, count: int, nbytes: int, source_gap: int, target_gap: int, params: Any) -> None:
-    dtype: DataType = route.source.dtype
+def _checked_padding(params: Any, dtype: DataType) -> Any:
     if not isinstance(params, _PAD_PARAMS):
         raise WrongType(f"data_copy_pad takes DataCopyPadExtParams or DataCopyPadParams, not {params!r}")
     wanted = dtype if isinstance(params, DataCopyPadParams) else params.dtype
     if wanted is not dtype and DataType.of(wanted) is not dtype:
         raise WrongType(f"data_copy_pad copies {dtype}, but its pad_params are for {DataType.of(wanted)}")
+    return params
+
+
+def _load_padded(route: _CopyRoute, count: int, nbytes: int, source_gap: int, target_gap: int, params: Any) -> None:
+    dtype: DataType = route.source.dtype
     left: int = _padding(params.left_padding, "left", dtype)
     right: int = _padding(params.right_padding, "right", dtype)
     value = _pad_value(params, dtype) if left or right or params.is_pad else None
@@ -327,11 +373,22 @@ def _load_padded(route: _CopyRoute, count: int, nbytes: int, source_gap: int, ta
     action: Action = copy
     if left or right:
         action = partial(_pad_rows, left, value)
+    elif row != nbytes and route.destination == "L1":  # the library always asks for a constant there
+        action = partial(_pad_rows, 0, _pad_value(params, dtype))
     elif row != nbytes:
         action = _RAGGED_LOAD if count == 1 else _repeat_first
     if count and nbytes:
         reads = _rows(route.source, count, nbytes // dtype.itemsize, nbytes + source_gap)
         route._issue(reads, _rows(route.target, count, row // dtype.itemsize, row + target_gap * BLOCK), action)
+
+
+def _load_compact(route: _CopyRoute, count: int, nbytes: int, source_gap: int, params: Any) -> None:
+    dtype: DataType = route.source.dtype
+    total: int = count * nbytes
+    action = partial(_pad_end, _pad_value(params, dtype))
+    if total:
+        reads = _rows(route.source, count, nbytes // dtype.itemsize, nbytes + source_gap)
+        route._issue(reads, route.target.region((total + -total % BLOCK) // dtype.itemsize), action)
 
 
 def _padding(elements: Any, side: str, dtype: DataType) -> int:
@@ -354,6 +411,10 @@ def _pad_rows(left: int, value: Any, blocks: NDArray[Any], padded: NDArray[Any])
     end = left + blocks.shape[-1]
     padded[..., left:end] = blocks
     padded[..., :left] = padded[..., end:] = value
+
+
+def _pad_end(value: Any, blocks: NDArray[Any], padded: NDArray[Any]) -> None:
+    _pad_rows(0, value, blocks.reshape(-1), padded)
 
 
 def _repeat_first(blocks: NDArray[Any], padded: NDArray[Any]) -> None:

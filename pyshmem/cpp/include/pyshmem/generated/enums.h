@@ -56,6 +56,8 @@ namespace AscendC { enum class MatmulPolicy { MatmulPolicy = 0, TrianUpperMatmul
 template <> inline constexpr const char *pyshmem::enum_name<AscendC::MatmulPolicy> = "asc.MatmulPolicy";
 namespace AscendC { enum class MemDsbT { ALL = 0, DDR = 1, UB = 2, SEQ = 3 }; }
 template <> inline constexpr const char *pyshmem::enum_name<AscendC::MemDsbT> = "asc.MemDsbT";
+namespace AscendC { enum class PaddingMode { Normal = 0, Compact = 1 }; }
+template <> inline constexpr const char *pyshmem::enum_name<AscendC::PaddingMode> = "asc.PaddingMode";
 namespace AscendC { enum class ReduceOrder { ORDER_VALUE_INDEX = 0, ORDER_INDEX_VALUE = 1, ORDER_ONLY_VALUE = 2, ORDER_ONLY_INDEX = 3 }; }
 template <> inline constexpr const char *pyshmem::enum_name<AscendC::ReduceOrder> = "asc.ReduceOrder";
 namespace AscendC { enum class RoundMode { CAST_NONE = 0, CAST_RINT = 1, CAST_FLOOR = 2, CAST_CEIL = 3, CAST_ROUND = 4, CAST_TRUNC = 5, CAST_ODD = 6 }; }
