@@ -47,7 +47,7 @@ def test_a_flag_needs_a_value_before_its_senders(hosts, repair, fixed):
     if how == "own store":
         word.numpy()[0] = -1
     elif how in ("a peer's put", "a peer's -1"):
-        host.aclshmem_int32_put(word, np.full(1, -("-1" in how), np.int32), 1, peer)
+        host.aclshmem_int32_put(word, shmem.full(1, -1 if "-1" in how else 0, np.int32), 1, peer)
     elif how == "a kernel's SET":
         run(lambda word: device.aclshmemx_signal_op(word, -1, device.ACLSHMEM_SIGNAL_SET, 1 - peer), word)
     shmem.barrier_all()
@@ -57,6 +57,7 @@ def test_a_flag_needs_a_value_before_its_senders(hosts, repair, fixed):
 
 @twins("fresh-memory")
 def test_a_signal_that_has_come_early_counts_only_after_a_barrier(fixed):
+    """`sent` only makes the write come first. The rule does not follow such flags, as the manual says."""
     word, sent, peer = shmem.empty(1, np.int32), shmem.zeros(1, np.int32), 1 - shmem.my_pe()
     shmem.barrier_all()
     shmem.put(word, np.ones(1, np.int32), peer)
