@@ -21,6 +21,15 @@ __all__ = ["Struct", "Field", "StructField"]
 __tracebackhide__ = True
 
 
+def warn_if_narrowed(value: Any, layout: np.dtype[Any], role: str) -> None:
+    """A kernel assigns `value` to a field of that layout."""
+    if layout.kind in "iu" and isinstance(value, int | np.integer):
+        number, span = int(value), 1 << 8 * layout.itemsize
+        if not -span // 2 <= number < span:  # a change of sign alone keeps every bit
+            kept = np.uint64(number % span).astype(layout)
+            warn_hardware(this_pe(), "narrowed-integer", f"{role} ({layout}) is given {number}, and keeps {kept}")
+
+
 class BaseField:
     """A member of a struct. `name` is its spelling in C++; a default of None means that it has none."""
 
@@ -52,11 +61,8 @@ class Field(BaseField):
             value = whole_number(value, f"{role} ({self.dtype})", limits.min, limits.max)
         elif not isinstance(value, int | float | np.generic):
             raise WrongType(f"{role} must be a number, not {value!r}")
-        elif self.layout.kind in "iu" and isinstance(value, int | np.integer):
-            span = 1 << self.dtype.bitwidth
-            if not -span // 2 <= int(value) < span:  # a change of sign alone keeps every bit
-                message = f"{role} ({self.dtype}) is given {value}, and keeps {scalar_type(self.dtype)(value)}"
-                warn_hardware(this_pe(), "narrowed-integer", message)
+        else:
+            warn_if_narrowed(value, self.layout, role)
         return scalar_type(self.dtype)(value)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pyshmem.device.pypto._hazards import refused, suspect
 from pyshmem.device.pypto._instructions import Matrix
-from pyshmem.device.pypto._scalars import NUMBERS, typed
+from pyshmem.device.pypto._scalars import NUMBERS, is_runtime, typed
 from pyshmem.device.pypto._tiles import Tile, tile_in
 from pyshmem.device.pypto._types import DT_INT64, MemorySpace, ReluPreMode, require_member
 from pyshmem.errors import InvalidArgument, WrongType
@@ -67,11 +67,11 @@ def _word(call: str, scale: Any) -> NDArray[np.uint64]:
     """A constant is the scale itself. A run-time integer is widened as in C, and holds a float32 in its low bits."""
     if not isinstance(scale, NUMBERS):
         raise WrongType(f"{call}'s scale must be a number or a Scaling tile, not {scale!r}")
-    if isinstance(scale, np.generic) and scale.dtype.name not in ("float32", "int32", "int64"):
-        refused(f"{call} with a run-time scale of type {scale.dtype}")
+    if is_runtime(scale) and (dtype := typed(scale).dtype).name not in ("float32", "int32", "int64"):
+        refused(f"{call} with a run-time scale of type {dtype}")
     if isinstance(scale, np.integer):
         return np.array([scale]).astype(np.uint64)
-    return np.array([typed(scale)], np.float32).view(np.uint32).astype(np.uint64)
+    return np.array([float(scale)], np.float32).view(np.uint32).astype(np.uint64)
 
 
 def unit_flag(call: str, kind: Any, phase: Any) -> int:

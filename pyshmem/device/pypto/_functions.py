@@ -6,6 +6,7 @@ import ast
 import builtins
 import sys
 from collections.abc import Callable
+from enum import Enum
 from functools import cached_property, lru_cache, partial
 from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, NoReturn
@@ -17,26 +18,30 @@ from pyshmem.device._jit.source import compiled, definition_of, source_lines
 from pyshmem.device.pypto import _language, _types
 from pyshmem.device.pypto._hazards import ignored, refused
 from pyshmem.device.pypto._instructions import KernelState
-from pyshmem.device.pypto._memory import element
+from pyshmem.device.pypto._memory import element, is_none
 from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
 from pyshmem.device.pypto._scalars import (
     OPERATORS,
     THREADS,
     UNSET,
+    chosen,
     converted,
     culprit,
+    is_runtime,
     largest,
     logical,
     negation,
     runtime,
     smallest,
     truth,
+    typed,
 )
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.errors import InvalidState, NotModelled, WrongType
 from pyshmem.fabric.waits import Until
 from pyshmem.location.sites import is_users_file
 from pyshmem.machine.core import running_core
+from pyshmem.memory.dtypes import DataType
 
 __tracebackhide__ = True
 
@@ -135,9 +140,7 @@ def _is_users(function: FunctionType) -> bool:
 
 
 def _conversion(builtin: type, dtype: type) -> Callable[..., Any]:
-    return lambda value: (
-        converted(value, np.dtype(dtype)) if isinstance(value, np.ndarray | np.generic) else builtin(value)
-    )
+    return lambda value: converted(value, np.dtype(dtype)) if is_runtime(value) else builtin(value)
 
 
 _BUILTINS: dict[int, Callable[..., Any]] = {
@@ -168,9 +171,27 @@ def _callee(function: Any) -> Any:
 def _annotated(value: Any, dtype: Any) -> Any:
     """The value of `x: pl.DT_INT32 = value`."""
     result = _language.const(value, dtype)
-    if result.dtype.kind in "iu" and culprit(result != value):
+    if typed(result).dtype.kind in "iu" and culprit(result != value):
         ignored(f"the conversion to {dtype} by an annotation", "keeps the value as it is")
     return result
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if is_runtime(base) or is_runtime(exponent):
+        refused("`**` on a run-time value")
+    return OPERATORS["Pow"](base, exponent)
+
+
+def _is_constant(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_constant, value))
+    return isinstance(value, int | float | str | DataType | Enum | None)
+
+
+def _refuse_assert(*arguments: Any) -> None:
+    """If PyPTO cannot compile a function that gives a result, and its arguments are constants, Python runs it."""
+    if not _is_constant(arguments):
+        refused("assert")
 
 
 def _unmodelled(what: str) -> NoReturn:
@@ -193,15 +214,19 @@ def _spin() -> None:
 
 _HELPERS = CellType(
     SimpleNamespace(
-        **OPERATORS,
+        **OPERATORS | {"Pow": _power},
         UNSET=UNSET,
         annotated=_annotated,
         callee=_callee,
         check=_check,
+        chosen=chosen,
         element=element,
+        is_none=is_none,
+        is_runtime=is_runtime,
         key=np.s_,
         logical=logical,
         negation=negation,
+        refuse_assert=_refuse_assert,
         refused=refused,
         runtime=runtime,
         spin=_spin,

@@ -2,6 +2,7 @@
 
 from pyshmem.errors import HardwareError, OutOfBounds, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
+from pyshmem.location.sites import Site
 from pyshmem.memory.overrun import GOES_ON
 from pyshmem.session import this_pe
 
@@ -17,8 +18,8 @@ def refused(what: str) -> None:
     warn_hardware(this_pe(), "pypto-refused", message, strictly=RefusedKernel)
 
 
-def ignored(what: str, instead: str) -> None:
-    warn_hardware(this_pe(), "pypto-ignored", f"{what} takes effect here, but PyPTO's own compiler {instead}")
+def ignored(what: str, instead: str, site: Site | None = None) -> None:
+    warn_hardware(this_pe(), "pypto-ignored", f"{what} takes effect here, but PyPTO's own compiler {instead}", site)
 
 
 def suspect(kind: str, message: str) -> None:

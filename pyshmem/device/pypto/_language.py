@@ -8,8 +8,9 @@ import numpy as np
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import CUBE, VECTOR
+from pyshmem.device import asc
 from pyshmem.device.pypto._hazards import refused
-from pyshmem.device.pypto._scalars import TYPED, converted, largest, smallest
+from pyshmem.device.pypto._scalars import is_runtime, largest, smallest, with_type
 from pyshmem.device.pypto._threads import Range, kernel_core
 from pyshmem.device.pypto._types import data_type
 from pyshmem.errors import InvalidState, KernelError
@@ -64,12 +65,12 @@ def range(start: Any, stop: Any = None, step: Any = 1) -> Range:
 
 def const(value: Any, dtype: Any) -> Any:
     """A number of a given type."""
-    return converted(value, data_type(dtype).dtype)
+    return with_type(value, data_type(dtype).dtype)
 
 
 def constexpr(condition: Any) -> Any:
     """Mark the condition of an `if` as one that is known when the kernel is compiled."""
-    if isinstance(condition, TYPED):
+    if is_runtime(condition):
         refused("constexpr of a run-time value")
     return condition
 
@@ -92,10 +93,16 @@ def get_subblock_num() -> Any:
     return np.int64(core.launch.vectors_per_block if core.kind == VECTOR else 1)
 
 
+def _keeps_mask(call: str) -> bool:
+    """A 950's calls on tiles leave the mask register alone. On other chips, most of them reset it."""
+    return kernel_core(call).launch.chip.generation == "A5"
+
+
 def _mask_call(name: str) -> Callable[[], None]:
     def set_mask() -> None:
         """Each call on tiles sets the vector mask for itself, so this changes no result."""
-        kernel_core(name)
+        if _keeps_mask(name):
+            getattr(asc, name)()
 
     return published(set_mask, name)
 
@@ -105,6 +112,6 @@ set_mask_count, set_mask_norm, reset_mask = map(_mask_call, ("set_mask_count", "
 
 def set_vec_mask(mask_high: int, mask_low: int) -> None:
     """Each call on tiles sets the vector mask for itself, so this changes no result."""
-    kernel_core("set_vec_mask")
-    for half in (mask_high, mask_low):
-        whole_number(half, "a half of set_vec_mask's mask", -(2**63), 2**64 - 1)
+    halves = [whole_number(half, "a half of set_vec_mask's mask", -(2**63)) for half in (mask_high, mask_low)]
+    if _keeps_mask("set_vec_mask"):
+        asc.set_vector_mask(*halves)

@@ -16,6 +16,7 @@ from pyshmem.device.pypto._fixpipe import column_scales, conversion, require_no_
 from pyshmem.device.pypto._hazards import ignored, overrun, refused, suspect
 from pyshmem.device.pypto._instructions import Matrix, run, transfer
 from pyshmem.device.pypto._memory import Tensor
+from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._tiles import Tile, tile_in
 from pyshmem.device.pypto._types import (
     DT_FP8E8M0,
@@ -32,6 +33,7 @@ from pyshmem.device.pypto._types import (
     require_member,
 )
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
+from pyshmem.location.frames import user_site
 from pyshmem.machine.layouts import Axis, Layout, c0, nz
 from pyshmem.memory.dtypes import DataType
 
@@ -142,6 +144,18 @@ def _as(dtype: DataType, call: str, matrix: Matrix, tile: Tile, tensor: Tensor) 
     return matrix._replace(pointer=matrix.pointer.view(dtype))
 
 
+def _require_order_from_elsewhere(call: str, tensor: Tensor, order: Sequence[int]) -> None:
+    """A store with a Scaling tile takes its order from the tensor's other loads and stores, which may come later."""
+    site = user_site()
+
+    def check() -> None:
+        if not tensor.is_order_known:
+            ignored(f"{call}'s order", "drops it when the scale is a tile", site)
+
+    if len(tensor.sizes) > 2 and [tensor.strides[axis] for axis in sorted(order)] != tensor.strides[-2:]:
+        kernel_core(call).at_end.append(check)
+
+
 def _load_padded(call: str, source: Matrix, tile: Tile) -> None:
     """A tile with a pad has each row filled with it up to the next 32 bytes."""
     rows, columns = tile.valid_shape
@@ -155,6 +169,7 @@ def _loader(call: str, in_tiles: bool) -> Callable[..., None]:
         """Fill a Vec or Mat tile from a tensor. `order` names the tensor's axes; descending, it transposes."""
         tile = tile_in(dst_tile, f"{call}'s destination", Vec, Mat)
         source = _as(tile.dtype, call, _window(call, src_tensor, tile, offsets, order, in_tiles), tile, src_tensor)
+        src_tensor.is_order_known = True
         if tile.type.pad is not TilePad.null and tile.space is Vec and tile.type.layout is ND:
             _load_padded(call, source, tile)
         else:
@@ -181,6 +196,10 @@ def _storer(call: str, in_tiles: bool) -> Callable[..., None]:
         if order and order[0] > order[-1]:
             refused(f"{call} with a descending order")
         target = _window(call, dst_tensor, tile, offsets, order, in_tiles)
+        if not isinstance(scale, Tile):
+            dst_tensor.is_order_known = True
+        elif order:
+            _require_order_from_elsewhere(call, dst_tensor, order)
         operation = "add" if atomic is AtomicType.AtomicAdd else None
         if tile.space is Vec:
             require_no_conversion(call, tile, relu_pre_mode, scale)

@@ -105,6 +105,8 @@ class Ptr(Elements):
     As an annotation, it is `pl.Ptr[dtype]`.
     """
 
+    is_null = False
+
     def __init__(self, pointer: Pointer, offsets: Any = 0, pes: Any = None, mutexes: tuple[int, ...] = ()) -> None:
         self.pointer, self.offsets, self.pes, self.mutexes = pointer, offsets, pes, mutexes
 
@@ -235,6 +237,7 @@ class Tensor(Elements):
     pitches: tuple[int, ...] = ()  # from set_stride: the steps between the rows and the columns of one transfer
     has_own_strides = False
     first_axes: list[int] | None = None  # the `order` of this core's first load or store
+    is_order_known = False  # to the compiler, which does not learn it from a store with a Scaling tile
 
     def __init__(self, pointer: Pointer, shape: Sequence[Any], name: str, layout: TensorLayout = ND) -> None:
         if layout not in (ND, DN, NZ) or (layout is not ND and len(shape) < 2):
@@ -273,6 +276,11 @@ def as_ptr(value: Any, role: str) -> Ptr:
     if type(value) is Ptr:
         return value
     return Ptr(as_pointer(value, role), mutexes=value.mutexes if isinstance(value, Elements) else ())
+
+
+def is_none(value: Any) -> Any:
+    """`value is None`. For a pointer, that is a run-time test of its address."""
+    return np.bool_(value.is_null) if type(value) is Ptr else value is None
 
 
 def element(container: Any, key: Any) -> Any:

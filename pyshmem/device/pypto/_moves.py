@@ -133,9 +133,13 @@ def move(
     require_member(AccToVecMode, mode, "move's acc_to_vec_mode")
     at = [whole_number(each, "an offset of move") for each in offset or (0, 0)]
     is_plain = all(option is None for option in (acc_to_vec_mode, relu_pre_mode, scale, phase))
+    if phase is not None:
+        refused("move with a phase")
     if is_plain and source.space is not Mat and _is_insertion(target, source, bool(offset)):
         _insert("move", target, source, at)
     elif source.space is Acc:
+        if target.space is Mat:
+            refused("a move from Acc to Mat that is not an insert")
         parts = _parts_of_sums(target, source, at, bool(offset), mode, scale)
         _between("move", target, source, convert, parts, unit_flag("move", STPhase, phase))
     else:
@@ -162,8 +166,8 @@ def _parts_of_sums(
         pieces = [(at, front, 0), (middle, back, 1)]
         source.valid_shape = source.valid_shape.copy()  # PyPTO rounds the tile's own valid shape, and leaves it so
         source.valid_shape[axis] = min(round_up(source.valid_shape[axis], multiple), source.shape[axis])
-        if isinstance(scale, Tile):
-            refused(f"move with a Scaling tile and {mode.name}")
+        if isinstance(scale, Tile) or (scale is not None and not has_offset):  # an offset makes it drop a number
+            refused(f"move with a scale and {mode.name}")
     if scale is not None and (any(at) if isinstance(scale, Tile) else has_offset):
         ignored("move's offset together with its scale", "drops one of the two")
     parts = []

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyshmem.device.pypto._hazards import ignored, refused, suspect
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, Tensor
-from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float, runtime, typed
+from pyshmem.device.pypto._scalars import NUMBERS, converted, is_float, is_runtime, runtime, typed
 from pyshmem.device.pypto._structs import Struct
 from pyshmem.device.pypto._tiles import Tile
 from pyshmem.device.pypto._types import DN, DYNAMIC, ND, Dimension, UnmodelledType, data_type
@@ -79,7 +79,9 @@ def _scalar(value: Any, dtype: DataType, role: str) -> Any:
     result, bits = converted(value, dtype.dtype), 8 * dtype.itemsize
     if dtype.is_int() and not -(1 << bits - 1) <= int(value) < 1 << bits:  # a change of sign alone loses no bit
         suspect("argument", f"{role} is declared as {dtype}, so {value} loses its high bits and becomes {result}")
-    if dtype.is_float() and isinstance(value, int):
+    if is_runtime(value):
+        refused(f"a NumPy {type(value).__name__} for {role}, in place of a Python number,")
+    elif dtype.is_float() and isinstance(value, int):
         refused(f"an integer for {role}, which is declared as {dtype},")
     return result
 
@@ -104,7 +106,9 @@ def _null(declared: Declared, name: str) -> Elements:
     """An argument of None: an address that the kernel must not use. Its open dimensions are 0."""
     pointer = Pointer(Allocation(np.empty(0, np.uint8), DEVICE_SPACE, f"{name}, which is None"), 0, declared.dtype)
     if declared.shape is None:
-        return Ptr(pointer)
+        null = Ptr(pointer)
+        null.is_null = True
+        return null
     sizes = [np.int64(0) if isinstance(size, Dimension) else size for size in declared.shape if size is not ...]
     return Tensor(pointer, sizes, name, declared.layout)
 
@@ -121,7 +125,7 @@ def _declared(value: Any, declared: Declared, name: str, role: str) -> Elements:
         raise InvalidArgument(f"{role} is in column-major order", fix="pass np.ascontiguousarray of it")
     _require_dtype(pointer.dtype, declared, _is_array(value), role)
     shape = value.shape if _is_array(value) else declared.shape
-    is_vector = shape is not None and sum(size != 1 for size in shape) < 2  # it lies the same way in both layouts
+    is_vector = shape is not None and (len(shape) < 2 or 1 in shape[-2:])  # it lies the same way in both layouts
     if declared.layout is DN and not is_vector:
         ignored(f"the layout DN of {role}", "addresses it by rows")
     pointer = pointer.view(declared.dtype)

@@ -21,6 +21,7 @@ SUPPORT = "__pl__"  # the variable through which rewritten code reaches its help
 SECTIONS = ("section_vector", "section_cube")
 _ATOMIC = re.compile(r"atomic_(add|sub|exch|max|min|and|or|xor|inc|dec|cas)")
 _JUMPS = (ast.Break, ast.Continue, ast.Return)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def rewritten(definition: ast.FunctionDef, in_lockstep: bool) -> ast.FunctionDef:
@@ -90,8 +91,12 @@ def _expression(place: Any, template: str, **parts: Any) -> Any:
     return _statements(place, template, **parts)[0].value
 
 
-def _refusal(place: ast.AST, what: str) -> list[Any]:
-    return _statements(place, f"__pl__.refused({what!r})")
+def _refusal(place: ast.AST, what: str, expression: Any) -> Any:
+    return _expression(place, f"__pl__.refused({what!r}) or VALUE", VALUE=expression)
+
+
+def _inside(tree: ast.AST, kinds: Any) -> set[ast.AST]:
+    return {inner for node in ast.walk(tree) if isinstance(node, kinds) for inner in ast.walk(node)}
 
 
 class _Scalar(ast.NodeTransformer):
@@ -99,11 +104,12 @@ class _Scalar(ast.NodeTransformer):
 
     def __init__(self, definition: ast.FunctionDef) -> None:
         self.definition = definition
-        counts = Counter(_assigned(definition))
-        flow = (node for node in ast.walk(definition) if isinstance(node, ast.If | ast.For | ast.While))
-        self.tests = {node.test for node in ast.walk(definition) if isinstance(node, ast.If | ast.While | ast.IfExp)}
-        # What such a variable holds depends on the path taken, so it is no constant.
-        self.varying = {name for node in flow for name in _assigned(node) if counts[name] > 1}
+        self.parameters = [node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)]
+        self.assignments = Counter([*self.parameters, *_assigned(definition)])
+        self.branch_tests = {node.test for node in ast.walk(definition) if isinstance(node, ast.If | ast.IfExp)}
+        self.tests = self.branch_tests | {node.test for node in ast.walk(definition) if isinstance(node, ast.While)}
+        self.has_result = any(isinstance(node, ast.Return) and node.value for node in ast.walk(definition))
+        self.in_comprehensions = _inside(definition, _COMPREHENSIONS)  # PyPTO leaves these to Python
 
     def function(self) -> ast.FunctionDef:
         self.definition.body = self.block(self.definition.body)
@@ -112,6 +118,20 @@ class _Scalar(ast.NodeTransformer):
     def block(self, statements: list[ast.stmt]) -> list[Any]:
         results = [self.visit(statement) for statement in statements]
         return [node for result in results for node in (result if isinstance(result, list) else [result])]
+
+    def merged(self, flow: ast.If | ast.For | ast.While) -> list[Any]:
+        """Code for a place where paths meet. A variable that depends on the path taken is no constant there."""
+        statements = (node for node in ast.walk(flow) if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign))
+        names = {name for node in statements for name in _assigned(node)} & {*_assigned(flow)}
+        names -= _names(flow.target) if isinstance(flow, ast.For) else set()
+        template = "try: {0} = __pl__.runtime({0})\nexcept NameError: pass\n"
+        return _statements(flow, "".join(template.format(name) for name in sorted(names) if self.assignments[name] > 1))
+
+    def decided_by(self, node: ast.expr, condition: ast.expr, template: str, **parts: Any) -> Any:
+        """An expression of `__test__`, which is a run-time value if the condition is one."""
+        if node in self.in_comprehensions:  # where `:=` may not stand
+            return _expression(node, template.replace("__test__", "TEST"), TEST=condition, **parts)
+        return _expression(node, f"__pl__.chosen(__test__ := TEST, {template})", TEST=condition, **parts)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
         return node  # it is rewritten when it is called
@@ -123,19 +143,34 @@ class _Scalar(ast.NodeTransformer):
         return _statements(node, "if SECTION.is_ours: BODY", SECTION=section, BODY=self.block(node.body))
 
     def visit_Assert(self, node: ast.Assert) -> Any:
-        return [*_refusal(node, "assert"), self.generic_visit(node)]
+        call = f"refuse_assert({', '.join(self.parameters)})" if self.has_result else "refused('assert')"
+        return _statements(node, f"__pl__.{call}") + self.assertion(node)
+
+    def assertion(self, node: ast.Assert) -> list[Any]:
+        return [self.generic_visit(node)]
+
+    def visit_If(self, node: ast.If) -> Any:
+        if not (merged := self.merged(node)):
+            return self.branches(node)
+        name = f"__if{node.lineno}__"
+        first = _statements(node.test, f"{name} = TEST", TEST=self.visit(node.test))
+        node.test = _expression(node.test, name)
+        return first + self.branches(node) + _statements(node, f"if __pl__.is_runtime({name}): MERGE", MERGE=merged)
+
+    def branches(self, node: ast.If) -> list[Any]:
+        return [self.generic_visit(node)]
 
     def visit_While(self, node: ast.While) -> Any:
-        poll = _statements(node, "__pl__.spin()") if may_wait(node) else []
+        merged, poll = self.merged(node), _statements(node, "__pl__.spin()") if may_wait(node) else []
         self.generic_visit(node)
-        node.body[:0] = poll
-        return node
+        node.body[:0] = poll + merged
+        return [*merged, node, *merged]
 
-    def visit_Assign(self, node: ast.Assign) -> Any:
+    def visit_For(self, node: ast.For) -> Any:
+        merged = self.merged(node)
         self.generic_visit(node)
-        if any(getattr(target, "id", "") in self.varying for target in node.targets):
-            node.value = _expression(node.value, "__pl__.runtime(VALUE)", VALUE=node.value)
-        return node
+        node.body[:0] = merged
+        return [node, *merged]
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         dtype = ast.unparse(node.annotation).rpartition(".")[2]
@@ -161,18 +196,26 @@ class _Scalar(ast.NodeTransformer):
         name = type(node.op).__name__
         if name not in OPERATORS:
             return node
-        before = "__pl__.refused('**') or " if name == "Pow" else ""
-        return _expression(node, f"{before}__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.right)
+        return _expression(node, f"__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.right)
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         if len(node.ops) > 1:
             lefts = copy.deepcopy([node.left, *node.comparators[:-1]])
             pairs = zip(lefts, node.ops, node.comparators, strict=True)
             links: list[ast.expr] = [ast.copy_location(ast.Compare(a, [op], [b]), node) for a, op, b in pairs]
-            chain = self.visit(ast.copy_location(ast.BoolOp(ast.And(), links), node))
-            return _expression(node, "__pl__.refused('a chained comparison') or CHAIN", CHAIN=chain)
+            chain = ast.copy_location(ast.BoolOp(ast.And(), links), node)
+            if node not in self.in_comprehensions:
+                return _refusal(node, "a chained comparison", self.visit(chain))
+            self.in_comprehensions.update(ast.walk(chain))
+            return self.visit(chain)
         self.generic_visit(node)
         name = type(node.ops[0]).__name__
+        if name in ("Is", "IsNot") and getattr(node.comparators[0], "value", "") is None:
+            test = "__pl__.is_none(LEFT)"
+            return _expression(node, test if name == "Is" else f"__pl__.negation({test})", LEFT=node.left)
+        if name in ("In", "NotIn"):
+            template = "__test__ in ITEMS" if name == "In" else "__test__ not in ITEMS"
+            return self.decided_by(node, node.left, template, ITEMS=node.comparators[0])
         if name not in OPERATORS:
             return node
         return _expression(node, f"__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.comparators[0])
@@ -183,7 +226,18 @@ class _Scalar(ast.NodeTransformer):
         return result if node in self.tests else _expression(node, "__pl__.logical(VALUE)", VALUE=result)
 
     def short_circuit(self, node: ast.BoolOp) -> Any:
-        return node
+        word, result = "and" if isinstance(node.op, ast.And) else "or", node.values[0]
+        for operand in node.values[1:]:
+            result = self.decided_by(node, result, f"__test__ {word} RIGHT", RIGHT=operand)
+        return result
+
+    def visit_IfExp(self, node: ast.IfExp) -> Any:
+        self.generic_visit(node)
+        return self.decided_by(node, node.test, "YES if __test__ else NO", YES=node.body, NO=node.orelse)
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        self.generic_visit(node)
+        return _expression(node, "__pl__.negation(VALUE)", VALUE=node.operand) if type(node.op) is ast.Not else node
 
     def visit_Call(self, node: ast.Call) -> Any:
         name = _called(node)
@@ -192,8 +246,10 @@ class _Scalar(ast.NodeTransformer):
             if position < len(node.args) and isinstance(item := node.args[position], ast.Subscript):
                 parts = {"BASE": item.value, "KEY": item.slice}
                 node.args[position] = _expression(item, "__pl__.element(BASE, __pl__.key[KEY])", **parts)
-        if name != "super":
+        if name != "super" and not (name == "range" and node in self.in_comprehensions):
             node.func = _expression(node, "__pl__.callee(FUNCTION)", FUNCTION=node.func)
+        if name == "constexpr" and node not in self.branch_tests:
+            return _refusal(node, "constexpr that is not the whole condition of an `if`", node)
         return node
 
 
@@ -202,7 +258,7 @@ class _Lockstep(_Scalar):
 
     def function(self) -> ast.FunctionDef:
         definition = self.definition
-        known = {node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)}
+        known = set(self.parameters)
         scopes = [node for node in definition.body if isinstance(node, ast.Global | ast.Nonlocal)]
         known.update(name for node in scopes for name in node.names)
         variables = "".join(f"{name} = " for name in sorted({*_assigned(definition)} - known))
@@ -211,7 +267,7 @@ class _Lockstep(_Scalar):
         definition.body = _statements(definition, template + "return __t__.result()", BODY=body)
         return definition
 
-    def visit_If(self, node: ast.If) -> Any:
+    def branches(self, node: ast.If) -> list[Any]:
         template = "for __arm__ in __t__.arms(TEST):\n if __arm__: BODY\n else: OTHERWISE\n" + _after(node, _JUMPS)
         parts = {"TEST": self.visit(node.test), "BODY": self.block(node.body), "OTHERWISE": self.block(node.orelse)}
         return _statements(node, template if node.orelse else template.replace("OTHERWISE", "pass"), **parts)
@@ -219,21 +275,24 @@ class _Lockstep(_Scalar):
     def visit_While(self, node: ast.While) -> Any:
         spin = f" __t__.spin({', '.join(sorted({*_assigned(node)}))})\n" if may_wait(node) else ""
         template = f"for __turn__ in __t__.turns():\n{spin} if not __t__.stay(TEST): continue\n BODY\n"
-        return self._loop(node, template, TEST=self.visit(node.test))
+        merged = self.merged(node)
+        return merged + self._loop(node, template, merged, TEST=self.visit(node.test))
 
     def visit_For(self, node: ast.For) -> Any:
+        merged = self.merged(node)
         if isinstance(node.target, ast.Name):
             # Threads that never enter keep the old value; those that leave early, the value that they left with.
             first = _statements(node, f"{node.target.id} = __item__")
         else:
             first = [ast.copy_location(ast.Assign([node.target], _expression(node, "__item__")), node)]
         node.body[:0] = first
-        return self._loop(node, "for __item__ in __t__.items(ITEMS): BODY\n", ITEMS=self.visit(node.iter))
+        return self._loop(node, "for __item__ in __t__.items(ITEMS): BODY\n", merged, ITEMS=self.visit(node.iter))
 
-    def _loop(self, node: ast.For | ast.While, template: str, **parts: Any) -> Any:
+    def _loop(self, node: ast.For | ast.While, template: str, merged: list[Any], **parts: Any) -> Any:
         if node.orelse:
             return _statements(node, "__pl__.unmodelled('the else of a loop')")
-        return _statements(node, template + _after(node, (ast.Return,)), BODY=self.block(node.body), **parts)
+        template += _after(node, (ast.Return,))
+        return _statements(node, template, BODY=merged + self.block(node.body), **parts) + merged
 
     def visit_Break(self, node: ast.Break) -> Any:
         return _statements(node, "__t__.leave_loop(); continue")
@@ -245,12 +304,12 @@ class _Lockstep(_Scalar):
         value = self.visit(node.value) if node.value else _expression(node, "None")
         return _statements(node, "__t__.leave_function(VALUE); continue", VALUE=value)
 
-    def visit_Assert(self, node: ast.Assert) -> Any:
+    def assertion(self, node: ast.Assert) -> list[Any]:
         parts = {"TEST": self.visit(node.test), "MESSAGE": node.msg or _expression(node, "''")}
-        return _refusal(node, "assert") + _statements(node, "__pl__.check(TEST, lambda: MESSAGE)", **parts)
+        return _statements(node, "__pl__.check(TEST, lambda: MESSAGE)", **parts)
 
     def visit_Assign(self, node: ast.Assign) -> Any:
-        super().visit_Assign(node)
+        self.generic_visit(node)
         statements = _statements(node, "__value__ = VALUE", VALUE=node.value)
         for target in node.targets:
             if isinstance(target, ast.Attribute):
@@ -282,10 +341,6 @@ class _Lockstep(_Scalar):
         for operand in node.values[1:]:
             result = _expression(node, f"__t__.{method}(LEFT, lambda: RIGHT)", LEFT=result, RIGHT=operand)
         return result
-
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
-        self.generic_visit(node)
-        return _expression(node, "__pl__.negation(VALUE)", VALUE=node.operand) if type(node.op) is ast.Not else node
 
 
 def _after(node: ast.AST, jumps: tuple[type, ...]) -> str:

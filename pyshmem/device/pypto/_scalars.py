@@ -1,13 +1,15 @@
 """PyPTO's typed arithmetic.
 
 A Python number is a compile-time constant, and folds as in Python. A NumPy scalar is a run-time value, and a NumPy
-vector is one such value for each thread of a group that runs in lockstep.
+vector is one such value for each thread of a group that runs in lockstep. NumPy's float64 is also a Python float, so
+PyPTO takes it for a constant.
 """
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -32,26 +34,79 @@ class Unset:
 UNSET = Unset()
 
 
+class Constant:
+    """A Python number that has been given a type. It takes that type when it meets a run-time value."""
+
+    dtype: np.dtype[Any]
+
+    def __neg__(self: Any) -> Any:
+        return with_type(-self.real, self.dtype)
+
+
+class _Integer(Constant, int):
+    pass
+
+
+class _Float(Constant, float):
+    pass
+
+
+_TYPED_CONSTANTS = frozenset({_Integer, _Float, np.float64})
+_CONSTANTS = frozenset({int, float, bool, _Integer, _Float})
+
+
+def with_type(value: Any, dtype: np.dtype[Any]) -> Any:
+    """As `converted`, but a constant stays one."""
+    if is_runtime(value):
+        return converted(value, dtype)
+    result = converted(value, dtype)
+    if dtype.kind == "b":
+        return bool(result)
+    constant = _Float(value) if is_float(dtype) else _Integer(result)
+    constant.dtype = dtype
+    return constant
+
+
+def is_runtime(value: Any) -> bool:
+    return isinstance(value, TYPED) and type(value) is not np.float64
+
+
+def chosen(condition: Any, value: Any) -> Any:
+    """What a run-time condition has chosen is no constant."""
+    return runtime(value) if is_runtime(condition) else value
+
+
 def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind not in "biu"
+
+
+@lru_cache(maxsize=1024)
+def _wide_integer(value: int) -> Any:
+    if not -(2**63) <= value < 2**64:
+        raise InvalidArgument(f"the constant {value} does not fit 64 bits")
+    return np.int64(value) if value < 2**63 else np.uint64(value)
 
 
 def runtime(value: Any) -> Any:
     """A constant as a run-time value: an int is 64 bits wide, and a float 32. Anything else stays as it is."""
     kind = type(value)
+    if kind not in _CONSTANTS:
+        return value
     if kind is int:
-        if not -(2**63) <= value < 2**64:
-            raise InvalidArgument(f"the constant {value} does not fit 64 bits")
-        return np.int64(value) if value < 2**63 else np.uint64(value)
-    return np.float32(value) if kind is float else np.bool_(value) if kind is bool else value
+        return _wide_integer(value)
+    if kind is _Integer or kind is _Float:
+        return value.dtype.type(value.real)
+    return np.float32(value) if kind is float else np.bool_(value)
 
 
 def typed(value: Any) -> Any:
+    if type(value) in _CONSTANTS:
+        return runtime(value)
     if isinstance(value, TYPED):
         return value
     if not isinstance(value, int | float):
         raise WrongType(f"a number is needed here, not {value!r}")
-    return runtime(value if type(value) in (float, bool) else int(value))
+    return runtime(int(value))
 
 
 def converted(value: Any, dtype: np.dtype[Any]) -> Any:
@@ -104,11 +159,27 @@ def _quotient(left: Any, right: Any) -> Any:
     return np.trunc(left / right) if is_float(left.dtype) else (left - _remainder(left, right)) // right
 
 
+def _folded_with_type(folded: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    result = folded(left, right)
+    if isinstance(result, bool | np.bool_):
+        return bool(result)
+    if not (isinstance(left, Constant) or isinstance(right, Constant)):
+        return result
+    dtype = common_type(typed(left).dtype, typed(right).dtype)
+    if isinstance(result, float):
+        return with_type(result, dtype if is_float(dtype) else _FP32)
+    return with_type(result if -(2**63) <= result < 2**64 else result % 2**64, dtype)
+
+
 def _binary(folded: Callable[[Any, Any], Any], at_run_time: Any = None, takes: str = "numbers") -> Callable[..., Any]:
     compute = at_run_time or folded
 
     def operate(left: Any, right: Any) -> Any:
-        if not (isinstance(left, TYPED) or isinstance(right, TYPED)):
+        if type(left) in _TYPED_CONSTANTS or type(right) in _TYPED_CONSTANTS:
+            if isinstance(left, int | float) and isinstance(right, int | float):
+                with suppress(ArithmeticError):  # PyPTO leaves that to run time
+                    return _folded_with_type(folded, left, right)
+        elif not (isinstance(left, TYPED) or isinstance(right, TYPED)):
             return folded(left, right)
         if not (isinstance(left, NUMBERS) and isinstance(right, NUMBERS)):
             return folded(left, right)  # a pointer, or a list
@@ -170,11 +241,13 @@ def truth(value: Any) -> Any:
 
 def logical(value: Any) -> Any:
     """The result of `and` or `or`. On numbers it is true or false, as in C, and not one of the operands."""
-    if isinstance(value, TYPED):
+    if is_runtime(value):
         return value != 0
     return bool(value) if isinstance(value, int | float) else value
 
 
 def negation(value: Any) -> Any:
     holds = truth(value)
-    return not holds if type(holds) is bool else ~holds
+    if type(holds) is not bool:
+        return ~holds
+    return np.int32(not holds) if is_runtime(value) else not holds  # NumPy's bool could not serve as an index

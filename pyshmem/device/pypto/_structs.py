@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import S
+from pyshmem.device._values.structs import warn_if_narrowed
 from pyshmem.device.pypto._instructions import issue
 from pyshmem.device.pypto._scalars import NUMBERS, TYPED, converted, runtime
 from pyshmem.device.pypto._threads import kernel_core
@@ -25,11 +26,14 @@ __tracebackhide__ = True
 _WORD = 4  # SSBUF is copied in whole words of this many bytes
 
 
-def _stored(value: Any, old: Any = None) -> Any:
+def _stored(value: Any, old: Any = None, role: str = "an element of a struct's array") -> Any:
     """What a field holds after an assignment: a number of the type that it had, or its own copy of a list."""
     if isinstance(value, list | tuple):
         return _Array(map(_stored, value))
-    return converted(value, old.dtype) if isinstance(old, TYPED) and isinstance(value, NUMBERS) else runtime(value)
+    if not (isinstance(old, TYPED) and isinstance(value, NUMBERS)):
+        return runtime(value)
+    warn_if_narrowed(value, old.dtype, role)
+    return converted(value, old.dtype)
 
 
 class _Array(list[Any]):
@@ -58,7 +62,7 @@ class Struct(SimpleNamespace):
         super().__init__(**{name: _stored(value) for name, value in fields.items()})
 
     def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, _stored(value, vars(self).get(name)))
+        super().__setattr__(name, _stored(value, vars(self).get(name), f"a struct's field {name}"))
 
     def __copy__(self) -> Struct:
         return Struct(**{name: each.__copy__() if type(each) is Struct else each for name, each in vars(self).items()})

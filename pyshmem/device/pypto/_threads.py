@@ -17,7 +17,18 @@ from numpy.typing import NDArray
 
 from pyshmem.device.pypto._block import Block
 from pyshmem.device.pypto._hazards import ignored
-from pyshmem.device.pypto._scalars import NUMBERS, THREADS, UNSET, converted, culprit, is_float, promoted, truth, typed
+from pyshmem.device.pypto._scalars import (
+    NUMBERS,
+    THREADS,
+    UNSET,
+    chosen,
+    converted,
+    culprit,
+    is_float,
+    promoted,
+    truth,
+    typed,
+)
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled
 from pyshmem.location.frames import user_site
 from pyshmem.machine.core import Core, running_core
@@ -37,10 +48,32 @@ class Range:
         self.is_uniform = np.ndarray not in (type(self.start), type(self.stop), type(self.step))
         if not self.step.all() and (found := culprit(self.step == 0)):
             raise InvalidArgument(f"{found[0]} gives pl.range a step of 0")
-        if self.is_uniform and self.step < 0 and self.start > self.stop:
-            ignored("the negative step of pl.range", "always tests `i < stop`, so hardware skips this loop")
+        lowest = (self.start, self.stop, self.step)
+        self.has_negatives = min(lowest if self.is_uniform else [each.min() for each in lowest]) < 0
 
     def __iter__(self) -> Iterator[Any]:
+        return self._checked_values() if self.has_negatives else self._values()
+
+    def __contains__(self, value: Any) -> bool:
+        return value in self._values()
+
+    def goes_on(self, index: Any) -> Any:
+        """Whether the loop has a turn for `index`."""
+        holds = np.where(self.step > 0, index < self.stop, index > self.stop)
+        if self.has_negatives:
+            limit = self.stop if is_float(self.stop.dtype) else self.stop.astype(np.uint64)
+            if culprit(holds != (index.astype(np.uint64) < limit)):
+                instead = "tests `i < stop` on unsigned numbers, so on hardware the loop has another number of turns"
+                ignored("the negative start, stop or step of pl.range", instead)
+        return holds
+
+    def _checked_values(self) -> Iterator[Any]:
+        index = self.start
+        while self.goes_on(index):
+            yield index
+            index = index + self.step
+
+    def _values(self) -> Iterator[Any]:
         stop = self.stop
         if is_float(stop.dtype):
             stop = math.ceil(stop) if self.step > 0 else math.floor(stop)
@@ -145,7 +178,7 @@ class Threads:
         value: Any = UNSET
         for arm in self.arms(condition):
             value = blended(self.mask, if_true() if arm else if_false(), value)
-        return value
+        return chosen(condition, value)
 
     def both(self, left: Any, right: Callable[[], Any]) -> Any:
         return self.choice(left, right, lambda: _as_outcome(left))
@@ -178,11 +211,11 @@ class Threads:
     def items(self, iterable: Any) -> Iterator[Any]:
         """The turns of a `for` loop."""
         if type(iterable) is Range and not iterable.is_uniform:
-            index, stop, step = iterable.start, iterable.stop, iterable.step
+            index = iterable.start
             for _ in self.turns():
-                if self.stay(np.where(step > 0, index < stop, index > stop)):
+                if self.stay(iterable.goes_on(index)):
                     yield index
-                    index = index + step
+                    index = index + iterable.step
             return
         remaining = iter(iterable)
         for _ in self.turns():

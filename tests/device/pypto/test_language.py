@@ -120,19 +120,27 @@ def test_only_a_950_joins_cores_in_a_kernel_with_one_kind_of_section(monkeypatch
         kernel()
 
 
-def test_what_the_compiler_refuses_draws_a_warning():
+@pytest.mark.parametrize("gain", [2, np.int64(2), np.float32(2), 2.0, np.float64(2)], ids=repr)
+def test_a_float_parameter_takes_only_a_python_float(gain):
     @pl.jit
-    def kernel(out, gain: F32, is_repaired):
-        if pl.constexpr(True if is_repaired else gain > 0):
-            out[0] = gain
+    def kernel(out, gain: F32):
+        out[0] = gain
 
-    out = np.zeros(1, np.float32)
-    for arguments in (2, True), (2.0, False):
-        with breaks("pypto-refused"):
-            kernel(out, *arguments)
-    with breaks():
-        kernel(out, 3.0, True)
-    assert out[0] == 3
+    with breaks(*() if isinstance(gain, float) else ["pypto-refused"]):
+        kernel(out := np.zeros(1, np.float32), gain)
+    assert out[0] == 2
+
+
+def test_a_kernel_can_ask_whether_a_pointer_is_none():
+    @pl.jit
+    def kernel(out, bias: pl.Ptr[I32]):
+        out[0] = 1 if bias is None else 2
+        if bias is not None:
+            out[0] += bias[0]
+
+    for bias, expected in (None, 1), (np.int32([5]), 7):
+        kernel(out := np.zeros(1, np.int32), bias)
+        assert out[0] == expected
 
 
 def test_a_failed_assertion_and_a_flag_left_up_are_errors_unless_lenient(settings_with):

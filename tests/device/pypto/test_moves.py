@@ -253,7 +253,6 @@ def test_matmul_acc_must_add_to_its_destination(is_repaired):
             ],
         ),
         (lambda x: tile((8, 8), F32, 0, layout=pl.DN)[1, 0], lambda x: tile((8, 1), F32, 0, layout=pl.DN)[1, 0]),
-        (lambda x: pl.range(3, 0, -1), lambda x: pl.range(0, 3)),
         (lambda x: pl.make_tensor(x, [8, 4], [8, 1])[1, 0], lambda x: pl.make_tensor(x, [8, 8], [8, 1])[1, 0]),
         (lambda x: pl.make_tensor(x, [2, 4], [8, 1])[1, 0], lambda x: pl.make_tensor(x, [1, 4], [8, 1])[0, 1]),
     ],

@@ -50,7 +50,7 @@ def tangled(n):
     for i in range(n % 7, n % 23):
         if i % 3 == 0:
             continue
-        for j in range(i, 0, -2):
+        for j in range(i, 0, -2):  # pyshmem: ignore[pypto-ignored]
             if j == 5 or (j > 15 and not n % 2):
                 break
             elif j * i == n:

@@ -1,0 +1,269 @@
+"""What PyPTO's compiler takes for a constant, and where its code differs from what a kernel seems to say."""
+
+import numpy as np
+import pytest
+from support.hardware import breaks, twins
+from support.tiles import Space, operands, staged, tile
+
+from pyshmem.device import pypto as pl
+
+pytestmark = pytest.mark.filterwarnings("error")
+I32, F16, F32 = pl.DT_INT32, pl.DT_FP16, pl.DT_FP32
+HALF = 1 / np.sqrt(4)
+both_modes = pytest.mark.parametrize("mode", ["simd", "simt"])
+
+
+def result_of(function, mode="simd"):
+    """`function` is given a run-time 1."""
+
+    @pl.jit(mode=mode)
+    def kernel(out: pl.Ptr[F32], one: I32):
+        out[0] = function(one)
+
+    (kernel[1, 1] if mode == "simt" else kernel)(out := np.zeros(1, np.float32), 1)
+    return out[0]
+
+
+def under_a_constant_if(one):
+    n = 1
+    if pl.constexpr(HALF > 0):
+        n = 2
+    return n
+
+
+def annotated(one):
+    n: pl.DT_INT32 = 2
+    return n
+
+
+def typed(one):
+    return -pl.const(-5, I32) // 2
+
+
+def from_numpy(one):
+    return HALF * 4
+
+
+def before_a_loop(one):
+    n = 2
+    first = n
+    for _ in pl.range(2):
+        n += 1
+    return first
+
+
+def inside_a_branch(one):
+    n = 1
+    if one > 0:
+        n = 2
+        inner = n
+    return inner
+
+
+def in_a_comprehension(one):
+    return sum([2**i for i in range(4) if 0 < i < 2])
+
+
+def after_a_branch(one):
+    n = 1
+    if not one - 1 and True:
+        n = 2
+    return n
+
+
+def after_a_membership_test(one):
+    n = 1
+    if one in pl.range(-1, 2):
+        n = 2
+    return n
+
+
+def after_a_loop(one):
+    n = 1
+    while n < 2:
+        n = 2
+    return n
+
+
+def in_a_later_turn(one):
+    n = 1
+    for _ in pl.range(2):
+        last = n
+        n = 2
+    return last
+
+
+def picked(one):
+    return 2 if one > 0 else 3
+
+
+CONSTANTS = [under_a_constant_if, annotated, typed, from_numpy, before_a_loop, inside_a_branch, in_a_comprehension]
+RUNTIME_VALUES = [after_a_branch, after_a_membership_test, after_a_loop, in_a_later_turn, picked]
+
+
+@both_modes
+@pytest.mark.parametrize("two", CONSTANTS + RUNTIME_VALUES)
+def test_only_a_constant_folds_as_in_python_and_may_be_used_in_a_power_or_in_constexpr(two, mode):
+    def quotient(one):
+        return -7 // two(one)
+
+    def power(one):
+        return two(one) ** 3
+
+    def condition(one):
+        return 5 if pl.constexpr(two(one) == 2) else 6
+
+    assert result_of(quotient, mode) == (-4 if two in CONSTANTS else -3)
+    for function, expected in (power, 8), (condition, 5):
+        with breaks(*() if two in CONSTANTS else ["pypto-refused"]):
+            assert result_of(function, mode) == expected
+
+
+@twins("pypto-refused")
+def test_constexpr_must_be_the_whole_condition(fixed):
+    def function(one):
+        if fixed:
+            return 1 if pl.constexpr(not False) else 0
+        return 1 if not pl.constexpr(False) else 0
+
+    assert result_of(function) == 1
+
+
+@twins("pypto-refused")
+def test_a_function_may_assert_only_if_python_can_run_it(fixed):
+    def doubled(n):
+        assert n > 0
+        return 2 * n
+
+    def function(one):
+        return doubled(1 if fixed else one)
+
+    assert result_of(function) == 2
+
+
+def with_sums(step, shape=(32, 32)):
+    """`step(c, acc, words)` is given 16 times the identity in Acc, and the words of a scale of 0.5."""
+
+    @pl.jit
+    def kernel(a, words, c):
+        with pl.section_cube():
+            acc = tile((32, 32), F32, 4, Space.Acc)
+            pl.matmul(acc, *operands(a, a, 0))
+            step(c, acc, words)
+        with pl.section_vector():
+            pass
+
+    kernel(4 * np.eye(32, dtype=np.float32), np.full(32, 0x3F000000), c := np.zeros(shape, np.float16))
+    return c
+
+
+@pytest.mark.parametrize("two", [*CONSTANTS, lambda one: pl.const(2.0, F16), lambda one: np.float64(2)])
+def test_a_constant_scale_is_the_factor_itself(two):
+    def step(c, acc, words):
+        pl.store(c, acc, [0, 0], scale=two(pl.get_block_num()))
+
+    assert (with_sums(step) == 32 * np.eye(32)).all()
+
+
+@twins("pypto-ignored")
+def test_a_store_with_a_scaling_tile_gets_its_order_only_from_another_access(fixed):
+    def step(c, acc, words):
+        pl.store(c, acc, [0, 0, 0], scale=staged(words, (1, 32), 5, Space.Scaling), order=[0, 2])
+        if fixed:
+            pl.store(c, acc, [0, 1, 0], order=[0, 2])
+
+    assert (with_sums(step, (32, 2, 32))[:, 0] == 8 * np.eye(32)).all()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "twin"),
+    [
+        (
+            lambda acc: pl.move(tile((16, 32), F16, 7), acc, acc_to_vec_mode=pl.AccToVecMode.DualModeSplitM, scale=0.5),
+            lambda acc: pl.move(tile((32, 32), F16, 7), acc, acc_to_vec_mode=pl.AccToVecMode.SingleModeVec1, scale=0.5),
+        ),
+        (
+            lambda acc: pl.move(tile((32, 32), F16, 7, Space.Mat), acc),
+            lambda acc: pl.move(tile((64, 32), F16, 7, Space.Mat), acc, [0, 0]),
+        ),
+        (
+            lambda acc: pl.move(tile((32, 32), F32, 7), acc, phase=pl.STPhase.Unspecified),
+            lambda acc: pl.move(tile((32, 32), F32, 7), acc),
+        ),
+    ],
+)
+def test_the_compiler_refuses_some_moves_from_acc(mistake, twin):
+    with breaks("pypto-refused"):
+        with_sums(lambda c, acc, words: mistake(acc))
+    with breaks():
+        with_sums(lambda c, acc, words: twin(acc))
+
+
+@pytest.mark.parametrize("kind", ["kernel", "threads"])
+@pytest.mark.parametrize(
+    ("bounds", "is_obeyed"),
+    [
+        ((3, -1, -1), True),
+        ((3, -1, -2), True),
+        ((-3, -1, 1), True),
+        ((3, 0, -1), False),
+        ((4, -1, -2), False),
+        ((2, 4, -1), False),
+        ((-1, 2, 1), False),
+        ((0, -2, 1), False),
+    ],
+)
+def test_a_range_counts_with_unsigned_numbers_on_hardware(bounds, is_obeyed, kind):
+    start, stop, step = bounds
+
+    @pl.jit(mode="simt" if kind == "threads" else "simd")
+    def kernel(out: pl.Ptr[I32]):
+        total = 0
+        for i in pl.range(start + (0 * pl.simt.thread_idx().x if kind == "threads" else 0), stop, step):
+            total = total * 10 + i + 5
+        out[pl.simt.thread_idx().x if kind == "threads" else 0] = total
+
+    with breaks(*() if is_obeyed else ["pypto-ignored"]):
+        (kernel[1, 2] if kind == "threads" else kernel)(out := np.zeros(2, np.int32))
+    assert out[0] == int("0" + "".join(str(i + 5) for i in range(*bounds)))
+
+
+@twins("pypto-ignored")
+def test_the_layout_dn_does_not_matter_for_a_batch_of_rows(fixed):
+    shape = [4, 1 if fixed else 2, 8]
+
+    @pl.jit
+    def kernel(x: pl.Tensor[shape, F32, pl.DN]):
+        x[2, 0, 0] = 1
+
+    kernel(x := np.zeros(shape, np.float32))
+    assert x[2, 0, 0] == 1
+
+
+@pytest.mark.parametrize("is_array", [False, True])
+@twins("narrowed-integer")
+def test_a_field_of_a_struct_loses_high_bits(is_array, fixed):
+    def function(one):
+        record, value = pl.struct("S", n=one, many=[one, one]), one + (4 if fixed else 2**32 + 4)
+        if is_array:
+            record.many[1] = value
+            return record.many[1]
+        record.n = value
+        return record.n
+
+    assert result_of(function) == 5
+
+
+@pytest.mark.parametrize("is_counting", [False, True])
+@twins("mask-left-on")
+def test_a_kernel_must_restore_the_mask(is_counting, fixed):
+    @pl.jit
+    def kernel():
+        if is_counting:
+            pl.set_mask_count()
+        pl.set_vec_mask(0, 10)
+        if fixed:
+            pl.set_mask_norm()
+            pl.reset_mask()
+
+    kernel()
