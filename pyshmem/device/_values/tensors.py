@@ -92,8 +92,8 @@ class Tensor(PointerHolder):
         except OutOfBounds:
             raise OutOfBounds(f"an index of {first} is beyond any memory") from None
         view.position, view.shape_info = self.position, self.shape_info
-        if self.size is not None:
-            view.size = self.size - operator.index(first)
+        if self.size is not None:  # the vendor's view of a global tensor keeps the whole size
+            view.size = self.size if self.position is _GM else self.size - operator.index(first)
         return view  # type: ignore[return-value]
 
     def __copy__(self) -> Self:
@@ -227,11 +227,11 @@ class GlobalTensor(Tensor):
         _store(element_at(_pointer_of(self), offset), value)
 
     def get_size(self) -> Any:
-        """Elements; 0 if `set_global_buffer` was given no size."""
+        """The elements that `set_global_buffer` was given, also for a view; 0 if it was given no size."""
         if self.size is None and self._start is not None:
             message = f"get_size is called on a tensor over {self._start.allocation} that was given no size"
             warn_hardware(this_pe(), "size-not-given", message)
-        return number(max(self.size or 0, 0), uint64)
+        return number(self.size or 0, uint64)
 
     def get_phy_addr(self, offset: Whole = 0) -> Pointer:
         return self.pointer + offset

@@ -20,6 +20,8 @@ from pyshmem.memory.pointers import Pointer
 __all__ = ["LocalMemAllocator", "LocalTensorAuto", "pop_stack_buffer"]
 __tracebackhide__ = True
 
+_MESSAGE_BYTES = 128  # at the top of a 910's UB, for the message that a Matmul sends to the cube core
+
 
 class LocalMemAllocator:
     """Hands out one memory from address 0, for kernels with no TPipe."""
@@ -68,11 +70,13 @@ class LocalTensorAuto(LocalTensor):
 
 
 def pop_stack_buffer(dtype: Any, position: TPosition = TPosition.VECCALC) -> LocalTensor:
-    """All of a memory that TPipe has not handed out."""
+    """All of a memory that TPipe has not handed out, less the last 128 bytes of UB on an A2 or A3."""
     position = member(TPosition, position, "pop_stack_buffer's position")
-    arena = running_core().state(CoreMemory).arena(position)
+    core, element = running_core(), DataType.of(dtype)
+    arena = core.state(CoreMemory).arena(position)
     buffer = arena.memory.claim(arena.top, arena.memory.capacity - arena.top, "stack buffer")
-    return LocalTensor.at(Pointer(buffer, 0, dtype), None, position)
+    reserved = _MESSAGE_BYTES if arena.memory.name == "UB" and core.launch.chip.generation != "A5" else 0
+    return LocalTensor.at(Pointer(buffer, 0, element), max(buffer.nbytes - reserved, 0) // element.itemsize, position)
 
 
 def _chain(frame: FrameType | None) -> tuple[object, ...]:

@@ -67,14 +67,13 @@ public:
     PYSHMEM_API GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor view = *this;
         view.address_ = (T *)(uintptr_t(address_) + int64_t(offset) * pyshmem::bits_of<T> / 8);
-        view.size_ = size_ ? size_ - offset : 0;
         return view;
     }
     PYSHMEM_API T &operator()(uint64_t offset) const { return address_[offset]; }
     PYSHMEM_API T *GetPhyAddr(uint64_t offset = 0) const { return (*this)[offset].address_; }
     PYSHMEM_API uint64_t GetSize() const {
         if (lacks_size_) return pyshmem::ask<uint64_t>("asc.GlobalTensor.get_size", {*this});  // it warns
-        return size_ < 0 ? 0 : size_;
+        return size_;
     }
     PYSHMEM_API T GetValue(int64_t offset) const { return pyshmem::ask<std::remove_cv_t<T>>("asc.GlobalTensor.get_value", {*this, offset}); }
     PYSHMEM_API void SetValue(int64_t offset, T value) const { pyshmem::call("asc.GlobalTensor.set_value", {*this, offset, value}); }

@@ -13,7 +13,7 @@ def test_an_index_and_a_slice_are_both_views():
     def kernel(address):
         whole = asc.GlobalTensor()
         whole.set_global_buffer(address + 1, 7)
-        assert (whole[2].get_value(1), whole[2:].get_value(offset=1), whole[2:].get_size()) == (4, 4, 5)
+        assert (whole[2].get_value(1), whole[2:].get_value(offset=1), whole[2:].get_size()) == (4, 4, 7)
         assert whole.get_phy_addr(2) == address + 3
         whole[1:][2].set_value(0, -1)
 
@@ -153,7 +153,7 @@ def test_auto_tensors_are_allocated_once_for_each_chain_of_calls_and_drop_the_ke
         addresses.append(asc.pop_stack_buffer(asc.uint8).get_size())
 
     run(kernel)
-    assert addresses == [0, 32, 96, 192 * 1024 - 160]
+    assert addresses == [0, 32, 96, 192 * 1024 - 160 - 128]
 
 
 def test_each_turn_of_a_static_range_has_its_own_auto_tensor():
