@@ -9,12 +9,16 @@ extern "C" __global__ __vector__ void one_core(__gm__ float *x, bool fixed) {
     GlobalTensor<float> sized, unsized;
     sized.SetGlobalBuffer(x, 16);
     unsized.SetGlobalBuffer(x);
-    uint64_t size = (fixed ? sized : unsized)[8].GetSize();  // size-not-given
+    uint64_t size = (fixed ? sized : unsized)[4].GetSize();  // size-not-given
     DataCopy(Tile(0), sized, fixed ? size : 12);  // partial-block
     SetFlag<HardEvent::MTE2_V>(fixed ? 5 : 7);  // reserved-event-id
     WaitFlag<HardEvent::MTE2_V>(fixed ? 5 : 7);
     ReduceMax(Tile(1024), Tile(0), Tile(fixed ? 3072 : 2048), 256);
     Abs(Tile(1024), Tile(2048), 8);  // scratch-holds-data
+    LocalTensor<float> top;
+    top.SetAddr({32, 184 * 1024 + 128u * fixed, uint8_t(TPosition::VECCALC)});
+    Select(Tile(1024), Tile(0).ReinterpretCast<uint8_t>(), Tile(0), 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8);
+    Abs(Tile(1024), top, 8);  // select-scratch
     if (!fixed) CrossCoreSetFlag<0, PIPE_MTE3>(1), CrossCoreWaitFlag(1);  // sync-needs-mix
     SetMaskCount();  // mask-left-on
     if (fixed) SetMaskNorm();

@@ -372,18 +372,6 @@ def test_rows_that_pass_the_end_of_ub_from_a_high_staging_buffer(fixed):
     exchange(body, 1024)
 
 
-@twins("select-scratch")
-def test_select_beside_the_librarys_buffers(fixed):
-    def body(inbox, mine, word, peer):
-        device.aclshmemx_set_mte_config((184 << 10) + 128 * fixed, 1024, 0)
-        device.aclshmemx_roce_put_nbi(inbox, mine, None, 8, peer)  # its buffer is at 190 KiB
-        device.aclshmemx_roce_quiet(peer)
-        tile, bits = ub(asc.float32, 64), ub(asc.uint8, 32, 256)
-        asc.select(tile, bits, tile, 0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64)
-
-    exchange(body)
-
-
 @pytest.mark.parametrize("chip", ["A2", "950"])
 @twins("too-many-rows")
 def test_the_rows_of_one_copy(chip, fixed):

@@ -24,7 +24,7 @@ def test_each_warning_names_its_cpp_line(kernels):
     with breaks():
         kernels.one_core[1](np.zeros(16, np.float32), True)
     rules = "size-not-given", "partial-block", "reserved-event-id", "scratch-holds-data", "sync-needs-mix"
-    with breaks(*rules, "mask-left-on") as seen:
+    with breaks(*rules, "select-scratch", "mask-left-on") as seen:
         kernels.one_core[1](np.zeros(16, np.float32), False)
     for warning in seen:
         rule = linecache.getline(warning.filename, warning.lineno).split("// ")[1].strip()

@@ -69,7 +69,7 @@ PYSHMEM_FOR_ONE_TYPE void TransDataTo5HD(PYSHMEM_OF(uint64_t, dst), PYSHMEM_OF(u
 
 enum class ReduceType { SUM, MAX, MIN };
 
-PYSHMEM_FOR_ONE_TYPE void ReduceSum(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), int64_t count) { pyshmem::call("asc.reduce_sum", {dst, src, scratch, count}); }
+PYSHMEM_FOR_ONE_TYPE void ReduceSum(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), int64_t count) { pyshmem::call("asc.reduce_sum", {dst, src, scratch, count, isSetMask}); }
 PYSHMEM_FOR_ONE_TYPE void ReduceSum(PYSHMEM_T(dst), PYSHMEM_T(src), PYSHMEM_T(scratch), pyshmem::Mask mask, int64_t repeats, int64_t stride) { pyshmem::call("asc.reduce_sum", {dst, src, scratch, mask, repeats, stride}); }
 PYSHMEM_FOR_ONE_TYPE T GetReduceRepeatSumSpr() { return pyshmem::ask<T>("asc.get_reduce_repeat_sum_spr", {pyshmem::dtype<T>()}); }
 PYSHMEM_FOR_ONE_TYPE T GetAccVal() { return GetReduceRepeatSumSpr<T>(); }

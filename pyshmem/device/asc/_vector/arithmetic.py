@@ -8,6 +8,7 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.device._lane_loops import FloatAxpy
 from pyshmem.device._values.rounding import Array
 from pyshmem.device.asc._vector.elementwise import binary, unary, with_scalar
+from pyshmem.device.asc._vector.lanes import USUAL
 from pyshmem.device.asc._vector.operands import FLOATS, INTEGERS, Types
 
 __all__ = [
@@ -76,7 +77,7 @@ fused_mul_add_relu = binary(
     "fused_mul_add_relu", FLOATS, lambda a, b, dst: _relu(dst * a + b), "dst = relu(dst * src0 + src1)", reads_dst=True
 )
 axpy = with_scalar(
-    "axpy", _PRODUCTS, lambda x, a, dst: x * a + dst, "dst += src * scalar", reads_dst=True, on_floats=FloatAxpy
+    "axpy", _PRODUCTS, lambda x, a, dst: x * a + dst, "dst += src * scalar", USUAL, reads_dst=True, on_floats=FloatAxpy
 )
 
 adds = with_scalar("adds", _NUMBERS, np.add, "dst = src + scalar")

@@ -16,15 +16,16 @@ from pyshmem.device.asc._vector.elementwise import (
     USUAL_FORMS,
     Binary,
     apply,
-    binary,
     operands_of,
     repeat_strides,
 )
-from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
+from pyshmem.device.asc._vector.forms import Arguments, Forms
+from pyshmem.device.asc._vector.lanes import REPEAT, USUAL, Lanes, MaskEffect, generation, lanes_of
 from pyshmem.device.asc._vector.layouts import Formula, Operand, Strides, layout
-from pyshmem.device.asc._vector.operands import CountForm, Types, generation, in_ub, scalar_of
+from pyshmem.device.asc._vector.mask_effects import DEQUANTISED_SUM
+from pyshmem.device.asc._vector.operands import CountForm, Types, in_ub, scalar_of
 from pyshmem.device.asc._vector.params import VdeqInfo, params_of
+from pyshmem.device.asc._vector.scratch import using_top_of_ub
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.machine.core import running_core
 from pyshmem.memory.access import Action
@@ -206,23 +207,34 @@ def cast_deq(dst: LocalTensor, src: LocalTensor, *form: Any, **named: Any) -> No
     apply("cast_deq", quantised, halves, values, extra=[register.table.region(16)] if register.table else [])
 
 
-add_deq_relu = binary(
-    "add_deq_relu",
-    Types("int32>float16"),
-    lambda a, b: np.maximum(_dequantised("add_deq_relu", a + b), 0),
-    "dst = relu((src0 + src1) * scale), with the scale of set_deq_scale",
-)
+def _binary_operands(
+    call: str, types: Types, form: Arguments, effect: MaskEffect, dst: Any, src0: Any, src1: Any
+) -> list[Operand]:
+    pointers = {role: in_ub(call, role, tensor) for role, tensor in {"dst": dst, "src0": src0, "src1": src1}.items()}
+    types.check(call, *[pointer.dtype for pointer in pointers.values()])
+    return operands_of(call, form, effect, **pointers)
+
+
+_DEQUANTISED = Types("int32>float16")
+
+
+def add_deq_relu(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
+    """dst = relu((src0 + src1) * scale), with the scale of set_deq_scale
+
+    The call ends in (count) or in (mask, repeat_times, repeat_params, is_set_mask=True).
+    """
+    call = "add_deq_relu"
+    arguments = USUAL_FORMS.bind(call, form, named)
+    target, *sources = _binary_operands(call, _DEQUANTISED, arguments, DEQUANTISED_SUM, dst, src0, src1)
+    lanes = target.layout.lanes
+    sums = (lanes.repeats - 1) * lanes.width + lanes.last_bits.bit_length()  # they pass through the scratch
+    with using_top_of_ub(call, sums * int32.itemsize, target):
+        apply(call, lambda a, b: np.maximum(_dequantised(call, a + b), 0), target, *sources)
 
 
 def _then_cast(name: str, types: Types, formula: Formula, doc: str) -> Binary:
     def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
-        pointers = {
-            "dst": in_ub(name, "dst", dst),
-            "src0": in_ub(name, "src0", src0),
-            "src1": in_ub(name, "src1", src1),
-        }
-        types.check(name, *[pointer.dtype for pointer in pointers.values()])
-        operands = operands_of(name, USUAL_FORMS.bind(name, form, named), **pointers)
+        operands = _binary_operands(name, types, USUAL_FORMS.bind(name, form, named), USUAL, dst, src0, src1)
         apply(name, lambda a, b: convert(formula(wide(a).astype(np.float32), wide(b)), dst.dtype), *operands)
 
     return published(call, name, f"{doc}, rounded to nearest even in dst's type")

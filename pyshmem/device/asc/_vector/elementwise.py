@@ -15,8 +15,9 @@ from pyshmem.device._lane_loops import HALF_OPERATIONS, HalfArithmetic
 from pyshmem.device._values.rounding import Array, wide
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import REPEAT, lanes_of
+from pyshmem.device.asc._vector.lanes import REPEAT, USUAL, MaskEffect, lanes_of
 from pyshmem.device.asc._vector.layouts import Formula, Operand, Strides, strides_of
+from pyshmem.device.asc._vector.mask_effects import WITH_SCALAR
 from pyshmem.device.asc._vector.operands import CountForm, HoldingScalar, Types, in_ub, meet, run, scalar_of
 from pyshmem.device.asc._vector.overlap import accumulating, feeds_back
 from pyshmem.device.asc._vector.params import BinaryRepeatParams, UnaryRepeatParams, params_of
@@ -57,10 +58,10 @@ def _checked_strides(call: str, kind: type, roles: tuple[str, ...], *fields: Any
     return [strides_of(call, params, f"{role}_blk_stride", f"{role}_rep_stride", most, UINT8_MAX) for role in roles]
 
 
-def operands_of(call: str, form: Arguments, **pointers: Pointer) -> list[Operand]:
+def operands_of(call: str, form: Arguments, effect: MaskEffect = USUAL, /, **pointers: Pointer) -> list[Operand]:
     """Lay the lanes of a call over its operands, named by role. The widest type sets the lanes of a repeat."""
     strides = repeat_strides(call, form, list(pointers))
-    lanes = lanes_of(call, form, REPEAT // max(pointer.dtype.itemsize for pointer in pointers.values()))
+    lanes = lanes_of(call, form, REPEAT // max(pointer.dtype.itemsize for pointer in pointers.values()), effect)
     return [Operand.of(pointer, lanes, steps) for pointer, steps in zip(pointers.values(), strides, strict=True)]
 
 
@@ -100,9 +101,10 @@ class Instruction:
         reads_dst: bool = False,
         accumulates: bool = False,
         on_floats: Callable[[Any], Action] | None = None,
+        effect: MaskEffect = USUAL,
     ) -> None:
         self.name, self._types, self._formula, self._on_floats = name, types, formula, on_floats
-        self._reads_dst, self._accumulates = reads_dst, accumulates
+        self._reads_dst, self._accumulates, self._effect = reads_dst, accumulates, effect
         action_for = cache(self._action_from_scalar if has_scalar else self._action)
         self.counted = CountForm(name, roles, action_for, has_scalar, reads_dst)
 
@@ -112,7 +114,7 @@ class Instruction:
         dtypes = [pointer.dtype for pointer in pointers.values()]
         self._types.check(name, *dtypes)
         scalars = [wide(scalar_of(name, value, dtypes[1])) for value in scalar]
-        target, *operands = operands_of(name, form, **pointers)
+        target, *operands = operands_of(name, form, self._effect, **pointers)
         count = len(operands)
 
         def compute(*values: Array) -> Array:
@@ -162,17 +164,16 @@ def binary(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -
 
     def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: Any, **named: Any) -> None:
         if not instruction.counted.takes(form, named, dst, src0, src1):
-            arguments = USUAL_FORMS.bind(name, form, named)
-            if "count" in arguments:
-                arguments["is_set_mask"] = True  # pyasc accepts it here, but the instruction has no such switch
-            instruction.in_any_form(arguments, dst, src0=src0, src1=src1)
+            instruction.in_any_form(USUAL_FORMS.bind(name, form, named), dst, src0=src0, src1=src1)
 
     declared: Binary = _declared(call, name, doc)
     return declared
 
 
-def with_scalar(name: str, types: Types, formula: Formula, doc: str, **traits: Any) -> WithScalar:
-    instruction = Instruction(name, types, formula, has_scalar=True, **traits)
+def with_scalar(
+    name: str, types: Types, formula: Formula, doc: str, effect: MaskEffect = WITH_SCALAR, **traits: Any
+) -> WithScalar:
+    instruction = Instruction(name, types, formula, has_scalar=True, effect=effect, **traits)
 
     def call(dst: LocalTensor, src: LocalTensor, scalar: Any, *form: Any, **named: Any) -> None:
         if not instruction.counted.takes(form, named, dst, src, scalar):

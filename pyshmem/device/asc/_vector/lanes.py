@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -93,6 +94,10 @@ def _active(lanes: Lanes) -> NDArray[np.bool_]:
     return active
 
 
+def generation() -> str:
+    return running_core().launch.chip.generation
+
+
 class MaskRegister:
     """A core's mask: a bit for each lane of a repeat or, in counter mode, the number of lanes in all."""
 
@@ -103,8 +108,8 @@ class MaskRegister:
         self.counting, self.value, self.set_value = False, ALL_LANES, ALL_LANES
 
     def follow_count_form(self) -> None:
-        """On an A2 or A3 a count form works through this register, and resets it. On a 950 it does not use it."""
-        if not _is_on_950():
+        """On an A2 or A3 most count forms work through this register, and reset it. On a 950 they do not use it."""
+        if generation() != "A5":
             self.reset()
 
     def __init__(self) -> None:
@@ -116,6 +121,8 @@ class MaskRegister:
 
     def require_default(self) -> None:
         core = running_core()
+        if core.physical.is_cube:  # it has no vector unit
+            return
         if self.counting:
             left, site = "in counter mode", self.counting_site
         elif self.value == self.set_value and ~self.value & self.whole_repeat:
@@ -125,58 +132,83 @@ class MaskRegister:
         warn_hardware(core.pe, "mask-left-on", f"kernel {core.launch.name} ends with the vector mask {left}", site)
 
     def load(self, call: str, mask: Any, width: int) -> None:
-        if isinstance(mask, list | tuple):
-            if len(mask) not in (1, 2):
-                raise InvalidArgument(f"{call}'s bit mask is [low 64 bits, high 64 bits], but it has {len(mask)} words")
-            words = [whole_number(word, f"a word of {call}'s mask", -(1 << 63)) & UINT64_MAX for word in mask]
-            self.value = sum(word << 64 * place for place, word in enumerate(words))
-        elif self.counting:
-            self.value = whole_number(mask, f"{call}'s mask, a count of elements,", 0, UINT32_MAX)
-        else:
-            self.value = (1 << whole_number(mask, f"{call}'s mask (a repeat has {width} lanes here)", 0, width)) - 1
-
-    def count(self, call: str) -> int:
-        if self.value == ALL_LANES:
-            raise InvalidState(
-                f"{call} runs in counter mode, but no count was set",
-                fix="call set_vector_mask with the count, or go back with set_mask_norm()",
-            )
-        return self.value & UINT64_MAX
+        self.value = _value_of(call, mask, width, self.counting)
 
 
-def _is_on_950() -> bool:
-    return running_core().launch.chip.generation == "A5"
+def _value_of(call: str, mask: Any, width: int, counting: bool) -> int:
+    if isinstance(mask, list | tuple):
+        if len(mask) not in (1, 2):
+            raise InvalidArgument(f"{call}'s bit mask is [low 64 bits, high 64 bits], but it has {len(mask)} words")
+        words = [whole_number(word, f"a word of {call}'s mask", -(1 << 63)) & UINT64_MAX for word in mask]
+        return sum(word << 64 * place for place, word in enumerate(words))
+    if counting:
+        return whole_number(mask, f"{call}'s mask, a count of elements,", 0, UINT32_MAX)
+    return (1 << whole_number(mask, f"{call}'s mask (a repeat has {width} lanes here)", 0, width)) - 1
 
 
-def counted_lanes(call: str, count: Any, width: int) -> Lanes:
-    """The lanes of a count form."""
-    lanes = Lanes.first(whole_number(count, f"{call}'s count"), width)
-    running_core().state(MaskRegister).follow_count_form()
-    return lanes
+def _count_in(call: str, value: int) -> int:
+    if value == ALL_LANES:
+        raise InvalidState(
+            f"{call} runs in counter mode, but no count was set",
+            fix="call set_vector_mask with the count, or go back with set_mask_norm()",
+        )
+    return value & UINT64_MAX
 
 
-def masked_lanes(
-    call: str, mask: Any, repeats: Any, width: int, is_set_mask: bool = True, most_repeats: int = UINT8_MAX
+class MaskUse(NamedTuple):
+    """A call, and the register's value for its own mask: None for a count form, or with `is_set_mask=False`."""
+
+    form: Arguments
+    lanes: Lanes
+    mask: int | None
+
+    @property
+    def is_bitwise(self) -> bool:
+        return isinstance(self.form.get("mask"), list | tuple)
+
+
+def _usual_on_910(register: MaskRegister, use: MaskUse) -> None:
+    if use.mask is not None:
+        register.value = use.mask
+    elif "count" in use.form and use.form.get("is_set_mask", True):
+        register.reset()
+
+
+def _usual_on_950(register: MaskRegister, use: MaskUse) -> None:
+    """Counts, and masks that are too wide for the register, do not go through it."""
+    if use.mask is not None and use.is_bitwise and not register.counting and use.lanes.width <= 128:
+        register.value = use.mask
+
+
+class MaskEffect(NamedTuple):
+    """What an instruction does to the mask register. mask_effects.py has those that differ from the default."""
+
+    on_910: Callable[[MaskRegister, MaskUse], None] = _usual_on_910
+    on_950: Callable[[MaskRegister, MaskUse], None] = _usual_on_950
+    count_has_switch: bool = False  # on a 910, its count form obeys is_set_mask
+    has_counter_mode: bool = True
+
+
+USUAL = MaskEffect()
+
+
+def lanes_of(
+    call: str, form: Arguments, width: int, effect: MaskEffect = USUAL, most_repeats: int = UINT8_MAX
 ) -> Lanes:
-    """The lanes of a mask form."""
-    register = running_core().state(MaskRegister)
-    repeats = whole_number(repeats, f"{call}'s number of repeats", 0, most_repeats)
-    before = register.value
-    if is_set_mask:
-        register.load(call, mask, width)
-    bits = register.value & (1 << width) - 1
-    lanes = Lanes.first(register.count(call), width) if register.counting else Lanes(width, repeats, bits, bits)
-    if _is_on_950() and (register.counting or not (isinstance(mask, list | tuple) or call == "gather")):
-        register.value = before  # there, such a mask does not go through the register
+    """The lanes of whichever form a call took. It leaves the mask register as the call does."""
+    register, is_on_950 = running_core().state(MaskRegister), generation() == "A5"
+    is_set_mask, mask = form.get("is_set_mask", True), None
+    if "count" in form and (is_set_mask or is_on_950 or not effect.count_has_switch):
+        lanes, form = Lanes.first(whole_number(form["count"], f"{call}'s count"), width), form | {"is_set_mask": True}
+    else:
+        repeats = whole_number(form.get("repeat_times", 1), f"{call}'s number of repeats", 0, most_repeats)
+        counting, value = register.counting and effect.has_counter_mode, register.value
+        if is_set_mask:
+            mask = value = _value_of(call, form["mask"], width, counting)
+        bits = value & (1 << width) - 1
+        lanes = Lanes.first(_count_in(call, value), width) if counting else Lanes(width, repeats, bits, bits)
+    (effect.on_950 if is_on_950 else effect.on_910)(register, MaskUse(form, lanes, mask))
     return lanes
-
-
-def lanes_of(call: str, form: Arguments, width: int, most_repeats: int = UINT8_MAX) -> Lanes:
-    """The lanes of whichever form a call took."""
-    is_set_mask = form.get("is_set_mask", True)
-    if "count" in form and (is_set_mask or _is_on_950()):
-        return counted_lanes(call, form["count"], width)
-    return masked_lanes(call, form.get("mask"), form.get("repeat_times", 1), width, is_set_mask, most_repeats)
 
 
 _MASK_FORMS = Forms("length", "mask_high mask_low")
@@ -194,7 +226,8 @@ def set_vector_mask(*mask: Any, dtype: Any = None, mode: MaskMode = MaskMode.NOR
     elif mode == MaskMode.COUNTER:
         register.value = whole_number(form["length"], "set_vector_mask's length", 0, UINT32_MAX)
     else:
-        register.value = (1 << whole_number(form["length"], "set_vector_mask's length", 0, width)) - 1
+        length = whole_number(form["length"], "set_vector_mask's length", 0, width)
+        register.value = ALL_LANES if length == width != 64 else (1 << length) - 1  # as the library has it
     register.set_value, register.value_site = register.value, user_site()
     register.whole_repeat = ALL_LANES if width > 64 else UINT64_MAX
 

@@ -12,8 +12,9 @@ from pyshmem.device._values.rounding import Array, wide
 from pyshmem.device._values.tensors import BLOCK, LocalTensor, filling
 from pyshmem.device.asc._vector.elementwise import apply
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskRegister, lanes_of, masked_lanes
+from pyshmem.device.asc._vector.lanes import REPEAT, USUAL, Lanes, MaskEffect, MaskRegister, generation, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
+from pyshmem.device.asc._vector.mask_effects import GATHER, INTERPOLATION, after_whole_blocks
 from pyshmem.device.asc._vector.operands import (
     MOVABLE,
     CountForm,
@@ -27,6 +28,7 @@ from pyshmem.device.asc._vector.operands import (
 )
 from pyshmem.device.asc._vector.params import BrcbRepeatParams, CopyRepeatParams, GatherRepeatParams, params_of
 from pyshmem.errors import Misaligned
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.access import Action
 from pyshmem.memory.dtypes import DataType
@@ -97,6 +99,7 @@ def _blocks(call: str, target: Pointer, form: Arguments, kind: type[Any]) -> Ope
     repeats = whole_number(form["repeat_times"], f"{call}'s repeat_times", 0, UINT8_MAX)
     params = params_of(call, form["repeat_params"], kind)
     strides = strides_of(call, params, "dst_blk_stride", "dst_rep_stride", UINT16_MAX, UINT16_MAX)
+    after_whole_blocks()
     return Operand.of(target, Lanes.full(REPEAT // target.dtype.itemsize, repeats), strides)
 
 
@@ -123,8 +126,8 @@ def _element_offsets(call: str, role: str, tensor: Any, lanes: Lanes, base: Any,
     return units
 
 
-def _contiguous(call: str, pointer: Pointer, form: Arguments, stride: str) -> Operand:
-    lanes = lanes_of(call, form, REPEAT // pointer.dtype.itemsize)
+def _contiguous(call: str, pointer: Pointer, form: Arguments, stride: str, effect: MaskEffect = USUAL) -> Operand:
+    lanes = lanes_of(call, form, REPEAT // pointer.dtype.itemsize, effect)
     return Operand.of(pointer, lanes, (1, whole_number(form.get(stride, 8), f"{call}'s {stride}", 0, UINT16_MAX)))
 
 
@@ -136,7 +139,7 @@ def gather(
     The call ends in (count) or (mask, repeat_times, dst_rep_stride).
     """
     target, source, _ = _pair("gather", dst, src)
-    written = _contiguous("gather", target, _GATHER_FORMS.bind("gather", form, named), "dst_rep_stride")
+    written = _contiguous("gather", target, _GATHER_FORMS.bind("gather", form, named), "dst_rep_stride", GATHER)
     indices = _element_offsets(
         "gather", "src_offset", src_offset, written.layout.lanes, src_base, source.dtype.itemsize
     )
@@ -151,6 +154,8 @@ def scatter(
     The call ends in (count) or (mask, repeat_times, src_rep_stride).
     """
     target, source, _ = _pair("scatter", dst, src)
+    if generation() != "A5":
+        warn_hardware(running_core().pe, "chip-lacks-it", f"an {generation()} has no scatter: use gather")
     read = _contiguous("scatter", source, _SCATTER_FORMS.bind("scatter", form, named), "src_rep_stride")
     indices = _element_offsets("scatter", "dst_offset", dst_offset, read.layout.lanes, dst_base, target.dtype.itemsize)
     run("scatter", _unchanged, [read.region()], target.indexed(indices))
@@ -192,7 +197,7 @@ def bilinear_interpolation(
     target, source, weights = in_ub(call, "dst", dst), in_ub(call, "src0", src0), in_ub(call, "src1", src1)
     _INTERPOLATED.check(call, target.dtype, source.dtype, weights.dtype)
     in_ub(call, "shared_tmp_buffer", shared_tmp_buffer)
-    lanes = masked_lanes(call, mask, v_repeat, 128)
+    lanes = lanes_of(call, {"mask": mask, "repeat_times": v_repeat}, 128, INTERPOLATION)
     terms = whole_number(h_repeat, f"{call}'s h_repeat", 1, UINT8_MAX)
     block_step = 16 * whole_number(dst_blk_stride, f"{call}'s dst_blk_stride", 0, UINT16_MAX)
     written = layout(lanes, 16, block_step, whole_number(v_r_offset, f"{call}'s v_r_offset", 128, UINT16_MAX))

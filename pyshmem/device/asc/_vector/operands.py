@@ -15,7 +15,15 @@ from pyshmem.device._lane_loops import as_float32
 from pyshmem.device._values.addresses import AddressedTypes
 from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.tensors import BLOCK, VIEW_NOT_ELEMENT, Tensor
-from pyshmem.device.asc._vector.lanes import ALL_LANES, MOST_LANES, REPEAT, Lanes, MaskRegister, too_many_lanes
+from pyshmem.device.asc._vector.lanes import (
+    ALL_LANES,
+    MOST_LANES,
+    REPEAT,
+    Lanes,
+    MaskRegister,
+    generation,
+    too_many_lanes,
+)
 from pyshmem.device.asc._vector.layouts import Formula, Operand
 from pyshmem.device.asc._vector.overlap import feeds_back
 from pyshmem.errors import InvalidArgument, WrongType
@@ -28,10 +36,6 @@ from pyshmem.memory.halves import narrow
 from pyshmem.memory.pointers import Pointer, Region
 
 INTEGERS = "int8 uint8 int16 uint16 int32 uint32 int64 uint64"
-
-
-def generation() -> str:
-    return running_core().launch.chip.generation
 
 
 def _signature(dst: DataType, source: DataType) -> str:

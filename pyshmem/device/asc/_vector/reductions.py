@@ -15,9 +15,10 @@ from pyshmem.device._values.scalars import number
 from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, lanes_of
+from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskEffect, MaskRegister, generation, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
-from pyshmem.device.asc._vector.operands import FLOATS, Types, generation, in_ub, run
+from pyshmem.device.asc._vector.mask_effects import EXTREME, SUM
+from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub, run
 from pyshmem.device.asc._vector.scratch import use_scratch
 from pyshmem.errors import InvalidArgument, InvalidState
 from pyshmem.machine.core import running_core
@@ -184,13 +185,13 @@ def _whole_extreme(name: str, extreme: _Extreme, doc: str) -> Unary:
 whole_reduce_max = _whole_extreme("whole_reduce_max", _MAX, "Each repeat's largest value, and its lane as raw bits.")
 whole_reduce_min = _whole_extreme("whole_reduce_min", _MIN, "Each repeat's smallest value, and its lane as raw bits.")
 
-_SUM_FORMS = Forms("count", "mask repeat_times src_rep_stride")
+_SUM_FORMS = Forms("count", "mask repeat_times src_rep_stride", "count is_set_mask:flag")
 _EXTREME_FORMS = Forms("count cal_index=False", "mask repeat_times src_rep_stride cal_index=False")
 
 
-def _everything(call: str, form: Arguments, source: Pointer, scratch: Any) -> Operand:
+def _everything(call: str, form: Arguments, source: Pointer, scratch: Any, effect: MaskEffect) -> Operand:
     in_ub(call, "shared_tmp_buffer", scratch)
-    lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize, most_repeats=UINT16_MAX)
+    lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize, effect, UINT16_MAX)
     stride = whole_number(form.get("src_rep_stride", 8), f"{call}'s src_rep_stride", 0, UINT16_MAX)
     return Operand.of(source, lanes, (1, stride))
 
@@ -219,7 +220,7 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
     """dst[0] = the sum. The call ends in (count) or (mask, repeat_time, src_rep_stride)."""
     arguments = _SUM_FORMS.bind("reduce_sum", form, named)
     target, source = _operands("reduce_sum", dst, src, 1, _ALL_SUMMED if "count" in arguments else _SUMMED)
-    operand = _everything("reduce_sum", arguments, source, shared_tmp_buffer)
+    operand = _everything("reduce_sum", arguments, source, shared_tmp_buffer, SUM)
     lanes, register = operand.layout.lanes, running_core().state(_SumRegister)
 
     def total(values: Array) -> Array:
@@ -231,22 +232,23 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
         return result
 
     run("reduce_sum", total, [operand.region()], target.region(min(lanes.total, 1)))
-    has_rounds = lanes.repeats > 1 or generation() != "A5"  # a 910 passes even one repeat's sum through the buffer
-    uses_scratch = (source.dtype.itemsize < 8 and _sums_by_rounds(lanes)) if "count" in arguments else has_rounds
-    if lanes.total and uses_scratch:
+    if lanes.total and _sums_by_rounds(arguments, lanes, source.dtype.itemsize):
         nbytes = lanes.repeats * source.dtype.itemsize  # each repeat's sum
         use_scratch("reduce_sum", shared_tmp_buffer.pointer, nbytes, result=target)
 
 
-def _sums_by_rounds(lanes: Lanes) -> bool:
-    """Whether a count form does. A 950 adds up to four repeats as vectors, and a 910 has an accumulator."""
-    return lanes.repeats > 4 and generation() == "A5"
+def _sums_by_rounds(form: Arguments, lanes: Lanes, itemsize: int) -> bool:
+    """Given a count, a 910 has an accumulator, and a 950 adds up to four repeats as vectors."""
+    if generation() != "A5":
+        return "count" not in form  # even one repeat's sum passes through the buffer
+    has_count = "count" in form or running_core().state(MaskRegister).counting
+    return itemsize < 8 and lanes.repeats > (4 if has_count else 1)
 
 
 def _reduce_extreme(call: str, extreme: _Extreme, form: Arguments, dst: Any, src: Any, scratch: Any) -> None:
     size = 2 if form["cal_index"] else 1
     target, source = _operands(call, dst, src, size, _ALL_ORDERED if "count" in form else _ORDERED)
-    operand = _everything(call, form, source, scratch)
+    operand = _everything(call, form, source, scratch, EXTREME)
 
     def best(values: Array) -> Array:
         place = extreme.first_best(wide(values), keepdims=True)

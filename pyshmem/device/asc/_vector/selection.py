@@ -13,21 +13,22 @@ from pyshmem.device._values.scalars import scalar_type
 from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.elementwise import MASK_FORM, apply, operands_of, repeat_strides
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, counted_lanes, lanes_of
+from pyshmem.device.asc._vector.lanes import MASK_PLACEHOLDER, REPEAT, Lanes, generation, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, strides_of
+from pyshmem.device.asc._vector.mask_effects import COMPARE_INTO_TENSOR, SELECT, after_gather_mask
 from pyshmem.device.asc._vector.operands import (
     INTEGERS,
     MOVABLE,
     Types,
     at_address,
     fetch,
-    generation,
     in_ub,
     run,
     scalar_of,
     typed,
 )
 from pyshmem.device.asc._vector.params import GatherMaskParams, params_of
+from pyshmem.device.asc._vector.scratch import using_top_of_ub
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
@@ -44,8 +45,8 @@ __all__ = [
     "get_gather_mask_remain_count",
 ]
 
-_REGISTER_BYTES, _SCRATCH_BYTES = 16, 8192
-_SPARED_BYTES = _SCRATCH_BYTES - 128
+_REGISTER_BYTES = 16
+_SCRATCH_ELEMENTS = 32  # copies of the scalar, or of the bits' 32-bit address, on their way to the compare register
 _RELATIONS = {
     CMPMODE.LT: np.less,
     CMPMODE.GT: np.greater,
@@ -115,12 +116,11 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
     pointers = [in_ub(call, role, tensor) for role, tensor in sources.items()]
     dtype, mode = pointers[0].dtype, member(CMPMODE, form["cmp_mode"], f"{call}'s cmp_mode")
     _COMPARED.check(call, dtype, *[pointer.dtype for pointer in pointers])
-    lanes = lanes_of(call, form, REPEAT // dtype.itemsize)
-    if generation() != "A5":
-        if dtype is int32 and mode is not CMPMODE.EQ:
-            raise WrongType(f"{call} on {generation()} has only EQ for int32", fix="cast to float32 first")
-        if "dst" in form:  # the instruction that fills the register obeys the mask
-            lanes = _whole_repeats(call, form, lanes)
+    width, is_on_910 = REPEAT // dtype.itemsize, generation() != "A5"
+    if is_on_910 and dtype is int32 and mode is not CMPMODE.EQ:
+        raise WrongType(f"{call} on {generation()} has only EQ for int32", fix="cast to float32 first")
+    # The instruction that fills the register obeys the mask.
+    lanes = _whole_repeats(call, form, width) if is_on_910 and "dst" in form else lanes_of(call, form, width)
     scalars = [wide(scalar_of(call, value, dtype)) for value in scalar]
     strides = repeat_strides(call, form, list(sources))
     reads = [Operand.of(pointer, lanes, steps).region() for pointer, steps in zip(pointers, strides, strict=True)]
@@ -139,8 +139,12 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
         running_core().issue(call, V, lambda *values: np.copyto(used, bits(*values)[: used.size]), tuple(reads), ())
 
 
-def _whole_repeats(call: str, form: Arguments, lanes: Lanes) -> Lanes:
-    whole = Lanes.full(lanes.width, lanes.repeats)
+def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
+    """The lanes of a comparison that neither reads nor writes the mask register."""
+    if not form.get("is_set_mask", True):
+        form = form | {"mask": MASK_PLACEHOLDER, "is_set_mask": True}
+    lanes = lanes_of(call, form, width, COMPARE_INTO_TENSOR)
+    whole = Lanes.full(width, int(form.get("repeat_times", lanes.repeats)))
     if "count" in form and lanes.total != whole.total:
         raise InvalidArgument(
             f"{call}'s count must cover a multiple of {REPEAT} bytes, but it is {lanes.total}",
@@ -169,7 +173,7 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     """
     arguments = _SELECT_FORMS.bind("select", form, named)
     if "count" not in arguments:
-        arguments.setdefault("is_set_mask", False)
+        arguments["is_set_mask"] = "mask" in arguments  # the library accepts this switch, but ignores it
     mode = member(SelMode, arguments.get("sel_mode", SelMode.VSEL_TENSOR_SCALAR_MODE), "select's sel_mode")
     has_scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
     if has_scalar == isinstance(arguments.get("src1"), Tensor):
@@ -177,7 +181,7 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     tensors = {"dst": dst} | {role: arguments[role] for role in (["src0"] if has_scalar else ["src0", "src1"])}
     pointers = {role: in_ub("select", role, tensor) for role, tensor in tensors.items()}
     _SELECTED.check("select", *[pointer.dtype for pointer in pointers.values()])
-    target, *sources = operands_of("select", arguments, **pointers)
+    target, *sources = operands_of("select", arguments, SELECT, **pointers)
     scalars = []
     if has_scalar and "src1" in arguments:
         scalars = [scalar_of("select", arguments["src1"], dst.dtype)]
@@ -188,26 +192,15 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     if mode is not SelMode.VSEL_CMPMASK_SPR:
         places = places + repeat * target.layout.lanes.width
     uses_scratch = mode is not SelMode.VSEL_CMPMASK_SPR and "sel_mask" in arguments and "src1" in arguments
-    if uses_scratch and generation() != "A5":  # whose scratch lies above a kernel's UB
-        _warn_unless_scratch_is_free(mode)
+    scratch_bytes = uses_scratch * _SCRATCH_ELEMENTS * (dst.dtype.itemsize if has_scalar else 4)
     bit_regions = _selection_bits(arguments, mode, int(places.max(initial=0)) // 8 + 1)
 
     def chosen(*values: Array) -> Array:
         packed = values[-1] if bit_regions else _comparison("select")
         return np.where(np.unpackbits(packed, bitorder="little")[places], *values[: len(sources)], *scalars)
 
-    apply("select", chosen, target, *sources, extra=bit_regions)
-
-
-def _warn_unless_scratch_is_free(mode: SelMode) -> None:
-    core = running_core()
-    memory = core.physical.memory("UB")
-    for buffer in memory.buffers_in_top(_SCRATCH_BYTES):
-        # The library puts its engines' buffers there, past the few bytes that select really writes.
-        is_spared = buffer.name.startswith("ACLSHMEM's") and buffer.offset >= memory.capacity - _SPARED_BYTES
-        if buffer.name != "stack buffer" and not is_spared:  # a stack buffer is scratch itself
-            message = f"select in {mode.name} overwrites the top 8 KiB of UB, part of {buffer}"
-            warn_hardware(core.pe, "select-scratch", message)
+    with using_top_of_ub("select", scratch_bytes, target):
+        apply("select", chosen, target, *sources, extra=bit_regions)
 
 
 def _selection_bits(form: Arguments, mode: SelMode, nbytes: int) -> list[Region]:
@@ -240,11 +233,13 @@ def gather_mask(
     MOVABLE.check(call, target.dtype, source.dtype)
     member(GatherMaskMode, gather_mask_mode, "gather_mask's gather_mask_mode")
     params = params_of(call, params, GatherMaskParams)
-    width = whole_number(mask, "gather_mask's mask", 1, UINT32_MAX) if reduce_mode else REPEAT // source.dtype.itemsize
-    lanes = Lanes.full(width, whole_number(params.repeat_times, "gather_mask's repeat_times", 0, UINT16_MAX))
+    width = REPEAT // source.dtype.itemsize
+    mask = whole_number(mask, "gather_mask's mask", 1 if reduce_mode else 0, UINT32_MAX)
+    repeats = whole_number(params.repeat_times, "gather_mask's repeat_times", 0, UINT16_MAX)
+    lanes = Lanes.full(mask if reduce_mode else width, repeats)
     strides = strides_of(call, params, "src0_block_stride", "src0_repeat_stride", UINT8_MAX, UINT16_MAX)
     kept = Operand.of(source, lanes, strides).layout.indices[_pattern(src1_pattern, source, lanes, params).ravel()]
-    counted_lanes(call, 0, width)  # it leaves the mask as a count form does
+    after_gather_mask(mask, 0 if isinstance(src1_pattern, Tensor) else _PATTERNS[int(src1_pattern)], width)
     run(call, lambda values: values, [source.indexed(kept)], target.region(kept.size))
     running_core().state(_Registers).kept = kept.size
     return get_gather_mask_remain_count()

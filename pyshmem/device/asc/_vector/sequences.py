@@ -12,6 +12,7 @@ from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
 from pyshmem.device.asc._vector.lanes import REPEAT, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, strides_of
+from pyshmem.device.asc._vector.mask_effects import INDEX
 from pyshmem.device.asc._vector.operands import MOVABLE, Types, in_ub, require_apart, run, scalar_of
 from pyshmem.errors import InvalidArgument
 from pyshmem.machine.core import running_core
@@ -29,7 +30,7 @@ def create_vec_index(dst: LocalTensor, first_value: Any, *form: Any, **named: An
     _COUNTED.check(call, target.dtype)
     if "mask" in arguments:
         strides = strides_of(call, arguments, "dst_blk_stride", "dst_rep_stride", UINT16_MAX, UINT8_MAX)
-    lanes = lanes_of(call, arguments, REPEAT // target.dtype.itemsize)
+    lanes = lanes_of(call, arguments, REPEAT // target.dtype.itemsize, INDEX)
     values = (np.flatnonzero(lanes.active) + scalar_of(call, first_value, target.dtype)).astype(target.dtype.dtype)
     if lanes.total:
         run(call, lambda: values, [], Operand.of(target, lanes, strides).region(writing=True))

@@ -15,7 +15,8 @@ from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.scalars import scalar_type
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.forms import Forms
-from pyshmem.device.asc._vector.operands import FLOATS, fetch, generation, in_ub, require_apart, run, typed
+from pyshmem.device.asc._vector.lanes import generation
+from pyshmem.device.asc._vector.operands import FLOATS, fetch, in_ub, require_apart, run, typed
 from pyshmem.device.asc._vector.params import MrgSort4Info, MrgSortSrcList, params_of
 from pyshmem.device.asc._vector.scratch import use_scratch
 from pyshmem.errors import InvalidArgument

@@ -12,9 +12,10 @@ from pyshmem.device._values.rounding import Array, convert, wide
 from pyshmem.device._values.structs import Field, Struct
 from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import apply, operands_of
+from pyshmem.device.asc._vector.lanes import MaskRegister
 from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub, run, scalar_of
 from pyshmem.device.asc._vector.params import params_of
-from pyshmem.device.asc.adv._math import after_working_in, check_scratch, count_or_size
+from pyshmem.device.asc.adv._math import ALWAYS, ON_A_910, after_working_in, check_scratch, count_or_size
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import float32, int8, int32
@@ -135,7 +136,8 @@ def softmax(
             narrow(results[role], blocks)
 
     running_core().issue(call, V, action, (read,), tuple(writes))
-    after_working_in(call, temp_buffer)
+    running_core().state(MaskRegister).follow_count_form()
+    after_working_in(call, temp_buffer, ON_A_910, src)
 
 
 def rmsnorm(
@@ -164,7 +166,8 @@ def rmsnorm(
         return rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True) * share + floor) * wide(factors)  # type: ignore[no-any-return]
 
     run(call, normalised, [read, weights.region(read.shape[1])], _rows(call, target, shape))
-    after_working_in(call, temp_buffer)
+    running_core().state(MaskRegister).follow_count_form()
+    after_working_in(call, temp_buffer, ALWAYS, src)
 
 
 def quant(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from pyshmem.base.naming import published
 from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.tensors import LocalTensor
 from pyshmem.device.asc._vector.elementwise import Instruction
+from pyshmem.device.asc._vector.lanes import generation
 from pyshmem.device.asc._vector.layouts import Formula
-from pyshmem.device.asc._vector.operands import FLOATS, Types, generation, in_ub
+from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub
 from pyshmem.device.asc._vector.scratch import use_scratch
 
 __all__ = [
@@ -58,7 +59,15 @@ class Function(Protocol):
     ) -> None: ...
 
 
-_WITHOUT_SCRATCH = {f"adv.{name}" for name in ("ceil", "floor", "trunc", "round", "frac", "log", "exp", "axpy")}
+class ScratchUse(NamedTuple):
+    """For which sizes of a source's element a call writes its temp_buffer. A 950 mostly works in registers."""
+
+    on_910: tuple[int, ...] = (2, 4)
+    on_950: tuple[int, ...] = ()
+
+
+ON_A_910, ALWAYS, _NEVER = ScratchUse(), ScratchUse(on_950=(2, 4)), ScratchUse(())
+_FOR_HALVES = ScratchUse((2,))  # which are widened there
 
 
 def check_scratch(call: str, temp_buffer: LocalTensor | None) -> None:
@@ -66,10 +75,11 @@ def check_scratch(call: str, temp_buffer: LocalTensor | None) -> None:
         in_ub(call, "temp_buffer", temp_buffer)
 
 
-def after_working_in(call: str, temp_buffer: LocalTensor | None) -> None:
-    """A 950 keeps most intermediate results in registers, and the simplest calls may have none."""
-    if temp_buffer is not None and generation() != "A5" and call not in _WITHOUT_SCRATCH:
-        use_scratch(call, temp_buffer.pointer)
+def after_working_in(call: str, temp_buffer: LocalTensor | None, use: ScratchUse, src: LocalTensor) -> None:
+    """Hardware cuts the buffer into parts by its size, so only its first element is sure to be written."""
+    itemsize = src.dtype.itemsize
+    if temp_buffer is not None and itemsize in (use.on_950 if generation() == "A5" else use.on_910):
+        use_scratch(call, temp_buffer.pointer, itemsize)
 
 
 def count_or_size(call: str, count: Any, src: LocalTensor) -> Any:
@@ -77,18 +87,20 @@ def count_or_size(call: str, count: Any, src: LocalTensor) -> Any:
     return src.get_size() if count is None else count
 
 
-def _run(instruction: Instruction, count: Any, temp_buffer: Any, dst: Any, *scalar: Any, **sources: Any) -> None:
+def _run(
+    instruction: Instruction, use: ScratchUse, count: Any, temp_buffer: Any, dst: Any, *scalar: Any, **sources: Any
+) -> None:
     check_scratch(instruction.name, temp_buffer)
-    form = {"count": count_or_size(instruction.name, count, next(iter(sources.values())))}
-    instruction.in_any_form(form, dst, *scalar, **sources)
-    after_working_in(instruction.name, temp_buffer)
+    src = next(iter(sources.values()))
+    instruction.in_any_form({"count": count_or_size(instruction.name, count, src)}, dst, *scalar, **sources)
+    after_working_in(instruction.name, temp_buffer, use, src)
 
 
 def _precisely(formula: Formula) -> Formula:
     return lambda *values: formula(*[array.astype(np.float64) for array in values]).astype(np.float32)
 
 
-def _function(name: str, formula: Formula, meaning: str = "") -> Function:
+def _function(name: str, formula: Formula, meaning: str = "", use: ScratchUse = ON_A_910) -> Function:
     instruction = Instruction(f"adv.{name}", FLOATS, _precisely(formula))
 
     def call(
@@ -98,7 +110,7 @@ def _function(name: str, formula: Formula, meaning: str = "") -> Function:
         temp_buffer: LocalTensor | None = None,
         is_reuse_source: bool = False,
     ) -> None:
-        _run(instruction, count, temp_buffer, dst, src=src)
+        _run(instruction, use, count, temp_buffer, dst, src=src)
 
     return published(call, name, f"dst = {meaning or name + '(src)'}, for `count` elements or all of src.")
 
@@ -125,13 +137,15 @@ sin, cos, tan = _function("sin", np.sin), _function("cos", np.cos), _function("t
 asin, acos, atan = _function("asin", np.arcsin), _function("acos", np.arccos), _function("atan", np.arctan)
 sinh, cosh, tanh = _function("sinh", np.sinh), _function("cosh", np.cosh), _function("tanh", np.tanh)
 asinh, acosh, atanh = _function("asinh", np.arcsinh), _function("acosh", np.arccosh), _function("atanh", np.arctanh)
-ceil, floor, trunc = _function("ceil", np.ceil), _function("floor", np.floor), _function("trunc", np.trunc)
-round = _function("round", np.rint, "the nearest whole number, ties to even")
-frac = _function("frac", lambda x: x - np.trunc(x), "src - trunc(src)")
+ceil, floor = _function("ceil", np.ceil, use=_FOR_HALVES), _function("floor", np.floor, use=_FOR_HALVES)
+trunc = _function("trunc", np.trunc, use=_FOR_HALVES)
+round = _function("round", np.rint, "the nearest whole number, ties to even", _FOR_HALVES)
+frac = _function("frac", lambda x: x - np.trunc(x), "src - trunc(src)", _FOR_HALVES)
 sign = _function("sign", np.sign)
-log = _function("log", np.log, "the natural logarithm of src")
+log = _function("log", np.log, "the natural logarithm of src", _NEVER)
 erf, erfc = _function("erf", _one_by_one(math.erf)), _function("erfc", _one_by_one(math.erfc))
-lgamma, digamma = _function("lgamma", _one_by_one(_lgamma)), _function("digamma", _digamma)
+lgamma = _function("lgamma", _one_by_one(_lgamma))
+digamma = _function("digamma", _digamma, use=ScratchUse(on_950=(2,)))
 
 
 def exp(
@@ -150,7 +164,8 @@ def exp(
         series = np.polyval([1 / math.factorial(power) for power in range(degree, -1, -1)], fraction)
         return np.exp(np.floor(x)) * series
 
-    _run(Instruction("adv.exp", FLOATS, _precisely(expanded if degree else np.exp)), count, temp_buffer, dst, src=src)
+    instruction = Instruction("adv.exp", FLOATS, _precisely(expanded if degree else np.exp))
+    _run(instruction, ALWAYS if degree else _NEVER, count, temp_buffer, dst, src=src)
 
 
 def _power(base: Array, exponent: Array) -> Array:
@@ -173,7 +188,7 @@ def power(
     is_reuse_source: bool = False,
 ) -> None:
     """dst = src0 ** src1"""
-    _run(_POWER, count, temp_buffer, dst, src0=src0, src1=src1)
+    _run(_POWER, ON_A_910, count, temp_buffer, dst, src0=src0, src1=src1)
 
 
 def xor(
@@ -185,7 +200,7 @@ def xor(
     is_reuse_source: bool = False,
 ) -> None:
     """dst = src0 ^ src1"""
-    _run(_XOR, count, temp_buffer, dst, src0=src0, src1=src1)
+    _run(_XOR, ON_A_910, count, temp_buffer, dst, src0=src0, src1=src1)
 
 
 def axpy(
@@ -197,7 +212,7 @@ def axpy(
     is_reuse_source: bool = False,
 ) -> None:
     """dst += src * scalar"""
-    _run(_AXPY, count, temp_buffer, dst, scalar, src=src)
+    _run(_AXPY, _FOR_HALVES, count, temp_buffer, dst, scalar, src=src)
 
 
 def swiglu(
@@ -211,4 +226,4 @@ def swiglu(
     """dst = src0 * src1 / (1 + e ** (-scalar_value * src1))."""
     gated = _precisely(lambda value, gate: value * gate / (1 + np.exp(-scalar_value * gate)))
     instruction = Instruction("adv.swiglu", FLOATS, gated)
-    _run(instruction, cal_count, shared_tmp_buffer, dst_tensor, src0=src_tensor0, src1=src_tensor1)
+    _run(instruction, _FOR_HALVES, cal_count, shared_tmp_buffer, dst_tensor, src0=src_tensor0, src1=src_tensor1)

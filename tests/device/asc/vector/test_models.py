@@ -24,7 +24,7 @@ def test_no_instruction_lacks_a_model():
 @pytest.mark.filterwarnings("ignore:.*older chips")
 @pytest.mark.parametrize("name", MODELS)
 def test_the_instruction_matches_its_model(name, request):
-    if name in ("interleave", "de_interleave"):
+    if name in ("interleave", "de_interleave", "scatter"):
         request.getfixturevalue("on_950")
     check_model(name, examples=4 if name.removeprefix("adv.") in lanewise.FUNCTIONS else 15)
 
