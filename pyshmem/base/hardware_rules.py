@@ -18,8 +18,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetAtomicAdd.md, InitSocState.md",
         ),
         "mask-left-on": Rule(
-            "A kernel ends in counter mode, or with lanes that `set_vector_mask` has switched off. A later kernel "
-            "that has no TPipe starts with that mask.",
+            "A vector core ends a kernel in counter mode, or with lanes that `set_vector_mask` has switched off. A "
+            "later kernel that has no TPipe starts with that mask. [Two kinds of mask](#vector-instructions) are not "
+            "reported.",
             "call set_mask_norm() and reset_mask() before the kernel ends",
             "asc-devkit: SetMaskCount.md, InitSocState.md",
         ),
@@ -161,23 +162,28 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem_device_udma.hpp",
         ),
         "scratch-holds-data": Rule(
-            "A kernel reads UB that a call has used as its temporary buffer. The calls are `reduce_sum`, `reduce_max`, "
-            "`reduce_min`, a full `sort` and, on an A2 or A3, most of `adv`.",
-            "give the call a temporary buffer that holds no data that you need, and that does not overlap its operands",
-            "asc-devkit: ReduceSum.md, ReduceMax.md, Tanh.md, kernel_operator_proposal_impl.h",
+            "A kernel reads UB that a call has overwritten, because it was the call's temporary buffer. The calls are "
+            "`reduce_sum`, `reduce_max`, `reduce_min`, a full `sort` and [many of `adv`](#vector-instructions). A "
+            "later write to any part of a buffer counts as restoring all of it.",
+            "give the call a temporary buffer that holds no data that you need afterwards",
+            "asc-devkit: ReduceSum.md, ReduceMax.md, Tanh.md, kernel_operator_vec_reduce_impl.h, "
+            "kernel_operator_proposal_impl.h",
         ),
         "scratch-too-small": Rule(
-            "The temporary buffer of one of those reductions, or of a full `sort`, cannot hold the intermediate "
-            "results, so hardware writes past its end.",
+            "The intermediate results of one of those reductions, or of a full `sort`, do not fit between the start "
+            "of the temporary tensor and the end of its buffer. Hardware writes past that end.",
             "make the buffer as large as the message says",
-            "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_proposal_impl.h",
+            "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_vec_reduce_impl.h, "
+            "kernel_operator_proposal_impl.h",
         ),
         "select-scratch": Rule(
-            "On an A2 or A3, a `select` in mode 1 or 2 that is given both `sel_mask` and `src1` overwrites the top "
-            "8 KiB of UB, and one of the kernel's buffers lies partly there. A 950 keeps that space above the 248 KiB "
-            "that a kernel can use.",
+            "On an A2 or A3, a kernel reads UB that `select` or `add_deq_relu` has used as working space, which "
+            "starts at 184 KiB. A `select` in mode 1 or 2 that is given both `sel_mask` and `src1` writes 64 or 128 "
+            "bytes there, and `add_deq_relu` writes up to 8 KiB. A later write to any part of a buffer counts as "
+            "restoring all of it.",
             "leave the top 8 KiB of UB free",
-            "asc-devkit: Select.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h",
+            "asc-devkit: Select.md, AddDeqRelu.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h, "
+            "kernel_operator_vec_binary_impl.h",
         ),
         "cube-transfer": Rule(
             "A cube core makes an ACLSHMEM call that needs UB, which only vector cores have. These are the MTE "
@@ -230,7 +236,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "the library are not checked.",
             "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
             "shmem: shmem_device_amo.h, shmem_device_mte.h, shmem_device_rdma.h, shmem_device_udma.h, "
-            "examples/sdma/README.md; asc-devkit: RpSort16.md",
+            "examples/sdma/README.md; asc-devkit: RpSort16.md, kernel_operator_vec_scatter_impl.h",
         ),
         "roce-not-symmetric": Rule(
             "The local side of a RoCE transfer is not in the symmetric heap. On an A2, a contiguous put or get to "
@@ -340,9 +346,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "ignored-mask": Rule(
             "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
-            "lanes out. Hardware still compares all lanes. The form that fills the compare register obeys its mask.",
-            "compare whole repeats, and ignore the other bits",
-            "asc-devkit: Compare.md",
+            "lanes out. Hardware still compares all lanes. A mask of 0, or one with `is_set_mask=False`, counts as a "
+            "placeholder. The form that fills the compare register obeys its mask.",
+            "give it the mask of a whole repeat, and ignore the bits that you do not need",
+            "asc-devkit: Compare.md, Compares.md, kernel_operator_vec_cmp_impl.h",
         ),
         "matmul-setup": Rule(
             "A Matmul call disagrees with its types or its tiling. A transpose needs `is_trans` in the MatmulType. "
