@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Final, NamedTuple, final
 
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.pipes import PIPES_OF, PipeID, S
+from pyshmem.base.pipes import CUBE, MTE3, PIPES_OF, PipeID, S
 from pyshmem.errors import Error, KernelError, NotModelled
 from pyshmem.events.kinds import new_acquire, new_release
 from pyshmem.events.terms import Reach
@@ -23,6 +23,9 @@ from pyshmem.machine.scheduler import Agent
 
 EVENT_IDS: Final = 8
 NO_ID: Final = -1
+# On a 950's vector core, queues order the pipes with mutexes. Ids that no kernel can name stand for those.
+_FIRST_MUTEX: Final = 16
+_END_OF_MUTEXES: Final = 62
 _PIPES = Reach.PIPES
 
 PipePair = tuple[PipeID, PipeID]  # from, to
@@ -67,6 +70,11 @@ def _described(event: PipePair) -> tuple[str, str, int]:
     return event_name(event), f"wait_flag {event_name(event)}", event[0] * len(PipeID) + event[1]
 
 
+def _bit(event_id: int) -> int:
+    one: int = 1  # a literal would have only 32 bits in C
+    return one << event_id
+
+
 @final
 class EventIds:
     """The ids of one event on one core, a bit each: those reserved, and those raised by queues and by set_flag."""
@@ -76,14 +84,17 @@ class EventIds:
     reserved: int
     _raised_by_queues: int
     _raised_by_hand: int
-    _is_ignored: bool  # the core sets no flags for this event
+    _raised_by_pipe: int  # by a TPipe, when it was made
+    given_out: int  # the ids that a TPipe has ever given to the kernel
+    is_ignored: bool  # the core sets no flags for this event
+    queues_set_flags: bool
     _core: Agent
     _open_writes: OpenWrites
     _first_key: int
     _wait_call: str
 
     def __init__(self, core: Agent, event: PipePair, is_ignored: bool, open_writes: OpenWrites) -> None:
-        self._core, self.event, self._is_ignored = core, event, is_ignored
+        self._core, self.event, self.is_ignored = core, event, is_ignored
         self.name, self._wait_call, self._first_key = _described(event)
         self._open_writes = open_writes
 
@@ -102,19 +113,30 @@ class EventIds:
         self.reserved |= 1 << event_id
         return event_id
 
+    def _reserve_mutex(self) -> int:
+        event_id: int
+        for event_id in range(_FIRST_MUTEX, _END_OF_MUTEXES):
+            if not self.reserved & _bit(event_id):
+                self.reserved |= _bit(event_id)
+                return event_id
+        raise KernelError(
+            f"more than {_END_OF_MUTEXES - _FIRST_MUTEX} queue buffers wait for {self.name}, and each needs a mutex",
+            fix="use fewer queue buffers",
+        )
+
     def set_for_queue(self) -> int:
         """Returns the id to wait for."""
-        if self._is_ignored:
+        if self.is_ignored:
             return NO_ID
-        event_id: int = self.reserve()
-        self._raised_by_queues |= 1 << event_id
+        event_id: int = self.reserve() if self.queues_set_flags else self._reserve_mutex()
+        self._raised_by_queues |= _bit(event_id)
         self._rise(event_id)
         return event_id
 
     def wait_for_queue(self, event_id: int) -> None:
         if event_id != NO_ID:
-            self.reserved &= ~(1 << event_id)
-            self._raised_by_queues &= ~(1 << event_id)
+            self.reserved &= ~_bit(event_id)
+            self._raised_by_queues &= ~_bit(event_id)
             self._fall(event_id, self._wait_call)
 
     def _rise(self, event_id: int) -> None:
@@ -153,15 +175,18 @@ class Flags:
         """The pool of an event's ids, which queues and the kernel's own flags share."""
         ids: EventIds | None = self._ids.get(event)
         if ids is None:
-            is_foreign = self._launch.is_mix and not PIPES_OF[self._core.kind].issuperset(event)
+            is_950: bool = self._launch.chip.generation == "A5"
+            is_cube: bool = self._core.kind == CUBE
+            is_foreign = not PIPES_OF[self._core.kind].issuperset(event) or (is_950 and is_cube and MTE3 in event)
             is_ignored: bool = is_foreign or self._launch.insert_sync
             ids = self._ids[event] = EventIds(self._core, event, is_ignored, self._open_writes)
+            ids.queues_set_flags = is_cube or not is_950
         return ids
 
     def set(self, event: PipePair, event_id: Any, dialect: Dialect = ASCEND_C) -> None:
         ids: EventIds = self.ids(event)
         flag = event, whole_number(event_id, f"the event id of {dialect.set}({ids.name})", 0, dialect.id_count - 1)
-        if ids._is_ignored:
+        if ids.is_ignored:
             return
         if event[0] in self.stalls:
             return  # queued behind a wait that has not passed
@@ -172,6 +197,9 @@ class Flags:
                 f"flag {_name(flag)} is set again, but nothing has waited for the set at {self._raised[flag][0]}",
                 fix="a flag holds one bit: wait for it before the next set, or use another event id",
             )
+        if ids._raised_by_pipe and ids._raised_by_pipe >> flag[1] & 1:
+            message = f"{dialect.set} sets flag {_name(flag)}, which on hardware the TPipe has already set"
+            warn_hardware(self._core.pe, "flag-clash", message)
         ids._raised_by_hand |= 1 << flag[1]
         self._raised[flag] = user_site() or self._core.site, dialect
         ids._rise(flag[1])
@@ -179,17 +207,47 @@ class Flags:
     def wait(self, event: PipePair, event_id: Any, dialect: Dialect = ASCEND_C) -> None:
         ids: EventIds = self.ids(event)
         flag = event, whole_number(event_id, f"the event id of {dialect.wait}({ids.name})", 0, dialect.id_count - 1)
-        if ids._is_ignored:
+        if ids.is_ignored:
             return
         if flag in self._raised:
             del self._raised[flag]
             ids._raised_by_hand &= ~(1 << flag[1])
             ids._fall(flag[1], ids._wait_call if dialect is ASCEND_C else f"{dialect.wait} {ids.name}")
             return
+        if ids._raised_by_pipe >> flag[1] & 1:
+            ids._raised_by_pipe &= ~(1 << flag[1])
+            return
         doing = f"waits in {dialect.call(dialect.wait, flag)}"
         others = " and ".join([f"({_name(other)}) at {site}" for other, (site, _) in self._raised.items()])
         detail = f"no {dialect.set} comes before it" + (others and f" with this event and id, only {others}")
         self.stall(event[1], Stall(flag, user_site(), doing, detail))
+
+    def set_for_pipe(self, event: PipePair, count: int) -> None:
+        """A TPipe reserves the event's first ids, and sets their flags."""
+        ids: EventIds = self.ids(event)
+        held: int = (1 << count) - 1
+        if ids._raised_by_hand & held:
+            message = f"on hardware a TPipe sets flags 0 to {count - 1} of {ids.name}, and one of them is already set"
+            warn_hardware(self._core.pe, "flag-clash", message)
+        ids.reserved |= held
+        ids._raised_by_pipe = held
+
+    def wait_for_pipe(self, event: PipePair, count: int, site: Site | None) -> None:
+        """The TPipe that was made on that line ends, and waits for those flags."""
+        ids: EventIds = self.ids(event)
+        event_id: int
+        for event_id in range(count):
+            if ids._raised_by_pipe >> event_id & 1:
+                continue
+            if ids._raised_by_hand >> event_id & 1:
+                self.wait(event, event_id)
+            else:
+                doing = f"waits for flag {_name((event, event_id))} at the end of its TPipe"
+                self.stall(
+                    event[1], Stall(None, site, doing, "the kernel has taken the TPipe's set, and made no other")
+                )
+        ids.reserved &= ~((1 << count) - 1)
+        ids._raised_by_pipe = 0
 
     def is_up(self, event: PipePair, event_id: int) -> bool:
         ids: EventIds | None = self._ids.get(event)
@@ -197,10 +255,16 @@ class Flags:
 
     def free_id(self, event: PipePair) -> int:
         """The lowest id of this event that is not reserved."""
-        return self.ids(event).lowest_free()
+        ids: EventIds = self.ids(event)
+        event_id: int = ids.lowest_free()
+        ids.given_out |= 1 << event_id
+        return event_id
 
     def reserve(self, event: PipePair) -> int:
-        return self.ids(event).reserve()
+        ids: EventIds = self.ids(event)
+        event_id: int = ids.reserve()
+        ids.given_out |= 1 << event_id
+        return event_id
 
     def release(self, event: PipePair, event_id: Any) -> None:
         ids: EventIds = self.ids(event)
@@ -237,16 +301,14 @@ class Flags:
         """The kernel ends."""
         self.require_flowing()
         for flag, (site, dialect) in self._raised.items():
-            message = (
-                f"flag {_name(flag)} is set and never waited for, so it would release the next kernel's wait early"
-            )
-            if not self._core.pe.settings.lenient:
-                raise KernelError(
-                    message,
-                    fix=f"add {dialect.call(dialect.wait, flag)} before the kernel ends, or set PYSHMEM_LENIENT=1",
-                    where=f"{self._core.pe.whereabouts()}, at {site}",
-                )
-            warn_hardware(self._core.pe, "flag-left-up", message, site)
+            fix = f"add {dialect.call(dialect.wait, flag)} before the kernel ends"
+            self.report_left_up(f"flag {_name(flag)} is set and never waited for", fix, site)
+
+    def report_left_up(self, what: str, fix: str, site: Site | None) -> None:
+        pe, message = self._core.pe, f"{what}, so it would release the next kernel's wait early"
+        if not pe.settings.lenient:
+            raise KernelError(message, fix=f"{fix}, or set PYSHMEM_LENIENT=1", where=f"{pe.whereabouts()}, at {site}")
+        warn_hardware(pe, "flag-left-up", message, site)
 
 
 def _name(flag: Flag) -> str:

@@ -7,10 +7,12 @@ from typing import Any, Final, final
 
 from pyshmem.base.arguments import UINT32_MAX, Whole, member, whole_number
 from pyshmem.base.pipes import MTE1, M
+from pyshmem.device._instructions.atomic_mode import AtomicMode, set_atomic_none
 from pyshmem.device._values.positions import HardEvent, TPosition, memory_at, pipes_of
 from pyshmem.device._values.scalars import runtime_int32
 from pyshmem.device._values.tensors import BLOCK
 from pyshmem.device.asc._queues import MOST_BUFFERS, TBuf, TQueBind, buffer_states, drain_queue, give_buffers
+from pyshmem.device.asc._vector.lanes import MaskRegister
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, OutOfMemory, WrongType
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
@@ -22,7 +24,7 @@ __all__ = ["TPipe", "TBufPool", "get_tpipe_ptr"]
 __tracebackhide__ = True
 
 _MOST_IN_POOL: Final = 16
-_HELD_ON_CUBE: Final = 0b111  # the ids of M_MTE1 that a TPipe keeps for itself
+_HELD_ON_CUBE: Final = 3  # a TPipe keeps this many ids of M_MTE1 for itself
 
 
 @final
@@ -173,7 +175,9 @@ class TPipe(_Provider):
     def __init__(self) -> None:
         self._most_buffers, self._queues, self._pools, self._site = MOST_BUFFERS, {}, {}, user_site()
         self.init()
-        running_core().at_end.append(self._destruct)
+        core: Core = running_core()
+        core.at_end.append(self._destruct)
+        _reset_registers(core)
 
     def init(self) -> None:
         """Start again after `destroy`."""
@@ -184,18 +188,19 @@ class TPipe(_Provider):
                 f"a kernel has one TPipe at a time, and the one made at {memory.pipe._site} is live",
                 fix="pass that one around, or call get_tpipe_ptr()",
             )
+        if memory.pipe is None and core.physical.is_cube:
+            core.flags.set_for_pipe((M, MTE1), _HELD_ON_CUBE)
         memory.pipe = self
-        if core.physical.is_cube:
-            core.flags.ids((M, MTE1)).reserved |= _HELD_ON_CUBE
 
     def reset(self) -> None:
-        """Wait for the queues' flags, and start again with empty memories."""
+        """Wait for the queues' flags, and start again with empty memories, no atomic mode and a full mask."""
         memory = self._own_memory()
         self._drain()
         memory._arenas.clear()
+        _reset_registers(running_core())
 
     def destroy(self) -> None:
-        """As `reset`, and then drain every pipe."""
+        """Wait for the queues' flags, give up the memories, and then drain every pipe."""
         if self._end():
             running_core().drain("TPipe.destroy")
 
@@ -237,7 +242,7 @@ class TPipe(_Provider):
         memory._arenas.clear()
         memory.pipe = None
         if core.physical.is_cube:
-            core.flags.ids((M, MTE1)).reserved &= ~_HELD_ON_CUBE
+            core.flags.wait_for_pipe((M, MTE1), _HELD_ON_CUBE, self._site)
         return True
 
     def _own_memory(self) -> CoreMemory:
@@ -245,6 +250,15 @@ class TPipe(_Provider):
         if memory.pipe is not self:
             raise InvalidState("this TPipe was destroyed, or belongs to another core", fix="call pipe.init() first")
         return memory
+
+
+def _reset_registers(core: Core) -> None:
+    """As `init_soc_state`, but it makes no register that the kernel has not used."""
+    if core.state_if_used(AtomicMode) is not None:
+        set_atomic_none()
+    mask = core.state_if_used(MaskRegister)
+    if mask is not None:
+        mask.reset()
 
 
 def queue_states() -> dict[Allocation, str]:

@@ -316,12 +316,11 @@ def buffer_states(queue: TQueBind) -> dict[Allocation, str]:
 def drain_queue(queue: TQueBind) -> None:
     slot: _Slot
     for slot in queue._queued:
-        if slot.event_id != NO_ID:
-            raise KernelError(
-                f"{slot.start.allocation} is enqueued and never dequeued, so its flag is set and never waited for, "
-                "and would release a later wait early",
-                fix="call deque for every enque",
-            )
+        if slot.ids is not None and slot.event_id != NO_ID and slot.ids.queues_set_flags:
+            buffer = slot.start.allocation
+            what = f"{buffer} is enqueued and never dequeued: its flag is set and never waited for"
+            queue._core.flags.report_left_up(what, "call deque for every enque", buffer.site)
+        slot._wait()
     queue._wait_for_freed()
 
 

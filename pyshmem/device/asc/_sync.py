@@ -17,21 +17,22 @@ __all__ = ["set_flag", "wait_flag", "pipe_barrier", "data_sync_barrier", "data_c
 __tracebackhide__ = True
 _FREE_IDS = 6
 _ON_NO_CORE = frozenset([HardEvent.M_V, HardEvent.V_M, HardEvent.MTE1_V, HardEvent.V_MTE1])
+_ON_NO_950_CORE = _ON_NO_CORE | {HardEvent.MTE3_MTE1, HardEvent.MTE1_MTE3, HardEvent.FIX_MTE3}
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
     """For event `SRC_DST`, raise a one-bit flag once the earlier work of pipe SRC is complete."""
     core, pipes = running_core(), pipes_of(event, "set_flag")
     core.flags.set(pipes, event_id)
-    if event_id >= _FREE_IDS or event in _ON_NO_CORE:
+    if event_id >= _FREE_IDS or event in _ON_NO_950_CORE:
         _check_flag(core, pipes, event_id)
 
 
 def _check_flag(core: Core, pipes: PipePair, event_id: int) -> None:
-    name, reserved = event_name(pipes), core.flags.ids(pipes).reserved
-    if HardEvent[name] in _ON_NO_CORE:
-        warn_hardware(core.pe, "no-such-event", f"no core has both pipes of event {name}")
-    elif not reserved >> event_id & 1 and ~reserved & (1 << _FREE_IDS) - 1:  # or the TPipe has given it out
+    name, ids, chip = event_name(pipes), core.flags.ids(pipes), core.launch.chip
+    if HardEvent[name] in (_ON_NO_950_CORE if chip.generation == "A5" else _ON_NO_CORE):
+        warn_hardware(core.pe, "no-such-event", f"no core of the {chip.name} has both pipes of event {name}")
+    elif event_id >= _FREE_IDS and not (ids.is_ignored or ids.given_out >> int(event_id) & 1):
         warn_hardware(core.pe, "reserved-event-id", f"event id {event_id} of {name} is kept for the system")
 
 
