@@ -25,16 +25,17 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: SetMaskCount.md, InitSocState.md",
         ),
         "flag-left-up": Rule(
-            "A kernel ends while a flag between two pipes is still set. The next kernel's wait for that flag then "
-            "returns too early. This is an error, unless `PYSHMEM_LENIENT=1` makes it a warning.",
-            "wait for each flag that is set, before the kernel ends",
-            "pypto: sync_src_sync_dst.md",
+            "A kernel ends while a flag between two pipes is still set, by `set_flag` or by an `enque` with no "
+            "`deque`. That can disturb the next kernel on the core, or make it time out. This is an error, unless "
+            "`PYSHMEM_LENIENT=1` makes it a warning.",
+            "wait for each flag that is set, and deque each tensor that is enqueued, before the kernel ends",
+            "asc-devkit: SetFlag-WaitFlag(ISASI).md, the page that specifies NPU architecture 2201",
         ),
         "cross-core-flag-left-up": Rule(
             "A launch ends with a cross-core flag that was set and never waited for. What hardware does after that is "
             "undefined.",
             "give each set of a cross-core flag a wait on every core that receives it",
-            "asc-devkit: CrossCoreSetFlag_ISASI.md",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md",
         ),
         "atomic-switched-off": Rule(
             "A copy relies on the atomic mode after a signal ADD, or after an MTE `atomic_add` of int8, int16, int32, "
@@ -55,24 +56,37 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Barriers and waits": {
         "sync-needs-mix": Rule(
-            "An `AIV_ONLY` or `AIC_ONLY` kernel sets a cross-core flag, or an `AIC_ONLY` kernel calls `sync_all()`. "
-            "Hardware starts such a kernel without the unit that counts these flags. `sync_all()` in an `AIV_ONLY` "
-            "kernel gets no warning, because the vendor's samples do that on every chip.",
+            "An `AIV_ONLY` or `AIC_ONLY` kernel calls `cross_core_set_flag`. Hardware starts such a kernel without the "
+            "unit that counts these flags. On an A2 or A3, `sync_all()` in an `AIC_ONLY` kernel counts too. "
+            "`sync_all()` in an `AIV_ONLY` kernel gets no warning, because the vendor's samples do that on every chip.",
             "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
             "alone",
-            "asc-devkit: CrossCoreSetFlag_ISASI.md, cross_core_set_wait_flag.asc, sync_all.asc",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, sync_all.asc",
+        ),
+        "cube-sync-all": Rule(
+            "A cube core calls `sync_all()`, which is meant for vector cores. A 950's cube cores skip the call, so it "
+            "is no barrier in a kernel that has only cube cores. On an A2 or A3 the cube cores wait for each other in "
+            "it, so a kernel hangs if they do not all call it equally often. The same holds there for ACLSHMEM's "
+            "`_vec` barriers.",
+            "call sync_all() only on vector cores, and join the cube cores with a cross-core flag in mode 0 on "
+            "PIPE_FIX",
+            "asc-devkit: SyncAll.md, kernel_operator_sync_impl.h; shmem: shmemi_device_cc.h",
         ),
         "sync-mode": Rule(
-            "On a 950, a cross-core flag follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is not "
-            "`MIX_AIC_1_2`.",
-            "name the pipe that writes the data, and use mode 4 only in a MIX_AIC_1_2 kernel",
-            "asc-devkit: CrossCoreSetFlag_ISASI.md",
+            "On a 950, `cross_core_set_flag` follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is "
+            "not `MIX_AIC_1_2`. Or only one of a set and its wait is in mode 4, which has flags of its own. Or a cube "
+            "core needs a call on `PIPE_MTE3`, which the compiler leaves out there.",
+            "give the set and the wait the same mode, and use mode 4 only in a MIX_AIC_1_2 kernel; set the flag on the "
+            "pipe that writes the data, such as PIPE_FIX on a cube core",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md, kernel_operator_sync_impl.h, "
+            "kernel_event.h",
         ),
         "flag-count": Rule(
-            "A core can set a cross-core flag 16 times before the other core has waited for it once. The flag is a "
-            "counter of 4 bits, so it overflows when the other core is slow.",
+            "A core can set a cross-core flag 16 times before the other core has waited for it once. The flag's "
+            "counter holds at most 15, so it overflows when the other core is slow. Without the checker, pyshmem sees "
+            "this only if the sender does get that far ahead in the run.",
             "have the receiver acknowledge, and wait for that before setting the flag again",
-            "asc-devkit: CrossCoreSetFlag_ISASI.md",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md",
         ),
         "no-ffts-config": Rule(
             "On an A2 or A3, a kernel with both cube and vector cores reaches an ACLSHMEM barrier without "
@@ -102,10 +116,14 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_cc.h, shmemi_device_cc.h",
         ),
         "early-start-off": Rule(
-            "A hand-written sub-function of a SuperKernel makes an early start call without `force=True`, or before "
-            "`SkInit()`.",
-            "call SkInit() on the sub-function's SkSystemArgs first, and pass force=True",
-            "asc-devkit: SetNextTaskStart.md, the page of SkSystemArgs",
+            "A hand-written sub-function of a SuperKernel makes an early start call that its mask announces, but "
+            "without `force=True`, or before `SkInit()` has loaded the early start settings. Older versions of CANN "
+            "have no `SkInit()`. There, C++ code stores `SkGetTaskSyncCfg()` in `g_super_kernel_early_start_config`, "
+            "which counts too.",
+            "pass force=True, and first call SkInit() on the sub-function's SkSystemArgs, or in C++ store its "
+            "SkGetTaskSyncCfg() in g_super_kernel_early_start_config",
+            "asc-devkit: SetNextTaskStart.md, kernel_operator_sync_impl.h, compile_op.py, and the page of SkSystemArgs "
+            "in newer versions",
         ),
         "matmul-not-awaited": Rule(
             "On a vector core, the waits of a Matmul do not match its asynchronous calls. The cube core sets a flag "
@@ -120,33 +138,36 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Flags that others use": {
         "flag-clash": Rule(
-            "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. With "
-            "its `sync_id`, an MTE transfer between two global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if "
-            "it is an `iput` or `iget`, or is contiguous and longer than its buffer. An ADD through UB sets `S_MTE3`. "
-            "SDMA calls set `MTE3_MTE2`. RoCE calls, and UDMA transfers that use a buffer, set `S_MTE3` and `MTE3_S`.",
+            "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. A "
+            "second `set_flag` after a first is an error instead. A cube core's TPipe keeps flags 0 to 2 of `M_MTE1` "
+            "set. The queues of a 950's vector core set no flags. With its `sync_id`, an MTE transfer between two "
+            "global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it is an `iput` or `iget`, or is contiguous "
+            "and longer than its buffer. An ADD through UB sets `S_MTE3`. SDMA calls set `MTE3_MTE2`. RoCE calls, and "
+            "UDMA transfers that use a buffer, set `S_MTE3` and `MTE3_S`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
-            "asc-devkit: SetFlag_WaitFlag_ISASI.md; shmem: shmem_device_mte.hpp, shmem_device_so.hpp, "
-            "shmem_device_sdma.hpp, shmem_device_udma.hpp, rdma_device_backend_in_die.hpp",
+            "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
+            "shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, shmem_device_udma.hpp, "
+            "rdma_device_backend_in_die.hpp",
         ),
         "cross-core-flag-clash": Rule(
-            "A kernel sets a cross-core flag that a library call in the same kernel also uses. `sync_all()` uses flag "
-            "14 on vector cores. If cube cores take part, it uses 12 and 13 on all cores, and 11 on cube cores. "
-            "ACLSHMEM's barriers do the same in a MIX kernel. A cube core that serves N Matmul objects uses flags 0 "
-            "to 2N - 1.",
-            "choose another id: none of those calls uses 8, 9 or 10",
-            "asc-devkit: CrossCoreSetFlag_ISASI.md, SyncAll.md; shmem: shmemi_device_cc.h",
+            "A kernel sets a cross-core flag that a library call in the same kernel also uses. The vendor advises "
+            "against that, so the rule also warns if the two take turns. [A table](#flags-that-library-calls-use) "
+            "lists the flags of each call.",
+            "choose an id that the library call does not use, such as 8",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, kfc_register_obj.h; pto-isa: "
+            "SyncAll.hpp; shmem: shmemi_device_cc.h",
         ),
         "reserved-event-id": Rule(
-            "`set_flag` is given id 6 or 7, and the TPipe did not choose it. Id 6 is reserved for the system, and the "
-            "compiler's own flags use 7.",
-            "use ids 0 to 5, or take one from fetch_event_id",
-            "asc-devkit: SetFlag_WaitFlag_ISASI.md",
+            "`set_flag` is given id 6 or 7, and the TPipe has not given out that id for the event. Id 6 is reserved "
+            "for the system, and automatic synchronisation uses 7.",
+            "take the id from alloc_event_id or fetch_event_id; in a kernel with no TPipe, use ids 0 to 5",
+            "asc-devkit: SetFlag-WaitFlag(ISASI).md",
         ),
         "no-such-event": Rule(
-            "`set_flag` is given `M_V`, `V_M`, `MTE1_V` or `V_MTE1`. These pipes are in different cores, so the flag "
-            "orders nothing.",
+            "`set_flag` is given `M_V`, `V_M`, `MTE1_V` or `V_MTE1` or, on a 950, `MTE3_MTE1`, `MTE1_MTE3` or "
+            "`FIX_MTE3`. No core has both of these pipes, so the flag orders nothing.",
             "order the cube core and the vector cores with cross_core_set_flag",
-            "asc-devkit: intra_core_sync_overview.md",
+            "asc-devkit: kernel_event.h, the overview of synchronisation within a core",
         ),
     },
     "UB that others use": {
@@ -305,10 +326,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Numbers and shapes": {
         "narrowed-integer": Rule(
-            "An integer loses high bits in a struct's field, or as the id of a cross-core flag. A change of sign "
-            "alone does not count. In C++, [a field is not checked](cpp.md#differences-from-the-vendors-compiler).",
+            "An integer loses high bits in a struct's field, or as the id of a cross-core flag in mode 0, 1 or 2. In "
+            "mode 4 the rule covers an id that is out of range. A change of sign alone does not count. In C++, [a "
+            "field is not checked](cpp.md#differences-from-the-vendors-compiler).",
             "use a wider field or a smaller value, or write the cast if the loss is meant",
-            "C's conversions; asc-devkit: CrossCoreSetFlag_ISASI.md",
+            "C's conversions; asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md",
         ),
         "signal-wraps": Rule(
             "An ACLSHMEM signal ADD takes a 32-bit signal word past the end of its range. The word then no longer "
@@ -364,8 +386,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     "PyPTO Pro's compiler": {
         "pypto-refused": Rule(
             "The kernel uses something that the compiler refuses, such as `**`, `assert` or a store with a descending "
-            "`order`. On an A2 or A3 it also refuses cross-core flags in a kernel with only one kind of section. "
-            "[The PyPTO page](front-ends.md#what-the-compiler-refuses-or-ignores) lists the others.",
+            "`order`. In a kernel with only one kind of section, it also refuses every cross-core flag on an A2 or A3, "
+            "and a set for the other kind of core on a 950. [The PyPTO "
+            "page](front-ends.md#what-the-compiler-refuses-or-ignores) lists the others.",
             "write the kernel without it",
             "pypto: ir/op/block_ops.py, language/parser/, runtime/jit.py",
         ),

@@ -10,7 +10,7 @@ from pyshmem.calls.barrier import meet
 from pyshmem.calls.reach import check_barrier_reach
 from pyshmem.calls.teams import team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
-from pyshmem.device._instructions.core_sync import lacks_scheduler, take_sync_all_flags
+from pyshmem.device._instructions.core_sync import lacks_scheduler, pass_vector_barrier, take_sync_all_flags
 from pyshmem.events.kinds import Flush
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe
@@ -119,7 +119,11 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
     core = caller.core
     if kind == "sync":
         warn_hardware(core.pe, "device-sync", f"the library declares {call} for kernels, but does not implement it")
-    if team is None or core.kind not in kinds:
+    if team is None:
+        return
+    if core.kind not in kinds:
+        if core.launch.is_mix:
+            pass_vector_barrier(core, call)
         return
     if kind == "barrier":
         _check_barrier(core, call, team, kinds)

@@ -1,6 +1,6 @@
 """Synchronisation among the cores of one launch: barriers and cross-core flags."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -20,7 +20,10 @@ from pyshmem.machine.stalls import LaunchWait
 
 CoreId = tuple[str, int]  # kind and index
 FlagId = tuple[str, int]  # each kind of core has flags of its own
-FLAG_IDS = 32  # that a kernel can name. The boundaries of a SuperKernel use those above
+# A flag's number is its id, plus MODE_4 in that mode, which has flags of its own. A set that the compiler drops goes
+# to the negative number `~flag`.
+MODE_4 = 32
+FLAG_IDS = 2 * MODE_4  # that a kernel can name. The boundaries of a SuperKernel use those above
 _MOST_PENDING = 15
 
 
@@ -44,10 +47,33 @@ class _Sets:
 
     def key(self, at: int) -> object:
         """By which observers know a round."""
-        if self._flag >= FLAG_IDS:
+        if not 0 <= self._flag < FLAG_IDS:
             return self._keys[at]
-        name = f"cross-core flag {self._flag}"
+        name = _name(self._flag)
         return FlagRound(self, at, name, len(self.counts), self._receivers, _MOST_PENDING)
+
+
+class _FlagWait(LaunchWait):
+    """If it would hang, it takes a set that was plainly meant for it: one in the wrong mode, or a dropped one."""
+
+    def __init__(self, shared: "CrossCore", me: CoreId, flag: int, doing: str, detail: Callable[[], str]) -> None:
+        super().__init__(doing, self._is_over, detail)
+        self._shared, self._me, self._flag = shared, me, flag
+
+    def stand_in(self) -> int | None:
+        flag = self._flag
+        others = (flag ^ MODE_4, ~flag, ~(flag ^ MODE_4)) if flag < FLAG_IDS else ()
+        return next((other for other in others if self._shared.is_pending(self._me, other)), None)
+
+    def give_way(self) -> bool:
+        if self.stand_in() is None:
+            return False
+        self._shared.takes_stand_ins = True
+        return True
+
+    def _is_over(self) -> bool:
+        shared = self._shared
+        return shared.is_pending(self._me, self._flag) or (shared.takes_stand_ins and self.stand_in() is not None)
 
 
 class _Lead(LaunchWait):
@@ -62,10 +88,15 @@ class _Lead(LaunchWait):
 
     def _is_over(self) -> bool:
         waits = [other.wait for other in tuple(self._core.launch.cores) if other is not self._core]
-        return self.is_short() or all(
-            not wait.is_short() if isinstance(wait, _Lead) else isinstance(wait, LaunchWait) and not wait.ready()
-            for wait in waits
-        )
+        return self.is_short() or all(map(_is_stuck, waits))
+
+
+def _is_stuck(wait: object) -> bool:
+    if isinstance(wait, _Lead):
+        return not wait.is_short()
+    if isinstance(wait, _FlagWait) and wait.stand_in() is not None:
+        return False
+    return isinstance(wait, LaunchWait) and not wait.ready()
 
 
 class CrossCore:
@@ -77,6 +108,9 @@ class CrossCore:
         self._posted: dict[object, object] = {}  # the key of each mailbox that is full
         self._reserved: dict[FlagId, str] = {}  # the flags that library calls use, each with such a call
         self._used: dict[FlagId, Site | None] = {}  # those that the kernel sets itself
+        self._cube_syncs: Counter[int] = Counter()  # by cube core: its calls of barriers for vector cores
+        self._last_cube_sync: tuple[str, Site | None] = "", None
+        self.takes_stand_ins = False  # a wait has needed one, so the launch would hang on hardware
 
     def members(self, *kinds: str) -> list[CoreId]:
         per_block = {CUBE: self._launch.cubes_per_block, VECTOR: self._launch.vectors_per_block}
@@ -88,23 +122,34 @@ class CrossCore:
             if self._reserved.setdefault(flag, call) and flag in self._used:
                 self._report_clash(core, flag)
 
-    def use(self, core: Core, flags: Iterable[FlagId]) -> None:
+    def use(self, core: Core, flags: Iterable[FlagId], site: Site | None) -> None:
         for flag in flags:
-            self._used[flag] = user_site()
+            self._used[flag] = site
             if flag in self._reserved:
                 self._report_clash(core, flag)
 
     def _report_clash(self, core: Core, flag: FlagId) -> None:
-        message = f"the kernel sets cross-core flag {flag[1]}, which on hardware {self._reserved[flag]} uses too"
-        warn_hardware(core.pe, "cross-core-flag-clash", message, self._used[flag])
+        report_clash(core, flag[1], self._reserved[flag], self._used[flag])
+
+    def count_cube_sync(self, core: Core, call: str) -> None:
+        self._cube_syncs[core.index] += 1
+        self._last_cube_sync = call, user_site()
+
+    def is_pending(self, receiver: CoreId, flag: int) -> bool:
+        return bool(self._pending.get((receiver, flag)))
 
     def require_clear(self, pe: PE) -> None:
         """The launch ends."""
         for (flag, _, receivers), sets in self._sets.items():
-            is_up = any(sets.counts.values()) or any(self._pending.get((receiver, flag)) for receiver in receivers)
-            if is_up and sets.site is not None:
-                message = f"the launch of {self._launch.name} ends with cross-core flag {flag} set, and not waited for"
+            is_up = any(sets.counts.values()) or any(self.is_pending(receiver, flag) for receiver in receivers)
+            if is_up and sets.site is not None and flag >= 0:
+                message = f"the launch of {self._launch.name} ends with {_name(flag)} set, and not waited for"
                 warn_hardware(pe, "cross-core-flag-left-up", message, sets.site)
+        if self._cube_syncs:
+            most, (call, site) = max(self._cube_syncs.values()), self._last_cube_sync
+            if behind := [cube for cube in self.members(CUBE) if self._cube_syncs[cube[1]] < most]:
+                message = f"on hardware a cube core waits for ever in {call} for {_named(behind)}"
+                warn_hardware(pe, "cube-sync-all", message, site)
 
     def barrier(
         self,
@@ -155,8 +200,8 @@ class CrossCore:
         if pipe in core.flags.stalls:
             return  # queued behind a wait that has not passed
         for stalled, stall in core.flags.stalls.items():
-            if isinstance(stall.subject, LaunchWait):
-                raise core.flags.overtaken(stalled, f"{call}({flag})")
+            if isinstance(stall.subject, LaunchWait) and flag >= 0:
+                raise core.flags.overtaken(stalled, f"{call}({flag % MODE_4})")
         group = flag, tuple(senders), tuple(receivers)
         sets = self._sets.get(group) or self._sets.setdefault(group, _Sets(flag, senders, len(receivers)))
         counts, me, sets.site = sets.counts, (core.kind, core.index), site
@@ -170,14 +215,12 @@ class CrossCore:
             for receiver in receivers:
                 self._pending[receiver, flag].append(key)
             for receiver in receivers:
-                if len(self._pending[receiver, flag]) > _MOST_PENDING:
+                if len(self._pending[receiver, flag]) > _MOST_PENDING and flag >= 0:
                     self._let_catch_up(core, receiver, flag)
 
     def _let_catch_up(self, core: Core, receiver: CoreId, flag: int) -> None:
         """Cores take turns here, so the receiver may only have had no turn. On hardware it might have kept up."""
-        message = (
-            f"cross-core flag {flag} of {_named([receiver])} is set more than {_MOST_PENDING} times ahead of its waits"
-        )
+        message = f"{_name(flag)} of {_named([receiver])} is set more than {_MOST_PENDING} times ahead of its waits"
         lead = _Lead(core, self._pending[receiver, flag], message)
         core.wait_for(lead)
         if not lead.is_short():
@@ -198,14 +241,16 @@ class CrossCore:
                     return self._absence([sender for sender, count in sets.counts.items() if not count])
             return "no core has set it"
 
-        pending = self._pending[me, flag]
-        wait = LaunchWait(doing, lambda: bool(pending), detail)
+        wait = _FlagWait(self, me, flag, doing, detail)
         wait.pipe = pipe
         core.wait_for(wait)
         if wait.is_skipped:
             core.flags.stall(pipe, Stall(wait, user_site(), wait.doing, detail()))
-        else:
-            core.acquire(call, pending.popleft(), pipe, Reach.CORES)
+            return
+        if not self.is_pending(me, flag) and (other := wait.stand_in()) is not None:
+            warn_hardware(core.pe, "sync-mode", f"on hardware the wait for {_name(flag)} never ends: {_why_not(other)}")
+            flag = other
+        core.acquire(call, self._pending[me, flag].popleft(), pipe, Reach.CORES)
 
     def post(self, core: Core, call: str, mailbox: object) -> None:
         """Fill a one-bit mailbox, once it is empty."""
@@ -243,6 +288,21 @@ class CrossCore:
                 reason = "elsewhere" if (kind, index) in running else "returned"
             reasons[reason].append((kind, index))
         return "; ".join(f"not arrived: {_named(cores)} ({reason})" for reason, cores in reasons.items())
+
+
+def report_clash(core: Core, flag: int, call: str, site: Site | None) -> None:
+    message = f"the kernel sets {_name(flag)}, which on hardware {call} uses too"
+    warn_hardware(core.pe, "cross-core-flag-clash", message, site)
+
+
+def _name(flag: int) -> str:
+    return f"cross-core flag {flag % MODE_4}"
+
+
+def _why_not(stand_in: int) -> str:
+    if stand_in < 0:
+        return "a cube core sets it on PIPE_MTE3, which it does not have"
+    return f"only its {'set' if stand_in >= MODE_4 else 'wait'} is in mode 4, and that mode has flags of its own"
 
 
 def _named(cores: list[CoreId]) -> str:

@@ -38,12 +38,18 @@ class LaunchWait(Wait):
     def ready(self) -> bool:
         return self.is_skipped or self._ready()
 
+    def give_way(self) -> bool:
+        """No core can move. Returns whether this wait now accepts something that hardware would not."""
+        return False
+
 
 def break_stall(launch: Running) -> bool:
     """If the cores wait only for each other, nothing outside can help, so say so at once."""
     waits = [core.wait for core in launch.cores if isinstance(core.wait, LaunchWait)]
     if len(waits) < len(launch.cores):
         return False
+    if any(wait.give_way() for wait in waits):
+        return True
     for wait in waits:
         if wait.pipe is not S:
             wait.is_skipped = True

@@ -124,7 +124,8 @@ def test_each_kind_of_core_has_its_own_flags(is_aiv_only, flag, fixed):
         if asc.ascend_is_aiv() == (is_aiv_only != fixed):
             asc.cross_core_set_flag(flag, 0, PipeID.PIPE_MTE2)
             asc.cross_core_wait_flag(flag)
-        asc.sync_all(is_aiv_only)
+        if asc.ascend_is_aiv() or not is_aiv_only:
+            asc.sync_all(is_aiv_only)
 
     run(body, **MIX)
 
@@ -146,6 +147,20 @@ def test_the_flags_of_a_matmul(fixed):
         asc.cross_core_wait_flag(flag)
 
     run(body, 2 if fixed else 1, **MIX)
+
+
+@twins("cross-core-flag-clash")
+def test_flag_15_is_free_once_a_matmul_is_registered(fixed):
+    def body():
+        if fixed:
+            matmul()
+        if asc.ascend_is_aiv():
+            asc.cross_core_set_flag(15, 0, PipeID.PIPE_V)
+            asc.cross_core_wait_flag(15)
+        if not fixed:
+            matmul()
+
+    run(body, blocks=2, **MIX)
 
 
 @twins("matmul-not-awaited")

@@ -1,18 +1,20 @@
 """Synchronisation between the cores of a launch."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyshmem.base.arguments import UINT16_MAX, member, whole_number
-from pyshmem.base.pipes import ALL, CUBE, MTE2, VECTOR, KernelType, PipeID, S
+from pyshmem.base.pipes import ALL, CUBE, MTE2, MTE3, VECTOR, KernelType, PipeID, S
 from pyshmem.device._values.tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core, running_core
-from pyshmem.machine.cross_core import CoreId, cross_core_of
+from pyshmem.machine.cross_core import MODE_4, CoreId, FlagId, cross_core_of, report_clash
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.stalls import LaunchWait
@@ -31,10 +33,9 @@ __all__ = [
 __tracebackhide__ = True
 
 _FLAGS = 16
-_FLAGS_OF_SYNC_ALL = {  # by is_aiv_only
-    True: [(VECTOR, 14)],
-    False: [(CUBE, 11), (CUBE, 12), (CUBE, 13), (VECTOR, 12), (VECTOR, 13)],
-}
+_BARRIER_FLAGS = {CUBE: 11, VECTOR: 14}  # on which the vendor's barriers join the cores of one kind
+_HAND_OVER_FLAGS = 12, 13  # and then the two kinds
+_REGISTRATION_FLAG = 15  # of a Matmul
 _WORDS = BLOCK // int32.itemsize  # a core's share of a workspace
 
 
@@ -58,11 +59,26 @@ def sync_all(
     elif not is_aiv_only:
         take_sync_all_flags(core, "sync_all", False)
         cross_core_of(core).barrier(core, "sync_all", (CUBE, VECTOR))
-    elif core.kind == VECTOR or not launch.is_mix:
-        if core.kind == CUBE:  # the vendor's samples call it in kernels of vector cores alone
-            _require_scheduler(core, "sync_all")
+    elif core.kind == VECTOR:
         take_sync_all_flags(core, "sync_all", True)
-        cross_core_of(core).barrier(core, "sync_all", (core.kind,))
+        cross_core_of(core).barrier(core, "sync_all", (VECTOR,))
+    elif launch.is_mix:
+        pass_vector_barrier(core, "sync_all")
+    else:
+        if _is_on_950(core):
+            warn_hardware(core.pe, "cube-sync-all", f"on the {launch.chip.name}, a cube core skips sync_all()")
+        else:
+            _require_scheduler(core, "sync_all")
+            pass_vector_barrier(core, "sync_all")
+        cross_core_of(core).barrier(core, "sync_all", (CUBE,))
+
+
+def pass_vector_barrier(core: Core, call: str) -> None:
+    """A 950's cube core skips it. On other chips the cube cores meet in it, which no manual promises."""
+    if not _is_on_950(core):
+        core.pipe_barrier(ALL)
+        cross_core_of(core).reserve(core, call, [(CUBE, _BARRIER_FLAGS[VECTOR])])
+        cross_core_of(core).count_cube_sync(core, call)
 
 
 def lacks_scheduler(core: Core) -> bool:
@@ -71,7 +87,40 @@ def lacks_scheduler(core: Core) -> bool:
 
 
 def take_sync_all_flags(core: Core, call: str, is_aiv_only: bool) -> None:
-    cross_core_of(core).reserve(core, call, _FLAGS_OF_SYNC_ALL[bool(is_aiv_only)])
+    take_barrier_flags(core, call, (VECTOR,) if is_aiv_only else (CUBE,), hands_over=not is_aiv_only)
+
+
+def take_barrier_flags(core: Core, call: str, kinds: tuple[str, ...], hands_over: bool) -> None:
+    """On hardware the call joins the cores of each of these kinds, and may then join the two kinds in each block."""
+    flags: list[FlagId] = [(kind, _BARRIER_FLAGS[kind]) for kind in kinds]
+    if hands_over:
+        first = MODE_4 if _has_mode_4(core) else 0
+        flags += [(kind, first + flag) for kind in (CUBE, VECTOR) for flag in _HAND_OVER_FLAGS]
+    cross_core_of(core).reserve(core, call, flags)
+
+
+class _OwnSets(dict[int, Site | None]):
+    """The flags that this core has set so far."""
+
+
+def take_matmul_flags(core: Core, objects: int) -> None:
+    """A build option decides whether a 950's Matmul uses mode 4, so both sets of flags count."""
+    flags, registration = [*range(2 * objects)], [_REGISTRATION_FLAG]
+    if _has_mode_4(core):
+        flags += range(MODE_4, MODE_4 + objects + 2)
+        registration.append(MODE_4 + _REGISTRATION_FLAG)
+    cross_core_of(core).reserve(core, "a Matmul", product((CUBE, VECTOR), flags))
+    for flag, site in core.state(_OwnSets).items():
+        if flag in registration:  # it is free again afterwards
+            report_clash(core, flag, "register_matmul", site)
+
+
+def _is_on_950(core: Core) -> bool:
+    return core.launch.chip.generation == "A5"
+
+
+def _has_mode_4(core: Core) -> bool:
+    return _is_on_950(core) and core.launch.vectors_per_block == 2
 
 
 def _require_scheduler(core: Core, call: str) -> None:
@@ -87,10 +136,9 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     4 (950 only), the cube core and one vector core, where the cube core adds 16 to the id for the second.
     """
     call, core = "cross_core_set_flag", running_core()
-    set_between_cores(call, flag_id, mode_id, pipe)
+    if not set_between_cores(call, flag_id, mode_id, pipe, _is_dropped(call, core, pipe)):
+        return
     _require_scheduler(core, call)
-    kinds = (core.kind,) if mode_id < 2 else (CUBE, VECTOR)
-    cross_core_of(core).use(core, [(kind, int(flag_id) % _FLAGS) for kind in kinds])
     if mode_id != 4 and pipe == S:
         warn_hardware(core.pe, "sync-mode", f"{call} can follow PIPE_S only in mode 4, not in mode {mode_id}")
     elif mode_id == 4 and core.launch.vectors_per_block != 2:
@@ -98,35 +146,52 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
         warn_hardware(core.pe, "sync-mode", message)
 
 
-def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
-    core = running_core()
-    pipe, is_a5 = member(PipeID, pipe, f"{call}'s pipe"), core.launch.chip.generation == "A5"
-    if pipe is ALL or (pipe is S and not is_a5):
+def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID, is_dropped: bool = False) -> bool:
+    """Returns whether this kind of core makes the set."""
+    core, pipe = running_core(), member(PipeID, pipe, f"{call}'s pipe")
+    if pipe is ALL or (pipe is S and not _is_on_950(core)):
         raise InvalidArgument(f"{call} cannot follow {pipe.name}", fix="name the pipe that writes the data")
-    mode = _mode(call, core, mode_id)
-    flag = _flag(call, core, flag_id, mode)
-    if core.skips(call, pipe):
-        return
+    mode, given = _mode(call, core, mode_id), whole_number(flag_id, f"{call}'s flag_id", 0, UINT16_MAX)
+    if core.skips(call, pipe) or (is_dropped and mode == 1):
+        return False
     senders, receivers = _parties(call, core, mode)
+    shared, site, flag = cross_core_of(core), user_site() or core.site, _flag(call, core, given, mode, is_dropped)
+    first = MODE_4 if mode == 4 else 0
+    own = sent = first + flag % _FLAGS
     if mode == 4 and core.kind == CUBE:
-        flag, receivers = flag % _FLAGS, receivers[flag // _FLAGS :][:1]
+        receivers = receivers[flag // _FLAGS :][:1]
     elif mode == 4:
-        flag, senders = flag + _FLAGS * core.sub_block, [(VECTOR, core.index)]
-    cross_core_of(core).set_flag(core, flag, pipe, senders, receivers, call, user_site() or core.site)
+        sent, senders = own + _FLAGS * core.sub_block, [(VECTOR, core.index)]
+    shared.set_flag(core, ~sent if is_dropped else sent, pipe, senders, receivers, call, site)
+    if not is_dropped:
+        core.state(_OwnSets)[own] = site
+        shared.use(core, [(kind, own) for kind in ((core.kind,) if mode < 2 else (CUBE, VECTOR))], site)
+    return not is_dropped
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = S) -> None:
     """Wait until every sender has set the flag. On a 950 that holds only `pipe`; on other chips, the whole core."""
-    wait_between_cores("cross_core_wait_flag", flag_id, mode_id, pipe)
+    call = "cross_core_wait_flag"
+    wait_between_cores(call, flag_id, mode_id, pipe, _is_dropped(call, running_core(), pipe))
 
 
-def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID) -> None:
-    core = running_core()
-    flag, pipe = _flag(call, core, flag_id, _mode(call, core, mode_id)), member(PipeID, pipe, f"{call}'s pipe")
-    if core.launch.chip.generation != "A5" or pipe is ALL:
+def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID, is_dropped: bool = False) -> None:
+    core, pipe = running_core(), member(PipeID, pipe, f"{call}'s pipe")
+    mode, given = _mode(call, core, mode_id), whole_number(flag_id, f"{call}'s flag_id", 0, UINT16_MAX)
+    if not _is_on_950(core) or pipe is ALL:
         pipe = S
-    if not core.skips(call, pipe):
-        cross_core_of(core).wait_flag(core, flag, pipe, f"waits in {call}({flag})")
+    if not (is_dropped or core.skips(call, pipe)):
+        flag = _flag(call, core, given, mode)
+        cross_core_of(core).wait_flag(core, flag + MODE_4 * (mode == 4), pipe, f"waits in {call}({flag})")
+
+
+def _is_dropped(call: str, core: Core, pipe: PipeID) -> bool:
+    """A 950's cube core has no MTE3, so Ascend C leaves such a call to the vector cores, if the kernel has any."""
+    if core.kind != CUBE or pipe != MTE3 or not _is_on_950(core):
+        return False
+    if not core.launch.is_mix:
+        warn_hardware(core.pe, "sync-mode", f"on hardware {call} does nothing, as this cube core has no PIPE_MTE3")
+    return core.launch.is_mix
 
 
 def ib_set(
@@ -173,21 +238,21 @@ def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> 
 
 
 def _mode(call: str, core: Core, mode_id: int) -> int:
-    modes = (0, 1, 2, 4) if core.launch.chip.generation == "A5" else (0, 1, 2)
+    modes = (0, 1, 2, 4) if _is_on_950(core) else (0, 1, 2)
     mode = whole_number(mode_id, f"{call}'s mode_id")
     if mode not in modes:
         raise InvalidArgument(f"{call} has modes {modes} on the {core.launch.chip.name}, but is given {mode}")
     return mode
 
 
-def _flag(call: str, core: Core, flag_id: int, mode: int) -> int:
-    flag = whole_number(flag_id, f"{call}'s flag_id", 0, UINT16_MAX)
-    flags = _FLAGS * core.launch.vectors_per_block if mode == 4 and core.kind == CUBE else _FLAGS
-    if flag < flags:
-        return flag
-    bits = flags.bit_length() - 1
-    message = f"{call} keeps only the low {bits} bits of flag id {flag}, so it means flag {flag % flags}"
-    warn_hardware(core.pe, "narrowed-integer", message)
+def _flag(call: str, core: Core, flag: int, mode: int, is_dropped: bool = False) -> int:
+    flags = 2 * _FLAGS if mode == 4 and core.kind == CUBE and _has_mode_4(core) else _FLAGS
+    if flag >= flags and not is_dropped:
+        if mode == 4:
+            message = f"{call} has flag ids 0 to {flags - 1} here, not {flag}; pyshmem takes it as flag {flag % flags}"
+        else:
+            message = f"{call} keeps only the low 4 bits of flag id {flag}, so it means flag {flag % flags}"
+        warn_hardware(core.pe, "narrowed-integer", message)
     return flag % flags
 
 
@@ -254,15 +319,15 @@ def _workspaces(call: str, gm: Any, ub: Any, gm_blocks: int, ub_blocks: int) -> 
     return shared, own
 
 
+def _load(source: NDArray[np.int32], target: NDArray[np.int32]) -> int:
+    target[...] = source
+    return int(source[0])
+
+
 def _require_zeroed(call: str, core: Core, slot: Pointer, own: Pointer) -> None:
     """The launch keeps the counts itself, so a workspace that started zeroed stays so."""
-
-    def load(source: NDArray[np.int32], target: NDArray[np.int32]) -> int:
-        target[...] = source
-        return int(source[0])
-
     core.pipe_barrier(ALL)
-    found = core.issue(call, MTE2, load, (slot.region(_WORDS),), (own.region(_WORDS),))
+    found = core.issue(call, MTE2, _load, (slot.region(_WORDS),), (own.region(_WORDS),))
     core.pipe_barrier(ALL)
     if found:
         raise KernelError(

@@ -2,9 +2,11 @@
 
 from pyshmem.base.arguments import member
 from pyshmem.base.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
+from pyshmem.device._instructions.core_sync import take_barrier_flags
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import Core, running_core
+from pyshmem.machine.fusion.members import Mask
 from pyshmem.machine.fusion.walk import SET_CALL, WAIT_CALL, SubLaunch
 
 __all__ = ["set_next_task_start", "wait_pre_task_end"]
@@ -19,7 +21,9 @@ def set_next_task_start(aiv_pipe: PipeID = MTE3, aic_pipe: PipeID = FIX, force: 
         if pipe not in PIPES_OF[kind]:
             raise InvalidArgument(f"{SET_CALL}'s {name} must be one pipe of a {kind}, not {pipe.name}")
     if isinstance(core.launch, SubLaunch):
-        _check_enabled(core, core.launch, SET_CALL, force)
+        _check_enabled(core, core.launch, SET_CALL, Mask.EARLY_START_SET, force)
+        if (after := core.launch.after) and core.launch.sets_early:
+            take_barrier_flags(core, SET_CALL, after.boundary.barriers, hands_over=False)
         core.launch.start_next(core, pipes[core.kind])
 
 
@@ -27,7 +31,9 @@ def wait_pre_task_end(force: bool = False) -> None:
     """Wait for the previous sub-kernel, which all that came before may overlap. It needs bit 1 of the mask."""
     core = running_core()
     if isinstance(core.launch, SubLaunch):
-        _check_enabled(core, core.launch, WAIT_CALL, force)
+        _check_enabled(core, core.launch, WAIT_CALL, Mask.EARLY_START_WAIT, force)
+        if (before := core.launch.before) and core.launch.waits_late:
+            take_barrier_flags(core, WAIT_CALL, before.boundary.barriers, bool(before.boundary.hand_overs))
         core.launch.wait_for_previous(core)
 
 
@@ -35,9 +41,9 @@ class SkInitState:
     is_done = False
 
 
-def _check_enabled(core: Core, launch: SubLaunch, call: str, force: bool) -> None:
+def _check_enabled(core: Core, launch: SubLaunch, call: str, bit: Mask, force: bool) -> None:
     """The framework prepares the sub-functions that it generates. One that is written by hand must do so itself."""
-    if launch.member.is_by_hand and launch.whole.group.has_early_start:
+    if launch.member.is_by_hand and launch.whole.group.has_early_start and bit in launch.member.mask:
         lacks = ["force=True"] * (not force) + ["SkInit() before it"] * (not core.state(SkInitState).is_done)
         if lacks:
             message = f"in a hand-written sub-function, hardware's {call} needs {' and '.join(lacks)}"

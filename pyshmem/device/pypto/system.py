@@ -7,7 +7,7 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.missing import no_other_names
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
-from pyshmem.device._instructions.core_sync import set_between_cores, wait_between_cores
+from pyshmem.device._instructions.core_sync import set_between_cores, take_barrier_flags, wait_between_cores
 from pyshmem.device._instructions.early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
 from pyshmem.device.pypto._hazards import refused
@@ -97,7 +97,7 @@ def mutex_unlock(*, pipe: PipeType, mutex_id: int) -> None:
 
 
 def _cross_core(
-    act: Callable[..., None], call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode
+    act: Callable[..., object], call: str, pipe: PipeType, event_id: int, sync_mode: CrossCoreSyncMode
 ) -> None:
     require_member(CrossCoreSyncMode, sync_mode, f"{call}'s sync_mode")
     core = kernel_core(call)
@@ -146,6 +146,9 @@ def sync_all(
     core = kernel_core("sync_all")
     kinds = _KINDS[core_type]
     if core.kind in kinds:
+        if mode is SyncAllMode.HARD:
+            is_mix = core_type is SyncCoreType.MIX
+            take_barrier_flags(core, "sync_all", (CUBE,) if is_mix else kinds, hands_over=is_mix)
         cross_core_of(core).barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,), first=used)
 
 

@@ -242,6 +242,7 @@ class _SharedCrossCore(CrossCore):
         self._whole: CrossCore = sub.whole.cross_core
         self._kinds = kinds_of(sub)
         self.set_flag, self.wait_flag = self._whole.set_flag, self._whole.wait_flag  # type: ignore[method-assign]
+        self.count_cube_sync = self._whole.count_cube_sync  # type: ignore[method-assign]
         self.gathered: set[str] = set()  # the kinds of core that the kernel has asked to meet all of
 
     def members(self, *kinds: str) -> list[CoreId]:

@@ -19,6 +19,14 @@ struct SkSystemArgs {
 };
 }  // namespace sk
 
+// A CANN that has no SkInit() needs SkGetTaskSyncCfg() stored in this variable instead.
+namespace pyshmem {
+struct EarlyStartConfig {
+    PYSHMEM_API void operator=(uint32_t) const { pyshmem::call("cpp.sk_init", {}); }
+};
+}  // namespace pyshmem
+inline constexpr pyshmem::EarlyStartConfig g_super_kernel_early_start_config{};
+
 namespace pyshmem {
 
 struct Facts {

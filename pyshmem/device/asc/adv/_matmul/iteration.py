@@ -1,12 +1,12 @@
 """The half of Matmul that walks a core's tiles and batches, and stores them."""
 
 from collections.abc import Callable, Iterator
-from itertools import product
 from typing import Any, NamedTuple, NoReturn
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CUBE, VECTOR
+from pyshmem.device._instructions.core_sync import take_matmul_flags
 from pyshmem.device._instructions.cube_operands import operand
 from pyshmem.device._values.enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device._values.positions import GM, TPosition
@@ -22,7 +22,6 @@ from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.machine.core import LeaveKernel, running_core
-from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.machine.cube import result_line
 from pyshmem.machine.layouts import LINES, nd, nz
 from pyshmem.memory.dtypes import int32
@@ -400,10 +399,10 @@ def register_matmul(pipe: TPipe, workspace: Any = None, matmul: Any = None, tili
     registered.add(matmul)
     if len(registered) > _MOST_MATMULS:
         raise KernelError(f"a kernel may register at most {_MOST_MATMULS} Matmul objects")
-    if core.kind == CUBE and core.launch.vectors_per_block and not core.launch.matmul_cube_only:
-        raise LeaveKernel
     if core.launch.is_mix and not core.launch.matmul_cube_only:
-        cross_core_of(core).reserve(core, "a Matmul", product((CUBE, VECTOR), range(2 * len(registered))))
+        take_matmul_flags(core, len(registered))
+        if core.kind == CUBE:
+            raise LeaveKernel
     matmul._registered = True
     if core.launch.is_widened and core.sub_block:
         matmul._is_barred = True
