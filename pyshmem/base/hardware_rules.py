@@ -385,12 +385,13 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "PyPTO Pro's compiler": {
         "pypto-refused": Rule(
-            "The kernel uses something that the compiler refuses, such as `**`, `assert` or a store with a descending "
+            "The kernel uses something that the compiler refuses, such as `**` on a run-time value, or a store with "
+            "a descending "
             "`order`. In a kernel with only one kind of section, it also refuses every cross-core flag on an A2 or A3, "
             "and a set for the other kind of core on a 950. [The PyPTO "
-            "page](front-ends.md#what-the-compiler-refuses-or-ignores) lists the others.",
+            "page](front-ends.md#what-the-compiler-refuses-or-ignores) lists what is checked.",
             "write the kernel without it",
-            "pypto: ir/op/block_ops.py, language/parser/, runtime/jit.py",
+            "pypto: ir/op/block_ops.py, language/parser/, runtime/jit.py; pto-isa: TMov.hpp",
         ),
         "pypto-ignored": Rule(
             "The kernel relies on an argument that the compiler accepts but does not obey, so hardware gives other "
