@@ -15,7 +15,7 @@ from pyshmem.base.missing import no_other_names
 from pyshmem.device._values.enums import ScheduleType
 from pyshmem.device.asc._cube.unmodelled import not_modelled
 from pyshmem.device.asc.adv._matmul.tiling import Sizes, Wish, buffering, choose_parts, choose_tiles
-from pyshmem.device.asc.adv._matmul.types import TCubeTiling
+from pyshmem.device.asc.adv._matmul.types import TCubeTiling, note_transposes
 from pyshmem.errors import InvalidArgument, InvalidState, NotModelled, WrongType
 from pyshmem.session import this_npu, this_pe
 
@@ -126,6 +126,7 @@ class MatmulApiTiling:
         self._cores = 1
         self._itemsizes = {"a": 2, "b": 2, "c": 4}
         self._c_in_ub = False
+        self._transposes: dict[str, bool] = {}
         self._shape: list[int] = []
         self._org_shape: list[int] = []
         self._room = dict(self._chip.memories)
@@ -135,9 +136,11 @@ class MatmulApiTiling:
         self._chosen: tuple[Sizes, Sizes, Sizes] | None = None  # the whole shape, a core's part, and a tile
 
     def set_a_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
+        self._transposes["a"] = bool(is_trans)
         return self._set_type("a", pos, type, data_type)
 
     def set_b_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
+        self._transposes["b"] = bool(is_trans)
         return self._set_type("b", pos, type, data_type)
 
     def set_c_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
@@ -280,6 +283,7 @@ class MatmulApiTiling:
         )
         for name in TCubeTiling.struct_fields:
             setattr(tiling, name, getattr(chosen, name))
+        note_transposes(tiling, dict(self._transposes))
         return 0
 
     def get_base_m(self) -> int:

@@ -123,9 +123,9 @@ def test_with_matmul_cube_only_the_vector_cores_of_a_mix_kernel_compute_nothing(
     np.testing.assert_array_equal(c, exact(a, a))
 
 
-def ready(a, b, c=None, config=None, **fields):
+def ready(a, b, c=None, config=None, layout=LAYOUT.NONE, **fields):
     plan = tiling(a.shape[-2], b.shape[-1], a.shape[-1], **fields)
-    types = (kind(it.dtype, layout=LAYOUT.NORMAL) for it in (a, b))
+    types = (kind(it.dtype, layout=layout) for it in (a, b))
     mm = registered(plan, *types, c, matmul_config=config)
     mm.set_tensor_a(gm(a))
     mm.set_tensor_b(gm(b))
@@ -211,7 +211,8 @@ def test_a_batch_broadcasts_the_smaller_side(form):
     c = np.zeros((4, 5, 9), "f4")
 
     def body():
-        mm = ready(a, b, config=adv.get_normal_config(batch_loop=True))
+        layout = LAYOUT.BNGS1S2 if form == "n_batch" else LAYOUT.NORMAL
+        mm = ready(a, b, config=adv.get_normal_config(batch_loop=True), layout=layout)
         mm.set_bias(gm(bias))
         if form == "counted":
             mm.iterate_batch(gm(c), 4, 2, False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CUBE, VECTOR
+from pyshmem.device._instructions.atomic_mode import AtomicMode, set_atomic_none
 from pyshmem.device._instructions.core_sync import take_matmul_flags
 from pyshmem.device._instructions.cube_operands import operand
 from pyshmem.device._values.enums import CubeFormat, LayoutMode, ScheduleType
@@ -20,12 +21,11 @@ from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTil
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
-from pyshmem.location.sites import Site
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line
 from pyshmem.machine.layouts import LINES, nd, nz
 from pyshmem.memory.dtypes import int32
-from pyshmem.memory.pointers import Pointer
+from pyshmem.memory.pointers import Pointer, is_local
 
 __all__ = ["Matmul", "register_matmul"]
 __tracebackhide__ = True
@@ -88,6 +88,7 @@ class Matmul(MatmulSetup):
         """Compute the next base_m x base_n tile. `with mm.iterate() as count:` runs its body for every tile."""
         if self._config.schedule_type == ScheduleType.OUTER_PRODUCT:
             raise NotModelled("iterate with ScheduleType.OUTER_PRODUCT is not modelled", fix="use iterate_all")
+        self._check_layouts("iterate")
         own = None if local_c_matrix is None else self._output("iterate", local_c_matrix, "L0C")
         return Iteration(lambda: self._advance(bool(en_partial_sum), own))
 
@@ -126,19 +127,18 @@ class Matmul(MatmulSetup):
         atomic = self._atomic(call, en_atomic, tensor)
         if wait_iterate_all and sync:
             raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
-        if wait_iterate_all and self._core.kind == VECTOR and not self._is_idle:  # a cube core sets itself no flag
-            if self._require_awaited not in self._core.at_end:
-                self._core.at_end.append(self._require_awaited)
-            self._unawaited = user_site()
+        self._check_layouts(call)
+        if wait_iterate_all:
+            self._promise_wait(call, "wait_iterate_all")
         if self._is_idle or fake_msg:  # with fake_msg, a core with no work keeps step with its neighbour
             return
         part = Tile(0, 0, plan.m, plan.n)
         result = self._result(call, self._multiply(call, part, Batch()), part)
         if not en_sequential_write:
-            write(self._core, call, self._placed(target).window(*part), result, atomic)
+            self._store(call, self._placed(target).window(*part), result, atomic)
         for row, column, rows, columns in plan.tiles() if en_sequential_write else ():
             tile = result.part(row, column, rows, columns)
-            write(self._core, call, self._packed(target, rows, columns), tile, atomic)
+            self._store(call, self._packed(target, rows, columns), tile, atomic)
             target += self._packed_size(rows, columns)
         self._restart()
 
@@ -172,6 +172,8 @@ class Matmul(MatmulSetup):
         target, loops = self._workspace_for(call), whole_number(batch_loop, "iterate_n_batch's batch_loop")
         self._batches(call, target, loops, (batch_a, batch_b), strides, bool(en_sequential_write), None)
         self._batches_fetched = 0
+        if wait_iterate_batch and not sync:
+            self._promise_wait(call, "wait_iterate_batch")
 
     def get_batch_tensor_c(self, *args: Any, **keywords: Any) -> GlobalTensor | None:
         """`get_batch_tensor_c([tensor, ]batch_a, batch_b, en_sequential_write=False, sync=False)`.
@@ -188,26 +190,65 @@ class Matmul(MatmulSetup):
         write(self._core, call, Matrix(target, row), Held(read(self._core, call, source), Recipe.of(source)))
         return None
 
-    _unawaited: Site | None = None  # an asynchronous iterate_all that is to be waited for
-
     def wait_iterate_all(self) -> None:
         """Nothing is left to wait for here, but hardware needs the call."""
-        self._unawaited = None
-
-    def _require_awaited(self) -> None:
-        site, self._unawaited = self._unawaited, None
-        if site is not None:
-            message = "iterate_all is given wait_iterate_all=True, but the kernel ends without that wait"
-            warn_hardware(self._core.pe, "matmul-not-awaited", message, site)
+        self._wait("wait_iterate_all")
 
     def wait_iterate_batch(self) -> None:
-        """Nothing is left to wait for."""
+        """As `wait_iterate_all`."""
+        self._wait("wait_iterate_batch")
 
-    wait_get_tensor_c = wait_iterate_batch
+    def wait_get_tensor_c(self) -> None:
+        """Nothing is left to wait for."""
 
     def end(self) -> None:
         self._tile = self._tile_sums = None
         self._restart()
+
+    @property
+    def _is_served(self) -> bool:
+        """Whether a cube core computes for this core on hardware, and says by a flag that it has finished."""
+        return self._core.kind == VECTOR and not self._is_idle
+
+    def _promise_wait(self, call: str, wait: str) -> None:
+        if self._is_served:
+            if self._require_awaited not in self._core.at_end:
+                self._core.at_end.append(self._require_awaited)
+            self._unawaited.append((f"{call} is given {wait}=True, but the kernel ends without that wait", user_site()))
+
+    def _wait(self, call: str) -> None:
+        if self._unawaited:
+            del self._unawaited[0]
+        elif self._is_served:
+            message = f"{call}() has no product to wait for, as none is left that was started with {call}=True"
+            warn_hardware(self._core.pe, "matmul-not-awaited", message)
+
+    def _require_awaited(self) -> None:
+        unawaited, self._unawaited = self._unawaited, []
+        if unawaited:
+            warn_hardware(self._core.pe, "matmul-not-awaited", *unawaited[0])
+
+    def _check_layouts(self, call: str) -> None:
+        a, b, c = (self._types[role].layout for role in "abc")
+        if call == "iterate_n_batch":
+            fits = LayoutMode.NONE not in (a, b) and LayoutMode.NORMAL not in (a, b, c)
+            needs = "the layout BSNGD, SBNGD or BNGS1S2"
+        elif call == "iterate_batch":
+            fits, needs = LayoutMode.NONE not in (a, b), "a layout, such as NORMAL"
+        else:
+            fits, needs = a is LayoutMode.NONE, f"no layout, as {a.name} is only for batches"
+        if not fits:
+            warn_hardware(self._core.pe, "matmul-setup", f"on hardware {call} needs MatmulTypes with {needs}")
+
+    def _store(self, call: str, target: Matrix, result: Held, atomic: str | None) -> None:
+        """A cube core's own Matmul shares the atomic mode with the kernel. It sets and clears it only for en_atomic."""
+        mode = self._core.state_if_used(AtomicMode) if self._core.kind == CUBE else None
+        if mode is not None and not is_local(target.pointer.allocation):
+            if atomic:
+                set_atomic_none()
+            else:
+                atomic = mode.store_operation(call, target.pointer.dtype)
+        write(self._core, call, target, result, atomic)
 
     def _advance(self, partial: bool, own: Pointer | None) -> bool:
         self._tiles = self._tiles or self._plan.tiles()
@@ -257,7 +298,7 @@ class Matmul(MatmulSetup):
         tile, result = self._next_result(sync)
         for target, atomic in targets:
             matrix = self._packed(target, *tile[2:]) if en_sequential_write else self._placed(target).window(*tile)
-            write(self._core, call, matrix, result, atomic)
+            self._store(call, matrix, result, atomic)
 
     def _fetch_to_workspace(
         self, en_atomic: int = 0, en_sequential_write: bool = False, sync: bool = True
@@ -268,7 +309,7 @@ class Matmul(MatmulSetup):
         target = self._workspace_for(call)
         tile, result = self._next_result(False)
         target += tile.row * round_up(self._plan.n, wide) + tile.column * high
-        write(self._core, call, self._packed(target, *tile[2:]), result)
+        self._store(call, self._packed(target, *tile[2:]), result, None)
         return GlobalTensor.at(target, self._packed_size(*tile[2:]), TPosition.GM)
 
     def _counted_batch(
@@ -292,6 +333,8 @@ class Matmul(MatmulSetup):
             raise InvalidArgument("iterate_batch takes wait_iterate_batch=True only with sync=False")
         target, atomic = self._output(call, tensor), self._atomic(call, en_atomic or 0, tensor)
         self._batches(call, target, 1, (batch_a, batch_b), strides, bool(en_sequential_write), atomic)
+        if wait_iterate_batch:
+            self._promise_wait(call, "wait_iterate_batch")
 
     def _tiled_batch(
         self,
@@ -322,9 +365,7 @@ class Matmul(MatmulSetup):
         most, part = max(batch_a, batch_b), Tile(0, 0, self._plan.m, self._plan.n)
         if most % min(batch_a, batch_b):
             raise InvalidArgument(f"{call} cannot broadcast between {batch_a} matrices of A and {batch_b} of B")
-        if LayoutMode.NONE in (self._types["a"].layout, self._types["b"].layout):
-            message = f"on hardware {call} needs MatmulTypes with a layout, such as NORMAL"
-            warn_hardware(self._core.pe, "matmul-setup", message)
+        self._check_layouts(call)
         for index in range(0 if self._is_idle else loops * most):
             bias = index if self._config.is_bias_batch else 0
             batch = Batch(index * batch_a // most, index * batch_b // most, bias, stride_a, stride_b)
@@ -333,7 +374,7 @@ class Matmul(MatmulSetup):
                 matrix = self._packed(target + index * self._packed_size(*part[2:]), *part[2:])
             else:
                 matrix = self._placed(target, index).window(*part)
-            write(self._core, call, matrix, result, atomic)
+            self._store(call, matrix, result, atomic)
 
     def _next_batch(
         self, batch_a: int, batch_b: int, en_sequential_write: bool = False, sync: bool = False
@@ -367,8 +408,8 @@ class Matmul(MatmulSetup):
 
     def _placed(self, target: Pointer, index: int = 0) -> Matrix:
         """C, from this core's part on. Local memory holds only that part."""
-        plan, is_local = self._plan, target.allocation.space in ("UB", "L1")
-        shape = (plan.m, plan.n) if is_local else (plan.org_m, plan.org_kc or plan.org_n)
+        plan, in_core = self._plan, is_local(target.allocation)
+        shape = (plan.m, plan.n) if in_core else (plan.org_m, plan.org_kc or plan.org_n)
         return stored(target, self._types["c"], shape, self._line, index, 0, plan.heads["c"])
 
     def _packed(self, target: Pointer, rows: int, columns: int) -> Matrix:

@@ -11,7 +11,7 @@ from pyshmem.base.text import format_size
 from pyshmem.device._values.enums import IterateOrder
 from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.operands import Heads
-from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
+from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling, transposes_of
 from pyshmem.errors import InvalidArgument, KernelError, OutOfMemory, WrongType
 from pyshmem.machine.layouts import LINES
 
@@ -43,6 +43,7 @@ class Plan:
     has_bias: bool
     batches: tuple[int, int]
     heads: dict[str, Heads]
+    transposes: dict[str, bool]  # what the host's tiling was told, where that is known
 
     def tiles(self) -> Iterator[Tile]:
         """The base tiles: along one axis, in bands that are a step wide in the other."""
@@ -91,6 +92,7 @@ def plan_for(tiling: object, config: MatmulConfig, chip: Chip, itemsize: int) ->
         has_bias=tiling.is_bias != 0,
         batches=(batch_a, batch_b),
         heads=layouts,
+        transposes=transposes_of(tiling),
     )
 
 

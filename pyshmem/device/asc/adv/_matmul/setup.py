@@ -22,6 +22,7 @@ from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModell
 from pyshmem.events.routes import Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer
+from pyshmem.location.sites import Site
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
 from pyshmem.machine.layouts import c0, nd
@@ -84,6 +85,7 @@ class MatmulSetup:
         self._factors: Pointer | int | None = None
         self._workspace: Pointer | None = None
         self._hf32: Hf32 | None = None
+        self._unawaited: list[tuple[str, Site | None]] = []  # the asynchronous calls whose flags no wait has taken
         self._restart()
 
     def _restart(self) -> None:
@@ -112,7 +114,7 @@ class MatmulSetup:
         if self._bias_type:
             typed_operand("set_bias", tensor, self._bias_type)
         if not self._plan.has_bias:
-            message = "set_bias is called, but the tiling's is_bias is 0, so hardware may drop the bias"
+            message = "set_bias is called, but the tiling's is_bias is 0, so hardware sets no buffer aside for the bias"
             warn_hardware(self._core.pe, "matmul-setup", message)
         self._bias = bias
 
@@ -193,16 +195,29 @@ class MatmulSetup:
         call, kind = f"set_tensor_{role}", self._types[role]
         transpose = true_or_false(transpose, f"{call}'s transpose")
         is_number = isinstance(tensor, int | float | np.number)
+        if not is_number:
+            self._check_transpose(call, role, transpose)
+        self._inputs[role] = _Input(float(tensor) if is_number else typed_operand(call, tensor, kind), transpose)
+        self._restart()
+
+    def _check_transpose(self, call: str, role: str, transpose: bool) -> None:
+        kind, plan = self._types[role], self._current_plan
         if transpose and not kind.is_trans:
             message = f"{call} transposes, but its MatmulType lacks is_trans=True, which hardware needs"
-            warn_hardware(self._core.pe, "matmul-setup", message)
-        elif kind.is_trans and not (transpose or is_number) and kind.dtype.name not in ("float16", "bfloat16"):
+        elif kind.dtype.name in ("float16", "bfloat16"):
+            return
+        elif kind.is_trans and not transpose:
             message = (
                 f"{call} does not transpose, but its MatmulType has is_trans=True; for {kind.dtype} they must agree"
             )
-            warn_hardware(self._core.pe, "matmul-setup", message)
-        self._inputs[role] = _Input(float(tensor) if is_number else typed_operand(call, tensor, kind), transpose)
-        self._restart()
+        elif plan is not None and plan.transposes.get(role, transpose) != transpose:
+            message = (
+                f"{call} has transpose={transpose}, but the tiling's set_{role}_type had is_trans={not transpose}; "
+                f"for {kind.dtype} they must agree"
+            )
+        else:
+            return
+        warn_hardware(self._core.pe, "matmul-setup", message)
 
     def _input(self, call: str, role: str, window: Tile, index: int, stride: int) -> NDArray[Any]:
         source = self._source(call, role, window, index, stride)

@@ -1,7 +1,7 @@
 """What describes a Matmul: its operands' types and its tiling."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pyshmem.base.arguments import member
 from pyshmem.device._values.enums import (
@@ -46,6 +46,25 @@ def _int32_struct(default: int, *names: str) -> Any:
 
 class TCubeTiling(_int32_struct(0, _SHAPES, _BATCH_SPLIT, _BUFFERS_AND_LAYOUTS)):  # type: ignore[misc]
     """How an m x k_a by k_b x n product is cut: into a `single_core_*` part for each core, and `base_*` tiles."""
+
+    __slots__ = ("_transposes",)  # no field of the C struct, so a tiling that travels as bytes loses it
+
+    def __copy__(self) -> Self:
+        twin: Self = super().__copy__()
+        note_transposes(twin, transposes_of(self))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def note_transposes(tiling: TCubeTiling, transposes: dict[str, bool]) -> None:
+    """Remember the `is_trans` of "a" and "b" that the tiling was computed for."""
+    object.__setattr__(tiling, "_transposes", transposes)
+
+
+def transposes_of(tiling: object) -> dict[str, bool]:
+    return getattr(tiling, "_transposes", {})
 
 
 class MatmulApiStaticTiling(_int32_struct(-1, _SHAPES, _BUFFERS_AND_LAYOUTS, "mx_type_para")):  # type: ignore[misc]

@@ -1,0 +1,101 @@
+"""What a Matmul needs on hardware: its waits, its layouts, its tiling, and the atomic mode."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from support.hardware import breaks, twins
+from support.small_kernels import gm, run
+
+from pyshmem.device import asc
+from pyshmem.device.asc import LayoutMode, adv
+from pyshmem.device.asc.lib import host
+
+MIX = {"kernel_type": asc.KernelType.MIX_AIC_1_1}
+pytestmark = pytest.mark.usefixtures("nothing_is_queued")
+
+
+def tiling(is_trans=False):
+    maker, made = host.MatmulApiTiling(), adv.TCubeTiling()
+    for set_type in (maker.set_a_type, maker.set_b_type):
+        set_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT, is_trans)
+    maker.set_shape(16, 16, 16)
+    assert maker.get_tiling(made) == 0
+    return made
+
+
+def product(use, layout=LayoutMode.NONE, is_trans=False, plan=None, options=MIX):
+    """Calls `use(matmul, c)`, with matrices of ones. It returns an element of C, which starts as 100."""
+
+    def body(a, c, plan):
+        kind = adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float32, is_trans, layout)
+        matmul = adv.Matmul(kind, kind, kind, matmul_config=adv.MatmulConfig(is_n_batch=True))
+        adv.register_matmul(asc.TPipe(), None, matmul, plan)
+        matmul.set_tensor_a(gm(a), is_trans)
+        matmul.set_tensor_b(gm(a), is_trans)
+        matmul.set_workspace(gm(c))
+        use(matmul, gm(c))
+
+    run(body, np.ones(256, np.float32), c := np.full(256, 100, np.float32), plan or tiling(), **options)
+    return c[0]
+
+
+STARTS = {
+    "all": (LayoutMode.NONE, lambda mm, c, wait: mm.iterate_all(c, sync=False, wait_iterate_all=wait)),
+    "batch": (LayoutMode.NORMAL, lambda mm, c, wait: mm.iterate_batch(c, 1, 1, 0, sync=False, wait_iterate_batch=wait)),
+    "n_batch": (
+        LayoutMode.BNGS1S2,
+        lambda mm, c, wait: mm.iterate_n_batch(1, 1, 1, False, sync=False, wait_iterate_batch=wait),
+    ),
+}
+
+
+@pytest.mark.parametrize("form", STARTS)
+@pytest.mark.parametrize(("promises", "waits"), [((True, True), 1), ((False,), 1)], ids=["too few", "too many"])
+@twins("matmul-not-awaited")
+def test_each_promised_wait_is_made_once(form, promises, waits, fixed):
+    layout, start = STARTS[form]
+
+    def use(matmul, c):
+        for promise in promises:
+            start(matmul, c, promise)
+        for _ in range(sum(promises) if fixed else waits):
+            matmul.wait_iterate_all() if form == "all" else matmul.wait_iterate_batch()
+
+    assert product(use, layout) == 16
+
+
+@pytest.mark.parametrize(
+    ("form", "wrong"),
+    [("all", "NORMAL"), ("batch", "NONE"), ("n_batch", "NONE"), ("n_batch", "NORMAL")],
+)
+@twins("matmul-setup")
+def test_each_call_has_its_layouts(form, wrong, fixed):
+    layout, start = STARTS[form]
+    assert product(lambda matmul, c: start(matmul, c, False), layout if fixed else LayoutMode[wrong]) == 16
+
+
+@pytest.mark.parametrize("is_trans", [False, True])
+@twins("matmul-setup")
+def test_the_tiling_must_know_of_a_transpose(is_trans, fixed):
+    assert product(adv.Matmul.iterate_all, is_trans=is_trans, plan=tiling(is_trans == fixed)) == 16
+
+
+def test_that_knowledge_is_no_part_of_the_struct():
+    plan = tiling(True)
+    assert plan == tiling(False) == copy.deepcopy(plan) == pickle.loads(pickle.dumps(plan))
+    assert bytes(plan) == bytes(tiling(False))
+
+
+@pytest.mark.parametrize(
+    ("on_cube", "en_atomic", "expected", "is_left_on"),
+    [(True, 0, 116, True), (True, 3, 16, False), (False, 0, 16, True), (False, 1, 116, True)],
+)
+def test_only_a_cube_core_shares_its_atomic_mode_with_a_matmul(on_cube, en_atomic, expected, is_left_on):
+    def use(matmul, c):
+        asc.set_atomic_add(asc.float32)
+        matmul.iterate_all(c, en_atomic)
+
+    with breaks(*["atomic-left-on"] * is_left_on):
+        assert product(use, options={"matmul_cube_only": True} if on_cube else MIX) == expected
