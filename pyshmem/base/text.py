@@ -1,6 +1,7 @@
 """Sizes and lists of numbers, to and from the way people write them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -35,6 +36,14 @@ def numbered(noun: str, numbers: Iterable[int]) -> str:
     """`PE 2`, or `PEs 0-3`."""
     distinct = set(numbers)
     return f"{noun}{'s' * (len(distinct) > 1)} {format_ranges(distinct)}"
+
+
+def by_pe(values: Iterable[tuple[int, object]]) -> str:
+    """`1 on PEs 0-2; 5 on PE 3`, from each PE and its value."""
+    holders = defaultdict(list)
+    for pe, value in values:
+        holders[value].append(pe)
+    return "; ".join(f"{value} on {numbered('PE', pes)}" for value, pes in holders.items())
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,10 +1,9 @@
 """The barrier of kernels and streams. It counts in symmetric words, so the host is free for its own collectives."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from pyshmem.base.constants import ACLSHMEM_CMP_GE
-from pyshmem.base.text import numbered
+from pyshmem.base.text import by_pe, numbered
 from pyshmem.events.kinds import Arrive, Leave
 from pyshmem.events.routes import BOOKKEEPING
 from pyshmem.events.terms import Among
@@ -30,23 +29,16 @@ def assemble(pe: PE, call: str, team: Team, block: Callable[[Wait], None], site:
     assembled = team.assembled(call, block)
     team.count_barrier()
     if len(set(assembled.handles)) > 1:
-        handles = _by_member(team, assembled.handles)
+        handles = by_pe(zip(team.members, assembled.handles, strict=True))
         message = f"on hardware the members of {team} miss each other in {call}, as their handles differ: {handles}"
         warn_hardware(pe, "team-handles", message, site)
     elif len(set(counts := [offer.earlier_barriers for offer in team.offers])) > 1:
         message = (
             f"on hardware {call} passes early or never, as the members of {team} had different numbers of barriers "
-            f"in earlier teams with that handle: {_by_member(team, counts)}"
+            f"in earlier teams with that handle: {by_pe(zip(team.members, counts, strict=True))}"
         )
         warn_hardware(pe, "team-handle-reused", message, site)
     return assembled
-
-
-def _by_member(team: Team, values: Iterable[int]) -> str:
-    holders = defaultdict(list)
-    for member, value in zip(team.members, values, strict=True):
-        holders[value].append(member)
-    return "; ".join(f"{value} on {numbered('PE', pes)}" for value, pes in holders.items())
 
 
 def meet(pe: PE, call: str, team: Team, kind: str, block: Callable[[Wait], None], site: Site | None = None) -> None:

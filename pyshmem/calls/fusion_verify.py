@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.pipes import OWNER_OF, S
+from pyshmem.base.pipes import S
 from pyshmem.errors import InvalidArgument, KernelError
 from pyshmem.events.kinds import Access, Event
 from pyshmem.events.observer import listener
@@ -27,7 +27,7 @@ from pyshmem.machine.npu import Npu
 from pyshmem.machine.streams import Stream
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
-from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.memory.pointers import Pointer, Region, copy, is_local
 from pyshmem.session import this_session
 
 __tracebackhide__ = True
@@ -100,7 +100,7 @@ def _warn_of_other_writes(launches: list[Launch], buffers: list[_Buffer], event:
         if event.route.fetches and event.pipe is S and event.route.engine is Engine.MTE and event.reads:
             return  # the target of a scalar get stands for a register
         for written in (region.allocation for region in event.writes):
-            is_private = written.space in OWNER_OF or (workspace is not None and written is workspace.allocation)
+            is_private = is_local(written) or (workspace is not None and written is workspace.allocation)
             if not is_private and not any(buffer.holds(written) for buffer in buffers):
                 core.pe.warn(
                     "verify",

@@ -3,7 +3,6 @@
 
 from typing import Any, final
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.checker.core_journal import CoreJournal
 from pyshmem.checker.engines import Engines
 from pyshmem.checker.results import is_result_used
@@ -25,7 +24,7 @@ from pyshmem.events.contents import is_echo, may_be_a_flag
 from pyshmem.events.kinds import Access
 from pyshmem.events.routes import DIRECT, Engine
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Region
+from pyshmem.memory.pointers import Region, is_local
 
 _NONE, _MTE = Engine.NONE, Engine.MTE
 
@@ -97,7 +96,7 @@ class CoreWriter(CoreJournal):
                     touch.mode |= STALE * is_cached
                     self.hold_read(event, touch)
         for region in event.writes:
-            is_global: bool = region.allocation.space not in OWNER_OF
+            is_global: bool = not is_local(region.allocation)
             touch = self.touch(event, S, region, WRITE | CACHED if is_global else WRITE, 0, False)
             if touch is not None and is_global:
                 self.store(event, touch)

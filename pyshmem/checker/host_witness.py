@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any, final
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.checker.loans import Loans
 from pyshmem.checker.recorder import RaceRecorder
 from pyshmem.events.door import new_access
@@ -20,7 +19,7 @@ from pyshmem.events.terms import Among
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.memory.access import already_done
-from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.memory.pointers import Pointer, Region, is_local
 from pyshmem.memory.spaces import ARRAY_SPACE
 
 __tracebackhide__ = True
@@ -41,7 +40,7 @@ class HostWitness:
     def before_write(self, agent: Any, writes: tuple[Region, ...], may_be_held: bool) -> None:
         region: Region
         for region in writes:
-            if region.allocation.window is None and region.allocation.space not in OWNER_OF:
+            if region.allocation.window is None and not is_local(region.allocation):
                 if agent is not None or may_be_held or not self._loans.is_empty:
                     self._loans.before_write(region, agent is not None or may_be_held)
             elif agent is None:

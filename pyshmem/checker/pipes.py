@@ -3,7 +3,6 @@
 
 from typing import Final
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.checker.core_findings import CoreFindings
 from pyshmem.checker.journal import BufferInfo, JoinEntry
 from pyshmem.checker.shadow_memory import (
@@ -22,7 +21,7 @@ from pyshmem.checker.writer import Writer
 from pyshmem.events.kinds import Access
 from pyshmem.machine.core import Core
 from pyshmem.memory.allocations import Allocation
-from pyshmem.memory.pointers import Region
+from pyshmem.memory.pointers import Region, is_local
 
 DEEP_PRODUCT: Final = 10 * 1024  # bytes of L0C, ten fractals: so long a product needs no barrier before the next
 MOST_PLACES: Final = 1024  # that are remembered. A loop may make new tensors in every round
@@ -140,7 +139,7 @@ class Pipes(Writer):
         if len(self._places) % MOST_PLACES == MOST_PLACES - 1:
             self._forget_places()
         place = self._places[allocation] = Place.__new__(Place)
-        if allocation.space in OWNER_OF:
+        if is_local(allocation):
             memories, key, place.base = self._local_memories, id(allocation.owner), allocation.offset
             place.allocation = allocation  # few are ever described
         else:

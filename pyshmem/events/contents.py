@@ -8,11 +8,10 @@ from typing import Any, Final
 
 import numpy as np
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.events.kinds import Access
 from pyshmem.memory.access import Stored
 from pyshmem.memory.atomics import Accumulate, Atomic
-from pyshmem.memory.pointers import Region, copy
+from pyshmem.memory.pointers import Region, copy, is_local
 
 LONGEST_SYMMETRIC: Final = 65536  # bytes. A payload may carry its own flags
 LONGEST_OTHER: Final = 64  # a status block between the cores of one PE
@@ -24,7 +23,7 @@ _BYTES = np.ndarray.tobytes
 def may_be_a_flag(target: Region) -> bool:
     if target.allocation.window is not None:
         return True
-    return target.high - target.low <= LONGEST_OTHER and target.allocation.space not in OWNER_OF
+    return target.high - target.low <= LONGEST_OTHER and not is_local(target.allocation)
 
 
 def keep_bytes(event: Access) -> None:
@@ -33,7 +32,7 @@ def keep_bytes(event: Access) -> None:
     if not (length > 0 and target.in_bounds and target.indices is None):
         return
     if length > LONGEST_SYMMETRIC or not may_be_a_flag(target):
-        if event.pipe is not None and target.allocation.space not in OWNER_OF and target.allocation.window is None:
+        if event.pipe is not None and not is_local(target.allocation) and target.allocation.window is None:
             _keep_if_stored_before(event, target)
         return
     if type(event.action) is Stored:

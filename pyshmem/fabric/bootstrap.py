@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pyshmem.base.settings import TABLE, Settings
-from pyshmem.base.text import counted, format_size, numbered
+from pyshmem.base.text import by_pe, counted, format_size, numbered
 from pyshmem.errors import Error, SettingsError, SetupError
 from pyshmem.fabric.collectives import board_bytes
 from pyshmem.fabric.control import CONTROL_BYTES
@@ -198,10 +198,8 @@ def _agreed(everyones: list[Settings]) -> Settings:
     if everyones.count(everyones[0]) == len(everyones):
         return everyones[0]
     for name, setting in TABLE.items():
-        holders = defaultdict(list)
-        for pe, settings in enumerate(everyones):
-            holders[getattr(settings, name)].append(pe)
-        if len(holders) > 1:
-            values = "; ".join(f"{value} on {numbered('PE', pes)}" for value, pes in holders.items())
-            raise SettingsError(f"the PEs disagree on {setting.variable} ({name}): {values}", where="")
+        values = [getattr(settings, name) for settings in everyones]
+        if len(set(values)) > 1:
+            message = f"the PEs disagree on {setting.variable} ({name}): {by_pe(enumerate(values))}"
+            raise SettingsError(message, where="")
     return everyones[0]

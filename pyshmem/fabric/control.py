@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import time
 from binascii import crc32
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -74,19 +74,19 @@ class Control:
         return self._words(_TEAM_WORDS + _TEAM_BYTES * handle, _TEAM_BYTES, f"barrier words of team {handle}")
 
     def post(self, pe: int, message: object) -> None:
-        if self._link is None or self.window.mapping(pe):
-            self._monitor_mailbox(pe).deliver(pickle.dumps(message))
-        else:
-            self._link.tell(pe, "mail", pickle.dumps(message))
+        self._send(pe, self._monitor_mailbox, "mail", pickle.dumps(message))
 
     def tell_members(self, members: Sequence[int], message: object) -> None:
         """Add to these PEs' `team_mail`."""
         pickled = pickle.dumps(message)
         for pe in members:
-            if self._link is None or self.window.mapping(pe):
-                self._team_mailbox(pe).deliver(pickled)
-            else:
-                self._link.tell(pe, "team mail", pickled)
+            self._send(pe, self._team_mailbox, "team mail", pickled)
+
+    def _send(self, pe: int, mailbox_of: Callable[[int], Mailbox], handler: str, pickled: bytes) -> None:
+        if self._link is None or self.window.mapping(pe):
+            mailbox_of(pe).deliver(pickled)
+        else:
+            self._link.tell(pe, handler, pickled)
 
     def collect(self, seconds: float) -> list[Any]:
         return self.mailbox.collect(seconds)

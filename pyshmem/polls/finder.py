@@ -8,7 +8,7 @@ import numpy as np
 
 from pyshmem.base.comparisons import COMPARISONS, OPPOSITES
 from pyshmem.base.constants import ACLSHMEM_CMP_EQ
-from pyshmem.base.pipes import MTE2, OWNER_OF, S, V
+from pyshmem.base.pipes import MTE2, S, V
 from pyshmem.events.door import Door
 from pyshmem.events.kinds import Access, End, Event, Polled, Used
 from pyshmem.events.routes import Engine
@@ -17,7 +17,7 @@ from pyshmem.fabric.waits import Waits
 from pyshmem.location.sites import Site
 from pyshmem.memory.access import load
 from pyshmem.memory.atomics import Accumulate, Atomic
-from pyshmem.memory.pointers import Region
+from pyshmem.memory.pointers import Region, is_local
 from pyshmem.memory.spaces import ARRAY_SPACE
 from pyshmem.polls.conditions import PollLook, RunningLoop, Stack, look_at, may_flush, origin_of
 from pyshmem.polls.copies import Copies, Fetch, Part, bytes_of, is_mapped
@@ -68,7 +68,7 @@ class PollFinder(Sieve):
     def look_after(self, event: Access) -> None:
         """Tell the observers of an access that has happened, and of what it means for a poll."""
         state = self._agents.get(event.agent or threading.get_ident()) if self._agents else None
-        source = event.reads[0] if event.reads and event.reads[0].allocation.space not in OWNER_OF else None
+        source = event.reads[0] if event.reads and not is_local(event.reads[0].allocation) else None
         if state is None and source is None and not self.finds_hangs:
             return self._door.tell_for(event.agent, event)
         stack = self._places.stack()
@@ -125,7 +125,7 @@ class PollFinder(Sieve):
         for region in event.writes if state.copies.marks else ():
             state.copies.overwrite(region)
         event.is_in_poll = bool(state.loops)
-        is_store = any(region.allocation.space not in OWNER_OF for region in event.writes) and not event.route.fetches
+        is_store = any(not is_local(region.allocation) for region in event.writes) and not event.route.fetches
         if is_store:  # such as the clearing of a flag: what the loop sees from now on is news
             for seen in state.loops.values():
                 seen.clear()
@@ -142,7 +142,7 @@ class PollFinder(Sieve):
         target = event.writes[0] if len(event.reads) == len(event.writes) == 1 and is_mapped(event.writes[0]) else None
         if target is None or event.route.is_scalar or not _is_watched(event, target):
             return self._look_directly(event, state, stack, fetch, target)
-        fetch.read.is_shared = target.allocation.space not in OWNER_OF
+        fetch.read.is_shared = not is_local(target.allocation)
         if state.copies.add_copy(fetch, target):
             self._hold(event, state, fetch)
         return []

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from greenlet import getcurrent
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.events import kinds
 from pyshmem.events.terms import Reach
 from pyshmem.fabric.waits import Wait, Waits
 from pyshmem.memory.access import load
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Region
+from pyshmem.memory.pointers import Region, is_local
 from pyshmem.polls.conditions import PollLook, Stack, look_at, origin_of
 from pyshmem.polls.copies import Part, is_mapped
 from pyshmem.polls.exits import deciding_variables
@@ -119,7 +118,7 @@ def _touched(event: kinds.Event) -> list[Region] | None:
     if isinstance(event, kinds.Access):
         regions = event.reads if event.route.is_scalar and event.route.fetches else event.reads + event.writes
         regions = event.writes if event.route.is_scalar and not event.route.fetches else regions
-        return [region for region in regions if region.count and region.allocation.space not in OWNER_OF]
+        return [region for region in regions if region.count and not is_local(region.allocation)]
     if isinstance(event, kinds.Waited) and event.is_test:
         return [event.watch.words]
     is_flag = isinstance(event, kinds.Release | kinds.Acquire) and event.reach is Reach.PIPES

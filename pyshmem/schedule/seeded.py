@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from pyshmem.base.pipes import ALL, MTE2, MTE3, OWNER_OF, PipeID, S
+from pyshmem.base.pipes import ALL, MTE2, MTE3, PipeID, S
 from pyshmem.errors import Error
 from pyshmem.events import kinds
 from pyshmem.events.routes import Engine
@@ -19,7 +19,7 @@ from pyshmem.machine.core import Core
 from pyshmem.memory.access import already_done, run_irregular, spans_overlap
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.memory.pointers import Pointer, Region, copy, is_local
 from pyshmem.schedule.in_flight import InFlight, Transfer
 from pyshmem.schedule.priorities import Priorities
 from pyshmem.schedule.units import land_some_units
@@ -97,14 +97,14 @@ class SeededSchedule:
 
     def _of_core(self, event: kinds.Access, core: Core, pipe: PipeID) -> Transfer | None:
         route, action = event.route, event.action
-        is_local = [region.allocation.space in OWNER_OF for region in event.reads + event.writes]
-        if not all(is_local):
+        are_local = [is_local(region.allocation) for region in event.reads + event.writes]
+        if not all(are_local):
             self.priorities.switch(core)
         self._count_access()
-        self._follow_compiler(event, core, pipe, any(is_local))
+        self._follow_compiler(event, core, pipe, any(are_local))
         pipes: tuple[PipeID, ...] = ()
         if route.engine is Engine.MTE:
-            pipes = _TWO_HOPS if pipe is MTE3 and type(action) is not Atomic and not any(is_local) else (pipe,)
+            pipes = _TWO_HOPS if pipe is MTE3 and type(action) is not Atomic and not any(are_local) else (pipe,)
         if pipe is MTE3:
             self._follow_staging(core, pipes is _TWO_HOPS)
         is_shared_write = pipe is MTE3 and action is copy and event.writes[0].allocation.window is not None
@@ -112,7 +112,7 @@ class SeededSchedule:
             pipes = (MTE3,)
         elif route.engine is Engine.NONE or not event.writes:
             return None
-        transfer = _transfer(event, core, pipes, is_local[-1])
+        transfer = _transfer(event, core, pipes, are_local[-1])
         is_blocking = route.blocking and route.engine is not Engine.NONE
         can_wait = not is_blocking and not (pipes and core.launch.insert_sync)
         if is_shared_write and pipes and event.writes[0].count > 1:
@@ -191,7 +191,7 @@ class SeededSchedule:
         self.watchdog.stop()
 
     def on_access(self, event: kinds.Access) -> None:
-        if regions := [region for region in event.reads + event.writes if region.allocation.space not in OWNER_OF]:
+        if regions := [region for region in event.reads + event.writes if not is_local(region.allocation)]:
             self.priorities.has_accessed(event, regions)
             if event.action is already_done:  # NumPy has made this access, so nothing was asked before it
                 self._count_access()
@@ -278,7 +278,7 @@ class SeededSchedule:
     def on_sub_kernel(self, event: kinds.SubKernel) -> None:
         """The next kernel finds its local memory poisoned, which must not reach what this one is still sending."""
         for each in self._in_flight.of(event.agent):
-            if each.reads and each.reads[0].allocation.space in OWNER_OF:
+            if each.reads and is_local(each.reads[0].allocation):
                 _read_now(each)
 
     def _lands_nothing(self, event: kinds.Event) -> None:

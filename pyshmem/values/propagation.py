@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyshmem.base.pipes import MTE3, OWNER_OF, S
+from pyshmem.base.pipes import MTE3, S
 from pyshmem.errors import KernelWarning
 from pyshmem.events.kinds import Access, Arrive, Leave
 from pyshmem.fabric.pe import PE
@@ -18,7 +18,7 @@ from pyshmem.location.sites import Site
 from pyshmem.memory.access import addressing, already_done, byte_offsets, spans_overlap
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
-from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.memory.pointers import Pointer, Region, copy, is_local
 from pyshmem.memory.spaces import DEVICE_SPACE
 from pyshmem.report.reporting import give_warning
 from pyshmem.values.collectives import shares_of
@@ -87,7 +87,7 @@ class Propagation:
             self.judge_scalars(core)
         if not all(map(is_usable, operands + event.writes)):
             for region in event.writes:  # an overrun, which may be forgiven
-                if region.allocation.space in OWNER_OF:
+                if is_local(region.allocation):
                     store_local(self._observer.shadow(region, core), region, None)
             return None
         self._note_read_back(event)
@@ -110,7 +110,7 @@ class Propagation:
         block, heap = region.allocation, self._observer.heap
         if not region.count:
             return None
-        if block.space in OWNER_OF:
+        if is_local(block):
             shadow = self._observer.shadow(region, core)
             return load_local(shadow, region) if shadow.suspects.meets(region) else None
         if block.window is None:
@@ -133,7 +133,7 @@ class Propagation:
         block = region.allocation
         if not region.count:
             return
-        if block.space in OWNER_OF:
+        if is_local(block):
             store_local(self._observer.shadow(region, core), region, marks)
         elif block.window is not None:
             is_followed = heap is not None and heap.is_mapped and heap.span.window is block.window
@@ -157,7 +157,7 @@ class Propagation:
         if marks is None or not (is_new := marks == UNDEFINED).any():
             return marks
         leaves_ub = event.pipe is MTE3 and region.allocation.space == "UB"
-        if leaves_ub and any(target.allocation.space not in OWNER_OF for target in event.writes):
+        if leaves_ub and any(not is_local(target.allocation) for target in event.writes):
             return _unless_empty(marks * ~is_new)  # the checker makes an error of that
         starts = byte_offsets(region).ravel()[is_new]
         what = f"bytes [{starts.min()}, {starts.max() + 1}) of {region.allocation}"

@@ -10,7 +10,7 @@ from pyshmem.machine.core import Core
 from pyshmem.machine.local_memory import LocalMemory
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Accumulate
-from pyshmem.memory.pointers import Region, copy
+from pyshmem.memory.pointers import Region, copy, is_local
 from pyshmem.values.heap_marks import HeapMarks
 from pyshmem.values.suspects import SuspectBytes, SuspectSpan
 
@@ -59,13 +59,13 @@ class UnwrittenTracker:
             if region.allocation.window is not None:
                 if self._span is not None and self._span.meets(region):
                     return self.propagation().follow(event)
-            elif region.allocation.space in OWNER_OF and self.shadow(region, event.agent).suspects.meets(region):
+            elif is_local(region.allocation) and self.shadow(region, event.agent).suspects.meets(region):
                 return self.propagation().follow(event)
         for region in event.writes:
             if region.allocation.window is not None:
                 if self._span is not None and self._span.meets(region):
                     return self.propagation().follow(event)
-            elif region.allocation.space in OWNER_OF:
+            elif is_local(region.allocation):
                 self.shadow(region, event.agent).suspects.clear(region)
         return None
 
@@ -90,7 +90,7 @@ class UnwrittenTracker:
 
     def knows(self, region: Region) -> bool:
         """Not of a local memory that no kernel has touched."""
-        return region.allocation.space not in OWNER_OF or id(region.allocation.owner) in self._shadows
+        return not is_local(region.allocation) or id(region.allocation.owner) in self._shadows
 
     def note_allocation(self, block: Allocation) -> None:
         """A block of global memory starts afresh. For the symmetric heap, this is collective."""
