@@ -309,6 +309,9 @@ def shmem_call(name: str, call: Any) -> Iterator[str]:
         if re.search(WITH_A_STATUS, name):
             yield function("int", name, declared, f"shmem.{name}", names, "attempt")
             continue
+        if "_udma_" in name and "buf" in names:  # the scalar unit needs no buffer to write the request
+            head = "template <class T = void, pipe_t WQE_PIPE = PIPE_MTE3>"
+            names = ["WQE_PIPE == PIPE_S ? decltype(buf)(nullptr) : buf" if one == "buf" else one for one in names]
         line = function(result, name, declared, f"shmem.{name}", names)
         yield line.replace("template <int = 0>", head) if head else line
         if re.search(r"_test|_any|_some", name) and name in host.__all__:  # the host stores its result

@@ -56,7 +56,7 @@ class Caller:
         """Read or write an argument of the call, such as a wait's mask."""
         raise NotImplementedError
 
-    def before_looking(self) -> None:
+    def before_looking(self, words: Region) -> None:
         """A wait or a test begins."""
 
     def wait(self, wait: Wait) -> None:

@@ -164,7 +164,7 @@ def _values(call: FamilyCall, caller: Caller, values: Any, count: int) -> Any:
 
 
 def _look(caller: Caller, wait: WordWait, kind: str) -> bool:
-    caller.before_looking()
+    caller.before_looking(wait.watch.words)
     if kind == WAIT:
         caller.wait(wait)
     elif not wait.ready():

@@ -146,8 +146,10 @@ class CoreCaller(Caller):
             self._one_hop(call, source, target, True)  # refuses it
         self._check_reach(call, source if fetches else target)
         at_once: int = min(source.count, _MOST_ROWS, self._staging_bytes // source.dtype.itemsize)
-        self._stage(call, self._staging_start, self._staging_bytes, at_once * UB_ALIGN_SIZE, self._sync_id, True)
-        self._store(call, source, target, self.route(_MTE, True, fetches, source.count * UB_ALIGN_SIZE))
+        extent: int = at_once * UB_ALIGN_SIZE
+        self._check_end_of_ub(call, self._staging_start, extent)
+        self._stage(call, self._staging_start, self._staging_bytes, extent, self._sync_id, True)
+        self._store(call, source, target, self.route(_MTE, True, fetches, extent))
         if source.count:
             self.core.open_writes.end_strided(call, target, (source if fetches else target).allocation.pe)
         if self.core.door.is_watched:
@@ -207,6 +209,9 @@ class CoreCaller(Caller):
     def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:
         return self.core.issue(call, S, action, reads, writes, 0, UNTIMED)
 
+    def before_looking(self, words: Region) -> None:
+        self.core.open_writes.write_back(words)
+
     def wait(self, wait: Wait) -> None:
         self.core.wait_for(wait)
 
@@ -214,7 +219,7 @@ class CoreCaller(Caller):
         self.core.poll(wait)
 
     def _check_reach(self, call: str, remote: Region) -> None:
-        if _is_far(remote):
+        if _is_far(remote) and remote.count:
             check_engine(self.pe, self.core.launch.chip, call, _MTE, remote.allocation.pe)
 
     def _set_by_roce(self, call: str, peer: int) -> None:
@@ -236,8 +241,9 @@ class CoreCaller(Caller):
             return False
         check_engine(self.pe, self.core.launch.chip, call, engine, peer)
         check_local_side(self.pe, call, engine, local)
-        if self.core.state(AtomicMode).action is not copy:
-            message = f"{call} to PE {peer} uses the {engine} engine, which ignores the atomic mode and overwrites"
+        mode = self.core.state(AtomicMode)
+        if mode.action is not copy or mode.cut_by:
+            message = f"{call} to PE {peer} uses the {engine} engine, which does not accumulate in the atomic mode"
             warn_hardware(self.pe, "generic-engine", message)
         self.core.issue(call, MTE3, copy, (source,), (target,), 0, Route(_MTE, blocking, fetches))
         self.other_engines().post(call, engine)
@@ -317,12 +323,14 @@ class CoreCaller(Caller):
             return 0
         rows = source.shape[0]
         nbytes: int = rows and rows * _padded(source.nbytes // rows)
-        if start + nbytes > self.core.launch.chip.memories["UB"]:
-            excess = f"{call}'s {nbytes} bytes do not fit in UB from byte {start} on"
-            message = f"hardware moves a 2-D copy in one piece, and {excess}"
-            warn_hardware(self.pe, "too-many-rows", message)
+        self._check_end_of_ub(call, start, nbytes)
         self._check_row_count(call, rows)
         return nbytes
+
+    def _check_end_of_ub(self, call: str, start: int, nbytes: int) -> None:
+        if start + nbytes > self.core.launch.chip.memories["UB"]:
+            message = f"on hardware {call} needs {nbytes} bytes of UB at once, which do not fit from byte {start} on"
+            warn_hardware(self.pe, "too-many-rows", message)
 
     def _check_row_count(self, call: str, rows: Any) -> None:
         if rows > _MOST_ROWS:

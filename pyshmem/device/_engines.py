@@ -104,7 +104,7 @@ def aclshmemx_sdma_notify_record(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). It completes nothing in the kernel; the kernel's end does."""
     call = "aclshmemx_sdma_notify_record"
     _command(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
-    core_caller().other_engines().forget(Engine.SDMA)  # the host can wait for them now
+    core_caller().other_engines().has_notified = True
 
 
 def aclshmemx_cmo_nbi(src: Any, elem_size: int, cmo_type: int, *args: Any, **named: Any) -> None:
@@ -189,6 +189,7 @@ def aclshmemx_udma_put_signal_nbi(
     word, update = on_pe(first, pe, call.signal_word).region(1), Atomic("swap", signal)
     word.check(call.name, True)
     update.check(word)
+    caller.require_rerouted_complete(call.name, word.allocation.pe)
     _transfer(call.name, Engine.UDMA, PUT, dst, src, elem_size, pe, sync_id, buf, is_signalled=True)
     caller.core.issue(call.name, S, update, (), (word,), 0, Route(Engine.UDMA, False, is_signalled=True))
 
@@ -288,7 +289,8 @@ def _transfer(
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
     check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
     check_local_side(caller.pe, call, engine, source if putting else target)
-    if buffer is not None or not is_signalled:  # otherwise the scalar unit writes the request itself
+    is_by_scalar_unit = engine is Engine.UDMA and buffer is None
+    if not is_by_scalar_unit and (source.count or engine is not Engine.SDMA):
         _post(call, engine, buffer, sync_id)
     route = caller.route(engine, False, not putting, source.nbytes, buffer)
     caller.core.issue(

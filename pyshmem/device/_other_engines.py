@@ -20,6 +20,7 @@ class OtherEngines:
         self._core = running_core()
         self.chosen: dict[str, UbRange] = {}  # by this core, in this kernel
         self.rerouted: dict[tuple[Engine, int], tuple[str, Site | None]] = {}  # generic _nbi calls, by peer
+        self.has_notified = False  # since the last of those by SDMA, so that the host can wait for them
 
     def post(self, call: str, engine: Engine, buffer: Region | None = None, sync_id: int | None = None) -> None:
         """The request is written in UB, and a copy that the core waits for takes it to the engine."""
@@ -39,6 +40,7 @@ class OtherEngines:
     def leave_open(self, call: str, engine: Engine, peer: int) -> None:
         if self._check_end not in self._core.at_end:
             self._core.at_end.append(self._check_end)
+        self.has_notified = False
         self.rerouted[engine, peer] = call, user_site()
 
     def forget(self, engine: Engine, peer: int | None = None) -> bool:
@@ -58,4 +60,6 @@ class OtherEngines:
 
     def _check_end(self) -> None:
         self.forget(Engine.ROCE)  # the vendor's way is aclshmemx_handle_wait, after the kernel
+        if self.has_notified:
+            self.forget(Engine.SDMA)
         self.require_complete("the kernel's end")

@@ -30,13 +30,12 @@ def signal_update(call: str, sig_addr: Any, signal: Any, sig_op: Any, pe: Any, r
 
 
 def check_sum(pe: Any, call: str, update: Atomic, word: Region, old: Any) -> None:
-    """Warn if an ADD has taken a signal word past the end of its type. `old` is None while the update is held back."""
+    """Warn if an ADD has taken a signal word past the end of int32. `old` is None while the update is held back."""
     if old is not None and update.operation == "add":
-        before: int = old
+        before: int = (old + 0x80000000) % 0x100000000 - 0x80000000
         added: int = (int(update.value) + 0x80000000) % 0x100000000 - 0x80000000
-        least: int = -0x80000000 if word.dtype is int32 else 0
-        if not least <= before + added < least + 0x100000000:
-            message = f"{call} adds {added} to {before}, so the {word.dtype} signal word in {word.allocation} wraps"
+        if not -0x80000000 <= before + added < 0x80000000:
+            message = f"{call} adds {added} to {before} as int32, so the signal word in {word.allocation} wraps"
             warn_hardware(pe, "signal-wraps", message)
 
 

@@ -73,6 +73,7 @@ def aclFinalize() -> int:
         raise InvalidState("aclFinalize comes before aclInit", code=ACL_ERROR_UNINITIALIZE)
     if runtime().stage == "finalised":
         raise InvalidState("aclFinalize has been called already", code=ACL_ERROR_REPEAT_FINALIZE)
+    this_npu().null_stream.require_none()  # the vendor promises no wait here
     aclrtSynchronizeDevice()
     runtime().stage = "finalised"
     return ACL_SUCCESS

@@ -251,8 +251,10 @@ def _on_stream(stream: Stream | None, work: _Work) -> int:
         return ACL_SUCCESS
     npu = this_npu()
     npu.streams.run_on_default(work.run)
-    if any(region.allocation.space == ARRAY_SPACE for region in work.reads + work.writes):
-        npu.null_stream.clear()  # with memory that is not page-locked, the call returns when the copy is done
-    else:
+    if not work.writes[0].count:
+        return ACL_SUCCESS
+    if not any(region.allocation.space == ARRAY_SPACE for region in work.reads + work.writes):
         npu.null_stream.add(f"{work.call} on the null stream", work.reads, work.writes)
+    elif work.reads:  # a copy of memory that is not page-locked waits for the stream
+        npu.null_stream.clear()
     return ACL_SUCCESS

@@ -81,7 +81,12 @@ class HostCaller(Caller):
         """The library launches the kernel's form of the call, which tries `engine` if the PE is on another host."""
         buffer = remote.allocation
         self._follow_world()
-        if not buffer.address and buffer.window is not None and is_far(self.pe, this_npu().chip(), buffer.pe):
+        if (
+            remote.count
+            and not buffer.address
+            and buffer.window is not None
+            and is_far(self.pe, this_npu().chip(), buffer.pe)
+        ):
             check_engine(self.pe, this_npu().chip(), call, engine, buffer.pe)
 
     def check_barrier(self, call: str, team: Team) -> None:
@@ -120,7 +125,7 @@ class HostCaller(Caller):
     def quiet(self) -> None:
         self.pe.door.tell(_COMPLETE)
 
-    def before_looking(self) -> None:
+    def before_looking(self, words: Region) -> None:
         self.queued.clear()
         self.quiet()
 

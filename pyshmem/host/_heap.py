@@ -93,7 +93,7 @@ def aclshmem_ptr(ptr: Any, pe: int) -> Pointer | None:
 def _heap(call: str, mem_type: Any) -> Heap:
     side = whole_number(mem_type, f"{call}'s mem_type (HOST_SIDE or DEVICE_SIDE)", HOST_SIDE, DEVICE_SIDE)
     world = this_pe().require_world(call)
-    return world.heap if side == DEVICE_SIDE else world.host_heap()
+    return world.heap if side == DEVICE_SIDE else host_caller().meet_aside(world.host_heap)
 
 
 def _allocate(
@@ -108,7 +108,8 @@ def _allocate(
         if 0 < nbytes <= UINT64_MAX and alignment.bit_count() == 1:
             return host_caller().meet_aside(lambda: allocate_symmetric(heap, nbytes, max(alignment, GRAIN), clear))
         reason = f"the size is {nbytes}" if alignment.bit_count() == 1 else f"{alignment} is not a power of two"
-        this_pe().require_world(call).everyone.meet(f"malloc of {nbytes} bytes, refused as {reason}")
+        refusal = f"malloc of {nbytes} bytes, refused as {reason}"
+        host_caller().meet_aside(lambda: this_pe().require_world(call).everyone.meet(refusal))
     except (InvalidState, OutOfMemory) as error:
         reason = error
     log().error(f"{call} returns None: {reason}")

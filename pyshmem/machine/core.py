@@ -17,7 +17,7 @@ from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.open_writes import OpenWrites
 from pyshmem.machine.scheduler import Agent
 from pyshmem.machine.spoiled_ub import SpoiledUb
-from pyshmem.memory.access import Action
+from pyshmem.memory.access import Action, touches
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.pointers import Pointer, Region, is_local
 
@@ -93,6 +93,8 @@ class Core(Agent):
                 self.open_writes.store(writes[0])
             else:  # the library's stores write their own line back
                 self.open_writes.write_back(writes[0])
+        elif route.is_scalar and reads and _is_symmetric(reads[0]):  # and so does its load
+            self.open_writes.write_back(reads[0])
         for _, earlier, target, _ in self.open_writes.strided or ():
             if reads and _share_bytes(reads[0], target):
                 warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {earlier} has written")
@@ -190,7 +192,9 @@ class Core(Agent):
                 "in PyPTO Pro, give the kernel both a cube section and a vector section",
             )
         twin = physical.memory(buffer.space).claim(buffer.offset, buffer.nbytes, buffer.name)
-        twin.site, physical.spoiled = buffer.site, None
+        twin.site = buffer.site
+        if physical.spoiled is not None and buffer.space == "UB":
+            physical.spoiled.restore(twin.offset, twin.offset + twin.nbytes)
         return Pointer(twin, pointer.offset, pointer.dtype)
 
     def enter(self, launch: Launch) -> None:
@@ -253,7 +257,7 @@ def _is_symmetric(region: Region) -> bool:
 
 def _share_bytes(word: Region, other: Region) -> bool:
     """Each use of an ordinary array makes an allocation of its own, so this goes by address."""
-    if not (word.allocation.address and other.allocation.address and other.in_bounds):
+    if not (word.allocation.address and other.allocation.address):
         return False
-    first = word.allocation.address + word.low - other.allocation.address
-    return bool(other.low <= first < other.high and (other.offsets() == first).any())
+    distance: int = word.allocation.address - other.allocation.address
+    return touches(other, word.low + distance, word.high + distance)

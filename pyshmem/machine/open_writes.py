@@ -66,12 +66,14 @@ class OpenWrites:
             self._lines = {}
         self._lines[_line_of(word)] = word
 
-    def write_back(self, word: Region | None) -> None:
-        """The line of this word, or all lines."""
-        if word is None:
+    def write_back(self, words: Region | None) -> None:
+        """The lines of these words, or all lines."""
+        if words is None:
             self._lines = None
         elif self._lines:
-            self._lines.pop(_line_of(word), None)
+            pe, first = _line_of(words)
+            for line in range(first, (words.allocation.offset + words.high - 1) // CACHE_LINE + 1):
+                self._lines.pop((pe, line), None)
 
     def cached_word(self) -> Region | None:
         return next(iter(self._lines.values())) if self._lines else None

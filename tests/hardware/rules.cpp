@@ -1,5 +1,6 @@
 // Each kernel breaks a rule on the line whose comment names it, unless it is `fixed`.
 #include "kernel_operator.h"
+#include "shmem.h"
 
 using namespace AscendC;
 
@@ -36,3 +37,10 @@ __sk__ __vector__ void early_sk(const Args *args, sk::SkSystemArgs *system) {
 }
 
 SK_BIND(early, 2, early_sk);
+
+extern "C" __global__ __vector__ void by_udma(__gm__ float *x, int peer, bool fixed) {
+    auto buffer = (__ubuf__ float *)Tile(0).GetPhyAddr();
+    if (fixed) aclshmemx_udma_put_nbi<float, PIPE_S>(x + 8, x, buffer, 8, peer);
+    else aclshmemx_udma_put_nbi<float, PIPE_MTE3>(x + 8, x, buffer, 8, peer);
+    Abs(Tile(1024), Tile(0), 8);  // staging-holds-data
+}

@@ -135,6 +135,38 @@ def test_a_barrier_after_a_scalar_store(fixed):
     exchange(body, kernel_type=KernelType.MIX_AIV_1_0)
 
 
+@pytest.mark.parametrize("by_wait", [False, True])
+@twins("barrier-no-quiet")
+def test_a_g_or_a_wait_writes_its_own_line_back(by_wait, fixed):
+    def body(inbox, mine, word, peer):
+        gm(inbox).set_value(17, 7)
+        read = inbox + (16 if fixed else 15)
+        device.aclshmem_int32_wait_until(read, 0, 0) if by_wait else device.aclshmem_int32_g(read, 1 - peer)
+        device.aclshmemx_barrier_all_vec()
+
+    exchange(body)
+
+
+@twins("strided-no-quiet")
+def test_a_load_that_is_wider_than_the_elements_of_a_strided_get(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iget(inbox + 1, mine, 4, 1, 4, peer)
+        gm(inbox.view(np.int64)).get_value(1 if fixed else 0)
+
+    exchange(body)
+
+
+def test_a_strided_put_stages_no_more_than_one_copy_takes():
+    def body(inbox, mine, word, peer):
+        device.aclshmemx_set_mte_config(0, FREE, 0)
+        asc.duplicate(tile := ub(asc.int32, 8, 4095 * 32), 7, 8)
+        device.aclshmem_int32_iput(inbox, mine, 2, 1, 5000, peer)
+        asc.data_copy(gm(word), tile, 8)
+
+    with breaks():
+        assert exchange(body, 5000)[9998] == 5
+
+
 @pytest.mark.parametrize("rule", ["strided-no-quiet", "barrier-no-quiet"])
 @pytest.mark.parametrize(
     ("events", "is_chain"),
@@ -363,11 +395,15 @@ def test_a_get_into_the_ub_that_only_a_950_has(fixed):
     exchange(lambda _, mine, word, pe: device.aclshmem_int32_get_nbi(ub(asc.int32, 16, end - 64), gm(mine), 16, pe))
 
 
+@pytest.mark.parametrize("is_strided", [False, True])
 @twins("too-many-rows")
-def test_rows_that_pass_the_end_of_ub_from_a_high_staging_buffer(fixed):
+def test_rows_that_pass_the_end_of_ub_from_a_high_staging_buffer(is_strided, fixed):
     def body(inbox, mine, word, peer):
-        device.aclshmemx_set_mte_config(176 << 10, 1024, 0)
-        device.aclshmem_int32_put_nbi(inbox, mine, ROWS(512 if fixed else 513, 1, 1, 2), peer)
+        device.aclshmemx_set_mte_config(176 << 10, 4096, 0)
+        if is_strided:
+            device.aclshmem_int32_iput(inbox, mine, 2, 1, 512 if fixed else 513, peer)
+        else:
+            device.aclshmem_int32_put_nbi(inbox, mine, ROWS(512 if fixed else 513, 1, 1, 2), peer)
 
     exchange(body, 1024)
 
@@ -407,10 +443,10 @@ def test_an_add_on_a_cube_core(by_signal, fixed):
     exchange(body, kernel_type=KernelType.MIX_AIC_1_1)
 
 
-@pytest.mark.parametrize("in_kernel", [False, True])
+@pytest.mark.parametrize(("in_kernel", "dtype"), [(False, np.int32), (True, np.int32), (True, np.uint32)])
 @twins("signal-wraps")
-def test_a_sum_past_the_end_of_a_signal_word(in_kernel, fixed):
-    word = shmem.full(1, 2**31 - 2, np.int32)
+def test_a_sum_past_the_end_of_a_signal_word(in_kernel, dtype, fixed):
+    word = shmem.full(1, 2**31 - 2, dtype)
     if in_kernel:
         run(lambda word, peer: device.aclshmemx_signal_op(word, 1 if fixed else 2, ADD, peer), word, other())
     else:

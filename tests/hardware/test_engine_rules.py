@@ -41,6 +41,8 @@ def test_what_reaches_another_host():
             exchange(body)
     with breaks():
         exchange(by_roce)
+        exchange(lambda inbox, mine, word, pe: device.aclshmem_int32_put_signal(inbox, mine, 0, word, 1, SET, pe))
+        exchange(lambda inbox, mine, word, pe: device.aclshmem_int32_put(inbox, mine, 0, pe))
     with breaks("roce-not-symmetric"):
         exchange(lambda inbox, mine, word, pe: device.aclshmem_int32_put(inbox, np.ones(8, np.int32), 8, pe))
 
@@ -201,6 +203,33 @@ def test_a_generic_put_by_sdma_uses_only_that_engines_ub(check, fixed):
     exchange(body)
 
 
+@pytest.mark.pes(2, chip="950")
+@twins("generic-engine")
+def test_udmas_own_signal_can_overtake_a_generic_put(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        if fixed:
+            device.aclshmemx_udma_quiet(peer)
+        device.aclshmemx_udma_put_signal_nbi(inbox + 16, mine, 1, word.view(np.uint64), 1, peer)
+        device.aclshmemx_udma_quiet(peer)
+
+    init_with(host.ACLSHMEM_DATA_OP_UDMA)
+    exchange(body)
+
+
+@twins("generic-engine")
+def test_a_generic_put_by_sdma_after_an_add_has_switched_the_atomic_mode_off(fixed):
+    def body(inbox, mine, word, peer):
+        asc.set_atomic_add(asc.int32)
+        device.aclshmemx_signal_op(word, 1, ADD, peer)
+        if fixed:
+            asc.set_atomic_none()
+        device.aclshmem_int32_put(inbox, mine, 16, peer)
+
+    init_with(host.ACLSHMEM_DATA_OP_SDMA)
+    exchange(body)
+
+
 @twins("cube-transfer")
 def test_roce_on_a_cube_core(fixed):
     def body(inbox, mine, word, peer):
@@ -214,6 +243,7 @@ def test_roce_on_a_cube_core(fixed):
 def test_a_generic_put_that_takes_sdma(fixed):
     def body(inbox, mine, word, peer):
         device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        device.aclshmemx_sdma_notify_record(ub(asc.uint8, 256, FREE), 0)  # it waits for nothing
         device.aclshmemx_sdma_quiet(ub(asc.uint8, 256, FREE), 0) if fixed else device.aclshmem_quiet()
         device.aclshmemx_signal_op(word, 1, SET, peer)
         device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)

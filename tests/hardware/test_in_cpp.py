@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support.hardware import breaks, twins
 
+import pyshmem as shmem
 from pyshmem import cpp, host
 from pyshmem.device import sk
 from pyshmem.errors import HardwareError
@@ -53,3 +54,9 @@ def test_an_early_start_needs_sk_init(kernels, settings, fixed):
     with sk.scope("test"):
         for _ in range(2):
             kernels.early[1](np.full(1, fixed, np.float32))
+
+
+@pytest.mark.pes(2, chip="950", check=False)
+@twins("staging-holds-data")
+def test_the_scalar_form_of_udma_leaves_its_buffer_alone(fixed):
+    cpp.load(Path(__file__).with_name("rules.cpp")).by_udma[1](shmem.zeros(16, np.float32), 1 - shmem.my_pe(), fixed)

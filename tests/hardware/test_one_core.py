@@ -368,6 +368,17 @@ def test_a_buffer_in_the_top_of_ub(fixed):
 
 
 @twins("ignored-mask")
+def test_a_mask_for_compare_in_counter_mode(fixed):
+    def body():
+        tile = ub(asc.float32, 128)
+        asc.set_mask_count()
+        asc.compare(ub(asc.uint8, 32, 512), tile, tile, asc.CMPMODE.EQ, 64 if fixed else 8, 2, asc.BinaryRepeatParams())
+        asc.set_mask_norm()
+
+    run(body)
+
+
+@twins("ignored-mask")
 def test_a_mask_for_compare(fixed):
     def body():
         tile = ub(asc.float32, 64)

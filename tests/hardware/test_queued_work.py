@@ -33,6 +33,8 @@ DRAINING = {
 NOT_DRAINING = {
     "nothing": lambda: None,
     "malloc and free": lambda: host.aclshmem_free(host.aclshmem_malloc(8)),
+    "refused malloc": lambda: host.aclshmem_malloc(0),
+    "the host's heap": lambda: host.aclshmemx_malloc(8, host.HOST_SIDE),
     "kernel": run_on_a_stream,
     "barrier on a stream": host.aclshmemx_barrier_all_on_stream,
     "null stream": host.aclrtSynchronizeStream,
@@ -100,10 +102,23 @@ def test_recording_an_event_is_no_wait(fixed):
     read(filled)
 
 
+@pytest.mark.parametrize("is_fill", [False, True])
 @twins("null-stream")
-def test_a_program_that_never_waits_for_the_null_stream(fixed):
-    shmem.init()
+def test_only_a_real_copy_of_an_ordinary_array_waits_for_the_null_stream(is_fill, fixed):
+    filled, array = host.aclrtMalloc(4), np.zeros(4, np.uint8)
+    host.aclrtMemsetAsync(filled, 4, 1, 4)
+    if is_fill and not fixed:
+        host.aclrtMemsetAsync(array, 4, 1, 4)
+    else:
+        host.aclrtMemcpyAsync(array, 4, filled, 4 * fixed, host.ACL_MEMCPY_DEVICE_TO_HOST)
+    read(filled)
+
+
+@pytest.mark.parametrize("is_by_acl", [False, True])
+@twins("null-stream")
+def test_a_program_that_never_waits_for_the_null_stream(is_by_acl, fixed):
+    host.aclInit() if is_by_acl else shmem.init()
     asc.jit(lambda: None)[1, None]()
     if fixed:
         host.aclrtSynchronizeStream(None)
-    shmem.finalize()
+    host.aclFinalize() if is_by_acl else shmem.finalize()

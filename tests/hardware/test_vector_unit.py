@@ -183,6 +183,7 @@ def test_only_its_own_mask_counts_against_a_comparison(fixed):
         (select(64), asc.float32, 128),
         (lambda: asc.select(t := ub(asc.half, 128), t.reinterpret_cast(asc.uint8), t, 0, SCALAR_MODE, 8), asc.half, 64),
         (lambda: add_deq_relu(100), asc.float32, 400),
+        (lambda: add_deq_relu(8, 1, BINARY()), asc.float32, 128),
     ],
 )
 @twins("select-scratch")
@@ -253,6 +254,7 @@ def counted_sum(count):
         ("A2", swiglu(asc.half), swiglu(asc.float32)),
         ("950", adv("exp", asc.float32, 64, 5), adv("tanh", asc.float32, 64)),
         ("950", adv("digamma", asc.half, 64), adv("digamma", asc.float32, 64)),
+        ("950", adv("lgamma", asc.float32, 64), adv("lgamma", asc.float32, 0)),
         ("950", counted_sum(257), counted_sum(256)),
     ],
 )
@@ -271,3 +273,22 @@ def test_which_calls_write_their_temporary_buffer(chip, uses, spares, fixed, set
 def test_only_a_950_can_scatter(fixed, settings):
     settings(chip="950" if fixed else "A2")
     run(lambda: asc.scatter(floats(1), floats(2), zeros(asc.uint32, 0), 0, 1))
+
+
+@twins("scratch-holds-data")
+def test_a_cube_cores_copy_restores_only_the_buffer_that_it_writes(settings, fixed):
+    def body(x):
+        kept, other = ub(asc.float32, 64, 8192), ub(asc.float32, 64, 16384)
+        if asc.ascend_is_aic():
+            asc.data_copy(staged := asc.LocalTensor(asc.float32, asc.TPosition.A1, 0, 64), gm(x), 64)
+            asc.cross_core_wait_flag(1, 4, asc.PipeID.PIPE_S)
+            asc.data_copy(kept if fixed else other, staged, 64)
+            asc.cross_core_set_flag(2, 4, asc.PipeID.PIPE_MTE1)
+        elif asc.get_sub_block_idx() == 0:
+            asc.reduce_sum(ub(asc.float32, 8, 4096), ub(asc.float32, 1024), kept, 1024)
+            asc.cross_core_set_flag(1, 4, asc.PipeID.PIPE_V)
+            asc.cross_core_wait_flag(2, 4, asc.PipeID.PIPE_S)
+            kept.get_value(0)
+
+    settings(chip="950")
+    run(body, np.ones(64, np.float32), kernel_type=KernelType.MIX_AIC_1_2)

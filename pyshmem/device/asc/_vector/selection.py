@@ -150,7 +150,8 @@ def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
             f"{call}'s count must cover a multiple of {REPEAT} bytes, but it is {lanes.total}",
             fix=f"round it up to {whole.total}, in buffers that are large enough",
         )
-    if lanes.total not in (0, whole.total):
+    is_one_repeat = isinstance(form.get("mask"), int) and form["mask"] == width  # which counter mode takes for a count
+    if lanes.total not in (0, whole.total) and not is_one_repeat:
         message = f"{call} ignores its mask on {generation()}, and compares every lane"
         warn_hardware(running_core().pe, "ignored-mask", message)
     return whole

@@ -92,8 +92,10 @@ def _run(
 ) -> None:
     check_scratch(instruction.name, temp_buffer)
     src = next(iter(sources.values()))
-    instruction.in_any_form({"count": count_or_size(instruction.name, count, src)}, dst, *scalar, **sources)
-    after_working_in(instruction.name, temp_buffer, use, src)
+    count = count_or_size(instruction.name, count, src)
+    instruction.in_any_form({"count": count}, dst, *scalar, **sources)
+    if count:
+        after_working_in(instruction.name, temp_buffer, use, src)
 
 
 def _precisely(formula: Formula) -> Formula:
@@ -144,7 +146,7 @@ frac = _function("frac", lambda x: x - np.trunc(x), "src - trunc(src)", _FOR_HAL
 sign = _function("sign", np.sign)
 log = _function("log", np.log, "the natural logarithm of src", _NEVER)
 erf, erfc = _function("erf", _one_by_one(math.erf)), _function("erfc", _one_by_one(math.erfc))
-lgamma = _function("lgamma", _one_by_one(_lgamma))
+lgamma = _function("lgamma", _one_by_one(_lgamma), use=ALWAYS)
 digamma = _function("digamma", _digamma, use=ScratchUse(on_950=(2,)))
 
 
