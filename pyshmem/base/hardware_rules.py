@@ -97,8 +97,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_cc.h, shmemi_device_cc.h, hccs_sio_link_perf_kernel.cpp",
         ),
         "barrier-no-quiet": Rule(
-            "A kernel relies on an ACLSHMEM barrier to complete an access to symmetric memory. The library's barrier "
-            "does not write back scalar stores, and it waits for the pipes only in a MIX kernel.",
+            "A core reaches an ACLSHMEM barrier while a scalar store to symmetric memory is still in its cache, or "
+            "while a copy on MTE3 from or to symmetric memory is unfinished. The library's barrier does not write back "
+            "the cache, and it waits for the pipes only in a kernel with both cube and vector cores. The rule warns "
+            "even if nothing relies on that barrier to complete the access. It does not check unfinished loads into "
+            "UB.",
             "call aclshmem_quiet() before the barrier",
             "shmem: shmemi_device_cc.h",
         ),
@@ -143,7 +146,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "set. The queues of a 950's vector core set no flags. With its `sync_id`, an MTE transfer between two "
             "global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it is an `iput` or `iget`, or is contiguous "
             "and longer than its buffer. An ADD through UB sets `S_MTE3`. SDMA calls set `MTE3_MTE2`. RoCE calls, and "
-            "UDMA transfers that use a buffer, set `S_MTE3` and `MTE3_S`.",
+            "UDMA transfers that are generic or are given a buffer, set `S_MTE3` and `MTE3_S`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
             "shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, shmem_device_udma.hpp, "
@@ -175,8 +178,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A kernel reads a part of UB that an ACLSHMEM call has overwritten, because the call passed its data "
             "through there. If that part is inside MTE's staging buffer, the checker makes this an error. A 2-D copy "
             "needs room for all its rows at once, and `iput` and `iget` need 32 bytes for each element, so both can "
-            "write past the end of that buffer. Of another engine's buffer, the first 4 bytes are watched. The warning "
-            "is not given if the kernel has since written to any part of the tensor's buffer.",
+            "write past the end of that buffer. Of another engine's buffer, the first 4 bytes are watched, and a RoCE "
+            "quiet counts as writing them even if nothing was sent. The warning is not given if the kernel has since "
+            "written to any part of the tensor's buffer.",
             "keep your data out of the engine's buffer, or move that buffer with a call such as "
             "aclshmemx_set_mte_config; split a long 2-D or strided transfer",
             "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp, shmem_device_sdma.hpp, shmem_device_rdma.hpp, "
@@ -191,9 +195,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "kernel_operator_proposal_impl.h",
         ),
         "scratch-too-small": Rule(
-            "The intermediate results of one of those reductions, or of a full `sort`, do not fit between the start "
-            "of the temporary tensor and the end of its buffer. Hardware writes past that end.",
-            "make the buffer as large as the message says",
+            "The intermediate results of one of those reductions, or of a full `sort`, do not fit between the start of "
+            "the temporary tensor and the end of its buffer. Hardware writes past that end.",
+            "leave as many bytes as the message says, from the start of the temporary tensor",
             "asc-devkit: ReduceSum.md, ReduceMax.md, kernel_operator_vec_reduce_impl.h, "
             "kernel_operator_proposal_impl.h",
         ),
@@ -209,11 +213,12 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "cube-transfer": Rule(
             "A cube core makes an ACLSHMEM call that needs UB, which only vector cores have. These are the MTE "
             "transfers between two global buffers, a signal ADD, an MTE `atomic_add` of a type that every chip can "
-            "add, the SDMA and RoCE calls, and the UDMA transfers that use a buffer. On hardware the call moves no "
-            "data. Here it does, so a call that all cores make takes effect more often than on hardware.",
+            "add, the SDMA and RoCE calls, and the UDMA transfers that are generic or are given a buffer. On hardware "
+            "the call moves no data. Here it does, so a call that all cores make takes effect more often than on "
+            "hardware.",
             "make the call under `if asc.ascend_is_aiv()`",
-            "shmem: shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_amo.hpp; asc-devkit: "
-            "kernel_operator_data_copy_intf_impl.h",
+            "shmem: shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_amo.hpp, shmem_device_sdma.hpp, "
+            "shmem_device_udma.hpp, rdma_device_backend_in_die.hpp; asc-devkit: kernel_operator_data_copy_intf_impl.h",
         ),
         "high-ub": Rule(
             "On a 950, the side in UB of an ACLSHMEM put or get ends above 192 KiB. The library takes UB to end there, "
@@ -235,26 +240,26 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "engine-off": Rule(
             "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not start that engine. The init starts only the "
             "first of these three that it is given, in this order. `aclshmemx_handle_wait` always uses RoCE, and a "
-            "bitwise atomic needs RoCE or UDMA. `pyshmem.init` has no such choice, so after it every engine counts as "
-            "started.",
+            "bitwise atomic needs RoCE or UDMA. A job of one PE starts none, which is not checked. `pyshmem.init` has "
+            "no such choice, so after it every engine counts as started.",
             "give option_attr.data_op_engine_type the ACLSHMEM_DATA_OP_ bit of that engine, and of neither of the "
             "other two",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
         ),
         "generic-engine": Rule(
             "A kernel's contiguous put or get between global buffers uses SDMA or UDMA if the init enabled that "
-            "engine, and uses RoCE to reach another A2 host. With these engines the atomic mode has no effect, and "
-            "`aclshmem_quiet` does not complete an `_nbi` call. The warning for an open `_nbi` call comes when the "
-            "core signals that PE or reaches an ACLSHMEM barrier, and for SDMA and UDMA also when it ends. It comes "
-            "even if a later quiet completes the call in time. Other uses of the data are not checked.",
-            "complete it with that engine's own quiet, or name the engine with an aclshmemx_mte_ call",
+            "engine, and uses RoCE to reach another A2 host. These engines do not accumulate, so the rule warns of "
+            "such a call in the atomic mode. Also, `aclshmem_quiet` does not complete such an `_nbi` call. See [when "
+            "that is reported](#engines).",
+            "complete an _nbi call with that engine's own quiet; to accumulate, use an aclshmemx_mte_ call, or between "
+            "A2 hosts put to a spare buffer with the mode off, and add there",
             "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
         ),
         "chip-lacks-it": Rule(
-            "The call is an atomic, an engine's call or a sorting instruction that the chip does not have. An A2 or A3 "
-            "has no UDMA, and its only atomic is MTE's `add` of some types. A 950 has no SDMA transfers, and some "
-            "atomics that name their engine take [fewer types](shmem.md#atomics-and-engines) there. Build options of "
-            "the library are not checked.",
+            "The call is an atomic, an engine's call, `scatter` or a sorting instruction that the chip does not have. "
+            "An A2 or A3 has no UDMA, and its only atomic is MTE's `add` of some types. A 950 has no SDMA transfers, "
+            "and some atomics that name their engine take [fewer types](shmem.md#atomics-and-engines) there. Build "
+            "options of the library are not checked.",
             "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
             "shmem: shmem_device_amo.h, shmem_device_mte.h, shmem_device_rdma.h, shmem_device_udma.h, "
             "examples/sdma/README.md; asc-devkit: RpSort16.md, kernel_operator_vec_scatter_impl.h",
@@ -333,14 +338,15 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "C's conversions; asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md",
         ),
         "signal-wraps": Rule(
-            "An ACLSHMEM signal ADD takes a 32-bit signal word past the end of its range. The word then no longer "
-            "holds the sum, so a wait may return too early, or never. The NumPy API is not checked.",
+            "An ACLSHMEM signal ADD takes a signal word past the range of int32, so a wait may return too early, or "
+            "never. The library's ADD and its `aclshmem_signal_wait_until` know only int32. A uint32 word therefore "
+            "counts as int32 too, whichever wait reads it. The NumPy API is not checked.",
             "reset the word between rounds, or add smaller amounts",
-            "shmem: shmem_device_so.hpp",
+            "shmem: shmem_device_so.hpp, shmem_device_p2p_sync.hpp",
         ),
         "size-not-given": Rule(
-            "`get_size()` is called on a global tensor that was given no size. The answer is not the length of the "
-            "array: the vendor documents 0.",
+            "`get_size()` is called on a global tensor whose `set_global_buffer` was given no size. The answer is not "
+            "the length of the array: the vendor documents 0.",
             "pass the number of elements to set_global_buffer",
             "asc-devkit: SetGlobalBuffer.md, GetSize.md",
         ),
@@ -353,18 +359,21 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: kernel_operator_data_copy_intf_impl.h, dav_3510/kernel_operator_data_copy_impl.h",
         ),
         "rows-in-ub": Rule(
-            "A copy of rows assumes that the rows lie in UB with no gaps, but hardware starts each row at a multiple "
-            "of 32 bytes. For `data_copy_pad`, [only two cases are noticed](#ascend-c).",
+            "A copy of rows assumes a distance between its rows in UB that is no multiple of 32 bytes, but hardware "
+            "starts each row at such a multiple. An ACLSHMEM transfer that is given such a distance always counts, "
+            "even if the program expects hardware's distance. pyshmem keeps the distance that was given, so the "
+            "results can differ. For `data_copy_pad`, [only two cases are noticed](#ascend-c).",
             "copy packed data as one row, or give each row whole 32-byte blocks in UB",
             "asc-devkit: the page of DataCopyPad from UB to global memory; shmem: shmem_device_mte.hpp",
         ),
         "too-many-rows": Rule(
             "A 2-D transfer does not fit between the start of its staging buffer and the end of UB, or has more than "
-            "4095 rows. The library does not split it, but moves it with one copy. On a 950, the rule also covers a "
+            "4095 rows. The library does not split it, but moves it with one copy. An `iput` or `iget` counts if one "
+            "of its pieces does not fit there, at 32 bytes for each element. On a 950, the rule also covers a "
             "`data_copy_pad` of more than 4095 blocks, which is an error on other chips.",
-            "split the transfer",
-            "shmem: shmem_device_mte.hpp; asc-devkit: the page of DataCopyPad from UB to global memory, "
-            "asc_copy_ub2gm_align_arch_3510.md",
+            "split the transfer, and call aclshmem_quiet() between pieces that pass through the staging buffer",
+            "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp; asc-devkit: the page of DataCopyPad from UB to global "
+            "memory, asc_copy_ub2gm_align_arch_3510.md",
         ),
         "ignored-mask": Rule(
             "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
