@@ -37,7 +37,7 @@ def product(use, layout=LayoutMode.NONE, is_trans=False, plan=None, options=MIX)
         matmul.set_workspace(gm(c))
         use(matmul, gm(c))
 
-    run(body, np.ones(256, np.float32), c := np.full(256, 100, np.float32), plan or tiling(), **options)
+    run(body, np.ones(4096, np.float32), c := np.full(4096, 100, np.float32), plan or tiling(), **options)
     return c[0]
 
 
@@ -51,8 +51,15 @@ STARTS = {
 }
 
 
-@pytest.mark.parametrize("form", STARTS)
-@pytest.mark.parametrize(("promises", "waits"), [((True, True), 1), ((False,), 1)], ids=["too few", "too many"])
+@pytest.mark.parametrize(
+    ("form", "promises", "waits"),
+    [
+        *[(form, (True, True), 1) for form in STARTS],
+        ("all", (False,), 1),
+        ("batch", (False,), 1),
+        ("n_batch", (True,), 2),
+    ],
+)
 @twins("matmul-not-awaited")
 def test_each_promised_wait_is_made_once(form, promises, waits, fixed):
     layout, start = STARTS[form]
@@ -67,13 +74,45 @@ def test_each_promised_wait_is_made_once(form, promises, waits, fixed):
 
 
 @pytest.mark.parametrize(
+    ("loops", "options", "waits", "fetches", "is_right"),
+    [
+        (2, {"sync": False}, 0, 2, True),
+        (2, {"sync": False}, 2, 0, True),
+        (2, {"sync": False}, 0, 1, False),
+        (16, {"sync": False}, 0, 16, True),
+        (16, {"sync": False}, 0, 14, True),
+        (16, {"sync": False}, 0, 13, False),
+        (1, {"sync": False, "wait_iterate_batch": True}, 0, 1, True),
+        (1, {"sync": False, "wait_iterate_batch": True}, 1, 1, False),
+        (1, {}, 0, 0, True),
+        (1, {}, 0, 1, False),
+    ],
+)
+def test_a_fetch_of_a_batch_takes_the_flag_of_one_loop(loops, options, waits, fetches, is_right):
+    def use(matmul, c):
+        matmul.iterate_n_batch(loops, 1, 1, False, **options)
+        for _ in range(waits):
+            matmul.wait_iterate_batch()
+        for _ in range(fetches):
+            matmul.get_batch_tensor_c(1, 1)
+
+    with breaks(*() if is_right else ["matmul-not-awaited"]):
+        assert product(use, LayoutMode.BNGS1S2) == 16
+
+
+@pytest.mark.parametrize(
     ("form", "wrong"),
     [("all", "NORMAL"), ("batch", "NONE"), ("n_batch", "NONE"), ("n_batch", "NORMAL")],
 )
 @twins("matmul-setup")
 def test_each_call_has_its_layouts(form, wrong, fixed):
     layout, start = STARTS[form]
-    assert product(lambda matmul, c: start(matmul, c, False), layout if fixed else LayoutMode[wrong]) == 16
+
+    def use(matmul, c):
+        start(matmul, c, True)
+        matmul.wait_iterate_all() if form == "all" else matmul.wait_iterate_batch()
+
+    assert product(use, layout if fixed else LayoutMode[wrong]) == 16
 
 
 @pytest.mark.parametrize("is_trans", [False, True])

@@ -32,6 +32,7 @@ __tracebackhide__ = True
 
 _ATOMICS = (None, "add", "max", "min")
 _MOST_MATMULS = 4
+_MOST_BATCH_FLAGS = 14  # only so many loops of iterate_n_batch set a flag, and so many fetches wait for one
 
 
 class MatrixOffset(NamedTuple):
@@ -78,6 +79,7 @@ class Matmul(MatmulSetup):
     _tile_sums: Held | None = None  # what L0C holds
     _fetched = False
     _batches_fetched = 0
+    _fetches_that_wait = 0
 
     def _restart(self) -> None:
         self._tiles: Iterator[Tile] | None = None
@@ -171,9 +173,12 @@ class Matmul(MatmulSetup):
             raise InvalidState("iterate_n_batch needs a MatmulConfig with is_n_batch=True")
         target, loops = self._workspace_for(call), whole_number(batch_loop, "iterate_n_batch's batch_loop")
         self._batches(call, target, loops, (batch_a, batch_b), strides, bool(en_sequential_write), None)
-        self._batches_fetched = 0
+        self._batches_fetched, self._fetches_that_wait = 0, _MOST_BATCH_FLAGS
         if wait_iterate_batch and not sync:
             self._promise_wait(call, "wait_iterate_batch")
+        elif not sync:
+            message = f"{call} is given sync=False, but the kernel ends without a get_batch_tensor_c for each loop"
+            self._set_flags(min(loops, _MOST_BATCH_FLAGS), message)
 
     def get_batch_tensor_c(self, *args: Any, **keywords: Any) -> GlobalTensor | None:
         """`get_batch_tensor_c([tensor, ]batch_a, batch_b, en_sequential_write=False, sync=False)`.
@@ -211,16 +216,20 @@ class Matmul(MatmulSetup):
         return self._core.kind == VECTOR and not self._is_idle
 
     def _promise_wait(self, call: str, wait: str) -> None:
+        self._set_flags(1, f"{call} is given {wait}=True, but the kernel ends without that wait")
+
+    def _set_flags(self, count: int, if_left: str) -> None:
         if self._is_served:
             if self._require_awaited not in self._core.at_end:
                 self._core.at_end.append(self._require_awaited)
-            self._unawaited.append((f"{call} is given {wait}=True, but the kernel ends without that wait", user_site()))
+            self._unawaited += [(if_left, user_site())] * count
 
-    def _wait(self, call: str) -> None:
+    def _wait(self, call: str, started: str = "") -> None:
         if self._unawaited:
             del self._unawaited[0]
         elif self._is_served:
-            message = f"{call}() has no product to wait for, as none is left that was started with {call}=True"
+            started = started or f"{call}=True"
+            message = f"{call}() has no product to wait for, as none is left that was started with {started}"
             warn_hardware(self._core.pe, "matmul-not-awaited", message)
 
     def _require_awaited(self) -> None:
@@ -383,6 +392,9 @@ class Matmul(MatmulSetup):
         size = self._packed_size(self._plan.m, self._plan.n)
         first = self._workspace_for("get_batch_tensor_c") + self._batches_fetched * size
         self._batches_fetched += count
+        if self._fetches_that_wait:
+            self._fetches_that_wait -= 1
+            self._wait("get_batch_tensor_c", "sync=False and wait_iterate_batch=False")
         return GlobalTensor.at(first, count * size, TPosition.GM)
 
     def _output(self, call: str, tensor: Tensor, *memories: str) -> Pointer:
