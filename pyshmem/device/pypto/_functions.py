@@ -6,7 +6,6 @@ import ast
 import builtins
 import sys
 from collections.abc import Callable
-from enum import Enum
 from functools import cached_property, lru_cache, partial
 from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, NoReturn
@@ -16,7 +15,8 @@ import numpy as np
 from pyshmem.device._jit.call_graph import Marked, reached_from
 from pyshmem.device._jit.source import compiled, definition_of, source_lines
 from pyshmem.device.pypto import _language, _types
-from pyshmem.device.pypto._hazards import ignored, refused
+from pyshmem.device.pypto._fallback import Call, is_left_to_python, refuse_assert, refuse_if_compiled
+from pyshmem.device.pypto._hazards import ignored, ignored_here_too
 from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import element, is_none
 from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
@@ -27,6 +27,7 @@ from pyshmem.device.pypto._scalars import (
     chosen,
     converted,
     culprit,
+    is_float,
     is_runtime,
     largest,
     logical,
@@ -35,13 +36,14 @@ from pyshmem.device.pypto._scalars import (
     smallest,
     truth,
     typed,
+    unprinted,
 )
+from pyshmem.device.pypto._structs import field_value
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.errors import InvalidState, NotModelled, WrongType
 from pyshmem.fabric.waits import Until
 from pyshmem.location.sites import is_users_file
 from pyshmem.machine.core import running_core
-from pyshmem.memory.dtypes import DataType
 
 __tracebackhide__ = True
 
@@ -169,29 +171,32 @@ def _callee(function: Any) -> Any:
 
 
 def _annotated(value: Any, dtype: Any) -> Any:
-    """The value of `x: pl.DT_INT32 = value`."""
-    result = _language.const(value, dtype)
-    if typed(result).dtype.kind in "iu" and culprit(result != value):
-        ignored(f"the conversion to {dtype} by an annotation", "keeps the value as it is")
+    """The value of `x: pl.DT_INT32 = value`. The compiler drops the annotation."""
+    given = unprinted(value)
+    wanted = converted(given, dtype.dtype)
+    if wanted is not given:
+        if is_float(given.dtype) or is_float(wanted.dtype):
+            given, wanted = given.astype(np.float64), wanted.astype(np.float64)
+        if culprit((wanted != given) & (given == given)):  # a NaN equals nothing
+            ignored_here_too(f"the annotation {dtype}, which would change this value,")
+    return value
+
+
+def _unsigned_test(name: str, left: Any, right: Any) -> Any:
+    """A comparison with a loop's variable in it, which is a uint64 on hardware."""
+    result = OPERATORS[name](left, right)
+    if is_runtime(result) and not (is_float(typed(left).dtype) or is_float(typed(right).dtype)):
+        signs_differ = (left < 0) != (right < 0)
+        if culprit(signs_differ) and not is_left_to_python():
+            instead = "makes the variable of pl.range unsigned, so on hardware the condition has the opposite result"
+            ignored("the sign of a negative number in this comparison", f"{instead}; write `i >= 1`, not `i - 1 >= 0`")
     return result
 
 
 def _power(base: Any, exponent: Any) -> Any:
     if is_runtime(base) or is_runtime(exponent):
-        refused("`**` on a run-time value")
+        refuse_if_compiled("`**` on a run-time value")
     return OPERATORS["Pow"](base, exponent)
-
-
-def _is_constant(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_constant, value))
-    return isinstance(value, int | float | str | DataType | Enum | None)
-
-
-def _refuse_assert(*arguments: Any) -> None:
-    """If PyPTO cannot compile a function that gives a result, and its arguments are constants, Python runs it."""
-    if not _is_constant(arguments):
-        refused("assert")
 
 
 def _unmodelled(what: str) -> NoReturn:
@@ -215,23 +220,26 @@ def _spin() -> None:
 _HELPERS = CellType(
     SimpleNamespace(
         **OPERATORS | {"Pow": _power},
+        Call=Call,
         UNSET=UNSET,
         annotated=_annotated,
         callee=_callee,
         check=_check,
         chosen=chosen,
         element=element,
+        field=field_value,
         is_none=is_none,
         is_runtime=is_runtime,
         key=np.s_,
         logical=logical,
         negation=negation,
-        refuse_assert=_refuse_assert,
-        refused=refused,
+        refuse_assert=refuse_assert,
+        refused=refuse_if_compiled,
         runtime=runtime,
         spin=_spin,
         threads=THREADS.get,
         types=_types,
         unmodelled=_unmodelled,
+        unsigned_test=_unsigned_test,
     )
 )

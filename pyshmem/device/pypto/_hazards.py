@@ -22,6 +22,10 @@ def ignored(what: str, instead: str, site: Site | None = None) -> None:
     warn_hardware(this_pe(), "pypto-ignored", f"{what} takes effect here, but PyPTO's own compiler {instead}", site)
 
 
+def ignored_here_too(what: str) -> None:
+    warn_hardware(this_pe(), "pypto-ignored", f"{what} has no effect, here or in PyPTO's own compiler")
+
+
 def suspect(kind: str, message: str) -> None:
     """Something that does here what it does on hardware, but that is seldom meant."""
     this_pe().warn(kind, message)

@@ -34,6 +34,7 @@ from pyshmem.device.pypto._types import (
 )
 from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
 from pyshmem.location.frames import user_site
+from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import Axis, Layout, c0, nz
 from pyshmem.memory.dtypes import DataType
 
@@ -65,14 +66,8 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     )
     if len(axes) != 2 or axes[0] == axes[1]:
         raise InvalidArgument(f"{call}'s order must name two different axes, but it is {order}")
-    if len(tensor.sizes) > 1 and axes != tensor.first_axes:
-        if tensor.first_axes:
-            instead = (
-                f"keeps only one order for each tensor, and {tensor.first_axes} is used too; make a separate "
-                "tensor for each order with pl.make_tensor"
-            )
-            ignored(f"the order {axes} of {tensor!r}", instead)
-        tensor.first_axes = tensor.first_axes or axes
+    if len(tensor.sizes) > 1:
+        _require_one_order(tensor, axes)
     (down, across), counts = axes, [1] * rank
     counts[down], counts[across] = rows, columns = tile.valid_shape
     if in_tiles:
@@ -102,6 +97,20 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     first = sum(at * stride for at, stride in zip(starts[:-2], strides, strict=False))
     layout = nz(sizes[-2], sizes[-1], c0(tensor.dtype)).window(*starts[-2:], *counts[-2:])
     return Matrix(tensor.pointer + first, layout if axes[0] < axes[1] else layout.transposed())
+
+
+def _require_one_order(tensor: Tensor, axes: list[int]) -> None:
+    """Each kind of core is compiled apart. Of an order, its code keeps the two strides and whether it descends."""
+    first = tensor.first_axes.setdefault(running_core().kind, axes)
+    if first == axes:
+        return
+    ours, theirs = ((tensor.strides[down], tensor.strides[across], down > across) for down, across in (axes, first))
+    if ours != theirs:
+        instead = (
+            f"keeps only one order for each tensor, and {first} is used too; make a separate "
+            "tensor for each order with pl.make_tensor"
+        )
+        ignored(f"the order {axes} of {tensor!r}", instead)
 
 
 def _spread_whole_planes(axis: int, starts: list[int], counts: list[int], sizes: list[int], strides: list[int]) -> None:

@@ -235,14 +235,14 @@ class Tensor(Elements):
     """An array in global memory. As an annotation, it is `pl.Tensor[shape, dtype]`, with a layout if wanted."""
 
     pitches: tuple[int, ...] = ()  # from set_stride: the steps between the rows and the columns of one transfer
-    has_own_strides = False
-    first_axes: list[int] | None = None  # the `order` of this core's first load or store
+    dense_strides: list[int] | None = None  # those of its shape, if make_tensor has given it others
     is_order_known = False  # to the compiler, which does not learn it from a store with a Scaling tile
 
     def __init__(self, pointer: Pointer, shape: Sequence[Any], name: str, layout: TensorLayout = ND) -> None:
         if layout not in (ND, DN, NZ) or (layout is not ND and len(shape) < 2):
             raise NotModelled(f"a tensor of {len(shape)} axes in layout {layout.name} is not modelled")
         self.pointer, self.shape, self.name, self.layout = pointer, tuple(shape), name, layout
+        self.first_axes: dict[str, list[int]] = {}  # the first `order` on each kind of core; the cores' copies share it
         self.sizes = [int(size) for size in shape]
         self.strides = [1] * len(shape)
         for axis in range(len(shape) - 1, 0, -1):
@@ -264,12 +264,18 @@ class Tensor(Elements):
     def address(self, key: Any) -> Ptr:
         if self.layout is NZ:
             raise NotModelled(f"single elements of {self!r} are not modelled, as it is NZ", fix="use pl.load")
-        if self.has_own_strides:
+        indices = self._checked(key, self.sizes)
+        offsets = _offsets(indices, self.strides)
+        if self.dense_strides and culprit(offsets != _offsets(indices, self.dense_strides)):
             ignored(f"the stride of {self!r}", "finds a single element by the shape alone")
-        offsets: Any = 0
-        for index, stride in zip(self._checked(key, self.sizes), self.strides, strict=True):
-            offsets = added(offsets, scaled(index, stride))
         return Ptr(self.pointer, offsets)
+
+
+def _offsets(indices: list[Any], strides: list[int]) -> Any:
+    offsets: Any = 0
+    for index, stride in zip(indices, strides, strict=True):
+        offsets = added(offsets, scaled(index, stride))
+    return offsets
 
 
 def as_ptr(value: Any, role: str) -> Ptr:
@@ -299,8 +305,7 @@ def make_tensor(ptr: Any, shape: Sequence[Any], stride: Sequence[Any] | None = N
     tensor = Tensor(pointer, shape, getattr(ptr, "name", "from make_tensor"))
     if stride is not None:
         dense, tensor.strides = tensor.strides, _strides(tensor, stride)
-        axes = zip(tensor.sizes, tensor.strides, dense, strict=True)
-        tensor.has_own_strides = any(size > 1 and given != usual for size, given, usual in axes)
+        tensor.dense_strides = None if dense == tensor.strides else dense
     return tensor
 
 

@@ -15,11 +15,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyshmem.device._jit.source import parsed
+from pyshmem.device.pypto._fallback import CALL
 from pyshmem.device.pypto._scalars import OPERATORS
 
 SUPPORT = "__pl__"  # the variable through which rewritten code reaches its helpers
 SECTIONS = ("section_vector", "section_cube")
 _ATOMIC = re.compile(r"atomic_(add|sub|exch|max|min|and|or|xor|inc|dec|cas)")
+_ORDERINGS = ("Lt", "LtE", "Gt", "GtE")
 _JUMPS = (ast.Break, ast.Continue, ast.Return)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -99,6 +101,28 @@ def _inside(tree: ast.AST, kinds: Any) -> set[ast.AST]:
     return {inner for node in ast.walk(tree) if isinstance(node, kinds) for inner in ast.walk(node)}
 
 
+def _is_unsigned(node: ast.AST, names: set[str]) -> bool:
+    """Whether C gives an expression the unsigned type of one of these variables, if it is an integer."""
+    if isinstance(node, ast.BinOp):
+        operands = [node.left] if isinstance(node.op, ast.LShift | ast.RShift) else [node.left, node.right]
+        return any(_is_unsigned(operand, names) for operand in operands)
+    if isinstance(node, ast.UnaryOp):
+        return not isinstance(node.op, ast.Not) and _is_unsigned(node.operand, names)
+    return isinstance(node, ast.Name) and node.id in names
+
+
+def _unsigned_names(definition: ast.FunctionDef, assignments: Counter[str]) -> set[str]:
+    """The variables of `range` loops, and those that are assigned once, with arithmetic on such a variable."""
+    nodes = list(ast.walk(definition))
+    loops = [node for node in nodes if isinstance(node, ast.For) and _called(node.iter) == "range"]
+    counters = Counter(loop.target.id for loop in loops if isinstance(loop.target, ast.Name))
+    names = {name for name, count in counters.items() if count == assignments[name]}
+    for node in sorted((node for node in nodes if isinstance(node, ast.Assign)), key=lambda node: node.lineno):
+        if isinstance(target := node.targets[0], ast.Name) and assignments[target.id] == 1:
+            names |= {target.id} if _is_unsigned(node.value, names) else set()
+    return names
+
+
 class _Scalar(ast.NodeTransformer):
     """The code of a kernel, and of the functions that it calls."""
 
@@ -110,10 +134,21 @@ class _Scalar(ast.NodeTransformer):
         self.tests = self.branch_tests | {node.test for node in ast.walk(definition) if isinstance(node, ast.While)}
         self.has_result = any(isinstance(node, ast.Return) and node.value for node in ast.walk(definition))
         self.in_comprehensions = _inside(definition, _COMPREHENSIONS)  # PyPTO leaves these to Python
+        unsigned = _unsigned_names(definition, self.assignments)
+        self.unsigned_tests = {  # only whole conditions, as `j >= 0 and j < n` is right for an unsigned j too
+            test
+            for test in self.tests - self.in_comprehensions
+            if isinstance(test, ast.Compare)
+            and any(_is_unsigned(side, unsigned) for side in [test.left, *test.comparators])
+        }
 
     def function(self) -> ast.FunctionDef:
-        self.definition.body = self.block(self.definition.body)
+        self.definition.body = self.call_record() + self.block(self.definition.body)
         return self.definition
+
+    def call_record(self) -> list[Any]:
+        record = f"{CALL} = __pl__.Call({', '.join(self.parameters)})"
+        return _statements(self.definition, record) if self.has_result else []
 
     def block(self, statements: list[ast.stmt]) -> list[Any]:
         results = [self.visit(statement) for statement in statements]
@@ -143,8 +178,7 @@ class _Scalar(ast.NodeTransformer):
         return _statements(node, "if SECTION.is_ours: BODY", SECTION=section, BODY=self.block(node.body))
 
     def visit_Assert(self, node: ast.Assert) -> Any:
-        call = f"refuse_assert({', '.join(self.parameters)})" if self.has_result else "refused('assert')"
-        return _statements(node, f"__pl__.{call}") + self.assertion(node)
+        return _statements(node, "__pl__.refuse_assert()") + self.assertion(node)
 
     def assertion(self, node: ast.Assert) -> list[Any]:
         return [self.generic_visit(node)]
@@ -218,7 +252,8 @@ class _Scalar(ast.NodeTransformer):
             return self.decided_by(node, node.left, template, ITEMS=node.comparators[0])
         if name not in OPERATORS:
             return node
-        return _expression(node, f"__pl__.{name}(LEFT, RIGHT)", LEFT=node.left, RIGHT=node.comparators[0])
+        call = f"unsigned_test({name!r}, " if name in _ORDERINGS and node in self.unsigned_tests else f"{name}("
+        return _expression(node, f"__pl__.{call}LEFT, RIGHT)", LEFT=node.left, RIGHT=node.comparators[0])
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
         self.generic_visit(node)
@@ -263,7 +298,7 @@ class _Lockstep(_Scalar):
         known.update(name for node in scopes for name in node.names)
         variables = "".join(f"{name} = " for name in sorted({*_assigned(definition)} - known))
         template = f"__t__ = __pl__.threads(); {variables}__pl__.UNSET\nfor __turn__ in __t__.call(): BODY\n"
-        body = self.block(definition.body)
+        body = self.call_record() + self.block(definition.body)
         definition.body = _statements(definition, template + "return __t__.result()", BODY=body)
         return definition
 
@@ -314,7 +349,8 @@ class _Lockstep(_Scalar):
         for target in node.targets:
             if isinstance(target, ast.Attribute):
                 parts = {"BASE": target.value, "KEY": ast.copy_location(ast.Constant(target.attr), node)}
-                statements += _statements(node, "__t__.store(BASE.__dict__, KEY, __value__)", **parts)
+                store = "__base__ = BASE; __t__.store(__base__.__dict__, KEY, __pl__.field(__base__, KEY, __value__))"
+                statements += _statements(node, store, **parts)
                 continue
             if isinstance(target, ast.Subscript):
                 parts = {"BASE": target.value, "KEY": target.slice}

@@ -14,7 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from pyshmem.device.pypto._hazards import ignored
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.location.whereabouts import RUNNING_AGENT
 
 __tracebackhide__ = True
 
@@ -22,6 +24,7 @@ THREADS: ContextVar[Any] = ContextVar("threads", default=None)  # those in locks
 TYPED = (np.ndarray, np.generic)
 NUMBERS = (int, float, *TYPED)
 _INT32, _INT64, _FP32 = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float32)
+_SMALL = 5e-4  # six decimals give any larger constant to within a thousandth
 
 
 class Unset:
@@ -59,7 +62,7 @@ def with_type(value: Any, dtype: np.dtype[Any]) -> Any:
     """As `converted`, but a constant stays one."""
     if is_runtime(value):
         return converted(value, dtype)
-    result = converted(value, dtype)
+    result = converted(unprinted(value), dtype)
     if dtype.kind == "b":
         return bool(result)
     constant = _Float(value) if is_float(dtype) else _Integer(result)
@@ -94,9 +97,22 @@ def runtime(value: Any) -> Any:
         return value
     if kind is int:
         return _wide_integer(value)
+    if -_SMALL < value < _SMALL and value:
+        _require_printable(value.real)
     if kind is _Integer or kind is _Float:
         return value.dtype.type(value.real)
     return np.float32(value) if kind is float else np.bool_(value)
+
+
+def _require_printable(value: float) -> None:
+    if abs(round(value, 6) - value) > abs(value) / 1000 and RUNNING_AGENT.get() is not None:
+        instead = f"keeps only six decimals, which gives {value:f}; pass the number as an argument of the kernel"
+        ignored(f"the constant {value:g}", instead)
+
+
+def unprinted(value: Any) -> Any:
+    """As `typed`, for a constant that does not reach the generated code at this point."""
+    return getattr(value, "dtype", _FP32).type(value.real) if type(value) in (float, _Float) else typed(value)
 
 
 def typed(value: Any) -> Any:
@@ -165,7 +181,7 @@ def _folded_with_type(folded: Callable[[Any, Any], Any], left: Any, right: Any) 
         return bool(result)
     if not (isinstance(left, Constant) or isinstance(right, Constant)):
         return result
-    dtype = common_type(typed(left).dtype, typed(right).dtype)
+    dtype = common_type(unprinted(left).dtype, unprinted(right).dtype)
     if isinstance(result, float):
         return with_type(result, dtype if is_float(dtype) else _FP32)
     return with_type(result if -(2**63) <= result < 2**64 else result % 2**64, dtype)

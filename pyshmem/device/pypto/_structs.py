@@ -13,7 +13,7 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import S
 from pyshmem.device._values.structs import warn_if_narrowed
 from pyshmem.device.pypto._instructions import issue
-from pyshmem.device.pypto._scalars import NUMBERS, TYPED, converted, runtime
+from pyshmem.device.pypto._scalars import NUMBERS, THREADS, TYPED, converted, runtime
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.errors import NotModelled, OutOfBounds, WrongType
 from pyshmem.machine.local_memory import require_aligned
@@ -32,7 +32,12 @@ def _stored(value: Any, old: Any = None, role: str = "an element of a struct's a
         return _Array(map(_stored, value))
     if not (isinstance(old, TYPED) and isinstance(value, NUMBERS)):
         return runtime(value)
-    warn_if_narrowed(value, old.dtype, role)
+    if type(value) is not np.ndarray:
+        warn_if_narrowed(value, old.dtype, role)
+    elif value.itemsize > old.itemsize and (threads := THREADS.get()):
+        lanes = threads.active(value)
+        for extreme in lanes.min(), lanes.max():
+            warn_if_narrowed(extreme, old.dtype, role)
     return converted(value, old.dtype)
 
 
@@ -62,10 +67,15 @@ class Struct(SimpleNamespace):
         super().__init__(**{name: _stored(value) for name, value in fields.items()})
 
     def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, _stored(value, vars(self).get(name), f"a struct's field {name}"))
+        super().__setattr__(name, field_value(self, name, value))
 
     def __copy__(self) -> Struct:
         return Struct(**{name: each.__copy__() if type(each) is Struct else each for name, each in vars(self).items()})
+
+
+def field_value(record: Any, name: str, value: Any) -> Any:
+    """What `record.name = value` stores."""
+    return _stored(value, vars(record).get(name), f"a struct's field {name}") if type(record) is Struct else value
 
 
 def struct(name: str = "", /, **fields: Any) -> Any:

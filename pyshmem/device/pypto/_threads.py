@@ -55,7 +55,10 @@ class Range:
         return self._checked_values() if self.has_negatives else self._values()
 
     def __contains__(self, value: Any) -> bool:
-        return value in self._values()
+        is_member = value in self._values()
+        if self.step < 0 and is_member != (self.start <= value < self.stop and (value - self.start) % self.step == 0):
+            ignored("the negative step of pl.range after `in`", "tests `start <= x < stop`")
+        return is_member
 
     def goes_on(self, index: Any) -> Any:
         """Whether the loop has a turn for `index`."""

@@ -16,7 +16,7 @@ from pyshmem.device._values.display import with_matrix
 from pyshmem.device.pypto._hazards import ignored
 from pyshmem.device.pypto._instructions import KernelState, Matrix
 from pyshmem.device.pypto._memory import Declared, Elements, Ptr, added, scaled
-from pyshmem.device.pypto._scalars import is_float
+from pyshmem.device.pypto._scalars import culprit, is_float
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._types import (
     DN,
@@ -151,14 +151,16 @@ class Tile(Elements):
         if self.space is not MemorySpace.Vec:
             raise InvalidArgument(f"only a Vec tile's elements can be reached one by one, not those of {self!r}")
         row, column = self._checked(key, self.shape)
-        if self.type.layout is not ND and min(self.type.shape) > 1:
-            ignored(f"the layout of {self!r}", "finds a single element as if the tile were ND")
         down, across = self.places
         if down.run == across.run == 1:
             first = down.start * down.jump + across.start * across.jump
             offsets = added(scaled(column, across.jump), added(scaled(row, down.jump), first))
         else:
             offsets = self.places.offset(row, column)
+        if self.type.layout is not ND and min(self.type.shape) > 1:
+            as_nd = (down.start + row) * self.type.shape[1] + across.start + column
+            if culprit(offsets != as_nd):
+                ignored(f"the layout of {self!r}", "finds a single element as if the tile were ND")
         return Ptr(self.pointer, offsets, mutexes=self.mutexes)
 
     def matrix(self, shape: Sequence[int] | None = None, at: Sequence[Any] | None = None) -> Matrix:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.hardware import breaks, twins
-from support.tiles import Space, operands, staged, tile
+from support.tiles import Space, numbers, operands, staged, tile
 
 from pyshmem.device import pypto as pl
 
@@ -240,9 +240,10 @@ def test_the_layout_dn_does_not_matter_for_a_batch_of_rows(fixed):
     assert x[2, 0, 0] == 1
 
 
+@both_modes
 @pytest.mark.parametrize("is_array", [False, True])
 @twins("narrowed-integer")
-def test_a_field_of_a_struct_loses_high_bits(is_array, fixed):
+def test_a_field_of_a_struct_loses_high_bits(is_array, mode, fixed):
     def function(one):
         record, value = pl.struct("S", n=one, many=[one, one]), one + (4 if fixed else 2**32 + 4)
         if is_array:
@@ -251,7 +252,141 @@ def test_a_field_of_a_struct_loses_high_bits(is_array, fixed):
         record.n = value
         return record.n
 
-    assert result_of(function) == 5
+    assert result_of(function, mode) == 5
+
+
+@twins("narrowed-integer")
+def test_only_the_threads_that_assign_to_a_field_can_narrow_it(fixed):
+    @pl.jit(mode="simt")
+    def kernel(out: pl.Ptr[pl.DT_INT64], one: I32):
+        t = pl.simt.thread_idx().x
+        record = pl.struct("S", n=one)
+        if t < (1 if fixed else 2):
+            record.n = t * 2**32 + 5
+        out[t] = record.n
+
+    kernel[1, 3](out := np.zeros(3, np.int64), 1)
+    assert out.tolist() == [5, 1 if fixed else 5, 1]
+
+
+def in_range(n):
+    assert 0 < n <= 128
+    return 2 * n
+
+
+def from_a_dict(n):
+    return first_of({"n": n})
+
+
+def first_of(options):
+    return 2 * options["n"] if 0 < options["n"] < 9 else 0
+
+
+def require_positive(n):
+    assert n > 0
+
+
+def through_another(n):
+    require_positive(n)
+    return 2 * n
+
+
+@pytest.mark.parametrize("helper", [in_range, through_another, from_a_dict])
+@twins("pypto-refused")
+def test_nothing_is_refused_in_a_call_that_is_left_to_python(helper, fixed):
+    def function(one):
+        return helper(1 if fixed else one)
+
+    assert result_of(function) == 2
+
+
+@both_modes
+@twins("pypto-ignored")
+def test_the_variable_of_a_loop_is_unsigned_in_a_condition(mode, fixed):
+    def function(one):
+        count = 0
+        for i in pl.range(4):
+            before = i - one
+            if before >= 0 and before < 4:
+                count += 10
+            if fixed:
+                count += 1 if i >= one else 0
+            elif before >= 0:
+                count += 1
+        return count
+
+    assert result_of(function, mode) == 33
+
+
+@twins("pypto-ignored")
+def test_a_membership_test_needs_a_rising_range(fixed):
+    def function(one):
+        return 1 if one in (pl.range(4) if fixed else pl.range(3, -1, -1)) else 0
+
+    assert result_of(function) == 1
+
+
+def test_an_annotation_leaves_the_type_as_it_is():
+    def wide(one):
+        n: pl.DT_INT32 = one * 2**20
+        return n * n
+
+    def narrow(one):
+        n: pl.DT_INT64 = one * pl.const(2**16, I32)
+        return n * n
+
+    def half(one):
+        n: pl.DT_FP16 = one * 2049.0
+        return n
+
+    with breaks():
+        assert (result_of(wide), result_of(narrow)) == (2**40, 0)
+    with breaks("pypto-ignored"):
+        assert result_of(half) == 2049
+
+
+@pytest.mark.parametrize("use", ["sum", "store", "tile"])
+@pytest.mark.parametrize(("small", "is_kept"), [(1e-8, False), (2**-16, False), (1e-6, True), (2**-10, True)])
+def test_a_float_constant_keeps_six_decimals_but_an_argument_keeps_all(use, small, is_kept):
+    @pl.jit
+    def kernel(out, zero: F32, given: F32):
+        value = given if pl.constexpr(is_argument) else pl.const(small / 1024, F32) * 1024
+        if use == "tile":
+            row = tile((1, 8), F32, 0)
+            pl.expands(row, value)
+            pl.store(out, row, [0, 0])
+        else:
+            out[0, 0] = zero + value if use == "sum" else value
+
+    for is_argument in False, True:
+        with breaks(*() if is_kept or is_argument else ["pypto-ignored"]):
+            kernel(out := np.zeros((1, 8), np.float32), 0.0, small)
+        assert out[0, 0] == np.float32(small)
+
+
+@twins("pypto-ignored")
+def test_the_cores_of_one_kind_share_the_strides_of_a_tensor(fixed):
+    @pl.jit
+    def kernel(x, y):
+        row, block = tile((1, 8), F32, 0), pl.get_block_idx()
+        pl.load(row, x, [1, 0, 0], order=[0, 2] if block == 0 else [1, 2])
+        pl.store(y, row, [block, 0])
+
+    kernel[2](x := numbers((8, 1 if fixed else 2, 8), F32), y := np.zeros((2, 8), np.float32))
+    assert (y == x[1, 0]).all()
+
+
+@pytest.mark.parametrize("kind", ["tensor", "tile"])
+@twins("pypto-ignored")
+def test_a_single_element_draws_a_warning_only_if_hardware_finds_another(kind, fixed):
+    @pl.jit
+    def kernel(x):
+        place = pl.make_tensor(x, [8, 4], [8, 1]) if kind == "tensor" else tile((8, 8), F32, 0, layout=pl.DN)
+        place[0 if fixed else 1, 0] = 2.0
+        x[7, 7] = place[0 if fixed else 1, 0]
+
+    kernel(x := np.zeros((8, 8), np.float32))
+    assert x[7, 7] == 2
 
 
 @pytest.mark.parametrize("is_counting", [False, True])

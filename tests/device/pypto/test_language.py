@@ -95,7 +95,7 @@ def test_and_and_or_give_one_or_zero(mode):
     assert out.tolist() == [1, 1, 0, 6]
 
 
-def test_an_annotation_that_changes_a_value_draws_a_warning():
+def test_an_annotation_that_would_change_a_value_draws_a_warning():
     @pl.jit
     def kernel(out, value):
         whole: pl.DT_INT32 = value
@@ -104,7 +104,7 @@ def test_an_annotation_that_changes_a_value_draws_a_warning():
     for value, rules in (2.0, []), (2.5, ["pypto-ignored"]):
         with breaks(*rules):
             kernel(out := np.zeros(1, np.float32), value)
-        assert out[0] == 2
+        assert out[0] == value
 
 
 @pytest.mark.parametrize(("chip", "rules"), [("A3", ["pypto-refused"]), ("950", [])])

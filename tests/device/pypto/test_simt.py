@@ -95,8 +95,8 @@ def test_the_wider_operand_sets_the_type():
         return small
 
     zero = np.zeros(1, np.uint32)
-    with pytest.warns(HardwareWarning, match="by an annotation"):
-        assert on_threads(declared, zero)[0] == 255
+    with pytest.warns(HardwareWarning, match="the annotation uint8"):
+        assert on_threads(declared, zero)[0] == -1
     assert on_threads(before, zero)[0] == -1
     assert on_threads(wrapped, zero)[0] == 2**32 - 1
     assert on_threads(scaled, np.array([60000], np.float16), dtype=np.float32)[0] == 240000
