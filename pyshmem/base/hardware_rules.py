@@ -130,11 +130,12 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "matmul-not-awaited": Rule(
             "On a vector core, the waits of a Matmul do not match its asynchronous calls. The cube core sets a flag "
-            "once for each call with `wait_iterate_all=True` or `wait_iterate_batch=True`. If the kernel ends with "
-            "too few waits, it may use a product too early, and the flag stays set. A wait with no such call may "
-            "hang.",
-            "pass that argument to each product that you wait for, and call wait_iterate_all() or "
-            "wait_iterate_batch() once for each",
+            "once for each call with `wait_iterate_all=True` or `wait_iterate_batch=True`. Without that argument, an "
+            "asynchronous `iterate_n_batch` sets it once for each loop, at most 14 times. The first 14 calls of "
+            "`get_batch_tensor_c` after an `iterate_n_batch` are waits too. If the kernel ends with too few waits, it "
+            "may use a product too early, and the flag stays set. A wait too many may hang.",
+            "pass that argument to each product that you wait for, and call wait_iterate_all() or wait_iterate_batch() "
+            "once for each; with get_batch_tensor_c, pass only sync=False, and fetch once for each loop",
             "asc-devkit: WaitIterateAll.md, WaitIterateBatch.md, matmul_client.h, matmul_server_impl_c220.h, "
             "matmul_server_impl_3510.h",
         ),
@@ -403,11 +404,13 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "pypto: ir/op/block_ops.py, language/parser/, runtime/jit.py; pto-isa: TMov.hpp",
         ),
         "pypto-ignored": Rule(
-            "The kernel relies on an argument that the compiler accepts but does not obey, so hardware gives other "
-            "numbers. An example is a `matmul_acc` whose `acc_tile` is not its `dst_tile`.",
-            "write the kernel so that it does not depend on that argument",
-            "pypto: ir/op/block_ops.py, _expression_parser.py, cce_codegen.cpp, backend_cce_block_out_ops.cpp; "
-            "pto-isa: TMatmul.hpp",
+            "The kernel relies on something that the compiler accepts but does not obey, so hardware may give other "
+            "numbers than you expect. Examples are a `matmul_acc` whose `acc_tile` is not its `dst_tile`, and the "
+            "constant `1e-8`, which becomes 0. [The PyPTO page](front-ends.md#what-the-compiler-refuses-or-ignores) "
+            "lists what is checked.",
+            "write the kernel so that it does not depend on that",
+            "pypto: ir/op/block_ops.py, _assignment_parser.py, _expression_parser.py, cce_codegen.cpp, "
+            "backend_cce_block_out_ops.cpp; pto-isa: TMatmul.hpp",
         ),
     },
 }
