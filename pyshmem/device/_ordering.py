@@ -10,7 +10,7 @@ from pyshmem.calls.barrier import meet
 from pyshmem.calls.reach import check_barrier_reach
 from pyshmem.calls.teams import team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
-from pyshmem.device._instructions.core_sync import lacks_scheduler, pass_vector_barrier, take_sync_all_flags
+from pyshmem.device._instructions.core_sync import pass_vector_barrier, take_sync_all_flags
 from pyshmem.events.kinds import Flush
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe
@@ -123,7 +123,8 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
         return
     if core.kind not in kinds:
         if core.launch.is_mix:
-            pass_vector_barrier(core, call)
+            _check_ffts_config(core, call)
+            pass_vector_barrier(core, call, times=2)  # before and after the PEs meet
         return
     if kind == "barrier":
         _check_barrier(core, call, team, kinds)
@@ -135,12 +136,16 @@ def _join(call: str, handle: int, kinds: tuple[str, ...], kind: str) -> None:
     cross_core_of(core).barrier(core, call, kinds, meet_the_others, completes=kind == "barrier")
 
 
+def _check_ffts_config(core: Core, call: str) -> None:
+    if core.launch.chip.generation != "A5" and not core.state(_FftsConfig).is_set:
+        warn_hardware(core.pe, "no-ffts-config", f"{core} reaches {call} without having called util_set_ffts_config")
+
+
 def _check_barrier(core: Core, call: str, team: Team, kinds: tuple[str, ...]) -> None:
-    """The library joins the cores with sync_all in a mix kernel, and by scalar polling in any other."""
+    """The library joins the cores with sync_all if the kernel has both kinds, and otherwise by scalar polling."""
     pe = core.pe
-    if core.launch.is_mix and core.launch.chip.generation != "A5" and not core.state(_FftsConfig).is_set:
-        warn_hardware(pe, "no-ffts-config", f"{core} reaches {call} without having called util_set_ffts_config")
-    if not lacks_scheduler(core):
+    if core.launch.is_mix:
+        _check_ffts_config(core, call)
         take_sync_all_flags(core, call, CUBE not in kinds)
     elif core.open_writes.transfer and not core.launch.insert_sync:
         message = f"on hardware {call} drains no pipe of this kernel, so {core.open_writes.transfer} may be unfinished"

@@ -53,6 +53,15 @@ class _Sets:
         return FlagRound(self, at, name, len(self.counts), self._receivers, _MOST_PENDING)
 
 
+class _CubeSyncs:
+    """How often each cube core has passed a barrier for vector cores in one kernel, and the latest such call."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[int] = Counter()
+        self.call = ""
+        self.site: Site | None = None
+
+
 class _FlagWait(LaunchWait):
     """If it would hang, it takes a set that was plainly meant for it: one in the wrong mode, or a dropped one."""
 
@@ -108,8 +117,9 @@ class CrossCore:
         self._posted: dict[object, object] = {}  # the key of each mailbox that is full
         self._reserved: dict[FlagId, str] = {}  # the flags that library calls use, each with such a call
         self._used: dict[FlagId, Site | None] = {}  # those that the kernel sets itself
-        self._cube_syncs: Counter[int] = Counter()  # by cube core: its calls of barriers for vector cores
-        self._last_cube_sync: tuple[str, Site | None] = "", None
+        self._cube_syncs: dict[Launch, _CubeSyncs] = defaultdict(_CubeSyncs)  # a SuperKernel has several kernels
+        self._mte3_calls: dict[str, dict[Site | None, str]] = {CUBE: {}, VECTOR: {}}  # on a 950, by kind and line
+        self._dropped_waits: dict[tuple[CoreId, int], Site | None] = {}  # by receiver and flag
         self.takes_stand_ins = False  # a wait has needed one, so the launch would hang on hardware
 
     def members(self, *kinds: str) -> list[CoreId]:
@@ -131,25 +141,38 @@ class CrossCore:
     def _report_clash(self, core: Core, flag: FlagId) -> None:
         report_clash(core, flag[1], self._reserved[flag], self._used[flag])
 
-    def count_cube_sync(self, core: Core, call: str) -> None:
-        self._cube_syncs[core.index] += 1
-        self._last_cube_sync = call, user_site()
+    def count_cube_sync(self, core: Core, call: str, times: int) -> None:
+        syncs = self._cube_syncs[core.launch]
+        syncs.counts[core.index] += times
+        syncs.call, syncs.site = call, user_site()
+
+    def note_mte3_call(self, core: Core, call: str) -> None:
+        """Such a call is left out on a 950's cube core, which is as intended only if the line is for vector cores."""
+        self._mte3_calls[core.kind][user_site()] = call
+
+    def drop_wait(self, core: Core, flag: int) -> None:
+        self._dropped_waits[(core.kind, core.index), flag] = user_site()
 
     def is_pending(self, receiver: CoreId, flag: int) -> bool:
         return bool(self._pending.get((receiver, flag)))
 
     def require_clear(self, pe: PE) -> None:
         """The launch ends."""
+        for site, call in self._mte3_calls[CUBE].items():
+            if site not in self._mte3_calls[VECTOR]:
+                report_dropped(pe, call, site)
         for (flag, _, receivers), sets in self._sets.items():
-            is_up = any(sets.counts.values()) or any(self.is_pending(receiver, flag) for receiver in receivers)
-            if is_up and sets.site is not None and flag >= 0:
+            owed = [(receiver, flag) for receiver in receivers if self.is_pending(receiver, flag)]
+            if dropped := [wait for wait in owed if wait in self._dropped_waits]:
+                report_dropped(pe, f"the wait for {_name(flag)}", self._dropped_waits[dropped[0]])
+            elif (owed or any(sets.counts.values())) and sets.site is not None and flag >= 0:
                 message = f"the launch of {self._launch.name} ends with {_name(flag)} set, and not waited for"
                 warn_hardware(pe, "cross-core-flag-left-up", message, sets.site)
-        if self._cube_syncs:
-            most, (call, site) = max(self._cube_syncs.values()), self._last_cube_sync
-            if behind := [cube for cube in self.members(CUBE) if self._cube_syncs[cube[1]] < most]:
-                message = f"on hardware a cube core waits for ever in {call} for {_named(behind)}"
-                warn_hardware(pe, "cube-sync-all", message, site)
+        for syncs in self._cube_syncs.values():
+            most = max(syncs.counts.values())
+            if behind := [cube for cube in self.members(CUBE) if syncs.counts[cube[1]] < most]:
+                message = f"on hardware a cube core waits for ever in {syncs.call} for {_named(behind)}"
+                warn_hardware(pe, "cube-sync-all", message, syncs.site)
 
     def barrier(
         self,
@@ -293,6 +316,10 @@ class CrossCore:
 def report_clash(core: Core, flag: int, call: str, site: Site | None) -> None:
     message = f"the kernel sets {_name(flag)}, which on hardware {call} uses too"
     warn_hardware(core.pe, "cross-core-flag-clash", message, site)
+
+
+def report_dropped(pe: PE, call: str, site: Site | None) -> None:
+    warn_hardware(pe, "sync-mode", f"on hardware {call} does nothing, as this cube core has no PIPE_MTE3", site)
 
 
 def _name(flag: int) -> str:

@@ -22,6 +22,7 @@ from pyshmem.machine.open_writes import OpenWrites
 from pyshmem.machine.scheduler import Agent
 
 EVENT_IDS: Final = 8
+_ALL_IDS: Final = 255  # a bit each
 NO_ID: Final = -1
 # On a 950's vector core, queues order the pipes with mutexes. Ids that no kernel can name stand for those.
 _FIRST_MUTEX: Final = 16
@@ -85,6 +86,8 @@ class EventIds:
     _raised_by_queues: int
     _raised_by_hand: int
     _raised_by_pipe: int  # by a TPipe, when it was made
+    _kept: int  # reserved for as long as a buffer lasts
+    _forgotten: int  # reserved until a TPipe started again. The kernel may still release them
     given_out: int  # the ids that a TPipe has ever given to the kernel
     is_ignored: bool  # the core sets no flags for this event
     queues_set_flags: bool
@@ -124,18 +127,41 @@ class EventIds:
             fix="use fewer queue buffers",
         )
 
-    def set_for_queue(self) -> int:
-        """Returns the id to wait for."""
+    def keep(self) -> int:
+        """An id for all the sets of one buffer, until `give_up`. It is `NO_ID` where queues set no flags."""
+        if self.is_ignored or not self.queues_set_flags:
+            return NO_ID
+        event_id: int
+        if ~self.reserved & _ALL_IDS:
+            event_id = self.reserve()
+        else:
+            message = f"on hardware a buffer of this queue must share a flag, as all ids of {self.name} are in use"
+            warn_hardware(self._core.pe, "flag-clash", message)
+            event_id = self._reserve_mutex()
+        self._kept |= _bit(event_id)
+        return event_id
+
+    def give_up(self, event_id: int) -> None:
+        if event_id != NO_ID:
+            self._kept &= ~_bit(event_id)
+            self.reserved &= ~_bit(event_id)
+
+    def set_for_queue(self, event_id: int) -> int:
+        """Set the flag of a kept id, or given `NO_ID`, of a free one. Returns the id to wait for."""
         if self.is_ignored:
             return NO_ID
-        event_id: int = self.reserve() if self.queues_set_flags else self._reserve_mutex()
+        if event_id == NO_ID:
+            event_id = self.reserve() if self.queues_set_flags else self._reserve_mutex()
+        if self._raised_by_pipe >> event_id & 1:
+            message = f"a queue sets flag {self.name}, {event_id}, which on hardware the TPipe has already set"
+            warn_hardware(self._core.pe, "flag-clash", message)
         self._raised_by_queues |= _bit(event_id)
         self._rise(event_id)
         return event_id
 
     def wait_for_queue(self, event_id: int) -> None:
         if event_id != NO_ID:
-            self.reserved &= ~_bit(event_id)
+            self.reserved &= ~_bit(event_id) | self._kept
             self._raised_by_queues &= ~_bit(event_id)
             self._fall(event_id, self._wait_call)
 
@@ -269,12 +295,20 @@ class Flags:
     def release(self, event: PipePair, event_id: Any) -> None:
         ids: EventIds = self.ids(event)
         bit = 1 << whole_number(event_id, f"the event id to release for {ids.name}", 0, EVENT_IDS - 1)
-        if bit & ids._raised_by_queues or not bit & ids.reserved:
+        if bit & ids.reserved and not bit & (ids._raised_by_queues | ids._kept):
+            ids.reserved &= ~bit
+        elif not bit & ids._forgotten:
             raise KernelError(
                 f"event id {event_id} of {ids.name} is released, but alloc_event_id has not given it out",
                 fix="release each id once, with the event that it was allocated for; fetch_event_id needs no release",
             )
-        ids.reserved &= ~bit
+
+    def free_all_ids(self) -> None:
+        """A TPipe starts again. The flags that are set stay so."""
+        ids: EventIds
+        for ids in self._ids.values():
+            ids._forgotten |= ids.reserved & ids.given_out
+            ids.reserved = 0
 
     def stall(self, pipe: PipeID, stall: Stall) -> None:
         """Go on past a wait that nothing has satisfied, to learn whether a later instruction would."""

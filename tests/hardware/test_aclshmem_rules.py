@@ -114,13 +114,15 @@ def test_a_barrier_after_a_put_nbi(repair, fixed):
     def body(inbox, mine, word, peer):
         device.util_set_ffts_config(1)
         flag(HardEvent.MTE3_S)
-        device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
+        if asc.ascend_is_aiv():
+            device.aclshmem_int32_put_nbi(inbox, mine, 16, peer)
         flag(HardEvent.MTE2_S)
         if fixed and repair != "mix":
             device.aclshmem_quiet() if repair == "quiet" else flag(HardEvent.MTE3_S)
         device.aclshmemx_barrier_all_vec()
 
-    exchange(body, kernel_type=KernelType.MIX_AIV_1_0 if fixed and repair == "mix" else KernelType.AIV_ONLY)
+    mix = KernelType.MIX_AIC_1_1 if fixed else KernelType.MIX_AIV_1_0
+    exchange(body, kernel_type=mix if repair == "mix" else KernelType.AIV_ONLY)
 
 
 @twins("barrier-no-quiet")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.hardware import breaks, twins
-from support.small_kernels import gm, run, ub
+from support.small_kernels import gm, observed, run, ub
 
 from pyshmem import device
 from pyshmem.device import asc, sk
@@ -12,6 +12,7 @@ from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.device.asc import cross_core_set_flag as signal
 from pyshmem.device.asc import cross_core_wait_flag as wait
 from pyshmem.errors import Deadlock, KernelError
+from pyshmem.events.kinds import Drain
 
 MIX, CUBES = {"kernel_type": KernelType.MIX_AIC_1_2}, {"kernel_type": KernelType.MIX_AIC_1_0}
 FIX, MTE3, V = PipeID.PIPE_FIX, PipeID.PIPE_MTE3, PipeID.PIPE_V
@@ -319,3 +320,186 @@ def test_the_queues_of_a_950s_vector_core_set_no_flags(on_950):
 
     with breaks():
         run(body)
+
+
+@twins("sync-mode")
+def test_a_barrier_of_cube_cores_on_mte3_in_a_mix_kernel(on_950, fixed):
+    def body(pipe):
+        if asc.ascend_is_aic():
+            signal(1, 0, pipe)
+            wait(1, 0, pipe)
+
+    run(lambda: body(FIX if fixed else MTE3), blocks=2, **MIX)
+
+
+@twins("sync-mode")
+def test_a_flag_that_a_dropped_wait_leaves_up(on_950, fixed):
+    def body():
+        signal(1, 2, MTE3 if asc.ascend_is_aiv() else FIX)
+        wait(1, 2, FIX if fixed and asc.ascend_is_aic() else MTE3)
+
+    run(body, **MIX)
+
+
+@pytest.mark.pes(1)
+@twins("cube-sync-all")
+def test_a_vector_barrier_counts_as_two_calls_of_sync_all(fixed):
+    def body():
+        device.util_set_ffts_config(0)
+        if asc.ascend_is_aiv() or asc.get_block_idx() == 0:
+            device.aclshmemx_barrier_all_vec()
+        else:
+            for _ in range(2 if fixed else 1):
+                asc.sync_all()
+
+    run(body, blocks=2, **MIX)
+
+
+@pytest.mark.pes(1)
+@twins("no-ffts-config")
+def test_a_cube_core_needs_the_ffts_config_in_a_vector_barrier(fixed):
+    def body():
+        if fixed or asc.ascend_is_aiv():
+            device.util_set_ffts_config(0)
+        device.aclshmemx_barrier_all_vec()
+
+    run(body, **MIX)
+
+
+@pytest.mark.pes(1)
+@twins("cross-core-flag-clash")
+def test_aclshmems_barrier_uses_flags_only_with_both_kinds_of_core(fixed):
+    def body():
+        device.util_set_ffts_config(0)
+        signal(12, 0, V)
+        wait(12, 0, V) if asc.ascend_is_aiv() else None
+        device.aclshmem_barrier_all()
+
+    run(body, kernel_type=KernelType.MIX_AIV_1_0 if fixed else KernelType.MIX_AIC_1_2)
+
+
+def fuse(*subs):
+    kernels = [asc.jit(lambda out: None, kernel_type=kernel_type) for _, _, kernel_type, _ in subs]
+    for kernel, (sub_function, mask, _, _) in zip(kernels, subs, strict=True):
+        sk.SK_BIND(kernel, mask, sub_function)
+    with sk.scope("test"):
+        for kernel, (*_, blocks) in zip(kernels, subs, strict=True):
+            kernel[blocks](np.zeros(1, np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("chip", "number", "rules"), [("A3", 13, ["cross-core-flag-clash"]), ("A3", 12, []), ("950", 13, [])]
+)
+def test_a_hand_over_to_vector_cores_uses_one_flag(settings, chip, number, rules):
+    @sk.cube
+    def first(args: Arguments):
+        pass
+
+    @sk.vector
+    def second(args: Arguments, system: sk.SkSystemArgs):
+        system.SkInit()
+        asc.wait_pre_task_end(force=True)
+        signal(number, 0, MTE3)
+        wait(number)
+
+    settings(chip=chip)
+    with breaks(*rules):
+        fuse((first, 0, KernelType.AIC_ONLY, 1), (second, sk.Mask.EARLY_START_WAIT, KernelType.AIV_ONLY, 2))
+
+
+@twins("cube-sync-all")
+def test_cube_cores_must_call_sync_all_in_the_same_sub_kernel(settings, fixed):
+    def calling_on(cube):
+        @sk.mix(1, 2)
+        def by_hand(args: Arguments):
+            if asc.ascend_is_aic() and (fixed or asc.get_block_idx() == cube):
+                asc.sync_all()
+
+        return by_hand, 0, KernelType.MIX_AIC_1_2, 2
+
+    settings(chip="A3")
+    fuse(calling_on(0), calling_on(1))
+
+
+@twins("sync-needs-mix")
+def test_pyptos_sync_all_waits_for_both_kinds_of_core_by_default(fixed):
+    @pl.jit
+    def kernel():
+        with pl.section_vector():
+            pl.system.sync_all(core_type=pl.SyncCoreType.AIV_ONLY) if fixed else pl.system.sync_all()
+
+    kernel[2]()
+
+
+@pytest.mark.parametrize(("event", "options"), [(HardEvent.V_V, {}), (HardEvent.FIX_FIX, CUBES)])
+def test_an_event_within_one_pipe_is_a_barrier_and_no_flag(event, options):
+    def body():
+        asc.wait_flag(event, 0)
+        asc.set_flag(event, 7)
+        asc.set_flag(event, 7)
+
+    with breaks(), observed() as events:
+        run(body, **options)
+    assert sum(type(each) is Drain for each in events) == (3 if options else 2)
+
+
+def in_place(pipe, count=1):
+    pipe.init_buffer(queue := asc.TQue(asc.TPosition.VECIN, 0), count, 32)
+    return queue
+
+
+def pass_one_tile(queue):
+    queue.alloc_tensor(tensor := asc.LocalTensor(asc.float32))
+    queue.enque(tensor)
+    queue.deque(tensor)
+    queue.free_tensor(tensor)
+
+
+@twins("flag-clash")
+def test_a_queue_of_depth_0_sets_its_flags_in_init_buffer(settings, fixed):
+    def body():
+        queue = in_place(pipe := asc.TPipe(), 2)
+        flag(HardEvent.V_MTE2, pipe.fetch_event_id(HardEvent.V_MTE2) if fixed else 1)
+        for _ in range(3):
+            pass_one_tile(queue)
+            assert pipe.fetch_event_id(HardEvent.MTE2_V) == pipe.fetch_event_id(HardEvent.V_MTE2) == 2
+        pipe.reset()
+        flag(HardEvent.V_MTE2, 0)
+
+    settings(chip="A3")
+    run(body)
+
+
+@pytest.mark.parametrize(("chip", "count", "rules"), [("A3", 8, []), ("A3", 9, ["flag-clash"]), ("950", 9, [])])
+def test_each_buffer_at_depth_0_needs_ids_of_its_own(settings, chip, count, rules):
+    def body():
+        queue = in_place(asc.TPipe(), count)
+        for _ in range(count):
+            pass_one_tile(queue)
+
+    settings(chip=chip)
+    with breaks(*rules):
+        run(body)
+
+
+def test_a_reset_frees_the_event_ids():
+    def body():
+        pipe = asc.TPipe()
+        for _ in range(9):
+            assert pipe.alloc_event_id(HardEvent.V_S) == 0
+            pipe.reset()
+        pipe.release_event_id(0, HardEvent.V_S)
+
+    with breaks():
+        run(body)
+
+
+@twins("flag-clash")
+def test_a_reset_leaves_a_cube_cores_own_flags_set(fixed):
+    def body():
+        pipe = asc.TPipe()
+        (pipe.destroy(), pipe.init()) if fixed else pipe.reset()
+        pipe.init_buffer(queue := asc.TQue(asc.TPosition.A2, 1), 1, 512)
+        queue.free_tensor(queue.alloc_tensor(asc.float16))
+
+    run(body, **CUBES)

@@ -10,15 +10,16 @@ from pyshmem.base.arguments import UINT16_MAX, member, whole_number
 from pyshmem.base.pipes import ALL, CUBE, MTE2, MTE3, VECTOR, KernelType, PipeID, S
 from pyshmem.device._values.tensors import BLOCK, GlobalTensor, LocalTensor, global_tensor, local_tensor
 from pyshmem.errors import InvalidArgument, KernelError, WrongType
+from pyshmem.events.routes import BOOKKEEPING
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.location.frames import user_site
 from pyshmem.location.sites import Site
 from pyshmem.machine.core import Core, running_core
-from pyshmem.machine.cross_core import MODE_4, CoreId, FlagId, cross_core_of, report_clash
+from pyshmem.machine.cross_core import MODE_4, CoreId, cross_core_of, report_clash, report_dropped
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.machine.stalls import LaunchWait
-from pyshmem.memory.dtypes import int32
+from pyshmem.memory.dtypes import int32, uint8
 from pyshmem.memory.pointers import Pointer
 
 __all__ = [
@@ -27,14 +28,12 @@ __all__ = [
     "cross_core_wait_flag",
     "ib_set",
     "ib_wait",
-    "notify_next_block",
-    "wait_pre_block",
 ]
 __tracebackhide__ = True
 
 _FLAGS = 16
 _BARRIER_FLAGS = {CUBE: 11, VECTOR: 14}  # on which the vendor's barriers join the cores of one kind
-_HAND_OVER_FLAGS = 12, 13  # and then the two kinds
+_HAND_OVER_FLAGS = {VECTOR: 12, CUBE: 13}  # on which that kind then releases the other
 _REGISTRATION_FLAG = 15  # of a Matmul
 _WORDS = BLOCK // int32.itemsize  # a core's share of a workspace
 
@@ -73,30 +72,32 @@ def sync_all(
         cross_core_of(core).barrier(core, "sync_all", (CUBE,))
 
 
-def pass_vector_barrier(core: Core, call: str) -> None:
+def pass_vector_barrier(core: Core, call: str, times: int = 1) -> None:
     """A 950's cube core skips it. On other chips the cube cores meet in it, which no manual promises."""
     if not _is_on_950(core):
         core.pipe_barrier(ALL)
         cross_core_of(core).reserve(core, call, [(CUBE, _BARRIER_FLAGS[VECTOR])])
-        cross_core_of(core).count_cube_sync(core, call)
-
-
-def lacks_scheduler(core: Core) -> bool:
-    """Whether hardware starts the kernel without the unit that counts cross-core flags. A SuperKernel has it."""
-    return type(core.launch) is Launch and core.launch.kernel_type in (KernelType.AIV_ONLY, KernelType.AIC_ONLY)
+        cross_core_of(core).count_cube_sync(core, call, times)
 
 
 def take_sync_all_flags(core: Core, call: str, is_aiv_only: bool) -> None:
-    take_barrier_flags(core, call, (VECTOR,) if is_aiv_only else (CUBE,), hands_over=not is_aiv_only)
+    if is_aiv_only:
+        take_barrier_flags(core, call, (VECTOR,))
+    else:
+        take_barrier_flags(core, call, (CUBE,))
+        take_hand_over_flags(core, call, (VECTOR, CUBE), core.launch)
 
 
-def take_barrier_flags(core: Core, call: str, kinds: tuple[str, ...], hands_over: bool) -> None:
-    """On hardware the call joins the cores of each of these kinds, and may then join the two kinds in each block."""
-    flags: list[FlagId] = [(kind, _BARRIER_FLAGS[kind]) for kind in kinds]
-    if hands_over:
-        first = MODE_4 if _has_mode_4(core) else 0
-        flags += [(kind, first + flag) for kind in (CUBE, VECTOR) for flag in _HAND_OVER_FLAGS]
-    cross_core_of(core).reserve(core, call, flags)
+def take_barrier_flags(core: Core, call: str, kinds: tuple[str, ...]) -> None:
+    """On hardware the call joins the cores of each of these kinds."""
+    cross_core_of(core).reserve(core, call, [(kind, _BARRIER_FLAGS[kind]) for kind in kinds])
+
+
+def take_hand_over_flags(core: Core, call: str, senders: tuple[str, ...], launch: Launch) -> None:
+    """On hardware each of these kinds of core releases the other kind, in each block of that launch."""
+    first = MODE_4 if _has_mode_4(launch) else 0
+    flags = [first + _HAND_OVER_FLAGS[sender] for sender in senders]
+    cross_core_of(core).reserve(core, call, product((CUBE, VECTOR), flags))
 
 
 class _OwnSets(dict[int, Site | None]):
@@ -106,7 +107,7 @@ class _OwnSets(dict[int, Site | None]):
 def take_matmul_flags(core: Core, objects: int) -> None:
     """A build option decides whether a 950's Matmul uses mode 4, so both sets of flags count."""
     flags, registration = [*range(2 * objects)], [_REGISTRATION_FLAG]
-    if _has_mode_4(core):
+    if _has_mode_4(core.launch):
         flags += range(MODE_4, MODE_4 + objects + 2)
         registration.append(MODE_4 + _REGISTRATION_FLAG)
     cross_core_of(core).reserve(core, "a Matmul", product((CUBE, VECTOR), flags))
@@ -119,12 +120,13 @@ def _is_on_950(core: Core) -> bool:
     return core.launch.chip.generation == "A5"
 
 
-def _has_mode_4(core: Core) -> bool:
-    return _is_on_950(core) and core.launch.vectors_per_block == 2
+def _has_mode_4(launch: Launch) -> bool:
+    return launch.chip.generation == "A5" and launch.vectors_per_block == 2
 
 
 def _require_scheduler(core: Core, call: str) -> None:
-    if lacks_scheduler(core):
+    """Hardware starts some kernels without the unit that counts cross-core flags. A SuperKernel has it."""
+    if type(core.launch) is Launch and core.launch.kernel_type in (KernelType.AIV_ONLY, KernelType.AIC_ONLY):
         message = f"the vendor's manual does not allow {call} in an {core.launch.kernel_type.name} kernel"
         warn_hardware(core.pe, "sync-needs-mix", message)
 
@@ -180,18 +182,24 @@ def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID, is_d
     mode, given = _mode(call, core, mode_id), whole_number(flag_id, f"{call}'s flag_id", 0, UINT16_MAX)
     if not _is_on_950(core) or pipe is ALL:
         pipe = S
-    if not (is_dropped or core.skips(call, pipe)):
+    if is_dropped:
+        flag = _flag(call, core, given, mode, is_dropped)
+        cross_core_of(core).drop_wait(core, flag + MODE_4 * (mode == 4))
+    elif not core.skips(call, pipe):
         flag = _flag(call, core, given, mode)
         cross_core_of(core).wait_flag(core, flag + MODE_4 * (mode == 4), pipe, f"waits in {call}({flag})")
 
 
 def _is_dropped(call: str, core: Core, pipe: PipeID) -> bool:
     """A 950's cube core has no MTE3, so Ascend C leaves such a call to the vector cores, if the kernel has any."""
-    if core.kind != CUBE or pipe != MTE3 or not _is_on_950(core):
+    if pipe != MTE3 or not _is_on_950(core):
         return False
-    if not core.launch.is_mix:
-        warn_hardware(core.pe, "sync-mode", f"on hardware {call} does nothing, as this cube core has no PIPE_MTE3")
-    return core.launch.is_mix
+    if core.launch.is_mix:
+        cross_core_of(core).note_mte3_call(core, call)
+        return core.kind == CUBE
+    if core.kind == CUBE:
+        report_dropped(core.pe, call, None)
+    return False
 
 
 def ib_set(
@@ -214,29 +222,6 @@ def ib_wait(
         cross_core_of(core).take(core, f"ib_wait({block_idx}, {event_id})", mailbox, (VECTOR, int(block_idx)))
 
 
-class _Rounds(set[int]):
-    """The workspaces on which this core has passed the turn on."""
-
-
-def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
-    """Wait for this core's pipes and its turn. Turns go from the first core to the last, and then round again."""
-    call, core = "wait_pre_block", running_core()
-    if core.kind == VECTOR:
-        ring, cores = _ring(call, core, gm_workspace, ub_workspace)
-        core.pipe_barrier(ALL)
-        if core.index or ring in core.state(_Rounds):
-            cross_core_of(core).take(core, call, (ring, core.index), (VECTOR, (core.index - 1) % cores))
-
-
-def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
-    """End this vector core's turn."""
-    call, core = "notify_next_block", running_core()
-    if core.kind == VECTOR:
-        ring, cores = _ring(call, core, gm_workspace, ub_workspace)
-        core.state(_Rounds).add(ring)
-        cross_core_of(core).post(core, call, (ring, (core.index + 1) % cores))
-
-
 def _mode(call: str, core: Core, mode_id: int) -> int:
     modes = (0, 1, 2, 4) if _is_on_950(core) else (0, 1, 2)
     mode = whole_number(mode_id, f"{call}'s mode_id")
@@ -246,7 +231,7 @@ def _mode(call: str, core: Core, mode_id: int) -> int:
 
 
 def _flag(call: str, core: Core, flag: int, mode: int, is_dropped: bool = False) -> int:
-    flags = 2 * _FLAGS if mode == 4 and core.kind == CUBE and _has_mode_4(core) else _FLAGS
+    flags = 2 * _FLAGS if mode == 4 and core.kind == CUBE and _has_mode_4(core.launch) else _FLAGS
     if flag >= flags and not is_dropped:
         if mode == 4:
             message = f"{call} has flag ids 0 to {flags - 1} here, not {flag}; pyshmem takes it as flag {flag % flags}"
@@ -280,33 +265,28 @@ def _parties(call: str, core: Core, mode: int) -> tuple[list[CoreId], list[CoreI
 def _sync_in_software(core: Core, gm_workspace: Any, ub_workspace: Any, used_cores: int) -> None:
     if core.skips("sync_all with workspaces", PipeID.PIPE_V):
         return
-    cores = whole_number(used_cores, "sync_all's used_cores", 0, _vector_cores(core)) or _vector_cores(core)
+    cores = whole_number(used_cores, "sync_all's used_cores", 0, vector_cores(core)) or vector_cores(core)
     if core.index >= cores:
         raise KernelError(f"sync_all joins only the first {cores} cores, but {core} calls it", fix="raise used_cores")
-    shared, own = _workspaces("sync_all", gm_workspace, ub_workspace, cores, cores)
+    shared, own = checked_workspaces("sync_all", gm_workspace, ub_workspace, cores, cores)
     _require_zeroed("sync_all", core, shared + core.index * _WORDS, own)
     cross_core_of(core).barrier(core, "sync_all", (VECTOR,), first=cores)
 
 
 def _mailbox(call: str, core: Core, gm_workspace: Any, ub_workspace: Any, block_idx: int, event_id: int) -> int:
-    cores = _vector_cores(core)
+    cores = vector_cores(core)
     slot = whole_number(event_id, f"{call}'s event_id") * cores
     slot += whole_number(block_idx, f"{call}'s block_idx", 0, cores - 1)
-    shared, own = _workspaces(call, gm_workspace, ub_workspace, slot + 1, 1)
+    shared, own = checked_workspaces(call, gm_workspace, ub_workspace, slot + 1, 1)
     _require_zeroed(call, core, shared + slot * _WORDS, own)
     return int(shared + slot * _WORDS)
 
 
-def _ring(call: str, core: Core, gm_workspace: Any, ub_workspace: Any) -> tuple[int, int]:
-    cores = _vector_cores(core)
-    return int(_workspaces(call, gm_workspace, ub_workspace, cores, cores + 1)[0]), cores
-
-
-def _vector_cores(core: Core) -> int:
+def vector_cores(core: Core) -> int:
     return core.launch.blocks * core.launch.vectors_per_block
 
 
-def _workspaces(call: str, gm: Any, ub: Any, gm_blocks: int, ub_blocks: int) -> tuple[Pointer, Pointer]:
+def checked_workspaces(call: str, gm: Any, ub: Any, gm_blocks: int, ub_blocks: int) -> tuple[Pointer, Pointer]:
     shared, own = (
         global_tensor(gm, f"{call}'s gm_workspace").pointer,
         local_tensor(ub, f"{call}'s ub_workspace").pointer,
@@ -322,6 +302,13 @@ def _workspaces(call: str, gm: Any, ub: Any, gm_blocks: int, ub_blocks: int) -> 
 def _load(source: NDArray[np.int32], target: NDArray[np.int32]) -> int:
     target[...] = source
     return int(source[0])
+
+
+def poll_workspace(call: str, core: Core, workspace: Pointer, offset: int = 0) -> None:
+    """On hardware the call polls the word at that byte. The checker must see that, to tell if nobody cleared it."""
+    word = (workspace.view(uint8) + offset).region(int32.itemsize)
+    if core.door.is_watched and word.in_bounds:
+        core.issue(call, S, len, (word,), (), route=BOOKKEEPING)
 
 
 def _require_zeroed(call: str, core: Core, slot: Pointer, own: Pointer) -> None:

@@ -2,7 +2,7 @@
 
 from pyshmem.base.arguments import member
 from pyshmem.base.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
-from pyshmem.device._instructions.core_sync import take_barrier_flags
+from pyshmem.device._instructions.core_sync import take_barrier_flags, take_hand_over_flags
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import Core, running_core
@@ -23,7 +23,7 @@ def set_next_task_start(aiv_pipe: PipeID = MTE3, aic_pipe: PipeID = FIX, force: 
     if isinstance(core.launch, SubLaunch):
         _check_enabled(core, core.launch, SET_CALL, Mask.EARLY_START_SET, force)
         if (after := core.launch.after) and core.launch.sets_early:
-            take_barrier_flags(core, SET_CALL, after.boundary.barriers, hands_over=False)
+            take_barrier_flags(core, SET_CALL, after.boundary.barriers)
         core.launch.start_next(core, pipes[core.kind])
 
 
@@ -33,7 +33,8 @@ def wait_pre_task_end(force: bool = False) -> None:
     if isinstance(core.launch, SubLaunch):
         _check_enabled(core, core.launch, WAIT_CALL, Mask.EARLY_START_WAIT, force)
         if (before := core.launch.before) and core.launch.waits_late:
-            take_barrier_flags(core, WAIT_CALL, before.boundary.barriers, bool(before.boundary.hand_overs))
+            take_barrier_flags(core, WAIT_CALL, before.boundary.barriers)
+            take_hand_over_flags(core, WAIT_CALL, before.boundary.hand_overs, core.launch.whole)
         core.launch.wait_for_previous(core)
 
 

@@ -11,7 +11,15 @@ from pyshmem.device._instructions.atomic_mode import AtomicMode, set_atomic_none
 from pyshmem.device._values.positions import HardEvent, TPosition, memory_at, pipes_of
 from pyshmem.device._values.scalars import runtime_int32
 from pyshmem.device._values.tensors import BLOCK
-from pyshmem.device.asc._queues import MOST_BUFFERS, TBuf, TQueBind, buffer_states, drain_queue, give_buffers
+from pyshmem.device.asc._queues import (
+    MOST_BUFFERS,
+    TBuf,
+    TQueBind,
+    buffer_states,
+    drain_queue,
+    give_buffers,
+    keep_event_ids,
+)
 from pyshmem.device.asc._vector.lanes import MaskRegister
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, OutOfMemory, WrongType
 from pyshmem.location.frames import user_site
@@ -113,6 +121,8 @@ class _Provider:
         else:
             give_buffers(holder, [arena.allocate(nbytes, name) for _ in range(count)])
             self._queues[holder] = None
+            if isinstance(self, TPipe):
+                keep_event_ids(holder)
         self._buffers += count
 
     def init_buf_pool(self, buf_pool: Any, len: Whole = 0, share_buf: Any = None) -> None:
@@ -188,16 +198,20 @@ class TPipe(_Provider):
                 f"a kernel has one TPipe at a time, and the one made at {memory.pipe._site} is live",
                 fix="pass that one around, or call get_tpipe_ptr()",
             )
-        if memory.pipe is None and core.physical.is_cube:
-            core.flags.set_for_pipe((M, MTE1), _HELD_ON_CUBE)
+        if memory.pipe is None:
+            core.flags.free_all_ids()
+            if core.physical.is_cube:
+                core.flags.set_for_pipe((M, MTE1), _HELD_ON_CUBE)
         memory.pipe = self
 
     def reset(self) -> None:
-        """Wait for the queues' flags, and start again with empty memories, no atomic mode and a full mask."""
+        """Wait for the queues' flags, and start again with empty memories, free ids, no atomic mode and a full mask."""
         memory = self._own_memory()
         self._drain()
         memory._arenas.clear()
-        _reset_registers(running_core())
+        core: Core = running_core()
+        core.flags.free_all_ids()
+        _reset_registers(core)
 
     def destroy(self) -> None:
         """Wait for the queues' flags, give up the memories, and then drain every pipe."""

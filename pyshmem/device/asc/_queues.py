@@ -101,12 +101,15 @@ class _Slot:
     state: int
     ids: EventIds | None
     event_id: int
+    forward_id: int  # NO_ID, unless the buffer keeps its ids
+    backward_id: int
 
     def __init__(self, buffer: Allocation) -> None:
         self.start = Pointer(buffer, 0, uint8)
+        self.forward_id = self.backward_id = NO_ID
 
-    def _hand_over(self, ids: EventIds, state: int) -> None:
-        self.event_id = ids.set_for_queue()
+    def _hand_over(self, ids: EventIds, kept_id: int, state: int) -> None:
+        self.event_id = ids.set_for_queue(kept_id)
         self.ids, self.state = ids, state
 
     def _wait(self) -> None:
@@ -180,9 +183,9 @@ class TQueBind:
                 fix="call deque first, or give the queue more depth",
             )
         if src_user_pos is None and dst_user_pos is None:
-            slot._hand_over(self._forward, _QUEUED)
+            slot._hand_over(self._forward, slot.forward_id, _QUEUED)
         else:
-            slot._hand_over(_ids_between(src_user_pos, dst_user_pos), _QUEUED)
+            slot._hand_over(_ids_between(src_user_pos, dst_user_pos), NO_ID, _QUEUED)
         self._queued.append(slot)
 
     def deque(self, dtype: Any = None, *, tensor: Any = None) -> Any:
@@ -210,7 +213,7 @@ class TQueBind:
         slot: _Slot = self._held("free_tensor", tensor)
         if self._core.door.is_watched:
             self._core.tell(new_free(slot.start.allocation))
-        slot._hand_over(self._backward, _FREE)
+        slot._hand_over(self._backward, slot.backward_id, _FREE)
 
     def free_all_event(self) -> None:
         """Wait for the flags of the freed buffers, which gives their event ids back."""
@@ -304,6 +307,17 @@ def give_buffers(queue: TQueBind, buffers: list[Allocation]) -> None:
     queue._slots, queue._queued, queue._turn = [_Slot(buffer) for buffer in buffers], [], 0
 
 
+def keep_event_ids(queue: TQueBind) -> None:
+    """At depth 0, a TPipe gives each buffer an id in each direction for good, and sets its backward flag."""
+    slot: _Slot
+    if queue.depth:
+        return
+    for slot in queue._slots:
+        slot.forward_id, slot.backward_id = queue._forward.keep(), queue._backward.keep()
+        if slot.backward_id != NO_ID:
+            slot._hand_over(queue._backward, slot.backward_id, _FREE)
+
+
 def buffer_states(queue: TQueBind) -> dict[Allocation, str]:
     slot: _Slot
     states: dict[Allocation, str] = {}
@@ -322,6 +336,10 @@ def drain_queue(queue: TQueBind) -> None:
             queue._core.flags.report_left_up(what, "call deque for every enque", buffer.site)
         slot._wait()
     queue._wait_for_freed()
+    for slot in queue._slots:
+        queue._forward.give_up(slot.forward_id)
+        queue._backward.give_up(slot.backward_id)
+        slot.forward_id = slot.backward_id = NO_ID
 
 
 def _ids_between(src: TPosition, dst: TPosition) -> EventIds:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyshmem.base.arguments import member
+from pyshmem.base.arguments import member, whole_number
 from pyshmem.base.pipes import PipeID
 from pyshmem.device._values.positions import HardEvent, pipes_of
 from pyshmem.device._values.tensors import GlobalTensor, Tensor
@@ -10,7 +10,7 @@ from pyshmem.errors import WrongType
 from pyshmem.events.kinds import Drain, Flush
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import Core, running_core
-from pyshmem.machine.flags import PipePair, event_name
+from pyshmem.machine.flags import EVENT_IDS, PipePair, event_name
 from pyshmem.memory.dtypes import uint8
 
 __all__ = ["set_flag", "wait_flag", "pipe_barrier", "data_sync_barrier", "data_cache_clean_and_invalid"]
@@ -23,9 +23,19 @@ _ON_NO_950_CORE = _ON_NO_CORE | {HardEvent.MTE3_MTE1, HardEvent.MTE1_MTE3, HardE
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
     """For event `SRC_DST`, raise a one-bit flag once the earlier work of pipe SRC is complete."""
     core, pipes = running_core(), pipes_of(event, "set_flag")
+    if pipes[0] is pipes[1]:
+        _order_one_pipe("set_flag", core, pipes, event_id, is_barrier=True)
+        return
     core.flags.set(pipes, event_id)
     if event_id >= _FREE_IDS or event in _ON_NO_950_CORE:
         _check_flag(core, pipes, event_id)
+
+
+def _order_one_pipe(call: str, core: Core, pipes: PipePair, event_id: int, is_barrier: bool) -> None:
+    """`V_V` and `FIX_FIX` have no flags. Their calls are barriers of that pipe, but the wait for `V_V` does nothing."""
+    whole_number(event_id, f"the event id of {call}({event_name(pipes)})", 0, EVENT_IDS - 1)
+    if is_barrier:
+        core.pipe_barrier(pipes[0])
 
 
 def _check_flag(core: Core, pipes: PipePair, event_id: int) -> None:
@@ -38,7 +48,11 @@ def _check_flag(core: Core, pipes: PipePair, event_id: int) -> None:
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
     """For event `SRC_DST`, hold pipe DST until the flag is up, and lower it."""
-    running_core().flags.wait(pipes_of(event, "wait_flag"), event_id)
+    core, pipes = running_core(), pipes_of(event, "wait_flag")
+    if pipes[0] is pipes[1]:
+        _order_one_pipe("wait_flag", core, pipes, event_id, is_barrier=pipes[0] is PipeID.PIPE_FIX)
+    else:
+        core.flags.wait(pipes, event_id)
 
 
 def pipe_barrier(pipe: PipeID) -> None:

@@ -7,7 +7,13 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.missing import no_other_names
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
-from pyshmem.device._instructions.core_sync import set_between_cores, take_barrier_flags, wait_between_cores
+from pyshmem.device._instructions.core_sync import (
+    poll_workspace,
+    set_between_cores,
+    take_barrier_flags,
+    take_sync_all_flags,
+    wait_between_cores,
+)
 from pyshmem.device._instructions.early_start import set_next_task_start, wait_pre_task_end
 from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
 from pyshmem.device.pypto._hazards import refused
@@ -24,6 +30,7 @@ from pyshmem.device.pypto._types import (
 )
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Flush
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import Core
 from pyshmem.machine.cross_core import cross_core_of
 from pyshmem.machine.flags import Dialect
@@ -146,9 +153,16 @@ def sync_all(
     core = kernel_core("sync_all")
     kinds = _KINDS[core_type]
     if core.kind in kinds:
-        if mode is SyncAllMode.HARD:
-            is_mix = core_type is SyncCoreType.MIX
-            take_barrier_flags(core, "sync_all", (CUBE,) if is_mix else kinds, hands_over=is_mix)
+        if core_type is SyncCoreType.MIX and not (core.launch.is_mix or used):
+            message = f"on hardware sync_all with core_type MIX waits for both kinds of core, but only {core.kind}s run"
+            warn_hardware(core.pe, "sync-needs-mix", message)
+        if mode is SyncAllMode.SOFT:
+            for counter in [each for each in workspaces or () if isinstance(each, Tensor)]:
+                poll_workspace("sync_all", core, counter.as_pointer())
+        elif core_type is SyncCoreType.MIX:
+            take_sync_all_flags(core, "sync_all", False)
+        else:
+            take_barrier_flags(core, "sync_all", kinds)
         cross_core_of(core).barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,), first=used)
 
 

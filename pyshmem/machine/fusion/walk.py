@@ -243,6 +243,8 @@ class _SharedCrossCore(CrossCore):
         self._kinds = kinds_of(sub)
         self.set_flag, self.wait_flag = self._whole.set_flag, self._whole.wait_flag  # type: ignore[method-assign]
         self.count_cube_sync = self._whole.count_cube_sync  # type: ignore[method-assign]
+        self.note_mte3_call = self._whole.note_mte3_call  # type: ignore[method-assign]
+        self.drop_wait = self._whole.drop_wait  # type: ignore[method-assign]
         self.gathered: set[str] = set()  # the kinds of core that the kernel has asked to meet all of
 
     def members(self, *kinds: str) -> list[CoreId]:

@@ -125,7 +125,8 @@ def test_depth_zero_works_in_place_and_user_positions_choose_the_events(events):
             que.deque(tensor=tensor)
 
     run(kernel)
-    assert flags(events) == ["set MTE2_V 0", "wait MTE2_V 0", "set V_MTE3 0", "wait V_MTE3 0"]
+    assert flags(events)[:2] == ["set MTE3_MTE2 0", "wait MTE3_MTE2 0"]  # by init_buffer and alloc_tensor
+    assert flags(events)[2:] == ["set MTE2_V 0", "wait MTE2_V 0", "set V_MTE3 0", "wait V_MTE3 0"]
 
 
 def twice(call, que):
