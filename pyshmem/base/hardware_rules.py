@@ -12,15 +12,15 @@ class Rule(NamedTuple):
 SECTIONS: dict[str, dict[str, Rule]] = {
     "State that outlives a launch": {
         "atomic-left-on": Rule(
-            "A kernel ends with the atomic mode on. The mode is a register of the core, so the plain stores of a "
-            "later kernel that has no TPipe may add to memory instead of overwriting it.",
+            "A kernel ends with the atomic mode on. The mode is a register of the core, so the plain stores of a later "
+            "kernel that has no TPipe and does not call `init_soc_state` may add to memory instead of overwriting it.",
             "call set_atomic_none() after the last accumulating copy",
             "asc-devkit: SetAtomicAdd.md, InitSocState.md",
         ),
         "mask-left-on": Rule(
             "A vector core ends a kernel in counter mode, or with lanes that `set_vector_mask` has switched off. A "
-            "later kernel that has no TPipe starts with that mask. [Two kinds of mask](#vector-instructions) are not "
-            "reported.",
+            "later kernel that has no TPipe and does not call `init_soc_state` may start with that mask. [Two kinds of "
+            "mask](#vector-instructions) are not reported.",
             "call set_mask_norm() and reset_mask() before the kernel ends",
             "asc-devkit: SetMaskCount.md, InitSocState.md",
         ),
@@ -38,11 +38,12 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: CrossCoreSetFlag(ISASI).md",
         ),
         "atomic-switched-off": Rule(
-            "A copy relies on the atomic mode after a signal ADD, or after an MTE `atomic_add` of int8, int16, int32, "
-            "half, bfloat16 or float. These calls switch the mode off, on hardware and in pyshmem, so the copy "
-            "overwrites its target.",
+            "A copy relies on the atomic mode after a signal ADD, after a GroupBarrier's `arrive` or `wait`, or after "
+            "an MTE `atomic_add` of int8, int16, int32, half, bfloat16 or float. These calls switch the mode off, on "
+            "hardware and in pyshmem, so the copy overwrites its target.",
             "set the atomic mode again after that call, or call set_atomic_none() if a plain copy is meant",
-            "shmem: shmem_device_so.hpp, shmem_device_amo.hpp, shmem_device_mte.hpp",
+            "shmem: shmem_device_so.hpp, shmem_device_amo.hpp, shmem_device_mte.hpp; asc-devkit: "
+            "kernel_operator_group_barrier_impl.h",
         ),
     },
     "Memory that nobody cleared": {
@@ -58,16 +59,20 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "sync-needs-mix": Rule(
             "An `AIV_ONLY` or `AIC_ONLY` kernel calls `cross_core_set_flag`. Hardware starts such a kernel without the "
             "unit that counts these flags. On an A2 or A3, `sync_all()` in an `AIC_ONLY` kernel counts too. "
-            "`sync_all()` in an `AIV_ONLY` kernel gets no warning, because the vendor's samples do that on every chip.",
+            "`sync_all()` in an `AIV_ONLY` kernel gets no warning, because the vendor's samples do that on every chip. "
+            "The rule also covers PyPTO's `sync_all` with its default `core_type`, `MIX`, in a kernel with one kind "
+            "of section. It waits for the other kind of core, unless it is given a number of cores.",
             "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
-            "alone",
-            "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, sync_all.asc",
+            "alone; for PyPTO's sync_all, give the kernel a section of each kind, or pass core_type AIV_ONLY in a "
+            "vector kernel",
+            "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, sync_all.asc; pto-isa: SyncAll.hpp, "
+            "syncall_soft.hpp",
         ),
         "cube-sync-all": Rule(
             "A cube core calls `sync_all()`, which is meant for vector cores. A 950's cube cores skip the call, so it "
             "is no barrier in a kernel that has only cube cores. On an A2 or A3 the cube cores wait for each other in "
-            "it, so a kernel hangs if they do not all call it equally often. The same holds there for ACLSHMEM's "
-            "`_vec` barriers.",
+            "it, so a kernel hangs if they do not all call it equally often. There, each of ACLSHMEM's `_vec` barriers "
+            "counts as two calls. In a SuperKernel, each sub-kernel is counted by itself.",
             "call sync_all() only on vector cores, and join the cube cores with a cross-core flag in mode 0 on "
             "PIPE_FIX",
             "asc-devkit: SyncAll.md, kernel_operator_sync_impl.h; shmem: shmemi_device_cc.h",
@@ -75,9 +80,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "sync-mode": Rule(
             "On a 950, `cross_core_set_flag` follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is "
             "not `MIX_AIC_1_2`. Or only one of a set and its wait is in mode 4, which has flags of its own. Or a cube "
-            "core needs a call on `PIPE_MTE3`, which the compiler leaves out there.",
+            "core sets or waits on `PIPE_MTE3`, and the compiler leaves that call out. If a vector core runs the same "
+            "line with that pipe, the rule warns only if a wait then hangs or the flag stays set.",
             "give the set and the wait the same mode, and use mode 4 only in a MIX_AIC_1_2 kernel; set the flag on the "
-            "pipe that writes the data, such as PIPE_FIX on a cube core",
+            "pipe that writes the data, such as PIPE_FIX on a cube core; on a cube core, wait on a pipe that it has",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md, kernel_operator_sync_impl.h, "
             "kernel_event.h",
         ),
@@ -144,11 +150,14 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "flag-clash": Rule(
             "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. A "
             "second `set_flag` after a first is an error instead. A cube core's TPipe keeps flags 0 to 2 of `M_MTE1` "
-            "set. The queues of a 950's vector core set no flags. With its `sync_id`, an MTE transfer between two "
-            "global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it is an `iput` or `iget`, or is contiguous "
-            "and longer than its buffer. An ADD through UB sets `S_MTE3`. SDMA calls set `MTE3_MTE2`. RoCE calls, and "
-            "UDMA transfers that are generic or are given a buffer, set `S_MTE3` and `MTE3_S`.",
-            "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id",
+            "set, even after `reset()` has freed these ids. A queue of depth 0 keeps two ids for each buffer, and sets "
+            "the backward flag in the TPipe's `init_buffer`. The queues of a 950's vector core set no flags. With its "
+            "`sync_id`, an MTE transfer between two global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it "
+            "is an `iput` or `iget`, or is contiguous and longer than its buffer. An ADD through UB sets `S_MTE3`. "
+            "SDMA calls set `MTE3_MTE2`. RoCE calls, and UDMA transfers that are generic or are given a buffer, set "
+            "`S_MTE3` and `MTE3_S`.",
+            "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id; on a cube core, "
+            "call destroy() and init() in place of reset()",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
             "shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, shmem_device_udma.hpp, "
             "rdma_device_backend_in_die.hpp",
@@ -163,7 +172,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "reserved-event-id": Rule(
             "`set_flag` is given id 6 or 7, and the TPipe has not given out that id for the event. Id 6 is reserved "
-            "for the system, and automatic synchronisation uses 7.",
+            "for the system, and automatic synchronisation uses 7. `V_V` and `FIX_FIX` use no id.",
             "take the id from alloc_event_id or fetch_event_id; in a kernel with no TPipe, use ids 0 to 5",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md",
         ),
@@ -297,7 +306,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "team-handle-reused": Rule(
             "A team has the handle of destroyed teams, in which its members had different numbers of barriers. The "
             "library counts barriers by handle, and never resets the count. So the new team's barriers pass early or "
-            "never end.",
+            "never end. The rule also counts the barriers of a kernel that has only cube cores. Hardware does not, "
+            "because ACLSHMEM's barriers need vector cores there: without them, the PEs do not meet.",
             "keep the earlier teams until this one is made, and make sure that all its members have the same handles "
             "in use",
             "shmem: shmem_team.cpp, shmemi_device_cc.h",
