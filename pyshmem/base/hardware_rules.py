@@ -63,8 +63,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "The rule also covers PyPTO's `sync_all` with its default `core_type`, `MIX`, in a kernel with one kind "
             "of section. It waits for the other kind of core, unless it is given a number of cores.",
             "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
-            "alone; for PyPTO's sync_all, give the kernel a section of each kind, or pass core_type AIV_ONLY in a "
-            "vector kernel",
+            "alone; in PyPTO Pro, give the kernel a section of each kind, or give a vector kernel's barrier "
+            "SyncCoreType.AIV_ONLY",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, sync_all.asc; pto-isa: SyncAll.hpp, "
             "syncall_soft.hpp",
         ),
