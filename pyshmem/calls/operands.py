@@ -9,7 +9,7 @@ import numpy as np
 from pyshmem.base.arguments import Whole, whole_number
 from pyshmem.calls.rows import non_contiguous_copy_param, refuse_overlap, row_regions
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
-from pyshmem.memory.allocations import DataType, data_type
+from pyshmem.memory.allocations import Allocation, DataType, data_type
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region
 from pyshmem.session import this_pe
@@ -81,6 +81,11 @@ def strided_regions(
     target = destination.strided(shape, (size * whole_number(dst_stride, f"{call.destination} stride", 1, 2**63 - 1),))
     refuse_overlap(call.name, source, target)
     return source, target
+
+
+def is_on_another_host(remote: Region) -> bool:
+    buffer: Allocation = remote.allocation
+    return buffer.window is not None and buffer.window.remote is not None and not buffer.address
 
 
 def _pointers(call: FamilyCall, dst: Any, src: Any, pe: Any, putting: bool) -> tuple[Pointer, Pointer]:

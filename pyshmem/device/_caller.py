@@ -8,6 +8,7 @@ from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE, UB_ALIGN_SIZE
 from pyshmem.base.pipes import ALL, MTE2, MTE3, S
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import Config, UbRange, config_of
+from pyshmem.calls.operands import is_on_another_host
 from pyshmem.calls.reach import check_engine, check_local_side, generic_engine
 from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.device._other_engines import OtherEngines
@@ -20,7 +21,6 @@ from pyshmem.fabric.waits import Wait
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.local_memory import require_aligned
 from pyshmem.memory.access import Action, Regions
-from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region, copy, is_local
@@ -32,6 +32,7 @@ _SCALAR_GET, _SCALAR_PUT = Route(_MTE, fetches=True, is_scalar=True), Route(_MTE
 _PACKING_PUT = Route(_MTE, is_scalar=True, packs_signals=True)
 _ONE_HOP_GET, _ONE_HOP_PUT = Route(_MTE, False, True), Route(_MTE, False)
 _PIECE_LOADED, _PIECE_STORED, _VALUE_SET = (MTE2, MTE3), (MTE3, MTE2), (S, MTE3)  # the library's own flags
+_BLOCK: Final = 32  # bytes. The imported UB_ALIGN_SIZE is no C number
 _MOST_ROWS: Final = 4095  # of one copy instruction
 _END_OF_KNOWN_UB: Final = 192 << 10  # the library takes every chip's UB to end here
 
@@ -109,7 +110,9 @@ class CoreCaller(Caller):
 
     def transfer(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> None:
         remote: Region = source if fetches else target
-        if (self._has_only_mte and not _is_far(remote)) or not self._reroutes(call, source, target, blocking, fetches):
+        if (self._has_only_mte and not is_on_another_host(remote)) or not self._reroutes(
+            call, source, target, blocking, fetches
+        ):
             self.transfer_through(None, self._sync_id, call, source, target, blocking, fetches)
 
     def put_payload(self, call: str, source: Region, target: Region) -> None:
@@ -180,7 +183,7 @@ class CoreCaller(Caller):
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
         is_add: bool = update.operation == "add"
-        if not is_add and _is_far(word):
+        if not is_add and is_on_another_host(word):
             self._set_by_roce(call, word.allocation.pe)
         if self._others is not None:
             self._others.require_complete(call, word.allocation.pe)
@@ -219,7 +222,7 @@ class CoreCaller(Caller):
         self.core.poll(wait)
 
     def _check_reach(self, call: str, remote: Region) -> None:
-        if _is_far(remote) and remote.count:
+        if is_on_another_host(remote) and remote.count:
             check_engine(self.pe, self.core.launch.chip, call, _MTE, remote.allocation.pe)
 
     def _set_by_roce(self, call: str, peer: int) -> None:
@@ -256,7 +259,9 @@ class CoreCaller(Caller):
 
     def _follow_transfers(self, call: str, word: Region, is_signal: bool) -> None:
         """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
-        for _, earlier, target, peer in self.core.open_writes.strided or ():
+        if self.core.open_writes.strided is None:
+            return
+        for _, earlier, target, peer in self.core.open_writes.strided:
             if is_signal or word.allocation.pe in (target.allocation.pe, peer):
                 message = f"on hardware {call} can arrive before the data of {earlier}"
                 warn_hardware(self.pe, "strided-no-quiet", message)
@@ -342,11 +347,6 @@ def core_caller() -> CoreCaller:
     return running_core().state(CoreCaller)
 
 
-def _is_far(remote: Region) -> bool:
-    buffer: Allocation = remote.allocation
-    return buffer.window is not None and buffer.window.remote is not None and not buffer.address
-
-
 def _through(buffer: Region, engine: Engine, blocking: bool, fetches: bool, nbytes: int) -> Route:
     if engine is _MTE:  # the others keep only their descriptors there
         buffer = Pointer(buffer.allocation, buffer.offset, uint8).region(min(buffer.nbytes, nbytes))
@@ -370,4 +370,4 @@ def _poison(tails: Any) -> None:
 
 
 def _padded(nbytes: int) -> int:
-    return nbytes + -nbytes % UB_ALIGN_SIZE
+    return (nbytes + _BLOCK - 1) & -_BLOCK

@@ -14,6 +14,7 @@ from pyshmem.calls.instances import require_default_instance
 from pyshmem.errors import Error, InvalidArgument, SetupError, WrongType
 from pyshmem.fabric.job import Job
 from pyshmem.fabric.world import World
+from pyshmem.host._caller import host_caller
 from pyshmem.host._init import aclshmem_finalize, given_place, require_place, start
 from pyshmem.process.mpi import running_mpi
 from pyshmem.process.places import JobPlace, random_key
@@ -113,6 +114,7 @@ def aclshmemx_init_attr(flags: int, attr: aclshmemx_init_attr_t) -> int:
         raise
     config = config_of(world)
     config.is_initialised, config.engines = True, attr.option_attr.data_op_engine_type
+    host_caller().join_world()
     return 0
 
 

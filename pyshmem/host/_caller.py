@@ -9,9 +9,11 @@ from pyshmem.base.arguments import UINT64_MAX
 from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import config_of
+from pyshmem.calls.operands import is_on_another_host
 from pyshmem.calls.reach import check_barrier_reach, check_engine, check_local_side, generic_engine, is_far
 from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import UNTIMED, Engine, Route
+from pyshmem.fabric.collectives import CollectiveGroup
 from pyshmem.fabric.pe import PE
 from pyshmem.fabric.signals import check_sum
 from pyshmem.fabric.teams import Team
@@ -30,9 +32,9 @@ _ROUTES = {(a, b): Route(Engine.HOST_IN_ORDER, blocking=a, fetches=b) for a in (
 
 class HostCaller(Caller):
     queued: Unawaited
-    _world: Any  # with its config and its team's group, which every transfer looks at
-    _config: Any
-    _group: Any
+    _world: Any  # with what every transfer needs to know of it
+    _has_only_mte: bool
+    _group: CollectiveGroup
     _rounds: int
 
     def __init__(self, pe: PE) -> None:
@@ -71,7 +73,7 @@ class HostCaller(Caller):
         """The library launches the kernel's form of a contiguous transfer, which chooses its engine."""
         remote: Region = source if fetches else target
         self._follow_world()
-        if remote.count and (not remote.allocation.address or self._config.engines != ACLSHMEM_DATA_OP_MTE):
+        if remote.count and (not self._has_only_mte or is_on_another_host(remote)):
             chip, peer = this_npu().chip(), remote.allocation.pe
             engine = generic_engine(self.pe, chip, peer)
             check_engine(self.pe, chip, call, engine, peer)
@@ -79,15 +81,9 @@ class HostCaller(Caller):
 
     def check_reach(self, call: str, remote: Region, engine: Engine) -> None:
         """The library launches the kernel's form of the call, which tries `engine` if the PE is on another host."""
-        buffer = remote.allocation
         self._follow_world()
-        if (
-            remote.count
-            and not buffer.address
-            and buffer.window is not None
-            and is_far(self.pe, this_npu().chip(), buffer.pe)
-        ):
-            check_engine(self.pe, this_npu().chip(), call, engine, buffer.pe)
+        if remote.count and is_on_another_host(remote) and is_far(self.pe, this_npu().chip(), remote.allocation.pe):
+            check_engine(self.pe, this_npu().chip(), call, engine, remote.allocation.pe)
 
     def check_barrier(self, call: str, team: Team) -> None:
         if len(self.pe.require_world(call).hosts) > 1:
@@ -110,12 +106,15 @@ class HostCaller(Caller):
         finally:
             self._rounds = self._group.rounds
 
+    def join_world(self) -> None:
+        """There is a new world, or an init has chosen its engines."""
+        self._world = world = self.pe.require_world("a transfer")
+        self._has_only_mte, self._group = config_of(world).engines == ACLSHMEM_DATA_OP_MTE, world.everyone.group
+        self.queued.clear()
+
     def _follow_world(self) -> None:
-        world = self.pe.world
-        if world is not self._world or world is None:
-            self._world = world = self.pe.require_world("a transfer")
-            self._config, self._group = config_of(world), world.everyone.group
-            self.queued.clear()
+        if self._world is None or self.pe.world is not self._world:
+            self.join_world()
 
     def check_queued(self, call: str, reads: Regions, writes: Regions) -> None:
         """The host makes an access that does not wait for the library's stream."""

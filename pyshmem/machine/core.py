@@ -81,7 +81,7 @@ class Core(Agent):
             self.open_writes.start_transfer(call)
         if writes:
             target: Region = writes[0]
-            if is_local(target.allocation):
+            if target.allocation.window is None and is_local(target.allocation):
                 self.last_local_write = target
         return self.door.run(self, call, pipe, action, reads, writes, size, route)
 
@@ -93,10 +93,14 @@ class Core(Agent):
                 self.open_writes.store(writes[0])
             else:  # the library's stores write their own line back
                 self.open_writes.write_back(writes[0])
-        elif route.is_scalar and reads and _is_symmetric(reads[0]):  # and so does its load
+        elif reads and _is_symmetric(reads[0]) and route.is_scalar:  # and so does its load
             self.open_writes.write_back(reads[0])
-        for _, earlier, target, _ in self.open_writes.strided or ():
-            if reads and _share_bytes(reads[0], target):
+        if self.open_writes.strided is not None and reads:
+            self._follow_strided(call, reads[0])
+
+    def _follow_strided(self, call: str, word: Region) -> None:
+        for _, earlier, target, _ in self.open_writes.strided:
+            if _share_bytes(word, target):
                 warn_hardware(self.pe, "strided-no-quiet", f"on hardware {call} can read before {earlier} has written")
                 break
 

@@ -276,7 +276,7 @@ class Flags:
         ids._raised_by_pipe = 0
 
     def is_up(self, event: PipePair, event_id: int) -> bool:
-        ids: EventIds | None = self._ids.get(event)
+        ids: EventIds | None = self._ids.get(event) if len(self._ids) else None  # hashing an event is slow
         return ids is not None and (ids._raised_by_hand | ids._raised_by_queues) >> event_id & 1 == 1
 
     def free_id(self, event: PipePair) -> int:

@@ -70,7 +70,7 @@ class OpenWrites:
         """The lines of these words, or all lines."""
         if words is None:
             self._lines = None
-        elif self._lines:
+        elif self._lines is not None:
             pe, first = _line_of(words)
             for line in range(first, (words.allocation.offset + words.high - 1) // CACHE_LINE + 1):
                 self._lines.pop((pe, line), None)
