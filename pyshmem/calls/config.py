@@ -22,6 +22,7 @@ LEAST_UB_BYTES = {"MTE": 1, "SDMA": 64, "ROCE": 128, "UDMA": 128}
 class Config:
     def __init__(self) -> None:
         self.is_initialised = False  # by one of ACLSHMEM's own init calls
+        self.has_chosen_engines = False  # the older dialect's init has no such choice
         self.engines = ACLSHMEM_DATA_OP_MTE
         self.hosts_ub = {
             "MTE": UbRange(0, 16 * KIB),

@@ -100,7 +100,7 @@ def _atomic(
         old = caller.core.issue(call.name, pipe, action, (), (word,), 0, caller.route(engine, fetches, fetches, staged))
         # These read the word back through the engine's queue, and so end in its quiet.
         if real_engine is not Engine.MTE and (fetches or (real_engine is Engine.UDMA and operation != "add")):
-            caller.complete_rerouted(real_engine, peer)
+            caller.complete(real_engine, peer)
         if not fetches:
             return None
         caller.has_read(call.name, word, old)

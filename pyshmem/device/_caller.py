@@ -13,7 +13,7 @@ from pyshmem.calls.reach import check_engine, check_local_side, generic_engine
 from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.device._other_engines import OtherEngines
 from pyshmem.errors import InvalidArgument
-from pyshmem.events.kinds import new_drain, new_flush
+from pyshmem.events.kinds import Complete, new_drain, new_flush
 from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.signals import check_sum
@@ -155,6 +155,10 @@ class CoreCaller(Caller):
         self._store(call, source, target, self.route(_MTE, True, fetches, extent))
         if source.count:
             self.core.open_writes.end_strided(call, target, (source if fetches else target).allocation.pe)
+        self._pretend_quiet()
+
+    def _pretend_quiet(self) -> None:
+        """For the observers, which follow the vendor's documents. The hardware rules know better."""
         if self.core.door.is_watched:
             self.core.door.tell_for(self.core, new_drain("quiet", ALL))
             self.core.door.tell_for(self.core, new_flush(None))
@@ -166,10 +170,11 @@ class CoreCaller(Caller):
         if self.core.door.is_watched:
             self.core.tell(new_flush(None))
 
-    def complete_rerouted(self, engine: Engine, peer: int | None) -> None:
-        """That engine's quiet completes the generic transfers that hardware would have given it."""
+    def complete(self, engine: Engine, peer: int | None) -> None:
+        """That engine's quiet. It also completes the generic transfers that hardware would have given it."""
         if self._others is not None and self._others.forget(engine, peer):
-            self.quiet()
+            self._pretend_quiet()
+        self.core.tell(Complete(engine, peer))
 
     def require_rerouted_complete(self, before: str, only_with: int | None = None) -> None:
         if self._others is not None:
@@ -178,7 +183,8 @@ class CoreCaller(Caller):
     def move_scalar(self, call: str, source: Region, target: Region, fetches: bool) -> None:
         self._check_reach(call, source if fetches else target)
         if not fetches:
-            self._follow_transfers(call, target, False)
+            self.follow_strided(call, target, False)
+        self.core.open_writes.write_back(source if fetches else target)
         self.core.issue(call, S, copy, (source,), (target,), 0, _SCALAR_GET if fetches else self._scalar_put)
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
@@ -195,7 +201,8 @@ class CoreCaller(Caller):
             check_sum(self.pe, call, update, word, self.core.issue(call, MTE3, update, (), (word,), 0, route))
             self.core.drain(call)
         else:
-            self._follow_transfers(call, word, True)
+            self.follow_strided(call, word, True)
+            self.core.open_writes.write_back(word)
             self.core.issue(call, S, update, (), (word,), 0, self._scalar_put)
 
     def add_through_ub(self, call: str, word: Region) -> None:
@@ -230,7 +237,7 @@ class CoreCaller(Caller):
         if generic_engine(self.pe, self.core.launch.chip, peer) is Engine.ROCE:
             check_engine(self.pe, self.core.launch.chip, call, Engine.ROCE, peer)
             self.other_engines().post(call, Engine.ROCE)
-            self.complete_rerouted(Engine.ROCE, peer)
+            self.complete(Engine.ROCE, peer)
 
     def _reroutes(self, call: str, source: Region, target: Region, blocking: bool, fetches: bool) -> bool:
         """Make a generic transfer if hardware gives it to another engine, which knows no atomic mode."""
@@ -251,13 +258,13 @@ class CoreCaller(Caller):
         self.core.issue(call, MTE3, copy, (source,), (target,), 0, Route(_MTE, blocking, fetches))
         self.other_engines().post(call, engine)
         if blocking:
-            self.quiet()
-            self.other_engines().forget(engine, None if engine is Engine.SDMA else peer)
+            self._pretend_quiet()
+            self.complete(engine, None if engine is Engine.SDMA else peer)
         else:
             self.other_engines().leave_open(call, engine, peer)
         return True
 
-    def _follow_transfers(self, call: str, word: Region, is_signal: bool) -> None:
+    def follow_strided(self, call: str, word: Region, is_signal: bool) -> None:
         """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
         if self.core.open_writes.strided is None:
             return

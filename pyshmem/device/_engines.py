@@ -16,7 +16,6 @@ from pyshmem.calls.teams import team_unless_invalid
 from pyshmem.device._caller import core_caller
 from pyshmem.device._context import ub_buffer
 from pyshmem.errors import InvalidArgument, WrongType
-from pyshmem.events.kinds import Complete
 from pyshmem.events.routes import Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe, typed_pointer
@@ -97,7 +96,7 @@ def aclshmemx_sdma_quiet(*args: Any, **named: Any) -> None:
     """(buf, [ub_size,] sync_id). Complete this core's SDMA transfers."""
     call = "aclshmemx_sdma_quiet"
     _command(call, Engine.SDMA, **_bind(call, _WORKSPACE, args, named))
-    _complete(Engine.SDMA, None)
+    core_caller().complete(Engine.SDMA, None)
 
 
 def aclshmemx_sdma_notify_record(*args: Any, **named: Any) -> None:
@@ -134,7 +133,7 @@ def aclshmemx_roce_quiet(pe: int, buf: Any = None, sync_id: int = 0) -> None:
     """Complete this core's RoCE operations with PE `pe`."""
     call = "aclshmemx_roce_quiet"
     _command(call, Engine.ROCE, buf, sync_id)
-    _complete(Engine.ROCE, peer(call, pe))
+    core_caller().complete(Engine.ROCE, peer(call, pe))
 
 
 def aclshmemx_roce_barrier(team: int, buf: Any = None, sync_id: int = 0) -> int:
@@ -191,13 +190,14 @@ def aclshmemx_udma_put_signal_nbi(
     update.check(word)
     caller.require_rerouted_complete(call.name, word.allocation.pe)
     _transfer(call.name, Engine.UDMA, PUT, dst, src, elem_size, pe, sync_id, buf, is_signalled=True)
+    caller.follow_strided(call.name, word, True)
     caller.core.issue(call.name, S, update, (), (word,), 0, Route(Engine.UDMA, False, is_signalled=True))
 
 
 def aclshmemx_udma_quiet(pe: int) -> None:
     """Complete this core's UDMA operations with PE `pe`."""
     call, core = "aclshmemx_udma_quiet", running_core()
-    _complete(Engine.UDMA, peer(call, pe))
+    core_caller().complete(Engine.UDMA, peer(call, pe))
     check_started(core.pe, core.launch.chip, call, Engine.UDMA)
 
 
@@ -217,12 +217,6 @@ def aclshmemx_set_udma_config(offset: int, ub_size: int, sync_id: int) -> None:
 @cache
 def _call(name: str) -> FamilyCall:
     return FamilyCall(name, core_caller)
-
-
-def _complete(engine: Engine, pe: int | None) -> None:
-    caller = core_caller()
-    caller.complete_rerouted(engine, pe)
-    caller.core.tell(Complete(engine, pe))
 
 
 def _bind(call: str, forms: tuple[str, ...], args: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
@@ -311,7 +305,7 @@ def _roce_meeting(call: str, handle: int, kind: str, buf: Any, sync_id: Any) -> 
     (_command if team is not None and team.size > 1 else _workspace)(call, Engine.ROCE, buf, sync_id)
     if team is not None:
         for member in team.members if kind == "barrier" else ():
-            _complete(Engine.ROCE, member)
+            core_caller().complete(Engine.ROCE, member)
         meet(caller.pe, call, team, kind, caller.wait)
     return 0
 

@@ -113,7 +113,8 @@ def aclshmemx_init_attr(flags: int, attr: aclshmemx_init_attr_t) -> int:
             this_session().finalize()
         raise
     config = config_of(world)
-    config.is_initialised, config.engines = True, attr.option_attr.data_op_engine_type
+    config.is_initialised = config.has_chosen_engines = True
+    config.engines = attr.option_attr.data_op_engine_type
     host_caller().join_world()
     return 0
 

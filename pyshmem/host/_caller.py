@@ -135,6 +135,13 @@ class HostCaller(Caller):
         self.quiet()
 
     def signal(self, call: str, update: Atomic, word: Region) -> None:
+        self.check_signal(call, update, word)
+        self.update_signal(call, update, word)
+
+    def check_signal(self, call: str, update: Atomic, word: Region) -> None:
+        self.check_reach(call, word, Engine.MTE if update.operation == "add" else Engine.ROCE)
+
+    def update_signal(self, call: str, update: Atomic, word: Region) -> None:
         check_sum(self.pe, call, update, word, self.pe.door.access(call, update, (), (word,), _ROUTES[True, False]))
 
     def touch(self, call: str, action: Action, reads: Regions, writes: Regions) -> object:

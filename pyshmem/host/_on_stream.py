@@ -61,11 +61,11 @@ def aclshmemx_signal_op_on_stream(
     """Set or add to a signal word on PE `pe`, after the stream's earlier work."""
     call, caller = "aclshmemx_signal_op_on_stream", host_caller()
     update, word = signal_update(call, sig_addr, signal, sig_op, pe)
-    caller.check_reach(call, word, Engine.MTE if update.operation == "add" else Engine.ROCE)
+    caller.check_signal(call, update, word)
 
     def work(block: _Block) -> None:
         caller.quiet()
-        caller.signal(call, update, word)
+        caller.update_signal(call, update, word)
 
     _submit(call, stream, work)
 

@@ -88,13 +88,8 @@ class Core(Agent):
     def _follow_scalar(
         self, call: str, action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...], route: Route
     ) -> None:
-        if writes and _is_symmetric(writes[0]):
-            if not reads and route is DIRECT and type(action) is not Atomic:
-                self.open_writes.store(writes[0])
-            else:  # the library's stores write their own line back
-                self.open_writes.write_back(writes[0])
-        elif reads and _is_symmetric(reads[0]) and route.is_scalar:  # and so does its load
-            self.open_writes.write_back(reads[0])
+        if writes and not reads and route is DIRECT and _is_symmetric(writes[0]) and type(action) is not Atomic:
+            self.open_writes.store(writes[0])
         if self.open_writes.strided is not None and reads:
             self._follow_strided(call, reads[0])
 
@@ -252,7 +247,9 @@ def _chain_of(key: object, reach: Reach) -> object:
 
 def _is_transfer(action: Action, reads: tuple[Region, ...], writes: tuple[Region, ...]) -> bool:
     """On hardware most atomics are the scalar unit's work, and leave nothing on a pipe."""
-    return type(action) is not Atomic and (_is_symmetric(writes[0]) or (len(reads) > 0 and _is_symmetric(reads[0])))
+    target: Region = writes[0]
+    is_shared: bool = _is_symmetric(target) or (len(reads) > 0 and _is_symmetric(reads[0]))
+    return is_shared and target.count > 0 and type(action) is not Atomic
 
 
 def _is_symmetric(region: Region) -> bool:

@@ -149,6 +149,27 @@ def test_a_g_or_a_wait_writes_its_own_line_back(by_wait, fixed):
     exchange(body)
 
 
+@pytest.mark.pes(2, chip="950", check=False)
+@pytest.mark.parametrize("access", ["write_gm_by_pass_dcache", "atomic_add"])
+@twins("barrier-no-quiet")
+def test_an_access_that_passes_by_the_cache_writes_nothing_back(access, fixed):
+    def body(inbox, mine, word, peer):
+        gm(inbox).set_value(0, 7)
+        device.aclshmem_int32_p(inbox + 1, 1, 1 - peer) if fixed else getattr(asc, access)(inbox + 1, 1)
+        device.aclshmemx_barrier_all_vec()
+
+    exchange(body)
+
+
+@twins("barrier-no-quiet")
+def test_an_empty_transfer_leaves_nothing_open(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_put_nbi(inbox, mine, 0 if fixed else 1, peer)
+        device.aclshmemx_barrier_all_vec()
+
+    exchange(body, kernel_type=KernelType.AIV_ONLY)
+
+
 @twins("strided-no-quiet")
 def test_a_load_that_is_wider_than_the_elements_of_a_strided_get(fixed):
     def body(inbox, mine, word, peer):

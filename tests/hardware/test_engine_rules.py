@@ -1,5 +1,7 @@
 """The rules of engines and peers. Every PE runs each program as written and as repaired."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from support.exchanges import FREE, WORLD, exchange, init_with, other
@@ -12,6 +14,7 @@ from pyshmem.device import ACLSHMEM_SIGNAL_ADD as ADD
 from pyshmem.device import ACLSHMEM_SIGNAL_SET as SET
 from pyshmem.device import asc
 from pyshmem.device.asc import HardEvent, KernelType, PipeID
+from pyshmem.errors import DataRace
 
 pytestmark = pytest.mark.pes(2)
 
@@ -52,6 +55,7 @@ def test_what_reaches_another_host_from_the_host():
     inbox, mine, word, peer = shmem.zeros(16, np.int32), shmem.zeros(8, np.int32), shmem.zeros(16, np.int32), other()
     for by_mte in (
         lambda: host.aclshmem_int32_put_signal(inbox, mine, 8, word, 1, SET, peer),
+        lambda: host.aclshmem_int32_put_signal(inbox, mine, 0, word, 1, ADD, peer),
         lambda: host.aclshmem_int32_g(inbox, peer),
         lambda: host.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer),
         lambda: host.aclshmemx_signal_op_on_stream(word, 1, ADD, peer),
@@ -228,6 +232,63 @@ def test_a_generic_put_by_sdma_after_an_add_has_switched_the_atomic_mode_off(fix
 
     init_with(host.ACLSHMEM_DATA_OP_SDMA)
     exchange(body)
+
+
+ENDING_IN_A_QUIET = {
+    "sdma put": lambda word, mine, peer: device.aclshmem_int32_put(word + 8, mine, 1, peer),
+    "udma put": lambda word, mine, peer: device.aclshmem_int32_put(word + 8, mine, 1, peer),
+    "udma fetch": lambda word, mine, peer: device.aclshmemx_udma_atomic_fetch(word + 8, peer),
+    "roce fetch": lambda word, mine, peer: device.aclshmemx_roce_atomic_fetch(word + 8, peer),
+}
+
+
+@pytest.mark.parametrize("call", ENDING_IN_A_QUIET)
+@pytest.mark.parametrize("fixed", [False, True])
+def test_a_call_that_ends_in_an_engines_quiet_completes_its_transfers(call, fixed):
+    def body(inbox, mine, word, peer):
+        getattr(device, f"aclshmemx_{engine}_put_nbi")(inbox, mine, ub(asc.uint8, 256), 16, peer, 0)
+        if fixed:
+            ENDING_IN_A_QUIET[call](word, mine, peer)
+        device.aclshmemx_barrier_all_vec()
+        gm(inbox).get_value(15)
+
+    engine = call.split()[0]
+    shmem.init(chip="A3" if engine == "sdma" else "950", check=True)
+    init_with(getattr(host, f"ACLSHMEM_DATA_OP_{engine.upper()}"))
+    with breaks(), nullcontext() if fixed else pytest.raises(DataRace):
+        exchange(body)
+
+
+@pytest.mark.pes(2, chip="950", check=False)
+@twins("barrier-no-quiet")
+def test_a_blocking_put_by_udma_leaves_the_cache_alone(fixed):
+    def body(inbox, mine, word, peer):
+        gm(word).set_value(0, 7)
+        device.aclshmem_int32_put(inbox, mine, 16, peer)
+        if fixed:
+            device.aclshmem_quiet()
+        device.aclshmemx_barrier_all_vec()
+
+    init_with(host.ACLSHMEM_DATA_OP_UDMA)
+    exchange(body)
+
+
+@pytest.mark.pes(2, chip="950")
+@twins("strided-no-quiet")
+def test_udmas_own_signal_after_a_strided_put(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer)
+        buffer = ub(asc.uint8, 256, FREE) if fixed else None  # a request in UB follows the put on MTE3
+        device.aclshmemx_udma_put_signal_nbi(inbox + 16, mine, 1, word.view(np.uint64), 1, peer, buffer)
+
+    exchange(body)
+
+
+@pytest.mark.pes(2, hosts=2)
+def test_the_older_init_chooses_no_engines():
+    host.aclshmem_init_attr(0, host.aclshmem_init_attr_t(rank=shmem.my_pe(), rank_size=2))
+    with breaks():
+        host.aclshmem_int32_put(shmem.zeros(8, np.int32), shmem.zeros(8, np.int32), 8, other())
 
 
 @twins("cube-transfer")

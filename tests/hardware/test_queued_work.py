@@ -93,6 +93,15 @@ def test_an_event_covers_only_the_work_before_it(wait, fixed):
 
 
 @twins("null-stream")
+def test_pyascs_wait_for_the_null_stream(fixed):
+    filled = host.aclrtMalloc(4)
+    host.aclrtMemsetAsync(filled, 4, 1, 4)
+    if fixed:
+        runtime.synchronize()
+    read(filled)
+
+
+@twins("null-stream")
 def test_recording_an_event_is_no_wait(fixed):
     filled, event = host.aclrtMalloc(4), host.aclrtCreateEvent()
     host.aclrtMemsetAsync(filled, 4, 1, 4)

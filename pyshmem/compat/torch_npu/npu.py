@@ -104,17 +104,19 @@ class Event:
 
     def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
         self._seconds: float | None = None
+        self._work = 0  # how much the default stream had been given at the recording
 
     def record(self, stream: Any = None) -> None:
-        self._seconds = time.perf_counter()
+        self._seconds, self._work = time.perf_counter(), this_npu().null_stream.added
 
     def wait(self, stream: Any = None) -> None:
         """What it marks has ended already."""
 
     def synchronize(self) -> None:
-        """What it marks has ended already."""
+        this_npu().null_stream.clear_first(self._work)
 
     def query(self) -> bool:
+        self.synchronize()
         return True
 
     def elapsed_time(self, end_event: "Event") -> float:
@@ -133,6 +135,7 @@ class Stream:
         synchronize()
 
     def query(self) -> bool:
+        this_npu().null_stream.clear()
         return True
 
     def record_event(self, event: Event | None = None) -> Event:

@@ -99,6 +99,8 @@ def synchronize(stream_handle: Stream | None = None, timeout: int = 0) -> None:
     stream = checked_stream(stream_handle, "synchronize")
     if stream is not None:
         stream.synchronise()
+    else:
+        this_npu().null_stream.clear()
 
 
 def synchronize_device() -> None:
