@@ -95,26 +95,25 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md",
         ),
         "no-ffts-config": Rule(
-            "On an A2 or A3, a kernel with both cube and vector cores reaches an ACLSHMEM barrier without "
-            "`util_set_ffts_config`, which tells the cores where to meet. The library's header asks for that call, "
-            "although some of the vendor's build tools set the address themselves. A kernel of vector cores alone "
-            "draws no warning, because one of the vendor's A3 samples leaves the call out there.",
+            "On an A2 or A3, a kernel with both cube and vector cores reaches `aclshmem_barrier`, in any of its forms, "
+            "without `util_set_ffts_config`, which tells the cores where to meet. The library's header asks for that "
+            "call, although some of the vendor's build tools set the address themselves. A kernel of vector cores "
+            "alone draws no warning, because one of the vendor's A3 samples leaves the call out there.",
             "pass the host's util_get_ffts_config() to the kernel, and call util_set_ffts_config with it first",
             "shmem: shmem_device_cc.h, shmemi_device_cc.h, hccs_sio_link_perf_kernel.cpp",
         ),
         "barrier-no-quiet": Rule(
-            "A core reaches an ACLSHMEM barrier while a scalar store to symmetric memory is still in its cache, or "
-            "while a copy on MTE3 from or to symmetric memory is unfinished. The library's barrier does not write back "
-            "the cache, and it waits for the pipes only in a kernel with both cube and vector cores. The rule warns "
-            "even if nothing relies on that barrier to complete the access. It does not check unfinished loads into "
-            "UB.",
+            "A core reaches `aclshmem_barrier`, in any of its forms, while a scalar store to symmetric memory is still "
+            "in its cache, or while a copy on MTE3 from or to symmetric memory is unfinished. The library's barrier "
+            "does not write back the cache, and it waits for the pipes only in a kernel with both cube and vector "
+            "cores. See [the limits](#open-transfers).",
             "call aclshmem_quiet() before the barrier",
             "shmem: shmemi_device_cc.h",
         ),
         "strided-no-quiet": Rule(
             "After `iput` or `iget`, a kernel sets a signal, stores with `p` to the same PE, or loads an element of "
             "the result. Unlike other blocking transfers, `iput` and `iget` may return before their data has arrived. "
-            "Loads and stores are checked against a core's last 64 strided transfers.",
+            "See [the limits](#open-transfers).",
             "call aclshmem_quiet() after the strided transfer",
             "shmem: shmem_device_rma.hpp",
         ),
@@ -154,8 +153,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "the backward flag in the TPipe's `init_buffer`. The queues of a 950's vector core set no flags. With its "
             "`sync_id`, an MTE transfer between two global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it "
             "is an `iput` or `iget`, or is contiguous and longer than its buffer. An ADD through UB sets `S_MTE3`. "
-            "SDMA calls set `MTE3_MTE2`. RoCE calls, and UDMA transfers that are generic or are given a buffer, set "
-            "`S_MTE3` and `MTE3_S`.",
+            "SDMA calls set `MTE3_MTE2`. RoCE calls, and [most UDMA transfers](#engines), set `S_MTE3` and `MTE3_S`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id; on a cube core, "
             "call destroy() and init() in place of reset()",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
@@ -188,9 +186,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A kernel reads a part of UB that an ACLSHMEM call has overwritten, because the call passed its data "
             "through there. If that part is inside MTE's staging buffer, the checker makes this an error. A 2-D copy "
             "needs room for all its rows at once, and `iput` and `iget` need 32 bytes for each element, so both can "
-            "write past the end of that buffer. Of another engine's buffer, the first 4 bytes are watched, and a RoCE "
-            "quiet counts as writing them even if nothing was sent. The warning is not given if the kernel has since "
-            "written to any part of the tensor's buffer.",
+            "write past the end of that buffer. Of another engine's buffer, the first 4 bytes are watched when the "
+            "core [sends it a request](#engines). The warning is not given if the kernel has since written to any part "
+            "of the tensor's buffer.",
             "keep your data out of the engine's buffer, or move that buffer with a call such as "
             "aclshmemx_set_mte_config; split a long 2-D or strided transfer",
             "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp, shmem_device_sdma.hpp, shmem_device_rdma.hpp, "
@@ -223,9 +221,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "cube-transfer": Rule(
             "A cube core makes an ACLSHMEM call that needs UB, which only vector cores have. These are the MTE "
             "transfers between two global buffers, a signal ADD, an MTE `atomic_add` of a type that every chip can "
-            "add, the SDMA and RoCE calls, and the UDMA transfers that are generic or are given a buffer. On hardware "
-            "the call moves no data. Here it does, so a call that all cores make takes effect more often than on "
-            "hardware.",
+            "add, the SDMA and RoCE calls, and [most UDMA transfers](#engines). On hardware the call moves no data. "
+            "Here it does, so a call that all cores make takes effect more often than on hardware.",
             "make the call under `if asc.ascend_is_aiv()`",
             "shmem: shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_amo.hpp, shmem_device_sdma.hpp, "
             "shmem_device_udma.hpp, rdma_device_backend_in_die.hpp; asc-devkit: kernel_operator_data_copy_intf_impl.h",
@@ -250,8 +247,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "engine-off": Rule(
             "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not start that engine. The init starts only the "
             "first of these three that it is given, in this order. `aclshmemx_handle_wait` always uses RoCE, and a "
-            "bitwise atomic needs RoCE or UDMA. A job of one PE starts none, which is not checked. `pyshmem.init` has "
-            "no such choice, so after it every engine counts as started.",
+            "bitwise atomic needs RoCE or UDMA. A job of one PE starts none, which is not checked. `pyshmem.init` and "
+            "the older dialect's init have no such choice, so after them every engine counts as started.",
             "give option_attr.data_op_engine_type the ACLSHMEM_DATA_OP_ bit of that engine, and of neither of the "
             "other two",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
@@ -259,10 +256,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "generic-engine": Rule(
             "A kernel's contiguous put or get between global buffers uses SDMA or UDMA if the init enabled that "
             "engine, and uses RoCE to reach another A2 host. These engines do not accumulate, so the rule warns of "
-            "such a call in the atomic mode. Also, `aclshmem_quiet` does not complete such an `_nbi` call. See [when "
-            "that is reported](#engines).",
-            "complete an _nbi call with that engine's own quiet; to accumulate, use an aclshmemx_mte_ call, or between "
-            "A2 hosts put to a spare buffer with the mode off, and add there",
+            "such a call in the atomic mode, or after a library call has switched that mode off. Also, "
+            "`aclshmem_quiet` does not complete such an `_nbi` call. See [when that is reported](#engines).",
+            "complete an _nbi call with that engine's own quiet; for a plain put, call set_atomic_none() first; to "
+            "accumulate, use an aclshmemx_mte_ call, or between A2 hosts put to a spare buffer with the mode off, and "
+            "add there",
             "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
         ),
         "chip-lacks-it": Rule(
@@ -326,8 +324,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "synchronising, it then uses a buffer of that work in `aclrtMemcpy` or `aclrtMemset`. A kernel is taken to "
             "write every buffer that it has as an argument. The rule also warns if the program finalizes or ends "
             "first, as the documents do not promise that the work then completes. In C++, every `<<<...>>>` without a "
-            "created stream counts. `kernel[blocks](...)` and pyasc's launches wait for the kernel. See [the "
-            "limits](#queued-work).",
+            "created stream counts. Here, `kernel[blocks](...)` and pyasc's launches wait for the kernel, and PyPTO "
+            "Pro's launches are not checked. See [the limits](#queued-work).",
             "call aclrtSynchronizeStream(None) first",
             "runtime: 11-03_memory_copy_and_set.md, 04_device_management.md",
         ),
@@ -379,8 +377,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "too-many-rows": Rule(
             "A 2-D transfer does not fit between the start of its staging buffer and the end of UB, or has more than "
-            "4095 rows. The library does not split it, but moves it with one copy. An `iput` or `iget` counts if one "
-            "of its pieces does not fit there, at 32 bytes for each element. On a 950, the rule also covers a "
+            "4095 rows. The library does not split it, but moves it with one copy. A kernel's `iput` or `iget` counts "
+            "if one of its pieces does not fit there, at 32 bytes for each element. On a 950, the rule also covers a "
             "`data_copy_pad` of more than 4095 blocks, which is an error on other chips.",
             "split the transfer, and call aclshmem_quiet() between pieces that pass through the staging buffer",
             "shmem: shmem_device_mte.hpp, shmem_device_rma.hpp; asc-devkit: the page of DataCopyPad from UB to global "
