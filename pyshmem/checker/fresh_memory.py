@@ -41,12 +41,15 @@ class FreshMemory:
     _n_pes: int
     _barriers: int  # how many meetings of all PEs this PE has left
     _blocks: dict[int, int]  # the offset of each fresh symmetric block, and `_barriers` when it was allocated
+    _ends: dict[int, int]  # where each of those blocks ends
     _private: dict[Allocation, Pointer]  # the marks of each fresh block of aclrtMalloc
     _settled: dict[Any, int]  # a least mark for ranges. Marks only rise, so these need no second look
     _first_writes: dict[Any, Any]  # by word: the core of a running launch that first wrote it, and its bytes
+    _arrived: dict[Any, list[Any]]  # the cores in each barrier of cores that is not yet full
 
     def __init__(self, pe: PE) -> None:
         self._pe, self._blocks, self._private, self._settled, self._first_writes = pe, {}, {}, {}, {}
+        self._ends, self._arrived = {}, {}
         self._n_pes = self._barriers = 0
 
     def add_private(self, block: Allocation) -> None:
@@ -70,10 +73,11 @@ class FreshMemory:
         else:
             (self._marks + first).region(count).view(True).fill(_INITIALISED)
         world.everyone.agree(_CALL, 0)
-        self._blocks[block.offset] = self._barriers
+        self._blocks[block.offset], self._ends[block.offset] = self._barriers, block.offset + block.nbytes
 
     def forget(self, block: Allocation) -> None:
         self._blocks.pop(block.offset, None)
+        self._ends.pop(block.offset, None)
 
     def hear(self, event: Event) -> None:
         if not (self._blocks or self._private):
@@ -90,7 +94,7 @@ class FreshMemory:
         elif kind is Leave:
             self._on_leave(event)  # type: ignore[arg-type]
         elif kind is Join:
-            self._first_writes.clear()
+            self._on_join(event)  # type: ignore[arg-type]
 
     # Events
 
@@ -107,8 +111,7 @@ class FreshMemory:
         """Kernels load whole tiles and hosts copy whole buffers, so a read counts only if nothing in it was written."""
         if self._settled.get(_key(region), _FRESH) or (event.action is copy and _stays_on_device(event)):
             return
-        if self._load_touched(region).any():
-            self._settle(region, _IN_PART)
+        if self._has_written_part(region):
             return
         is_update: bool = any([other.allocation is region.allocation for other in event.writes])  # noqa: C419
         if is_update or _looks_fresh(region):
@@ -152,15 +155,46 @@ class FreshMemory:
             self._require_initialised(event, doing, event.read.region, offsets, bool(event.ends))
 
     def _on_arrive(self, event: Arrive) -> None:
+        if event.meeting.among is Among.CORES:
+            self._gather_core(event)
         exchange = event.meeting.exchange
-        if exchange is not None and self._is_tracked(exchange.target):
+        if exchange is None:
+            return
+        source = exchange.source
+        if exchange.is_reduced and source is not None and self._is_tracked(source):
+            self._require_operand(event, source)
+        if self._is_tracked(exchange.target) or self._is_whole_heap(exchange.target):
             self._raise_marks(exchange.target, _INITIALISED)
+
+    def _gather_core(self, event: Arrive) -> None:
+        """Once a barrier is full, what its members have written are starting values."""
+        barrier = event.agent.launch, event.meeting.name
+        members = self._arrived.setdefault(barrier, [])
+        members.append(event.agent)
+        if len(members) == event.meeting.size:
+            del self._arrived[barrier]
+            self._first_writes = {word: first for word, first in self._first_writes.items() if first[0] not in members}
 
     def _on_leave(self, event: Leave) -> None:
         if event.meeting.among is not Among.CORES and event.meeting.size == self._n_pes:
             self._barriers += 1
 
+    def _on_join(self, event: Join) -> None:
+        self._first_writes.clear()
+        if event.is_abandoned:
+            self._arrived.clear()
+
     # The rule
+
+    def _has_written_part(self, region: Region) -> bool:
+        if not self._load_touched(region).any():
+            return False
+        self._settle(region, _IN_PART)
+        return True
+
+    def _require_operand(self, event: Arrive, source: Region) -> None:
+        if not (self._settled.get(_key(source), _FRESH) or self._has_written_part(source)) and _looks_fresh(source):
+            self._report(event, f"{event.meeting.call} reads", source, source.low)
 
     def _mark_of_a_signal(self, region: Region) -> int:
         """What a peer's write would leave now. A higher mark comes from before the last barrier."""
@@ -172,6 +206,8 @@ class FreshMemory:
         return max(_INITIALISED - 1 - passed, _FRESH + 1)
 
     def _require_written(self, event: Access, region: Region) -> None:
+        if not self._is_tracked(region):  # a cleared block has no marks
+            return
         marks = self._load_touched(region)
         if not marks.all():
             first = marks.argmin() if region.dense else _touched(region)[marks.argmin()]
@@ -210,7 +246,14 @@ class FreshMemory:
         block: Allocation = region.allocation
         if block.window is None:
             return block.space == DEVICE_SPACE and region.count > 0 and block in self._private
-        return block.offset in self._blocks and self._is_in_heap(region) and block.nbytes < block.window.nbytes
+        if not self._is_in_heap(region):
+            return False
+        if block.nbytes < block.window.nbytes:
+            return block.offset in self._blocks
+        for start in self._blocks:  # noqa: SIM110  (a generator would slow every call down)
+            if start <= region.low and region.high <= self._ends[start]:
+                return True
+        return False
 
     def _is_whole_heap(self, region: Region) -> bool:
         """A pointer from the heap's base may write any block."""

@@ -81,6 +81,45 @@ def test_a_flag_that_one_core_sets_for_another(waiter, fixed):
         run(body, word, value, blocks=2)
 
 
+@pytest.mark.parametrize("barrier", [asc.sync_all, device.aclshmemx_barrier_all_vec], ids=["cores", "PEs"])
+@twins("fresh-memory")
+def test_a_cores_value_counts_after_a_barrier(barrier, fixed):
+    def body(word):
+        if asc.get_block_idx() == 0:
+            device.aclshmemx_signal_op(word, 2, device.ACLSHMEM_SIGNAL_SET, int(device.aclshmem_my_pe()))
+        if fixed:
+            barrier()
+        if asc.get_block_idx() == 1:
+            device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_GE, 1)
+        barrier()
+
+    run(body, shmem.empty(1, np.int32), blocks=2, kernel_type=asc.KernelType.MIX_AIV_1_0)
+
+
+@pytest.mark.parametrize("use", ["add", "wait", "load"])
+@twins("fresh-memory")
+def test_a_pointer_from_the_heaps_base(use, fixed):
+    def body(word):
+        if use == "add":
+            device.aclshmemx_signal_op(word, 1, device.ACLSHMEM_SIGNAL_ADD, int(device.aclshmem_my_pe()))
+        elif use == "wait":
+            device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 0)
+        else:
+            asc.data_copy(ub(asc.int32, 8), gm(word), 8)
+
+    fresh, cleared, base = host.aclshmem_malloc(32), host.aclshmem_calloc(8, 4), host.aclshmemx_get_heap_base()
+    run(body, (base + (int(cleared if fixed else fresh) - int(base))).view(np.int32))
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+@twins("fresh-memory")
+def test_the_source_of_a_reduction(in_place, fixed):
+    source, target = shmem.empty(8, np.float32), shmem.empty(8, np.float32)
+    if fixed:
+        source[:] = 0
+    shmem.reduce(source if in_place else target, source)
+
+
 @twins("fresh-memory")
 def test_a_sum_that_the_fixpipe_stores(fixed):
     def body(total):
