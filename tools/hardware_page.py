@@ -38,23 +38,36 @@ FRESH_MEMORY = """\
 
 Fresh global memory reads as zero here, so a missing clear does not change a result. There are two ways to find one.
 
-With `PYSHMEM_CHECK=1`, the rule `fresh-memory` names the allocation when the program does one of these:
-
-- It adds to a word that nothing has written, with an atomic, a signal ADD or an atomic store of any instruction.
-- It waits on a flag that had no value before its sender set it. Hardware could pass that wait at once. If another
-  PE gives the flag a starting value that is not zero, that value counts only after the next barrier of all PEs. A
-  team's barrier or another flag does not make it count, and neither does anything if the write comes more than 252
-  barriers after the allocation.
-- It loads or computes on a range of which no part was written. A range that is partly written gives no warning,
-  because kernels load whole tiles and ignore the tail. A copy from one global buffer to another gives none either.
-
 With both `PYSHMEM_STRICT=1` and `PYSHMEM_SEED`, every byte of fresh memory is `0xFF`, which reads as NaN or -1. That
-also shows the uses that the rule does not report. `zeros` and `aclshmem_calloc` always give zeros.
+also shows the uses that the rule below does not report. `zeros` and `aclshmem_calloc` always give zeros.
 
-The checker does not see writes through a `memoryview` or MPI. So the rule does not cover memory from
-`pyshmem.alloc` or from the `shmem` package. If you clear other memory in one of those ways, the warning is a false
-alarm. Put `# pyshmem: ignore[fresh-memory]` on its line. Memory is followed in words of 4 bytes, so a write to one
-byte counts for its whole word.
+With `PYSHMEM_CHECK=1`, the rule `fresh-memory` follows the device memory that is allocated while the checker is on, but
+not that of `pyshmem.alloc` or the `shmem` package. It follows words of 4 bytes, so a write to one byte counts for its
+word. Through `aclshmemx_get_heap_base`, a use is checked only if it lies within one block. These uses are reported:
+
+| Use | It is reported if |
+|---|---|
+| A signal ADD, a store in atomic mode, or any atomic except `set` | One of its words was never written. |
+| A load, a copy to the host, a computation, or a PE's part in a reduction | None of its words was written. |
+| A wait, a test, or a loop that the checker knows to be a poll | The flag has no starting value. |
+
+A read of a partly written range is not reported, because kernels load whole tiles and ignore the tail. Nor is a copy
+from one global buffer to another, and its target counts as written. So does the target of a collective.
+
+A write gives a flag its starting value at once, except for these writes of a value that is not zero:
+
+- Another PE's put, store or SET, and a SET that is queued on a stream, count only after the next barrier, sync or
+  collective of all PEs. They never count if more than 252 of those have passed since the allocation.
+- A core's store of at most 64 bytes to unwritten memory of its own PE does not count for a wait by someone else that
+  ends on the store's first word. It counts once that core has passed a barrier of cores, such as `sync_all`, once the
+  word is written again, or once any launch of the PE has ended. A cross-core flag does not make it count.
+
+So the rule can miss a flag that one core sets for another core of its PE: in a later word of a store, in a longer
+store, or in a kernel on another stream.
+
+The checker [does not see some writes](races.md#what-is-not-seen), such as those through `np.asarray`, `flat`, a
+`memoryview`, ctypes or MPI. After such a write, a warning is a false alarm, so put `# pyshmem: ignore[fresh-memory]` on
+its line. To avoid some of those, the rule may skip a read or an atomic that finds a value other than 0 or `0xFF` bytes.
 """
 
 

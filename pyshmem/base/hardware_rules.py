@@ -198,7 +198,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A kernel reads UB that a call has overwritten, because it was the call's temporary buffer. The calls are "
             "`reduce_sum`, `reduce_max`, `reduce_min`, a full `sort` and [many of `adv`](#vector-instructions). A "
             "later write to any part of a buffer counts as restoring all of it.",
-            "give the call a temporary buffer that holds no data that you need afterwards",
+            "give the call a temporary buffer that holds no data that you need afterwards, and that is apart from the "
+            "call's operands",
             "asc-devkit: ReduceSum.md, ReduceMax.md, Tanh.md, kernel_operator_vec_reduce_impl.h, "
             "kernel_operator_proposal_impl.h",
         ),
@@ -210,10 +211,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "kernel_operator_proposal_impl.h",
         ),
         "select-scratch": Rule(
-            "On an A2 or A3, a kernel reads UB that `select` or `add_deq_relu` has used as working space, which "
-            "starts at 184 KiB. A `select` in mode 1 or 2 that is given both `sel_mask` and `src1` writes 64 or 128 "
-            "bytes there, and `add_deq_relu` writes up to 8 KiB. A later write to any part of a buffer counts as "
-            "restoring all of it.",
+            "On an A2 or A3, a kernel reads UB that `select` or `add_deq_relu` has used as working space, which starts "
+            "at 184 KiB. A `select` in mode 1 or 2 that is given both `sel_mask` and `src1` writes 64 or 128 bytes "
+            "there, and `add_deq_relu` writes up to 8 KiB. The call's own sources count as read afterwards, and its "
+            "result [is not checked](#vector-instructions). A later write to any part of a buffer counts as restoring "
+            "all of it.",
             "leave the top 8 KiB of UB free",
             "asc-devkit: Select.md, AddDeqRelu.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h, "
             "kernel_operator_vec_binary_impl.h",
@@ -390,6 +392,14 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "placeholder. The form that fills the compare register obeys its mask.",
             "give it the mask of a whole repeat, and ignore the bits that you do not need",
             "asc-devkit: Compare.md, Compares.md, kernel_operator_vec_cmp_impl.h",
+        ),
+        "reduce-in-counter-mode": Rule(
+            "On an A2 or A3, `reduce_sum`, `reduce_max` or `reduce_min` runs in counter mode. The library's masks are "
+            "then taken for counts, so it reduces the wrong elements. Two forms work, and draw no warning: "
+            "`reduce_sum` with a count, and a mask of `[count, 0]` with just the repeats that the count needs. For "
+            "`reduce_max` and `reduce_min`, that must be one repeat.",
+            "call set_mask_norm() first, and give the call a count, or a mask and its repeats",
+            "asc-devkit: kernel_operator_vec_reduce_impl.h, kernel_operator_vec_reduce_intf_impl.h",
         ),
         "matmul-setup": Rule(
             "A Matmul call disagrees with its types or its tiling. A transpose needs `is_trans` in the MatmulType. "

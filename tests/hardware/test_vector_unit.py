@@ -58,6 +58,10 @@ def brcb():
     asc.brcb(floats(1), floats(2), 1, asc.BrcbRepeatParams(1, 8))
 
 
+def extract():
+    asc.adv.extract(floats(1), ub(asc.uint32, 32), floats(2), 1)
+
+
 def add_deq_relu(*form):
     asc.set_deq_scale(1.0)
     asc.add_deq_relu(ub(asc.float16, 256, 1024), ub(asc.int32, 256), ub(asc.int32, 256), *form)
@@ -79,6 +83,7 @@ LEFT = {  # on an A2, and on a 950
     "gather by mask": (gather(2, 1, 8), 0b11, 0b11),
     "gather_mask": (gather_mask(2, 0), 0, 0xAAAA_AAAA_AAAA_AAAA),
     "gather_mask of all": (gather_mask(7, 20), 20, BEFORE),
+    "extract": (extract, 0, BEFORE),
     "sum by count": (reduce(asc.reduce_sum, 70), ALL, BEFORE),
     "sum of a repeat": (reduce(asc.reduce_sum, 3, 1, 8), 0b111, BEFORE),
     "sum of repeats": (reduce(asc.reduce_sum, 3, 6, 8), 6, BEFORE),
@@ -117,8 +122,9 @@ def test_the_mask_that_each_call_leaves(chip, settings):
     [
         (compare(64), gather_mask(1, 0)),
         (brcb, lambda: add_deq_relu(64, 1, BINARY())),
-        (reduce(asc.reduce_sum, 64, 1, 8), reduce(asc.reduce_sum, 64, 2, 8)),
-        (reduce(asc.reduce_max, 64), reduce(asc.reduce_sum, 64)),
+        (reduce(asc.reduce_sum, [64, 0], 1, 8), reduce(asc.reduce_sum, [128, 0], 2, 8)),
+        (reduce(asc.reduce_max, [64, 0], 1, 8), reduce(asc.reduce_sum, 64)),
+        (brcb, extract),
     ],
 )
 @twins("mask-left-on")
@@ -181,6 +187,8 @@ def test_only_its_own_mask_counts_against_a_comparison(fixed):
     ("call", "dtype", "written"),
     [
         (select(64), asc.float32, 128),
+        (select(0), asc.float32, 128),
+        (select(64, 0, BINARY()), asc.float32, 128),
         (lambda: asc.select(t := ub(asc.half, 128), t.reinterpret_cast(asc.uint8), t, 0, SCALAR_MODE, 8), asc.half, 64),
         (lambda: add_deq_relu(100), asc.float32, 400),
         (lambda: add_deq_relu(8, 1, BINARY()), asc.float32, 128),
@@ -267,6 +275,42 @@ def test_which_calls_write_their_temporary_buffer(chip, uses, spares, fixed, set
 
     settings(chip=chip)
     run(body, np.zeros(8, np.float32))
+
+
+@pytest.mark.parametrize("call", [adv("sinh", asc.float32, 64), swiglu(asc.half)])
+@twins("scratch-holds-data")
+def test_a_source_is_no_temporary_buffer(call, fixed):
+    run(lambda: call(floats(4 if fixed else 2)))
+
+
+@pytest.mark.parametrize("repair", ["normal mode", "950"])
+@pytest.mark.parametrize(
+    "call", [reduce(asc.reduce_sum, [256, 0], 1, 8), reduce(asc.reduce_max, [128, 0], 2, 8), reduce(asc.reduce_min, 5)]
+)
+@twins("reduce-in-counter-mode")
+def test_a_full_reduction_in_counter_mode(call, repair, fixed, settings):
+    def body():
+        asc.set_mask_count()
+        if fixed and repair == "normal mode":
+            asc.set_mask_norm()
+        call()
+        asc.init_soc_state()
+
+    settings(chip="950" if fixed and repair == "950" else "A2")
+    run(body)
+
+
+@pytest.mark.parametrize("whole", [64, [2**64 - 1, 0], [2**64 - 1] * 2])
+@twins("ignored-mask")
+def test_a_comparison_takes_the_mask_of_a_whole_repeat_in_counter_mode(whole, fixed):
+    def body():
+        zeros(asc.float32, 2)
+        asc.set_mask_count()
+        compare(whole if fixed else 8, 2, BINARY())()
+        asc.set_mask_norm()
+        assert ub(asc.uint8, 32, 1024).pointer.numpy(16).tolist() == [255] * 16
+
+    run(body)
 
 
 @twins("chip-lacks-it")

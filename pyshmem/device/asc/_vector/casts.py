@@ -227,7 +227,7 @@ def add_deq_relu(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, *form: 
     arguments = USUAL_FORMS.bind(call, form, named)
     target, *sources = _binary_operands(call, _DEQUANTISED, arguments, DEQUANTISED_SUM, dst, src0, src1)
     lanes = target.layout.lanes
-    sums = (lanes.repeats - 1) * lanes.width + lanes.last_bits.bit_length()  # they pass through the scratch
+    sums = lanes.total and (lanes.repeats - 1) * lanes.width + lanes.last_bits.bit_length()  # they use the scratch
     zeros = 0 if "count" in arguments else 128 * min(lanes.repeats, 32)  # bytes, for the relu, whatever the mask is
     with using_top_of_ub(call, max(sums * int32.itemsize, zeros), target):
         apply(call, lambda a, b: np.maximum(_dequantised(call, a + b), 0), target, *sources)

@@ -146,6 +146,13 @@ def _value_of(call: str, mask: Any, width: int, counting: bool) -> int:
     return (1 << whole_number(mask, f"{call}'s mask (a repeat has {width} lanes here)", 0, width)) - 1
 
 
+def is_whole_repeat(call: str, mask: Any, width: int) -> bool:
+    """Whether the mask turns every lane on, if it is read as in normal mode."""
+    if isinstance(mask, list | tuple):
+        return not ~_value_of(call, mask, width, False) & (1 << width) - 1
+    return isinstance(mask, int) and mask == width
+
+
 def _count_in(call: str, value: int) -> int:
     if value == ALL_LANES:
         raise InvalidState(

@@ -21,6 +21,7 @@ from pyshmem.device.asc._vector.mask_effects import EXTREME, SUM
 from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub, run
 from pyshmem.device.asc._vector.scratch import use_scratch
 from pyshmem.errors import InvalidArgument, InvalidState
+from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.halves import narrow
 from pyshmem.memory.pointers import Pointer, Region
@@ -191,9 +192,21 @@ _EXTREME_FORMS = Forms("count cal_index=False", "mask repeat_times src_rep_strid
 
 def _everything(call: str, form: Arguments, source: Pointer, scratch: Any, effect: MaskEffect) -> Operand:
     in_ub(call, "shared_tmp_buffer", scratch)
+    was_counting = running_core().state(MaskRegister).counting
     lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize, effect, UINT16_MAX)
+    if was_counting and lanes.total and generation() != "A5" and not _works_in_counter_mode(form, lanes, effect):
+        message = f"on {generation()}, this {call} reduces the wrong elements, because the core is in counter mode"
+        warn_hardware(running_core().pe, "reduce-in-counter-mode", message)
     stride = whole_number(form.get("src_rep_stride", 8), f"{call}'s src_rep_stride", 0, UINT16_MAX)
     return Operand.of(source, lanes, (1, stride))
+
+
+def _works_in_counter_mode(form: Arguments, lanes: Lanes, effect: MaskEffect) -> bool:
+    """A 910's library turns a number into bits, and takes repeat_times results. Only a sum's later steps set a mode."""
+    if "count" in form:
+        return effect is SUM
+    is_count_kept = isinstance(form["mask"], list | tuple) and lanes.repeats == int(form["repeat_times"])
+    return is_count_kept and (effect is SUM or lanes.repeats == 1)
 
 
 def _rounds(repeats: int, itemsize: int) -> list[int]:

@@ -35,16 +35,22 @@ def use_scratch(call: str, start: Pointer, *parts: int, result: Pointer | None =
 def using_top_of_ub(call: str, nbytes: int, dst: Operand) -> Iterator[None]:
     """A 910 writes to the start of UB's top 8 KiB before it reads the operands. A 950's scratch is above its UB."""
     core = running_core()
-    if core.physical.is_cube or generation() == "A5" or not (nbytes and dst.layout.total):
+    if core.physical.is_cube or generation() == "A5" or not nbytes:
         yield
         return
     low = core.physical.memory("UB").capacity - _TOP_BYTES
-    high, written = low + min(nbytes, _TOP_BYTES), dst.region()
+    high = low + min(nbytes, _TOP_BYTES)
     core.spoil(low, high, "select-scratch", call)
     yield
-    origin = written.allocation.offset
-    if not (origin + written.low < high and low < origin + written.high):  # the write has restored all of its buffer
+    if not _reaches(dst, low, high):  # the write has restored all of its buffer
         core.spoil(low, high, "select-scratch", call)
+
+
+def _reaches(operand: Operand, low: int, high: int) -> bool:
+    if not operand.layout.total:
+        return False
+    region = operand.region()
+    return region.allocation.offset + region.low < high and low < region.allocation.offset + region.high
 
 
 def _spoil(core: Core, call: str, low: int, high: int, result: Pointer | None) -> None:

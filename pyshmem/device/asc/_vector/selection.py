@@ -13,7 +13,7 @@ from pyshmem.device._values.scalars import scalar_type
 from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.elementwise import MASK_FORM, apply, operands_of, repeat_strides
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import MASK_PLACEHOLDER, REPEAT, Lanes, generation, lanes_of
+from pyshmem.device.asc._vector.lanes import MASK_PLACEHOLDER, REPEAT, Lanes, generation, is_whole_repeat, lanes_of
 from pyshmem.device.asc._vector.layouts import Operand, strides_of
 from pyshmem.device.asc._vector.mask_effects import COMPARE_INTO_TENSOR, SELECT, after_gather_mask
 from pyshmem.device.asc._vector.operands import (
@@ -141,7 +141,7 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
 
 def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
     """The lanes of a comparison that neither reads nor writes the mask register."""
-    if not form.get("is_set_mask", True):
+    if not form.get("is_set_mask", True) or is_whole_repeat(call, form.get("mask"), width):  # even in counter mode
         form = form | {"mask": MASK_PLACEHOLDER, "is_set_mask": True}
     lanes = lanes_of(call, form, width, COMPARE_INTO_TENSOR)
     whole = Lanes.full(width, int(form.get("repeat_times", lanes.repeats)))
@@ -150,8 +150,7 @@ def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
             f"{call}'s count must cover a multiple of {REPEAT} bytes, but it is {lanes.total}",
             fix=f"round it up to {whole.total}, in buffers that are large enough",
         )
-    is_one_repeat = isinstance(form.get("mask"), int) and form["mask"] == width  # which counter mode takes for a count
-    if lanes.total not in (0, whole.total) and not is_one_repeat:
+    if lanes.total not in (0, whole.total):
         message = f"{call} ignores its mask on {generation()}, and compares every lane"
         warn_hardware(running_core().pe, "ignored-mask", message)
     return whole

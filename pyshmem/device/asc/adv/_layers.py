@@ -15,7 +15,7 @@ from pyshmem.device.asc._vector.elementwise import apply, operands_of
 from pyshmem.device.asc._vector.lanes import MaskRegister
 from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub, run, scalar_of
 from pyshmem.device.asc._vector.params import params_of
-from pyshmem.device.asc.adv._math import ALWAYS, ON_A_910, after_working_in, check_scratch, count_or_size
+from pyshmem.device.asc.adv._math import ALWAYS, ON_A_910, check_scratch, count_or_size, working_in
 from pyshmem.errors import InvalidArgument, Misaligned, NotModelled
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import float32, int8, int32
@@ -135,9 +135,9 @@ def softmax(
         for role, blocks in zip(wanted, statistics, strict=True):
             narrow(results[role], blocks)
 
-    running_core().issue(call, V, action, (read,), tuple(writes))
+    with working_in(call, temp_buffer, ON_A_910, src):
+        running_core().issue(call, V, action, (read,), tuple(writes))
     running_core().state(MaskRegister).follow_count_form()
-    after_working_in(call, temp_buffer, ON_A_910, src)
 
 
 def rmsnorm(
@@ -165,9 +165,9 @@ def rmsnorm(
         rows = wide(values).reshape(read.shape)
         return rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True) * share + floor) * wide(factors)  # type: ignore[no-any-return]
 
-    run(call, normalised, [read, weights.region(read.shape[1])], _rows(call, target, shape))
+    with working_in(call, temp_buffer, ALWAYS, src):
+        run(call, normalised, [read, weights.region(read.shape[1])], _rows(call, target, shape))
     running_core().state(MaskRegister).follow_count_form()
-    after_working_in(call, temp_buffer, ALWAYS, src)
 
 
 def quant(

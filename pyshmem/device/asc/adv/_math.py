@@ -1,7 +1,8 @@
 """Elementary and special functions. Each is computed in float64 and rounded once, so none needs its temp_buffer."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -75,11 +76,19 @@ def check_scratch(call: str, temp_buffer: LocalTensor | None) -> None:
         in_ub(call, "temp_buffer", temp_buffer)
 
 
-def after_working_in(call: str, temp_buffer: LocalTensor | None, use: ScratchUse, src: LocalTensor) -> None:
-    """Hardware cuts the buffer into parts by its size, so only its first element is sure to be written."""
+@contextmanager
+def working_in(call: str, temp_buffer: LocalTensor | None, use: ScratchUse, src: LocalTensor) -> Iterator[None]:
+    """Hardware cuts the buffer into parts by its size, so only its first element is sure to be written.
+
+    It may be written before a source is read, and after the result is stored.
+    """
     itemsize = src.dtype.itemsize
-    if temp_buffer is not None and itemsize in (use.on_950 if generation() == "A5" else use.on_910):
-        use_scratch(call, temp_buffer.pointer, itemsize)
+    if temp_buffer is None or itemsize not in (use.on_950 if generation() == "A5" else use.on_910):
+        yield
+        return
+    use_scratch(call, temp_buffer.pointer, itemsize)
+    yield
+    use_scratch(call, temp_buffer.pointer, itemsize)
 
 
 def count_or_size(call: str, count: Any, src: LocalTensor) -> Any:
@@ -93,9 +102,8 @@ def _run(
     check_scratch(instruction.name, temp_buffer)
     src = next(iter(sources.values()))
     count = count_or_size(instruction.name, count, src)
-    instruction.in_any_form({"count": count}, dst, *scalar, **sources)
-    if count:
-        after_working_in(instruction.name, temp_buffer, use, src)
+    with working_in(instruction.name, temp_buffer, use if count else _NEVER, src):
+        instruction.in_any_form({"count": count}, dst, *scalar, **sources)
 
 
 def _precisely(formula: Formula) -> Formula:
