@@ -87,6 +87,7 @@ class EventIds:
     _raised_by_hand: int
     _raised_by_pipe: int  # by a TPipe, when it was made
     _kept: int  # reserved for as long as a buffer lasts
+    _lent: int  # kept ids that alloc_event_id has given out too, as no other was left
     _forgotten: int  # reserved until a TPipe started again. The kernel may still release them
     given_out: int  # the ids that a TPipe has ever given to the kernel
     is_ignored: bool  # the core sets no flags for this event
@@ -131,54 +132,79 @@ class EventIds:
         """An id for all the sets of one buffer, until `give_up`. It is `NO_ID` where queues set no flags."""
         if self.is_ignored or not self.queues_set_flags:
             return NO_ID
-        event_id: int
-        if ~self.reserved & _ALL_IDS:
-            event_id = self.reserve()
-        else:
-            message = f"on hardware a buffer of this queue must share a flag, as all ids of {self.name} are in use"
-            warn_hardware(self._core.pe, "flag-clash", message)
-            event_id = self._reserve_mutex()
+        event_id: int = self._reserve_or_warn()
         self._kept |= _bit(event_id)
+        return event_id
+
+    def _reserve_or_warn(self) -> int:
+        if ~self.reserved & _ALL_IDS:
+            return self.reserve()
+        message = f"on hardware a buffer of this queue must share a flag, as all ids of {self.name} are in use"
+        warn_hardware(self._core.pe, "flag-clash", message)
+        return self._reserve_mutex()
+
+    def offer(self) -> int:
+        """An id for the kernel's own flags: the lowest free one, or else one that a buffer keeps."""
+        spare: int = self._kept & ~self._lent & _ALL_IDS
+        event_id: int = 0
+        if ~self.reserved & _ALL_IDS or not spare:
+            event_id = self.lowest_free()
+        else:
+            while not spare >> event_id & 1:
+                event_id += 1
+            message = f"on hardware no id of {self.name} is left for the kernel, as queues of depth 0 keep theirs"
+            warn_hardware(self._core.pe, "flag-clash", message)
+        self.given_out |= 1 << event_id
         return event_id
 
     def give_up(self, event_id: int) -> None:
         if event_id != NO_ID:
             self._kept &= ~_bit(event_id)
-            self.reserved &= ~_bit(event_id)
+            self.reserved &= ~_bit(event_id) | self._lent
+            self._lent &= ~_bit(event_id)
 
     def set_for_queue(self, event_id: int) -> int:
         """Set the flag of a kept id, or given `NO_ID`, of a free one. Returns the id to wait for."""
         if self.is_ignored:
             return NO_ID
-        if event_id == NO_ID:
+        if event_id == NO_ID and self._kept:
+            event_id = self._reserve_or_warn()
+        elif event_id == NO_ID:
             event_id = self.reserve() if self.queues_set_flags else self._reserve_mutex()
         if self._raised_by_pipe >> event_id & 1:
             message = f"a queue sets flag {self.name}, {event_id}, which on hardware the TPipe has already set"
             warn_hardware(self._core.pe, "flag-clash", message)
         self._raised_by_queues |= _bit(event_id)
-        self._rise(event_id)
+        self._rise(event_id, self._queue_key(event_id))
         return event_id
 
     def wait_for_queue(self, event_id: int) -> None:
         if event_id != NO_ID:
             self.reserved &= ~_bit(event_id) | self._kept
             self._raised_by_queues &= ~_bit(event_id)
-            self._fall(event_id, self._wait_call)
+            self._fall(self._queue_key(event_id), self._wait_call)
 
-    def _rise(self, event_id: int) -> None:
+    def _key(self, event_id: int) -> int:
+        return self._first_key | event_id << 7
+
+    def _queue_key(self, event_id: int) -> int:
+        """The kernel may share a kept id. Observers must still match each wait with its own set."""
+        return self._key(event_id + EVENT_IDS if self._kept & _ALL_IDS & _bit(event_id) else event_id)
+
+    def _rise(self, event_id: int, key: int) -> None:
         if (self._raised_by_hand & self._raised_by_queues) >> event_id & 1:
             message = f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between"
             warn_hardware(self._core.pe, "flag-clash", message)
         if self._open_writes.transfer is not None:
-            self._open_writes.release(self._first_key | event_id << 7, self.event[0])
+            self._open_writes.release(key, self.event[0])
         if self._core.door.is_watched:
-            self._core.door.tell_for(self._core, new_release(self._first_key | event_id << 7, _PIPES, self.event[0]))
+            self._core.door.tell_for(self._core, new_release(key, _PIPES, self.event[0]))
 
-    def _fall(self, event_id: int, call: str) -> None:
+    def _fall(self, key: int, call: str) -> None:
         if self._open_writes.transfer is not None:
-            self._open_writes.acquire(self._first_key | event_id << 7, self.event[1])
+            self._open_writes.acquire(key, self.event[1])
         if self._core.door.is_watched:
-            event = new_acquire(call, self._first_key | event_id << 7, _PIPES, self.event[1])
+            event = new_acquire(call, key, _PIPES, self.event[1])
             self._core.door.tell_for(self._core, event)
 
 
@@ -228,7 +254,7 @@ class Flags:
             warn_hardware(self._core.pe, "flag-clash", message)
         ids._raised_by_hand |= 1 << flag[1]
         self._raised[flag] = user_site() or self._core.site, dialect
-        ids._rise(flag[1])
+        ids._rise(flag[1], ids._key(flag[1]))
 
     def wait(self, event: PipePair, event_id: Any, dialect: Dialect = ASCEND_C) -> None:
         ids: EventIds = self.ids(event)
@@ -238,7 +264,7 @@ class Flags:
         if flag in self._raised:
             del self._raised[flag]
             ids._raised_by_hand &= ~(1 << flag[1])
-            ids._fall(flag[1], ids._wait_call if dialect is ASCEND_C else f"{dialect.wait} {ids.name}")
+            ids._fall(ids._key(flag[1]), ids._wait_call if dialect is ASCEND_C else f"{dialect.wait} {ids.name}")
             return
         if ids._raised_by_pipe >> flag[1] & 1:
             ids._raised_by_pipe &= ~(1 << flag[1])
@@ -280,22 +306,23 @@ class Flags:
         return ids is not None and (ids._raised_by_hand | ids._raised_by_queues) >> event_id & 1 == 1
 
     def free_id(self, event: PipePair) -> int:
-        """The lowest id of this event that is not reserved."""
+        """An id of this event for the kernel, which this call does not reserve."""
         ids: EventIds = self.ids(event)
-        event_id: int = ids.lowest_free()
-        ids.given_out |= 1 << event_id
-        return event_id
+        return ids.offer()
 
     def reserve(self, event: PipePair) -> int:
         ids: EventIds = self.ids(event)
-        event_id: int = ids.reserve()
-        ids.given_out |= 1 << event_id
+        event_id: int = ids.offer()
+        ids._lent |= ids.reserved & 1 << event_id
+        ids.reserved |= 1 << event_id
         return event_id
 
     def release(self, event: PipePair, event_id: Any) -> None:
         ids: EventIds = self.ids(event)
         bit = 1 << whole_number(event_id, f"the event id to release for {ids.name}", 0, EVENT_IDS - 1)
-        if bit & ids.reserved and not bit & (ids._raised_by_queues | ids._kept):
+        if bit & ids._lent:
+            ids._lent &= ~bit
+        elif bit & ids.reserved and not bit & (ids._raised_by_queues | ids._kept):
             ids.reserved &= ~bit
         elif not bit & ids._forgotten:
             raise KernelError(
@@ -308,7 +335,7 @@ class Flags:
         ids: EventIds
         for ids in self._ids.values():
             ids._forgotten |= ids.reserved & ids.given_out
-            ids.reserved = 0
+            ids.reserved = ids._lent = 0
 
     def stall(self, pipe: PipeID, stall: Stall) -> None:
         """Go on past a wait that nothing has satisfied, to learn whether a later instruction would."""

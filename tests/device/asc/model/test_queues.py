@@ -125,7 +125,8 @@ def test_depth_zero_works_in_place_and_user_positions_choose_the_events(events):
             que.deque(tensor=tensor)
 
     run(kernel)
-    assert flags(events)[:2] == ["set MTE3_MTE2 0", "wait MTE3_MTE2 0"]  # by init_buffer and alloc_tensor
+    # By init_buffer and alloc_tensor. Observers know an id that a buffer keeps by that id plus 8.
+    assert flags(events)[:2] == ["set MTE3_MTE2 8", "wait MTE3_MTE2 8"]
     assert flags(events)[2:] == ["set MTE2_V 0", "wait MTE2_V 0", "set V_MTE3 0", "wait V_MTE3 0"]
 
 
