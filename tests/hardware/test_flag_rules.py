@@ -12,7 +12,7 @@ from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.device.asc import cross_core_set_flag as signal
 from pyshmem.device.asc import cross_core_wait_flag as wait
 from pyshmem.errors import Deadlock, KernelError
-from pyshmem.events.kinds import Drain
+from pyshmem.events.kinds import Drain, Release
 
 MIX, CUBES = {"kernel_type": KernelType.MIX_AIC_1_2}, {"kernel_type": KernelType.MIX_AIC_1_0}
 FIX, MTE3, V = PipeID.PIPE_FIX, PipeID.PIPE_MTE3, PipeID.PIPE_V
@@ -421,6 +421,42 @@ def test_cube_cores_must_call_sync_all_in_the_same_sub_kernel(settings, fixed):
     fuse(calling_on(0), calling_on(1))
 
 
+@twins("cross-core-flag-clash")
+def test_a_widened_kernel_keeps_the_flags_that_it_was_built_with(on_950, fixed):
+    @sk.mix(1, 1)
+    def narrow(args: Arguments):
+        if asc.ascend_is_aic():
+            signal(8 if fixed else 13, 2, FIX)
+        asc.sync_all(False)
+        if asc.ascend_is_aiv():
+            wait(8 if fixed else 13, 2, V)
+
+    @sk.mix(1, 2)
+    def wide(args: Arguments):
+        pass
+
+    fuse((narrow, 0, KernelType.MIX_AIC_1_1, 1), (wide, 0, KernelType.MIX_AIC_1_2, 1))
+
+
+@pytest.mark.parametrize(
+    ("chip", "pipe", "rules"), [("950", PipeID.PIPE_ALL, ["sync-mode"]), ("950", V, []), ("A3", PipeID.PIPE_ALL, [])]
+)
+def test_a_950_leaves_out_a_wait_on_all_pipes(settings, chip, pipe, rules):
+    settings(chip=chip)
+    with breaks(*rules):
+        run(lambda: signal(1, 2, FIX) if asc.ascend_is_aic() else wait(1, 2, pipe), **MIX)
+
+
+@twins("sync-needs-mix")
+def test_pyptos_sync_all_in_a_kernel_of_cube_cores(fixed):
+    @pl.jit
+    def kernel():
+        with pl.section_cube():
+            pl.system.sync_all(core_type=pl.SyncCoreType.AIC_ONLY if fixed else pl.SyncCoreType.MIX)
+
+    kernel[2]()
+
+
 @twins("sync-needs-mix")
 def test_pyptos_sync_all_waits_for_both_kinds_of_core_by_default(fixed):
     @pl.jit
@@ -480,6 +516,43 @@ def test_each_buffer_at_depth_0_needs_ids_of_its_own(settings, chip, count, rule
     settings(chip=chip)
     with breaks(*rules):
         run(body)
+
+
+@pytest.mark.parametrize("how", ["alloc", "fetch", "queue"])
+@twins("flag-clash")
+def test_a_kernel_runs_on_when_queues_of_depth_0_keep_all_ids(settings, how, fixed):
+    def body():
+        queue, event = in_place(pipe := asc.TPipe(), 4 if fixed else 8), HardEvent.V_MTE2
+        if how == "alloc":
+            numbers = [pipe.alloc_event_id(event) for _ in range(2)]
+            for call in (asc.set_flag, asc.wait_flag):
+                for number in numbers:
+                    call(event, number)
+                pass_one_tile(queue)
+            pipe.release_event_id(numbers[0], event)
+            assert pipe.alloc_event_id(event) == numbers[0]
+            pipe.reset()
+            pipe.release_event_id(numbers[1], event)
+        elif how == "fetch":
+            flag(event, pipe.fetch_event_id(event))
+        else:
+            pipe.init_buffer(other := asc.TQue(asc.TPosition.VECIN, 1), 1, 32)
+            other.enque(other.alloc_tensor(asc.float32))
+            other.free_tensor(other.deque(asc.float32))
+
+    settings(chip="A3")
+    run(body)
+
+
+def test_an_id_that_a_queue_shares_with_the_kernel_is_a_flag_for_each(settings):
+    def body():
+        in_place(pipe := asc.TPipe(), 8)
+        flag(HardEvent.V_MTE2, pipe.fetch_event_id(HardEvent.V_MTE2))
+
+    settings(chip="A3")
+    with breaks("flag-clash"), observed() as events:
+        run(body)
+    assert len({each.key for each in events if type(each) is Release and each.pipe is V}) == 9
 
 
 def test_a_reset_frees_the_event_ids():

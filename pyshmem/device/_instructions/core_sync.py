@@ -95,7 +95,7 @@ def take_barrier_flags(core: Core, call: str, kinds: tuple[str, ...]) -> None:
 
 def take_hand_over_flags(core: Core, call: str, senders: tuple[str, ...], launch: Launch) -> None:
     """On hardware each of these kinds of core releases the other kind, in each block of that launch."""
-    first = MODE_4 if _has_mode_4(launch) else 0
+    first = MODE_4 if _is_built_for_mode_4(launch) else 0
     flags = [first + _HAND_OVER_FLAGS[sender] for sender in senders]
     cross_core_of(core).reserve(core, call, product((CUBE, VECTOR), flags))
 
@@ -107,12 +107,12 @@ class _OwnSets(dict[int, Site | None]):
 def take_matmul_flags(core: Core, objects: int) -> None:
     """A build option decides whether a 950's Matmul uses mode 4, so both sets of flags count."""
     flags, registration = [*range(2 * objects)], [_REGISTRATION_FLAG]
-    if _has_mode_4(core.launch):
+    if _is_built_for_mode_4(core.launch):
         flags += range(MODE_4, MODE_4 + objects + 2)
         registration.append(MODE_4 + _REGISTRATION_FLAG)
     cross_core_of(core).reserve(core, "a Matmul", product((CUBE, VECTOR), flags))
     for flag, site in core.state(_OwnSets).items():
-        if flag in registration:  # it is free again afterwards
+        if flag in registration:  # only some builds use it again afterwards
             report_clash(core, flag, "register_matmul", site)
 
 
@@ -122,6 +122,11 @@ def _is_on_950(core: Core) -> bool:
 
 def _has_mode_4(launch: Launch) -> bool:
     return launch.chip.generation == "A5" and launch.vectors_per_block == 2
+
+
+def _is_built_for_mode_4(launch: Launch) -> bool:
+    """Library calls choose their flags when the kernel is compiled, so before a SuperKernel widens it."""
+    return _has_mode_4(launch) and not launch.is_widened
 
 
 def _require_scheduler(core: Core, call: str) -> None:
@@ -173,8 +178,10 @@ def set_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID, is_dr
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = S) -> None:
     """Wait until every sender has set the flag. On a 950 that holds only `pipe`; on other chips, the whole core."""
-    call = "cross_core_wait_flag"
-    wait_between_cores(call, flag_id, mode_id, pipe, _is_dropped(call, running_core(), pipe))
+    call, core = "cross_core_wait_flag", running_core()
+    if pipe == ALL and _is_on_950(core):
+        warn_hardware(core.pe, "sync-mode", f"on the {core.launch.chip.name}, {call} on PIPE_ALL does not wait")
+    wait_between_cores(call, flag_id, mode_id, pipe, _is_dropped(call, core, pipe))
 
 
 def wait_between_cores(call: str, flag_id: int, mode_id: int, pipe: PipeID, is_dropped: bool = False) -> None:
