@@ -57,33 +57,39 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Barriers and waits": {
         "sync-needs-mix": Rule(
-            "An `AIV_ONLY` or `AIC_ONLY` kernel calls `cross_core_set_flag`. Hardware starts such a kernel without the "
-            "unit that counts these flags. On an A2 or A3, `sync_all()` in an `AIC_ONLY` kernel counts too. "
-            "`sync_all()` in an `AIV_ONLY` kernel gets no warning, because the vendor's samples do that on every chip. "
-            "The rule also covers PyPTO's `sync_all` with its default `core_type`, `MIX`, in a kernel with one kind "
-            "of section. It waits for the other kind of core, unless it is given a number of cores.",
+            "An `AIV_ONLY` or `AIC_ONLY` kernel that is not fused into a SuperKernel calls `cross_core_set_flag`. "
+            "Hardware starts such a kernel without the unit that counts these flags. On an A2 or A3, `sync_all()` in "
+            "such an `AIC_ONLY` kernel counts too. `sync_all()` in an `AIV_ONLY` kernel gets no warning, because the "
+            "vendor's samples do that on every chip. In PyPTO, the rule covers only `sync_all` with its default "
+            "`core_type`, `MIX`, in a kernel with one kind of section. That call waits for the other kind of core, "
+            "unless its soft mode is given a number of cores above 0.",
             "give the kernel a MIX type: KernelType.MIX_AIV_1_0 for vector cores alone, or MIX_AIC_1_0 for cube cores "
-            "alone; in PyPTO Pro, give the kernel a section of each kind, or give a vector kernel's barrier "
-            "SyncCoreType.AIV_ONLY",
+            "alone; in PyPTO Pro, call the barrier in a section of each kind, or give it the kernel's own kind of "
+            "core, SyncCoreType.AIV_ONLY or AIC_ONLY",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, sync_all.asc; pto-isa: SyncAll.hpp, "
             "syncall_soft.hpp",
         ),
         "cube-sync-all": Rule(
-            "A cube core calls `sync_all()`, which is meant for vector cores. A 950's cube cores skip the call, so it "
-            "is no barrier in a kernel that has only cube cores. On an A2 or A3 the cube cores wait for each other in "
-            "it, so a kernel hangs if they do not all call it equally often. There, each of ACLSHMEM's `_vec` barriers "
-            "counts as two calls. In a SuperKernel, each sub-kernel is counted by itself.",
+            "A cube core calls Ascend C's `sync_all()`, which is meant for vector cores. A 950's cube cores skip the "
+            "call, so there the rule warns in a kernel that has only cube cores. On an A2 or A3 the cube cores wait "
+            "for each other in it, so the rule warns if a launch ends and they have not all called it equally often. "
+            "There, in a kernel with both kinds of core, each of ACLSHMEM's `_vec` barriers counts as two calls. In a "
+            "SuperKernel, each sub-kernel is counted by itself, but over all cube cores of the SuperKernel. PyPTO's "
+            "`sync_all` does not count.",
             "call sync_all() only on vector cores, and join the cube cores with a cross-core flag in mode 0 on "
-            "PIPE_FIX",
+            "PIPE_FIX, in a kernel of a MIX type, such as MIX_AIC_1_0",
             "asc-devkit: SyncAll.md, kernel_operator_sync_impl.h; shmem: shmemi_device_cc.h",
         ),
         "sync-mode": Rule(
-            "On a 950, `cross_core_set_flag` follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that is "
-            "not `MIX_AIC_1_2`. Or only one of a set and its wait is in mode 4, which has flags of its own. Or a cube "
-            "core sets or waits on `PIPE_MTE3`, and the compiler leaves that call out. If a vector core runs the same "
-            "line with that pipe, the rule warns only if a wait then hangs or the flag stays set.",
+            "On a 950, `cross_core_set_flag` follows `PIPE_S` in mode 0, 1 or 2, or uses mode 4 in a kernel that runs "
+            "as `MIX_AIC_1_1`. Or a wait hangs because only one of it and its set is in mode 4, which has flags of its "
+            "own. Or the compiler leaves a call out: a wait on `PIPE_ALL`, or a cube core's set or wait on "
+            "`PIPE_MTE3`. If the kernel has vector cores, and one runs the same line with `PIPE_MTE3`, the rule warns "
+            "only if a wait then hangs or the flag stays set. In PyPTO, the rule covers only the wait that hangs "
+            "because of its mode.",
             "give the set and the wait the same mode, and use mode 4 only in a MIX_AIC_1_2 kernel; set the flag on the "
-            "pipe that writes the data, such as PIPE_FIX on a cube core; on a cube core, wait on a pipe that it has",
+            "pipe that writes the data, such as PIPE_FIX on a cube core; wait on one pipe that the core has, and not "
+            "on PIPE_ALL",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md, kernel_operator_sync_impl.h, "
             "kernel_event.h",
         ),
@@ -149,21 +155,24 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "flag-clash": Rule(
             "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. A "
             "second `set_flag` after a first is an error instead. A cube core's TPipe keeps flags 0 to 2 of `M_MTE1` "
-            "set, even after `reset()` has freed these ids. A queue of depth 0 keeps two ids for each buffer, and sets "
-            "the backward flag in the TPipe's `init_buffer`. The queues of a 950's vector core set no flags. With its "
+            "set, even after `reset()` has freed these ids. The TPipe's `init_buffer` makes a queue of depth 0 keep "
+            "two ids for each buffer, and sets the backward flag. If such buffers keep ids of an event and none is "
+            "free, the rule also warns when a queue or the kernel asks for one more. The queues of a 950's vector core "
+            "set no flags. pyshmem follows [only some uses of queues and pools](#flags-of-queues-and-pools). With its "
             "`sync_id`, an MTE transfer between two global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it "
             "is an `iput` or `iget`, or is contiguous and longer than its buffer. An ADD through UB sets `S_MTE3`. "
             "SDMA calls set `MTE3_MTE2`. RoCE calls, and [most UDMA transfers](#engines), set `S_MTE3` and `MTE3_S`.",
-            "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id; on a cube core, "
-            "call destroy() and init() in place of reset()",
+            "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id; if no id is left, "
+            "use fewer queue buffers; on a cube core, call destroy() and init() in place of reset()",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
             "shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, shmem_device_udma.hpp, "
             "rdma_device_backend_in_die.hpp",
         ),
         "cross-core-flag-clash": Rule(
-            "A kernel sets a cross-core flag that a library call in the same kernel also uses. The vendor advises "
-            "against that, so the rule also warns if the two take turns. [A table](#flags-that-library-calls-use) "
-            "lists the flags of each call.",
+            "A kernel sets a cross-core flag, in Ascend C or PyPTO, and [a table](#flags-that-library-calls-use) lists "
+            "that flag for a library call of the same kernel. The vendor advises against that, so the rule also warns "
+            "if the two take turns, except where the table says otherwise. In a SuperKernel, each sub-kernel is "
+            "checked by itself.",
             "choose an id that the library call does not use, such as 8",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, kernel_operator_sync_impl.h, kfc_register_obj.h; pto-isa: "
             "SyncAll.hpp; shmem: shmemi_device_cc.h",
