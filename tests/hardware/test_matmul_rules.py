@@ -73,6 +73,35 @@ def test_each_promised_wait_is_made_once(form, promises, waits, fixed):
     assert product(use, layout) == 16
 
 
+@pytest.mark.parametrize("form", ["all", "batch"])
+@twins("matmul-not-awaited")
+def test_only_a_product_into_global_memory_can_be_awaited(form, fixed):
+    layout, start = STARTS[form]
+
+    def use(matmul, c):
+        target = c if fixed else asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 256)
+        start(matmul, target, True)
+        matmul.wait_iterate_all() if form == "all" else matmul.wait_iterate_batch()
+        c.set_value(0, target.get_value(0))
+
+    assert product(use, layout) == 16
+
+
+@pytest.mark.parametrize("form", ["all", "batch"])
+@pytest.mark.parametrize("sync", [False, True])
+@pytest.mark.parametrize("chip", ["910B", "950"])
+def test_only_iterate_all_on_a_950_may_be_asynchronous_into_ub(form, sync, chip, settings):
+    settings(chip=chip)
+
+    def use(matmul, c):
+        target = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 256)
+        matmul.iterate_all(target, sync=sync) if form == "all" else matmul.iterate_batch(target, 1, 1, 0, sync=sync)
+
+    is_allowed = sync or (form == "all" and chip == "950")
+    with breaks(*() if is_allowed else ["matmul-not-awaited"]):
+        product(use, STARTS[form][0])
+
+
 @pytest.mark.parametrize(
     ("loops", "options", "waits", "fetches", "is_right"),
     [

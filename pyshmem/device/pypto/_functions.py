@@ -199,6 +199,28 @@ def _power(base: Any, exponent: Any) -> Any:
     return OPERATORS["Pow"](base, exponent)
 
 
+def _chain_in_builtin(result: Any) -> Any:
+    if is_runtime(result):
+        refuse_if_compiled("a chained comparison")
+    return result
+
+
+def _item(value: Any, *keys: Any) -> Any:
+    """`value[a][b]`. What a run-time index takes from a list or a tuple is no constant."""
+    is_chosen = False
+    for key in keys:
+        is_chosen = is_chosen or (type(value) in (list, tuple) and is_runtime(key))
+        value = value[key]
+    if is_chosen and isinstance(value, int | float | tuple) and not is_left_to_python():
+        return _runtime_numbers(value)
+    return value
+
+
+def _runtime_numbers(value: Any) -> Any:
+    """A list stays as it is, because a copy would not pass on what is written to it."""
+    return tuple(map(_runtime_numbers, value)) if type(value) is tuple else runtime(value)
+
+
 def _unmodelled(what: str) -> NoReturn:
     raise NotModelled(f"{what} is not part of PyPTO, and is not modelled in SIMT code")
 
@@ -224,12 +246,14 @@ _HELPERS = CellType(
         UNSET=UNSET,
         annotated=_annotated,
         callee=_callee,
+        chain_in_builtin=_chain_in_builtin,
         check=_check,
         chosen=chosen,
         element=element,
         field=field_value,
         is_none=is_none,
         is_runtime=is_runtime,
+        item=_item,
         key=np.s_,
         logical=logical,
         negation=negation,

@@ -156,6 +156,7 @@ def _parts_of_sums(
     moved = target.valid_shape if has_offset and mode not in _SPLITS else source.valid_shape  # as PTO's TEXTRACT does
     left = [max(min(size, whole - first), 0) for size, whole, first in zip(moved, source.shape, at, strict=True)]
     left = left if has_offset else moved
+    needs_offset = any(at) or left != source.valid_shape  # without one, the source's whole valid shape is moved
     pieces = [(at, left, int(mode is AccToVecMode.SingleModeVec1))]
     if mode in _SPLITS:
         axis, multiple = _SPLITS[mode]
@@ -168,7 +169,7 @@ def _parts_of_sums(
         source.valid_shape[axis] = min(round_up(source.valid_shape[axis], multiple), source.shape[axis])
         if isinstance(scale, Tile) or (scale is not None and not has_offset):  # an offset makes it drop a number
             refused(f"move with a scale and {mode.name}")
-    if scale is not None and (any(at) if isinstance(scale, Tile) else has_offset):
+    if scale is not None and (needs_offset if isinstance(scale, Tile) else has_offset):
         ignored("move's offset together with its scale", "drops one of the two")
     parts = []
     for start, sizes, sub_block in pieces:

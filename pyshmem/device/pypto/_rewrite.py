@@ -11,7 +11,7 @@ import ast
 import copy
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyshmem.device._jit.source import parsed
@@ -24,6 +24,7 @@ _ATOMIC = re.compile(r"atomic_(add|sub|exch|max|min|and|or|xor|inc|dec|cas)")
 _ORDERINGS = ("Lt", "LtE", "Gt", "GtE")
 _JUMPS = (ast.Break, ast.Continue, ast.Return)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_LEFT_TO_PYTHON = ("abs", "bool", "float", "int", "isinstance", "len", "list", "round", "sum", "tuple", "type")
 
 
 def rewritten(definition: ast.FunctionDef, in_lockstep: bool) -> ast.FunctionDef:
@@ -97,8 +98,12 @@ def _refusal(place: ast.AST, what: str, expression: Any) -> Any:
     return _expression(place, f"__pl__.refused({what!r}) or VALUE", VALUE=expression)
 
 
-def _inside(tree: ast.AST, kinds: Any) -> set[ast.AST]:
-    return {inner for node in ast.walk(tree) if isinstance(node, kinds) for inner in ast.walk(node)}
+def _inside(tree: ast.AST, is_outer: Callable[[ast.AST], bool]) -> set[ast.AST]:
+    return {inner for node in ast.walk(tree) if is_outer(node) for inner in ast.walk(node)}
+
+
+def _is_builtin_call(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in _LEFT_TO_PYTHON
 
 
 def _is_unsigned(node: ast.AST, names: set[str]) -> bool:
@@ -133,7 +138,10 @@ class _Scalar(ast.NodeTransformer):
         self.branch_tests = {node.test for node in ast.walk(definition) if isinstance(node, ast.If | ast.IfExp)}
         self.tests = self.branch_tests | {node.test for node in ast.walk(definition) if isinstance(node, ast.While)}
         self.has_result = any(isinstance(node, ast.Return) and node.value for node in ast.walk(definition))
-        self.in_comprehensions = _inside(definition, _COMPREHENSIONS)  # PyPTO leaves these to Python
+        # PyPTO leaves both of these to Python.
+        self.in_comprehensions = _inside(definition, lambda node: isinstance(node, _COMPREHENSIONS))
+        self.in_builtins = _inside(definition, _is_builtin_call)
+        self.addresses: set[ast.AST] = set()
         unsigned = _unsigned_names(definition, self.assignments)
         self.unsigned_tests = {  # only whole conditions, as `j >= 0 and j < n` is right for an unsigned j too
             test
@@ -238,10 +246,12 @@ class _Scalar(ast.NodeTransformer):
             pairs = zip(lefts, node.ops, node.comparators, strict=True)
             links: list[ast.expr] = [ast.copy_location(ast.Compare(a, [op], [b]), node) for a, op, b in pairs]
             chain = ast.copy_location(ast.BoolOp(ast.And(), links), node)
-            if node not in self.in_comprehensions:
-                return _refusal(node, "a chained comparison", self.visit(chain))
-            self.in_comprehensions.update(ast.walk(chain))
-            return self.visit(chain)
+            if node in self.in_comprehensions:
+                self.in_comprehensions.update(ast.walk(chain))
+                return self.visit(chain)
+            if node in self.in_builtins:
+                return _expression(node, "__pl__.chain_in_builtin(VALUE)", VALUE=self.visit(chain))
+            return _refusal(node, "a chained comparison", self.visit(chain))
         self.generic_visit(node)
         name = type(node.ops[0]).__name__
         if name in ("Is", "IsNot") and getattr(node.comparators[0], "value", "") is None:
@@ -274,11 +284,26 @@ class _Scalar(ast.NodeTransformer):
         self.generic_visit(node)
         return _expression(node, "__pl__.negation(VALUE)", VALUE=node.operand) if type(node.op) is ast.Not else node
 
+    def visit_Subscript(self, node: ast.Subscript) -> Any:
+        base: ast.expr = node
+        keys: list[ast.expr] = []
+        while isinstance(base, ast.Subscript) and not isinstance(base.slice, ast.Tuple | ast.Slice):
+            keys.insert(0, base.slice)
+            base = base.value
+        is_read = isinstance(node.ctx, ast.Load) and node not in self.addresses
+        if not is_read or all(isinstance(key, ast.Constant) for key in keys):
+            return self.generic_visit(node)
+        call = _expression(node, "__pl__.item(BASE)", BASE=self.visit(base))
+        call.args += map(self.visit, keys)
+        return call
+
     def visit_Call(self, node: ast.Call) -> Any:
         name = _called(node)
+        positions = [position for position in _address_positions(name) if position < len(node.args)]
+        self.addresses.update(node.args[position] for position in positions)
         self.generic_visit(node)
-        for position in _address_positions(name):
-            if position < len(node.args) and isinstance(item := node.args[position], ast.Subscript):
+        for position in positions:
+            if isinstance(item := node.args[position], ast.Subscript):
                 parts = {"BASE": item.value, "KEY": item.slice}
                 node.args[position] = _expression(item, "__pl__.element(BASE, __pl__.key[KEY])", **parts)
         if name != "super" and not (name == "range" and node in self.in_comprehensions):

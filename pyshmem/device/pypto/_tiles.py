@@ -158,7 +158,7 @@ class Tile(Elements):
         else:
             offsets = self.places.offset(row, column)
         if self.type.layout is not ND and min(self.type.shape) > 1:
-            as_nd = (down.start + row) * self.type.shape[1] + across.start + column
+            as_nd = self.places.offset(0, 0) + row * self.type.shape[1] + column  # a view starts by its layout
             if culprit(offsets != as_nd):
                 ignored(f"the layout of {self!r}", "finds a single element as if the tile were ND")
         return Ptr(self.pointer, offsets, mutexes=self.mutexes)

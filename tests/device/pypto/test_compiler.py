@@ -402,3 +402,104 @@ def test_a_kernel_must_restore_the_mask(is_counting, fixed):
             pl.reset_mask()
 
     kernel()
+
+
+NUMBERS, ROWS, PAIRS = [3, -7], [[1, 3], [1, -7]], [(1, 3), (1, -7)]
+
+
+def flat(index):
+    return NUMBERS[index]
+
+
+def nested(index):
+    return ROWS[index][1]
+
+
+def unpacked(index):
+    _, second = PAIRS[index]
+    return second
+
+
+@both_modes
+@pytest.mark.parametrize("read", [flat, nested, unpacked])
+def test_an_item_at_a_run_time_index_is_a_run_time_value(read, mode):
+    def function(one):
+        return read(one if index is None else index) // 2
+
+    index = None
+    assert result_of(function, mode) == -3
+    index = 1
+    assert result_of(function, mode) == -4
+
+
+@pytest.mark.parametrize(
+    ("rule", "table", "expected"), [("pypto-refused", [2, 3], 9), ("pypto-ignored", [0, 2**-16], 1)]
+)
+@pytest.mark.parametrize("fixed", [False, True])
+def test_an_item_at_a_run_time_index_is_checked_as_a_run_time_value(rule, table, expected, fixed):
+    def function(one):
+        item = table[1 if fixed else one]
+        return item**2 if rule == "pypto-refused" else item * 65536
+
+    with breaks(*() if fixed else [rule]):
+        assert result_of(function) == expected
+
+
+def test_an_inner_list_at_a_run_time_index_can_still_be_changed():
+    def function(one):
+        rows = [[0], [0]]
+        rows[one][0] += 2
+        row = rows[one]
+        row[0] += 3
+        return rows[1][0]
+
+    assert result_of(function) == 5
+
+
+def test_an_item_stays_a_constant_in_a_call_that_is_left_to_python():
+    def first_below(limit):
+        assert limit <= 0
+        for index in range(2):
+            if NUMBERS[index] < limit:
+                return NUMBERS[index]
+
+    def function(one):
+        return first_below(0) // 2
+
+    assert result_of(function) == -4
+
+
+@both_modes
+@twins("pypto-refused")
+def test_a_builtin_may_be_given_a_chained_comparison_of_constants(mode, fixed):
+    def function(one):
+        size = 4 if fixed else one
+        return int(0 < size <= 8)
+
+    assert result_of(function, mode) == 1
+
+
+@twins("pypto-ignored")
+def test_a_view_of_a_dn_tile_starts_by_its_layout_and_goes_on_as_nd(fixed):
+    @pl.jit
+    def kernel(x):
+        view, row = tile((8, 8), F32, 0, layout=pl.DN)[0:8, 1:8], 0 if fixed else 1
+        view[row, 0] = 2.0
+        x[0, 0] = view[row, 0]
+
+    kernel(x := np.zeros((1, 8), np.float32))
+    assert x[0, 0] == 2
+
+
+@twins("pypto-ignored")
+def test_a_scaling_tile_makes_move_drop_an_offset_of_zero_that_selects_a_part(fixed):
+    @pl.jit
+    def kernel(a, words):
+        with pl.section_cube():
+            acc, target = tile((32, 32), F32, 4, Space.Acc), tile((32 if fixed else 16, 32), F16, 7)
+            pl.matmul(acc, *operands(a, a, 0))
+            pl.move(target, acc, [0, 0], scale=staged(words, (1, 32), 5, Space.Scaling))
+        with pl.section_vector():
+            pass
+
+    kernel(np.eye(32, dtype=np.float32), np.full(32, 0x3F000000))

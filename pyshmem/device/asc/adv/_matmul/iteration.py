@@ -130,7 +130,11 @@ class Matmul(MatmulSetup):
         if wait_iterate_all and sync:
             raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
         self._check_layouts(call)
-        if wait_iterate_all:
+        if isinstance(tensor, LocalTensor):
+            # A 950 allows sync=False here, but pyasc has no way to ask for the flag.
+            if wait_iterate_all or (not sync and self._core.launch.chip.generation != "A5"):
+                self._warn_of_local_target(call)
+        elif wait_iterate_all:
             self._promise_wait(call, "wait_iterate_all")
         if self._is_idle or fake_msg:  # with fake_msg, a core with no work keeps step with its neighbour
             return
@@ -215,6 +219,11 @@ class Matmul(MatmulSetup):
         """Whether a cube core computes for this core on hardware, and says by a flag that it has finished."""
         return self._core.kind == VECTOR and not self._is_idle
 
+    def _warn_of_local_target(self, call: str) -> None:
+        if self._is_served:
+            message = f"{call} is given sync=False and a local tensor, but no wait is possible for such a product"
+            warn_hardware(self._core.pe, "matmul-not-awaited", message)
+
     def _promise_wait(self, call: str, wait: str) -> None:
         self._set_flags(1, f"{call} is given {wait}=True, but the kernel ends without that wait")
 
@@ -228,7 +237,7 @@ class Matmul(MatmulSetup):
         if self._unawaited:
             del self._unawaited[0]
         elif self._is_served:
-            started = started or f"{call}=True"
+            started = started or f"{call}=True and a global tensor"
             message = f"{call}() has no product to wait for, as none is left that was started with {started}"
             warn_hardware(self._core.pe, "matmul-not-awaited", message)
 
@@ -342,7 +351,9 @@ class Matmul(MatmulSetup):
             raise InvalidArgument("iterate_batch takes wait_iterate_batch=True only with sync=False")
         target, atomic = self._output(call, tensor), self._atomic(call, en_atomic or 0, tensor)
         self._batches(call, target, 1, (batch_a, batch_b), strides, bool(en_sequential_write), atomic)
-        if wait_iterate_batch:
+        if isinstance(tensor, LocalTensor) and not sync:
+            self._warn_of_local_target(call)
+        elif wait_iterate_batch:
             self._promise_wait(call, "wait_iterate_batch")
 
     def _tiled_batch(
@@ -357,7 +368,7 @@ class Matmul(MatmulSetup):
         sync: bool = True,
     ) -> None:
         strides = matrix_stride_a, matrix_stride_b, matrix_stride_c
-        self._counted_batch(tensor, *self._plan.batches, en_sequential_write, *strides, en_partial_sum, en_atomic)
+        self._counted_batch(tensor, *self._plan.batches, en_sequential_write, *strides, en_partial_sum, en_atomic, sync)
 
     def _batches(
         self,
