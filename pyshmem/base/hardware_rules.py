@@ -141,14 +141,17 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "matmul-not-awaited": Rule(
             "On a vector core, the waits of a Matmul do not match its asynchronous calls. The cube core sets a flag "
-            "once for each call with `wait_iterate_all=True` or `wait_iterate_batch=True`. Without that argument, an "
-            "asynchronous `iterate_n_batch` sets it once for each loop, at most 14 times. The first 14 calls of "
-            "`get_batch_tensor_c` after an `iterate_n_batch` are waits too. If the kernel ends with too few waits, it "
-            "may use a product too early, and the flag stays set. A wait too many may hang.",
-            "pass that argument to each product that you wait for, and call wait_iterate_all() or wait_iterate_batch() "
-            "once for each; with get_batch_tensor_c, pass only sync=False, and fetch once for each loop",
+            "once for each product into global memory with `wait_iterate_all=True` or `wait_iterate_batch=True`. "
+            "Without that argument, an asynchronous `iterate_n_batch` sets it once for each loop, at most 14 times. "
+            "The first 14 calls of `get_batch_tensor_c` after an `iterate_n_batch` are waits too. If the kernel ends "
+            "with too few waits, it may use a product too early, and the flag stays set. A wait too many may hang. No "
+            "wait is possible for a product into a local tensor, so `sync=False` with one draws the warning too. On a "
+            "950, `iterate_all` draws it only with `wait_iterate_all=True`, which pyasc refuses for a local tensor.",
+            "give each product that you wait for a target in global memory and that argument, and call "
+            "wait_iterate_all() or wait_iterate_batch() once for each; with get_batch_tensor_c, pass only sync=False, "
+            "and fetch once for each loop",
             "asc-devkit: WaitIterateAll.md, WaitIterateBatch.md, matmul_client.h, matmul_server_impl_c220.h, "
-            "matmul_server_impl_3510.h",
+            "matmul_server_impl_3510.h; pyasc: language/adv/matmul.py",
         ),
     },
     "Flags that others use": {
