@@ -37,7 +37,10 @@ class Config:
         self.ub = dict(self.hosts_ub)
 
 
-def config_of(world: World) -> Config:
+def config_of(world: World | None) -> Config:
+    """With no world, calls that need none find the defaults."""
+    if world is None:
+        return Config()
     config = world.extras.get(Config) or world.extras.setdefault(Config, Config())
     assert isinstance(config, Config)
     return config

@@ -56,7 +56,7 @@ def check_started(pe: PE, chip: Chip, call: str, engine: Engine) -> None:
     """Warn unless the engine has queues."""
     if engine is Engine.UDMA and chip.generation != "A5":
         warn_hardware(pe, "chip-lacks-it", f"{call} works here, but the {chip.name} has no UDMA (PYSHMEM_CHIP=950 has)")
-    elif config_of(pe.require_world(call)).has_chosen_engines:
+    elif config_of(pe.world).has_chosen_engines:
         enabled = [each for each in _BITS if _is_enabled(pe, each)]
         if engine not in enabled[:1]:
             why = f"starts only {enabled[0]}" if engine in enabled else f"is not given ACLSHMEM_DATA_OP_{engine}"

@@ -4,7 +4,7 @@
 from typing import Any, Final
 
 from pyshmem.base.arguments import UINT32_MAX
-from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE, UB_ALIGN_SIZE
+from pyshmem.base.constants import ACLSHMEM_DATA_OP_MTE
 from pyshmem.base.pipes import ALL, MTE2, MTE3, S
 from pyshmem.calls.caller import Caller
 from pyshmem.calls.config import Config, UbRange, config_of
@@ -14,7 +14,7 @@ from pyshmem.device._instructions.atomic_mode import AtomicMode
 from pyshmem.device._other_engines import OtherEngines
 from pyshmem.errors import InvalidArgument
 from pyshmem.events.kinds import Complete, new_drain, new_flush
-from pyshmem.events.routes import DIRECT, UNTIMED, Engine, Route
+from pyshmem.events.routes import BOOKKEEPING, DIRECT, UNTIMED, Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.signals import check_sum
 from pyshmem.fabric.waits import Wait
@@ -24,7 +24,6 @@ from pyshmem.memory.access import Action, Regions
 from pyshmem.memory.atomics import Atomic
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer, Region, copy, is_local
-from pyshmem.memory.spaces import POISON
 
 _MTE = Engine.MTE
 # Through the scalar cache, whose line the call writes back or refreshes itself.
@@ -32,7 +31,7 @@ _SCALAR_GET, _SCALAR_PUT = Route(_MTE, fetches=True, is_scalar=True), Route(_MTE
 _PACKING_PUT = Route(_MTE, is_scalar=True, packs_signals=True)
 _ONE_HOP_GET, _ONE_HOP_PUT = Route(_MTE, False, True), Route(_MTE, False)
 _PIECE_LOADED, _PIECE_STORED, _VALUE_SET = (MTE2, MTE3), (MTE3, MTE2), (S, MTE3)  # the library's own flags
-_BLOCK: Final = 32  # bytes. The imported UB_ALIGN_SIZE is no C number
+_BLOCK: Final = 32  # bytes, of UB
 _MOST_ROWS: Final = 4095  # of one copy instruction
 _END_OF_KNOWN_UB: Final = 192 << 10  # the library takes every chip's UB to end here
 
@@ -55,7 +54,7 @@ class CoreCaller(Caller):
         self.pe, self.most_elements = self.core.pe, UINT32_MAX
         self.buffers, self._routes, self._scalar_put = {}, {}, _SCALAR_PUT
         world = self.pe.world
-        config: Any = Config() if world is None else world.extras.get(Config) or config_of(world)
+        config: Any = (world is not None and world.extras.get(Config)) or config_of(world)
         self._staging_start, self._staging_bytes, self._sync_id = config.ub[_MTE]
         self._has_only_mte = config.engines == ACLSHMEM_DATA_OP_MTE
         self._is_checked = self.core.door.is_watched and self.pe.settings.check != "0"
@@ -72,9 +71,9 @@ class CoreCaller(Caller):
         others: OtherEngines = self._others
         return others
 
-    def choose(self, call: str, engine: Engine, chosen: UbRange) -> None:
+    def choose(self, engine: Engine, chosen: UbRange) -> None:
         """The library keeps the choice in global memory, so later kernels find it too."""
-        config_of(self.pe.require_world(call)).ub[engine] = chosen
+        config_of(self.pe.world).ub[engine] = chosen
         if engine is not _MTE:
             self.other_engines().chosen[engine] = chosen
         self._claim(engine, chosen)
@@ -138,7 +137,7 @@ class CoreCaller(Caller):
         extent: int = min(nbytes, room)
         if not source.dense:
             nbytes = extent = self._bytes_of_rows(call, source, start)
-        self._stage(call, start, room, _padded(extent), sync_id, nbytes > extent)
+        self._stage(call, start, room, _padded(extent), self._sync_id if buffer is None else sync_id, nbytes > extent)
         self._store(call, source, target, self.route(_MTE, blocking, fetches, _padded(nbytes), buffer))
         if blocking:
             self.quiet()
@@ -149,7 +148,7 @@ class CoreCaller(Caller):
             self._one_hop(call, source, target, True)  # refuses it
         self._check_reach(call, source if fetches else target)
         at_once: int = min(source.count, _MOST_ROWS, self._staging_bytes // source.dtype.itemsize)
-        extent: int = at_once * UB_ALIGN_SIZE
+        extent: int = at_once * _BLOCK
         self._check_end_of_ub(call, self._staging_start, extent)
         self._stage(call, self._staging_start, self._staging_bytes, extent, self._sync_id, True)
         self._store(call, source, target, self.route(_MTE, True, fetches, extent))
@@ -158,7 +157,7 @@ class CoreCaller(Caller):
         self._pretend_quiet()
 
     def _pretend_quiet(self) -> None:
-        """For the observers, which follow the vendor's documents. The hardware rules know better."""
+        """Tell the observers of a quiet that hardware does not make, and leave the open writes as they are."""
         if self.core.door.is_watched:
             self.core.door.tell_for(self.core, new_drain("quiet", ALL))
             self.core.door.tell_for(self.core, new_flush(None))
@@ -277,10 +276,12 @@ class CoreCaller(Caller):
     def _stage(self, call: str, start: int, room: int, extent: int, sync_id: int, has_pieces: bool) -> None:
         """Check what the library does to pass data through `extent` bytes of UB, for which it was given `room`."""
         core: Core = self.core
+        if not extent:
+            return
         if core.physical.is_cube:
             message = f"{call} passes through UB, which a cube core does not have on hardware"
             warn_hardware(self.pe, "cube-transfer", message)
-        elif extent:
+        else:
             core.require_flag_down(call, _PIECE_LOADED, sync_id)
             if has_pieces:
                 core.require_flag_down(call, _PIECE_STORED, sync_id)
@@ -311,23 +312,36 @@ class CoreCaller(Caller):
                 f"{call} is given {local.allocation}, but only put_nbi and get_nbi take an operand in UB",
                 fix="use one of those, then aclshmem_quiet() or a flag",
             )
-        if (local.allocation.offset + local.offset) % UB_ALIGN_SIZE:
+        if (local.allocation.offset + local.offset) % _BLOCK:
             require_aligned(call, Pointer(local.allocation, local.offset, local.dtype))
         if local.allocation.offset + local.high > _END_OF_KNOWN_UB and not self.core.physical.is_cube:
             end = f"ends at byte {local.allocation.offset + local.high} of UB"
             warn_hardware(self.pe, "high-ub", f"{call}'s operand {end}, so hardware's library copies nothing")
         if not local.dense and local.shape[0] > 1:
             self._check_row_count(call, local.shape[0])
-            if local.strides[0] % UB_ALIGN_SIZE:
+            if local.strides[0] % _BLOCK:
                 distance = f"{call}'s rows are {local.strides[0]} bytes apart in UB"
-                message = f"{distance}, but hardware starts each at a multiple of {UB_ALIGN_SIZE}"
+                message = f"{distance}, but hardware starts each at a multiple of {_BLOCK}"
                 warn_hardware(self.pe, "rows-in-ub", message)
         if is_put:
             self._store(call, source, target, _ONE_HOP_PUT)
         else:
             self.core.issue(call, MTE2, copy, (source,), (target,), 0, _ONE_HOP_GET)
-            if tails := _rest_of_blocks(target):
-                self.core.issue(call, MTE2, _poison, (), (tails,), 0, UNTIMED)
+            self._fill_blocks(call, source, target)
+
+    def _fill_blocks(self, call: str, source: Region, target: Region) -> None:
+        """A load into UB writes whole blocks: each row's first element fills the rest of its last one."""
+        count: int = 1 if target.dense else target.shape[0]
+        length: int = target.count and target.nbytes // count
+        pitch: int = 0 if count == 1 else target.strides[0]
+        if length % _BLOCK and not pitch % _BLOCK and source.in_bounds:
+            size: int = target.dtype.itemsize
+            rest = Pointer(target.allocation, target.offset + length, target.dtype)
+            tails: Region = rest.strided((count, (_padded(length) - length) // size), (pitch, size))
+            first = Pointer(source.allocation, source.offset, source.dtype)
+            firsts = first.strided((count, 1), (0 if count == 1 else source.strides[0], size))
+            if tails.in_bounds:
+                self.core.issue(call, MTE2, _spread, (firsts,), (tails,), 0, BOOKKEEPING)
 
     def _bytes_of_rows(self, call: str, source: Region, start: int) -> int:
         """Each row takes whole blocks of UB."""
@@ -360,20 +374,8 @@ def _through(buffer: Region, engine: Engine, blocking: bool, fetches: bool, nbyt
     return Route(engine, blocking, fetches, buffer)
 
 
-def _rest_of_blocks(rows: Region) -> Region | None:
-    """What a load into these rows of UB overwrites too, as it writes whole blocks."""
-    count: int = 1 if rows.dense else rows.shape[0]
-    length: int = rows.count and rows.nbytes // count
-    pitch: int = 0 if count == 1 else rows.strides[0]
-    if not length % UB_ALIGN_SIZE or pitch % UB_ALIGN_SIZE:
-        return None
-    first = Pointer(rows.allocation, rows.offset + length, uint8)
-    tails: Region = first.strided((count, _padded(length) - length), (pitch, 1))
-    return tails if tails.in_bounds else None
-
-
-def _poison(tails: Any) -> None:
-    tails[...] = POISON
+def _spread(firsts: Any, tails: Any) -> None:
+    tails[...] = firsts
 
 
 def _padded(nbytes: int) -> int:

@@ -281,11 +281,11 @@ def _transfer(
         raise InvalidArgument(f"{call} moves only contiguous global memory", fix="use the aclshmemx_mte_ call")
     if engine is Engine.UDMA and source.nbytes > _MOST_UDMA_BYTES:
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
-    check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
-    check_local_side(caller.pe, call, engine, source if putting else target)
-    is_by_scalar_unit = engine is Engine.UDMA and buffer is None
-    if not is_by_scalar_unit and (source.count or engine is not Engine.SDMA):
-        _post(call, engine, buffer, sync_id)
+    if source.count or engine is not Engine.SDMA:  # which returns at once if it has no data
+        check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
+        check_local_side(caller.pe, call, engine, source if putting else target)
+        if buffer is not None or engine is not Engine.UDMA:  # otherwise the scalar unit writes the request
+            _post(call, engine, buffer, sync_id)
     route = caller.route(engine, False, not putting, source.nbytes, buffer)
     caller.core.issue(
         call, S, copy, (source,), (target,), 0, route._replace(is_signalled=True) if is_signalled else route
@@ -312,4 +312,4 @@ def _roce_meeting(call: str, handle: int, kind: str, buf: Any, sync_id: Any) -> 
 
 def _configure(call: str, engine: Engine, offset: int, ub_size: int, sync_id: int) -> None:
     caller = core_caller()
-    caller.choose(call, engine, ub_range(call, engine, caller.core.launch.chip, offset, ub_size, sync_id))
+    caller.choose(engine, ub_range(call, engine, caller.core.launch.chip, offset, ub_size, sync_id))

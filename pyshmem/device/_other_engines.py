@@ -28,7 +28,7 @@ class OtherEngines:
         if core.physical.is_cube:
             message = f"{call} sends its request to the {engine} engine from UB, which a cube core does not have"
             return warn_hardware(core.pe, "cube-transfer", message)
-        usual = self.chosen.get(engine) or config_of(core.pe.require_world(call)).ub[engine]
+        usual = self.chosen.get(engine) or config_of(core.pe.world).ub[engine]
         for event in _FLAGS[engine]:
             core.require_flag_down(call, event, usual.sync_id if sync_id is None else sync_id)
         start = usual.offset if buffer is None else buffer.allocation.offset + buffer.low

@@ -12,6 +12,7 @@ from pyshmem.fabric.pointers import as_pointer, on_pe
 from pyshmem.host._caller import host_caller
 from pyshmem.host._fresh_memory import allocate_symmetric
 from pyshmem.host._log import log
+from pyshmem.location.frames import running_agent
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.dtypes import uint8
 from pyshmem.memory.pointers import Pointer
@@ -93,7 +94,9 @@ def aclshmem_ptr(ptr: Any, pe: int) -> Pointer | None:
 def _heap(call: str, mem_type: Any) -> Heap:
     side = whole_number(mem_type, f"{call}'s mem_type (HOST_SIDE or DEVICE_SIDE)", HOST_SIDE, DEVICE_SIDE)
     world = this_pe().require_world(call)
-    return world.heap if side == DEVICE_SIDE else host_caller().meet_aside(world.host_heap)
+    if side == DEVICE_SIDE:
+        return world.heap
+    return host_caller().meet_aside(world.host_heap) if running_agent() is None else world.host_heap()
 
 
 def _allocate(

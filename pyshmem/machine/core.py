@@ -164,7 +164,7 @@ class Core(Agent):
         In any other kernel no core would run the instruction, which is an error.
         """
         if pipe in PIPES_OF[self.kind]:
-            memories = [region.allocation.space for region in regions if region.allocation.space in OWNER_OF]
+            memories = [region.allocation.space for region in regions if is_local(region.allocation)]
             if pipe is S or not memories or OWNER_OF[memories[0]] == self.kind:
                 return False
             need = f"uses {memories[0]}"

@@ -76,7 +76,7 @@ class Unawaited:
         """The host has waited for the work that `add` had been given when `added` was `count`."""
         if count == self.added:
             self.clear()
-        for accesses in self.by_buffer.values():
+        for accesses in tuple(self.by_buffer.values()):
             while accesses and accesses[0].number <= count:
                 accesses.popleft()
 
@@ -90,7 +90,7 @@ class Unawaited:
 
     def _check_overlap(self, call: str, region: Region, writes: bool) -> None:
         queued: QueuedAccess
-        for queued in self.by_buffer.get(region.allocation, ()):
+        for queued in tuple(self.by_buffer.get(region.allocation, ())):  # another thread may add to it
             if (writes or queued.writes) and region.count and touches(queued.region, region.low, region.high):
                 self.clear()  # one report will do
                 place = "" if queued.site is None else f" at {queued.site}"

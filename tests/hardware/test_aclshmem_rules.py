@@ -396,19 +396,44 @@ def test_a_later_kernel_finds_the_staging_buffer_where_a_kernel_has_put_it(undon
     exchange(body)
 
 
-@pytest.mark.parametrize("seed", [None, 1])
+@pytest.mark.parametrize("settings", [{}, {"seed": 1}, {"hosts": 2, "chip": "A3"}], ids=str)
 @pytest.mark.parametrize("is_rows", [False, True])
-def test_a_get_into_ub_overwrites_the_rest_of_its_blocks(is_rows, seed):
-    def body(inbox, mine, word, peer):
+def test_a_get_into_ub_fills_its_blocks_with_each_rows_first_element(is_rows, settings):
+    def body(out, numbers, peer):
         asc.duplicate(tile := ub(asc.int32, 24), 7, 24)
         flag(HardEvent.V_MTE2)
-        device.aclshmem_int32_get_nbi(tile, gm(mine), ROWS(2, 3, 3, 16) if is_rows else 3, peer)
+        device.aclshmem_int32_get_nbi(tile, gm(numbers), ROWS(2, 3, 3, 16) if is_rows else 3, peer)
         device.aclshmem_quiet()
-        asc.data_copy(gm(inbox), tile, 24)
+        asc.data_copy(gm(out), tile, 24)
 
-    shmem.init(seed=seed)
-    fetched, untouched = [5] * 3 + [-1] * 5, [7] * 8
-    assert exchange(body)[:24].tolist() == fetched + untouched + (fetched if is_rows else untouched)
+    shmem.init(**settings)
+    run(body, out := np.zeros(24, np.int32), shmem.array(np.arange(1, 7, dtype=np.int32)), other())
+    assert out.tolist() == [1, 2, 3] + [1] * 5 + [7] * 8 + ([4, 5, 6] + [4] * 5 if is_rows else [7] * 8)
+
+
+def test_a_poll_by_a_get_into_ub_is_still_a_wait():
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_put_signal(inbox, mine, 16, word, 1, SET, peer)
+        tile = ub(asc.int32, 8, FREE)
+        while True:
+            device.aclshmem_int32_get_nbi(tile, gm(word), 1, 1 - peer)
+            device.aclshmem_quiet()
+            if tile.get_value(0) == 1:
+                break
+        assert gm(inbox).get_value(15) == 5
+
+    shmem.init(check=True)
+    exchange(body)
+
+
+@twins("flag-clash")
+def test_the_form_with_enable_l2_takes_the_configured_id(fixed):
+    def body(inbox, mine, word, peer):
+        asc.set_flag(HardEvent.MTE2_MTE3, int(fixed))
+        device.aclshmemx_mte_put_nbi(inbox.view(np.int8), mine.view(np.int8), 64, peer, True)
+        asc.wait_flag(HardEvent.MTE2_MTE3, int(fixed))
+
+    exchange(body)
 
 
 @pytest.mark.pes(2, chip="950")
@@ -452,6 +477,7 @@ def test_a_transfer_on_a_cube_core(fixed):
     def body(inbox, mine, word, peer):
         if asc.ascend_is_aiv() == fixed:
             device.aclshmem_int32_put(inbox, mine, 16, peer)
+        device.aclshmem_int32_put(inbox, mine, 0, peer)
 
     exchange(body, kernel_type=KernelType.MIX_AIC_1_1)
 

@@ -7,7 +7,7 @@ import pytest
 from support.hardware import breaks, twins
 from support.small_kernels import gm, run, ub
 
-from pyshmem import host
+from pyshmem import device, host
 from pyshmem.device import asc, sk
 from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.errors import HardwareError, InvalidArgument, WrongType
@@ -586,3 +586,15 @@ def test_each_round_of_a_reduction_with_an_index_writes_its_own_part_of_the_scra
         kept.get_value(spared if fixed else written)
 
     run(body)
+
+
+def test_the_calls_that_need_no_world():
+    def body():
+        device.aclshmemx_set_mte_config(1024, 1024, 0)
+        device.aclshmemx_sdma_quiet(ub(asc.uint8, 64), 0)
+        ended.append(True)
+
+    ended = []
+    with breaks():
+        run(body)
+    assert ended
