@@ -117,9 +117,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmemi_device_cc.h",
         ),
         "strided-no-quiet": Rule(
-            "After `iput` or `iget`, a kernel sets a signal, stores with `p` to the same PE, or loads an element of "
-            "the result. Unlike other blocking transfers, `iput` and `iget` may return before their data has arrived. "
-            "See [the limits](#open-transfers).",
+            "After `iput` or `iget`, a kernel sets a signal, stores with `p` to a PE that the transfer reads or "
+            "writes, or loads an element of the result. Unlike other blocking transfers, `iput` and `iget` may return "
+            "before their data has arrived. See [the limits](#open-transfers).",
             "call aclshmem_quiet() after the strided transfer",
             "shmem: shmem_device_rma.hpp",
         ),
@@ -260,9 +260,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "engine-off": Rule(
             "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not start that engine. The init starts only the "
-            "first of these three that it is given, in this order. `aclshmemx_handle_wait` always uses RoCE, and a "
-            "bitwise atomic needs RoCE or UDMA. A job of one PE starts none, which is not checked. `pyshmem.init` and "
-            "the older dialect's init have no such choice, so after them every engine counts as started.",
+            "first of these three that it is given, in this order. A prefetch is then only skipped. "
+            "`aclshmemx_handle_wait` always uses RoCE, and a bitwise atomic needs RoCE or UDMA. A job of one PE starts "
+            "none, which is not checked. `pyshmem.init` and the older dialect's init have no such choice, so after "
+            "them every engine counts as started.",
             "give option_attr.data_op_engine_type the ACLSHMEM_DATA_OP_ bit of that engine, and of neither of the "
             "other two",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
