@@ -9,7 +9,6 @@ from typing import Any, Final, final
 
 import numpy as np
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.events.kinds import Access, Arrive, Event, Join, Leave, Polled, Waited
 from pyshmem.events.terms import Among
 from pyshmem.fabric.hardware_warnings import warn_hardware
@@ -18,7 +17,7 @@ from pyshmem.memory.access import run_irregular
 from pyshmem.memory.allocations import Allocation
 from pyshmem.memory.atomics import Accumulate, Atomic
 from pyshmem.memory.dtypes import uint8
-from pyshmem.memory.pointers import Pointer, Region, copy
+from pyshmem.memory.pointers import Pointer, Region, copy, is_local
 from pyshmem.memory.spaces import DEVICE_SPACE, POISON
 
 __tracebackhide__ = True
@@ -60,7 +59,8 @@ class FreshMemory:
         """Collective. A block may be fresh on only some PEs."""
         world = self._pe.require_world(_CALL)
         if block.window is not self._heap:
-            self._heap, self._marks, self._blocks, self._n_pes = block.window, None, {}, world.n_pes
+            self._heap, self._marks, self._n_pes = block.window, None, world.n_pes
+            self._blocks, self._ends = {}, {}
         self._settled.clear()
         self.forget(block)
         if world.everyone.agree(_CALL, not is_fresh):
@@ -76,8 +76,12 @@ class FreshMemory:
         self._blocks[block.offset], self._ends[block.offset] = self._barriers, block.offset + block.nbytes
 
     def forget(self, block: Allocation) -> None:
-        self._blocks.pop(block.offset, None)
-        self._ends.pop(block.offset, None)
+        """Stop following the block, and the freed blocks whose memory it has taken."""
+        if block.window is not self._heap:
+            return
+        low, high = block.offset, block.offset + block.nbytes
+        for start in [start for start, end in self._ends.items() if start < high and low < end]:
+            del self._blocks[start], self._ends[start]
 
     def hear(self, event: Event) -> None:
         if not (self._blocks or self._private):
@@ -327,7 +331,7 @@ def _stays_on_device(event: Access) -> bool:
     target: Region = event.writes[0]
     if target.allocation.window is not None or target.allocation.space == DEVICE_SPACE:
         return True
-    return event.pipe is not None and not event.route.is_scalar and target.allocation.space not in OWNER_OF
+    return event.pipe is not None and not event.route.is_scalar and not is_local(target.allocation)
 
 
 def _stores_zeros(event: Access) -> bool:

@@ -111,6 +111,19 @@ def test_a_pointer_from_the_heaps_base(use, fixed):
     run(body, (base + (int(cleared if fixed else fresh) - int(base))).view(np.int32))
 
 
+@twins("fresh-memory")
+def test_a_block_that_takes_the_place_of_two_freed_ones(fixed):
+    def body(word):
+        device.aclshmemx_signal_op(word, 1, device.ACLSHMEM_SIGNAL_ADD, int(device.aclshmem_my_pe()))
+
+    first, second, base = host.aclshmem_malloc(512), host.aclshmem_malloc(512), host.aclshmemx_get_heap_base()
+    start, offset = int(first), int(second) - int(base)
+    host.aclshmem_free(first)
+    host.aclshmem_free(second)
+    assert int(host.aclshmem_calloc(1, 1024) if fixed else host.aclshmem_malloc(1024)) == start
+    run(body, (base + offset).view(np.int32))
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 @twins("fresh-memory")
 def test_the_source_of_a_reduction(in_place, fixed):
