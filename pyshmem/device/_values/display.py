@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.pipes import OWNER_OF
 from pyshmem.base.text import format_ranges
 from pyshmem.location.sites import calling_site
 from pyshmem.machine.layouts import Layout
-from pyshmem.memory.pointers import Pointer, Region
+from pyshmem.memory.pointers import Pointer, Region, is_local
 from pyshmem.memory.spaces import POISON
 from pyshmem.session import this_session
 from pyshmem.values.marks import READ_AT
@@ -30,7 +29,7 @@ def states_of(region: Region) -> NDArray[np.int8]:
         marks = (np.zeros(region.nbytes, np.uint32) if marks is None else marks).reshape(-1, size)
         is_raw = ((marks != 0) & (marks >> READ_AT == 0)).any(axis=1)
         states = np.where(is_raw, UNWRITTEN, marks.any(axis=1) * SUSPECT)
-    elif region.allocation.space in OWNER_OF:
+    elif is_local(region.allocation):
         is_poison = (region.view().copy().reshape(-1).view(np.uint8).reshape(-1, size) == POISON).all(axis=1)
         states = is_poison * (UNWRITTEN if region.dtype.is_float() or observer is not None else SUSPECT)
     else:
@@ -66,7 +65,7 @@ def _shown(
     first: Pointer, position: str, regions: Sequence[Region], gather: Callable[..., NDArray[Any]], is_brief: bool
 ) -> str:
     buffer = first.allocation
-    if buffer.space in OWNER_OF:
+    if is_local(buffer):
         address = f"{buffer.space} address {buffer.offset + first.offset}"
     else:
         address = f"address {int(first):#x}" if buffer.address else "on another host"

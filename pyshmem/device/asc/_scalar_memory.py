@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyshmem.base.pipes import OWNER_OF, S
+from pyshmem.base.pipes import S
 from pyshmem.device._instructions.cube_operands import require_950
 from pyshmem.device._values.scalars import number
 from pyshmem.device._values.tensors import as_element
@@ -14,7 +14,7 @@ from pyshmem.fabric.pointers import as_pointer
 from pyshmem.fabric.waits import Until
 from pyshmem.machine.core import Core, running_core
 from pyshmem.memory.atomics import Atomic
-from pyshmem.memory.pointers import Region, copy
+from pyshmem.memory.pointers import Region, copy, is_local
 
 __all__ = [
     "read_gm_by_pass_dcache",
@@ -88,7 +88,7 @@ def _update(call: str, operation: str, address: Any, dtypes: tuple[str, ...], *v
 
 def _word(call: str, address: Any, dtypes: tuple[str, ...]) -> Region:
     word = as_pointer(address, f"{call}'s address").region(1)
-    if word.allocation.space in OWNER_OF:
+    if is_local(word.allocation):
         raise InvalidArgument(f"{call} needs an address in global memory, not {word.allocation}")
     if word.dtype.name not in dtypes:
         raise WrongType(f"{call} takes {', '.join(dtypes)}, but its address is that of {word.dtype}")
