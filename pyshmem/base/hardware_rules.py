@@ -225,9 +225,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "select-scratch": Rule(
             "On an A2 or A3, a kernel reads UB that `select` or `add_deq_relu` has used as working space, which starts "
             "at 184 KiB. A `select` in mode 1 or 2 that is given both `sel_mask` and `src1` writes 64 or 128 bytes "
-            "there, and `add_deq_relu` writes up to 8 KiB. The call's own sources count as read afterwards, and its "
-            "result [is not checked](#vector-instructions). A later write to any part of a buffer counts as restoring "
-            "all of it.",
+            "there in normal mode or with a count (otherwise see `counter-mode`), and `add_deq_relu` writes up to 8 "
+            "KiB. The call's own sources count as read afterwards, and its result [is not "
+            "checked](#vector-instructions). A later write to any part of a buffer counts as restoring all of it.",
             "leave the top 8 KiB of UB free",
             "asc-devkit: Select.md, AddDeqRelu.md, kernel_utils_constants.h, kernel_operator_vec_cmpsel_impl.h, "
             "kernel_operator_vec_binary_impl.h",
@@ -279,13 +279,15 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
         ),
         "chip-lacks-it": Rule(
-            "The call is an atomic, an engine's call, `scatter` or a sorting instruction that the chip does not have. "
-            "An A2 or A3 has no UDMA, and its only atomic is MTE's `add` of some types. A 950 has no SDMA transfers, "
-            "and some atomics that name their engine take [fewer types](shmem.md#atomics-and-engines) there. Build "
-            "options of the library are not checked.",
+            "The call is an atomic, an engine's call, `scatter`, a sorting instruction or a `reduce_sum` that the chip "
+            "does not have. An A2 or A3 has no UDMA, and its only atomic is MTE's `add` of some types. A 950 has no "
+            "SDMA transfers, and some atomics that name their engine take [fewer types](shmem.md#atomics-and-engines) "
+            "there. Its `reduce_sum` does not compile for int32 or uint32. Build options of the library are not "
+            "checked.",
             "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
             "shmem: shmem_device_amo.h, shmem_device_mte.h, shmem_device_rdma.h, shmem_device_udma.h, "
-            "examples/sdma/README.md; asc-devkit: RpSort16.md, kernel_operator_vec_scatter_impl.h",
+            "examples/sdma/README.md; asc-devkit: RpSort16.md, kernel_operator_vec_scatter_impl.h, "
+            "kernel_operator_vec_reduce_impl.h",
         ),
         "roce-not-symmetric": Rule(
             "The local side of a RoCE transfer is not in the symmetric heap. On an A2, a contiguous put or get to "
@@ -401,18 +403,29 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "ignored-mask": Rule(
             "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
-            "lanes out. Hardware still compares all lanes. A mask of 0, or one with `is_set_mask=False`, counts as a "
-            "placeholder. The form that fills the compare register obeys its mask.",
-            "give it the mask of a whole repeat, and ignore the bits that you do not need",
+            "lanes out, or in counter mode a count that its repeats do not hold. Hardware compares all lanes of "
+            "`repeat_times` repeats. The mask of a whole repeat never draws the warning. A mask of 0, or one with "
+            "`is_set_mask=False`, counts as a placeholder. The form that fills the compare register obeys its mask.",
+            "give it the mask of a whole repeat and enough repeats, and ignore the bits that you do not need",
             "asc-devkit: Compare.md, Compares.md, kernel_operator_vec_cmp_impl.h",
         ),
-        "reduce-in-counter-mode": Rule(
-            "On an A2 or A3, `reduce_sum`, `reduce_max` or `reduce_min` runs in counter mode. The library's masks are "
-            "then taken for counts, so it reduces the wrong elements. Two forms work, and draw no warning: "
-            "`reduce_sum` with a count, and a mask of `[count, 0]` with just the repeats that the count needs. For "
-            "`reduce_max` and `reduce_min`, that must be one repeat.",
+        "ignored-mask-register": Rule(
+            "A call has `is_set_mask=False`, but the library uses the call's own mask or count, and the mask register "
+            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane. The calls are `select`, "
+            "`reduce_sum` with a count of 0, and a 950's `compare` into a tensor, unless that has a `[low64, high64]` "
+            "mask in normal mode.",
+            "give the call its real mask or count, and leave out is_set_mask",
+            "asc-devkit: kernel_operator_vec_cmpsel_intf_impl.h, kernel_operator_vec_cmp_impl.h, "
+            "kernel_operator_vec_reduce_intf_impl.h",
+        ),
+        "counter-mode": Rule(
+            "On an A2 or A3, one of these calls runs in counter mode, where the library's own masks are taken for "
+            "counts. `reduce_sum`, `reduce_max` and `reduce_min` then reduce the wrong elements, except in [a few "
+            "forms](#vector-instructions). A `select` in mode 1 or 2 that is given a `mask` fills its working space "
+            "past the end of UB. Only these four calls are checked, though [others fail too](#vector-instructions).",
             "call set_mask_norm() first, and give the call a count, or a mask and its repeats",
-            "asc-devkit: kernel_operator_vec_reduce_impl.h, kernel_operator_vec_reduce_intf_impl.h",
+            "asc-devkit: kernel_utils_base.h, kernel_operator_vec_reduce_impl.h, "
+            "kernel_operator_vec_reduce_intf_impl.h, kernel_operator_vec_cmpsel_impl.h",
         ),
         "matmul-setup": Rule(
             "A Matmul call disagrees with its types or its tiling. A transpose needs `is_trans` in the MatmulType. "

@@ -494,7 +494,7 @@ def test_a_950_reduces_integers(on_950, call, dtype):
 
     limits = np.iinfo(dtype)
     x, out = np.random.default_rng(1).integers(limits.min, limits.max, 320, dtype), np.zeros(1, dtype)
-    with breaks():
+    with breaks(*["chip-lacks-it"] * (call == "reduce_sum" and x.itemsize == 4)):
         run(body, x, out)
     assert out[0] == {"reduce_sum": np.add, "reduce_max": np.maximum}.get(call, np.minimum).reduce(x[:301], dtype=dtype)
 

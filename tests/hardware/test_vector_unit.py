@@ -93,7 +93,7 @@ LEFT = {  # on an A2, and on a 950
     "max of repeats": (reduce(asc.reduce_max, 192), 1, BEFORE),
     "max with an index": (reduce(asc.reduce_max, 192, True), 0b10101, BEFORE),
     "min of many repeats": (reduce(asc.reduce_min, 64, 33, 8, True), 0b101, BEFORE),
-    "select": (select(3, 1, BINARY(), False), 0b111, BEFORE),
+    "select": (select(3, 1, BINARY()), 0b111, BEFORE),
     "add_deq_relu": (lambda: add_deq_relu(0, 1, BINARY(), False), ALL, BEFORE),
     "abs has no switch": (lambda: asc.abs(floats(1), floats(2), 8, False), ALL, BEFORE),
     "adds has a switch": (lambda: asc.adds(floats(1), floats(2), 1, 8, False), BEFORE, BEFORE),
@@ -151,23 +151,71 @@ def test_a_whole_repeat_of_64_bit_elements_turns_every_lane_on(fixed):
     run(lambda: asc.set_vector_mask(32 if fixed else 31, dtype=asc.int64))
 
 
-def test_select_obeys_its_mask_whatever_is_set_mask_says():
+@pytest.mark.parametrize(("mask", "lanes"), [(asc.MASK_PLACEHOLDER, 0), (None, 0), (3, 3), ([3, 0], 2), (128, 64)])
+@twins("ignored-mask-register")
+def test_select_obeys_its_mask_whatever_is_set_mask_says(mask, lanes, fixed):
     def body():
         asc.duplicate(floats(1), 5.0, 64)
         zeros(asc.uint8, 0)
-        select(8, 1, BINARY(), False)()
-        assert floats(1).pointer.numpy(64).tolist() == [0] * 8 + [5] * 56
+        asc.set_vector_mask(8, dtype=asc.float32)
+        select(8 if fixed else mask, 1, BINARY(), False)()
+        asc.reset_mask()
+        assert np.flatnonzero(floats(1).pointer.numpy(64) == 0).tolist() == list(range(8 if fixed else lanes))
 
     run(body)
 
 
-def test_a_sum_by_count_can_take_its_count_from_the_register():
+@pytest.mark.parametrize(
+    ("mode", "mask", "lanes"), [(MaskMode.NORMAL, 0, 0), (MaskMode.NORMAL, 64, 64), (MaskMode.COUNTER, [16, 0], 16)]
+)
+@twins("ignored-mask-register")
+def test_a_950_compares_with_the_register_only_for_bits_in_normal_mode(mode, mask, lanes, fixed, settings):
     def body():
+        zeros(asc.uint8, 1), zeros(asc.float32, 2)
+        if mode is MaskMode.COUNTER and not fixed:
+            asc.set_mask_count()
+        asc.set_vector_mask(8, asc.float32, MaskMode.NORMAL if fixed else mode)
+        compare([0, 0] if fixed else mask, 1, BINARY(), False)()
+        asc.init_soc_state()
+        assert np.unpackbits(ub(asc.uint8, 32, 1024).pointer.numpy(8)).sum() == (8 if fixed else lanes)
+
+    settings(chip="950")
+    run(body)
+
+
+@pytest.mark.parametrize(("mask", "left"), [(None, 0), (-1, 2**32 - 1)])
+def test_gather_mask_takes_any_mask_without_reduce_mode(mask, left):
+    def body():
+        assert asc.gather_mask(floats(1), zeros(asc.float32, 2), 1, False, mask, asc.GatherMaskParams(1, 1, 8, 8)) == 32
+        assert lanes_on() == left
+
+    run(body)
+
+
+@pytest.mark.parametrize(("mask", "left"), [([40, 0], 40), (40, 8)])
+@pytest.mark.parametrize("call", [asc.whole_reduce_sum, asc.whole_reduce_max, asc.block_reduce_min])
+def test_a_950s_partial_reduction_leaves_a_bit_mask_in_counter_mode(call, mask, left, settings):
+    def body():
+        source = zeros(asc.float32, 2)
+        asc.set_mask_count()
+        asc.set_vector_mask(8, asc.float32, MaskMode.COUNTER)
+        call(floats(1), source, mask=mask, repeat_times=1, dst_rep_stride=1, src_blk_stride=1, src_rep_stride=8)
+        assert lanes_on() == 2**left - 1
+        asc.init_soc_state()
+
+    settings(chip="950")
+    run(body)
+
+
+@twins("ignored-mask-register")
+def test_a_sum_takes_its_count_from_the_register_unless_its_own_is_0(fixed):
+    def body():
+        asc.duplicate(floats(1), -7.0, 8)
         asc.duplicate(floats(8), 1.0, 256)
         asc.set_mask_count()
         asc.set_vector_mask(70, asc.float32, MaskMode.COUNTER)
-        reduce(asc.reduce_sum, 1, False)()
-        assert floats(1).pointer.numpy(1)[0] == 70
+        reduce(asc.reduce_sum, int(fixed), False)()
+        assert floats(1).pointer.numpy(1)[0] == (70 if fixed else -7)
         asc.init_soc_state()
 
     run(body)
@@ -285,10 +333,16 @@ def test_a_source_is_no_temporary_buffer(call, fixed):
 
 @pytest.mark.parametrize("repair", ["normal mode", "950"])
 @pytest.mark.parametrize(
-    "call", [reduce(asc.reduce_sum, [256, 0], 1, 8), reduce(asc.reduce_max, [128, 0], 2, 8), reduce(asc.reduce_min, 5)]
+    "call",
+    [
+        reduce(asc.reduce_sum, [256, 0], 1, 8),
+        reduce(asc.reduce_max, [128, 0], 2, 8),
+        reduce(asc.reduce_min, 5),
+        select([64, 0], 1, BINARY()),
+    ],
 )
-@twins("reduce-in-counter-mode")
-def test_a_full_reduction_in_counter_mode(call, repair, fixed, settings):
+@twins("counter-mode")
+def test_a_call_that_does_not_work_in_counter_mode(call, repair, fixed, settings):
     def body():
         asc.set_mask_count()
         if fixed and repair == "normal mode":
@@ -300,7 +354,26 @@ def test_a_full_reduction_in_counter_mode(call, repair, fixed, settings):
     run(body)
 
 
-@pytest.mark.parametrize("whole", [64, [2**64 - 1, 0], [2**64 - 1] * 2])
+@pytest.mark.parametrize(
+    ("faulty", "repaired"),
+    [
+        (reduce(asc.reduce_sum, [256 * 64 - 1, 0], 256, 0), reduce(asc.reduce_sum, [255 * 64 - 1, 0], 255, 0)),
+        (reduce(asc.reduce_max, 2), reduce(asc.reduce_max, 1)),
+        (reduce(asc.reduce_sum, 1, 2, 8), reduce(asc.reduce_sum, 1, 1, 8)),
+        (select([64, 0], 1, BINARY()), select(64)),
+    ],
+)
+@twins("counter-mode")
+def test_the_forms_that_work_in_counter_mode(faulty, repaired, fixed):
+    def body():
+        asc.set_mask_count()
+        (repaired if fixed else faulty)()
+        asc.init_soc_state()
+
+    run(body)
+
+
+@pytest.mark.parametrize("whole", [64, np.int64(64), [2**64 - 1, 0], [2**64 - 1] * 2])
 @twins("ignored-mask")
 def test_a_comparison_takes_the_mask_of_a_whole_repeat_in_counter_mode(whole, fixed):
     def body():

@@ -150,7 +150,33 @@ def is_whole_repeat(call: str, mask: Any, width: int) -> bool:
     """Whether the mask turns every lane on, if it is read as in normal mode."""
     if isinstance(mask, list | tuple):
         return not ~_value_of(call, mask, width, False) & (1 << width) - 1
-    return isinstance(mask, int) and mask == width
+    return isinstance(mask, int | np.integer) and int(mask) == width
+
+
+def as_uint32(mask: Any) -> int:
+    """A mask that the caller takes to be unused may be anything. A number wraps as in C++, and the rest is 0."""
+    return int(mask) & UINT32_MAX if isinstance(mask, int | np.integer) else MASK_PLACEHOLDER
+
+
+def warn_on_vector_core(rule: str, message: str) -> None:
+    """A cube core skips vector calls."""
+    core = running_core()
+    if not core.physical.is_cube:
+        warn_hardware(core.pe, rule, message)
+
+
+def with_own_mask(call: str, form: Arguments, width: int) -> Arguments:
+    """The arguments of a call that uses its `mask` even with `is_set_mask=False`."""
+    if form["is_set_mask"]:
+        return form
+    register, mask = running_core().state(MaskRegister), form["mask"]
+    if not isinstance(mask, list | tuple):
+        mask = as_uint32(mask) if register.counting else min(as_uint32(mask), width)
+    used_bits = UINT64_MAX if register.counting else (1 << width) - 1
+    if (_value_of(call, mask, width, register.counting) ^ register.value) & used_bits:
+        message = f"{call} ignores is_set_mask=False, so it uses its own mask of {mask} and not the mask register"
+        warn_on_vector_core("ignored-mask-register", message)
+    return form | {"mask": mask, "is_set_mask": True}
 
 
 def _count_in(call: str, value: int) -> int:

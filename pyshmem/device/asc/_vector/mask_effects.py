@@ -81,7 +81,7 @@ def _last_round(register: MaskRegister, use: MaskUse) -> None:
 
 WITH_SCALAR = MaskEffect(count_has_switch=True)
 GATHER = MaskEffect(_last_repeat, _any_mask_in_normal_mode)
-SELECT = MaskEffect(on_950=_bit_mask_in_any_mode)
+SELECT = PARTIAL_REDUCTION = MaskEffect(on_950=_bit_mask_in_any_mode)
 COMPARE_INTO_TENSOR = MaskEffect(_untouched)
 INDEX = MaskEffect(_last_addition)
 SUM = MaskEffect(_last_sum, count_has_switch=True)
@@ -97,6 +97,13 @@ def after_whole_blocks() -> None:
     """brcb and gatherb turn every lane on, and keep the mode."""
     if generation() != "A5":
         running_core().state(MaskRegister).value = ALL_LANES
+
+
+def after_extract() -> None:
+    """A 910 extracts with gather_mask, and gives it a mask of 0."""
+    if generation() != "A5":
+        register = running_core().state(MaskRegister)
+        register.counting, register.value = False, 0
 
 
 def after_gather_mask(count: int, pattern_byte: int, width: int) -> None:

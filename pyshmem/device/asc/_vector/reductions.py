@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyshmem.base.alignment import ceil_div
-from pyshmem.base.arguments import UINT16_MAX, member, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, member, whole_number
 from pyshmem.base.naming import published
 from pyshmem.device._values.enums import ReduceOrder
 from pyshmem.device._values.rounding import Array, saturate, wide
@@ -15,9 +15,17 @@ from pyshmem.device._values.scalars import number
 from pyshmem.device._values.tensors import BLOCK, LocalTensor
 from pyshmem.device.asc._vector.elementwise import Unary
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import REPEAT, Lanes, MaskEffect, MaskRegister, generation, lanes_of
+from pyshmem.device.asc._vector.lanes import (
+    REPEAT,
+    Lanes,
+    MaskEffect,
+    MaskRegister,
+    generation,
+    lanes_of,
+    warn_on_vector_core,
+)
 from pyshmem.device.asc._vector.layouts import Operand, layout, strides_of
-from pyshmem.device.asc._vector.mask_effects import EXTREME, SUM
+from pyshmem.device.asc._vector.mask_effects import EXTREME, PARTIAL_REDUCTION, SUM
 from pyshmem.device.asc._vector.operands import FLOATS, Types, in_ub, run
 from pyshmem.device.asc._vector.scratch import use_scratch
 from pyshmem.errors import InvalidArgument, InvalidState
@@ -108,7 +116,7 @@ def _repeats(call: str, form: Arguments, source: Pointer) -> tuple[Lanes, Region
     """The lanes, the source's region and dst_rep_stride."""
     strides = strides_of(call, form, "src_blk_stride", "src_rep_stride", UINT16_MAX, UINT16_MAX)
     stride = whole_number(form["dst_rep_stride"], f"{call}'s dst_rep_stride", 0, UINT16_MAX)
-    lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize)
+    lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize, PARTIAL_REDUCTION)
     return lanes, Operand.of(source, lanes, strides).region(), stride
 
 
@@ -196,7 +204,7 @@ def _everything(call: str, form: Arguments, source: Pointer, scratch: Any, effec
     lanes = lanes_of(call, form, REPEAT // source.dtype.itemsize, effect, UINT16_MAX)
     if was_counting and lanes.total and generation() != "A5" and not _works_in_counter_mode(form, lanes, effect):
         message = f"on {generation()}, this {call} reduces the wrong elements, because the core is in counter mode"
-        warn_hardware(running_core().pe, "reduce-in-counter-mode", message)
+        warn_on_vector_core("counter-mode", message)
     stride = whole_number(form.get("src_rep_stride", 8), f"{call}'s src_rep_stride", 0, UINT16_MAX)
     return Operand.of(source, lanes, (1, stride))
 
@@ -204,9 +212,10 @@ def _everything(call: str, form: Arguments, source: Pointer, scratch: Any, effec
 def _works_in_counter_mode(form: Arguments, lanes: Lanes, effect: MaskEffect) -> bool:
     """A 910's library turns a number into bits, and takes repeat_times results. Only a sum's later steps set a mode."""
     if "count" in form:
-        return effect is SUM
-    is_count_kept = isinstance(form["mask"], list | tuple) and lanes.repeats == int(form["repeat_times"])
-    return is_count_kept and (effect is SUM or lanes.repeats == 1)
+        return effect is SUM or lanes.total == 1  # the bits of one lane are also the count 1
+    is_count_kept = isinstance(form["mask"], list | tuple) or lanes.total == 1
+    most_repeats = UINT8_MAX if effect is SUM else 1  # a second instruction would take the whole count again
+    return is_count_kept and lanes.repeats == int(form["repeat_times"]) <= most_repeats
 
 
 def _rounds(repeats: int, itemsize: int) -> list[int]:
@@ -233,6 +242,14 @@ def reduce_sum(dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTenso
     """dst[0] = the sum. The call ends in (count) or (mask, repeat_time, src_rep_stride)."""
     arguments = _SUM_FORMS.bind("reduce_sum", form, named)
     target, source = _operands("reduce_sum", dst, src, 1, _ALL_SUMMED if "count" in arguments else _SUMMED)
+    if source.dtype.name in ("int32", "uint32"):
+        message = f"reduce_sum of {source.dtype} works here, but does not compile for a 950: use whole_reduce_sum"
+        warn_hardware(running_core().pe, "chip-lacks-it", message)
+    if not arguments.get("is_set_mask", True) and arguments["count"] == 0:
+        arguments["is_set_mask"] = True  # the library returns before it looks at this switch
+        if running_core().state(MaskRegister).value:
+            message = "reduce_sum with a count of 0 sums nothing, even with is_set_mask=False"
+            warn_on_vector_core("ignored-mask-register", message)
     operand = _everything("reduce_sum", arguments, source, shared_tmp_buffer, SUM)
     lanes, register = operand.layout.lanes, running_core().state(_SumRegister)
 

@@ -13,7 +13,18 @@ from pyshmem.device._values.scalars import scalar_type
 from pyshmem.device._values.tensors import BLOCK, LocalTensor, Tensor
 from pyshmem.device.asc._vector.elementwise import MASK_FORM, apply, operands_of, repeat_strides
 from pyshmem.device.asc._vector.forms import Arguments, Forms
-from pyshmem.device.asc._vector.lanes import MASK_PLACEHOLDER, REPEAT, Lanes, generation, is_whole_repeat, lanes_of
+from pyshmem.device.asc._vector.lanes import (
+    MASK_PLACEHOLDER,
+    REPEAT,
+    Lanes,
+    MaskRegister,
+    as_uint32,
+    generation,
+    is_whole_repeat,
+    lanes_of,
+    warn_on_vector_core,
+    with_own_mask,
+)
 from pyshmem.device.asc._vector.layouts import Operand, strides_of
 from pyshmem.device.asc._vector.mask_effects import COMPARE_INTO_TENSOR, SELECT, after_gather_mask
 from pyshmem.device.asc._vector.operands import (
@@ -30,7 +41,6 @@ from pyshmem.device.asc._vector.operands import (
 from pyshmem.device.asc._vector.params import GatherMaskParams, params_of
 from pyshmem.device.asc._vector.scratch import using_top_of_ub
 from pyshmem.errors import InvalidArgument, InvalidState, WrongType
-from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import running_core
 from pyshmem.memory.dtypes import int32, uint8, uint64
 from pyshmem.memory.pointers import Pointer, Region
@@ -119,6 +129,8 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
     width, is_on_910 = REPEAT // dtype.itemsize, generation() != "A5"
     if is_on_910 and dtype is int32 and mode is not CMPMODE.EQ:
         raise WrongType(f"{call} on {generation()} has only EQ for int32", fix="cast to float32 first")
+    if not is_on_910 and call == "compare" and _has_own_mask_on_950(form):
+        form = with_own_mask(call, form, width)
     # The instruction that fills the register obeys the mask.
     lanes = _whole_repeats(call, form, width) if is_on_910 and "dst" in form else lanes_of(call, form, width)
     scalars = [wide(scalar_of(call, value, dtype)) for value in scalar]
@@ -139,6 +151,13 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
         running_core().issue(call, V, lambda *values: np.copyto(used, bits(*values)[: used.size]), tuple(reads), ())
 
 
+def _has_own_mask_on_950(form: Arguments) -> bool:
+    """On the way to a tensor, only a bit mask in normal mode goes through the mask register."""
+    if "dst" not in form or "mask" not in form:
+        return False
+    return running_core().state(MaskRegister).counting or not isinstance(form["mask"], list | tuple)
+
+
 def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
     """The lanes of a comparison that neither reads nor writes the mask register."""
     if not form.get("is_set_mask", True) or is_whole_repeat(call, form.get("mask"), width):  # even in counter mode
@@ -151,8 +170,8 @@ def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
             fix=f"round it up to {whole.total}, in buffers that are large enough",
         )
     if lanes.total not in (0, whole.total):
-        message = f"{call} ignores its mask on {generation()}, and compares every lane"
-        warn_hardware(running_core().pe, "ignored-mask", message)
+        message = f"{call} ignores its mask on {generation()}, and compares every lane of its repeats"
+        warn_on_vector_core("ignored-mask", f"{message}: {whole.total} elements, not {lanes.total}")
     return whole
 
 
@@ -172,8 +191,6 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     repeat_params), and the bits or their address for (dst, src0, src1, repeat_times, repeat_params, sel_mode).
     """
     arguments = _SELECT_FORMS.bind("select", form, named)
-    if "count" not in arguments:
-        arguments["is_set_mask"] = "mask" in arguments  # the library accepts this switch, but ignores it
     mode = member(SelMode, arguments.get("sel_mode", SelMode.VSEL_TENSOR_SCALAR_MODE), "select's sel_mode")
     has_scalar = mode is SelMode.VSEL_TENSOR_SCALAR_MODE
     if has_scalar == isinstance(arguments.get("src1"), Tensor):
@@ -181,6 +198,14 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     tensors = {"dst": dst} | {role: arguments[role] for role in (["src0"] if has_scalar else ["src0", "src1"])}
     pointers = {role: in_ub("select", role, tensor) for role, tensor in tensors.items()}
     _SELECTED.check("select", *[pointer.dtype for pointer in pointers.values()])
+    uses_scratch = mode is not SelMode.VSEL_CMPMASK_SPR and "sel_mask" in arguments and "src1" in arguments
+    if "mask" in arguments:
+        if uses_scratch and running_core().state(MaskRegister).counting and generation() != "A5":
+            message = f"on {generation()}, this select writes past the end of UB, because the core is in counter mode"
+            warn_on_vector_core("counter-mode", message)
+        arguments = with_own_mask("select", arguments, REPEAT // dst.dtype.itemsize)
+    elif "count" not in arguments:
+        arguments["is_set_mask"] = False
     target, *sources = operands_of("select", arguments, SELECT, **pointers)
     scalars = []
     if has_scalar and "src1" in arguments:
@@ -191,7 +216,6 @@ def select(dst: LocalTensor, *form: Any, **named: Any) -> None:
     repeat, places = np.nonzero(target.layout.lanes.active)
     if mode is not SelMode.VSEL_CMPMASK_SPR:
         places = places + repeat * target.layout.lanes.width
-    uses_scratch = mode is not SelMode.VSEL_CMPMASK_SPR and "sel_mask" in arguments and "src1" in arguments
     scratch_bytes = uses_scratch * _SCRATCH_ELEMENTS * (dst.dtype.itemsize if has_scalar else 4)
     bit_regions = _selection_bits(arguments, mode, int(places.max(initial=0)) // 8 + 1)
 
@@ -234,7 +258,7 @@ def gather_mask(
     member(GatherMaskMode, gather_mask_mode, "gather_mask's gather_mask_mode")
     params = params_of(call, params, GatherMaskParams)
     width = REPEAT // source.dtype.itemsize
-    mask = whole_number(mask, "gather_mask's mask", 1 if reduce_mode else 0, UINT32_MAX)
+    mask = whole_number(mask, "gather_mask's mask", 1, UINT32_MAX) if reduce_mode else as_uint32(mask)
     repeats = whole_number(params.repeat_times, "gather_mask's repeat_times", 0, UINT16_MAX)
     lanes = Lanes.full(mask if reduce_mode else width, repeats)
     strides = strides_of(call, params, "src0_block_stride", "src0_repeat_stride", UINT8_MAX, UINT16_MAX)

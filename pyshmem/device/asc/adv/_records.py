@@ -6,7 +6,7 @@ from pyshmem.base.pipes import V
 from pyshmem.device._instructions.sorting import RECORD_BYTES, SORTED_TOGETHER
 from pyshmem.device._values.rounding import Array
 from pyshmem.device._values.tensors import LocalTensor
-from pyshmem.device.asc._vector.mask_effects import after_gather_mask
+from pyshmem.device.asc._vector.mask_effects import after_extract
 from pyshmem.device.asc._vector.operands import in_ub, run, typed
 from pyshmem.device.asc._vector.sorting import floats, repeated
 from pyshmem.machine.core import running_core
@@ -33,7 +33,7 @@ def extract(dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, re
         words = words.copy()  # either result may lie on the records
         values[...], labels[...] = words.view(values.dtype)[:: RECORD_BYTES // values.itemsize], words[1::2]
 
-    after_gather_mask(0, 0, 0)  # a 910 extracts with it
+    after_extract()
     if count:
         reads = (records.view(uint32).region(2 * count),)
         running_core().issue(call, V, split, reads, (scores.region(count), indices.region(count)))
