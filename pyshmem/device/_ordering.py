@@ -10,7 +10,7 @@ from pyshmem.calls.barrier import meet
 from pyshmem.calls.reach import check_barrier_reach
 from pyshmem.calls.teams import team_unless_invalid, world_pe
 from pyshmem.device._caller import core_caller
-from pyshmem.device._instructions.core_sync import pass_vector_barrier, take_sync_all_flags
+from pyshmem.device._instructions.library_flags import pass_vector_barrier, take_sync_all_flags
 from pyshmem.events.kinds import Flush
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer, on_pe
@@ -142,7 +142,10 @@ def _check_ffts_config(core: Core, call: str) -> None:
 
 
 def _check_barrier(core: Core, call: str, team: Team, kinds: tuple[str, ...]) -> None:
-    """The library joins the cores with sync_all if the kernel has both kinds, and otherwise by scalar polling."""
+    """The library joins the cores with sync_all in a mix build, and otherwise by scalar polling.
+
+    Its source does not say which builds those are. pyasc asks for one if the kernel has both kinds of core.
+    """
     pe = core.pe
     if core.launch.is_mix:
         _check_ffts_config(core, call)

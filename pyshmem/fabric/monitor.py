@@ -46,6 +46,7 @@ class _Question(NamedTuple):
     survey: int
     detailed: bool = False
     verdict: Error | None = None  # the waiters are to withdraw, and raise this once released
+    is_last_chance: bool = False  # a wait that can give way is to do so
 
 
 class _Answer(NamedTuple):
@@ -114,6 +115,8 @@ class Monitor(ServiceThread):
             if isinstance(message, _Question):
                 if message.verdict is not None:
                     self._withdraw(message.verdict)
+                if message.is_last_chance:
+                    self._give_way()
                 status = take_detailed_status(self._pe) if message.detailed else take_status(self._pe)
                 self._mail.post(self._pes[0], _Answer(message.survey, status))
             elif isinstance(message, _Answer) and message.survey == self._survey:
@@ -126,6 +129,11 @@ class Monitor(ServiceThread):
                 self._release()
             else:
                 self.log_exchange.receive(message)
+
+    def _give_way(self) -> None:
+        if self._pe.device is not None and self._pe.device.give_way():
+            self._pe.waits.progress += 1
+            self._pe.waits.bell.ring()
 
     def _withdraw(self, verdict: Error) -> None:
         device = self._pe.device
@@ -159,7 +167,8 @@ class Monitor(ServiceThread):
         self._next_survey = time.monotonic() + min((now - self._quiet_since) / 4, _LONGEST_PAUSE)
         if self._all_stuck(first):
             second = self._ask(detailed=True)
-            if self._all_stuck(second) and all(first[pe].progress == second[pe].progress for pe in self._pes):
+            is_certain = self._all_stuck(second) and all(first[pe].progress == second[pe].progress for pe in self._pes)
+            if is_certain and not self._moves_at_last():
                 self._end_deadlock(second)
         elif now - self._quiet_since > _FAILURE_SECONDS and any(status.hides_failure for status in first.values()):
             self._end_deadlock(first)  # an idle thread, or a PE in another library, keeps it from being certain
@@ -174,11 +183,17 @@ class Monitor(ServiceThread):
             self._has_shown_table = False
         return moved
 
-    def _ask(self, detailed: bool = False, verdict: Error | None = None) -> dict[int, Status]:
+    def _moves_at_last(self) -> bool:
+        """Only now may a wait take a set that is not its own: until now, another PE might have led to the right one."""
+        return self._note_progress({pe: status.progress for pe, status in self._ask(is_last_chance=True).items()})
+
+    def _ask(
+        self, detailed: bool = False, verdict: Error | None = None, is_last_chance: bool = False
+    ) -> dict[int, Status]:
         self._survey += 1
         self._answers = {}
         for pe in self._pes:
-            self._mail.post(pe, _Question(self._survey, detailed, verdict))
+            self._mail.post(pe, _Question(self._survey, detailed, verdict, is_last_chance))
         deadline = time.monotonic() + _ANSWER_SECONDS * (20 if verdict else 1) + 0.02 * len(self._pes)
         while len(self._answers) < len(self._pes) and not self._stopped and time.monotonic() < deadline:
             self._read_mail(_TICK)
@@ -222,12 +237,15 @@ class Monitor(ServiceThread):
         statuses = self._ask(detailed=True)
         if self._stopped or self._note_progress({pe: status.progress for pe, status in statuses.items()}):
             return
+        in_debugger = any(status.in_debugger for status in statuses.values())
+        if not in_debugger and self._moves_at_last():
+            return
         table = f"no progress for {timeout:g} s (PYSHMEM_TIMEOUT). The waits:\n{format_table(self._rows(statuses))}"
         if not self._pe.under_test:
             self._has_shown_table = True
             sys.stderr.write(f"pyshmem: {table}\nThe job goes on, as something is still running.\n")
             sys.stderr.flush()
-        elif any(status.in_debugger for status in statuses.values()):
+        elif in_debugger:
             self._quiet_since = time.monotonic()
         else:
             self.fail_everyone(Timeout(table, fix="if the test is only slow, raise its timeout setting", where=""))

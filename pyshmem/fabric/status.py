@@ -24,6 +24,9 @@ class Device(Protocol):
     def synchronise(self) -> None:
         """Wait for every stream, and raise the first failure."""
 
+    def give_way(self) -> bool:
+        """The job hangs. Returns whether a kernel's wait now ends with a warning, where hardware would wait on."""
+
     def is_busy(self) -> bool: ...
     def await_streams(self, call: str) -> None: ...
     def has_failure(self) -> bool: ...

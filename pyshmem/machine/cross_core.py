@@ -23,6 +23,7 @@ FlagId = tuple[str, int]  # each kind of core has flags of its own
 # A flag's number is its id, plus MODE_4 in that mode, which has flags of its own. A set that the compiler drops goes
 # to the negative number `~flag`.
 MODE_4 = 32
+IDS_PER_MODE = 16  # in mode 4, a cube core has as many again for its second vector core
 FLAG_IDS = 2 * MODE_4  # that a kernel can name. The boundaries of a SuperKernel use those above
 _MOST_PENDING = 15
 
@@ -71,7 +72,8 @@ class _FlagWait(LaunchWait):
 
     def stand_in(self) -> int | None:
         flag = self._flag
-        others = (flag ^ MODE_4, ~flag, ~(flag ^ MODE_4)) if flag < FLAG_IDS else ()
+        in_other_mode = flag + MODE_4 if flag < MODE_4 else flag % IDS_PER_MODE
+        others = (in_other_mode, ~flag, ~in_other_mode) if flag < FLAG_IDS else ()
         return next((other for other in others if self._shared.is_pending(self._me, other)), None)
 
     def give_way(self) -> bool:
@@ -88,9 +90,13 @@ class _FlagWait(LaunchWait):
 class _Lead(LaunchWait):
     """A sender that is too far ahead waits until the receiver has caught up, or no other core can move."""
 
-    def __init__(self, core: Core, pending: deque[object], detail: str) -> None:
+    def __init__(self, core: Core, pending: deque[object], detail: str, is_dropped: Callable[[], bool]) -> None:
         super().__init__("has set a flag too often", self._is_over, lambda: detail)
-        self._core, self._pending = core, pending
+        self._core, self._pending, self._is_dropped = core, pending, is_dropped
+
+    def give_way(self) -> bool:
+        self.is_skipped = self._is_dropped()  # a receiver whose waits are dropped never catches up
+        return self.is_skipped
 
     def is_short(self) -> bool:
         return len(self._pending) <= _MOST_PENDING
@@ -118,8 +124,9 @@ class CrossCore:
         self._reserved: dict[FlagId, str] = {}  # the flags that library calls use, each with such a call
         self._used: dict[FlagId, Site | None] = {}  # those that the kernel sets itself
         self._cube_syncs: dict[Launch, _CubeSyncs] = defaultdict(_CubeSyncs)  # a SuperKernel has several kernels
-        self._mte3_calls: dict[str, dict[Site | None, str]] = {CUBE: {}, VECTOR: {}}  # on a 950, by kind and line
+        self._mte3_calls: dict[tuple[Launch, str, Site | None], str] = {}  # on a 950, by kernel, kind and line
         self._dropped_waits: dict[tuple[CoreId, int], Site | None] = {}  # by receiver and flag
+        self._overflowed: set[tuple[CoreId, int]] = set()  # because of those
         self.takes_stand_ins = False  # a wait has needed one, so the launch would hang on hardware
 
     def members(self, *kinds: str) -> list[CoreId]:
@@ -148,7 +155,7 @@ class CrossCore:
 
     def note_mte3_call(self, core: Core, call: str) -> None:
         """Such a call is left out on a 950's cube core, which is as intended only if the line is for vector cores."""
-        self._mte3_calls[core.kind][user_site()] = call
+        self._mte3_calls[core.launch, core.kind, user_site()] = call
 
     def drop_wait(self, core: Core, flag: int) -> None:
         self._dropped_waits[(core.kind, core.index), flag] = user_site()
@@ -158,8 +165,8 @@ class CrossCore:
 
     def require_clear(self, pe: PE) -> None:
         """The launch ends."""
-        for site, call in self._mte3_calls[CUBE].items():
-            if site not in self._mte3_calls[VECTOR]:
+        for (kernel, _, site), call in self._mte3_calls.items():
+            if (kernel, VECTOR, site) not in self._mte3_calls:
                 report_dropped(pe, call, site)
         for (flag, _, receivers), sets in self._sets.items():
             owed = [(receiver, flag) for receiver in receivers if self.is_pending(receiver, flag)]
@@ -243,9 +250,16 @@ class CrossCore:
 
     def _let_catch_up(self, core: Core, receiver: CoreId, flag: int) -> None:
         """Cores take turns here, so the receiver may only have had no turn. On hardware it might have kept up."""
+        counter = receiver, flag
+        if counter in self._overflowed:
+            return
         message = f"{_name(flag)} of {_named([receiver])} is set more than {_MOST_PENDING} times ahead of its waits"
-        lead = _Lead(core, self._pending[receiver, flag], message)
+        lead = _Lead(core, self._pending[counter], message, lambda: counter in self._dropped_waits)
         core.wait_for(lead)
+        if not lead.is_short() and counter in self._dropped_waits:
+            self._overflowed.add(counter)
+            report_dropped(core.pe, f"the wait for {_name(flag)}", self._dropped_waits[counter])
+            return
         if not lead.is_short():
             raise KernelError(
                 f"{message}, which overflows the hardware's counter",
@@ -319,7 +333,8 @@ def report_clash(core: Core, flag: int, call: str, site: Site | None) -> None:
 
 
 def report_dropped(pe: PE, call: str, site: Site | None) -> None:
-    warn_hardware(pe, "sync-mode", f"on hardware {call} does nothing, as this cube core has no PIPE_MTE3", site)
+    message = f"on hardware {call} does nothing, as Ascend C leaves the call out on a cube core's PIPE_MTE3"
+    warn_hardware(pe, "sync-mode", message, site)
 
 
 def _name(flag: int) -> str:
@@ -328,7 +343,7 @@ def _name(flag: int) -> str:
 
 def _why_not(stand_in: int) -> str:
     if stand_in < 0:
-        return "a cube core sets it on PIPE_MTE3, which it does not have"
+        return "a cube core sets it on PIPE_MTE3, and Ascend C leaves that call out"
     return f"only its {'set' if stand_in >= MODE_4 else 'wait'} is in mode 4, and that mode has flags of its own"
 
 

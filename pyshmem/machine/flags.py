@@ -24,9 +24,11 @@ from pyshmem.machine.scheduler import Agent
 EVENT_IDS: Final = 8
 _ALL_IDS: Final = 255  # a bit each
 NO_ID: Final = -1
-# On a 950's vector core, queues order the pipes with mutexes. Ids that no kernel can name stand for those.
+# Ids that no kernel can name. These stand for the mutexes with which queues order the pipes of a 950's vector core.
+# On other cores, a queue borrows one for a single set if queues of depth 0 have left it no id.
 _FIRST_MUTEX: Final = 16
 _END_OF_MUTEXES: Final = 62
+_FIRST_SPARE: Final = 62  # from here on, for buffers at depth 0 that find no id to keep. These have no bit
 _PIPES = Reach.PIPES
 
 PipePair = tuple[PipeID, PipeID]  # from, to
@@ -73,7 +75,7 @@ def _described(event: PipePair) -> tuple[str, str, int]:
 
 def _bit(event_id: int) -> int:
     one: int = 1  # a literal would have only 32 bits in C
-    return one << event_id
+    return one << event_id if event_id < _FIRST_SPARE else 0
 
 
 @final
@@ -87,6 +89,7 @@ class EventIds:
     _raised_by_hand: int
     _raised_by_pipe: int  # by a TPipe, when it was made
     _kept: int  # reserved for as long as a buffer lasts
+    _spares: int  # how many spare ids buffers have taken
     _lent: int  # kept ids that alloc_event_id has given out too, as no other was left
     _forgotten: int  # reserved until a TPipe started again. The kernel may still release them
     given_out: int  # the ids that a TPipe has ever given to the kernel
@@ -132,16 +135,19 @@ class EventIds:
         """An id for all the sets of one buffer, until `give_up`. It is `NO_ID` where queues set no flags."""
         if self.is_ignored or not self.queues_set_flags:
             return NO_ID
-        event_id: int = self._reserve_or_warn()
+        if self._warns_of_sharing():
+            self._spares += 1
+            return _FIRST_SPARE + self._spares
+        event_id: int = self.reserve()
         self._kept |= _bit(event_id)
         return event_id
 
-    def _reserve_or_warn(self) -> int:
+    def _warns_of_sharing(self) -> bool:
         if ~self.reserved & _ALL_IDS:
-            return self.reserve()
+            return False
         message = f"on hardware a buffer of this queue must share a flag, as all ids of {self.name} are in use"
         warn_hardware(self._core.pe, "flag-clash", message)
-        return self._reserve_mutex()
+        return True
 
     def offer(self) -> int:
         """An id for the kernel's own flags: the lowest free one, or else one that a buffer keeps."""
@@ -168,10 +174,10 @@ class EventIds:
         if self.is_ignored:
             return NO_ID
         if event_id == NO_ID and self._kept:
-            event_id = self._reserve_or_warn()
+            event_id = self._reserve_mutex() if self._warns_of_sharing() else self.reserve()
         elif event_id == NO_ID:
             event_id = self.reserve() if self.queues_set_flags else self._reserve_mutex()
-        if self._raised_by_pipe >> event_id & 1:
+        if self._raised_by_pipe & _bit(event_id):
             message = f"a queue sets flag {self.name}, {event_id}, which on hardware the TPipe has already set"
             warn_hardware(self._core.pe, "flag-clash", message)
         self._raised_by_queues |= _bit(event_id)
@@ -192,7 +198,7 @@ class EventIds:
         return self._key(event_id + EVENT_IDS if self._kept & _ALL_IDS & _bit(event_id) else event_id)
 
     def _rise(self, event_id: int, key: int) -> None:
-        if (self._raised_by_hand & self._raised_by_queues) >> event_id & 1:
+        if self._raised_by_hand & self._raised_by_queues & _bit(event_id):
             message = f"flag {self.name}, {event_id} is set by both a queue and set_flag with no wait between"
             warn_hardware(self._core.pe, "flag-clash", message)
         if self._open_writes.transfer is not None:
@@ -278,7 +284,7 @@ class Flags:
         """A TPipe reserves the event's first ids, and sets their flags."""
         ids: EventIds = self.ids(event)
         held: int = (1 << count) - 1
-        if ids._raised_by_hand & held:
+        if (ids._raised_by_hand | ids._raised_by_pipe) & held and not ids.is_ignored:
             message = f"on hardware a TPipe sets flags 0 to {count - 1} of {ids.name}, and one of them is already set"
             warn_hardware(self._core.pe, "flag-clash", message)
         ids.reserved |= held

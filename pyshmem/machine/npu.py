@@ -21,7 +21,7 @@ from pyshmem.machine.core import Core
 from pyshmem.machine.launch import Launch
 from pyshmem.machine.local_memory import PhysicalCore
 from pyshmem.machine.scheduler import Agent, Scheduler
-from pyshmem.machine.stalls import rows_of
+from pyshmem.machine.stalls import give_way, rows_of
 from pyshmem.machine.streams import Stream, Streams
 from pyshmem.machine.unawaited import Unawaited, library_stream
 from pyshmem.memory.pointers import Pointer
@@ -129,6 +129,9 @@ class Npu:
             if error is not None:
                 return error
         return None
+
+    def give_way(self) -> bool:
+        return any(map(give_way, tuple(self._running)))
 
     def is_launching(self, thread: Whole) -> bool:
         return thread in tuple(self._running.values())

@@ -43,12 +43,18 @@ class LaunchWait(Wait):
         return False
 
 
+def give_way(launch: Running) -> bool:
+    """Nothing else can end the launch's waits. Returns whether one now accepts something that hardware would not."""
+    waits = [core.wait for core in tuple(launch.cores)]
+    return any(wait.give_way() for wait in waits if isinstance(wait, LaunchWait) and not wait.ready())
+
+
 def break_stall(launch: Running) -> bool:
     """If the cores wait only for each other, nothing outside can help, so say so at once."""
     waits = [core.wait for core in launch.cores if isinstance(core.wait, LaunchWait)]
     if len(waits) < len(launch.cores):
         return False
-    if any(wait.give_way() for wait in waits):
+    if give_way(launch):
         return True
     for wait in waits:
         if wait.pipe is not S:

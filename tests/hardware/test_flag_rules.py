@@ -1,10 +1,13 @@
 """Flags and barriers, where the chips and the kinds of core differ."""
 
+import time
+
 import numpy as np
 import pytest
 from support.hardware import breaks, twins
 from support.small_kernels import gm, observed, run, ub
 
+import pyshmem
 from pyshmem import device
 from pyshmem.device import asc, sk
 from pyshmem.device import pypto as pl
@@ -506,7 +509,9 @@ def test_a_queue_of_depth_0_sets_its_flags_in_init_buffer(settings, fixed):
     run(body)
 
 
-@pytest.mark.parametrize(("chip", "count", "rules"), [("A3", 8, []), ("A3", 9, ["flag-clash"]), ("950", 9, [])])
+@pytest.mark.parametrize(
+    ("chip", "count", "rules"), [("A3", 8, []), ("A3", 9, ["flag-clash"]), ("A3", 64, ["flag-clash"]), ("950", 9, [])]
+)
 def test_each_buffer_at_depth_0_needs_ids_of_its_own(settings, chip, count, rules):
     def body():
         queue = in_place(asc.TPipe(), count)
@@ -576,3 +581,103 @@ def test_a_reset_leaves_a_cube_cores_own_flags_set(fixed):
         queue.free_tensor(queue.alloc_tensor(asc.float16))
 
     run(body, **CUBES)
+
+
+@twins("flag-clash")
+def test_init_of_a_cube_cores_live_pipe(fixed):
+    def body():
+        pipe = asc.TPipe()
+        pipe.destroy() if fixed else pipe.reset()
+        pipe.init()
+
+    run(body, **CUBES)
+
+
+@pytest.mark.pes(1)
+@pytest.mark.parametrize(("mode", "pipe"), [(4, FIX), (2, MTE3)])
+@twins("sync-mode")
+def test_a_wait_takes_a_faulty_set_while_another_core_waits_on_memory(on_950, mode, pipe, fixed):
+    def body(word):
+        if asc.ascend_is_aic():
+            signal_both(1, 2, FIX) if fixed else signal_both(1, mode, pipe)
+        elif asc.get_sub_block_idx() == 0:
+            wait(1)
+            device.aclshmemx_signal_op(word, 1, device.ACLSHMEM_SIGNAL_SET, 0)
+        else:
+            device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
+            wait(1)
+
+    run(body, word := pyshmem.zeros(16, np.int32), **MIX)
+    assert word[0] == 1
+
+
+@pytest.mark.pes(2)
+def test_a_wait_gets_its_own_set_although_that_needs_a_slow_peer(on_950):
+    word, order = pyshmem.zeros(16, np.int32), []
+
+    def body(word):
+        if asc.ascend_is_aic():
+            signal_both(1, 4)
+            device.aclshmem_signal_wait_until(word, device.ACLSHMEM_CMP_EQ, 1)
+            order.append("set")
+            signal(1, 2, FIX)
+        else:
+            wait(1, 2, V)
+            order.append("waited")
+            wait(1, 4, V)
+
+    with breaks():
+        if pyshmem.my_pe() == 0:
+            run(body, word, **MIX)
+            assert order == ["set", "waited", "waited"]
+        else:
+            time.sleep(0.4)  # the monitor looks several times meanwhile
+            run(lambda word: device.aclshmemx_signal_op(word, 1, device.ACLSHMEM_SIGNAL_SET, 0), word)
+
+
+@twins("sync-mode")
+def test_a_wait_for_the_second_vector_core_in_the_wrong_mode(on_950, fixed):
+    def body():
+        if asc.ascend_is_aic():
+            wait(17, 4, FIX)
+        elif asc.get_sub_block_idx() or not fixed:
+            signal(1, 4 if fixed else 2, MTE3)
+
+    run(body, **MIX)
+
+
+@pytest.mark.parametrize(("pipe", "rule"), [(MTE3, "sync-mode"), (FIX, "flag-count")])
+def test_a_dropped_wait_is_named_when_its_counter_overflows(on_950, pipe, rule):
+    def body():
+        for _ in range(40):
+            signal(1, 2, MTE3) if asc.ascend_is_aiv() else None
+            wait(1, 2, pipe) if asc.ascend_is_aic() else None
+
+    with breaks(rule):
+        run(body, **MIX)
+
+
+@twins("sync-mode")
+def test_a_sub_kernel_does_not_excuse_the_dropped_calls_of_another(on_950, fixed):
+    def meeting_on(is_mine, pipe):
+        @sk.mix(1, 2)
+        def by_hand(args: Arguments):
+            if is_mine():
+                meet(pipe)
+
+        return by_hand, 0, KernelType.MIX_AIC_1_2, 2
+
+    fuse(meeting_on(asc.ascend_is_aiv, MTE3), meeting_on(asc.ascend_is_aic, FIX if fixed else MTE3))
+
+
+@pytest.mark.parametrize("drains", [False, True])
+def test_pyptos_sync_all_drains_the_other_kind_of_core(drains):
+    @pl.jit(auto_mutex=False)
+    def kernel():
+        with pl.section_vector():
+            if drains:
+                pl.system.sync_all(core_type=pl.SyncCoreType.AIC_ONLY)
+
+    with observed() as events:
+        kernel[1]()
+    assert any(type(each) is Drain for each in events) == drains

@@ -2,7 +2,7 @@
 
 from pyshmem.base.arguments import member
 from pyshmem.base.pipes import CUBE, FIX, MTE3, PIPES_OF, VECTOR, PipeID
-from pyshmem.device._instructions.core_sync import take_barrier_flags, take_hand_over_flags
+from pyshmem.device._instructions.library_flags import take_barrier_flags, take_hand_over_flags
 from pyshmem.errors import InvalidArgument
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.machine.core import Core, running_core

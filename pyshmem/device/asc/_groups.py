@@ -8,9 +8,9 @@ import numpy as np
 from pyshmem.base.arguments import UINT32_MAX, member, whole_number
 from pyshmem.base.pipes import ALL, MTE3, VECTOR, PipeID
 from pyshmem.device._instructions.atomic_mode import AtomicMode
-from pyshmem.device._instructions.core_sync import checked_workspaces, poll_workspace, vector_cores
 from pyshmem.device._instructions.cube_operands import require_950
 from pyshmem.device._instructions.mutexes import MUTEXES, lock_by_hand, unlock_by_hand
+from pyshmem.device._instructions.sync_workspaces import checked_workspaces, poll_workspace, vector_cores
 from pyshmem.device._values.scalars import runtime_int32
 from pyshmem.device._values.tensors import (
     BLOCK,

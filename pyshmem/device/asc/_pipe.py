@@ -190,7 +190,7 @@ class TPipe(_Provider):
         _reset_registers(core)
 
     def init(self) -> None:
-        """Start again after `destroy`."""
+        """Start again after `destroy`. A live TPipe keeps its buffers and ids, which on hardware it forgets."""
         core: Core = running_core()
         memory: CoreMemory = core.state(CoreMemory)
         if memory.pipe is not None and memory.pipe is not self:
@@ -200,8 +200,8 @@ class TPipe(_Provider):
             )
         if memory.pipe is None:
             core.flags.free_all_ids()
-            if core.physical.is_cube:
-                core.flags.set_for_pipe((M, MTE1), _HELD_ON_CUBE)
+        if core.physical.is_cube:
+            core.flags.set_for_pipe((M, MTE1), _HELD_ON_CUBE)
         memory.pipe = self
 
     def reset(self) -> None:

@@ -7,15 +7,11 @@ from pyshmem.base.arguments import whole_number
 from pyshmem.base.missing import no_other_names
 from pyshmem.base.naming import published
 from pyshmem.base.pipes import ALL, CUBE, PIPES_OF, VECTOR, PipeID
-from pyshmem.device._instructions.core_sync import (
-    poll_workspace,
-    set_between_cores,
-    take_barrier_flags,
-    take_sync_all_flags,
-    wait_between_cores,
-)
+from pyshmem.device._instructions.core_sync import set_between_cores, wait_between_cores
 from pyshmem.device._instructions.early_start import set_next_task_start, wait_pre_task_end
+from pyshmem.device._instructions.library_flags import take_barrier_flags, take_sync_all_flags
 from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
+from pyshmem.device._instructions.sync_workspaces import poll_workspace
 from pyshmem.device.pypto._hazards import refused
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
@@ -164,6 +160,8 @@ def sync_all(
         else:
             take_barrier_flags(core, "sync_all", kinds)
         cross_core_of(core).barrier(core, "sync_all", kinds if core.launch.is_mix else (core.kind,), first=used)
+    else:
+        core.pipe_barrier(ALL)  # the library drains the pipes before it looks at the kind of core
 
 
 def dcci(

@@ -7,8 +7,8 @@ from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
 from pyshmem.base.pipes import CUBE, VECTOR
 from pyshmem.device._instructions.atomic_mode import AtomicMode, set_atomic_none
-from pyshmem.device._instructions.core_sync import take_matmul_flags
 from pyshmem.device._instructions.cube_operands import operand
+from pyshmem.device._instructions.library_flags import take_matmul_flags
 from pyshmem.device._values.enums import CubeFormat, LayoutMode, ScheduleType
 from pyshmem.device._values.positions import GM, TPosition
 from pyshmem.device._values.scalars import number
