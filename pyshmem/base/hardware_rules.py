@@ -88,8 +88,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "only if a wait then hangs or the flag stays set. In PyPTO, the rule covers only the wait that hangs "
             "because of its mode.",
             "give the set and the wait the same mode, and use mode 4 only in a MIX_AIC_1_2 kernel; set the flag on the "
-            "pipe that writes the data, such as PIPE_FIX on a cube core; wait on one pipe that the core has, and not "
-            "on PIPE_ALL",
+            "pipe that writes the data, such as PIPE_FIX on a cube core; wait on the pipe that reads the data, and "
+            "never on PIPE_ALL or on a cube core's PIPE_MTE3",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md, kernel_operator_sync_impl.h, "
             "kernel_event.h",
         ),
@@ -156,17 +156,19 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Flags that others use": {
         "flag-clash": Rule(
-            "A queue, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the core. A "
-            "second `set_flag` after a first is an error instead. A cube core's TPipe keeps flags 0 to 2 of `M_MTE1` "
-            "set, even after `reset()` has freed these ids. The TPipe's `init_buffer` makes a queue of depth 0 keep "
-            "two ids for each buffer, and sets the backward flag. If such buffers keep ids of an event and none is "
-            "free, the rule also warns when a queue or the kernel asks for one more. The queues of a 950's vector core "
-            "set no flags. pyshmem follows [only some uses of queues and pools](#flags-of-queues-and-pools). With its "
-            "`sync_id`, an MTE transfer between two global buffers sets `MTE2_MTE3`. It also sets `MTE3_MTE2` if it "
-            "is an `iput` or `iget`, or is contiguous and longer than its buffer. An ADD through UB sets `S_MTE3`. "
-            "SDMA calls set `MTE3_MTE2`. RoCE calls, and [most UDMA transfers](#engines), set `S_MTE3` and `MTE3_S`.",
+            "A queue, a TPipe, `set_flag` or an ACLSHMEM call sets a flag that is already set, which may hang the "
+            "core. A second `set_flag` after a first is an error instead. A cube core's TPipe keeps flags 0 to 2 of "
+            "`M_MTE1` set, even after `reset()` has freed these ids, and each `init()` sets them. The TPipe's "
+            "`init_buffer` makes a queue of depth 0 keep two ids for each buffer, and sets the backward flag. If such "
+            "buffers keep ids of an event and none is free, the rule also warns when a queue or the kernel asks for "
+            "one more. The queues of a 950's vector core set no flags. pyshmem follows [only some uses of queues and "
+            "pools](#flags-of-queues-and-pools). With its `sync_id`, an MTE transfer between two global buffers sets "
+            "`MTE2_MTE3`. It also sets `MTE3_MTE2` if it is an `iput` or `iget`, or is contiguous and longer than its "
+            "buffer. An ADD through UB sets `S_MTE3`. SDMA calls set `MTE3_MTE2`. RoCE calls, and [most UDMA "
+            "transfers](#engines), set `S_MTE3` and `MTE3_S`.",
             "take event ids from alloc_event_id, and give ACLSHMEM an id of its own as its sync_id; if no id is left, "
-            "use fewer queue buffers; on a cube core, call destroy() and init() in place of reset()",
+            "use fewer queue buffers; on a cube core, call destroy() and init() in place of reset(), and call init() "
+            "only after destroy()",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
             "shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, shmem_device_udma.hpp, "
             "rdma_device_backend_in_die.hpp",
