@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from pyshmem.device.pypto._hazards import refused
-from pyshmem.device.pypto._scalars import is_runtime
+from pyshmem.device.pypto._scalars import is_runtime, is_too_wide
 from pyshmem.memory.dtypes import DataType
 
 __tracebackhide__ = True
@@ -27,7 +27,9 @@ class Call:
 
 
 def _is_plain(value: Any) -> bool:
-    return all(map(_is_plain, value)) if isinstance(value, list | tuple) else isinstance(value, _PLAIN)
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, _PLAIN) and not is_too_wide(value)
 
 
 def _is_constant(value: Any) -> bool:
@@ -36,7 +38,7 @@ def _is_constant(value: Any) -> bool:
         value = vars(value)
     if isinstance(value, list | tuple | dict):
         return all(map(_is_constant, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, _PLAIN) or not (is_runtime(value) or type(value).__module__.startswith("pyshmem."))
+    return not is_runtime(value) and (isinstance(value, _PLAIN) or not type(value).__module__.startswith("pyshmem."))
 
 
 def _constant_calls() -> list[Call]:

@@ -69,8 +69,8 @@ def _word(call: str, scale: Any) -> NDArray[np.uint64]:
         raise WrongType(f"{call}'s scale must be a number or a Scaling tile, not {scale!r}")
     if is_runtime(scale) and (dtype := typed(scale).dtype).name not in ("float32", "int32", "int64"):
         refused(f"{call} with a run-time scale of type {dtype}")
-    if isinstance(scale, np.integer):
-        return np.array([scale]).astype(np.uint64)
+    if is_runtime(scale) and isinstance(word := typed(scale), np.integer):
+        return np.array([word]).astype(np.uint64)
     return np.array([float(scale)], np.float32).view(np.uint32).astype(np.uint64)
 
 

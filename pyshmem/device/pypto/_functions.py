@@ -14,21 +14,26 @@ import numpy as np
 
 from pyshmem.device._jit.call_graph import Marked, reached_from
 from pyshmem.device._jit.source import compiled, definition_of, source_lines
-from pyshmem.device.pypto import _language, _types
+from pyshmem.device.pypto import _language
 from pyshmem.device.pypto._fallback import Call, is_left_to_python, refuse_assert, refuse_if_compiled
 from pyshmem.device.pypto._hazards import ignored, ignored_here_too
 from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import element, is_none
 from pyshmem.device.pypto._rewrite import SUPPORT, may_wait, rewritten
 from pyshmem.device.pypto._scalars import (
+    NUMBERS,
     OPERATORS,
     THREADS,
     UNSET,
+    Chosen,
+    as_bool,
+    as_chosen,
     chosen,
     converted,
     culprit,
     is_float,
     is_runtime,
+    is_too_wide,
     largest,
     logical,
     negation,
@@ -44,6 +49,7 @@ from pyshmem.errors import InvalidState, NotModelled, WrongType
 from pyshmem.fabric.waits import Until
 from pyshmem.location.sites import is_users_file
 from pyshmem.machine.core import running_core
+from pyshmem.memory.dtypes import DataType
 
 __tracebackhide__ = True
 
@@ -142,13 +148,36 @@ def _is_users(function: FunctionType) -> bool:
 
 
 def _conversion(builtin: type, dtype: type) -> Callable[..., Any]:
-    return lambda value: converted(value, np.dtype(dtype)) if is_runtime(value) else builtin(value)
+    def convert(value: Any) -> Any:
+        if isinstance(value, Chosen):
+            return as_chosen(builtin(value))
+        return converted(value, np.dtype(dtype)) if is_runtime(value) else builtin(value)
+
+    return convert
+
+
+def _is_instance(value: Any, kinds: Any) -> bool:
+    return isinstance(as_bool(value), kinds)
+
+
+def _range(*bounds: Any) -> Any:
+    """Python's `range` of constants stays Python's, unless `_counted` gets it."""
+    is_constant = all(isinstance(bound, int) and not is_runtime(bound) for bound in bounds)
+    return range(*bounds) if is_constant and 0 not in bounds[2:] else _language.range(*bounds)
+
+
+def _counted(items: Any) -> Any:
+    """What `for i in range(...)` loops over."""
+    if type(items) is range and not is_left_to_python():
+        return _language.range(items.start, items.stop, items.step)
+    return items
 
 
 _BUILTINS: dict[int, Callable[..., Any]] = {
     id(builtins.min): smallest,
     id(builtins.max): largest,
-    id(builtins.range): _language.range,
+    id(builtins.range): _range,
+    id(isinstance): _is_instance,
     id(bool): truth,
     id(int): _conversion(int, np.int64),
     id(float): _conversion(float, np.float32),
@@ -170,8 +199,14 @@ def _callee(function: Any) -> Any:
     return function
 
 
-def _annotated(value: Any, dtype: Any) -> Any:
+def _annotated(value: Any, annotation: Callable[[], Any]) -> Any:
     """The value of `x: pl.DT_INT32 = value`. The compiler drops the annotation."""
+    try:
+        dtype = annotation()
+    except (NameError, AttributeError):  # Python never evaluates it
+        return value
+    if not (isinstance(dtype, DataType) and isinstance(value, NUMBERS)) or is_too_wide(value):
+        return value
     given = unprinted(value)
     wanted = converted(given, dtype.dtype)
     if wanted is not given:
@@ -205,20 +240,37 @@ def _chain_in_builtin(result: Any) -> Any:
     return result
 
 
-def _item(value: Any, *keys: Any) -> Any:
-    """`value[a][b]`. What a run-time index takes from a list or a tuple is no constant."""
-    is_chosen = False
-    for key in keys:
-        is_chosen = is_chosen or (type(value) in (list, tuple) and is_runtime(key))
-        value = value[key]
-    if is_chosen and isinstance(value, int | float | tuple) and not is_left_to_python():
-        return _runtime_numbers(value)
+def _merged(value: Any, convert: Callable[[Any], Any] = runtime) -> Any:
+    """What a variable holds where paths meet."""
+    if isinstance(value, int | float) and not is_too_wide(value) and not is_left_to_python():
+        return convert(value)
     return value
 
 
-def _runtime_numbers(value: Any) -> Any:
+def _item(value: Any, *keys: Any) -> Any:
+    """`value[a][b]`. What a run-time index takes from a list or a tuple is no constant."""
+    is_chosen = is_blended = False
+    for key in keys:
+        if isinstance(value, list | tuple | dict) and is_runtime(key):
+            is_chosen = is_chosen or type(value) in (list, tuple)
+            if type(key) is np.ndarray and (threads := THREADS.get()) is not None:
+                value, is_blended = threads.picked(value, key), True
+                continue
+            key = bool(key) if type(key) is np.bool_ else key
+        value = value[key]
+    if is_blended and isinstance(value, list):  # it is a copy, which would not pass on what is written to it
+        raise NotModelled(
+            "a whole list is taken from a table, with an index that differs between threads",
+            fix="read one number, as in table[i][k], or make the inner lists tuples",
+        )
+    if is_chosen and isinstance(value, int | float | tuple) and not is_left_to_python():
+        return _chosen_numbers(value)
+    return value
+
+
+def _chosen_numbers(value: Any) -> Any:
     """A list stays as it is, because a copy would not pass on what is written to it."""
-    return tuple(map(_runtime_numbers, value)) if type(value) is tuple else runtime(value)
+    return tuple(map(_chosen_numbers, value)) if type(value) is tuple else as_chosen(value)
 
 
 def _unmodelled(what: str) -> NoReturn:
@@ -245,10 +297,13 @@ _HELPERS = CellType(
         Call=Call,
         UNSET=UNSET,
         annotated=_annotated,
+        as_bool=as_bool,
+        as_chosen=as_chosen,
         callee=_callee,
         chain_in_builtin=_chain_in_builtin,
         check=_check,
         chosen=chosen,
+        counted=_counted,
         element=element,
         field=field_value,
         is_none=is_none,
@@ -256,13 +311,12 @@ _HELPERS = CellType(
         item=_item,
         key=np.s_,
         logical=logical,
+        merged=_merged,
         negation=negation,
         refuse_assert=refuse_assert,
         refused=refuse_if_compiled,
-        runtime=runtime,
         spin=_spin,
         threads=THREADS.get,
-        types=_types,
         unmodelled=_unmodelled,
         unsigned_test=_unsigned_test,
     )

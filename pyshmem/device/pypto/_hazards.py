@@ -13,8 +13,8 @@ class RefusedKernel(HardwareError, WrongType):
     """The strict form of `pypto-refused`. Code that expects one of the compiler's errors catches it."""
 
 
-def refused(what: str) -> None:
-    message = f"{what} runs here, but PyPTO's own compiler refuses it"
+def refused(what: str, remark: str = "") -> None:
+    message = f"{what} runs here, but PyPTO's own compiler refuses it{remark}"
     warn_hardware(this_pe(), "pypto-refused", message, strictly=RefusedKernel)
 
 

@@ -28,6 +28,7 @@ class KernelState:
 
     def __init__(self) -> None:
         self.auto_mutex = True
+        self.has_one_kind_of_section = False
         self.names: dict[str, Any] = {}  # tiling-key fields and datatype variables
         self.spins = 0
 

@@ -22,6 +22,7 @@ from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._keys import chosen_dtypes, chosen_key
 from pyshmem.device.pypto._memory import Elements, Tensor
 from pyshmem.device.pypto._parameters import bound, from_device, from_host
+from pyshmem.device.pypto._rewrite import SECTIONS
 from pyshmem.device.pypto._scalars import THREADS, runtime
 from pyshmem.device.pypto._structs import Struct
 from pyshmem.device.pypto._threads import kernel_core, run_threads, running_threads
@@ -146,8 +147,12 @@ class PyptoKernel(Function):
         raise AttributeError(f"a kernel has no attribute {name!r}", name=name, obj=self)
 
     @cached_property
+    def _sections(self) -> set[str]:
+        return set(SECTIONS).intersection(features_of(self.fn))
+
+    @cached_property
     def _kernel_type(self) -> KernelType:
-        sections = features_of(self.fn)
+        sections = self._sections
         if "section_cube" not in sections or self.max_threads:
             return KernelType.AIV_ONLY
         return KernelType.MIX_AIC_1_2 if "section_vector" in sections else KernelType.AIC_ONLY
@@ -180,6 +185,7 @@ class PyptoKernel(Function):
             core = running_core()
             state = core.state(KernelState)
             state.auto_mutex, state.names = self.auto_mutex, names
+            state.has_one_kind_of_section = len(self._sections) == 1
             if threads is None:
                 start()
             else:

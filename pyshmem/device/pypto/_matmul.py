@@ -63,7 +63,10 @@ def _multiply(
             sources.append(scale.matrix(shape))
         for scale, operand in zip(scales, (left, right), strict=True):
             if scale.start != (wanted := operand.start >> _SCALE_ADDRESS_SHIFT):
-                refused(f"{call} with {scale!r}, whose address is not {wanted:#x}, a sixteenth of its operand's,")
+                refused(
+                    f"{call} with {scale!r}, whose address is not {wanted:#x}, a sixteenth of its operand's,",
+                    "; for a later tile of a group it does not notice, and hardware reads the scales at that address",
+                )
     if start is not None:
         if start.space is Acc and start.start != target.start:
             ignored(f"{call}'s acc_tile", "always adds to what dst_tile holds")

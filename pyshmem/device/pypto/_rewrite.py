@@ -61,6 +61,10 @@ def _assigned(tree: ast.AST) -> Iterator[str]:
             yield from _assigned(node)
 
 
+def _targets(statement: ast.Assign | ast.AugAssign | ast.AnnAssign) -> list[ast.expr]:
+    return statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+
+
 def _called(node: ast.AST) -> str:
     function = node.func if isinstance(node, ast.Call) else None
     return getattr(function, "attr", None) or getattr(function, "id", "") or ""
@@ -133,7 +137,7 @@ class _Scalar(ast.NodeTransformer):
 
     def __init__(self, definition: ast.FunctionDef) -> None:
         self.definition = definition
-        self.parameters = [node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)]
+        self.parameters = [node.arg for node in ast.iter_child_nodes(definition.args) if isinstance(node, ast.arg)]
         self.assignments = Counter([*self.parameters, *_assigned(definition)])
         self.branch_tests = {node.test for node in ast.walk(definition) if isinstance(node, ast.If | ast.IfExp)}
         self.tests = self.branch_tests | {node.test for node in ast.walk(definition) if isinstance(node, ast.While)}
@@ -164,11 +168,29 @@ class _Scalar(ast.NodeTransformer):
 
     def merged(self, flow: ast.If | ast.For | ast.While) -> list[Any]:
         """Code for a place where paths meet. A variable that depends on the path taken is no constant there."""
-        statements = (node for node in ast.walk(flow) if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign))
+        statements = [node for node in ast.walk(flow) if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)]
         names = {name for node in statements for name in _assigned(node)} & {*_assigned(flow)}
         names -= _names(flow.target) if isinstance(flow, ast.For) else set()
-        template = "try: {0} = __pl__.runtime({0})\nexcept NameError: pass\n"
-        return _statements(flow, "".join(template.format(name) for name in sorted(names) if self.assignments[name] > 1))
+        whole = {each.id for node in statements for each in _targets(node) if isinstance(each, ast.Name)}
+        values = {}
+        for name in sorted(names):
+            if name in whole and self.assignments[name] > 1 + (name in self.parameters):
+                values[name] = name
+            elif isinstance(flow, ast.If) and self.assignments[name] > 1:  # a loop may be one that Python runs
+                values[name] = f"{name}, __pl__.as_chosen"
+        template = "try: {} = __pl__.merged({})\nexcept NameError: pass\n"
+        return _statements(flow, "".join(template.format(*pair) for pair in values.items()))
+
+    def copied(self, tree: ast.expr) -> Any:
+        """A copy whose parts are known to stand where those of the original do."""
+        twin = copy.deepcopy(tree)
+        for places in self.in_comprehensions, self.in_builtins:
+            places.update([new for old, new in zip(ast.walk(tree), ast.walk(twin), strict=True) if old in places])
+        return twin
+
+    def items(self, loop: ast.For) -> Any:
+        is_range, items = _called(loop.iter) == "range", self.visit(loop.iter)
+        return _expression(loop.iter, "__pl__.counted(ITEMS)", ITEMS=items) if is_range else items
 
     def decided_by(self, node: ast.expr, condition: ast.expr, template: str, **parts: Any) -> Any:
         """An expression of `__test__`, which is a run-time value if the condition is one."""
@@ -210,14 +232,14 @@ class _Scalar(ast.NodeTransformer):
 
     def visit_For(self, node: ast.For) -> Any:
         merged = self.merged(node)
-        self.generic_visit(node)
-        node.body[:0] = merged
+        node.target, node.iter = self.visit(node.target), self.items(node)
+        node.body, node.orelse = merged + self.block(node.body), self.block(node.orelse)
         return [node, *merged]
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        dtype = ast.unparse(node.annotation).rpartition(".")[2]
-        if node.value is not None and dtype.startswith("DT_"):
-            node.value = _expression(node, f"__pl__.annotated(VALUE, __pl__.types.{dtype})", VALUE=node.value)
+        if node.value is not None and isinstance(node.annotation, ast.Name | ast.Attribute):
+            parts = {"VALUE": node.value, "TYPE": node.annotation}
+            node.value = _expression(node, "__pl__.annotated(VALUE, lambda: TYPE)", **parts)
         plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
         return self.visit(ast.copy_location(plain, node))
 
@@ -228,7 +250,7 @@ class _Scalar(ast.NodeTransformer):
             parts = {"BASE": self.visit(target.value), "KEY": self.visit(target.slice)}
             first = _statements(node, "__base__, __key__ = BASE, __pl__.key[KEY]", **parts)
             target = _statements(node, "__base__[__key__] = 0")[0].targets[0]
-        old = copy.deepcopy(target)
+        old = self.copied(target)
         old.ctx = ast.Load()
         value = ast.copy_location(ast.BinOp(old, node.op, node.value), node)
         return first + self.block([ast.copy_location(ast.Assign([target], value), node)])
@@ -242,7 +264,7 @@ class _Scalar(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         if len(node.ops) > 1:
-            lefts = copy.deepcopy([node.left, *node.comparators[:-1]])
+            lefts = map(self.copied, [node.left, *node.comparators[:-1]])
             pairs = zip(lefts, node.ops, node.comparators, strict=True)
             links: list[ast.expr] = [ast.copy_location(ast.Compare(a, [op], [b]), node) for a, op, b in pairs]
             chain = ast.copy_location(ast.BoolOp(ast.And(), links), node)
@@ -257,6 +279,8 @@ class _Scalar(ast.NodeTransformer):
         if name in ("Is", "IsNot") and getattr(node.comparators[0], "value", "") is None:
             test = "__pl__.is_none(LEFT)"
             return _expression(node, test if name == "Is" else f"__pl__.negation({test})", LEFT=node.left)
+        if name in ("Is", "IsNot") and isinstance(getattr(node.comparators[0], "value", None), bool):
+            node.left = _expression(node, "__pl__.as_bool(LEFT)", LEFT=node.left)
         if name in ("In", "NotIn"):
             template = "__test__ in ITEMS" if name == "In" else "__test__ not in ITEMS"
             return self.decided_by(node, node.left, template, ITEMS=node.comparators[0])
@@ -346,7 +370,7 @@ class _Lockstep(_Scalar):
         else:
             first = [ast.copy_location(ast.Assign([node.target], _expression(node, "__item__")), node)]
         node.body[:0] = first
-        return self._loop(node, "for __item__ in __t__.items(ITEMS): BODY\n", merged, ITEMS=self.visit(node.iter))
+        return self._loop(node, "for __item__ in __t__.items(ITEMS): BODY\n", merged, ITEMS=self.items(node))
 
     def _loop(self, node: ast.For | ast.While, template: str, merged: list[Any], **parts: Any) -> Any:
         if node.orelse:

@@ -2,7 +2,7 @@
 
 A Python number is a compile-time constant, and folds as in Python. A NumPy scalar is a run-time value, and a NumPy
 vector is one such value for each thread of a group that runs in lockstep. NumPy's float64 is also a Python float, so
-PyPTO takes it for a constant.
+PyPTO takes it for a constant. A `Chosen` number is a run-time value that plain Python can still use as its own.
 """
 
 import operator
@@ -37,13 +37,28 @@ class Unset:
 UNSET = Unset()
 
 
-class Constant:
+class _LikeNumpy:
+    """A Python number that also has the methods of the NumPy scalar that it stands for."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(unprinted(self), name)
+
+
+class Constant(_LikeNumpy):
     """A Python number that has been given a type. It takes that type when it meets a run-time value."""
 
     dtype: np.dtype[Any]
 
     def __neg__(self: Any) -> Any:
         return with_type(-self.real, self.dtype)
+
+    def __abs__(self: Any) -> Any:
+        return with_type(abs(self.real), self.dtype)
+
+    def __invert__(self: Any) -> Any:
+        return with_type((~unprinted(self)).item(), self.dtype)
 
 
 class _Integer(Constant, int):
@@ -54,8 +69,38 @@ class _Float(Constant, float):
     pass
 
 
-_TYPED_CONSTANTS = frozenset({_Integer, _Float, np.float64})
-_CONSTANTS = frozenset({int, float, bool, _Integer, _Float})
+class Chosen(_LikeNumpy):
+    """One of several constants, which a run-time condition or index has picked. It keeps its exact value."""
+
+    def __neg__(self: Any) -> Any:
+        return as_chosen(-self.real)
+
+    def __abs__(self: Any) -> Any:
+        return as_chosen(abs(self.real))
+
+    def __invert__(self: Any) -> Any:
+        return as_chosen(~self.real)
+
+
+class _ChosenInteger(Chosen, int):
+    pass
+
+
+class _ChosenFloat(Chosen, float):
+    dtype = _FP32
+
+
+class _ChosenBool(Chosen, int):
+    dtype = np.dtype(np.bool_)
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+_CHOSEN = {int: _ChosenInteger, float: _ChosenFloat, bool: _ChosenBool}
+_MARKED = frozenset({_Integer, _Float, np.float64, *_CHOSEN.values()})
+_NOT_NUMPY = frozenset({_Integer, _Float, *_CHOSEN, *_CHOSEN.values()})
+_RUNTIME = (*TYPED, Chosen)
 
 
 def with_type(value: Any, dtype: np.dtype[Any]) -> Any:
@@ -63,20 +108,35 @@ def with_type(value: Any, dtype: np.dtype[Any]) -> Any:
     if is_runtime(value):
         return converted(value, dtype)
     result = converted(unprinted(value), dtype)
-    if dtype.kind == "b":
-        return bool(result)
     constant = _Float(value) if is_float(dtype) else _Integer(result)
     constant.dtype = dtype
     return constant
 
 
 def is_runtime(value: Any) -> bool:
-    return isinstance(value, TYPED) and type(value) is not np.float64
+    return isinstance(value, _RUNTIME) and type(value) is not np.float64
+
+
+def is_too_wide(value: Any) -> bool:
+    """Only Python can compute with such a number, so it never becomes a run-time value."""
+    return type(value) is int and not -(2**63) <= value < 2**64
+
+
+def as_chosen(value: Any) -> Any:
+    kind = _CHOSEN.get(type(value))
+    if kind is None:
+        return runtime(value) if isinstance(value, Constant) else value
+    return value if is_too_wide(value) else kind(value)
 
 
 def chosen(condition: Any, value: Any) -> Any:
     """What a run-time condition has chosen is no constant."""
-    return runtime(value) if is_runtime(condition) else value
+    return as_chosen(value) if is_runtime(condition) else value
+
+
+def as_bool(value: Any) -> Any:
+    """No class can derive from bool, so `is True` and `isinstance` need the real one."""
+    return bool(value) if type(value) is _ChosenBool else value
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:
@@ -93,15 +153,15 @@ def _wide_integer(value: int) -> Any:
 def runtime(value: Any) -> Any:
     """A constant as a run-time value: an int is 64 bits wide, and a float 32. Anything else stays as it is."""
     kind = type(value)
-    if kind not in _CONSTANTS:
+    if kind not in _NOT_NUMPY:
         return value
-    if kind is int:
-        return _wide_integer(value)
+    if kind is int or kind is _ChosenInteger:
+        return _wide_integer(value.real)
     if -_SMALL < value < _SMALL and value:
         _require_printable(value.real)
-    if kind is _Integer or kind is _Float:
-        return value.dtype.type(value.real)
-    return np.float32(value) if kind is float else np.bool_(value)
+    if kind is float:
+        return np.float32(value)
+    return np.bool_(value) if kind is bool else value.dtype.type(value.real)
 
 
 def _require_printable(value: float) -> None:
@@ -112,11 +172,13 @@ def _require_printable(value: float) -> None:
 
 def unprinted(value: Any) -> Any:
     """As `typed`, for a constant that does not reach the generated code at this point."""
-    return getattr(value, "dtype", _FP32).type(value.real) if type(value) in (float, _Float) else typed(value)
+    if type(value) in (float, _Float, _ChosenFloat):
+        return getattr(value, "dtype", _FP32).type(value.real)
+    return typed(value)
 
 
 def typed(value: Any) -> Any:
-    if type(value) in _CONSTANTS:
+    if type(value) in _NOT_NUMPY:
         return runtime(value)
     if isinstance(value, TYPED):
         return value
@@ -184,17 +246,34 @@ def _folded_with_type(folded: Callable[[Any, Any], Any], left: Any, right: Any) 
     dtype = common_type(unprinted(left).dtype, unprinted(right).dtype)
     if isinstance(result, float):
         return with_type(result, dtype if is_float(dtype) else _FP32)
-    return with_type(result if -(2**63) <= result < 2**64 else result % 2**64, dtype)
+    return with_type(result % 2**64 if is_too_wide(result) else result, _INT32 if dtype.kind == "b" else dtype)
+
+
+def _python_may_compute(folded: Callable[[Any, Any], Any], left: Any, right: Any) -> bool:
+    """For a chosen number and another Python number: whether C agrees, short of an overflow, or has no answer."""
+    if isinstance(left, Constant) or isinstance(right, Constant):
+        return False
+    if folded is operator.pow or is_too_wide(left) or is_too_wide(right):
+        return True
+    if isinstance(left, float) or isinstance(right, float) or folded is operator.truediv:
+        return False
+    return folded not in (operator.floordiv, operator.mod) or (left >= 0 and right > 0)
 
 
 def _binary(folded: Callable[[Any, Any], Any], at_run_time: Any = None, takes: str = "numbers") -> Callable[..., Any]:
     compute = at_run_time or folded
 
     def operate(left: Any, right: Any) -> Any:
-        if type(left) in _TYPED_CONSTANTS or type(right) in _TYPED_CONSTANTS:
+        if type(left) in _MARKED or type(right) in _MARKED:
             if isinstance(left, int | float) and isinstance(right, int | float):
-                with suppress(ArithmeticError):  # PyPTO leaves that to run time
-                    return _folded_with_type(folded, left, right)
+                if not (isinstance(left, Chosen) or isinstance(right, Chosen)):
+                    with suppress(ArithmeticError):  # PyPTO leaves that to run time
+                        return _folded_with_type(folded, left, right)
+                elif _python_may_compute(folded, left, right):
+                    return as_chosen(folded(as_bool(left), as_bool(right)))
+                else:
+                    result = operate(runtime(left), runtime(right))
+                    return _ChosenBool(result) if type(result) is np.bool_ else result
         elif not (isinstance(left, TYPED) or isinstance(right, TYPED)):
             return folded(left, right)
         if not (isinstance(left, NUMBERS) and isinstance(right, NUMBERS)):
@@ -257,13 +336,13 @@ def truth(value: Any) -> Any:
 
 def logical(value: Any) -> Any:
     """The result of `and` or `or`. On numbers it is true or false, as in C, and not one of the operands."""
-    if is_runtime(value):
+    if type(value) in (np.ndarray, np.bool_):
         return value != 0
-    return bool(value) if isinstance(value, int | float) else value
+    return chosen(value, bool(value)) if isinstance(value, NUMBERS) else value
 
 
 def negation(value: Any) -> Any:
     holds = truth(value)
     if type(holds) is not bool:
         return ~holds
-    return np.int32(not holds) if is_runtime(value) else not holds  # NumPy's bool could not serve as an index
+    return chosen(value, not holds)

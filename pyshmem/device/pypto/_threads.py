@@ -140,11 +140,23 @@ class Threads:
 
     def store(self, container: Any, key: Any, value: Any) -> None:
         """Assign to an element of memory, or to a field or an item that each thread has for itself."""
+        if isinstance(container, dict | list) and type(key) is np.ndarray:
+            for each in np.unique(self.active(key)).tolist():
+                old = container.get(each, UNSET) if isinstance(container, dict) else container[each]
+                container[each] = blended(self.mask & (key == each), value, old)
+            return
         if isinstance(container, dict | list) and self.count < self.size:
             value = blended(
                 self.mask, value, container.get(key, UNSET) if isinstance(container, dict) else container[key]
             )
         container[key] = value
+
+    def picked(self, table: Any, key: NDArray[Any]) -> Any:
+        """An item of a list, a tuple or a dict, where each thread has its own index."""
+        item: Any = UNSET
+        for each in np.unique(self.active(key)).tolist():
+            item = blended(key == each, table[each], item)
+        return item
 
     def call(self) -> Iterator[None]:
         """One turn, for a function's body."""

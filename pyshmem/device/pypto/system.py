@@ -13,6 +13,7 @@ from pyshmem.device._instructions.library_flags import take_barrier_flags, take_
 from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
 from pyshmem.device._instructions.sync_workspaces import poll_workspace
 from pyshmem.device.pypto._hazards import refused
+from pyshmem.device.pypto._instructions import KernelState
 from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._types import (
@@ -112,7 +113,7 @@ def _cross_core(
         sync_mode, flags = CrossCoreSyncMode.UNICAST_BLOCK, [flag, flag + _EVENT_IDS] if core.kind == CUBE else flags
     for each in flags:
         act(call, each, _HARDWARE_MODES[sync_mode], _pipe(pipe, f"{call}'s pipe"))
-    if not core.launch.is_mix and core.launch.chip.generation != "A5":
+    if core.launch.chip.generation != "A5" and core.state(KernelState).has_one_kind_of_section:
         refused(f"on the {core.launch.chip.name}, {call} in a kernel that lacks a cube section or a vector section")
 
 

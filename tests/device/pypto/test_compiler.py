@@ -165,6 +165,13 @@ def test_a_constant_scale_is_the_factor_itself(two):
     assert (with_sums(step) == 32 * np.eye(32)).all()
 
 
+def test_an_integer_scale_at_a_run_time_index_holds_the_bits_of_a_float():
+    def step(c, acc, words):
+        pl.store(c, acc, [0, 0], scale=[0, 0x40000000][pl.get_block_num()])
+
+    assert (with_sums(step) == 32 * np.eye(32)).all()
+
+
 @twins("pypto-ignored")
 def test_a_store_with_a_scaling_tile_gets_its_order_only_from_another_access(fixed):
     def step(c, acc, words):

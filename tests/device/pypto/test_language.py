@@ -120,6 +120,17 @@ def test_only_a_950_joins_cores_in_a_kernel_with_one_kind_of_section(monkeypatch
         kernel()
 
 
+def test_a_kernel_with_no_section_may_join_cores_on_an_a3(monkeypatch):
+    @pl.jit
+    def kernel():
+        pl.system.set_cross_core(pipe=Pipe.MTE3, event_id=1, sync_mode=pl.CrossCoreSyncMode.INTER_BLOCK)
+        pl.system.wait_cross_core(pipe=Pipe.MTE2, event_id=1, sync_mode=pl.CrossCoreSyncMode.INTER_BLOCK)
+
+    monkeypatch.setattr(this_pe(), "_settings", this_pe().settings._replace(chip="A3"))
+    with breaks():
+        kernel()
+
+
 @pytest.mark.parametrize("gain", [2, np.int64(2), np.float32(2), 2.0, np.float64(2)], ids=repr)
 def test_a_float_parameter_takes_only_a_python_float(gain):
     @pl.jit
