@@ -145,13 +145,13 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "Without that argument, an asynchronous `iterate_n_batch` sets it once for each loop, at most 14 times. "
             "The first 14 calls of `get_batch_tensor_c` after an `iterate_n_batch` are waits too. If the kernel ends "
             "with too few waits, it may use a product too early, and the flag stays set. A wait too many may hang. No "
-            "wait is possible for a product into a local tensor, so `sync=False` with one draws the warning too. On a "
-            "950, `iterate_all` draws it only with `wait_iterate_all=True`, which pyasc refuses for a local tensor.",
+            "wait is possible for a product into a local tensor, so `sync=False` with one draws the warning too. Only "
+            "a `MIX_AIC_1_2` kernel on a 950 allows that call, with a build option that is off by default.",
             "give each product that you wait for a target in global memory and that argument, and call "
             "wait_iterate_all() or wait_iterate_batch() once for each; with get_batch_tensor_c, pass only sync=False, "
             "and fetch once for each loop",
-            "asc-devkit: WaitIterateAll.md, WaitIterateBatch.md, matmul_client.h, matmul_server_impl_c220.h, "
-            "matmul_server_impl_3510.h; pyasc: language/adv/matmul.py",
+            "asc-devkit: WaitIterateAll.md, WaitIterateBatch.md, matmul_client.h, kernel_utils.h, "
+            "matmul_server_impl_c220.h, matmul_server_impl_3510.h; pyasc: language/adv/matmul.py",
         ),
     },
     "Flags that others use": {

@@ -16,16 +16,20 @@ MIX = {"kernel_type": asc.KernelType.MIX_AIC_1_1}
 pytestmark = pytest.mark.usefixtures("nothing_is_queued")
 
 
-def tiling(is_trans=False):
+def tiling(is_trans=False, heads=0):
     maker, made = host.MatmulApiTiling(), adv.TCubeTiling()
     for set_type in (maker.set_a_type, maker.set_b_type):
         set_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT, is_trans)
     maker.set_shape(16, 16, 16)
+    if heads:
+        for set_layout in (maker.set_a_layout, maker.set_b_layout, maker.set_c_layout):
+            set_layout(2, 16, heads, 1, 16)
+        maker.set_batch_num(1)
     assert maker.get_tiling(made) == 0
     return made
 
 
-def product(use, layout=LayoutMode.NONE, is_trans=False, plan=None, options=MIX):
+def product(use, layout=LayoutMode.NONE, is_trans=False, plan=None, options=MIX, a=None):
     """Calls `use(matmul, c)`, with matrices of ones. It returns an element of C, which starts as 100."""
 
     def body(a, c, plan):
@@ -37,7 +41,8 @@ def product(use, layout=LayoutMode.NONE, is_trans=False, plan=None, options=MIX)
         matmul.set_workspace(gm(c))
         use(matmul, gm(c))
 
-    run(body, np.ones(4096, np.float32), c := np.full(4096, 100, np.float32), plan or tiling(), **options)
+    a = np.ones(4096, np.float32) if a is None else a
+    run(body, a, c := np.full(4096, 100, np.float32), plan or tiling(), **options)
     return c[0]
 
 
@@ -90,15 +95,14 @@ def test_only_a_product_into_global_memory_can_be_awaited(form, fixed):
 @pytest.mark.parametrize("form", ["all", "batch"])
 @pytest.mark.parametrize("sync", [False, True])
 @pytest.mark.parametrize("chip", ["910B", "950"])
-def test_only_iterate_all_on_a_950_may_be_asynchronous_into_ub(form, sync, chip, settings):
+def test_no_product_into_ub_may_be_asynchronous(form, sync, chip, settings):
     settings(chip=chip)
 
     def use(matmul, c):
         target = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 256)
         matmul.iterate_all(target, sync=sync) if form == "all" else matmul.iterate_batch(target, 1, 1, 0, sync=sync)
 
-    is_allowed = sync or (form == "all" and chip == "950")
-    with breaks(*() if is_allowed else ["matmul-not-awaited"]):
+    with breaks(*() if sync else ["matmul-not-awaited"]):
         product(use, STARTS[form][0])
 
 
@@ -127,6 +131,25 @@ def test_a_fetch_of_a_batch_takes_the_flag_of_one_loop(loops, options, waits, fe
 
     with breaks(*() if is_right else ["matmul-not-awaited"]):
         assert product(use, LayoutMode.BNGS1S2) == 16
+
+
+@pytest.mark.parametrize(("layout", "pitch"), [("BSNGD", 32), ("SBNGD", 64)])
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_batch_that_is_fetched_into_ub_keeps_the_gaps_of_its_layout(layout, pitch, count):
+    factors = np.float32([[1, 2], [3, 4]])  # by batch and head
+    a = np.ones((2, 16, 2, 16), np.float32) * factors[:, None, :, None]
+    fetched = []
+
+    def use(matmul, c):
+        matmul.iterate_n_batch(4 // count, count, count, False, sync=False)
+        for loop in range(4 // count):
+            target = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 4096 * loop, 1024)
+            matmul.get_batch_tensor_c(target, count, count)
+            fetched.extend({float(target.get_value(row * pitch + 16 * at)) for row in range(16)} for at in range(count))
+
+    with breaks():
+        product(use, LayoutMode[layout], plan=tiling(heads=2), a=(a if layout == "BSNGD" else a.swapaxes(0, 1)).ravel())
+    assert fetched == [{16 * factor**2} for factor in factors.flat]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from pyshmem.base.alignment import round_up
 from pyshmem.base.arguments import whole_number
-from pyshmem.base.pipes import CUBE, VECTOR
+from pyshmem.base.pipes import CUBE
 from pyshmem.device._instructions.atomic_mode import AtomicMode, set_atomic_none
 from pyshmem.device._instructions.cube_operands import operand
 from pyshmem.device._instructions.library_flags import take_matmul_flags
@@ -20,7 +20,6 @@ from pyshmem.device.asc.adv._matmul.setup import Batch, MatmulSetup
 from pyshmem.device.asc.adv._matmul.types import MatmulApiStaticTiling, TCubeTiling
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.fabric.hardware_warnings import warn_hardware
-from pyshmem.location.frames import user_site
 from pyshmem.machine.core import LeaveKernel, running_core
 from pyshmem.machine.cube import result_line
 from pyshmem.machine.layouts import LINES, nd, nz
@@ -32,7 +31,6 @@ __tracebackhide__ = True
 
 _ATOMICS = (None, "add", "max", "min")
 _MOST_MATMULS = 4
-_MOST_BATCH_FLAGS = 14  # only so many loops of iterate_n_batch set a flag, and so many fetches wait for one
 
 
 class MatrixOffset(NamedTuple):
@@ -79,7 +77,6 @@ class Matmul(MatmulSetup):
     _tile_sums: Held | None = None  # what L0C holds
     _fetched = False
     _batches_fetched = 0
-    _fetches_that_wait = 0
 
     def _restart(self) -> None:
         self._tiles: Iterator[Tile] | None = None
@@ -131,11 +128,10 @@ class Matmul(MatmulSetup):
             raise InvalidArgument("iterate_all takes wait_iterate_all=True only with sync=False")
         self._check_layouts(call)
         if isinstance(tensor, LocalTensor):
-            # A 950 allows sync=False here, but pyasc has no way to ask for the flag.
-            if wait_iterate_all or (not sync and self._core.launch.chip.generation != "A5"):
-                self._warn_of_local_target(call)
+            if not sync:
+                self._waits.warn_of_local_target(call)
         elif wait_iterate_all:
-            self._promise_wait(call, "wait_iterate_all")
+            self._waits.promise(call, "wait_iterate_all")
         if self._is_idle or fake_msg:  # with fake_msg, a core with no work keeps step with its neighbour
             return
         part = Tile(0, 0, plan.m, plan.n)
@@ -177,12 +173,8 @@ class Matmul(MatmulSetup):
             raise InvalidState("iterate_n_batch needs a MatmulConfig with is_n_batch=True")
         target, loops = self._workspace_for(call), whole_number(batch_loop, "iterate_n_batch's batch_loop")
         self._batches(call, target, loops, (batch_a, batch_b), strides, bool(en_sequential_write), None)
-        self._batches_fetched, self._fetches_that_wait = 0, _MOST_BATCH_FLAGS
-        if wait_iterate_batch and not sync:
-            self._promise_wait(call, "wait_iterate_batch")
-        elif not sync:
-            message = f"{call} is given sync=False, but the kernel ends without a get_batch_tensor_c for each loop"
-            self._set_flags(min(loops, _MOST_BATCH_FLAGS), message)
+        self._batches_fetched = 0
+        self._waits.start_batches(call, loops, sync, wait_iterate_batch)
 
     def get_batch_tensor_c(self, *args: Any, **keywords: Any) -> GlobalTensor | None:
         """`get_batch_tensor_c([tensor, ]batch_a, batch_b, en_sequential_write=False, sync=False)`.
@@ -193,19 +185,24 @@ class Matmul(MatmulSetup):
         if "tensor" not in keywords and not (args and isinstance(args[0], Tensor)):
             return self._next_batch(*args, **keywords)
         target = self._output(call, keywords.pop("tensor") if "tensor" in keywords else args[0], "UB")
+        first, kind = self._batches_fetched, self._types["c"]
         batch = self._next_batch(*args[1:], **keywords)
-        row = nd(1, int(batch.size or 0))
-        source = Matrix(batch.pointer, row)
-        write(self._core, call, Matrix(target, row), Held(read(self._core, call, source), Recipe.of(source)))
+        source = Matrix(batch.pointer, nd(1, int(batch.size or 0)))
+        if kind.layout in (LayoutMode.BSNGD, LayoutMode.SBNGD):  # the target gets the workspace's gaps between rows
+            start, layout = self._placed(self._workspace_for(call), first)
+            columns = (self._batches_fetched - first) * self._plan.n
+            source = Matrix(start, nd(self._plan.m, columns, layout.offset(1, 0)))
+        values = Held(read(self._core, call, source), Recipe.of(source))
+        write(self._core, call, Matrix(target, source.layout), values)
         return None
 
     def wait_iterate_all(self) -> None:
         """Nothing is left to wait for here, but hardware needs the call."""
-        self._wait("wait_iterate_all")
+        self._waits.wait("wait_iterate_all")
 
     def wait_iterate_batch(self) -> None:
         """As `wait_iterate_all`."""
-        self._wait("wait_iterate_batch")
+        self._waits.wait("wait_iterate_batch")
 
     def wait_get_tensor_c(self) -> None:
         """Nothing is left to wait for."""
@@ -213,38 +210,6 @@ class Matmul(MatmulSetup):
     def end(self) -> None:
         self._tile = self._tile_sums = None
         self._restart()
-
-    @property
-    def _is_served(self) -> bool:
-        """Whether a cube core computes for this core on hardware, and says by a flag that it has finished."""
-        return self._core.kind == VECTOR and not self._is_idle
-
-    def _warn_of_local_target(self, call: str) -> None:
-        if self._is_served:
-            message = f"{call} is given sync=False and a local tensor, but no wait is possible for such a product"
-            warn_hardware(self._core.pe, "matmul-not-awaited", message)
-
-    def _promise_wait(self, call: str, wait: str) -> None:
-        self._set_flags(1, f"{call} is given {wait}=True, but the kernel ends without that wait")
-
-    def _set_flags(self, count: int, if_left: str) -> None:
-        if self._is_served:
-            if self._require_awaited not in self._core.at_end:
-                self._core.at_end.append(self._require_awaited)
-            self._unawaited += [(if_left, user_site())] * count
-
-    def _wait(self, call: str, started: str = "") -> None:
-        if self._unawaited:
-            del self._unawaited[0]
-        elif self._is_served:
-            started = started or f"{call}=True and a global tensor"
-            message = f"{call}() has no product to wait for, as none is left that was started with {started}"
-            warn_hardware(self._core.pe, "matmul-not-awaited", message)
-
-    def _require_awaited(self) -> None:
-        unawaited, self._unawaited = self._unawaited, []
-        if unawaited:
-            warn_hardware(self._core.pe, "matmul-not-awaited", *unawaited[0])
 
     def _check_layouts(self, call: str) -> None:
         a, b, c = (self._types[role].layout for role in "abc")
@@ -352,9 +317,9 @@ class Matmul(MatmulSetup):
         target, atomic = self._output(call, tensor), self._atomic(call, en_atomic or 0, tensor)
         self._batches(call, target, 1, (batch_a, batch_b), strides, bool(en_sequential_write), atomic)
         if isinstance(tensor, LocalTensor) and not sync:
-            self._warn_of_local_target(call)
+            self._waits.warn_of_local_target(call)
         elif wait_iterate_batch:
-            self._promise_wait(call, "wait_iterate_batch")
+            self._waits.promise(call, "wait_iterate_batch")
 
     def _tiled_batch(
         self,
@@ -403,9 +368,7 @@ class Matmul(MatmulSetup):
         size = self._packed_size(self._plan.m, self._plan.n)
         first = self._workspace_for("get_batch_tensor_c") + self._batches_fetched * size
         self._batches_fetched += count
-        if self._fetches_that_wait:
-            self._fetches_that_wait -= 1
-            self._wait("get_batch_tensor_c", "sync=False and wait_iterate_batch=False")
+        self._waits.fetch_batch()
         return GlobalTensor.at(first, count * size, TPosition.GM)
 
     def _output(self, call: str, tensor: Tensor, *memories: str) -> Pointer:

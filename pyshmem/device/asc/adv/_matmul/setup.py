@@ -18,11 +18,11 @@ from pyshmem.device.asc.adv._matmul.config import MatmulConfig
 from pyshmem.device.asc.adv._matmul.operands import Held, Matrix, Recipe, load, memory_of, read, stored, typed_operand
 from pyshmem.device.asc.adv._matmul.plan import Plan, Tile, plan_for
 from pyshmem.device.asc.adv._matmul.types import MatmulType, TCubeTiling
+from pyshmem.device.asc.adv._matmul.waits import Waits
 from pyshmem.errors import InvalidArgument, InvalidState, KernelError, NotModelled, WrongType
 from pyshmem.events.routes import Engine, Route
 from pyshmem.fabric.hardware_warnings import warn_hardware
 from pyshmem.fabric.pointers import as_pointer
-from pyshmem.location.sites import Site
 from pyshmem.machine.core import running_core
 from pyshmem.machine.cube import Hf32, converted, product, sum_type
 from pyshmem.machine.layouts import c0, nd
@@ -85,7 +85,7 @@ class MatmulSetup:
         self._factors: Pointer | int | None = None
         self._workspace: Pointer | None = None
         self._hf32: Hf32 | None = None
-        self._unawaited: list[tuple[str, Site | None]] = []  # the asynchronous calls whose flags no wait has taken
+        self._waits = Waits(self._core, is_served=self._core.kind != CUBE and not self._is_idle)
         self._restart()
 
     def _restart(self) -> None:
