@@ -36,7 +36,8 @@ The [last section](#differences-from-hardware) lists the other ways in which pys
 FRESH_MEMORY = """\
 ## Fresh memory
 
-Fresh global memory reads as zero here, so a missing clear does not change a result. There are two ways to find one.
+Fresh global memory reads as zero here, so a missing clear seldom changes a result. Only a symmetric block that takes
+the place of a freed one keeps old data. There are two ways to find a missing clear.
 
 With both `PYSHMEM_STRICT=1` and `PYSHMEM_SEED`, every byte of fresh memory is `0xFF`, which reads as NaN or -1. That
 also shows the uses that the rule below does not report. `zeros` and `aclshmem_calloc` always give zeros.
@@ -63,11 +64,13 @@ A write gives a flag its starting value at once, except for these writes of a va
   word is written again, or once any launch of the PE has ended. A cross-core flag does not make it count.
 
 So the rule can miss a flag that one core sets for another core of its PE: in a later word of a store, in a longer
-store, or in a kernel on another stream.
+store, or in a kernel on another stream. It can also miss a flag that a core sets in its own PE's memory, and that
+another PE waits on or polls.
 
 The checker [does not see some writes](races.md#what-is-not-seen), such as those through `np.asarray`, `flat`, a
 `memoryview`, ctypes or MPI. After such a write, a warning is a false alarm, so put `# pyshmem: ignore[fresh-memory]` on
 its line. To avoid some of those, the rule may skip a read or an atomic that finds a value other than 0 or `0xFF` bytes.
+So it may also miss a read of a freed block's old data.
 """
 
 

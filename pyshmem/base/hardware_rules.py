@@ -86,10 +86,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "own. Or the compiler leaves a call out: a wait on `PIPE_ALL`, or a cube core's set or wait on "
             "`PIPE_MTE3`. If the kernel has vector cores, and one runs the same line with `PIPE_MTE3`, the rule warns "
             "only if a wait then hangs or the flag stays set. In PyPTO, the rule covers only the wait that hangs "
-            "because of its mode.",
+            "because of its mode. See [the limits](#ascend-c).",
             "give the set and the wait the same mode, and use mode 4 only in a MIX_AIC_1_2 kernel; set the flag on the "
-            "pipe that writes the data, such as PIPE_FIX on a cube core; wait on the pipe that reads the data, and "
-            "never on PIPE_ALL or on a cube core's PIPE_MTE3",
+            "pipe that writes the data, such as PIPE_FIX on a cube core; after scalar stores, write them back with "
+            "dcci and set the flag on PIPE_MTE3, or on a cube core's PIPE_FIX; wait on the pipe that reads the data, "
+            "and never on PIPE_ALL or on a cube core's PIPE_MTE3",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md, kernel_operator_sync_impl.h, "
             "kernel_event.h",
         ),
@@ -97,7 +98,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A core can set a cross-core flag 16 times before the other core has waited for it once. The flag's "
             "counter holds at most 15, so it overflows when the other core is slow. Without the checker, pyshmem sees "
             "this only if the sender does get that far ahead in the run.",
-            "have the receiver acknowledge, and wait for that before setting the flag again",
+            "have the receiver acknowledge, and wait for that before setting the flag again; on a 950, let each of the "
+            "two waits hold PIPE_S, or the pipe of that core's next set",
             "asc-devkit: CrossCoreSetFlag(ISASI).md, CrossCoreWaitFlag(ISASI).md",
         ),
         "no-ffts-config": Rule(
@@ -111,8 +113,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "barrier-no-quiet": Rule(
             "A core reaches `aclshmem_barrier`, in any of its forms, while a scalar store to symmetric memory is still "
             "in its cache, or while a copy on MTE3 from or to symmetric memory is unfinished. The library's barrier "
-            "does not write back the cache, and it waits for the pipes only in a kernel with both cube and vector "
-            "cores. See [the limits](#open-transfers).",
+            "does not write back the cache, and it waits for the pipes only if it is compiled as a mix kernel. See "
+            "[the limits](#open-transfers).",
             "call aclshmem_quiet() before the barrier",
             "shmem: shmemi_device_cc.h",
         ),
@@ -146,7 +148,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "The first 14 calls of `get_batch_tensor_c` after an `iterate_n_batch` are waits too. If the kernel ends "
             "with too few waits, it may use a product too early, and the flag stays set. A wait too many may hang. No "
             "wait is possible for a product into a local tensor, so `sync=False` with one draws the warning too. Only "
-            "a `MIX_AIC_1_2` kernel on a 950 allows that call, with a build option that is off by default.",
+            "a `MIX_AIC_1_2` kernel on a 950 allows that, for `iterate_all` alone, with a build option that is off by "
+            "default.",
             "give each product that you wait for a target in global memory and that argument, and call "
             "wait_iterate_all() or wait_iterate_batch() once for each; with get_batch_tensor_c, pass only sync=False, "
             "and fetch once for each loop",
@@ -170,8 +173,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "use fewer queue buffers; on a cube core, call destroy() and init() in place of reset(), and call init() "
             "only after destroy()",
             "asc-devkit: SetFlag-WaitFlag(ISASI).md, kernel_tpipe_impl.h, kernel_tpipe_impl_c310_vec.h; shmem: "
-            "shmem_device_mte.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, shmem_device_udma.hpp, "
-            "rdma_device_backend_in_die.hpp",
+            "shmem_device_mte.hpp, shmem_device_rma.hpp, shmem_device_so.hpp, shmem_device_sdma.hpp, "
+            "shmem_device_udma.hpp, rdma_device_backend_in_die.hpp",
         ),
         "cross-core-flag-clash": Rule(
             "A kernel sets a cross-core flag, in Ascend C or PyPTO, and [a table](#flags-that-library-calls-use) lists "
@@ -257,7 +260,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "transfers, and barriers. The rule holds for ACLSHMEM's host calls too, but there a transfer with both "
             "strides 1 is contiguous. It does not hold for the NumPy API.",
             "between hosts, enable RoCE, and use contiguous puts and gets, signal SET, aclshmemx_handle_wait and the "
-            "aclshmemx_roce_ transfers and barriers",
+            "aclshmemx_roce_ transfers and barriers; on the host, call aclrtSynchronizeDevice() between a transfer and "
+            "aclshmemx_handle_wait, or give both the same created stream",
             "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
@@ -266,8 +270,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "`aclshmemx_handle_wait` always uses RoCE, and a bitwise atomic needs RoCE or UDMA. A job of one PE starts "
             "none, which is not checked. `pyshmem.init` and the older dialect's init have no such choice, so after "
             "them every engine counts as started.",
-            "give option_attr.data_op_engine_type the ACLSHMEM_DATA_OP_ bit of that engine, and of neither of the "
-            "other two",
+            "give option_attr.data_op_engine_type only one of the bits of ROCE, SDMA and UDMA: ROCE between A2 hosts "
+            "or for aclshmemx_handle_wait, and otherwise the engine that the program names; replace the other engines' "
+            "calls by calls that name no engine",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
         ),
         "generic-engine": Rule(
@@ -281,11 +286,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmem_device_rma.hpp, shmem_device_mo.hpp",
         ),
         "chip-lacks-it": Rule(
-            "The call is an atomic, an engine's call, `scatter`, a sorting instruction or a `reduce_sum` that the chip "
-            "does not have. An A2 or A3 has no UDMA, and its only atomic is MTE's `add` of some types. A 950 has no "
-            "SDMA transfers, and some atomics that name their engine take [fewer types](shmem.md#atomics-and-engines) "
-            "there. Its `reduce_sum` does not compile for int32 or uint32. Build options of the library are not "
-            "checked.",
+            "The call is an atomic of ACLSHMEM, an engine's call, `scatter`, a sorting instruction or a `reduce_sum` "
+            "that the chip does not have. An A2 or A3 has no UDMA, and its only atomic is MTE's `add` of some types. A "
+            "950 has no SDMA transfers, and some atomics that name their engine take [fewer "
+            "types](shmem.md#atomics-and-engines) there. Its `reduce_sum` does not compile for int32 or uint32. Build "
+            "options of the library are not checked.",
             "use a call that the chip has, or choose the right chip with PYSHMEM_CHIP",
             "shmem: shmem_device_amo.h, shmem_device_mte.h, shmem_device_rdma.h, shmem_device_udma.h, "
             "examples/sdma/README.md; asc-devkit: RpSort16.md, kernel_operator_vec_scatter_impl.h, "
@@ -341,10 +346,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "null-stream": Rule(
             "The host starts work on the null stream, with `kernel[blocks, None](...)` or an `Async` call. Without "
             "synchronising, it then uses a buffer of that work in `aclrtMemcpy` or `aclrtMemset`. A kernel is taken to "
-            "write every buffer that it has as an argument. The rule also warns if the program finalizes or ends "
-            "first, as the documents do not promise that the work then completes. In C++, every `<<<...>>>` without a "
-            "created stream counts. Here, `kernel[blocks](...)` and pyasc's launches wait for the kernel, and PyPTO "
-            "Pro's launches are not checked. See [the limits](#queued-work).",
+            "write every buffer that it has as a pointer or array argument, other than a `ConstExpr`. The rule also "
+            "warns if the program finalizes or ends first, as the documents do not promise that the work then "
+            "completes. In C++, every `<<<...>>>` without a created stream counts. Here, `kernel[blocks](...)` and "
+            "pyasc's launches wait for the kernel, and PyPTO Pro's launches are not checked. See [the "
+            "limits](#queued-work).",
             "call aclrtSynchronizeStream(None) first",
             "runtime: 11-03_memory_copy_and_set.md, 04_device_management.md",
         ),
@@ -407,16 +413,17 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "On an A2 or A3, a `compare` or `compare_scalar` that writes a tensor is given a mask that leaves some "
             "lanes out, or in counter mode a count that its repeats do not hold. Hardware compares all lanes of "
             "`repeat_times` repeats. The mask of a whole repeat never draws the warning. A mask of 0, or one with "
-            "`is_set_mask=False`, counts as a placeholder. The form that fills the compare register obeys its mask.",
+            "`is_set_mask=False`, counts as a placeholder. The form that fills the compare register obeys its mask, "
+            "and keeps the register's other bits.",
             "give it the mask of a whole repeat and enough repeats, and ignore the bits that you do not need",
             "asc-devkit: Compare.md, Compares.md, kernel_operator_vec_cmp_impl.h",
         ),
         "ignored-mask-register": Rule(
             "A call has `is_set_mask=False`, but the library uses the call's own mask or count, and the mask register "
-            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane. The calls are `select`, "
-            "`reduce_sum` with a count of 0, and a 950's `compare` into a tensor, unless that has a `[low64, high64]` "
-            "mask in normal mode.",
-            "give the call its real mask or count, and leave out is_set_mask",
+            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane. The calls that are "
+            "checked are `select`, `reduce_sum` with a count of 0, and a 950's `compare` into a tensor, unless that "
+            "has a `[low64, high64]` mask in normal mode.",
+            "leave out is_set_mask, and use the call's count form, or give it its real mask in normal mode",
             "asc-devkit: kernel_operator_vec_cmpsel_intf_impl.h, kernel_operator_vec_cmp_impl.h, "
             "kernel_operator_vec_reduce_intf_impl.h",
         ),

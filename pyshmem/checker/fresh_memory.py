@@ -223,9 +223,10 @@ class FreshMemory:
             return
         marks, first = self._load(region), region.low // _GRAIN
         too_late: int = self._mark_of_a_signal(region)
+        last: int = region.dtype.itemsize - 1  # a flag may have two words
         for offset in offsets:
-            is_initialised: bool = marks[offset // _GRAIN - first] > too_late
-            if not is_initialised or (ends and self._holds_first_write(event, region, offset)):
+            mark: int = min(marks[offset // _GRAIN - first], marks[(offset + last) // _GRAIN - first])
+            if mark <= too_late or (ends and self._holds_first_write(event, region, offset)):
                 self._report(event, doing, region, offset)
                 return
         if marks.min() == _INITIALISED:

@@ -264,11 +264,11 @@ class CoreCaller(Caller):
         return True
 
     def follow_strided(self, call: str, word: Region, is_signal: bool) -> None:
-        """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on the same PE."""
+        """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on its two PEs."""
         if self.core.open_writes.strided is None:
             return
-        for _, earlier, target, peer in self.core.open_writes.strided:
-            if is_signal or word.allocation.pe in (target.allocation.pe, peer):
+        for _, earlier, _, peer in self.core.open_writes.strided:
+            if is_signal or word.allocation.pe in (self.pe.number, peer):
                 message = f"on hardware {call} can arrive before the data of {earlier}"
                 warn_hardware(self.pe, "strided-no-quiet", message)
                 break

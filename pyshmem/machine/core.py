@@ -258,7 +258,12 @@ def _is_symmetric(region: Region) -> bool:
 
 def _share_bytes(word: Region, other: Region) -> bool:
     """Each use of an ordinary array makes an allocation of its own, so this goes by address."""
-    if not (word.allocation.address and other.allocation.address):
+    one, two = word.allocation, other.allocation
+    distance: int
+    if one.address and two.address:
+        distance = one.address - two.address
+    elif one.window is two.window and one.pe == two.pe:  # on another host
+        distance = one.offset - two.offset
+    else:
         return False
-    distance: int = word.allocation.address - other.allocation.address
     return touches(other, word.low + distance, word.high + distance)

@@ -170,6 +170,19 @@ def test_an_empty_transfer_leaves_nothing_open(fixed):
     exchange(body, kernel_type=KernelType.AIV_ONLY)
 
 
+@pytest.mark.pes(2, hosts=2, chip="A3", check=False)
+@pytest.mark.parametrize("is_load", [False, True])
+@twins("strided-no-quiet")
+def test_both_ends_of_a_strided_put_to_another_host(is_load, fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iput(inbox, mine, 2, 1, 8, peer)
+        if fixed:
+            device.aclshmem_quiet()
+        device.aclshmem_int32_g(inbox + 2, peer) if is_load else device.aclshmem_int32_p(word, 1, 1 - peer)
+
+    exchange(body)
+
+
 @twins("strided-no-quiet")
 def test_a_load_that_is_wider_than_the_elements_of_a_strided_get(fixed):
     def body(inbox, mine, word, peer):

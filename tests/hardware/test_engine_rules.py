@@ -68,6 +68,7 @@ def test_what_reaches_another_host_from_the_host():
         host.aclshmem_int32_put(inbox, mine, 8, peer)
         host.aclshmem_int32_iput(inbox, mine, 1, 1, 8, peer)
         host.aclshmemx_signal_op_on_stream(word, 1, SET, peer)
+        host.aclrtSynchronizeDevice()
         host.aclshmemx_handle_wait(WORLD)
         run(lambda inbox, mine: device.aclshmem_int32_put_nbi(inbox, mine, 8, peer), inbox, mine)
         host.aclshmemx_handle_wait(WORLD)

@@ -161,6 +161,13 @@ def test_rows_with_gaps_between_them(fault, fixed):
 
 
 @twins("fresh-memory")
+def test_both_halves_of_a_wide_flag(fixed):
+    word = host.aclshmem_malloc(8)
+    host.aclrtMemset(word, 8, 0, 8 if fixed else 4)
+    host.aclshmem_int64_wait_until(word.view(np.int64), host.ACLSHMEM_CMP_EQ, 0)
+
+
+@twins("fresh-memory")
 def test_a_peers_counter(fixed):
     counter = (shmem.zeros if fixed else shmem.empty)(1, np.int32)
     shmem.atomic_add(counter, 1, 1 - shmem.my_pe())

@@ -387,6 +387,34 @@ def test_a_mask_for_compare(fixed):
     run(body)
 
 
+@pytest.mark.parametrize(("chip", "masked"), [("A2", 255), ("950", 0)])
+def test_the_masked_bits_of_the_compare_register(settings, chip, masked):
+    def body(out):
+        tile, bits = ub(asc.float32, 64), ub(asc.uint8, 32, 256)
+        asc.duplicate(tile, 1.0, 64)
+        asc.set_mask_count()
+        asc.compare(tile, tile, asc.CMPMODE.EQ, [200, 0], asc.BinaryRepeatParams())  # one repeat all the same
+        asc.set_mask_norm()
+        asc.compare(tile, tile, asc.CMPMODE.NE, 8, asc.BinaryRepeatParams())
+        asc.get_cmp_mask(bits)
+        asc.data_copy(gm(out), bits, 32)
+
+    settings(chip=chip)
+    run(body, out := np.zeros(32, np.uint8))
+    assert out[:16].tolist() == [0] + [masked] * 7 + [0] * 8
+
+
+def test_a_comparison_into_a_tensor_takes_a_mask_that_is_too_wide():
+    def body(out):
+        asc.duplicate(tile := ub(asc.float32, 128), 1.0, 128)
+        asc.compare_scalar(bits := ub(asc.uint8, 32, 512), tile, 1.0, asc.CMPMODE.EQ, 128, 2, asc.UnaryRepeatParams())
+        asc.data_copy(gm(out), bits, 32)
+
+    with breaks():
+        run(body, out := np.zeros(32, np.uint8))
+    assert out[:16].tolist() == [255] * 16
+
+
 def test_a_comparison_into_the_register_obeys_its_mask():
     def body(out):
         tile, bits = ub(asc.float32, 64), ub(asc.uint8, 32, 256)

@@ -44,7 +44,7 @@ from pyshmem.device.pypto._scalars import (
     unprinted,
 )
 from pyshmem.device.pypto._structs import field_value
-from pyshmem.device.pypto._threads import kernel_core
+from pyshmem.device.pypto._threads import Range, kernel_core
 from pyshmem.errors import InvalidState, NotModelled, WrongType
 from pyshmem.fabric.waits import Until
 from pyshmem.location.sites import is_users_file
@@ -273,6 +273,20 @@ def _chosen_numbers(value: Any) -> Any:
     return tuple(map(_chosen_numbers, value)) if type(value) is tuple else as_chosen(value)
 
 
+def _in_each_thread(value: Any, items: Any, is_negated: bool) -> Any:
+    """`value in items`, or `not in`, where the value may differ between threads."""
+    if isinstance(items, Range):
+        is_uniform = items.is_uniform
+    else:
+        is_uniform = not (isinstance(items, list | tuple) and np.ndarray in map(type, items))
+    if not is_uniform:
+        raise NotModelled("`in` with items that differ between threads is not modelled", fix="compare with == instead")
+    if type(value) is not np.ndarray:
+        return chosen(value, (value in items) != is_negated)
+    distinct, places = np.unique(value, return_inverse=True)
+    return np.array([(each in items) != is_negated for each in distinct])[places]
+
+
 def _unmodelled(what: str) -> NoReturn:
     raise NotModelled(f"{what} is not part of PyPTO, and is not modelled in SIMT code")
 
@@ -306,6 +320,7 @@ _HELPERS = CellType(
         counted=_counted,
         element=element,
         field=field_value,
+        in_each_thread=_in_each_thread,
         is_none=is_none,
         is_runtime=is_runtime,
         item=_item,

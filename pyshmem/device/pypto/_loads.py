@@ -71,7 +71,12 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     (down, across), counts = axes, [1] * rank
     counts[down], counts[across] = rows, columns = tile.valid_shape
     if in_tiles:
-        if down > across and tile.shape[0] != tile.shape[1] and (starts[down] or starts[across]):
+        if (
+            len(tensor.sizes) > 1
+            and down > across
+            and tile.shape[0] != tile.shape[1]
+            and (starts[down] or starts[across])
+        ):
             instead = "multiplies the offsets by the tile's sizes in ascending order of the axes"
             ignored(f"the order of {call}'s axes", f"{instead}; use pl.load for a tile that is not square")
         starts[down] *= tile.shape[0]
@@ -96,6 +101,8 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         raise InvalidArgument(f"{call} can only use the last two axes of {tensor!r}, as it is NZ")
     first = sum(at * stride for at, stride in zip(starts[:-2], strides, strict=False))
     layout = nz(sizes[-2], sizes[-1], c0(tensor.dtype)).window(*starts[-2:], *counts[-2:])
+    if rows and columns and layout.offset(0, 0) != starts[-2] * sizes[-1] + starts[-1]:
+        ignored(f"the layout NZ in the offset of {call}", "adds the offset as if the tensor were row-major")
     return Matrix(tensor.pointer + first, layout if axes[0] < axes[1] else layout.transposed())
 
 

@@ -65,7 +65,7 @@ def _multiply(
             if scale.start != (wanted := operand.start >> _SCALE_ADDRESS_SHIFT):
                 refused(
                     f"{call} with {scale!r}, whose address is not {wanted:#x}, a sixteenth of its operand's,",
-                    "; for a later tile of a group it does not notice, and hardware reads the scales at that address",
+                    "; for a tile that next() picks it may not notice, and hardware reads the scales at that address",
                 )
     if start is not None:
         if start.space is Acc and start.start != target.start:

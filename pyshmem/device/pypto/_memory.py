@@ -262,13 +262,22 @@ class Tensor(Elements):
         return f"tensor {self.name} ({self.dtype}{self.sizes})"
 
     def address(self, key: Any) -> Ptr:
-        if self.layout is NZ:
-            raise NotModelled(f"single elements of {self!r} are not modelled, as it is NZ", fix="use pl.load")
-        indices = self._checked(key, self.sizes)
+        indices = _indices(self, key)
         offsets = _offsets(indices, self.strides)
         if self.dense_strides and culprit(offsets != _offsets(indices, self.dense_strides)):
             ignored(f"the stride of {self!r}", "finds a single element by the shape alone")
         return Ptr(self.pointer, offsets)
+
+
+def strided_address(tensor: Tensor, key: Any) -> Ptr:
+    """An element's address, for the calls in which the compiler obeys the tensor's strides."""
+    return Ptr(tensor.pointer, _offsets(_indices(tensor, key), tensor.strides))
+
+
+def _indices(tensor: Tensor, key: Any) -> list[Any]:
+    if tensor.layout is NZ:
+        raise NotModelled(f"single elements of {tensor!r} are not modelled, as it is NZ", fix="use pl.load")
+    return tensor._checked(key, tensor.sizes)
 
 
 def _offsets(indices: list[Any], strides: list[int]) -> Any:

@@ -126,8 +126,9 @@ def _unsigned_names(definition: ast.FunctionDef, assignments: Counter[str]) -> s
     loops = [node for node in nodes if isinstance(node, ast.For) and _called(node.iter) == "range"]
     counters = Counter(loop.target.id for loop in loops if isinstance(loop.target, ast.Name))
     names = {name for name, count in counters.items() if count == assignments[name]}
-    for node in sorted((node for node in nodes if isinstance(node, ast.Assign)), key=lambda node: node.lineno):
-        if isinstance(target := node.targets[0], ast.Name) and assignments[target.id] == 1:
+    statements = [node for node in nodes if isinstance(node, ast.Assign | ast.AnnAssign)]
+    for node in sorted(statements, key=lambda node: node.lineno):
+        if node.value and isinstance(target := _targets(node)[0], ast.Name) and assignments[target.id] == 1:
             names |= {target.id} if _is_unsigned(node.value, names) else set()
     return names
 
@@ -282,12 +283,15 @@ class _Scalar(ast.NodeTransformer):
         if name in ("Is", "IsNot") and isinstance(getattr(node.comparators[0], "value", None), bool):
             node.left = _expression(node, "__pl__.as_bool(LEFT)", LEFT=node.left)
         if name in ("In", "NotIn"):
-            template = "__test__ in ITEMS" if name == "In" else "__test__ not in ITEMS"
-            return self.decided_by(node, node.left, template, ITEMS=node.comparators[0])
+            return self.membership(node, is_negated=name == "NotIn")
         if name not in OPERATORS:
             return node
         call = f"unsigned_test({name!r}, " if name in _ORDERINGS and node in self.unsigned_tests else f"{name}("
         return _expression(node, f"__pl__.{call}LEFT, RIGHT)", LEFT=node.left, RIGHT=node.comparators[0])
+
+    def membership(self, node: ast.Compare, is_negated: bool) -> Any:
+        template = "__test__ not in ITEMS" if is_negated else "__test__ in ITEMS"
+        return self.decided_by(node, node.left, template, ITEMS=node.comparators[0])
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
         self.generic_visit(node)
@@ -420,6 +424,10 @@ class _Lockstep(_Scalar):
         self.generic_visit(node)
         parts = {"TEST": node.test, "YES": node.body, "NO": node.orelse}
         return _expression(node, "__t__.choice(TEST, lambda: YES, lambda: NO)", **parts)
+
+    def membership(self, node: ast.Compare, is_negated: bool) -> Any:
+        template = f"__pl__.in_each_thread(LEFT, ITEMS, {is_negated})"
+        return _expression(node, template, LEFT=node.left, ITEMS=node.comparators[0])
 
     def short_circuit(self, node: ast.BoolOp) -> Any:
         method, result = "both" if isinstance(node.op, ast.And) else "either", node.values[0]

@@ -14,7 +14,7 @@ from pyshmem.device._instructions.mutexes import lock_by_hand, unlock_by_hand
 from pyshmem.device._instructions.sync_workspaces import poll_workspace
 from pyshmem.device.pypto._hazards import refused
 from pyshmem.device.pypto._instructions import KernelState
-from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr
+from pyshmem.device.pypto._memory import Elements, Tensor, as_ptr, strided_address
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._types import (
     CacheLine,
@@ -175,8 +175,10 @@ def dcci(
     """Write back and drop the scalar cache, or its line for one element. Memory here stays coherent."""
     require_member(CacheLine, cache_line, "dcci's cache_line")
     require_member(DcciDst, dst, "dcci's dst")
-    is_index = isinstance(target, Tensor) and isinstance(offset, list | tuple)
-    pointer = (target.address(offset) if is_index else as_ptr(target, "dcci's target") + (offset or 0)).as_pointer()
+    if isinstance(target, Tensor) and isinstance(offset, list | tuple):
+        pointer = strided_address(target, offset).as_pointer()
+    else:
+        pointer = (as_ptr(target, "dcci's target") + (offset or 0)).as_pointer()
     core = kernel_core("dcci")
     if pointer.allocation.space not in ALIGNMENTS and dst is not DcciDst.CACHELINE_UB:
         core.tell(Flush(None if cache_line is CacheLine.ENTIRE_DATA_CACHE else pointer.region(1)))

@@ -510,3 +510,51 @@ def test_a_scaling_tile_makes_move_drop_an_offset_of_zero_that_selects_a_part(fi
             pass
 
     kernel(np.eye(32, dtype=np.float32), np.full(32, 0x3F000000))
+
+
+def test_in_for_a_value_that_differs_between_threads():
+    @pl.jit(mode="simt")
+    def kernel(out: pl.Ptr[I32]):
+        t = pl.simt.thread_idx().x
+        if t in (1, 2):
+            out[t] += 1
+        if t not in pl.range(2, 4):
+            out[t] += 10
+
+    kernel[1, 4](out := np.zeros(4, np.int32))
+    assert out.tolist() == [10, 11, 1, 0]
+
+
+@twins("pypto-ignored")
+def test_an_annotation_does_not_make_a_loops_variable_signed(fixed):
+    @pl.jit
+    def kernel(out: pl.Ptr[I32], back: I32):
+        for i in pl.range(2):
+            j: pl.DT_INT64 = i - back
+            if j >= 0:
+                out[i] = 1
+
+    kernel(np.zeros(2, np.int32), 0 if fixed else 1)
+
+
+@twins("pypto-ignored")
+def test_dcci_obeys_the_strides_that_an_element_ignores(fixed):
+    @pl.jit
+    def kernel(x: pl.Ptr[F32]):
+        view = pl.make_tensor(x, [8, 16], [32, 1])
+        if fixed:
+            pl.system.dcci(view, [1, 0], cache_line=pl.CacheLine.SINGLE_CACHE_LINE)
+        else:
+            view[1, 0] = 1.0
+
+    kernel(np.zeros(256, np.float32))
+
+
+@twins("pypto-ignored")
+def test_an_offset_into_an_nz_tensor(fixed):
+    @pl.jit
+    def kernel(x: pl.Tensor[[32, 32], F16, pl.NZ], row: I32):
+        with pl.section_cube():
+            pl.load(tile([16, 16], F16, 0, Space.Mat, layout=pl.NZ), x, [row, 0])
+
+    kernel(np.zeros((32, 32), np.float16), 0 if fixed else 16)

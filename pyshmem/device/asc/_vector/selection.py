@@ -133,6 +133,8 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
         form = with_own_mask(call, form, width)
     # The instruction that fills the register obeys the mask.
     lanes = _whole_repeats(call, form, width) if is_on_910 and "dst" in form else lanes_of(call, form, width)
+    if "dst" not in form and lanes.repeats > 1:  # whatever the count of counter mode is
+        lanes = Lanes.full(width, 1)
     scalars = [wide(scalar_of(call, value, dtype)) for value in scalar]
     strides = repeat_strides(call, form, list(sources))
     reads = [Operand.of(pointer, lanes, steps).region() for pointer, steps in zip(pointers, strides, strict=True)]
@@ -146,9 +148,16 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
         target = typed(call, "dst", form["dst"], INTEGERS).view(uint8).region(size if lanes.total else 0)
         run(call, lambda *values: bits(*values)[:size], reads, target)
     else:
-        register = running_core().state(_Registers).comparison = np.zeros(_REGISTER_BYTES, np.uint8)
-        used = register[: lanes.repeats * lanes.width // 8]
-        running_core().issue(call, V, lambda *values: np.copyto(used, bits(*values)[: used.size]), tuple(reads), ())
+        registers, register = running_core().state(_Registers), np.zeros(_REGISTER_BYTES, np.uint8)
+        if is_on_910 and registers.comparison is not None:  # the bits of masked lanes stay
+            register[:] = registers.comparison
+        registers.comparison, used = register, register[: lanes.repeats * lanes.width // 8]
+        kept = used & ~np.packbits(lanes.active, bitorder="little")
+
+        def fill(*values: Array) -> None:
+            used[:] = kept | bits(*values)
+
+        running_core().issue(call, V, fill, tuple(reads), ())
 
 
 def _has_own_mask_on_950(form: Arguments) -> bool:
@@ -160,7 +169,9 @@ def _has_own_mask_on_950(form: Arguments) -> bool:
 
 def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
     """The lanes of a comparison that neither reads nor writes the mask register."""
-    if not form.get("is_set_mask", True) or is_whole_repeat(call, form.get("mask"), width):  # even in counter mode
+    mask = form.get("mask")
+    is_wider = isinstance(mask, int | np.integer) and mask > width and not running_core().state(MaskRegister).counting
+    if not form.get("is_set_mask", True) or is_wider or is_whole_repeat(call, mask, width):  # even in counter mode
         form = form | {"mask": MASK_PLACEHOLDER, "is_set_mask": True}
     lanes = lanes_of(call, form, width, COMPARE_INTO_TENSOR)
     whole = Lanes.full(width, int(form.get("repeat_times", lanes.repeats)))
