@@ -119,9 +119,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "shmem: shmemi_device_cc.h",
         ),
         "strided-no-quiet": Rule(
-            "After `iput` or `iget`, a kernel sets a signal, stores with `p` to a PE that the transfer reads or "
-            "writes, or loads an element of the result. Unlike other blocking transfers, `iput` and `iget` may return "
-            "before their data has arrived. See [the limits](#open-transfers).",
+            "After `iput` or `iget`, the same core sets a signal, stores with `p` to a PE that the transfer reads or "
+            "writes, or loads an element of the result as a scalar. Unlike other blocking transfers, `iput` and `iget` "
+            "may return before their data has arrived. See [the limits](#open-transfers).",
             "call aclshmem_quiet() after the strided transfer",
             "shmem: shmem_device_rma.hpp",
         ),
@@ -147,9 +147,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "Without that argument, an asynchronous `iterate_n_batch` sets it once for each loop, at most 14 times. "
             "The first 14 calls of `get_batch_tensor_c` after an `iterate_n_batch` are waits too. If the kernel ends "
             "with too few waits, it may use a product too early, and the flag stays set. A wait too many may hang. No "
-            "wait is possible for a product into a local tensor, so `sync=False` with one draws the warning too. Only "
-            "a `MIX_AIC_1_2` kernel on a 950 allows that, for `iterate_all` alone, with a build option that is off by "
-            "default.",
+            "wait is possible for a product into a local tensor, so `iterate_all` or `iterate_batch` into one with "
+            "`sync=False` draws the warning too. Only a `MIX_AIC_1_2` kernel on a 950 allows that, for `iterate_all` "
+            "alone, with a build option that is off by default.",
             "give each product that you wait for a target in global memory and that argument, and call "
             "wait_iterate_all() or wait_iterate_batch() once for each; with get_batch_tensor_c, pass only sync=False, "
             "and fetch once for each loop",
@@ -259,9 +259,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA "
             "transfers, and barriers. The rule holds for ACLSHMEM's host calls too, but there a transfer with both "
             "strides 1 is contiguous. It does not hold for the NumPy API.",
-            "between hosts, enable RoCE, and use contiguous puts and gets, signal SET, aclshmemx_handle_wait and the "
-            "aclshmemx_roce_ transfers and barriers; on the host, call aclrtSynchronizeDevice() between a transfer and "
-            "aclshmemx_handle_wait, or give both the same created stream",
+            "between hosts, enable RoCE, and use contiguous puts and gets, signal SET, and the aclshmemx_roce_ "
+            "transfers and barriers; let only one core at a time make these calls, and join the cores with sync_all() "
+            "before and after a RoCE barrier; on the host, replace a barrier by aclrtSynchronizeDevice(), "
+            "aclshmemx_handle_wait and aclrtSynchronizeDevice() again",
             "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
@@ -271,8 +272,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "none, which is not checked. `pyshmem.init` and the older dialect's init have no such choice, so after "
             "them every engine counts as started.",
             "give option_attr.data_op_engine_type only one of the bits of ROCE, SDMA and UDMA: ROCE between A2 hosts "
-            "or for aclshmemx_handle_wait, and otherwise the engine that the program names; replace the other engines' "
-            "calls by calls that name no engine",
+            "or for aclshmemx_handle_wait, ROCE or UDMA for a bitwise atomic, and otherwise the engine that the "
+            "program names; then use only that engine's calls and, within a host, the aclshmemx_mte_ calls. On a 950, "
+            "SDMA serves only for prefetches, and UDMA cannot address the PE itself",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
         ),
         "generic-engine": Rule(
@@ -346,8 +348,8 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         "null-stream": Rule(
             "The host starts work on the null stream, with `kernel[blocks, None](...)` or an `Async` call. Without "
             "synchronising, it then uses a buffer of that work in `aclrtMemcpy` or `aclrtMemset`. A kernel is taken to "
-            "write every buffer that it has as a pointer or array argument, other than a `ConstExpr`. The rule also "
-            "warns if the program finalizes or ends first, as the documents do not promise that the work then "
+            "write every buffer that it has as a pointer argument, or as an array that is not a `ConstExpr`. The rule "
+            "also warns if the program finalizes or ends first, as the documents do not promise that the work then "
             "completes. In C++, every `<<<...>>>` without a created stream counts. Here, `kernel[blocks](...)` and "
             "pyasc's launches wait for the kernel, and PyPTO Pro's launches are not checked. See [the "
             "limits](#queued-work).",
@@ -414,16 +416,18 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "lanes out, or in counter mode a count that its repeats do not hold. Hardware compares all lanes of "
             "`repeat_times` repeats. The mask of a whole repeat never draws the warning. A mask of 0, or one with "
             "`is_set_mask=False`, counts as a placeholder. The form that fills the compare register obeys its mask, "
-            "and keeps the register's other bits.",
+            "and keeps the register's other bits, [within a limit](#vector-instructions).",
             "give it the mask of a whole repeat and enough repeats, and ignore the bits that you do not need",
-            "asc-devkit: Compare.md, Compares.md, kernel_operator_vec_cmp_impl.h",
+            "asc-devkit: Compare.md, Compares.md, asc_lt.md, kernel_operator_vec_cmp_impl.h",
         ),
         "ignored-mask-register": Rule(
             "A call has `is_set_mask=False`, but the library uses the call's own mask or count, and the mask register "
-            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane. The calls that are "
-            "checked are `select`, `reduce_sum` with a count of 0, and a 950's `compare` into a tensor, unless that "
-            "has a `[low64, high64]` mask in normal mode.",
-            "leave out is_set_mask, and use the call's count form, or give it its real mask in normal mode",
+            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane, and a `compare` writes "
+            "zeros. The calls that are checked are `select`, `reduce_sum` with a count of 0, and a 950's `compare` "
+            "into a tensor, unless that has a `[low64, high64]` mask in normal mode. A 950's integer mask does not go "
+            "to the register, so a call that repeats the one before it can draw the warning although it is right.",
+            "leave out is_set_mask, and use the call's count form, for compare with whole repeats, or give it its real "
+            "mask in normal mode",
             "asc-devkit: kernel_operator_vec_cmpsel_intf_impl.h, kernel_operator_vec_cmp_impl.h, "
             "kernel_operator_vec_reduce_intf_impl.h",
         ),

@@ -285,7 +285,8 @@ class CrossCore:
             core.flags.stall(pipe, Stall(wait, user_site(), wait.doing, detail()))
             return
         if not self.is_pending(me, flag) and (other := wait.stand_in()) is not None:
-            warn_hardware(core.pe, "sync-mode", f"on hardware the wait for {_name(flag)} never ends: {_why_not(other)}")
+            lack = f"the wait for {_name(flag)} never ends, unless a set that follows another wait releases it"
+            warn_hardware(core.pe, "sync-mode", f"on hardware {lack}: {_why_not(other)}")
             flag = other
         core.acquire(call, self._pending[me, flag].popleft(), pipe, Reach.CORES)
 

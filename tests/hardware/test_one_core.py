@@ -404,6 +404,28 @@ def test_the_masked_bits_of_the_compare_register(settings, chip, masked):
     assert out[:16].tolist() == [0] + [masked] * 7 + [0] * 8
 
 
+@twins("ignored-mask")
+def test_the_bits_of_a_mask_for_compare_in_counter_mode(fixed):
+    def body():
+        tile, mask = ub(asc.float32, 64), [64 if fixed else 0x33333333, 0]
+        asc.set_mask_count()
+        asc.compare(ub(asc.uint8, 32, 256), tile, tile, asc.CMPMODE.EQ, mask, 1, asc.BinaryRepeatParams())
+        asc.set_mask_norm()
+
+    run(body)
+
+
+def test_a_950s_comparison_of_no_lane_writes_zeros(on_950):
+    def body(out):
+        asc.duplicate(tile := ub(asc.float32, 64), 1.0, 64)
+        asc.duplicate(bits := ub(asc.uint8, 32, 256), 255, 32)
+        asc.compare(bits, tile, tile, asc.CMPMODE.EQ, 0, 1, asc.BinaryRepeatParams())
+        asc.data_copy(gm(out), bits, 32)
+
+    run(body, out := np.zeros(32, np.uint8))
+    assert out.tolist() == [0] * 8 + [255] * 24
+
+
 def test_a_comparison_into_a_tensor_takes_a_mask_that_is_too_wide():
     def body(out):
         asc.duplicate(tile := ub(asc.float32, 128), 1.0, 128)

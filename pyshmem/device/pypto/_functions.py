@@ -223,7 +223,7 @@ def _unsigned_test(name: str, left: Any, right: Any) -> Any:
     if is_runtime(result) and not (is_float(typed(left).dtype) or is_float(typed(right).dtype)):
         signs_differ = (left < 0) != (right < 0)
         if culprit(signs_differ) and not is_left_to_python():
-            instead = "makes the variable of pl.range unsigned, so on hardware the condition has the opposite result"
+            instead = "makes the variable of pl.range unsigned, so on hardware the condition may have another result"
             ignored("the sign of a negative number in this comparison", f"{instead}; write `i >= 1`, not `i - 1 >= 0`")
     return result
 

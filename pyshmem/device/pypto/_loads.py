@@ -19,6 +19,7 @@ from pyshmem.device.pypto._memory import Tensor
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.device.pypto._tiles import Tile, tile_in
 from pyshmem.device.pypto._types import (
+    DN,
     DT_FP8E8M0,
     DT_UINT8,
     ND,
@@ -95,7 +96,10 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
             raise error
         overrun(error)
     if tensor.layout is not NZ:
-        layout = _strided(rows, columns, *tensor.pitches or (strides[down], strides[across]))
+        steps = tensor.pitches or (strides[down], strides[across])
+        if tile.space is MemorySpace.Vec and down < across:
+            _require_dense_bursts(call, tile, steps)
+        layout = _strided(rows, columns, *steps)
         return Matrix(tensor.pointer + sum(map(mul, starts, strides)), layout)
     if sorted(axes) != [rank - 2, rank - 1]:
         raise InvalidArgument(f"{call} can only use the last two axes of {tensor!r}, as it is NZ")
@@ -104,6 +108,14 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     if rows and columns and layout.offset(0, 0) != starts[-2] * sizes[-1] + starts[-1]:
         ignored(f"the layout NZ in the offset of {call}", "adds the offset as if the tensor were row-major")
     return Matrix(tensor.pointer + first, layout if axes[0] < axes[1] else layout.transposed())
+
+
+def _require_dense_bursts(call: str, tile: Tile, steps: Sequence[int]) -> None:
+    """Hardware moves each row of an ND tile, or each column of a DN tile, as one run of bytes."""
+    axis = {ND: 1, DN: 0}.get(tile.type.layout)
+    if axis is not None and steps[axis] != 1 and tile.valid_shape[axis] > 1:
+        line = "row" if axis else "column"
+        ignored(f"the step of {steps[axis]} within a {line} in {call}", f"takes each {line} to be contiguous")
 
 
 def _require_one_order(tensor: Tensor, axes: list[int]) -> None:

@@ -558,3 +558,17 @@ def test_an_offset_into_an_nz_tensor(fixed):
             pl.load(tile([16, 16], F16, 0, Space.Mat, layout=pl.NZ), x, [row, 0])
 
     kernel(np.zeros((32, 32), np.float16), 0 if fixed else 16)
+
+
+@pytest.mark.parametrize("is_column", [False, True])
+@twins("pypto-ignored")
+def test_a_step_within_a_burst(is_column, fixed):
+    @pl.jit
+    def kernel(x: pl.Ptr[F32], step: I32):
+        with pl.section_vector():
+            if pl.constexpr(is_column):
+                pl.load(tile([8, 1], F32, 0, layout=pl.DN), pl.make_tensor(x, [8, 1], [step, 1]), [0, 0])
+            else:
+                pl.load(tile([1, 8], F32, 0), pl.make_tensor(x, [8, 8], [64, step]), [0, 0])
+
+    kernel(np.zeros(512, np.float32), 1 if fixed else 2)

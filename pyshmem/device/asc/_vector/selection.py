@@ -145,7 +145,7 @@ def _compare(call: str, form: Arguments, *scalar: Any, **sources: Any) -> None:
 
     if "dst" in form:
         size = ceil_div(lanes.total, 8) if "count" in form else lanes.repeats * lanes.width // 8
-        target = typed(call, "dst", form["dst"], INTEGERS).view(uint8).region(size if lanes.total else 0)
+        target = typed(call, "dst", form["dst"], INTEGERS).view(uint8).region(size)
         run(call, lambda *values: bits(*values)[:size], reads, target)
     else:
         registers, register = running_core().state(_Registers), np.zeros(_REGISTER_BYTES, np.uint8)
@@ -169,9 +169,12 @@ def _has_own_mask_on_950(form: Arguments) -> bool:
 
 def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
     """The lanes of a comparison that neither reads nor writes the mask register."""
-    mask = form.get("mask")
-    is_wider = isinstance(mask, int | np.integer) and mask > width and not running_core().state(MaskRegister).counting
-    if not form.get("is_set_mask", True) or is_wider or is_whole_repeat(call, mask, width):  # even in counter mode
+    mask, is_counting = form.get("mask"), running_core().state(MaskRegister).counting
+    is_bits = isinstance(mask, list | tuple)
+    is_wider = isinstance(mask, int | np.integer) and mask > width and not is_counting
+    is_idle = not form.get("is_set_mask", True) or is_wider or is_whole_repeat(call, mask, width)
+    count = as_uint32(form["mask"][0]) if is_bits and is_counting and not is_idle else 0  # it may exceed all of UB
+    if is_idle or count:
         form = form | {"mask": MASK_PLACEHOLDER, "is_set_mask": True}
     lanes = lanes_of(call, form, width, COMPARE_INTO_TENSOR)
     whole = Lanes.full(width, int(form.get("repeat_times", lanes.repeats)))
@@ -180,9 +183,9 @@ def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
             f"{call}'s count must cover a multiple of {REPEAT} bytes, but it is {lanes.total}",
             fix=f"round it up to {whole.total}, in buffers that are large enough",
         )
-    if lanes.total not in (0, whole.total):
+    if (asked := count or lanes.total) not in (0, whole.total):
         message = f"{call} ignores its mask on {generation()}, and compares every lane of its repeats"
-        warn_on_vector_core("ignored-mask", f"{message}: {whole.total} elements, not {lanes.total}")
+        warn_on_vector_core("ignored-mask", f"{message}: {whole.total} elements, not {asked}")
     return whole
 
 
