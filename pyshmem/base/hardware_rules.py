@@ -255,14 +255,14 @@ SECTIONS: dict[str, dict[str, Rule]] = {
     },
     "Engines, peers and teams": {
         "peer-out-of-reach": Rule(
-            "On an A2, a call that cannot use RoCE addresses a PE on another host. Such calls are `put_signal`, `p`, "
-            "`g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the MTE and SDMA "
-            "transfers, and barriers. The rule holds for ACLSHMEM's host calls too, but there a transfer with both "
-            "strides 1 is contiguous. It does not hold for the NumPy API.",
-            "between hosts, enable RoCE, and use contiguous puts and gets, signal SET, and the aclshmemx_roce_ "
-            "transfers and barriers; let only one core at a time make these calls, and join the cores with sync_all() "
-            "before and after a RoCE barrier; on the host, replace a barrier by aclrtSynchronizeDevice(), "
-            "aclshmemx_handle_wait and aclrtSynchronizeDevice() again",
+            "On an A2, a call of ACLSHMEM that cannot use RoCE addresses a PE on another host. Such calls are "
+            "`put_signal`, `p`, `g`, a signal ADD, atomics, strided and 2-D transfers, transfers from or to UB, the "
+            "MTE and SDMA transfers, and barriers. The rule holds for ACLSHMEM's host calls too, but there a transfer "
+            "with both strides 1 is contiguous. It does not hold for the NumPy API.",
+            "between hosts, enable RoCE, keep both sides symmetric, and use contiguous puts and gets, signal SET, and "
+            "the aclshmemx_roce_ transfers and barriers; let only one core at a time make these calls, and join the "
+            "cores with sync_all() before and after a RoCE barrier; on the host, replace a barrier by "
+            "aclrtSynchronizeDevice(), aclshmemx_handle_wait and aclrtSynchronizeDevice() again",
             "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
@@ -272,9 +272,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "none, which is not checked. `pyshmem.init` and the older dialect's init have no such choice, so after "
             "them every engine counts as started.",
             "give option_attr.data_op_engine_type only one of the bits of ROCE, SDMA and UDMA: ROCE between A2 hosts "
-            "or for aclshmemx_handle_wait, ROCE or UDMA for a bitwise atomic, and otherwise the engine that the "
-            "program names; then use only that engine's calls and, within a host, the aclshmemx_mte_ calls. On a 950, "
-            "SDMA serves only for prefetches, and UDMA cannot address the PE itself",
+            "or for aclshmemx_handle_wait, UDMA for a bitwise atomic, and otherwise the engine that the program names; "
+            "then use only that engine's calls and, within a host, the aclshmemx_mte_ calls. On a 950, SDMA serves "
+            "only for prefetches, and UDMA cannot address the PE itself",
             "shmem: shmem_init_backend.cpp, mem_entity_default.cpp, shmemi_device_cc.h, shmem_device_amo.hpp",
         ),
         "generic-engine": Rule(
@@ -422,10 +422,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
         ),
         "ignored-mask-register": Rule(
             "A call has `is_set_mask=False`, but the library uses the call's own mask or count, and the mask register "
-            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane, and a `compare` writes "
-            "zeros. The calls that are checked are `select`, `reduce_sum` with a count of 0, and a 950's `compare` "
-            "into a tensor, unless that has a `[low64, high64]` mask in normal mode. A 950's integer mask does not go "
-            "to the register, so a call that repeats the one before it can draw the warning although it is right.",
+            "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane, and in normal mode a "
+            "`compare` writes zeros. The calls that are checked are `select`, `reduce_sum` with a count of 0, and a "
+            "950's `compare` into a tensor, unless that has a `[low64, high64]` mask in normal mode. A call whose own "
+            "mask is the one that you want is right, but still draws the warning if the register holds another. On a "
+            "950, [most masks do not go to the register](ascend-c.md#the-mask-register).",
             "leave out is_set_mask, and use the call's count form, for compare with whole repeats, or give it its real "
             "mask in normal mode",
             "asc-devkit: kernel_operator_vec_cmpsel_intf_impl.h, kernel_operator_vec_cmp_impl.h, "

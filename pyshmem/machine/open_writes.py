@@ -64,16 +64,16 @@ class OpenWrites:
     def store(self, word: Region) -> None:
         if self._lines is None:
             self._lines = {}
-        self._lines[_line_of(word)] = word
+        for line in _lines_of(word):
+            self._lines[line] = word
 
     def write_back(self, words: Region | None) -> None:
         """The lines of these words, or all lines."""
         if words is None:
             self._lines = None
         elif self._lines is not None:
-            pe, first = _line_of(words)
-            for line in range(first, (words.allocation.offset + words.high - 1) // CACHE_LINE + 1):
-                self._lines.pop((pe, line), None)
+            for line in _lines_of(words):
+                self._lines.pop(line, None)
 
     def cached_word(self) -> Region | None:
         return next(iter(self._lines.values())) if self._lines else None
@@ -83,5 +83,8 @@ def _number_in(numbers: dict[Any, int] | None, key: object) -> int:
     return 0 if numbers is None else numbers.get(key, 0)
 
 
-def _line_of(word: Region) -> Any:
-    return word.allocation.pe, (word.allocation.offset + word.low) // CACHE_LINE
+def _lines_of(words: Region) -> list[Any]:
+    buffer = words.allocation
+    first: int = (buffer.offset + words.low) // CACHE_LINE
+    last: int = (buffer.offset + words.high - 1) // CACHE_LINE
+    return [(buffer.window, buffer.pe, line) for line in range(first, last + 1)]

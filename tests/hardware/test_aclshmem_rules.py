@@ -162,6 +162,29 @@ def test_an_access_that_passes_by_the_cache_writes_nothing_back(access, fixed):
 
 
 @twins("barrier-no-quiet")
+def test_a_barrier_after_init_output(fixed):
+    def body(inbox, mine, word, peer):
+        asc.init_output(gm(inbox), 16, 7)
+        if fixed:
+            device.aclshmem_quiet()
+        device.aclshmemx_barrier_all_vec()
+
+    assert exchange(body, kernel_type=KernelType.AIV_ONLY)[15] == 7
+
+
+@twins("barrier-no-quiet")
+def test_a_line_of_the_other_heap_writes_nothing_back(fixed):
+    def body(stored, flushed):
+        gm(stored).set_value(0, 7)
+        asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, gm(flushed))
+        device.aclshmemx_barrier_all_vec()
+
+    shmem.init()
+    first, second = (host.aclshmemx_calloc(16, 4, side).view(np.int32) for side in (host.DEVICE_SIDE, host.HOST_SIDE))
+    run(body, first, first if fixed else second)
+
+
+@twins("barrier-no-quiet")
 def test_an_empty_transfer_leaves_nothing_open(fixed):
     def body(inbox, mine, word, peer):
         device.aclshmem_int32_put_nbi(inbox, mine, 0 if fixed else 1, peer)

@@ -404,10 +404,11 @@ def test_the_masked_bits_of_the_compare_register(settings, chip, masked):
     assert out[:16].tolist() == [0] + [masked] * 7 + [0] * 8
 
 
+@pytest.mark.parametrize("huge", [[0x33333333, 0], [2**32 + 64, 0], 2**24, -1], ids=str)
 @twins("ignored-mask")
-def test_the_bits_of_a_mask_for_compare_in_counter_mode(fixed):
+def test_a_huge_mask_for_compare_in_counter_mode(huge, fixed):
     def body():
-        tile, mask = ub(asc.float32, 64), [64 if fixed else 0x33333333, 0]
+        tile, mask = ub(asc.float32, 64), [64, 0] if fixed else huge
         asc.set_mask_count()
         asc.compare(ub(asc.uint8, 32, 256), tile, tile, asc.CMPMODE.EQ, mask, 1, asc.BinaryRepeatParams())
         asc.set_mask_norm()

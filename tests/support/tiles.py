@@ -62,3 +62,14 @@ def on_tiles(operation, *arrays, **options):
     results = [array.copy() for array in arrays]
     kernel(results)
     return results
+
+
+def result_of(function, mode="simd"):
+    """`function` is given a run-time 1."""
+
+    @pl.jit(mode=mode)
+    def kernel(out: pl.Ptr[pl.DT_FP32], one: pl.DT_INT32):
+        out[0] = function(one)
+
+    (kernel[1, 1] if mode == "simt" else kernel)(out := np.zeros(1, np.float32), 1)
+    return out[0]

@@ -23,6 +23,7 @@ from pyshmem.device._values.tensors import (
 )
 from pyshmem.device.asc._vector.lanes import MaskRegister
 from pyshmem.errors import KernelError
+from pyshmem.events.kinds import Drain
 from pyshmem.fabric.pointers import as_pointer
 from pyshmem.machine.core import Core, running_core
 from pyshmem.machine.cross_core import cross_core_of
@@ -116,7 +117,7 @@ class GroupBarrier:
 
 
 def init_output(dst: GlobalTensor, size: int, value: Any = 0) -> None:
-    """Fill `size` elements of global memory, on a vector core. It is complete on return."""
+    """Fill `size` elements of global memory, on a vector core. On hardware, its copy is still on MTE3 on return."""
     call, core = "init_output", running_core()
     target = global_tensor(dst, f"{call}'s dst").pointer.region(whole_number(size, f"{call}'s size", 0, UINT32_MAX))
     if core.kind != VECTOR:
@@ -129,7 +130,7 @@ def init_output(dst: GlobalTensor, size: int, value: Any = 0) -> None:
     else:
         source = as_pointer(np.full(target.count, element, target.dtype.dtype), f"{call}'s value")
         core.issue(call, MTE3, action, (source.region(target.count),), (target,))
-    core.pipe_barrier(ALL)
+    core.tell(Drain(call, ALL))  # for the observers alone, so that the hardware rules find the copy open
 
 
 def init_determine_compute_workspace(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:

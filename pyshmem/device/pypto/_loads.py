@@ -33,7 +33,7 @@ from pyshmem.device.pypto._types import (
     TilePad,
     require_member,
 )
-from pyshmem.errors import InvalidArgument, OutOfBounds, WrongType
+from pyshmem.errors import InvalidArgument, NotModelled, OutOfBounds, WrongType
 from pyshmem.location.frames import user_site
 from pyshmem.machine.core import running_core
 from pyshmem.machine.layouts import Axis, Layout, c0, nz
@@ -54,8 +54,10 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     starts = [whole_number(offset, f"an offset of {call}", -(2**63)) for offset in given]
     if len(starts) != len(sizes):
         raise InvalidArgument(f"{call} needs an offset for each axis of {tensor!r}, but is given {len(starts)}")
-    if tile.dtype is DT_FP8E8M0 and len(sizes) > 2 and sizes[-1] == 2 and not in_tiles:
-        return _paired_window(call, tensor, tile, starts, order)
+    if tile.dtype is DT_FP8E8M0 and len(sizes) > 2 and sizes[-1] == 2:
+        return _paired_window(
+            call, tensor, tile, _in_elements(call, tile, starts, order) if in_tiles else starts, order
+        )
     if len(sizes) == 1:  # it lies along the tile's long side
         is_column = tile.shape[1] == 1
         sizes, strides, starts, order = [1, *sizes], [0, *strides], [0, *starts], [1, 0] if is_column else [0, 1]
@@ -112,7 +114,7 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
 
 def _require_dense_bursts(call: str, tile: Tile, steps: Sequence[int]) -> None:
     """Hardware moves each row of an ND tile, or each column of a DN tile, as one run of bytes."""
-    axis = {ND: 1, DN: 0}.get(tile.type.layout)
+    axis = 0 if tile.type.shape[1] == 1 else {ND: 1, DN: 0}.get(tile.type.layout)  # one column is always DN
     if axis is not None and steps[axis] != 1 and tile.valid_shape[axis] > 1:
         line = "row" if axis else "column"
         ignored(f"the step of {steps[axis]} within a {line} in {call}", f"takes each {line} to be contiguous")
@@ -144,6 +146,14 @@ def _spread_whole_planes(axis: int, starts: list[int], counts: list[int], sizes:
 @lru_cache(maxsize=1024)
 def _strided(rows: int, columns: int, row_stride: int, column_stride: int) -> Layout:
     return Layout(Axis(rows, 1, row_stride, row_stride), Axis(columns, 1, column_stride, column_stride))
+
+
+def _in_elements(call: str, tile: Tile, starts: list[int], order: Any) -> list[int]:
+    """The offsets of MX scales, which are given in tiles."""
+    if not order or len(order) != 2 or not 0 <= order[0] < order[1] < len(starts) - 1:
+        raise NotModelled(f"{call} of MX scales is modelled only with an ascending order", fix="use pl.load")
+    factors = dict(zip(order, tile.shape, strict=True))
+    return [start * factors.get(axis, 1) for axis, start in enumerate(starts)]
 
 
 def _paired_window(call: str, tensor: Tensor, tile: Tile, starts: list[int], order: Any) -> Matrix:

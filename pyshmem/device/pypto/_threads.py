@@ -55,7 +55,7 @@ class Range:
         return self._checked_values() if self.has_negatives else self._values()
 
     def __contains__(self, value: Any) -> bool:
-        is_member = value in self._values()
+        is_member = bool(self.start <= value < self.stop) if self.step == 1 else value in self._values()
         if self.step < 0 and is_member != (self.start <= value < self.stop and (value - self.start) % self.step == 0):
             ignored("the negative step of pl.range after `in`", "tests `start <= x < stop`")
         return is_member

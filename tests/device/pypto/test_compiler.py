@@ -3,25 +3,15 @@
 import numpy as np
 import pytest
 from support.hardware import breaks, twins
-from support.tiles import Space, numbers, operands, staged, tile
+from support.tiles import Space, numbers, operands, result_of, staged, tile
 
 from pyshmem.device import pypto as pl
+from pyshmem.errors import OutOfBounds
 
 pytestmark = pytest.mark.filterwarnings("error")
 I32, F16, F32 = pl.DT_INT32, pl.DT_FP16, pl.DT_FP32
 HALF = 1 / np.sqrt(4)
 both_modes = pytest.mark.parametrize("mode", ["simd", "simt"])
-
-
-def result_of(function, mode="simd"):
-    """`function` is given a run-time 1."""
-
-    @pl.jit(mode=mode)
-    def kernel(out: pl.Ptr[F32], one: I32):
-        out[0] = function(one)
-
-    (kernel[1, 1] if mode == "simt" else kernel)(out := np.zeros(1, np.float32), 1)
-    return out[0]
 
 
 def under_a_constant_if(one):
@@ -567,8 +557,23 @@ def test_a_step_within_a_burst(is_column, fixed):
     def kernel(x: pl.Ptr[F32], step: I32):
         with pl.section_vector():
             if pl.constexpr(is_column):
-                pl.load(tile([8, 1], F32, 0, layout=pl.DN), pl.make_tensor(x, [8, 1], [step, 1]), [0, 0])
+                pl.load(tile([8, 1], F32, 0), pl.make_tensor(x, [8, 1], [step, 1]), [0, 0])
             else:
                 pl.load(tile([1, 8], F32, 0), pl.make_tensor(x, [8, 8], [64, step]), [0, 0])
 
     kernel(np.zeros(512, np.float32), 1 if fixed else 2)
+
+
+def test_a_float_in_a_range_is_compared_with_its_ends():
+    assert result_of(lambda one: one * 2.5 in pl.range(4)) == 1
+
+
+def test_load_tile_of_mx_scales_counts_in_tiles():
+    @pl.jit
+    def kernel(scales: pl.Tensor[[128, 2, 2], pl.DT_FP8E8M0], row: I32):
+        with pl.section_cube():
+            pl.load_tile(tile((64, 4), pl.DT_FP8E8M0, 0, Space.Mat, layout=pl.ZZ), scales, [row, 0, 0], order=[0, 1])
+
+    kernel(np.zeros((128, 2, 2), np.uint8), 1)
+    with pytest.raises(OutOfBounds, match=r"128:192"):
+        kernel(np.zeros((128, 2, 2), np.uint8), 2)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from support.hardware import breaks
+from support.tiles import result_of
 
 from pyshmem.device import pypto as pl
 from pyshmem.errors import NotModelled
@@ -13,17 +14,6 @@ I32, F32 = pl.DT_INT32, pl.DT_FP32
 DT_SUMS = I32
 TENS, SIZES, FLAGS, GAINS, HUGE = [10, 20], [64, 128], [False, True], [0.1, 0.3], [1 << 100, 1 << 90]
 both_modes = pytest.mark.parametrize("mode", ["simd", "simt"])
-
-
-def result_of(function, mode):
-    """`function` is given a run-time 1."""
-
-    @pl.jit(mode=mode)
-    def kernel(out: pl.Ptr[F32], one: I32):
-        out[0] = function(one)
-
-    (kernel[1, 1] if mode == "simt" else kernel)(out := np.zeros(1, np.float32), 1)
-    return out[0]
 
 
 def divided_up(n):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyshmem.base.alignment import ceil_div
-from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, member, whole_number
+from pyshmem.base.arguments import UINT8_MAX, UINT16_MAX, UINT32_MAX, UINT64_MAX, member, whole_number
 from pyshmem.base.pipes import V
 from pyshmem.device._values.enums import CMPMODE, GatherMaskMode, SelMode
 from pyshmem.device._values.rounding import Array, wide
@@ -169,12 +169,16 @@ def _has_own_mask_on_950(form: Arguments) -> bool:
 
 def _whole_repeats(call: str, form: Arguments, width: int) -> Lanes:
     """The lanes of a comparison that neither reads nor writes the mask register."""
-    mask, is_counting = form.get("mask"), running_core().state(MaskRegister).counting
-    is_bits = isinstance(mask, list | tuple)
-    is_wider = isinstance(mask, int | np.integer) and mask > width and not is_counting
-    is_idle = not form.get("is_set_mask", True) or is_wider or is_whole_repeat(call, mask, width)
-    count = as_uint32(form["mask"][0]) if is_bits and is_counting and not is_idle else 0  # it may exceed all of UB
-    if is_idle or count:
+    mask, count = form.get("mask"), 0
+    is_bits, is_number = isinstance(mask, list | tuple), isinstance(mask, int | np.integer)
+    is_idle = not form.get("is_set_mask", True) or is_whole_repeat(call, mask, width)
+    if not is_idle and (is_bits or is_number):  # the library reads no mask, so none is out of range
+        number = int(form["mask"][0] if is_bits else form["mask"]) & UINT64_MAX
+        if running_core().state(MaskRegister).counting:
+            count, is_idle = number, True
+        else:
+            is_idle = is_number and number > width
+    if is_idle:
         form = form | {"mask": MASK_PLACEHOLDER, "is_set_mask": True}
     lanes = lanes_of(call, form, width, COMPARE_INTO_TENSOR)
     whole = Lanes.full(width, int(form.get("repeat_times", lanes.repeats)))
