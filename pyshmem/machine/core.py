@@ -112,6 +112,10 @@ class Core(Agent):
             self.physical.spoiled = SpoiledUb()
         self.physical.spoiled.add(low, high, rule, call)
 
+    def free_event_ids(self) -> None:
+        if self._flags is not None:  # a kernel that uses no flags is spared their checks
+            self._flags.free_all_ids()
+
     def require_flag_down(self, call: str, event: PipePair, event_id: int) -> None:
         """On hardware the call sets this flag, and waits for it."""
         if self._flags is not None and self._flags.is_up(event, event_id):

@@ -199,7 +199,7 @@ class TPipe(_Provider):
                 fix="pass that one around, or call get_tpipe_ptr()",
             )
         if memory.pipe is None:
-            core.flags.free_all_ids()
+            core.free_event_ids()
         if core.physical.is_cube:
             core.flags.set_for_pipe((M, MTE1), _HELD_ON_CUBE)
         memory.pipe = self
@@ -210,7 +210,7 @@ class TPipe(_Provider):
         self._drain()
         memory._arenas.clear()
         core: Core = running_core()
-        core.flags.free_all_ids()
+        core.free_event_ids()
         _reset_registers(core)
 
     def destroy(self) -> None:
