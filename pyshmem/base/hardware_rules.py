@@ -260,9 +260,11 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "MTE and SDMA transfers, and barriers. The rule holds for ACLSHMEM's host calls too, but there a transfer "
             "with both strides 1 is contiguous. It does not hold for the NumPy API.",
             "between hosts, enable RoCE, keep both sides symmetric, and use contiguous puts and gets, signal SET, and "
-            "the aclshmemx_roce_ transfers and barriers; let only one core at a time make these calls, and join the "
-            "cores with sync_all() before and after a RoCE barrier; on the host, replace a barrier by "
-            "aclrtSynchronizeDevice(), aclshmemx_handle_wait and aclrtSynchronizeDevice() again",
+            "the aclshmemx_roce_ transfers and barriers; let only one vector core at a time make these calls, and let "
+            "it complete its own transfers with aclshmemx_roce_quiet; before and after a RoCE barrier, join the cores "
+            "with sync_all(), or with sync_all(False) if cube cores take part; on the host, replace a barrier by "
+            "aclrtSynchronizeDevice(), aclshmemx_handle_wait and aclrtSynchronizeDevice() again. Only the team's "
+            "members may call a RoCE barrier or aclshmemx_handle_wait",
             "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
@@ -424,9 +426,9 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "A call has `is_set_mask=False`, but the library uses the call's own mask or count, and the mask register "
             "holds another. So with `MASK_PLACEHOLDER`, which is 0, the call works on no lane, and in normal mode a "
             "`compare` writes zeros. The calls that are checked are `select`, `reduce_sum` with a count of 0, and a "
-            "950's `compare` into a tensor, unless that has a `[low64, high64]` mask in normal mode. A call whose own "
-            "mask is the one that you want is right, but still draws the warning if the register holds another. On a "
-            "950, [most masks do not go to the register](ascend-c.md#the-mask-register).",
+            "950's `compare` into a tensor, unless that has a `[low64, high64]` mask in normal mode. In normal mode, a "
+            "call whose own mask is the one that you want is right, but still draws the warning if the register holds "
+            "another. On a 950, [most masks do not go to the register](ascend-c.md#the-mask-register).",
             "leave out is_set_mask, and use the call's count form, for compare with whole repeats, or give it its real "
             "mask in normal mode",
             "asc-devkit: kernel_operator_vec_cmpsel_intf_impl.h, kernel_operator_vec_cmp_impl.h, "
@@ -468,7 +470,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "lists what is checked.",
             "write the kernel so that it does not depend on that",
             "pypto: ir/op/block_ops.py, _assignment_parser.py, _expression_parser.py, cce_codegen.cpp, "
-            "backend_cce_block_out_ops.cpp; pto-isa: TMatmul.hpp",
+            "convert_to_ssa_pass.cpp, backend_cce_block_out_ops.cpp; pto-isa: TMatmul.hpp",
         ),
     },
 }

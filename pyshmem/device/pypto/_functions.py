@@ -33,6 +33,7 @@ from pyshmem.device.pypto._scalars import (
     culprit,
     is_float,
     is_runtime,
+    is_tiny,
     is_too_wide,
     largest,
     logical,
@@ -205,16 +206,34 @@ def _annotated(value: Any, annotation: Callable[[], Any]) -> Any:
         dtype = annotation()
     except (NameError, AttributeError):  # Python never evaluates it
         return value
-    if not (isinstance(dtype, DataType) and isinstance(value, NUMBERS)) or is_too_wide(value):
-        return value
-    given = unprinted(value)
-    wanted = converted(given, dtype.dtype)
-    if wanted is not given:
-        if is_float(given.dtype) or is_float(wanted.dtype):
-            given, wanted = given.astype(np.float64), wanted.astype(np.float64)
-        if culprit((wanted != given) & (given == given)):  # a NaN equals nothing
-            ignored_here_too(f"the annotation {dtype}, which would change this value,")
+    if isinstance(dtype, DataType) and _would_change(value, dtype.dtype):
+        ignored_here_too(f"the annotation {dtype}, which would change this value,")
     return value
+
+
+def _would_change(value: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether a conversion to that type would give another number."""
+    if not isinstance(value, NUMBERS) or is_too_wide(value):
+        return False
+    given = unprinted(value)
+    wanted = converted(given, dtype)
+    if wanted is given:
+        return False
+    if is_float(given.dtype) or is_float(wanted.dtype):
+        given, wanted = given.astype(np.float64), wanted.astype(np.float64)
+    return culprit((wanted != given) & (given == given)) is not None  # a NaN equals nothing
+
+
+def _first_type(value: Any) -> np.dtype[Any] | None:
+    """The type that the compiler gives a variable throughout a loop: that of its value before the loop."""
+    is_number = isinstance(value, NUMBERS) and not is_too_wide(value)
+    return unprinted(value).dtype if is_number and not is_left_to_python() else None
+
+
+def _carried(name: str, value: Any, first_type: np.dtype[Any]) -> None:
+    if getattr(value, "dtype", None) is not first_type and _would_change(value, first_type):
+        instead = f"keeps it a {first_type}, which changes its value; give it the right type before the loop"
+        ignored(f"the new type that a loop gives to `{name}`", instead)
 
 
 def _unsigned_test(name: str, left: Any, right: Any) -> Any:
@@ -243,7 +262,7 @@ def _chain_in_builtin(result: Any) -> Any:
 def _merged(value: Any, convert: Callable[[Any], Any] = runtime) -> Any:
     """What a variable holds where paths meet."""
     if isinstance(value, int | float) and not is_too_wide(value) and not is_left_to_python():
-        return convert(value)
+        return as_chosen(value) if is_tiny(value) else convert(value)  # only a use of it loses digits
     return value
 
 
@@ -314,12 +333,14 @@ _HELPERS = CellType(
         as_bool=as_bool,
         as_chosen=as_chosen,
         callee=_callee,
+        carried=_carried,
         chain_in_builtin=_chain_in_builtin,
         check=_check,
         chosen=chosen,
         counted=_counted,
         element=element,
         field=field_value,
+        first_type=_first_type,
         in_each_thread=_in_each_thread,
         is_none=is_none,
         is_runtime=is_runtime,

@@ -74,16 +74,11 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
     (down, across), counts = axes, [1] * rank
     counts[down], counts[across] = rows, columns = tile.valid_shape
     if in_tiles:
-        if (
-            len(tensor.sizes) > 1
-            and down > across
-            and tile.shape[0] != tile.shape[1]
-            and (starts[down] or starts[across])
-        ):
+        height, width = tile.type.shape  # a view keeps its parent's type
+        if len(tensor.sizes) > 1 and down > across and height != width and (starts[down] or starts[across]):
             instead = "multiplies the offsets by the tile's sizes in ascending order of the axes"
             ignored(f"the order of {call}'s axes", f"{instead}; use pl.load for a tile that is not square")
-        starts[down] *= tile.shape[0]
-        starts[across] *= tile.shape[1]
+        _scale_offsets(call, tile, starts, axes)
     if tensor.pitches:  # the tensor's shape no longer says where a row ends or the next one starts
         counts = [1] * rank
     elif counts[outer := min(axes)] > sizes[outer] and tensor.layout is not NZ:
@@ -99,7 +94,7 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         overrun(error)
     if tensor.layout is not NZ:
         steps = tensor.pitches or (strides[down], strides[across])
-        if tile.space is MemorySpace.Vec and down < across:
+        if tile.space is MemorySpace.Vec and (down < across or len(tensor.sizes) == 1):
             _require_dense_bursts(call, tile, steps)
         layout = _strided(rows, columns, *steps)
         return Matrix(tensor.pointer + sum(map(mul, starts, strides)), layout)
@@ -152,8 +147,17 @@ def _in_elements(call: str, tile: Tile, starts: list[int], order: Any) -> list[i
     """The offsets of MX scales, which are given in tiles."""
     if not order or len(order) != 2 or not 0 <= order[0] < order[1] < len(starts) - 1:
         raise NotModelled(f"{call} of MX scales is modelled only with an ascending order", fix="use pl.load")
-    factors = dict(zip(order, tile.shape, strict=True))
-    return [start * factors.get(axis, 1) for axis, start in enumerate(starts)]
+    _scale_offsets(call, tile, starts, order)
+    return starts
+
+
+def _scale_offsets(call: str, tile: Tile, starts: list[int], axes: Sequence[int]) -> None:
+    """Turn offsets that count tiles into offsets that count elements."""
+    for axis, size, whole_size in zip(axes, tile.shape, tile.type.shape, strict=True):
+        if starts[axis] and size != whole_size:
+            instead = f"counts in the whole tile's shape, {list(tile.type.shape)}; use pl.{call.removesuffix('_tile')}"
+            ignored(f"the shape of a view in the offsets of {call}", instead)
+        starts[axis] *= size
 
 
 def _paired_window(call: str, tensor: Tensor, tile: Tile, starts: list[int], order: Any) -> Matrix:

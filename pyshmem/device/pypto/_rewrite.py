@@ -133,6 +133,18 @@ def _unsigned_names(definition: ast.FunctionDef, assignments: Counter[str]) -> s
     return names
 
 
+def _accumulators(loop: ast.For | ast.While) -> list[str]:
+    """The variables whose first assignment in a loop reads their old value."""
+    reads_itself: dict[str, bool] = {}
+    statements = [node for node in ast.walk(loop) if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)]
+    for node in sorted(statements, key=lambda node: node.lineno):
+        for name in _assigned(node):
+            is_read = isinstance(node, ast.AugAssign) or (node.value is not None and name in _names(node.value))
+            reads_itself.setdefault(name, is_read and isinstance(_targets(node)[0], ast.Name))
+    counters = {name for node in ast.walk(loop) if isinstance(node, ast.For) for name in _names(node.target)}
+    return sorted({name for name, is_read in reads_itself.items() if is_read} & {*_assigned(loop)} - counters)
+
+
 class _Scalar(ast.NodeTransformer):
     """The code of a kernel, and of the functions that it calls."""
 
@@ -182,6 +194,16 @@ class _Scalar(ast.NodeTransformer):
         template = "try: {} = __pl__.merged({})\nexcept NameError: pass\n"
         return _statements(flow, "".join(template.format(*pair) for pair in values.items()))
 
+    def carried(self, loop: ast.For | ast.While) -> tuple[list[Any], list[Any]]:
+        """Code for before a loop, and for where its paths meet. The compiler keeps each variable's first type."""
+        is_compiled = isinstance(loop, ast.While) or _called(loop.iter) == "range"
+        before = checks = ""
+        for name in _accumulators(loop) if is_compiled else ():
+            kept = f"__type{loop.lineno}_{name}__"
+            before += f"try: {kept} = __pl__.first_type({name})\nexcept NameError: {kept} = None\n"
+            checks += f"if {kept} is not None: __pl__.carried({name!r}, {name}, {kept})\n"
+        return _statements(loop, before), _statements(loop, checks) + self.merged(loop)
+
     def copied(self, tree: ast.expr) -> Any:
         """A copy whose parts are known to stand where those of the original do."""
         twin = copy.deepcopy(tree)
@@ -226,16 +248,17 @@ class _Scalar(ast.NodeTransformer):
         return [self.generic_visit(node)]
 
     def visit_While(self, node: ast.While) -> Any:
-        merged, poll = self.merged(node), _statements(node, "__pl__.spin()") if may_wait(node) else []
+        before, merged = self.carried(node)
+        poll = _statements(node, "__pl__.spin()") if may_wait(node) else []
         self.generic_visit(node)
         node.body[:0] = poll + merged
-        return [*merged, node, *merged]
+        return [*before, *merged, node, *merged]
 
     def visit_For(self, node: ast.For) -> Any:
-        merged = self.merged(node)
+        before, merged = self.carried(node)
         node.target, node.iter = self.visit(node.target), self.items(node)
         node.body, node.orelse = merged + self.block(node.body), self.block(node.orelse)
-        return [node, *merged]
+        return [*before, node, *merged]
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         if node.value is not None and isinstance(node.annotation, ast.Name | ast.Attribute):
@@ -363,18 +386,19 @@ class _Lockstep(_Scalar):
     def visit_While(self, node: ast.While) -> Any:
         spin = f" __t__.spin({', '.join(sorted({*_assigned(node)}))})\n" if may_wait(node) else ""
         template = f"for __turn__ in __t__.turns():\n{spin} if not __t__.stay(TEST): continue\n BODY\n"
-        merged = self.merged(node)
-        return merged + self._loop(node, template, merged, TEST=self.visit(node.test))
+        before, merged = self.carried(node)
+        return before + merged + self._loop(node, template, merged, TEST=self.visit(node.test))
 
     def visit_For(self, node: ast.For) -> Any:
-        merged = self.merged(node)
+        before, merged = self.carried(node)
         if isinstance(node.target, ast.Name):
             # Threads that never enter keep the old value; those that leave early, the value that they left with.
             first = _statements(node, f"{node.target.id} = __item__")
         else:
             first = [ast.copy_location(ast.Assign([node.target], _expression(node, "__item__")), node)]
         node.body[:0] = first
-        return self._loop(node, "for __item__ in __t__.items(ITEMS): BODY\n", merged, ITEMS=self.items(node))
+        template = "for __item__ in __t__.items(ITEMS): BODY\n"
+        return before + self._loop(node, template, merged, ITEMS=self.items(node))
 
     def _loop(self, node: ast.For | ast.While, template: str, merged: list[Any], **parts: Any) -> Any:
         if node.orelse:

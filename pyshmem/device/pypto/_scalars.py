@@ -122,6 +122,11 @@ def is_too_wide(value: Any) -> bool:
     return type(value) is int and not -(2**63) <= value < 2**64
 
 
+def is_tiny(value: Any) -> bool:
+    """Whether six decimals may be too few for a constant."""
+    return bool(-_SMALL < value < _SMALL and value)
+
+
 def as_chosen(value: Any) -> Any:
     kind = _CHOSEN.get(type(value))
     if kind is None:
@@ -157,7 +162,7 @@ def runtime(value: Any) -> Any:
         return value
     if kind is int or kind is _ChosenInteger:
         return _wide_integer(value.real)
-    if -_SMALL < value < _SMALL and value:
+    if is_tiny(value):
         _require_printable(value.real)
     if kind is float:
         return np.float32(value)

@@ -577,3 +577,70 @@ def test_load_tile_of_mx_scales_counts_in_tiles():
     kernel(np.zeros((128, 2, 2), np.uint8), 1)
     with pytest.raises(OutOfBounds, match=r"128:192"):
         kernel(np.zeros((128, 2, 2), np.uint8), 2)
+
+
+@pytest.mark.parametrize("mode", ["simd", "simt"])
+@twins("pypto-ignored")
+def test_a_loop_keeps_the_first_type_of_its_sum(mode, fixed):
+    start = 0.0 if fixed else 0
+
+    def total(one):
+        result = start
+        for _ in pl.range(4 * one):
+            result += one * 0.5
+        return result
+
+    assert result_of(total, mode) == 2
+
+
+def test_a_variable_that_each_turn_starts_afresh_may_change_its_type():
+    def last(one):
+        half = turns = 0
+        while turns < 2:
+            half = one * 0.25
+            half = half * 2
+            turns += one
+        return turns
+
+    with breaks():
+        assert result_of(last) == 2
+
+
+@twins("pypto-ignored")
+def test_a_tiny_constant_loses_digits_only_if_it_is_used_after_its_branch(fixed):
+    def scaled(one):
+        if one > 0:
+            scale = 2**-16
+            inside = scale * 2**16
+        else:
+            scale = 2**-15
+            inside = scale * 2**15
+        return inside if fixed else one * 2**16 * scale
+
+    assert result_of(scaled) == 1
+
+
+@twins("pypto-ignored")
+def test_load_tile_into_a_view_counts_whole_tiles_on_hardware(fixed):
+    @pl.jit
+    def kernel(x: pl.Tensor[[64, 8], F32], first: pl.Ptr[F32]):
+        with pl.section_vector():
+            whole = tile((16, 8), F32, 0)
+            if fixed:
+                pl.load(whole[0:8, :], x, [8, 0])
+            else:
+                pl.load_tile(whole[0:8, :], x, [1, 0])
+            first[0] = whole[0, 0]
+
+    kernel(np.arange(512, dtype=np.float32).reshape(64, 8), first := np.zeros(1, np.float32))
+    assert first[0] == 8 * 8
+
+
+@twins("pypto-ignored")
+def test_a_column_from_a_tensor_of_one_axis_is_contiguous(fixed):
+    @pl.jit
+    def kernel(x: pl.Ptr[F32]):
+        with pl.section_vector():
+            pl.load(tile((8, 1), F32, 0), pl.make_tensor(x, [8], [1 if fixed else 2]), [0], order=[0])
+
+    kernel(np.zeros(16, np.float32))

@@ -106,7 +106,7 @@ def test_views_aliases_elements_and_the_cursor():
         group[0][1, 8] = group[0][0, 1] + 100
         pl.system.bar_all()
         alias = pl.make_tile(pl.TileType([8, 8], pl.DT_INT32), addr=0)
-        pl.store_tile(out, alias[2:4, 0:8], [1, 0])
+        pl.store(out, alias[2:4, 0:8], [2, 0])
 
     x, out = numbers((2, 16, 4), pl.DT_INT32), np.zeros((4, 8), np.int32)
     kernel(x, out)
