@@ -153,7 +153,10 @@ class CoreCaller(Caller):
         self._stage(call, self._staging_start, self._staging_bytes, extent, self._sync_id, True)
         self._store(call, source, target, self.route(_MTE, True, fetches, extent))
         if source.count:
-            self.core.open_writes.end_strided(call, target, (source if fetches else target).allocation.pe)
+            pes = [
+                self.pe.number if each.allocation.window is None else each.allocation.pe for each in (source, target)
+            ]
+            self.core.open_writes.end_strided(call, target, pes)
         self._pretend_quiet()
 
     def _pretend_quiet(self) -> None:
@@ -267,8 +270,8 @@ class CoreCaller(Caller):
         """A scalar store overtakes a strided transfer. A `p` is taken for its flag only on its two PEs."""
         if self.core.open_writes.strided is None:
             return
-        for _, earlier, _, peer in self.core.open_writes.strided:
-            if is_signal or word.allocation.pe in (self.pe.number, peer):
+        for _, earlier, _, pes in self.core.open_writes.strided:
+            if is_signal or word.allocation.pe in pes:
                 message = f"on hardware {call} can arrive before the data of {earlier}"
                 warn_hardware(self.pe, "strided-no-quiet", message)
                 break

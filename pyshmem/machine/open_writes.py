@@ -16,7 +16,7 @@ class OpenWrites:
     """Pipe MTE3 works in order. So its transfers are numbered, and one number says which of them a pipe follows."""
 
     transfer: str | None  # the latest call, unless the scalar pipe follows it
-    strided: Any  # None, or the number, the call, the target and the peer of each open iput and iget
+    strided: Any  # None, or the number, the call, the target and the PEs of each open iput and iget
     _started: int
     _pipe_follows: dict[Any, int] | None
     _key_follows: dict[Any, int] | None  # as of the key's latest release
@@ -26,11 +26,11 @@ class OpenWrites:
         self.transfer = call
         self._started += 1
 
-    def end_strided(self, call: str, target: Region, peer: Any) -> None:
+    def end_strided(self, call: str, target: Region, pes: list[int]) -> None:
         """The library ends a strided transfer with a flag from MTE3 to MTE2, and does not wait for it."""
         if self.strided is None:
             self.strided = deque(maxlen=_MOST_STRIDED)
-        self.strided.append((self._started, call, target, peer))
+        self.strided.append((self._started, call, target, pes))
         self._follow(MTE2, self._started)
 
     def release(self, key: object, pipe: PipeID) -> None:

@@ -284,6 +284,17 @@ def test_a_second_strided_get_does_not_complete_the_first(fixed):
 
 
 @twins("strided-no-quiet")
+def test_a_p_to_the_pe_that_a_strided_get_writes_through_a_pointer(fixed):
+    def body(inbox, mine, word, peer):
+        device.aclshmem_int32_iget(device.aclshmem_ptr(inbox, peer), mine, 2, 1, 4, 1 - peer)
+        if fixed:
+            device.aclshmem_quiet()
+        device.aclshmem_int32_p(word, 1, peer)
+
+    exchange(body)
+
+
+@twins("strided-no-quiet")
 def test_a_p_to_the_pe_that_a_strided_get_reads(fixed):
     def body(inbox, mine, word, peer):
         device.aclshmem_int32_iget(inbox, mine, 2, 1, 4, peer)
