@@ -264,8 +264,10 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "it complete its own transfers with aclshmemx_roce_quiet; before and after a RoCE barrier, join the cores "
             "with sync_all(), or with sync_all(False) if cube cores take part; on the host, replace a barrier by "
             "aclrtSynchronizeDevice(), aclshmemx_handle_wait and aclrtSynchronizeDevice() again. Only the team's "
-            "members may call a RoCE barrier or aclshmemx_handle_wait",
-            "shmem: shmem_device_so.hpp, shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
+            "members may call a RoCE barrier or aclshmemx_handle_wait, and with over 40 members these calls disturb "
+            "the barriers of other teams",
+            "shmem: shmem_device_so.hpp, shmem_device_rma.hpp, shmem_device_amo.hpp, shmem_device_rdma.hpp, "
+            "shmemi_device_cc.h, shmemi_device_rma.cpp, mem_entity_default.cpp",
         ),
         "engine-off": Rule(
             "A call uses RoCE, SDMA or UDMA, but ACLSHMEM's init did not start that engine. The init starts only the "
@@ -470,7 +472,7 @@ SECTIONS: dict[str, dict[str, Rule]] = {
             "lists what is checked.",
             "write the kernel so that it does not depend on that",
             "pypto: ir/op/block_ops.py, _assignment_parser.py, _expression_parser.py, cce_codegen.cpp, "
-            "convert_to_ssa_pass.cpp, backend_cce_block_out_ops.cpp; pto-isa: TMatmul.hpp",
+            "convert_to_ssa_pass.cpp, backend_cce_block_out_ops.cpp; pto-isa: TMatmul.hpp, TLoad.hpp, TStore.hpp",
         ),
     },
 }

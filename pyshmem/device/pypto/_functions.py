@@ -253,6 +253,16 @@ def _power(base: Any, exponent: Any) -> Any:
     return OPERATORS["Pow"](base, exponent)
 
 
+def _shifted_left(value: Any, count: Any) -> Any:
+    """The compiler prints a constant with no suffix, so C++ takes a small one for a 32-bit int."""
+    result = OPERATORS["LShift"](value, count)
+    is_narrow = type(value) is int and -(2**31) <= value < 2**31 and is_runtime(count)
+    if is_narrow and culprit((result < -(2**31)) | (result >= 2**31)) and not is_left_to_python():
+        instead = "shifts it as a 32-bit int, which this result does not fit; pass it as an int64 argument"
+        ignored(f"the 64-bit width of the constant {value} in `<<`", instead)
+    return result
+
+
 def _chain_in_builtin(result: Any) -> Any:
     if is_runtime(result):
         refuse_if_compiled("a chained comparison")
@@ -326,7 +336,7 @@ def _spin() -> None:
 
 _HELPERS = CellType(
     SimpleNamespace(
-        **OPERATORS | {"Pow": _power},
+        **OPERATORS | {"Pow": _power, "LShift": _shifted_left},
         Call=Call,
         UNSET=UNSET,
         annotated=_annotated,

@@ -78,6 +78,8 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         if len(tensor.sizes) > 1 and down > across and height != width and (starts[down] or starts[across]):
             instead = "multiplies the offsets by the tile's sizes in ascending order of the axes"
             ignored(f"the order of {call}'s axes", f"{instead}; use pl.load for a tile that is not square")
+        if len(tensor.sizes) == 1 and starts[1] and width > 1:
+            ignored(f"the tile's width in the offset of {call}", "multiplies the offset of one axis by its height")
         _scale_offsets(call, tile, starts, axes)
     if tensor.pitches:  # the tensor's shape no longer says where a row ends or the next one starts
         counts = [1] * rank
@@ -111,6 +113,9 @@ def _require_dense_bursts(call: str, tile: Tile, steps: Sequence[int]) -> None:
     """Hardware moves each row of an ND tile, or each column of a DN tile, as one run of bytes."""
     axis = 0 if tile.type.shape[1] == 1 else {ND: 1, DN: 0}.get(tile.type.layout)  # one column is always DN
     if axis is not None and steps[axis] != 1 and tile.valid_shape[axis] > 1:
+        if not axis and min(tile.type.shape) > 1:
+            refused(f"{call} of a DN tile with an ascending order")
+            return
         line = "row" if axis else "column"
         ignored(f"the step of {steps[axis]} within a {line} in {call}", f"takes each {line} to be contiguous")
 

@@ -12,6 +12,7 @@ import copy
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import repeat
 from typing import Any
 
 from pyshmem.device._jit.source import parsed
@@ -133,14 +134,24 @@ def _unsigned_names(definition: ast.FunctionDef, assignments: Counter[str]) -> s
     return names
 
 
+def _values_given(statement: ast.Assign | ast.AugAssign | ast.AnnAssign) -> Iterator[tuple[str, ast.expr]]:
+    """Each variable that a statement assigns, with the expression that its value comes from."""
+    pairs = [(target, statement.value) for target in _targets(statement) if statement.value]
+    for target, value in pairs:
+        if isinstance(target, ast.Name):
+            yield target.id, value
+        elif isinstance(target, ast.Tuple | ast.List):
+            is_pairwise = isinstance(value, ast.Tuple | ast.List) and len(value.elts) == len(target.elts)
+            pairs += zip(target.elts, getattr(value, "elts", ()) if is_pairwise else repeat(value), strict=False)
+
+
 def _accumulators(loop: ast.For | ast.While) -> list[str]:
     """The variables whose first assignment in a loop reads their old value."""
     reads_itself: dict[str, bool] = {}
     statements = [node for node in ast.walk(loop) if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign)]
     for node in sorted(statements, key=lambda node: node.lineno):
-        for name in _assigned(node):
-            is_read = isinstance(node, ast.AugAssign) or (node.value is not None and name in _names(node.value))
-            reads_itself.setdefault(name, is_read and isinstance(_targets(node)[0], ast.Name))
+        for name, value in _values_given(node):
+            reads_itself.setdefault(name, isinstance(node, ast.AugAssign) or name in _names(value))
     counters = {name for node in ast.walk(loop) if isinstance(node, ast.For) for name in _names(node.target)}
     return sorted({name for name, is_read in reads_itself.items() if is_read} & {*_assigned(loop)} - counters)
 

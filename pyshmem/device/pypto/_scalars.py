@@ -239,7 +239,13 @@ def _remainder(left: Any, right: Any) -> Any:
 
 
 def _quotient(left: Any, right: Any) -> Any:
-    return np.trunc(left / right) if is_float(left.dtype) else (left - _remainder(left, right)) // right
+    if not is_float(left.dtype):
+        return (left - _remainder(left, right)) // right
+    exact = left / right
+    whole = np.trunc(exact)
+    if RUNNING_AGENT.get() is not None and culprit(abs(whole) < abs(exact)):
+        ignored("the rounding of `//` on floats", "makes it a plain division, which keeps the fraction")
+    return whole
 
 
 def _folded_with_type(folded: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:

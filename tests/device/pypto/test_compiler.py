@@ -644,3 +644,56 @@ def test_a_column_from_a_tensor_of_one_axis_is_contiguous(fixed):
             pl.load(tile((8, 1), F32, 0), pl.make_tensor(x, [8], [1 if fixed else 2]), [0], order=[0])
 
     kernel(np.zeros(16, np.float32))
+
+
+@twins("pypto-ignored")
+def test_a_sum_that_is_assigned_by_unpacking_keeps_its_first_type(fixed):
+    start = 0.0 if fixed else 0
+
+    def mean(one):
+        total, count = start, 0
+        for _ in pl.range(4 * one):
+            total, count = total + one * 0.5, count + 1
+        return total / count
+
+    assert result_of(mean) == 0.5
+
+
+@twins("pypto-ignored")
+def test_hardware_does_not_round_a_quotient_of_floats(fixed):
+    seven_or_six = 6.0 if fixed else 7.0
+
+    def half(one):
+        return one * seven_or_six // 2.0
+
+    assert result_of(half) == 3
+
+
+@twins("pypto-ignored")
+def test_hardware_shifts_a_small_constant_in_32_bits(fixed):
+    count = 30 if fixed else 40
+
+    def bit(one):
+        return 1 << one * count
+
+    assert result_of(bit) == 2**count
+
+
+@twins("pypto-ignored")
+def test_load_tile_from_one_axis_counts_in_the_tiles_height(fixed):
+    @pl.jit
+    def kernel(x: pl.Tensor[[32], F32]):
+        with pl.section_vector():
+            (pl.load if fixed else pl.load_tile)(tile((1, 8), F32, 0), x, [2], order=[0])
+
+    kernel(np.zeros(32, np.float32))
+
+
+@twins("pypto-refused")
+def test_a_wide_dn_tile_needs_a_descending_order(fixed):
+    @pl.jit
+    def kernel(x: pl.Tensor[[8, 8], F32]):
+        with pl.section_vector():
+            pl.load(tile((8, 8), F32, 0, layout=pl.DN), x, [0, 0], order=[1, 0] if fixed else [0, 1])
+
+    kernel(np.zeros((8, 8), np.float32))

@@ -91,7 +91,7 @@ def ranges(one):
     return sum(range(3, 0, -1)), list(range(3, 0, -1))[0], len(range(0, 10, 4))  # noqa: RUF015
 
 
-@pytest.mark.filterwarnings("ignore:.*own compiler refuses it")
+@pytest.mark.filterwarnings("ignore:.*own compiler (refuses|shifts) it")
 @pytest.mark.parametrize(
     "idioms", [helpers, truth_values, integer_items, float_items, swapped, with_a_default, comprehensions, ranges]
 )
