@@ -281,7 +281,7 @@ def _transfer(
         raise InvalidArgument(f"{call} moves only contiguous global memory", fix="use the aclshmemx_mte_ call")
     if engine is Engine.UDMA and source.nbytes > _MOST_UDMA_BYTES:
         raise InvalidArgument(f"{call} moves at most 256 MiB, but is given {format_size(source.nbytes)}")
-    if source.count or engine is not Engine.SDMA:  # which returns at once if it has no data
+    if source.count or engine is not Engine.SDMA:  # which sends no request if it has no data
         check_engine(caller.pe, caller.core.launch.chip, call, engine, int(pe))
         check_local_side(caller.pe, call, engine, source if putting else target)
         if buffer is not None or engine is not Engine.UDMA:  # otherwise the scalar unit writes the request

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import tiles
 from support.exchanges import FREE, ROWS, WORLD, exchange, flag, other
 from support.hardware import breaks, twins
 from support.small_kernels import gm, run, ub
@@ -11,6 +12,7 @@ from pyshmem import device, host
 from pyshmem.device import ACLSHMEM_SIGNAL_ADD as ADD
 from pyshmem.device import ACLSHMEM_SIGNAL_SET as SET
 from pyshmem.device import asc
+from pyshmem.device import pypto as pl
 from pyshmem.device.asc import HardEvent, KernelType, PipeID
 from pyshmem.errors import DataRace, InvalidArgument
 
@@ -547,3 +549,18 @@ def test_a_sum_past_the_end_of_a_signal_word(in_kernel, dtype, fixed):
         run(lambda word, peer: device.aclshmemx_signal_op(word, 1 if fixed else 2, ADD, peer), word, other())
     else:
         host.aclshmemx_signal_op_on_stream(word, -2 if fixed else 2, ADD, other())
+
+
+@pytest.mark.pes(1, chip="950", check=False)
+@twins("barrier-no-quiet")
+def test_the_mutex_of_a_tile_completes_its_store_with_the_checker_off(fixed):
+    @pl.jit
+    def kernel(out: pl.Tensor[[1, 64], pl.DT_INT32]):
+        with pl.section_vector():
+            row = tiles.tile((1, 64), pl.DT_INT32, 0)
+            pl.store(out, row, [0, 0])
+            if fixed:
+                row[0, 0] = 1  # the scalar pipe takes the mutex, so it waits for the store
+            device.aclshmemx_barrier_all_vec()
+
+    kernel(shmem.zeros((1, 64), np.int32))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyshmem.base.pipes import FIX, M, PipeID
+from pyshmem.base.pipes import FIX, MTE3, M, PipeID
 from pyshmem.device._instructions.mutexes import lock, unlock
 from pyshmem.device.pypto._threads import kernel_core
 from pyshmem.events.routes import DIRECT, Route
@@ -55,7 +55,8 @@ def issue(
     size: int = 0,
     route: Route = DIRECT,
 ) -> Any:
-    if not core.door.is_watched or core.skips(call, pipe, reads + writes):
+    mutexes_matter = core.door.is_watched or pipe is MTE3 or core.open_writes.transfer is not None
+    if not mutexes_matter or core.skips(call, pipe, reads + writes):
         return core.issue(call, pipe, action, reads, writes, size, route)
     if pipe is M:
         core.pipe_barrier(pipe)  # PyPTO's programs need no barrier between multiplications
