@@ -45,9 +45,7 @@ def check_engine(pe: PE, chip: Chip, call: str, engine: Engine, peer: int) -> No
     elif engine is Engine.UDMA and chip.generation == "A5" and peer == pe.number:
         warn_hardware(pe, "udma-to-self", f"{call} uses the UDMA engine, which cannot address the PE that calls it")
     elif engine not in (Engine.ROCE, Engine.UDMA) and is_far(pe, chip, peer):
-        warn_hardware(
-            pe, "peer-out-of-reach", f"{call} uses the {engine} engine, which cannot reach PE {peer} on another host"
-        )
+        warn_hardware(pe, "peer-out-of-reach", f"on hardware {call} cannot reach PE {peer}, which is on another host")
     elif engine is not Engine.MTE:
         check_started(pe, chip, call, engine)
 
