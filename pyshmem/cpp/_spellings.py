@@ -43,6 +43,7 @@ IRREGULAR = {
 _PHRASES = [
     (r"\b(set|wait)_flag\((?:asc\.)?HardEvent\.(\w+)(?:, )?", lambda it: f"{it[1].title()}Flag<HardEvent::{it[2]}>("),
     (r"\bpipe_barrier\((?:asc\.)?(?:PipeID\.)?(PIPE_\w+)\)", r"PipeBarrier<\1>()"),
+    (r"\bsync_all\((?:is_aiv_only=)?False\)", "SyncAll<false>()"),
     (r"give asc\.jit (a )?kernel_type.*", "mark the kernel with the cores that it needs, such as __mix__(1, 2)"),
     (r"give the kernel kernel_type=.*", "mark the kernel with __mix__(0, 1), or with another __mix__ ratio"),
     (r"`if asc\.ascend_is_aiv\(\)`", "`if ASCEND_IS_AIV`"),

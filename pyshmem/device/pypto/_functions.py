@@ -26,6 +26,7 @@ from pyshmem.device.pypto._scalars import (
     THREADS,
     UNSET,
     Chosen,
+    Constant,
     as_bool,
     as_chosen,
     chosen,
@@ -256,7 +257,8 @@ def _power(base: Any, exponent: Any) -> Any:
 def _shifted_left(value: Any, count: Any) -> Any:
     """The compiler prints a constant with no suffix, so C++ takes a small one for a 32-bit int."""
     result = OPERATORS["LShift"](value, count)
-    is_narrow = type(value) is int and -(2**31) <= value < 2**31 and is_runtime(count)
+    is_bare = type(value) is int or (isinstance(value, Constant) and value.dtype.itemsize == 8)
+    is_narrow = is_bare and isinstance(value, int) and -(2**31) <= value < 2**31 and is_runtime(count)
     if is_narrow and culprit((result < -(2**31)) | (result >= 2**31)) and not is_left_to_python():
         instead = "shifts it as a 32-bit int, which this result does not fit; pass it as an int64 argument"
         ignored(f"the 64-bit width of the constant {value} in `<<`", instead)

@@ -78,7 +78,7 @@ def _window(call: str, tensor: Any, tile: Tile, offsets: Any, order: Any, in_til
         if len(tensor.sizes) > 1 and down > across and height != width and (starts[down] or starts[across]):
             instead = "multiplies the offsets by the tile's sizes in ascending order of the axes"
             ignored(f"the order of {call}'s axes", f"{instead}; use pl.load for a tile that is not square")
-        if len(tensor.sizes) == 1 and starts[1] and width > 1:
+        if len(tensor.sizes) == 1 and starts[1] and width not in (1, height):
             ignored(f"the tile's width in the offset of {call}", "multiplies the offset of one axis by its height")
         _scale_offsets(call, tile, starts, axes)
     if tensor.pitches:  # the tensor's shape no longer says where a row ends or the next one starts

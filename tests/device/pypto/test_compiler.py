@@ -669,12 +669,13 @@ def test_hardware_does_not_round_a_quotient_of_floats(fixed):
     assert result_of(half) == 3
 
 
+@pytest.mark.parametrize("is_typed", [False, True])
 @twins("pypto-ignored")
-def test_hardware_shifts_a_small_constant_in_32_bits(fixed):
+def test_hardware_shifts_a_small_constant_in_32_bits(is_typed, fixed):
     count = 30 if fixed else 40
 
     def bit(one):
-        return 1 << one * count
+        return (pl.const(1, pl.DT_INT64) if is_typed else 1) << one * count
 
     assert result_of(bit) == 2**count
 
@@ -697,3 +698,16 @@ def test_a_wide_dn_tile_needs_a_descending_order(fixed):
             pl.load(tile((8, 8), F32, 0, layout=pl.DN), x, [0, 0], order=[1, 0] if fixed else [0, 1])
 
     kernel(np.zeros((8, 8), np.float32))
+
+
+def test_a_square_tile_scales_the_offset_of_one_axis_as_on_hardware():
+    @pl.jit
+    def kernel(x: pl.Tensor[[32], F32], first: pl.Ptr[F32]):
+        with pl.section_vector():
+            square = tile((8, 8), F32, 0)
+            pl.set_validshape(square, [1, 8])
+            pl.load_tile(square, x, [2], order=[0])
+            first[0] = square[0, 0]
+
+    kernel(np.arange(32, dtype=np.float32), first := np.zeros(1, np.float32))
+    assert first[0] == 16
